@@ -1,0 +1,76 @@
+//! `cytoforge check`
+
+use std::path::PathBuf;
+
+use super::console::{Console, print};
+use crate::diagnostic::{Failure, Result, Severity, Source, count};
+use crate::emit::program::{Method, Options};
+use crate::emit::{self};
+use crate::model::Model;
+use crate::model::expr::Var;
+use crate::model::reactions::{Law, Network, Role};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The model file
+    model: PathBuf,
+    /// Also fail if this method cannot simulate the model, and show its warnings
+    #[arg(long, value_enum)]
+    method: Option<Method>,
+}
+
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
+    let (model, source) = console.read_model(&arguments.model)?;
+    let Model::Reactions(network) = &model;
+    let title: String = network.title.chars().filter(|c| !c.is_control()).collect();
+    print(&format!("{}: {}, reactions", source.name, network.format))?;
+    for line in (!title.is_empty()).then_some(title).into_iter().chain(contents(network)) {
+        print(&format!("  {line}"))?;
+    }
+    match arguments.method {
+        Some(method) => {
+            let options = Options { method: Some(method), ..Options::default() };
+            console.show(&emit::program(model, &source, &options)?.1);
+            Ok(())
+        }
+        None => print(&format!("  {}", fitness_for_ssa(model, &source))),
+    }
+}
+
+fn contents(network: &Network) -> Vec<String> {
+    let with_role = |role| network.variables.iter().filter(|variable| variable.role == role).count();
+    // A species' amount and concentration define each other, which is no rule of the model's.
+    let ruled =
+        network.species.iter().filter(|s| !matches!(network[s.amount].law, Law::Held)).map(|s| s.symbol());
+    let others = network.vars().filter(|&var| {
+        matches!(network[var].role, Role::Compartment | Role::Parameter | Role::Stoichiometry)
+    });
+    let laws: Vec<&Law> = ruled.chain(others).map(|var: Var| &network[var].law).collect();
+    let counts = [
+        (with_role(Role::Compartment), "compartment"),
+        (network.species.len(), "species"),
+        (with_role(Role::Parameter), "parameter"),
+        (with_role(Role::LocalParameter), "local parameter"),
+        (network.reactions.len(), "reaction"),
+        (laws.iter().filter(|law| matches!(law, Law::Assigned(_))).count(), "assignment rule"),
+        (laws.iter().filter(|law| matches!(law, Law::Rate(_))).count(), "rate rule"),
+        (network.algebraic_rules.len(), "algebraic rule"),
+        (network.events.len(), "event"),
+    ];
+    counts.into_iter().filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun)).collect()
+}
+
+fn fitness_for_ssa(model: Model, source: &Source) -> String {
+    const MORE: &str = "`check --method ssa` says more";
+    match emit::program(model, source, &Options { method: Some(Method::Ssa), ..Options::default() }) {
+        Ok((_, warnings)) => match warnings.first() {
+            None => "`--method ssa` can simulate it".to_owned(),
+            Some(first) => format!("`--method ssa` can simulate it, but {}; {MORE}", first.message),
+        },
+        Err(Failure::Faults(faults)) => {
+            let first = faults.iter().find(|fault| fault.severity == Severity::Error);
+            format!("`--method ssa` refuses it: {}; {MORE}", first.map_or("", |fault| &fault.message))
+        }
+        Err(_) => format!("`--method ssa` refuses it; {MORE}"),
+    }
+}

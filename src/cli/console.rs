@@ -1,0 +1,74 @@
+//! Messages on standard error, and text on standard output.
+
+use std::io::Write;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count};
+use crate::model::Model;
+use crate::read;
+
+const MOST_SHOWN: usize = 50;
+
+/// Shows diagnostics, with lines from the model once that is known.
+#[derive(Default)]
+pub struct Console {
+    pub source: Option<Source>,
+}
+
+impl Console {
+    /// Reads a model and shows its warnings.
+    pub fn read_model(&mut self, path: &Path) -> Result<(Model, Source)> {
+        let source = self.source.insert(read::text::load(path)?).clone();
+        let (model, warnings) = read::model(&source)?;
+        self.show(&warnings);
+        Ok((model, source))
+    }
+
+    pub fn show(&self, diagnostics: &[Diagnostic]) {
+        // Errors are never crowded out by warnings.
+        let mut ranked: Vec<_> = diagnostics.iter().enumerate().collect();
+        ranked.sort_by_key(|(_, diagnostic)| diagnostic.severity != Severity::Error);
+        ranked.truncate(MOST_SHOWN);
+        ranked.sort_by_key(|(place, _)| *place);
+        for (_, diagnostic) in ranked {
+            say(&format!("{}\n", self.render(diagnostic)));
+        }
+        if diagnostics.len() > MOST_SHOWN {
+            say(&format!("{} not shown", count(diagnostics.len() - MOST_SHOWN, "further message")));
+        }
+    }
+
+    fn render(&self, diagnostic: &Diagnostic) -> String {
+        let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+        if let Some(source) = &self.source {
+            let places =
+                diagnostic.labels.iter().filter(|(span, _)| source.text.get(span.start..span.end).is_some());
+            let kinds =
+                [AnnotationKind::Primary].into_iter().chain(std::iter::repeat(AnnotationKind::Context));
+            let marks: Vec<_> = places
+                .zip(kinds)
+                .map(|((span, text), kind)| {
+                    kind.span(span.start..span.end).label((!text.is_empty()).then_some(text))
+                })
+                .collect();
+            if !marks.is_empty() {
+                group = group.element(Snippet::source(&source.text).path(&source.name).annotations(marks));
+            }
+        }
+        let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+        Renderer::styled().render(&[group.elements(help)])
+    }
+}
+
+/// A line on standard error. If that is closed, there is nobody to tell.
+pub fn say(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// A line on standard output.
+pub fn print(text: &str) -> Result<()> {
+    writeln!(std::io::stdout(), "{text}").map_err(|error| Failure::of_writing("standard output", &error))
+}

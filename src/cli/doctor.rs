@@ -1,0 +1,63 @@
+//! `cytoforge doctor`
+
+use super::console::print;
+use crate::device::cache::Cache;
+use crate::device::compiler::Compiler;
+use crate::device::cpu;
+use crate::device::gpu::Card;
+use crate::device::nvrtc::Nvrtc;
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
+
+pub fn run() -> Result<()> {
+    let card = Card::find();
+    let nvrtc = Nvrtc::find(card.as_ref().ok());
+    let compiler = Compiler::find();
+    let (cache, uncached) = Cache::open();
+
+    report("Cytoforge", Ok(env!("CARGO_PKG_VERSION").to_owned()))?;
+    report(
+        "GPU",
+        card.as_ref().map(|card| {
+            let (capability, (major, minor)) = (f64::from(card.architecture) / 10.0, card.driver);
+            format!(
+                "{}, {} MiB, compute capability {capability:.1}, driver for CUDA {major}.{minor}",
+                card.name,
+                card.memory >> 20
+            )
+        }),
+    )?;
+    report(
+        "NVRTC",
+        nvrtc
+            .as_ref()
+            .map(|nvrtc| format!("{}.{} at {}", nvrtc.version.0, nvrtc.version.1, nvrtc.path.display())),
+    )?;
+    report("CPU", Ok(format!("{}, {}", cpu::processor_name(), count(cpu::available_threads(), "thread"))))?;
+    report(
+        "C++ compiler",
+        compiler
+            .as_ref()
+            .map(|compiler| format!("{}, version {}", compiler.path.display(), compiler.version)),
+    )?;
+    report(
+        "Cache",
+        uncached.as_ref().map_or_else(|| Ok(cache.folder.unwrap_or_default().display().to_string()), Err),
+    )?;
+
+    print(match (card.is_ok() && nvrtc.is_ok(), compiler.is_ok()) {
+        (true, true) => "\nModels can run on the GPU and on the CPU.",
+        (true, false) => "\nModels can run on the GPU only.",
+        (false, true) => "\nModels can run on the CPU only.",
+        (false, false) => return Err(Failure::new("models can be checked and generated here, but not run")),
+    })
+}
+
+fn report(subject: &str, finding: Result<String, &Diagnostic>) -> Result<()> {
+    match finding {
+        Ok(found) => print(&format!("{subject:14}{found}")),
+        Err(missing) => {
+            print(&format!("{subject:14}{}", missing.message))?;
+            missing.help.iter().try_for_each(|help| print(&format!("{:14}help: {help}", "")))
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! `cytoforge generate`
+
+use std::path::{Path, PathBuf};
+
+use super::console::{Console, print};
+use super::options::{Shaping, names};
+use crate::diagnostic::Result;
+use crate::emit::program::MAIN_FILE;
+use crate::emit::{self, folder};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The model file
+    model: PathBuf,
+    /// The folder to write [default: generated/<the model file's name>]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Overwrite hand edits
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    shaping: Shaping,
+    /// Leave these values as inputs, so that `run DIR --set` can change them
+    #[arg(long, value_name = "NAMES")]
+    vary: Vec<String>,
+}
+
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
+    let (model, source) = console.read_model(&arguments.model)?;
+    let (program, warnings) =
+        emit::program(model, &source, &arguments.shaping.options(names(&arguments.vary)))?;
+    console.show(&warnings);
+    let by_name = || Path::new("generated").join(arguments.model.file_stem().unwrap_or_default());
+    let output = arguments.output.clone().unwrap_or_else(by_name);
+    folder::write(&program, &source, &output, arguments.force)?;
+    print(&output.join(MAIN_FILE).display().to_string())
+}

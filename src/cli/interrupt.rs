@@ -1,0 +1,26 @@
+//! Ctrl-C.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::diagnostic::{Failure, Result};
+
+pub const STATUS: u8 = 130;
+
+static PRESSED: AtomicBool = AtomicBool::new(false);
+
+/// A simulation notices between launches and unwinds. Work that cannot notice, such as NVRTC,
+/// is ended after a moment.
+pub fn install() {
+    // Without the handler Ctrl-C still ends the process, only less tidily.
+    let _ = ctrlc::set_handler(|| {
+        PRESSED.store(true, Ordering::Relaxed);
+        std::thread::sleep(Duration::from_millis(500));
+        crate::files::remove_unfinished();
+        std::process::exit(STATUS.into());
+    });
+}
+
+pub fn check() -> Result<()> {
+    if PRESSED.load(Ordering::Relaxed) { Err(Failure::Interrupted) } else { Ok(()) }
+}

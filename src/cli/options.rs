@@ -1,0 +1,67 @@
+//! The options that `generate` and `run` share, and parsers of option values.
+
+use clap::Args;
+
+use crate::emit::program::{Method, Options, Precision, Scale};
+
+#[derive(Args)]
+#[command(next_help_heading = "Program")]
+pub struct Shaping {
+    /// How to simulate
+    #[arg(long, value_enum)]
+    pub method: Option<Method>,
+    /// The precision of counts and propensities; time is always double [default: double]
+    #[arg(long, value_enum)]
+    pub precision: Option<Precision>,
+    /// Molecules in one unit of the model's amounts, or `avogadro` to go by the model's units
+    #[arg(long, value_name = "N|avogadro", value_parser = scale)]
+    pub scale: Option<Scale>,
+    /// Change a parameter, a size, or the initial amount `S` or concentration `[S]`; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    pub set: Vec<(String, f64)>,
+}
+
+impl Shaping {
+    pub fn options(&self, vary: Vec<String>) -> Options {
+        let Shaping { method, precision, scale, set } = self;
+        Options {
+            method: *method,
+            precision: precision.unwrap_or_default(),
+            scale: *scale,
+            set: set.clone(),
+            vary,
+        }
+    }
+}
+
+pub fn finite(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+        .ok_or_else(|| format!("`{text}` is not a finite number"))
+}
+
+fn scale(text: &str) -> Result<Scale, String> {
+    match finite(text) {
+        Ok(factor) if factor > 0.0 => Ok(Scale::Factor(factor)),
+        _ if text.eq_ignore_ascii_case("avogadro") => Ok(Scale::Avogadro),
+        _ => Err("expected a number above 0, or `avogadro`".to_owned()),
+    }
+}
+
+fn setting(text: &str) -> Result<(String, f64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), finite(value)?))
+}
+
+/// The names in comma-separated lists. Commas inside braces do not split.
+pub fn names(lists: &[String]) -> Vec<String> {
+    let mut depth = 0i32;
+    let mut splits = |c: char| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == ',' && depth <= 0
+    };
+    let joined = lists.join(",");
+    joined.split(&mut splits).map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}

@@ -1,0 +1,261 @@
+//! `cytoforge run`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::console::{Console, say};
+use super::interrupt;
+use super::options::{Shaping, finite, names};
+use crate::device::{self, Choice, Device, Wish, cpu};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
+use crate::emit::program::{Interface, Program, spelling};
+use crate::emit::reactions::ssa::{self as emitted, Layout};
+use crate::emit::{self, folder};
+use crate::files::Replacement;
+use crate::results::csv::Csv;
+use crate::results::moments::MAX_RUNS;
+use crate::results::summary::{Seconds, Summary, Totals, timed};
+use crate::simulate::grid::{self, Spacing};
+use crate::simulate::ssa::{Columns, Kernels, Request, Simulation};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A model file, or a folder written by `generate`
+    #[arg(value_name = "MODEL|DIR")]
+    model: PathBuf,
+    /// Write the table here, as CSV [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the seed, device, timings and totals here, as JSON
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    /// How many runs; several are reported as mean and deviation
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RUNS)))]
+    runs: u32,
+    /// The same seed gives the same results [default: drawn, and reported]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// The time of the first row; the simulation always starts at 0
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = finite, allow_negative_numbers = true, help_heading = "Table")]
+    start: f64,
+    /// The time of the last row
+    #[arg(long, value_name = "T", default_value_t = 10.0, value_parser = finite, allow_negative_numbers = true, help_heading = "Table")]
+    end: f64,
+    /// Report N + 1 evenly spaced rows
+    #[arg(long, value_name = "N", default_value_t = 100, help_heading = "Table")]
+    steps: u64,
+    /// The time between rows, in place of --steps
+    #[arg(long, value_name = "T", conflicts_with = "steps", value_parser = finite, allow_negative_numbers = true, help_heading = "Table")]
+    dt: Option<f64>,
+    /// The columns: `S` is an amount, `[S]` a concentration, any other id its value
+    #[arg(long, value_name = "LIST", help_heading = "Table")]
+    select: Vec<String>,
+    /// Report every run, in place of statistics
+    #[arg(long, help_heading = "Table")]
+    each: bool,
+
+    /// Where to run
+    #[arg(long, value_enum, default_value_t = Wish::Auto, help_heading = "Device")]
+    device: Wish,
+    /// CPU threads [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Device")]
+    threads: Option<u16>,
+    /// Use this kernel layout alone; results do not depend on it
+    #[arg(long, value_enum, help_heading = "Device")]
+    layout: Option<Layout>,
+
+    #[command(flatten)]
+    shaping: Shaping,
+}
+
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
+    let mut seconds = Seconds::default();
+    arguments.check_outputs()?;
+    let times = grid::times(
+        arguments.start,
+        arguments.end,
+        arguments.dt.map_or(Spacing::Steps(arguments.steps), Spacing::Interval),
+    )?;
+    let program = load(&arguments, console, &mut seconds)?;
+    let Interface::Ssa(interface) = &program.interface;
+    let request = Request {
+        times,
+        columns: Columns::select(
+            interface,
+            Some(names(&arguments.select)).filter(|names| !names.is_empty()),
+        )?,
+        inputs: arguments.inputs(interface)?,
+        runs: arguments.runs,
+        seed: arguments.seed.map_or_else(draw_seed, Ok)?,
+        each: arguments.each,
+        layout: arguments.layout,
+    };
+    // Opened first, so that a wrong path does not cost a whole simulation.
+    let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
+    let (mut table_file, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
+
+    let device = arguments.open_device(&request, console)?;
+    let kernels = timed(&mut seconds.compile, || Kernels::compile(&*device, &program, interface, &request))?;
+    interrupt::check()?;
+    let outcome = {
+        let mut table = match (&mut table_file, &arguments.output) {
+            (Some(file), Some(path)) => {
+                Csv::new(Box::new(file) as Box<dyn Write>, path.display().to_string())
+            }
+            _ => Csv::new(Box::new(std::io::stdout().lock()) as _, "standard output".to_owned()),
+        };
+        let simulation = Simulation { device: &*device, interface, kernels: &kernels, request: &request };
+        let outcome = simulation.run(&mut table, &mut progress_bar(), &mut seconds)?;
+        timed(&mut seconds.write, || table.finish())?;
+        outcome
+    };
+    interrupt::check()?;
+    table_file.map(Replacement::commit).transpose()?;
+    say(&format!("{} in {:.3} s", count(outcome.firings as usize, "reaction event"), seconds.simulate));
+
+    let Some(mut file) = summary_file else { return Ok(()) };
+    let summary = Summary {
+        version: env!("CARGO_PKG_VERSION"),
+        family: program.interface.family(),
+        method: spelling(program.interface.method()),
+        device: if device.is_gpu() { "gpu" } else { "cpu" },
+        device_name: device.name(),
+        layouts: outcome.layouts.into_iter().map(spelling).collect(),
+        seed: request.seed,
+        runs: request.runs,
+        seconds,
+        result: Totals::Stochastic { events: outcome.firings },
+    };
+    let json = serde_json::to_string_pretty(&summary).map_err(std::io::Error::other);
+    json.and_then(|json| writeln!(file, "{json}")).context(|| "cannot write the summary".to_owned())?;
+    file.commit()
+}
+
+fn load(arguments: &Arguments, console: &mut Console, seconds: &mut Seconds) -> Result<Program> {
+    if arguments.model.is_dir() {
+        let program;
+        (program, console.source) = timed(&mut seconds.read, || folder::open(&arguments.model))?;
+        return arguments.check_against(&program).map(|()| program);
+    }
+    let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model))?;
+    let options = arguments.shaping.options(Vec::new());
+    let (program, warnings) = timed(&mut seconds.generate, || emit::program(model, &source, &options))?;
+    console.show(&warnings);
+    Ok(program)
+}
+
+impl Arguments {
+    fn check_outputs(&self) -> Result<()> {
+        if self
+            .output
+            .as_deref()
+            .and_then(Path::extension)
+            .is_some_and(|kind| kind.eq_ignore_ascii_case("parquet"))
+        {
+            return Err(Diagnostic::error("Parquet output is not in this version")
+                .help("name a .csv file")
+                .into());
+        }
+        let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let named = [Some(&self.model), self.output.as_ref(), self.summary.as_ref()];
+        let files: Vec<_> = named
+            .into_iter()
+            .flatten()
+            .filter_map(place)
+            .filter(|path| path.is_file() || !path.exists())
+            .collect();
+        match files.iter().enumerate().find(|&(index, path)| files[..index].contains(path)) {
+            Some((_, path)) => {
+                Err(Failure::usage(format!("{} is named twice, and would be overwritten", path.display())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A folder runs as it was generated.
+    fn check_against(&self, program: &Program) -> Result<()> {
+        let (asked, made) = (&self.shaping, &program.options);
+        let differing = [
+            ("--method", asked.method.is_some_and(|method| method != program.interface.method())),
+            ("--precision", asked.precision.is_some_and(|precision| precision != made.precision)),
+            ("--scale", asked.scale.is_some() && asked.scale != made.scale),
+        ];
+        let Some((option, _)) = differing.into_iter().find(|option| option.1) else { return Ok(()) };
+        let error =
+            Diagnostic::error(format!("{} was generated with another {option}", self.model.display()));
+        Err(Failure::Usage(error.help(format!("leave out {option}, or generate the folder again"))))
+    }
+
+    /// The program's inputs. For a model file there are none, as `--set` has shaped the program.
+    fn inputs(&self, interface: &emitted::Interface) -> Result<Vec<f64>> {
+        let mut values: Vec<f64> = interface.inputs.iter().map(|input| input.1).collect();
+        for (name, value) in self.shaping.set.iter().filter(|_| self.model.is_dir()) {
+            let Some(place) = interface.inputs.iter().position(|input| input.0 == *name) else {
+                let inputs = list_names(interface.inputs.iter().map(|input| &input.0));
+                let inputs =
+                    if inputs.is_empty() { "it has none".to_owned() } else { format!("it has {inputs}") };
+                let error =
+                    Diagnostic::error(format!("--set: `{name}` is not an input of this program; {inputs}"));
+                return Err(error
+                    .help(format!("generate it with `--vary {name}`, or run the model file"))
+                    .into());
+            };
+            values[place] = *value;
+        }
+        Ok(values)
+    }
+
+    fn open_device(&self, request: &Request, console: &Console) -> Result<Box<dyn Device>> {
+        let wish = match (self.device, self.layout) {
+            (Wish::Auto, Some(layout)) => {
+                if layout.needs_gpu() {
+                    Wish::Gpu
+                } else {
+                    Wish::Cpu
+                }
+            }
+            (wish, _) => wish,
+        };
+        let threads = self.threads.map_or_else(cpu::available_threads, usize::from);
+        let Choice { device, reason, warnings } = device::choose(wish, threads, request.suits_gpu(threads))?;
+        console.show(&warnings);
+        let place = match device.is_gpu() {
+            true => format!("the GPU ({})", device.name()),
+            false => format!("the CPU ({})", count(threads, "thread")),
+        };
+        let reason = reason.map_or(String::new(), |reason| format!(", as {reason}"));
+        say(&format!(
+            "{} with seed {} on {place}{reason}",
+            count(request.runs as usize, "run"),
+            request.seed
+        ));
+        Ok(device)
+    }
+}
+
+/// Below 2^53, so that it survives any reader of the summary's JSON.
+fn draw_seed() -> Result<u64> {
+    getrandom::u64().map(|bits| bits >> 11).context(|| "cannot draw a seed".to_owned())
+}
+
+/// Appears on a terminal once a simulation has lasted a moment, and goes when it is dropped.
+fn progress_bar() -> impl FnMut(f64) -> Result<()> {
+    const STEPS: u64 = 100_000;
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} to go");
+    let bar = ProgressBar::new(STEPS)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear);
+    let started = Instant::now();
+    move |fraction| {
+        if fraction >= 1.0 {
+            bar.finish_and_clear();
+        } else if started.elapsed() > Duration::from_millis(300) {
+            bar.set_position((fraction * STEPS as f64) as u64);
+        }
+        interrupt::check()
+    }
+}

@@ -1,0 +1,116 @@
+//! The host's C++ compiler, which builds a program as a shared library.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use super::{Build, compile_error};
+use crate::diagnostic::{Context, Diagnostic, Result};
+
+/// Contraction is off so that only the source's own `fused` calls round once, as on the GPU.
+const FLAGS: &str = "-std=c++17 -O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
+                     -fno-exceptions -fno-rtti -fvisibility=hidden -fPIC -shared -w -I.";
+
+/// Ways to ask for this processor's instructions, in the order they are tried.
+const TUNINGS: [Option<&str>; 3] = [Some("-march=native"), Some("-mcpu=native"), None];
+
+pub struct Compiler {
+    pub path: PathBuf,
+    pub version: String,
+    arguments: Vec<OsString>,
+    /// Its predefined macros, which tell its version and the processor's features.
+    macros: String,
+}
+
+impl Compiler {
+    /// The compiler that `CXX` names, or else the system's.
+    pub fn find() -> Result<Self, Diagnostic> {
+        let missing = |cause: String| {
+            Diagnostic::error(format!("no usable C++ compiler was found: {cause}")).help(
+                "install g++ or clang++ (`apt install g++`, `dnf install gcc-c++`, `xcode-select --install`), or name one in CXX",
+            )
+        };
+        let target = env!("CYTOFORGE_TARGET");
+        let tool = cc::Build::new()
+            .cpp(true)
+            .target(target)
+            .host(target)
+            .opt_level(2)
+            .debug(false)
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .no_default_flags(true)
+            .warnings(false)
+            .try_get_compiler()
+            .map_err(|error| missing(error.to_string()))?;
+        if tool.is_like_msvc() {
+            return Err(missing("Microsoft's compiler is not supported".to_owned()));
+        }
+        let command = tool.to_command();
+        let path = PathBuf::from(command.get_program());
+        let mut cause = String::new();
+        for tuning in TUNINGS {
+            // The user's CXXFLAGS come last, so that they win.
+            let ours = FLAGS.split_whitespace().chain(tuning).map(OsString::from);
+            let theirs = command.get_args().map(OsString::from);
+            let (wrapped, theirs): (Vec<_>, Vec<_>) =
+                theirs.partition(|argument| argument == tool.path().as_os_str());
+            let arguments: Vec<_> = wrapped.into_iter().chain(ours).chain(theirs).collect();
+            let probe = Command::new(&path)
+                .args(&arguments)
+                .args(["-E", "-dM", "-x", "c++", "-"])
+                .stdin(Stdio::null())
+                .output();
+            let probe =
+                probe.map_err(|error| missing(format!("cannot run `{}`: {error}", path.display())))?;
+            let macros = String::from_utf8_lossy(&probe.stdout).into_owned();
+            if probe.status.success() && macros.contains("__cplusplus") {
+                let version = macros.lines().find_map(|line| line.strip_prefix("#define __VERSION__ "));
+                let version = version.unwrap_or_default().trim_matches('"').to_owned();
+                return Ok(Self { path, version, arguments, macros });
+            }
+            cause = String::from_utf8_lossy(&probe.stderr)
+                .lines()
+                .next()
+                .unwrap_or("it gave no output")
+                .to_owned();
+        }
+        Err(missing(format!("`{}` does not work: {cause}", path.display())))
+    }
+
+    /// All that decides what it makes of a source.
+    pub fn identity(&self) -> String {
+        format!("{:?} {:?}\n{}", self.path, self.arguments, self.macros)
+    }
+
+    pub fn compile(&self, build: &Build) -> Result<Vec<u8>> {
+        let attempt = || "cannot compile in a temporary folder".to_owned();
+        let folder = tempfile::Builder::new().prefix("cytoforge-").tempdir().context(attempt)?;
+        for (path, text) in build.files {
+            let path = folder.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap_or(&path)).context(attempt)?;
+            std::fs::write(&path, text).context(attempt)?;
+        }
+        // A compiler named by a relative path must still be found from the other folder.
+        let program = if self.path.components().count() > 1 {
+            std::path::absolute(&self.path).context(attempt)?
+        } else {
+            self.path.clone()
+        };
+        let output = Command::new(program)
+            .current_dir(folder.path())
+            .args(&self.arguments)
+            .args(build.defines.iter().map(|name| format!("-D{name}")))
+            .args(["-x", "c++", build.main, "-o", "program.so"])
+            .stdin(Stdio::null())
+            .output()
+            .context(|| format!("cannot run `{}`", self.path.display()))?;
+        if !output.status.success() {
+            return Err(compile_error(
+                &format!("`{}`", self.path.display()),
+                &String::from_utf8_lossy(&output.stderr),
+            ));
+        }
+        std::fs::read(folder.path().join("program.so")).context(attempt)
+    }
+}

@@ -1,0 +1,168 @@
+//! The CPU: a program is a shared library, and its blocks run on a pool of threads.
+
+use std::alloc::{self, Layout};
+use std::io::Write;
+use std::ptr::NonNull;
+use std::time::Duration;
+
+use libloading::Library;
+use rayon::prelude::*;
+
+use super::cache::{Binary, Cache};
+use super::compiler::Compiler;
+use super::{Build, Device, Kernel, Memory, Module, Shape};
+use crate::diagnostic::{Context, Failure, Result};
+
+/// A block keeps the states of its runs on the stack.
+const STACK_BYTES: usize = 32 << 20;
+
+pub struct Cpu {
+    compiler: Compiler,
+    cache: Cache,
+    pool: rayon::ThreadPool,
+}
+
+impl Cpu {
+    pub fn open(threads: usize, cache: Cache) -> Result<Self> {
+        let compiler = Compiler::find()?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        Ok(Self { compiler, cache, pool: pool.context(|| format!("cannot start {threads} threads"))? })
+    }
+}
+
+/// The threads that this process may run at once.
+pub fn available_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn processor_name() -> String {
+    system_fact("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.to_owned())
+}
+
+fn system_fact(file: &str, key: &str) -> Option<String> {
+    let text = std::fs::read_to_string(file).ok()?;
+    Some(text.lines().find(|line| line.starts_with(key))?.split_once(':')?.1.trim().to_owned())
+}
+
+pub(super) fn open_library(binary: &Binary) -> Result<Library> {
+    let attempt = || "cannot load the compiled program".to_owned();
+    // SAFETY: the library is the program that the user asked to run, and has no initialisers of ours.
+    let open = |path: &std::path::Path| unsafe { Library::new(path) };
+    if let Some(library) = binary.path.as_deref().and_then(|path| open(path).ok()) {
+        return Ok(library);
+    }
+    let mut file = tempfile::NamedTempFile::with_prefix("cytoforge-").context(attempt)?;
+    file.write_all(&binary.bytes).context(attempt)?;
+    open(file.path()).context(attempt)
+}
+
+impl Device for Cpu {
+    fn is_gpu(&self) -> bool {
+        false
+    }
+
+    fn name(&self) -> String {
+        processor_name()
+    }
+
+    fn units(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        const IF_UNKNOWN: usize = 4 << 30;
+        let available = system_fact("/proc/meminfo", "MemAvailable");
+        let kibibytes = available.and_then(|text| text.trim_end_matches(" kB").parse::<usize>().ok());
+        Ok(kibibytes.map_or(IF_UNKNOWN, |kibibytes| kibibytes << 10))
+    }
+
+    fn ticks(&self, duration: Duration) -> u64 {
+        duration.as_nanos() as u64
+    }
+
+    fn compile(&self, build: &Build) -> Result<Binary> {
+        self.cache.fetch(&self.compiler.identity(), build, || self.compiler.compile(build))
+    }
+
+    fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>> {
+        Ok(Box::new(Loaded { library: open_library(binary)?, cpu: self }))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory + '_>> {
+        let out_of_memory = || Failure::new(format!("cannot allocate {} MiB of memory", bytes >> 20));
+        let layout = Layout::from_size_align(bytes.max(1), 16).map_err(|_| out_of_memory())?;
+        // SAFETY: the layout's size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(out_of_memory)?;
+        Ok(Box::new(HostMemory { start, layout }))
+    }
+}
+
+struct Loaded<'a> {
+    library: Library,
+    cpu: &'a Cpu,
+}
+
+/// `CF_KERNEL` on the CPU: the job, the block's number, and the number of blocks.
+type Entry = unsafe extern "C" fn(*const u64, u32, u32);
+
+struct Function<'a> {
+    entry: libloading::Symbol<'a, Entry>,
+    runs_a_block: usize,
+    cpu: &'a Cpu,
+}
+
+impl Module for Loaded<'_> {
+    fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>> {
+        // SAFETY: `CF_KERNEL` gives every kernel this signature.
+        let entry = unsafe { self.library.get::<Entry>(name) }
+            .context(|| format!("the program has no kernel `{name}`"))?;
+        Ok(Box::new(Function { entry, runs_a_block: shape.runs_a_block.max(1) as usize, cpu: self.cpu }))
+    }
+}
+
+impl Kernel for Function<'_> {
+    fn capacity(&self) -> usize {
+        self.cpu.units() * self.runs_a_block
+    }
+
+    unsafe fn launch(&self, runs: usize, job: &[u64]) -> Result<()> {
+        let blocks = runs.div_ceil(self.runs_a_block).max(runs.min(self.cpu.units())) as u32;
+        let entry = *self.entry;
+        // SAFETY: the caller vouches for the job. Blocks share memory only through atomics.
+        let run_block = |block| unsafe { entry(job.as_ptr(), block, blocks) };
+        self.cpu.pool.install(|| (0..blocks).into_par_iter().with_max_len(1).for_each(run_block));
+        Ok(())
+    }
+}
+
+struct HostMemory {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+impl Memory for HostMemory {
+    fn address(&self) -> u64 {
+        self.start.as_ptr().expose_provenance() as u64
+    }
+
+    fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()> {
+        // SAFETY: the allocation is initialised, and no kernel runs while the host reads.
+        let all = unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.layout.size()) };
+        into.copy_from_slice(&all[offset..offset + into.len()]);
+        Ok(())
+    }
+
+    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        // SAFETY: as for reading.
+        let all = unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.layout.size()) };
+        all[..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+    }
+}

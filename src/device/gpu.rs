@@ -1,0 +1,261 @@
+//! An NVIDIA GPU, through the CUDA driver. The driver is loaded at run time, and only functions
+//! that CUDA 12 and 13 share are called.
+
+use std::ffi::{CString, c_int, c_void};
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+use cudarc::driver::{DriverError, result};
+
+use super::cache::{Binary, Cache};
+use super::nvrtc::Nvrtc;
+use super::{Build, Device, Kernel, Memory, Module, Shape};
+use crate::diagnostic::{Context, Diagnostic, Result};
+
+const WARP: usize = 32;
+
+pub struct Card {
+    pub name: String,
+    /// Compute capability, as in 90 for 9.0.
+    pub architecture: c_int,
+    /// The newest CUDA that the driver runs.
+    pub driver: (c_int, c_int),
+    pub memory: usize,
+    handle: sys::CUdevice,
+    multiprocessors: usize,
+    shared_bytes_a_block: usize,
+    kilohertz: u64,
+}
+
+impl Card {
+    /// The first card that `CUDA_VISIBLE_DEVICES` leaves visible.
+    pub fn find() -> Result<Self, Diagnostic> {
+        let missing = |cause: &str| {
+            Diagnostic::error(format!("no GPU was found: {cause}"))
+                .help("the GPU target needs an NVIDIA card with a driver for CUDA 12 or later; `--device cpu` needs neither")
+        };
+        // SAFETY: this only tries to open the driver's library.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(missing("there is no NVIDIA driver"));
+        }
+        let card =
+            Self::query().map_err(|error| missing(&format!("the NVIDIA driver says {:?}", error.0)))?;
+        if card.driver.0 < 12 {
+            return Err(missing(&format!("the NVIDIA driver runs only CUDA {}", card.driver.0)));
+        }
+        Ok(card)
+    }
+
+    fn query() -> Result<Self, DriverError> {
+        result::init()?;
+        let handle = result::device::get(0)?;
+        let mut version = 0;
+        // SAFETY: the handle came from the driver, and `version` is a place to write to.
+        unsafe {
+            sys::cuDriverGetVersion(&mut version).result()?;
+            let attribute = |attribute| result::device::get_attribute(handle, attribute);
+            Ok(Self {
+                name: result::device::get_name(handle)?,
+                architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+                    + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+                driver: (version / 1000, version % 1000 / 10),
+                memory: result::device::total_mem(handle)?,
+                handle,
+                multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+                shared_bytes_a_block: attribute(
+                    Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                )? as usize,
+                kilohertz: attribute(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? as u64,
+            })
+        }
+    }
+}
+
+/// All but `compile` must be called on the thread that opened it, where its context is current.
+pub struct Gpu {
+    card: Card,
+    nvrtc: Nvrtc,
+    cache: Cache,
+}
+
+fn checked<T>(attempt: &str, outcome: Result<T, DriverError>) -> Result<T> {
+    outcome.map_err(|error| format!("{:?}", error.0)).context(|| format!("the GPU could not {attempt}"))
+}
+
+impl Gpu {
+    pub fn open(card: Card, nvrtc: Nvrtc, cache: Cache) -> Result<Self> {
+        // SAFETY: the handle came from the driver. The context is kept until the process ends.
+        checked("start", unsafe {
+            result::primary_ctx::retain(card.handle).and_then(|context| result::ctx::set_current(context))
+        })?;
+        Ok(Self { card, nvrtc, cache })
+    }
+}
+
+impl Device for Gpu {
+    fn is_gpu(&self) -> bool {
+        true
+    }
+
+    fn name(&self) -> String {
+        self.card.name.clone()
+    }
+
+    fn units(&self) -> usize {
+        self.card.multiprocessors
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(checked("tell its free memory", result::mem_get_info())?.0)
+    }
+
+    fn ticks(&self, duration: Duration) -> u64 {
+        self.card.kilohertz * duration.as_micros() as u64 / 1000
+    }
+
+    fn compile(&self, build: &Build) -> Result<Binary> {
+        let architecture = self.card.architecture;
+        self.cache
+            .fetch(&self.nvrtc.identity(architecture), build, || self.nvrtc.compile(build, architecture))
+    }
+
+    fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>> {
+        // SAFETY: the bytes are a cubin for this card.
+        let handle =
+            checked("load the program", unsafe { result::module::load_data(binary.bytes.as_ptr().cast()) })?;
+        Ok(Box::new(Loaded { handle, card: &self.card }))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory + '_>> {
+        let attempt = format!("allocate {} MiB", bytes >> 20);
+        // SAFETY: the memory is zeroed, within its size, before anything reads it.
+        unsafe {
+            let memory = CardMemory {
+                address: checked(&attempt, result::malloc_sync(bytes.max(1)))?,
+                bytes,
+                gpu: PhantomData,
+            };
+            checked(&attempt, result::memset_d8_sync(memory.address, 0, bytes))?;
+            Ok(Box::new(memory))
+        }
+    }
+}
+
+struct Loaded<'a> {
+    handle: sys::CUmodule,
+    card: &'a Card,
+}
+
+impl Drop for Loaded<'_> {
+    fn drop(&mut self) {
+        // SAFETY: its kernels borrow it, so none is left.
+        let _ = unsafe { result::module::unload(self.handle) };
+    }
+}
+
+impl Module for Loaded<'_> {
+    fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>> {
+        let attempt = format!("prepare the kernel `{name}`");
+        let name = CString::new(name).context(|| attempt.clone())?;
+        // SAFETY: the module is loaded.
+        let handle = checked(&attempt, unsafe { result::module::get_function(self.handle, name) })?;
+        let mut function =
+            Function { handle, shape, card: self.card, runs_a_block: 0, runs_a_multiprocessor: 0 };
+        checked(&attempt, function.fit())?;
+        Ok(Box::new(function))
+    }
+}
+
+struct Function<'a> {
+    handle: sys::CUfunction,
+    shape: Shape,
+    card: &'a Card,
+    runs_a_block: usize,
+    runs_a_multiprocessor: usize,
+}
+
+impl Function<'_> {
+    /// Blocks are whole warps, unless the kernel wants less than one.
+    fn granule(&self) -> usize {
+        (WARP / self.shape.threads_a_run as usize).clamp(1, self.shape.runs_a_block as usize)
+    }
+
+    fn shared_bytes(&self, runs: usize) -> usize {
+        self.shape.shared_bytes as usize + runs * self.shape.shared_bytes_a_run as usize
+    }
+
+    /// Finds the size of block with which a multiprocessor holds most runs.
+    fn fit(&mut self) -> Result<(), DriverError> {
+        let limit = self.card.shared_bytes_a_block;
+        let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the handle came from the driver.
+        unsafe { result::function::set_function_attribute(self.handle, most, limit as c_int) }?;
+        for runs in (self.granule()..=self.shape.runs_a_block as usize).step_by(self.granule()) {
+            let (threads, shared) = (runs * self.shape.threads_a_run as usize, self.shared_bytes(runs));
+            if shared > limit {
+                break;
+            }
+            // SAFETY: as above.
+            let blocks = unsafe {
+                result::occupancy::max_active_block_per_multiprocessor(self.handle, threads as c_int, shared)
+            }?;
+            if runs * blocks as usize >= self.runs_a_multiprocessor {
+                (self.runs_a_block, self.runs_a_multiprocessor) = (runs, runs * blocks as usize);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Kernel for Function<'_> {
+    fn capacity(&self) -> usize {
+        self.card.multiprocessors * self.runs_a_multiprocessor
+    }
+
+    unsafe fn launch(&self, runs: usize, job: &[u64]) -> Result<()> {
+        // Few runs are spread over all the multiprocessors.
+        let spread = runs.div_ceil(self.card.multiprocessors).next_multiple_of(self.granule());
+        let runs_a_block = spread.min(self.runs_a_block);
+        let grid = (runs.div_ceil(runs_a_block) as u32, 1, 1);
+        let block = (runs_a_block as u32 * self.shape.threads_a_run as u32, 1, 1);
+        let shared = self.shared_bytes(runs_a_block) as u32;
+        let mut arguments = [job.as_ptr() as *mut c_void];
+        // SAFETY: the caller vouches for the job, which the driver only reads.
+        let launched = unsafe {
+            result::launch_kernel(self.handle, grid, block, shared, result::stream::null(), &mut arguments)
+        };
+        checked("run the program", launched.and_then(|()| result::ctx::synchronize()))
+    }
+}
+
+struct CardMemory<'a> {
+    address: sys::CUdeviceptr,
+    bytes: usize,
+    gpu: PhantomData<&'a Gpu>,
+}
+
+impl Memory for CardMemory<'_> {
+    fn address(&self) -> u64 {
+        self.address
+    }
+
+    fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()> {
+        assert!(offset + into.len() <= self.bytes);
+        // SAFETY: the range lies within the allocation.
+        checked("send results", unsafe { result::memcpy_dtoh_sync(into, self.address + offset as u64) })
+    }
+
+    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        assert!(bytes.len() <= self.bytes);
+        // SAFETY: the range lies within the allocation.
+        checked("receive data", unsafe { result::memcpy_htod_sync(self.address, bytes) })
+    }
+}
+
+impl Drop for CardMemory<'_> {
+    fn drop(&mut self) {
+        // SAFETY: launches are waited for, so nothing uses it any more.
+        let _ = unsafe { result::free_sync(self.address) };
+    }
+}

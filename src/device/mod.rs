@@ -1,0 +1,127 @@
+//! Compiles, allocates and launches, on the GPU or the CPU. Knows no model.
+
+pub mod cache;
+mod choose;
+pub mod compiler;
+pub mod cpu;
+#[cfg(test)]
+pub mod emulated;
+pub mod gpu;
+mod locate;
+pub mod nvrtc;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use cache::Binary;
+pub use choose::{Choice, Wish, choose};
+
+/// What to compile: text by path, the path to start from, and macros to define.
+pub struct Build<'a> {
+    pub files: &'a BTreeMap<String, String>,
+    pub main: &'a str,
+    pub defines: Vec<String>,
+}
+
+/// How a kernel wants to be launched: `Shape` in `templates/common/target.cuh`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shape {
+    pub record_bytes: u64,
+    pub shared_bytes: u64,
+    pub shared_bytes_a_run: u64,
+    pub threads_a_run: u64,
+    pub runs_a_block: u64,
+}
+
+impl Shape {
+    /// One thread and nothing else.
+    pub const SINGLE: Shape =
+        Shape { record_bytes: 0, shared_bytes: 0, shared_bytes_a_run: 0, threads_a_run: 1, runs_a_block: 1 };
+}
+
+pub trait Device: Sync {
+    fn is_gpu(&self) -> bool;
+    fn name(&self) -> String;
+    /// Multiprocessors, or threads.
+    fn units(&self) -> usize;
+    fn free_memory(&self) -> Result<usize>;
+    /// A duration on the clock that kernels read.
+    fn ticks(&self, duration: Duration) -> u64;
+    /// May be called from several threads at once.
+    fn compile(&self, build: &Build) -> Result<Binary>;
+    fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>>;
+    /// Zeroed, and aligned for any number.
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory + '_>>;
+}
+
+pub trait Module {
+    fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>>;
+}
+
+pub trait Kernel {
+    /// How many runs fill the device. 0 if not even one fits.
+    fn capacity(&self) -> usize;
+
+    /// Runs the kernel for `runs` runs, and waits for it.
+    ///
+    /// # Safety
+    /// `job` must be the struct that the kernel takes, and its addresses must be those of live
+    /// memory of this device, large enough for what the kernel does.
+    unsafe fn launch(&self, runs: usize, job: &[u64]) -> Result<()>;
+}
+
+pub trait Memory {
+    fn address(&self) -> u64;
+    fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()>;
+    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()>;
+}
+
+impl dyn Memory + '_ {
+    /// The `T` that starts `offset` bytes in.
+    pub fn read<T: Pod>(&self, offset: usize) -> Result<T> {
+        let mut value = T::zeroed();
+        self.read_bytes(offset, bytemuck::bytes_of_mut(&mut value))?;
+        Ok(value)
+    }
+}
+
+impl dyn Device + '_ {
+    /// Compiles the builds side by side.
+    pub fn compile_all(&self, builds: &[Build]) -> Result<Vec<Binary>> {
+        // NVRTC recurses on the caller's stack, as deep as the formulas nest.
+        const STACK_BYTES: usize = 256 << 20;
+        std::thread::scope(|scope| {
+            let start = |build| {
+                std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, move || self.compile(build))
+            };
+            let threads: Vec<_> = builds.iter().map(start).collect();
+            let finish = |thread: std::io::Result<std::thread::ScopedJoinHandle<_>>| {
+                thread
+                    .context(|| "cannot start a thread".to_owned())?
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            threads.into_iter().map(finish).collect()
+        })
+    }
+
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Box<dyn Memory + '_>> {
+        let mut memory = self.allocate(size_of_val(values))?;
+        memory.write_bytes(bytemuck::cast_slice(values))?;
+        Ok(memory)
+    }
+}
+
+fn compile_error(compiler: &str, log: &str) -> Failure {
+    const SHOWN: usize = 40;
+    let lines: Vec<_> = log.lines().take(SHOWN).collect();
+    Diagnostic::error(format!("{compiler} could not compile the program:\n{}", lines.join("\n")))
+        .help("if the source was edited, mend the edit; otherwise this is a fault in Cytoforge or the compiler's set-up")
+        .into()
+}

@@ -1,0 +1,177 @@
+//! NVRTC, which compiles a program to a cubin.
+//!
+//! It is loaded here and not through `cudarc`, which takes the first library with a fitting name.
+//! A machine often has several, and only some suit its driver and its card.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::path::{Path, PathBuf};
+
+use libloading::Library;
+
+use super::gpu::Card;
+use super::{Build, compile_error, locate};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+
+/// Contraction is off so that only the source's own `fused` calls round once, as on the CPU.
+const OPTIONS: [&str; 2] = ["--std=c++17", "--fmad=false"];
+const OLDEST: c_int = 12;
+
+type Handle = *mut c_void;
+type Strings = *const *const c_char;
+type GetSize = unsafe extern "C" fn(Handle, *mut usize) -> c_int;
+type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
+
+pub struct Nvrtc {
+    pub path: PathBuf,
+    pub version: (c_int, c_int),
+    architectures: Vec<c_int>,
+    create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Strings, Strings) -> c_int,
+    compile: unsafe extern "C" fn(Handle, c_int, Strings) -> c_int,
+    log: (GetSize, GetBytes),
+    cubin: (GetSize, GetBytes),
+    destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
+    /// Keeps the functions above loaded.
+    _libraries: Vec<Library>,
+}
+
+impl Nvrtc {
+    /// The first NVRTC that can compile for `card`, or for some card.
+    pub fn find(card: Option<&Card>) -> Result<Self, Diagnostic> {
+        let mut passed_over = None;
+        for path in locate::nvrtc_candidates() {
+            let problem = match Self::load(&path) {
+                // A bare name is only a guess at what the system's loader knows.
+                Err(_) if path.parent() == Some(Path::new("")) => continue,
+                Err(error) => format!("cannot be loaded ({error})"),
+                Ok(nvrtc) => match nvrtc.unfit_for(card) {
+                    None => return Ok(nvrtc),
+                    Some(problem) => problem,
+                },
+            };
+            passed_over.get_or_insert(format!("the NVRTC at {} {problem}", path.display()));
+        }
+        let (package, major) = match card.filter(|card| card.driver.0 < 13 || card.architecture < 75) {
+            Some(_) => ("nvidia-cuda-nvrtc-cu12", 12),
+            None => ("'nvidia-cuda-nvrtc==13.*'", 13),
+        };
+        Err(Diagnostic::error(
+            passed_over.unwrap_or("NVRTC, NVIDIA's run-time compiler, was not found".to_owned()),
+        )
+        .help(format!(
+            "run `pip install {package}` or `conda install -c conda-forge cuda-nvrtc={major}`, \
+             or set CUDA_HOME to a CUDA {major} toolkit, or CYTOFORGE_NVRTC to the library"
+        )))
+    }
+
+    fn unfit_for(&self, card: Option<&Card>) -> Option<String> {
+        let major = self.version.0;
+        match card {
+            _ if major < OLDEST => Some(format!("is version {major}, and {OLDEST} or later is needed")),
+            Some(card) if major > card.driver.0 => {
+                Some(format!("is version {major}, but the driver runs CUDA {}", card.driver.0))
+            }
+            Some(card) if !self.architectures.contains(&card.architecture) => {
+                Some(format!("cannot compile for compute capability {}", f64::from(card.architecture) / 10.0))
+            }
+            _ => None,
+        }
+    }
+
+    fn load(path: &Path) -> Result<Self, libloading::Error> {
+        type GetInts = unsafe extern "C" fn(*mut c_int) -> c_int;
+        // SAFETY: these are NVRTC's functions with the signatures of `nvrtc.h`, the libraries
+        // outlive the pointers, and each buffer has the size that NVRTC asks for.
+        unsafe {
+            let library = Library::new(path)?;
+            // NVRTC later asks the loader for this by name, which fails outside the loader's path.
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+            let builtins =
+                folder.map_or(Vec::new(), |folder| locate::matches(folder, "libnvrtc-builtins.so.*"));
+            let mut libraries: Vec<_> = builtins.iter().filter_map(|path| Library::new(path).ok()).collect();
+
+            let mut version = (0, 0);
+            library.get::<unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int>("nvrtcVersion")?(
+                &mut version.0,
+                &mut version.1,
+            );
+            let mut count = 0;
+            library.get::<GetInts>("nvrtcGetNumSupportedArchs")?(&mut count);
+            let mut architectures = vec![0; count.max(0) as usize];
+            library.get::<GetInts>("nvrtcGetSupportedArchs")?(architectures.as_mut_ptr());
+            Ok(Self {
+                path: path.to_owned(),
+                version,
+                architectures,
+                create: *library.get("nvrtcCreateProgram")?,
+                compile: *library.get("nvrtcCompileProgram")?,
+                log: (*library.get("nvrtcGetProgramLogSize")?, *library.get("nvrtcGetProgramLog")?),
+                cubin: (*library.get("nvrtcGetCUBINSize")?, *library.get("nvrtcGetCUBIN")?),
+                destroy: *library.get("nvrtcDestroyProgram")?,
+                _libraries: {
+                    libraries.push(library);
+                    libraries
+                },
+            })
+        }
+    }
+
+    /// All that decides what it makes of a source.
+    pub fn identity(&self, architecture: c_int) -> String {
+        let file = self.path.canonicalize().and_then(std::fs::metadata).map_or(0, |found| found.len());
+        format!("NVRTC {:?} of {file} bytes, sm_{architecture} {OPTIONS:?}", self.version)
+    }
+
+    pub fn compile(&self, build: &Build, architecture: c_int) -> Result<Vec<u8>> {
+        let c_strings = |texts: Vec<&str>| -> Result<Vec<CString>> {
+            texts
+                .into_iter()
+                .map(CString::new)
+                .collect::<Result<_, _>>()
+                .context(|| "cannot pass the program to NVRTC".to_owned())
+        };
+        let pointers = |texts: &[CString]| texts.iter().map(|text| text.as_ptr()).collect::<Vec<_>>();
+        // The main file comes first.
+        let mut files: Vec<_> = build.files.iter().collect();
+        files.sort_by_key(|(path, _)| *path != build.main);
+        let names = c_strings(files.iter().map(|file| &file.0[..]).collect())?;
+        let texts = c_strings(files.iter().map(|file| &file.1[..]).collect())?;
+        let mut options: Vec<_> = build.defines.iter().map(|name| format!("-D{name}")).collect();
+        options.push(format!("--gpu-architecture=sm_{architecture}"));
+        let options = c_strings(options.iter().map(String::as_str).chain(OPTIONS).collect())?;
+        let (names, texts, options) = (pointers(&names), pointers(&texts), pointers(&options));
+
+        // SAFETY: the strings outlive the calls, the counts are the lengths of their arrays, and
+        // each buffer has the size that NVRTC asks for.
+        unsafe {
+            let mut program = std::ptr::null_mut();
+            let headers = names.len() as c_int - 1;
+            let status = (self.create)(
+                &mut program,
+                texts[0],
+                names[0],
+                headers,
+                texts[1..].as_ptr(),
+                names[1..].as_ptr(),
+            );
+            if status != 0 {
+                return Err(Failure::new(format!("NVRTC refused the program, with status {status}")));
+            }
+            let fetch = |(size_of, get): (GetSize, GetBytes)| {
+                let mut size = 0;
+                size_of(program, &mut size);
+                let mut bytes = vec![0; size];
+                get(program, bytes.as_mut_ptr());
+                bytes
+            };
+            let result = match (self.compile)(program, options.len() as c_int, options.as_ptr()) {
+                0 => Ok(fetch(self.cubin)),
+                _ => Err(compile_error(
+                    "NVRTC",
+                    String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0'),
+                )),
+            };
+            (self.destroy)(&mut program);
+            result
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Errors and warnings as data. They are printed once, by the command line.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// A model file, decoded to UTF-8.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    pub fn new(name: String, text: String) -> Self {
+        let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        Self { name, text, line_starts }
+    }
+
+    /// The line, counted from 1, on which `span` starts.
+    pub fn line(&self, span: Span) -> usize {
+        self.line_starts.partition_point(|&start| start <= span.start)
+    }
+
+    /// The byte offset of a line and a column in characters, both counted from 1.
+    pub fn offset(&self, line: usize, column: usize) -> usize {
+        let Some(&start) = self.line_starts.get(line.saturating_sub(1)) else {
+            return self.text.len();
+        };
+        let mut characters = self.text[start..].char_indices();
+        characters.nth(column.saturating_sub(1)).map_or(self.text.len(), |(at, _)| start + at)
+    }
+}
+
+/// Bytes of a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Self {
+        Self { start: range.start, end: range.end }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// The first is where the fault is; the others explain it.
+    pub labels: Vec<(Span, String)>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, message: message.into(), labels: Vec::new(), help: None }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    pub fn at(self, span: Span) -> Self {
+        self.label(span, "")
+    }
+
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.labels.push((span, text.into()));
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help = Some(text.into());
+        self
+    }
+}
+
+/// Collects independent faults, so that they are reported together.
+#[derive(Debug, Default)]
+pub struct Findings(Vec<Diagnostic>);
+
+impl Findings {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.0.push(diagnostic);
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.0.iter().any(|d| d.severity == Severity::Error)
+    }
+
+    /// The warnings in file order, or everything as a failure if there is an error.
+    pub fn finish(mut self) -> Result<Vec<Diagnostic>> {
+        let mut seen = std::collections::HashSet::new();
+        self.0.retain(|d| seen.insert(d.clone()));
+        self.0.sort_by_key(|d| d.labels.first().map(|label| label.0));
+        if self.has_errors() { Err(Failure::Faults(self.0)) } else { Ok(self.0) }
+    }
+}
+
+/// Why a command did not finish. Each kind has its own exit status.
+#[derive(Debug)]
+pub enum Failure {
+    Faults(Vec<Diagnostic>),
+    Usage(Diagnostic),
+    Interrupted,
+    /// Whoever was reading the table has stopped, which is no fault.
+    PipeClosed,
+}
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Diagnostic::error(message).into()
+    }
+
+    pub fn of_writing(destination: &str, error: &std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::BrokenPipe => Self::PipeClosed,
+            _ => Self::new(format!("cannot write {destination}: {error}")),
+        }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::Usage(Diagnostic::error(message))
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Faults(vec![diagnostic])
+    }
+}
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// Says what was being attempted when a library call failed.
+pub trait Context<T> {
+    fn context(self, attempt: impl FnOnce() -> String) -> Result<T>;
+}
+
+impl<T, E: std::fmt::Display> Context<T> for Result<T, E> {
+    fn context(self, attempt: impl FnOnce() -> String) -> Result<T> {
+        self.map_err(|cause| Failure::new(format!("{}: {cause}", attempt())))
+    }
+}
+
+/// "`a`, `b` and `c`", cut short when there are many.
+pub fn list_names<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 6;
+    let mut names: Vec<String> = names.into_iter().map(|n| format!("`{}`", n.as_ref())).collect();
+    if names.len() > SHOWN + 1 {
+        let more = names.split_off(SHOWN).len();
+        names.push(format!("{more} more"));
+    }
+    match names.pop() {
+        Some(last) if !names.is_empty() => format!("{} and {last}", names.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// "1 run", "2 runs".
+pub fn count(n: usize, noun: &str) -> String {
+    if n == 1 || noun.ends_with('s') { format!("{n} {noun}") } else { format!("{n} {noun}s") }
+}

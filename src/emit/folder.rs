@@ -1,0 +1,136 @@
+//! Program folders: writing one without losing hand edits, and opening one as it stands.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+
+use super::program::{Interface, MAIN_FILE, Options, Program};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
+use crate::files::{self, Replacement};
+use crate::read::text;
+
+const FORMAT: u64 = 1;
+const MANIFEST: &str = "program.json";
+/// The copy of the model lives here, under its own name.
+const MODEL_FOLDER: &str = "source";
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u64,
+    family: String,
+    /// The path of the model's copy.
+    model: String,
+    options: Options,
+    /// The SHA-256 of each file as generated, by which hand edits are recognised.
+    files: BTreeMap<String, String>,
+    interface: Interface,
+}
+
+/// Writes `program`, and a copy of the model that it came from, into `folder`.
+pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> Result<()> {
+    let model = format!("{MODEL_FOLDER}/{}", files::file_name(&source.name));
+    let mut contents: BTreeMap<&str, &str> = program.files.iter().map(|(p, t)| (&p[..], &t[..])).collect();
+    contents.insert(&model, &source.text);
+    let hashes: BTreeMap<_, _> =
+        contents.iter().map(|(&path, &text)| (path.to_owned(), files::hash(&[text]))).collect();
+    let earlier = match manifest(folder) {
+        Ok(manifest) => manifest.files,
+        Err(unreadable) if !force && folder.join(MANIFEST).exists() => return Err(unreadable),
+        Err(_) => BTreeMap::new(),
+    };
+    let on_disk = |path: &str| std::fs::read(folder.join(path)).ok().map(|bytes| files::hash(&[bytes]));
+
+    let is_edited = |path: &&String| {
+        on_disk(path).is_some_and(|found| Some(&found) != earlier.get(*path) && found != hashes[*path])
+    };
+    let edited: Vec<_> = hashes.keys().filter(is_edited).collect();
+    if !edited.is_empty() && !force {
+        let message = format!("{} holds hand edits in {}", folder.display(), list_names(edited));
+        return Err(Diagnostic::error(message)
+            .help("write elsewhere with -o, or overwrite them with --force")
+            .into());
+    }
+
+    for (path, text) in contents {
+        save(&folder.join(path), text)?;
+    }
+    for (path, hash) in &earlier {
+        if !hashes.contains_key(path) && on_disk(path).as_ref() == Some(hash) {
+            std::fs::remove_file(folder.join(path)).context(|| format!("cannot remove {path}"))?;
+        }
+    }
+    let manifest = Manifest {
+        format: FORMAT,
+        family: program.interface.family().to_owned(),
+        model,
+        options: program.options.clone(),
+        files: hashes,
+        interface: program.interface.clone(),
+    };
+    let json = serde_json::to_string_pretty(&manifest).context(|| format!("cannot write {MANIFEST}"))?;
+    save(&folder.join(MANIFEST), &(json + "\n"))
+}
+
+fn save(path: &Path, text: &str) -> Result<()> {
+    let attempt = || format!("cannot write {}", path.display());
+    std::fs::create_dir_all(path.parent().unwrap_or(path)).context(attempt)?;
+    let mut file = Replacement::of(path)?;
+    file.write_all(text.as_bytes()).context(attempt)?;
+    file.commit()
+}
+
+fn manifest(folder: &Path) -> Result<Manifest> {
+    let path = folder.join(MANIFEST);
+    if !path.exists() {
+        return Err(Diagnostic::error(format!("{} is a folder, but has no {MANIFEST}", folder.display()))
+            .help("name a model file, or a folder written by `cytoforge generate`")
+            .into());
+    }
+    let damaged = || format!("{} is damaged", path.display());
+    let json: serde_json::Value = serde_json::from_str(&text::load(&path)?.text).context(damaged)?;
+    if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT) {
+        return Err(Diagnostic::error(format!(
+            "{} has format {format}, from a later Cytoforge",
+            path.display()
+        ))
+        .help(format!("this version reads format {FORMAT}; upgrade it, or generate the folder again"))
+        .into());
+    }
+    let manifest: Manifest = serde_json::from_value(json).context(damaged)?;
+    let is_inside =
+        |file: &String| Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+    if !manifest.files.keys().chain([&manifest.model]).all(is_inside) {
+        return Err(Failure::new(format!("{}: it names a file outside its folder", damaged())));
+    }
+    Ok(manifest)
+}
+
+/// The program in `folder`, and the copy of its model if that is still as generated.
+pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
+    let manifest = manifest(folder)?;
+    let mut sources = BTreeMap::new();
+    let mut waiting = vec![MAIN_FILE.to_owned()];
+    while let Some(path) = waiting.pop() {
+        let text = text::load(&folder.join(&path))?.text;
+        let included = super::templates::includes(&text).map(str::to_owned).collect::<Vec<_>>();
+        sources.insert(path, text);
+        for path in included {
+            if !Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))) {
+                return Err(Diagnostic::error(format!(
+                    "the program includes `{path}`, which is not a plain path inside its folder"
+                ))
+                .help("keep included files in the folder, and name them from its top")
+                .into());
+            }
+            // The compiler reports a missing file, with the line that includes it.
+            if !sources.contains_key(&path) && folder.join(&path).is_file() {
+                waiting.push(path);
+            }
+        }
+    }
+    let model = text::load(&folder.join(&manifest.model)).ok();
+    let model = model.filter(|copy| manifest.files.get(&manifest.model) == Some(&files::hash(&[&copy.text])));
+    Ok((Program { files: sources, options: manifest.options, interface: manifest.interface }, model))
+}

@@ -1,0 +1,19 @@
+//! Models to programs: analysis, choice of layouts, and rendering.
+
+pub mod folder;
+mod names;
+mod print;
+pub mod program;
+pub mod reactions;
+mod templates;
+
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::model::Model;
+use program::{Options, Program};
+
+/// Writes the program for a model, and gives the warnings about it.
+pub fn program(model: Model, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
+    match model {
+        Model::Reactions(network) => reactions::program(network, source, options),
+    }
+}

@@ -1,0 +1,88 @@
+//! A generated program: its sources, and what the host must know to run them.
+
+use std::collections::BTreeMap;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::reactions::ssa;
+
+/// The file that is compiled. All others are included from it.
+pub const MAIN_FILE: &str = "model.cu";
+
+pub struct Program {
+    /// Text by path, with `/` between folders.
+    pub files: BTreeMap<String, String>,
+    pub options: Options,
+    pub interface: Interface,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Interface {
+    Ssa(ssa::Interface),
+}
+
+impl Interface {
+    pub fn family(&self) -> &'static str {
+        match self {
+            Interface::Ssa(_) => "reactions",
+        }
+    }
+
+    pub fn method(&self) -> Method {
+        match self {
+            Interface::Ssa(_) => Method::Ssa,
+        }
+    }
+}
+
+/// The choices that shape a program. With the model they suffice to generate it again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Options {
+    pub method: Option<Method>,
+    pub precision: Precision,
+    pub scale: Option<Scale>,
+    pub set: Vec<(String, f64)>,
+    /// Values left as inputs.
+    pub vary: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// Exact stochastic simulation
+    Ssa,
+    #[value(hide = true)]
+    Ode,
+    #[value(hide = true)]
+    Euler,
+    #[value(hide = true)]
+    Rk45,
+    #[value(hide = true)]
+    Rosenbrock,
+    #[value(hide = true)]
+    Tau,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Precision {
+    #[default]
+    Double,
+    Single,
+}
+
+/// How many molecules one unit of a model's amounts is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scale {
+    Factor(f64),
+    /// As the model's units and Avogadro's number say.
+    Avogadro,
+}
+
+/// How an option's value is spelt on the command line.
+pub fn spelling(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

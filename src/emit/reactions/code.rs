@@ -1,0 +1,134 @@
+//! Lines of C++ for a network's constants, initial values and rules.
+
+use std::cell::Cell;
+
+use super::quantities::{Kind, Quantities};
+use crate::diagnostic::{Failure, Result, Source, Span};
+use crate::emit::names::{Namer, comment};
+use crate::emit::print::{Printer, literal};
+use crate::model::expr::{Expr, Var};
+use crate::model::order;
+use crate::model::reactions::Role;
+
+/// Each formula repeats the rules that it needs. This bounds the terms repeated.
+const MAX_RULE_TERMS: usize = 10_000_000;
+
+/// How a formula reaches the state.
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// Through parameters or locals with the model's names.
+    Named,
+    /// As `x[at::name]`.
+    Slots,
+}
+
+pub struct Code<'a> {
+    pub quantities: &'a Quantities,
+    source: &'a Source,
+    names: Vec<String>,
+    rule_terms: Cell<usize>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(quantities: &'a Quantities, source: &'a Source, mut namer: Namer) -> Self {
+        let network = &quantities.network;
+        // The modeller's own ids get first choice.
+        let mut vars: Vec<Var> = network.vars().collect();
+        vars.sort_by_key(|&var| matches!(network[var].role, Role::Concentration | Role::LocalParameter));
+        let mut names = vec![String::new(); vars.len()];
+        for var in vars {
+            let suffix = if network[var].role == Role::Concentration { "_conc" } else { "" };
+            names[var.0] = namer.name(&format!("{}{suffix}", network[var].name));
+        }
+        Self { quantities, source, names, rule_terms: Cell::new(0) }
+    }
+
+    pub fn name(&self, var: Var) -> &str {
+        &self.names[var.0]
+    }
+
+    pub fn slot(&self, var: Var) -> String {
+        format!("at::{}", self.name(var))
+    }
+
+    pub fn line(&self, span: Span) -> String {
+        format!("line {}", self.source.line(span))
+    }
+
+    fn var(&self, var: Var, access: Access) -> String {
+        let value = self.quantities.value(var);
+        match (self.quantities.kind(var), access) {
+            // These cannot be `constexpr`.
+            (Kind::Constant, _) if !value.is_finite() => literal(value),
+            (Kind::State, Access::Slots) => format!("x[{}]", self.slot(var)),
+            _ => self.name(var).to_owned(),
+        }
+    }
+
+    pub fn number(&self, expr: &Expr, access: Access) -> String {
+        Printer { var: &|var| self.var(var, access), time: "time" }.number(expr)
+    }
+
+    pub fn truth(&self, expr: &Expr, access: Access) -> String {
+        Printer { var: &|var| self.var(var, access), time: "time" }.truth(expr)
+    }
+
+    /// Constants stay formulas where C++ can work them out, so that an edit to one reaches the rest.
+    pub fn constants(&self) -> Vec<String> {
+        let Quantities { network, .. } = self.quantities;
+        let order = network.initial_order(network.vars()).sorted.into_iter();
+        let constants = order.filter(|&var| self.quantities.kind(var) == Kind::Constant);
+        constants
+            .filter_map(|var| {
+                let value = Some(self.quantities.value(var)).filter(|value| value.is_finite())?;
+                let (name, formula) = (self.name(var), &network[var].start()?.expr);
+                let text = self.number(formula, Access::Named);
+                Some(match self.quantities.compile_time_value(formula) {
+                    Some(_) => format!("constexpr double {name} = {text};"),
+                    None => format!(
+                        "constexpr double {name} = {};  // worked out from {}",
+                        literal(value),
+                        comment(&text)
+                    ),
+                })
+            })
+            .collect()
+    }
+
+    /// Locals with the initial values of `state`, and of all else that those need.
+    pub fn initial_locals(&self, state: &[Var], inputs: &[Var]) -> Vec<String> {
+        let network = &self.quantities.network;
+        let changing = |var: &Var| self.quantities.kind(*var) != Kind::Constant;
+        let uses = |var: Var| {
+            network[var].start().map_or(Vec::new(), |f| f.expr.vars().into_iter().filter(changing).collect())
+        };
+        let printer = Printer { var: &|var| self.var(var, Access::Named), time: "0.0" };
+        let lines = order::sort(state.iter().copied(), uses).sorted.into_iter().map(|var| {
+            let value = match (inputs.iter().position(|&input| input == var), network[var].start()) {
+                (Some(place), _) => format!("inputs[{place}]"),
+                (None, Some(formula)) => printer.number(&formula.expr),
+                (None, None) => literal(f64::NAN),
+            };
+            format!("const double {} = {value};", self.name(var))
+        });
+        lines.collect()
+    }
+
+    /// Locals for the rules among `reads`.
+    pub fn rule_locals(&self, reads: &[Var], access: Access) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
+        for &var in reads {
+            let Some(rule) = self.quantities.rule(var) else { continue };
+            self.rule_terms.set(self.rule_terms.get() + rule.expr.size());
+            if self.rule_terms.get() > MAX_RULE_TERMS {
+                return Err(Failure::new(format!(
+                    "written out for each formula that uses them, the model's rules pass the limit of {MAX_RULE_TERMS} terms"
+                )));
+            }
+            let kind = if self.quantities.kind(var) == Kind::TimedRule { "auto" } else { "double" };
+            let (value, line) = (self.number(&rule.expr, access), self.line(rule.span));
+            lines.push(format!("const {kind} {} = {value};  // {line}", self.name(var)));
+        }
+        Ok(lines)
+    }
+}

@@ -1,0 +1,64 @@
+//! Programs for reaction networks.
+
+mod code;
+mod inputs;
+mod quantities;
+pub mod ssa;
+
+use serde::{Deserialize, Serialize};
+
+use super::program::{Method, Options, Program, spelling};
+use crate::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::model::expr::Var;
+use crate::model::reactions::{Law, Network, Role};
+
+/// Something in the model that a message may have to name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+    pub span: Span,
+}
+
+pub fn program(
+    mut network: Network,
+    source: &Source,
+    options: &Options,
+) -> Result<(Program, Vec<Diagnostic>)> {
+    let inputs = inputs::apply(&mut network, options)?;
+    match options.method.unwrap_or(Method::Ode) {
+        Method::Ssa => ssa::program(network, &inputs, source, options),
+        other => {
+            let default = if options.method.is_none() { ", the default for SBML," } else { "" };
+            Err(Diagnostic::error(format!(
+                "the method `{}`{default} is not in this version",
+                spelling(other)
+            ))
+            .help("pass `--method ssa` for exact stochastic simulation")
+            .into())
+        }
+    }
+}
+
+/// The columns reported when none are selected, with every species as an amount.
+fn default_columns(network: &Network) -> Vec<Var> {
+    let assigned = event_targets(network);
+    let set = |var: Var| assigned[var.0] || !matches!(network[var].law, Law::Held);
+    let amounts = || network.species.iter().map(|species| species.amount);
+    let free =
+        network.species.iter().filter(|s| set(s.amount) || !(s.boundary || network[s.amount].constant));
+    let values = network.vars().filter(|&var| {
+        set(var) && matches!(network[var].role, Role::Parameter | Role::Compartment | Role::Stoichiometry)
+    });
+    let choices: [Vec<Var>; 3] =
+        [free.map(|species| species.amount).collect(), values.collect(), amounts().collect()];
+    choices.into_iter().find(|columns| !columns.is_empty()).unwrap_or_default()
+}
+
+/// For each variable, whether an event sets it.
+fn event_targets(network: &Network) -> Vec<bool> {
+    let mut assigned = vec![false; network.variables.len()];
+    for assignment in network.events.iter().flat_map(|event| &event.assignments) {
+        assigned[assignment.target.0] = true;
+    }
+    assigned
+}

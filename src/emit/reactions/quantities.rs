@@ -1,0 +1,158 @@
+//! Sorts a network's variables by how a program holds them.
+
+use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::model::expr::{Expr, Op, Var};
+use crate::model::order;
+use crate::model::reactions::{Formula, Law, Network, Role, Variable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Known when generating.
+    Constant,
+    /// Stored with each run.
+    State,
+    /// Worked out from the state where it is needed.
+    Rule,
+    /// The same, and changes with time alone.
+    TimedRule,
+}
+
+pub struct Quantities {
+    pub network: Network,
+    kinds: Vec<Kind>,
+    /// At time 0, with every input at its default.
+    values: Vec<f64>,
+}
+
+impl Quantities {
+    /// `changes` tells the held variables that reactions or events change.
+    pub fn new(network: Network, inputs: &[Var], changes: impl Fn(Var) -> bool) -> Self {
+        let varied = varied(&network, inputs);
+        let values = network.initial_values();
+        let mut this = Self { kinds: vec![Kind::Constant; values.len()], values, network };
+        for var in this.network.rule_order(this.network.vars()).sorted {
+            this.kinds[var.0] = match &this.network[var].law {
+                Law::Assigned(rule) if this.is_timed(&rule.expr) => Kind::TimedRule,
+                Law::Assigned(rule) if this.is_constant(&rule.expr) => Kind::Constant,
+                Law::Assigned(_) => Kind::Rule,
+                Law::Held if !changes(var) && !varied[var.0] => Kind::Constant,
+                Law::Held | Law::Rate(_) => Kind::State,
+            };
+        }
+        this
+    }
+
+    /// Adds a variable of the program's own, which is a constant if it is given an expression.
+    pub fn add(&mut self, name: String, span: Span, constant: Option<Expr>) -> Var {
+        self.kinds.push(if constant.is_some() { Kind::Constant } else { Kind::State });
+        self.values.push(constant.as_ref().map_or(0.0, |expr| self.evaluate(expr)));
+        let initial = constant.map(|expr| Formula { expr, span });
+        self.network.add(Variable {
+            name,
+            role: Role::Parameter,
+            span,
+            constant: false,
+            initial,
+            law: Law::Held,
+        })
+    }
+
+    pub fn kind(&self, var: Var) -> Kind {
+        self.kinds[var.0]
+    }
+
+    pub fn value(&self, var: Var) -> f64 {
+        self.values[var.0]
+    }
+
+    pub fn evaluate(&self, expr: &Expr) -> f64 {
+        expr.value(&|var| self.value(var))
+    }
+
+    pub fn is_constant(&self, expr: &Expr) -> bool {
+        !expr.any(&|e| {
+            matches!(e, Expr::Time) || matches!(e, Expr::Var(var) if self.kind(*var) != Kind::Constant)
+        })
+    }
+
+    pub fn is_timed(&self, expr: &Expr) -> bool {
+        expr.any(&|e| {
+            matches!(e, Expr::Time) || matches!(e, Expr::Var(var) if self.kind(*var) == Kind::TimedRule)
+        })
+    }
+
+    /// The value of an expression that C++ can work out when compiling: finite arithmetic on constants.
+    pub fn compile_time_value(&self, expr: &Expr) -> Option<f64> {
+        let value = match expr {
+            Expr::Number(value) => *value,
+            Expr::Var(var) if self.kind(*var) == Kind::Constant => self.value(*var),
+            Expr::Apply(op @ (Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Neg), operands) => {
+                let numbers = operands.iter().map(|e| self.compile_time_value(e).map(Expr::Number));
+                self.evaluate(&Expr::Apply(*op, numbers.collect::<Option<_>>()?))
+            }
+            _ => return None,
+        };
+        value.is_finite().then_some(value)
+    }
+
+    /// The formula of a variable that is worked out where it is needed.
+    pub fn rule(&self, var: Var) -> Option<&Formula> {
+        self.network[var].rule().filter(|_| self.kind(var) != Kind::Constant)
+    }
+
+    /// What the expressions read, directly or through rules, each after what it needs.
+    pub fn reads<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Var> {
+        let uses = |var| self.rule(var).map_or(Vec::new(), |rule| rule.expr.vars());
+        order::sort(exprs.into_iter().flat_map(Expr::vars), uses).sorted
+    }
+
+    /// The expression with its rules written out, as far as that keeps it a modest size.
+    pub fn inline(&self, expr: &Expr) -> Expr {
+        self.inline_within(expr, &mut (2000 + 8 * expr.size()), 0)
+    }
+
+    fn inline_within(&self, expr: &Expr, budget: &mut usize, depth: usize) -> Expr {
+        const DEEPEST: usize = 16;
+        expr.replace(&mut |e| {
+            let Expr::Var(var) = e else { return None };
+            let rule = self.rule(*var).filter(|_| depth < DEEPEST && *budget > 0)?;
+            let size = rule.expr.size();
+            let fits = size <= *budget;
+            *budget = budget.saturating_sub(size);
+            fits.then(|| self.inline_within(&rule.expr, budget, depth + 1))
+        })
+    }
+
+    /// Reports the variables that `needed` rests on and that have no value.
+    pub fn require_values(&self, needed: impl IntoIterator<Item = Var>, findings: &mut Findings) {
+        let uses = |var: Var| {
+            let formulas = self.network[var].initial.iter().chain(self.network[var].rule());
+            formulas.flat_map(|formula| formula.expr.vars()).collect()
+        };
+        for var in order::sort(needed, uses).sorted {
+            let Variable { name, role, span, .. } = &self.network[var];
+            if self.network[var].start().is_some() {
+                continue;
+            }
+            findings.push(match role {
+                Role::Rate => Diagnostic::error(format!("reaction `{name}` has no rate law"))
+                    .at(*span)
+                    .help("give it a <kineticLaw>"),
+                _ => Diagnostic::error(format!("{} `{name}` has no initial value", role.noun()))
+                    .at(*span)
+                    .help(format!("give it one in the model, or with --set {name}=VALUE")),
+            });
+        }
+    }
+}
+
+/// For each variable, whether its initial value depends on an input.
+pub fn varied(network: &Network, inputs: &[Var]) -> Vec<bool> {
+    let mut varied = vec![false; network.variables.len()];
+    inputs.iter().for_each(|input| varied[input.0] = true);
+    for var in network.initial_order(network.vars()).sorted {
+        varied[var.0] |=
+            network[var].start().is_some_and(|f| f.expr.vars().iter().any(|used| varied[used.0]));
+    }
+    varied
+}

@@ -1,0 +1,162 @@
+//! Turns reactions into channels: one for each direction, each with a propensity.
+
+use super::laws::Laws;
+use super::reversible;
+use crate::diagnostic::{Diagnostic, Findings, list_names};
+use crate::model::expr::{Expr, Op, Var};
+use crate::model::reactions::{Participant, Reaction};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Only,
+    Forward,
+    Backward,
+}
+
+pub struct Channel {
+    /// The reaction's variable, for its name and place.
+    pub reaction: Var,
+    pub direction: Direction,
+    pub equation: String,
+    pub changes: Vec<(Var, f64)>,
+    /// Firings a unit of time.
+    pub law: Expr,
+    /// The same as a constant times counts, where it has that form.
+    pub mass_action: Option<(Expr, Vec<Var>)>,
+}
+
+pub fn channels(laws: Laws, findings: &mut Findings) -> Vec<Channel> {
+    let network = &laws.quantities.network;
+    let mut channels = Vec::new();
+    let mut held_back = Vec::new();
+    for (reaction, changes) in network.reactions.iter().zip(&laws.counts.changes) {
+        if !check_stoichiometry(laws, reaction, changes, findings) {
+            continue;
+        }
+        for (direction, law) in directions(laws, reaction, findings) {
+            let mut sides = [&reaction.reactants, &reaction.products].map(|side| equation_side(laws, side));
+            let mut changes = changes.clone();
+            if direction == Direction::Backward {
+                sides.reverse();
+                changes.iter_mut().for_each(|change| change.1 = -change.1);
+            }
+            let mut law = match laws.counts.scale {
+                Some(scale) => Expr::from(scale) * law,
+                None => law,
+            };
+            let written_out = laws.quantities.inline(&law);
+            let mut mass_action = laws.mass_action(&written_out);
+            let lacking = changes
+                .iter()
+                .filter(|&&(count, delta)| delta < 0.0 && !laws.vanishes(&written_out, count, -delta));
+            let enough: Vec<_> = lacking
+                .map(|&(count, delta)| Expr::binary(Op::Ge, count.into(), Expr::Number(-delta)))
+                .collect();
+            if !enough.is_empty() {
+                (law, mass_action) = (Expr::choose(Expr::fold(Op::And, enough), law, Expr::ZERO), None);
+                held_back.push(reaction.rate);
+            }
+            let equation = sides.join(" -> ");
+            channels.push(Channel {
+                reaction: reaction.rate,
+                direction,
+                equation,
+                changes,
+                law,
+                mass_action,
+            });
+        }
+    }
+    held_back.dedup();
+    if let Some(&first) = held_back.first() {
+        let names = list_names(held_back.iter().map(|&rate| &network[rate].name));
+        findings.push(
+            Diagnostic::warning(format!(
+                "a rate may stay above 0 when too few reactants are left, and is then taken as 0: {names}"
+            ))
+            .at(network[first].span)
+            .help("a stochastic rate law vanishes by itself, as `k * A * (A - 1) / 2` does for two of `A`"),
+        );
+    }
+    channels
+}
+
+fn check_stoichiometry(
+    laws: Laws,
+    reaction: &Reaction,
+    changes: &[(Var, f64)],
+    findings: &mut Findings,
+) -> bool {
+    let network = &laws.quantities.network;
+    let rate = &network[reaction.rate];
+    let is_fixed = |participant: &Participant| {
+        let species = &network.species[participant.species];
+        let factor = species.conversion_factor.map_or(Expr::ONE, Expr::from);
+        species.boundary || laws.quantities.is_constant(&(participant.stoichiometry.clone() * factor))
+    };
+    let fault = if !reaction.reactants.iter().chain(&reaction.products).all(is_fixed) {
+        "varies"
+    } else if !changes.iter().all(|change| change.1.is_finite()) {
+        "is not a finite number"
+    } else {
+        return true;
+    };
+    let message = format!("`ssa` cannot simulate reaction `{}`, whose stoichiometry {fault}", rate.name);
+    findings.push(Diagnostic::error(message).at(rate.span));
+    false
+}
+
+fn directions(laws: Laws, reaction: &Reaction, findings: &mut Findings) -> Vec<(Direction, Expr)> {
+    let network = &laws.quantities.network;
+    let name = &network[reaction.rate].name;
+    // A missing law is reported with the other missing values.
+    let Some(law) = network[reaction.rate].rule() else { return Vec::new() };
+    let parts = if reaction.reversible {
+        reversible::split(laws, &laws.quantities.inline(&law.expr))
+    } else {
+        Some([None, None])
+    };
+    let Some([forward, backward]) = parts else {
+        findings.push(
+            Diagnostic::error(format!("`ssa` cannot simulate the reversible reaction `{name}`"))
+                .label(law.span, "this law does not split into a forward minus a backward rate")
+                .help("write it as two irreversible reactions, or give it reversible=\"false\" if it only runs forward"),
+        );
+        return Vec::new();
+    };
+    let Some(backward) = backward else { return vec![(Direction::Only, law.expr.clone())] };
+
+    let products: Vec<_> =
+        reaction.products.iter().map(|p| &network.species[p.species]).filter(|s| !s.boundary).collect();
+    let mut reads = laws
+        .quantities
+        .reads([&backward])
+        .into_iter()
+        .map(|var| laws.counts.get(var).map_or(var, |c| c.amount));
+    if !products.is_empty() && !reads.any(|var| products.iter().any(|species| species.amount == var)) {
+        findings.push(
+            Diagnostic::warning(format!(
+                "reaction `{name}` is split in two, but its backward rate reads none of its products"
+            ))
+            .at(law.span)
+            .help("if it only runs forward, give it reversible=\"false\""),
+        );
+    }
+    let forward = forward.map(|law| (Direction::Forward, law));
+    forward.into_iter().chain([(Direction::Backward, backward)]).collect()
+}
+
+fn equation_side(laws: Laws, side: &[Participant]) -> String {
+    let network = &laws.quantities.network;
+    let terms: Vec<_> = side
+        .iter()
+        .map(|participant| {
+            let name = &network[network.species[participant.species].amount].name;
+            match laws.quantities.evaluate(&participant.stoichiometry) {
+                1.0 => name.clone(),
+                n => format!("{n} {name}"),
+            }
+        })
+        .collect();
+    if terms.is_empty() { "nothing".to_owned() } else { terms.join(" + ") }
+}

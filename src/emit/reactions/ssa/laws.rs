@@ -1,0 +1,165 @@
+//! What can be told of a rate law from its form. The laws given here have their rules written out.
+
+use super::counts::Counts;
+use crate::emit::reactions::quantities::{Kind, Quantities};
+use crate::model::expr::{Expr, Function, Op, Var};
+
+/// The most counts that a row of the reaction table multiplies.
+const MAX_ORDER: usize = 4;
+/// The most molecules of one reactant for which a law is shown to vanish.
+pub const MAX_NEEDED: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Laws<'a> {
+    pub quantities: &'a Quantities,
+    pub counts: &'a Counts,
+}
+
+/// A product, however it was bracketed.
+#[derive(Default)]
+pub struct Factors {
+    pub above: Vec<Expr>,
+    pub below: Vec<Expr>,
+}
+
+impl Factors {
+    pub fn of(expr: &Expr) -> Self {
+        let mut factors = Self::default();
+        factors.gather(expr, false);
+        factors
+    }
+
+    fn gather(&mut self, expr: &Expr, inverted: bool) {
+        match expr {
+            Expr::Apply(Op::Mul, operands) => operands.iter().for_each(|e| self.gather(e, inverted)),
+            Expr::Apply(Op::Div, operands) => {
+                self.gather(&operands[0], inverted);
+                self.gather(&operands[1], !inverted);
+            }
+            Expr::Number(1.0) => {}
+            _ if inverted => self.below.push(expr.clone()),
+            _ => self.above.push(expr.clone()),
+        }
+    }
+
+    pub fn join(self) -> Expr {
+        let above = Expr::fold(Op::Mul, self.above);
+        if self.below.is_empty() { above } else { above / Expr::fold(Op::Mul, self.below) }
+    }
+}
+
+impl Laws<'_> {
+    /// The law as a constant that is not negative times counts.
+    pub fn mass_action(&self, law: &Expr) -> Option<(Expr, Vec<Var>)> {
+        let mut counts = Vec::new();
+        let mut constant = Factors::default();
+        let mut waiting = vec![Factors::of(law)];
+        while let Some(Factors { above, below }) = waiting.pop() {
+            constant.below.extend(below);
+            for factor in above {
+                match &factor {
+                    _ if self.quantities.is_constant(&factor) => constant.above.push(factor),
+                    Expr::Var(var) if self.counts.get(*var).is_some() && counts.len() < MAX_ORDER => {
+                        counts.push(*var)
+                    }
+                    Expr::Apply(Op::Pow, operands) => match operands[1] {
+                        Expr::Number(n @ (1.0 | 2.0 | 3.0 | 4.0)) => {
+                            waiting.extend((0..n as usize).map(|_| Factors::of(&operands[0])));
+                        }
+                        _ => return None,
+                    },
+                    _ => return None,
+                }
+            }
+        }
+        let usable =
+            |expr: &Expr| self.quantities.is_constant(expr) && self.quantities.evaluate(expr).is_normal();
+        if !constant.below.iter().all(usable) {
+            return None;
+        }
+        // A compartment usually stands on both sides.
+        constant.below.retain(|divisor| {
+            let twin = constant.above.iter().take(2 * MAX_ORDER).position(|factor| factor == divisor);
+            twin.map(|place| constant.above.remove(place)).is_none()
+        });
+        let constant = constant.join();
+        (0.0..1e30).contains(&self.quantities.evaluate(&constant)).then_some((constant, counts))
+    }
+
+    /// Whether the law is certainly 0 while there are fewer than `needed` of `count`.
+    pub fn vanishes(&self, law: &Expr, count: Var, needed: f64) -> bool {
+        needed <= f64::from(MAX_NEEDED)
+            && self.counts.get(count).is_some_and(|count| count.whole)
+            && (0..needed as u32).all(|have| self.given(law, count, f64::from(have)) == Some(0.0))
+    }
+
+    /// The value when `count` is `have`, if no other variable matters.
+    pub fn given(&self, expr: &Expr, count: Var, have: f64) -> Option<f64> {
+        let (op, operands) = match expr {
+            Expr::Var(var) if *var == count => return Some(have),
+            Expr::Apply(op, operands) => (*op, operands),
+            _ => return self.quantities.is_constant(expr).then(|| self.quantities.evaluate(expr)),
+        };
+        let known: Vec<_> = operands.iter().map(|e| self.given(e, count, have)).collect();
+        if let Some(numbers) = known.iter().map(|value| value.map(Expr::Number)).collect() {
+            return Some(self.quantities.evaluate(&Expr::Apply(op, numbers)));
+        }
+        match (op, &known[..]) {
+            (Op::Mul | Op::And, _) if known.contains(&Some(0.0)) => Some(0.0),
+            (Op::Div | Op::Pow, [Some(0.0), None]) => Some(0.0),
+            (Op::If, [Some(condition), then, otherwise]) => {
+                *(if *condition != 0.0 { then } else { otherwise })
+            }
+            (Op::If, [None, then, otherwise]) if then == otherwise => *then,
+            _ => None,
+        }
+    }
+
+    pub fn is_never_negative(&self, expr: &Expr) -> bool {
+        self.bounds(expr).0 >= 0.0
+    }
+
+    /// Loose bounds, taking time and all that varies to be 0 or more. The kernel checks the sign anyway.
+    fn bounds(&self, expr: &Expr) -> (f64, f64) {
+        const POSITIVE: (f64, f64) = (0.0, f64::INFINITY);
+        const ANY: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+        let (op, operands) = match expr {
+            Expr::Var(var) if self.quantities.kind(*var) != Kind::Constant => {
+                let sure = self.quantities.kind(*var) == Kind::State && self.quantities.value(*var) >= 0.0;
+                return if sure { POSITIVE } else { ANY };
+            }
+            Expr::Time => return POSITIVE,
+            Expr::Apply(op, operands) if !self.quantities.is_constant(expr) => (*op, operands),
+            _ => return (self.quantities.evaluate(expr), self.quantities.evaluate(expr)),
+        };
+        let parts: Vec<_> = operands.iter().map(|e| self.bounds(e)).collect();
+        let (a, b) = (parts[0], parts[parts.len() - 1]);
+        let times = |a: (f64, f64), b: (f64, f64)| {
+            let corners =
+                [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1].map(|x| if x.is_nan() { 0.0 } else { x });
+            corners.into_iter().fold((ANY.1, ANY.0), |(lo, hi), x| (lo.min(x), hi.max(x)))
+        };
+        use Function::*;
+        match op {
+            _ if expr.is_logical() => (0.0, 1.0),
+            Op::Add => parts.into_iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1)),
+            Op::Sub => (a.0 - b.1, a.1 - b.0),
+            Op::Neg => (-a.1, -a.0),
+            Op::Mul => parts.into_iter().fold((1.0, 1.0), times),
+            Op::Div if b.0 >= 0.0 => times(a, (1.0 / b.1, 1.0 / b.0.abs())),
+            Op::Pow if a.0 >= 0.0 || (b.0 == b.1 && b.0 % 2.0 == 0.0) => POSITIVE,
+            Op::Min => (a.0.min(b.0), a.1.min(b.1)),
+            Op::Max => (a.0.max(b.0), a.1.max(b.1)),
+            Op::If => (parts[1].0.min(b.0), parts[1].1.max(b.1)),
+            Op::Call(Exp) => (a.0.exp(), a.1.exp()),
+            Op::Call(Ln) if a.0 >= 0.0 => (a.0.ln(), a.1.ln()),
+            Op::Call(Tanh) => (a.0.tanh(), a.1.tanh()),
+            Op::Call(Sin | Cos) => (-1.0, 1.0),
+            Op::Call(Abs | Sqrt | Cosh) => POSITIVE,
+            Op::Rem | Op::Call(Floor | Ceil | Trunc | Factorial | Atan | Sinh | Asinh) if a.0 >= 0.0 => {
+                POSITIVE
+            }
+            _ => ANY,
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Settles all that a stochastic program holds: its slots, its channels and its formulas.
+
+use super::channels::{self, Channel, Direction};
+use super::counts::Counts;
+use super::laws::Laws;
+use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Span};
+use crate::emit::program::{Options, Precision};
+use crate::emit::reactions::quantities::{Kind, Quantities};
+use crate::emit::reactions::{default_columns, event_targets};
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::Network;
+
+/// The reaction table keeps slots in 16 bits.
+const MAX_SLOTS: usize = 65_535;
+
+/// What a formula with a slot of its own is for. Slots stand in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    /// A part of a trigger that firings can change. A run stops when it does.
+    Watch,
+    /// A propensity that is not mass action.
+    Rate,
+    /// The same, but it depends on time, so the slot holds an upper bound.
+    Bound,
+}
+
+pub struct Derived {
+    pub var: Var,
+    pub purpose: Purpose,
+    pub expr: Expr,
+    pub about: String,
+}
+
+pub struct Plan {
+    pub quantities: Quantities,
+    pub counts: Counts,
+    /// State that only events or inputs set.
+    pub values: Vec<Var>,
+    pub derived: Vec<Derived>,
+    /// Each with its propensity as a constant times slots.
+    pub channels: Vec<(Channel, Expr, Vec<Var>)>,
+    pub inputs: Vec<Var>,
+    /// How many of the variables are the model's own, which users can select.
+    pub declared: usize,
+    pub default_columns: Vec<Var>,
+    pub precision: Precision,
+}
+
+impl Plan {
+    pub fn new(
+        mut network: Network,
+        inputs: &[Var],
+        options: &Options,
+        findings: &mut Findings,
+    ) -> Result<Self> {
+        let (declared, default_columns) = (network.variables.len(), default_columns(&network));
+        let counts = Counts::new(&mut network, inputs, options.scale, findings)?;
+        let assigned = event_targets(&network);
+        let quantities = Quantities::new(network, inputs, |var| assigned[var.0] || counts.get(var).is_some());
+        let is_value = |&var: &Var| quantities.kind(var) == Kind::State && counts.get(var).is_none();
+        let values = quantities.network.vars().filter(is_value).collect();
+        let mut plan = Self {
+            values,
+            quantities,
+            counts,
+            derived: Vec::new(),
+            channels: Vec::new(),
+            inputs: inputs.to_vec(),
+            declared,
+            default_columns,
+            precision: options.precision,
+        };
+        plan.require_values(findings);
+        if findings.has_errors() {
+            return Ok(plan);
+        }
+        plan.check_precision(findings);
+        for channel in
+            channels::channels(Laws { quantities: &plan.quantities, counts: &plan.counts }, findings)
+        {
+            plan.add_channel(channel);
+        }
+        for index in 0..plan.quantities.network.events.len() {
+            plan.watch_trigger(index);
+        }
+        plan.derived.sort_by_key(|derived| derived.purpose);
+        if plan.slot_count() > MAX_SLOTS {
+            return Err(Failure::new(format!(
+                "a run of this model holds more than the limit of {MAX_SLOTS} values"
+            )));
+        }
+        Ok(plan)
+    }
+
+    /// With slot 0, which holds 1.
+    pub fn slot_count(&self) -> usize {
+        1 + self.counts.list.len() + self.values.len() + self.derived.len()
+    }
+
+    fn require_values(&self, findings: &mut Findings) {
+        let network = &self.quantities.network;
+        let mut needed = self.default_columns.clone();
+        needed.extend(self.counts.list.iter().map(|count| count.var));
+        for reaction in &network.reactions {
+            needed.push(reaction.rate);
+            for participant in reaction.reactants.iter().chain(&reaction.products) {
+                needed.extend(participant.stoichiometry.vars());
+                needed.extend(network.species[participant.species].conversion_factor);
+            }
+        }
+        for event in &network.events {
+            let factors = event.assignments.iter().flat_map(|assignment| &assignment.factor);
+            needed.extend(event.formulas().map(|formula| &formula.expr).chain(factors).flat_map(Expr::vars));
+        }
+        self.quantities.require_values(needed, findings);
+    }
+
+    /// Single precision keeps the whole state in 32 bits, which must not round a time or a count.
+    fn check_precision(&self, findings: &mut Findings) {
+        let network = &self.quantities.network;
+        let targets = network.events.iter().flat_map(|event| &event.assignments).map(|a| a.target);
+        let mut state = targets.chain(self.counts.list.iter().map(|count| count.var));
+        let inexact = state.find(|&var| !self.counts.get(var).is_some_and(|count| count.whole));
+        if let (Precision::Single, Some(var)) = (self.precision, inexact) {
+            findings.push(
+                Diagnostic::error(format!(
+                    "single precision would round `{}`, which changes and is no whole count",
+                    network[var].name
+                ))
+                .at(network[var].span)
+                .help("leave out `--precision single`"),
+            );
+        }
+    }
+
+    fn derive(&mut self, name: String, span: Span, purpose: Purpose, expr: Expr, about: String) -> Var {
+        let var = self.quantities.add(name, span, None);
+        self.derived.push(Derived { var, purpose, expr, about });
+        var
+    }
+
+    fn add_channel(&mut self, channel: Channel) {
+        let reaction = &self.quantities.network[channel.reaction];
+        let suffix = match channel.direction {
+            Direction::Only => "rate",
+            Direction::Forward => "forward",
+            Direction::Backward => "backward",
+        };
+        let name = format!("{}_{suffix}", reaction.name);
+        let span = reaction.rule().map_or(reaction.span, |law| law.span);
+        let (constant, factors) = match channel.mass_action.clone() {
+            Some((constant, counts)) if self.quantities.compile_time_value(&constant).is_some() => {
+                (constant, counts)
+            }
+            Some((constant, counts)) => (self.quantities.add(name, span, Some(constant)).into(), counts),
+            None => {
+                let purpose =
+                    if self.quantities.is_timed(&channel.law) { Purpose::Bound } else { Purpose::Rate };
+                let about = format!("The propensity of {}", channel.equation);
+                (Expr::ONE, vec![self.derive(name, span, purpose, channel.law.clone(), about)])
+            }
+        };
+        self.channels.push((channel, constant, factors));
+    }
+
+    /// Gives a slot to each largest part of a trigger that reads counts and not time.
+    /// What is left changes only with time, or when one of those slots does.
+    fn watch_trigger(&mut self, index: usize) {
+        let event = &self.quantities.network.events[index];
+        let (name, trigger) = (event.name.clone(), event.trigger.clone());
+        let watch = |plan: &mut Self, part: &Expr| {
+            let about = format!("Watched for event {name}");
+            plan.derive(format!("{name}_watch"), trigger.span, Purpose::Watch, part.clone(), about)
+        };
+        let rest = trigger.expr.replace(&mut |part| {
+            let timed = self.quantities.is_timed(part);
+            if timed && !matches!(part, Expr::Var(_)) {
+                return None;
+            }
+            let mut counts = self.quantities.reads([part]);
+            counts.retain(|&var| self.counts.get(var).is_some());
+            if timed || counts.is_empty() {
+                // A rule that mixes time and counts stays whole, and its counts are watched.
+                for count in counts {
+                    watch(self, &count.into());
+                }
+                return Some(part.clone());
+            }
+            Some(watch(self, part).into())
+        });
+        self.quantities.network.events[index].trigger.expr = rest;
+    }
+}

@@ -1,0 +1,208 @@
+//! Fills in the template of a stochastic program.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::layouts;
+use super::plan::{Derived, Plan, Purpose};
+use super::switches::{self, Switch};
+use crate::diagnostic::{Result, Source};
+use crate::emit::names::{Namer, comment};
+use crate::emit::program::Precision;
+use crate::emit::reactions::code::{Access, Code};
+use crate::emit::reactions::quantities::Kind;
+use crate::emit::templates;
+use crate::files;
+use crate::model::expr::Var;
+
+/// The names that `ssa.cu.tera` uses beside the model's.
+const TEMPLATE_WORDS: &str = "
+    at x inputs which values factors State Time Slots Condition Term Delta Product ChannelOf product
+    product_of initialise refresh timed_rate trigger delay priority evaluate assign observe COUNTS
+    FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS EVENTS ASSIGNMENTS EVENT_FLAGS STARTS_TRUE
+    PERSISTENT EARLY_VALUES HAS_PRIORITY TIMED_TRIGGER";
+
+#[derive(Serialize)]
+struct Page {
+    title: String,
+    file: String,
+    layouts: Vec<String>,
+    real: &'static str,
+    constants: Vec<String>,
+    slots: Vec<Section>,
+    counts: usize,
+    first_bound: usize,
+    slot_count: usize,
+    initialise: Vec<String>,
+    groups: usize,
+    group: usize,
+    order: usize,
+    width: usize,
+    delta: &'static str,
+    channels: Vec<Row>,
+    formulas: Vec<Function>,
+    switches: Vec<Switch>,
+    event_count: usize,
+    assignments: usize,
+    event_flags: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Section {
+    title: &'static str,
+    names: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    comment: String,
+    product: String,
+    changes: String,
+}
+
+#[derive(Serialize)]
+struct Function {
+    comment: String,
+    name: String,
+    timed: bool,
+    parameters: String,
+    body: Vec<String>,
+    inputs: String,
+    setter: &'static str,
+    refresh_arguments: String,
+}
+
+pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> {
+    let network = &plan.quantities.network;
+    let code = Code::new(&plan.quantities, source, Namer::new(TEMPLATE_WORDS));
+    let (groups, group) = layouts::grouping(plan.channels.len());
+    let changes = || plan.channels.iter().map(|(channel, ..)| &channel.changes);
+    let width = changes().map(Vec::len).max().unwrap_or(0).max(1);
+    let file = comment(&files::file_name(&source.name));
+    let page = Page {
+        title: if network.title.is_empty() { file.clone() } else { comment(&network.title) },
+        file,
+        layouts: layouts::explain(plan),
+        real: if plan.precision == Precision::Single { "float" } else { "double" },
+        constants: code.constants(),
+        slots: sections(plan, &code),
+        counts: plan.counts.list.len(),
+        first_bound: plan.slot_count() - plan.derived.iter().filter(|d| d.purpose == Purpose::Bound).count(),
+        slot_count: plan.slot_count(),
+        initialise: initialise(plan, &code),
+        groups,
+        group,
+        order: plan.channels.iter().map(|(.., factors)| factors.len()).max().unwrap_or(0).max(1),
+        width: if width <= 4 { width } else { width.next_multiple_of(4) },
+        delta: if changes().flatten().all(|change| f64::from(change.1 as f32) == change.1) {
+            "float"
+        } else {
+            "double"
+        },
+        channels: rows(plan, &code),
+        formulas: plan.derived.iter().map(|derived| function(derived, &code)).collect::<Result<_>>()?,
+        switches: switches::all(plan, &code)?,
+        event_count: network.events.len(),
+        assignments: network.events.iter().map(|event| event.assignments.len()).max().unwrap_or(0),
+        event_flags: network.events.iter().map(|event| switches::flags(plan, event)).collect(),
+    };
+    templates::render("reactions", "ssa.cu.tera", &page)
+}
+
+fn sections(plan: &Plan, code: &Code) -> Vec<Section> {
+    let derived = |purpose| plan.derived.iter().filter(|d| d.purpose == purpose).map(|d| d.var).collect();
+    let all: [(_, Vec<Var>); 5] = [
+        ("molecule counts", plan.counts.list.iter().map(|count| count.var).collect()),
+        ("values that events or inputs set", plan.values.clone()),
+        ("parts of triggers", derived(Purpose::Watch)),
+        ("propensities that are not mass action", derived(Purpose::Rate)),
+        ("upper bounds of propensities that depend on time", derived(Purpose::Bound)),
+    ];
+    let used = all.into_iter().filter(|(_, vars)| !vars.is_empty());
+    used.map(|(title, vars)| Section {
+        title,
+        names: vars.iter().map(|&var| code.name(var).to_owned()).collect(),
+    })
+    .collect()
+}
+
+/// A statement that stores `value` in the slot of `var`.
+pub fn store(plan: &Plan, code: &Code, var: Var, value: &str) -> String {
+    match plan.counts.get(var) {
+        Some(count) if count.whole => format!("x[{}] = whole({value});", code.slot(var)),
+        _ => format!("x[{}] = {value};", code.slot(var)),
+    }
+}
+
+fn initialise(plan: &Plan, code: &Code) -> Vec<String> {
+    let state: Vec<Var> =
+        plan.counts.list.iter().map(|count| count.var).chain(plan.values.iter().copied()).collect();
+    let mut lines = code.initial_locals(&state, &plan.inputs);
+    lines.extend(state.iter().map(|&var| store(plan, code, var, code.name(var))));
+    lines
+}
+
+fn rows(plan: &Plan, code: &Code) -> Vec<Row> {
+    let rows = plan.channels.iter().map(|(channel, constant, factors)| {
+        let reaction = &plan.quantities.network[channel.reaction];
+        let slots = factors.iter().map(|&var| code.slot(var));
+        let product: Vec<_> = std::iter::once(code.number(constant, Access::Named)).chain(slots).collect();
+        let changes = channel.changes.iter().map(|&(var, delta)| {
+            let delta = if delta.fract() == 0.0 && delta.abs() < 1e7 {
+                format!("{delta:+}")
+            } else {
+                format!("{delta:+?}")
+            };
+            format!("{{{delta}, {}}}", code.slot(var))
+        });
+        Row {
+            comment: comment(&format!(
+                "{}, {}: {}",
+                reaction.name,
+                code.line(reaction.span),
+                channel.equation
+            )),
+            product: product.join(", "),
+            changes: changes.collect::<Vec<_>>().join(", "),
+        }
+    });
+    rows.collect()
+}
+
+/// The state that a formula takes as parameters.
+pub fn parameters(derived: &Derived, code: &Code) -> Vec<Var> {
+    let mut reads = code.quantities.reads([&derived.expr]);
+    reads.retain(|&var| code.quantities.kind(var) == Kind::State);
+    reads
+}
+
+/// A comma-separated list with an item for each variable, and perhaps one more.
+pub fn list(vars: &[Var], item: impl Fn(Var) -> String, last: Option<&str>) -> String {
+    vars.iter().map(|&var| item(var)).chain(last.map(str::to_owned)).collect::<Vec<_>>().join(", ")
+}
+
+fn function(derived: &Derived, code: &Code) -> Result<Function> {
+    let state = parameters(derived, code);
+    let timed = derived.purpose == Purpose::Bound;
+    let mut body = code.rule_locals(&code.quantities.reads([&derived.expr]), Access::Named)?;
+    body.push(format!("return {};", code.number(&derived.expr, Access::Named)));
+    Ok(Function {
+        comment: comment(&format!(
+            "{}, {}.",
+            derived.about,
+            code.line(code.quantities.network[derived.var].span)
+        )),
+        name: code.name(derived.var).to_owned(),
+        timed,
+        parameters: list(&state, |var| format!("double {}", code.name(var)), timed.then_some("Time time")),
+        body,
+        inputs: list(&state, |var| code.slot(var), None),
+        setter: match derived.purpose {
+            Purpose::Watch => "set_watch",
+            Purpose::Rate => "set_rate",
+            Purpose::Bound => "set_bound",
+        },
+        refresh_arguments: list(&state, |var| format!("x[{}]", code.slot(var)), timed.then_some("x.window")),
+    })
+}

@@ -1,0 +1,32 @@
+//! Refuses, by name, the parts of SBML that have no exact stochastic meaning here.
+
+use crate::diagnostic::{Diagnostic, Findings, Result, Span};
+use crate::model::expr::Op;
+use crate::model::reactions::{Law, Network};
+
+pub fn refuse_unsupported(network: &Network) -> Result<()> {
+    let mut findings = Findings::default();
+    let mut refuse = |what: String, span: Span| {
+        findings.push(Diagnostic::error(format!("`ssa` cannot simulate {what}")).at(span));
+    };
+    for variable in &network.variables {
+        if let Law::Rate(rule) = &variable.law {
+            refuse(format!("the rate rule for `{}`", variable.name.trim_matches(['[', ']'])), rule.span);
+        }
+    }
+    for rule in &network.algebraic_rules {
+        refuse("an algebraic rule".to_owned(), rule.span);
+    }
+    for reaction in network.reactions.iter().filter(|reaction| reaction.fast) {
+        let rate = &network[reaction.rate];
+        refuse(format!("the fast reaction `{}`", rate.name), rate.span);
+    }
+    for formula in network.formulas() {
+        for (op, name) in [(Op::Delay, "delay"), (Op::RateOf, "rateOf")] {
+            if formula.expr.uses(op) {
+                refuse(format!("the `{name}` function"), formula.span);
+            }
+        }
+    }
+    findings.finish().map(drop)
+}

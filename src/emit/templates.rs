@@ -1,0 +1,40 @@
+//! The embedded templates and headers.
+
+use std::collections::BTreeMap;
+
+use include_dir::{Dir, include_dir};
+use serde::Serialize;
+
+use super::program::MAIN_FILE;
+use crate::diagnostic::{Context, Failure, Result};
+
+static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+
+/// Renders a family's template as the main file, and adds every header that it reaches.
+/// Headers are named from the program's top: `common/x.cuh`, or `y/x.cuh` within the family.
+pub fn render(family: &str, template: &str, data: &impl Serialize) -> Result<BTreeMap<String, String>> {
+    let main = tera::Context::from_serialize(data)
+        .and_then(|context| tera::Tera::one_off(text(family, template).unwrap_or_default(), &context, false))
+        .context(|| format!("cannot render the template {family}/{template}"))?;
+    let mut waiting: Vec<String> = includes(&main).map(str::to_owned).collect();
+    let mut files = BTreeMap::from([(MAIN_FILE.to_owned(), main)]);
+    while let Some(path) = waiting.pop() {
+        let header = text(family, &path).ok_or_else(|| Failure::new(format!("there is no header {path}")))?;
+        if files.insert(path, header.to_owned()).is_none() {
+            waiting.extend(includes(header).map(str::to_owned));
+        }
+    }
+    Ok(files)
+}
+
+fn text(family: &str, path: &str) -> Option<&'static str> {
+    TEMPLATES.get_file(format!("{family}/{path}")).or_else(|| TEMPLATES.get_file(path))?.contents_utf8()
+}
+
+/// The paths in a source's `#include "..."` lines.
+pub fn includes(source: &str) -> impl Iterator<Item = &str> {
+    source.lines().filter_map(|line| {
+        let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+        rest.trim_start().strip_prefix('"')?.split('"').next()
+    })
+}

@@ -1,0 +1,98 @@
+//! Files that appear whole or not at all, and hashes of their contents.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use crate::diagnostic::{Context, Failure, Result};
+
+/// Temporary files in use, for an exit that runs no destructors.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn remove_unfinished() {
+    for path in unfinished().drain(..) {
+        let _ = std::fs::remove_file(path);
+    }
+}
+
+/// The next contents of a file. The old ones stay until [`Replacement::commit`].
+pub struct Replacement {
+    path: PathBuf,
+    sink: Sink,
+}
+
+enum Sink {
+    Temporary(NamedTempFile),
+    /// A device or a pipe, which cannot be replaced.
+    Direct(File),
+}
+
+impl Replacement {
+    pub fn of(path: &Path) -> Result<Self> {
+        let attempt = || format!("cannot write {}", path.display());
+        let existing = std::fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|found| found.is_dir()) {
+            return Err(Failure::new(format!("{}: it is a folder", attempt())));
+        }
+        if existing.as_ref().is_some_and(|found| !found.is_file()) {
+            let file = File::options().write(true).open(path).context(attempt)?;
+            return Ok(Self { path: path.to_owned(), sink: Sink::Direct(file) });
+        }
+        // A link keeps pointing at its file.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
+        let file = tempfile::Builder::new().prefix(".cytoforge-").make_in(folder, create);
+        let file = file.map_err(|error| error.kind()).context(attempt)?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions()).context(attempt)?;
+        }
+        let mut temporaries = unfinished();
+        temporaries.retain(|other| other.exists());
+        temporaries.push(file.path().to_owned());
+        Ok(Self { path, sink: Sink::Temporary(file) })
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Sink::Temporary(file) = self.sink else { return Ok(()) };
+        file.persist(&self.path).map(drop).context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+impl Write for Replacement {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match &mut self.sink {
+            Sink::Temporary(file) => file.as_file_mut().write(bytes),
+            Sink::Direct(file) => file.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// SHA-256 in hexadecimal. Parts after the first are set apart by their lengths.
+pub fn hash(parts: &[impl AsRef<[u8]>]) -> String {
+    let mut hasher = Sha256::new();
+    for (index, part) in parts.iter().enumerate() {
+        if index > 0 {
+            hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        }
+        hasher.update(part);
+    }
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> String {
+    Path::new(path).file_name().map_or("model".to_owned(), |name| name.to_string_lossy().into_owned())
+}

@@ -1,0 +1,83 @@
+//! Works out constants and initial values. `libm` makes them the same on every platform.
+
+use super::expr::{Expr, Function, Op, Var};
+
+impl Expr {
+    /// The value at time 0. What depends on a model's history or motion is NaN.
+    pub fn value(&self, of: &impl Fn(Var) -> f64) -> f64 {
+        let (op, operands) = match self {
+            Expr::Number(number) => return *number,
+            Expr::Bool(truth) => return f64::from(*truth),
+            Expr::Var(var) => return of(*var),
+            Expr::Time => return 0.0,
+            Expr::Apply(op, operands) => (op, operands),
+        };
+        let mut values = operands.iter().map(|operand| operand.value(of));
+        let mut next = || values.next().unwrap_or(f64::NAN);
+        let a = next();
+        match op {
+            Op::Add => values.fold(a, |sum, b| sum + b),
+            Op::Mul => values.fold(a, |product, b| product * b),
+            Op::And => f64::from(a != 0.0 && values.all(|b| b != 0.0)),
+            Op::Or => f64::from(a != 0.0 || values.any(|b| b != 0.0)),
+            Op::Sub => a - next(),
+            Op::Div => a / next(),
+            Op::Pow => power(a, next()),
+            Op::Min => a.min(next()),
+            Op::Max => a.max(next()),
+            Op::Rem => a % next(),
+            Op::Eq => f64::from(a == next()),
+            Op::Ne => f64::from(a != next()),
+            Op::Lt => f64::from(a < next()),
+            Op::Le => f64::from(a <= next()),
+            Op::Gt => f64::from(a > next()),
+            Op::Ge => f64::from(a >= next()),
+            Op::Neg => -a,
+            Op::Not => f64::from(a == 0.0),
+            Op::Call(function) => function.at(a),
+            Op::If => operands[if a != 0.0 { 1 } else { 2 }].value(of),
+            Op::Delay | Op::RateOf => f64::NAN,
+        }
+    }
+}
+
+/// Matches `power` in `templates/common/math.cuh`.
+fn power(x: f64, n: f64) -> f64 {
+    match n {
+        2.0 => x * x,
+        3.0 => x * x * x,
+        4.0 => (x * x) * (x * x),
+        _ => libm::pow(x, n),
+    }
+}
+
+impl Function {
+    fn at(self, x: f64) -> f64 {
+        match self {
+            Self::Abs => x.abs(),
+            Self::Floor => x.floor(),
+            Self::Ceil => x.ceil(),
+            Self::Trunc => x.trunc(),
+            Self::Sqrt => x.sqrt(),
+            Self::Exp => libm::exp(x),
+            Self::Ln => libm::log(x),
+            Self::Log10 => libm::log10(x),
+            Self::Factorial if x.fract() == 0.0 && (0.0..=170.0).contains(&x) => {
+                (2..=x as u32).map(f64::from).product()
+            }
+            Self::Factorial => libm::tgamma(x + 1.0),
+            Self::Sin => libm::sin(x),
+            Self::Cos => libm::cos(x),
+            Self::Tan => libm::tan(x),
+            Self::Asin => libm::asin(x),
+            Self::Acos => libm::acos(x),
+            Self::Atan => libm::atan(x),
+            Self::Sinh => libm::sinh(x),
+            Self::Cosh => libm::cosh(x),
+            Self::Tanh => libm::tanh(x),
+            Self::Asinh => libm::asinh(x),
+            Self::Acosh => libm::acosh(x),
+            Self::Atanh => libm::atanh(x),
+        }
+    }
+}

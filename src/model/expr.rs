@@ -1,0 +1,211 @@
+//! The one expression tree.
+
+/// An index into a model's variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(pub usize);
+
+/// Numbers and truth values mix freely: true is 1, and any number but 0 is true.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr {
+    Number(f64),
+    Bool(bool),
+    Var(Var),
+    Time,
+    Apply(Op, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `Add`, `Mul`, `And` and `Or` take two or more operands and group from the left.
+    Add,
+    Mul,
+    And,
+    Or,
+    Sub,
+    Div,
+    Pow,
+    Min,
+    Max,
+    /// The remainder with the sign of the dividend.
+    Rem,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Neg,
+    Not,
+    Call(Function),
+    /// Condition, value if true, value if false.
+    If,
+    /// The first operand as it was the second operand's time ago.
+    Delay,
+    /// The rate of change of a variable.
+    RateOf,
+}
+
+/// Functions of one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    Abs,
+    Floor,
+    Ceil,
+    Trunc,
+    Sqrt,
+    Exp,
+    Ln,
+    Log10,
+    Factorial,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+}
+
+impl Expr {
+    pub const ZERO: Expr = Expr::Number(0.0);
+    pub const ONE: Expr = Expr::Number(1.0);
+
+    pub fn unary(op: Op, a: Expr) -> Expr {
+        Expr::Apply(op, vec![a])
+    }
+
+    pub fn binary(op: Op, a: Expr, b: Expr) -> Expr {
+        Expr::Apply(op, vec![a, b])
+    }
+
+    pub fn call(function: Function, a: Expr) -> Expr {
+        Expr::unary(Op::Call(function), a)
+    }
+
+    pub fn choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+        Expr::Apply(Op::If, vec![condition, then, otherwise])
+    }
+
+    /// `Add`, `Mul`, `And` or `Or` over any number of operands.
+    pub fn fold(op: Op, operands: impl IntoIterator<Item = Expr>) -> Expr {
+        let mut operands = operands.into_iter().peekable();
+        let logical = matches!(op, Op::And | Op::Or);
+        let mut all = match operands.next() {
+            None if logical => return Expr::Bool(op == Op::And),
+            None => return Expr::Number(f64::from(op == Op::Mul)),
+            Some(only) if operands.peek().is_none() => {
+                return if logical { only.truth() } else { only };
+            }
+            Some(Expr::Apply(inner, first)) if inner == op => first,
+            Some(first) => vec![first],
+        };
+        all.extend(operands);
+        Expr::Apply(op, all)
+    }
+
+    /// The expression as a truth value.
+    pub fn truth(self) -> Expr {
+        if self.is_logical() { self } else { Expr::binary(Op::Ne, self, Expr::ZERO) }
+    }
+
+    pub fn is_logical(&self) -> bool {
+        use Op::*;
+        matches!(self, Expr::Bool(_) | Expr::Apply(And | Or | Not | Eq | Ne | Lt | Le | Gt | Ge, _))
+    }
+
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Expr::Apply(_, operands) => operands,
+            _ => &[],
+        }
+    }
+
+    /// Calls `visit` on every node, parents first.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.operands().iter().for_each(|operand| operand.walk(visit));
+    }
+
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.operands().iter().any(|operand| operand.any(test))
+    }
+
+    pub fn uses(&self, op: Op) -> bool {
+        self.any(&|e| matches!(e, Expr::Apply(found, _) if *found == op))
+    }
+
+    /// Every mention of a variable, in reading order.
+    pub fn vars(&self) -> Vec<Var> {
+        let mut vars = Vec::new();
+        self.walk(&mut |e| {
+            if let Expr::Var(var) = e {
+                vars.push(*var);
+            }
+        });
+        vars
+    }
+
+    pub fn size(&self) -> usize {
+        1 + self.operands().iter().map(Expr::size).sum::<usize>()
+    }
+
+    pub fn depth(&self) -> usize {
+        1 + self.operands().iter().map(Expr::depth).max().unwrap_or(0)
+    }
+
+    /// A copy in which the outermost nodes for which `with` has an answer are replaced.
+    pub fn replace(&self, with: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
+        with(self).unwrap_or_else(|| match self {
+            Expr::Apply(op, operands) => {
+                Expr::Apply(*op, operands.iter().map(|operand| operand.replace(with)).collect())
+            }
+            leaf => leaf.clone(),
+        })
+    }
+}
+
+impl From<Var> for Expr {
+    fn from(var: Var) -> Self {
+        Expr::Var(var)
+    }
+}
+
+impl std::ops::Add for Expr {
+    type Output = Expr;
+    fn add(self, other: Expr) -> Expr {
+        Expr::fold(Op::Add, [self, other])
+    }
+}
+
+impl std::ops::Sub for Expr {
+    type Output = Expr;
+    fn sub(self, other: Expr) -> Expr {
+        Expr::binary(Op::Sub, self, other)
+    }
+}
+
+impl std::ops::Mul for Expr {
+    type Output = Expr;
+    fn mul(self, other: Expr) -> Expr {
+        Expr::fold(Op::Mul, [self, other])
+    }
+}
+
+impl std::ops::Div for Expr {
+    type Output = Expr;
+    fn div(self, other: Expr) -> Expr {
+        Expr::binary(Op::Div, self, other)
+    }
+}
+
+impl std::ops::Neg for Expr {
+    type Output = Expr;
+    fn neg(self) -> Expr {
+        Expr::unary(Op::Neg, self)
+    }
+}

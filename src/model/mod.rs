@@ -1,0 +1,10 @@
+//! Checked models as plain data. Readers produce them and emitters consume them.
+
+mod eval;
+pub mod expr;
+pub mod order;
+pub mod reactions;
+
+pub enum Model {
+    Reactions(reactions::Network),
+}

@@ -1,0 +1,44 @@
+//! Orders definitions so that each follows those it uses.
+
+use super::expr::Var;
+
+pub struct Order {
+    /// Everything reachable from the roots, each after what it uses.
+    pub sorted: Vec<Var>,
+    /// Cycles found on the way. No two share a variable.
+    pub cycles: Vec<Vec<Var>>,
+}
+
+/// A depth-first search with its own stack, because chains of rules can be long.
+pub fn sort(roots: impl IntoIterator<Item = Var>, uses: impl Fn(Var) -> Vec<Var>) -> Order {
+    // A variable's place on the path while it is open, and None once it is done.
+    let mut seen = std::collections::HashMap::new();
+    let mut order = Order { sorted: Vec::new(), cycles: Vec::new() };
+    let mut path: Vec<(Var, std::vec::IntoIter<Var>)> = Vec::new();
+    // The path below this length holds members of a cycle already reported.
+    let mut reported = 0;
+    let mut roots = roots.into_iter();
+    loop {
+        let next = match path.last_mut() {
+            Some((_, waiting)) => waiting.next(),
+            None => roots.next(),
+        };
+        match next.map(|var| (var, seen.get(&var).copied())) {
+            Some((var, None)) => {
+                seen.insert(var, Some(path.len()));
+                path.push((var, uses(var).into_iter()));
+            }
+            Some((_, Some(Some(start)))) if start >= reported => {
+                order.cycles.push(path[start..].iter().map(|step| step.0).collect());
+                reported = path.len();
+            }
+            Some(_) => {}
+            None => {
+                let Some((var, _)) = path.pop() else { return order };
+                reported = reported.min(path.len());
+                seen.insert(var, None);
+                order.sorted.push(var);
+            }
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Reaction networks, whatever the method that will simulate them.
+//!
+//! Every quantity is a [`Variable`] with an initial value and a [`Law`]. A species is two of
+//! them, its amount and its concentration, one defined by the other. Function definitions are
+//! expanded, so formulas mention only variables and time.
+
+use super::expr::{Expr, Var};
+use super::order::{self, Order};
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Network {
+    pub title: String,
+    /// The file format, as in "SBML Level 3 Version 2".
+    pub format: String,
+    pub variables: Vec<Variable>,
+    pub species: Vec<Species>,
+    pub reactions: Vec<Reaction>,
+    pub events: Vec<Event>,
+    /// Formulas that equal zero at all times.
+    pub algebraic_rules: Vec<Formula>,
+    /// Molecules in one unit of reaction extent, where the model's units say.
+    pub molecules_per_extent: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub expr: Expr,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// As users select it: `S`, `[S]`, or `reaction.k` for a local parameter.
+    pub name: String,
+    pub role: Role,
+    pub span: Span,
+    /// Declared constant, so that nothing may change it after time 0.
+    pub constant: bool,
+    /// The value at time 0 in terms of other values at time 0. Without it the law gives that.
+    pub initial: Option<Formula>,
+    pub law: Law,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Compartment,
+    Amount,
+    Concentration,
+    Parameter,
+    LocalParameter,
+    Stoichiometry,
+    Rate,
+}
+
+#[derive(Clone, Debug)]
+pub enum Law {
+    /// Keeps its value until a reaction or an event changes it.
+    Held,
+    /// Equals the formula at all times.
+    Assigned(Formula),
+    /// Changes at the rate of the formula.
+    Rate(Formula),
+}
+
+#[derive(Clone, Debug)]
+pub struct Species {
+    pub amount: Var,
+    pub concentration: Var,
+    pub compartment: Var,
+    /// Whether the species' id means its amount in formulas.
+    pub only_substance: bool,
+    /// Whether reactions leave it as it is.
+    pub boundary: bool,
+    /// Multiplies every change that a reaction makes to it.
+    pub conversion_factor: Option<Var>,
+    /// Molecules in one unit of its amount, where the model's units say.
+    pub molecules_per_unit: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reaction {
+    /// Carries the reaction's name, and its kinetic law in extent per time.
+    pub rate: Var,
+    pub reactants: Vec<Participant>,
+    pub products: Vec<Participant>,
+    pub reversible: bool,
+    pub fast: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Participant {
+    /// An index into [`Network::species`].
+    pub species: usize,
+    pub stoichiometry: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub name: String,
+    pub span: Span,
+    pub trigger: Formula,
+    /// The trigger's value just before time 0.
+    pub initially: bool,
+    /// Whether it still happens when its trigger turns false while it waits.
+    pub persistent: bool,
+    /// Whether its values are worked out when it is triggered, not when it happens.
+    pub values_from_trigger_time: bool,
+    pub delay: Option<Formula>,
+    pub priority: Option<Formula>,
+    pub assignments: Vec<Assignment>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub target: Var,
+    pub value: Formula,
+    /// Multiplies the value when it is applied: the compartment, where a concentration is given
+    /// to an amount.
+    pub factor: Option<Expr>,
+}
+
+impl Role {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Role::Compartment => "compartment",
+            Role::Amount | Role::Concentration => "species",
+            Role::Parameter => "parameter",
+            Role::LocalParameter => "local parameter",
+            Role::Stoichiometry => "species reference",
+            Role::Rate => "reaction",
+        }
+    }
+}
+
+impl Variable {
+    /// The formula that it always equals, if there is one.
+    pub fn rule(&self) -> Option<&Formula> {
+        match &self.law {
+            Law::Assigned(formula) => Some(formula),
+            _ => None,
+        }
+    }
+
+    /// The formula that gives its value at time 0.
+    pub fn start(&self) -> Option<&Formula> {
+        self.initial.as_ref().or(self.rule())
+    }
+}
+
+impl Species {
+    /// What the species' id means in formulas.
+    pub fn symbol(&self) -> Var {
+        if self.only_substance { self.amount } else { self.concentration }
+    }
+}
+
+impl Event {
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let values = self.assignments.iter().map(|assignment| &assignment.value);
+        std::iter::once(&self.trigger).chain(&self.delay).chain(&self.priority).chain(values)
+    }
+}
+
+impl Network {
+    pub fn add(&mut self, variable: Variable) -> Var {
+        self.variables.push(variable);
+        Var(self.variables.len() - 1)
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> + use<> {
+        (0..self.variables.len()).map(Var)
+    }
+
+    pub fn find(&self, name: &str) -> Option<Var> {
+        self.vars().find(|&var| self[var].name == name)
+    }
+
+    /// Every formula in the model.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let of_variables = self.variables.iter().flat_map(|variable| {
+            let law = match &variable.law {
+                Law::Assigned(formula) | Law::Rate(formula) => Some(formula),
+                Law::Held => None,
+            };
+            variable.initial.iter().chain(law)
+        });
+        of_variables.chain(&self.algebraic_rules).chain(self.events.iter().flat_map(Event::formulas))
+    }
+
+    /// `roots` and all that their values at time 0 need, in an order fit to work them out.
+    pub fn initial_order(&self, roots: impl IntoIterator<Item = Var>) -> Order {
+        order::sort(roots, |var| self[var].start().map_or(Vec::new(), |f| f.expr.vars()))
+    }
+
+    /// `roots` and all that their rules need, in an order fit to work them out.
+    pub fn rule_order(&self, roots: impl IntoIterator<Item = Var>) -> Order {
+        order::sort(roots, |var| self[var].rule().map_or(Vec::new(), |f| f.expr.vars()))
+    }
+
+    /// Every variable's value at time 0, NaN where it has none.
+    pub fn initial_values(&self) -> Vec<f64> {
+        let mut values = vec![f64::NAN; self.variables.len()];
+        for var in self.initial_order(self.vars()).sorted {
+            if let Some(formula) = self[var].start() {
+                values[var.0] = formula.expr.value(&|used| values[used.0]);
+            }
+        }
+        values
+    }
+
+    /// Makes `formula` the value of `var` at time 0, in place of what the model says.
+    pub fn set_initial(&mut self, var: Var, formula: Formula) {
+        let span = formula.span;
+        self[var].initial = Some(formula);
+        // Species are added in the order of their variables.
+        let index = self.species.partition_point(|s| s.concentration < var);
+        let Some(s) = self.species.get(index).cloned() else { return };
+        let compartment = Expr::from(s.compartment);
+        if var == s.amount {
+            let expr = Expr::from(var) / compartment;
+            self[s.concentration].initial = Some(Formula { expr, span });
+        } else if var == s.concentration {
+            self[s.amount].initial = Some(Formula { expr: Expr::from(var) * compartment, span });
+        }
+    }
+}
+
+impl std::ops::Index<Var> for Network {
+    type Output = Variable;
+    fn index(&self, var: Var) -> &Variable {
+        &self.variables[var.0]
+    }
+}
+
+impl std::ops::IndexMut<Var> for Network {
+    fn index_mut(&mut self, var: Var) -> &mut Variable {
+        &mut self.variables[var.0]
+    }
+}

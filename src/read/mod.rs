@@ -1,0 +1,39 @@
+//! Text to checked models. The format is recognised from the content.
+
+mod sbml;
+pub mod text;
+mod xml;
+
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::model::Model;
+
+/// Reads a model, and gives the warnings about it.
+pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
+    let name = &source.name;
+    let text = source.text.trim_start();
+    let opening = text.chars().take(20).collect::<String>().to_ascii_lowercase();
+    let web_page = || {
+        Diagnostic::error(format!("{name} is a web page, not a model"))
+            .help("save the file that the page's download link points to")
+    };
+    if text.is_empty() {
+        return Err(Diagnostic::error(format!("{name} is empty")).into());
+    }
+    if opening.starts_with("<!doctype html") || opening.starts_with("<html") {
+        return Err(web_page().into());
+    }
+    if !text.starts_with('<') {
+        return Err(Diagnostic::error(format!("{name} is not a model in a known format"))
+            .help("Cytoforge reads SBML, which is XML")
+            .into());
+    }
+    let document = xml::parse(source)?;
+    let root = document.root_element();
+    match root.tag_name().name() {
+        "sbml" => sbml::read(root).map(|(network, warnings)| (Model::Reactions(network), warnings)),
+        "html" => Err(web_page().into()),
+        other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
+            .label(xml::tag(root), format!("an SBML file starts with <sbml>, not <{other}>"))
+            .into()),
+    }
+}

@@ -1,0 +1,182 @@
+//! Checks that look at the file or the model as a whole.
+
+use std::collections::HashSet;
+
+use roxmltree::Node;
+
+use super::{Reader, core_children, xml};
+use crate::diagnostic::{Diagnostic, list_names};
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::{Formula, Role};
+
+/// The SBML elements that may stand inside `parent`, at any level.
+fn allowed_in(parent: &str) -> &'static [&'static str] {
+    match parent {
+        "model" => &[
+            "listOfFunctionDefinitions",
+            "listOfUnitDefinitions",
+            "listOfCompartmentTypes",
+            "listOfSpeciesTypes",
+            "listOfCompartments",
+            "listOfSpecies",
+            "listOfParameters",
+            "listOfInitialAssignments",
+            "listOfRules",
+            "listOfConstraints",
+            "listOfReactions",
+            "listOfEvents",
+        ],
+        "listOfFunctionDefinitions" => &["functionDefinition"],
+        "listOfUnitDefinitions" => &["unitDefinition"],
+        "unitDefinition" => &["listOfUnits"],
+        "listOfUnits" => &["unit"],
+        "listOfCompartmentTypes" => &["compartmentType"],
+        "listOfSpeciesTypes" => &["speciesType"],
+        "listOfCompartments" => &["compartment"],
+        "listOfSpecies" => &["species", "specie"],
+        "listOfParameters" | "listOfLocalParameters" => &["parameter", "localParameter"],
+        "listOfInitialAssignments" => &["initialAssignment"],
+        "listOfRules" => &[
+            "assignmentRule",
+            "rateRule",
+            "algebraicRule",
+            "parameterRule",
+            "compartmentVolumeRule",
+            "speciesConcentrationRule",
+            "specieConcentrationRule",
+        ],
+        "listOfConstraints" => &["constraint"],
+        "constraint" => &["message"],
+        "listOfReactions" => &["reaction"],
+        "reaction" => &["listOfReactants", "listOfProducts", "listOfModifiers", "kineticLaw"],
+        "listOfReactants" | "listOfProducts" => &["speciesReference", "specieReference"],
+        "speciesReference" => &["stoichiometryMath"],
+        "listOfModifiers" => &["modifierSpeciesReference"],
+        "kineticLaw" => &["listOfParameters", "listOfLocalParameters"],
+        "listOfEvents" => &["event"],
+        "event" => &["trigger", "delay", "priority", "listOfEventAssignments"],
+        "listOfEventAssignments" => &["eventAssignment"],
+        _ => &[],
+    }
+}
+
+impl Reader {
+    /// A misspelt, misplaced or repeated element would otherwise drop part of the model in silence.
+    pub(super) fn check_elements(&mut self, parent: Node) {
+        let outer = xml::name(parent);
+        let allowed = allowed_in(outer);
+        let mut seen = HashSet::new();
+        let maths = xml::elements(parent).filter(|&node| xml::name(node) == "math");
+        for node in core_children(parent).filter(|&node| xml::name(node) != "math").chain(maths) {
+            let name = xml::name(node);
+            let fault =
+                |what: &str| Diagnostic::error(format!("<{name}> {what} <{outer}>")).at(xml::tag(node));
+            if !seen.insert(name) && !outer.starts_with("listOf") {
+                self.findings.push(fault("stands twice in").help("merge the two, or remove one"));
+            } else if name == "math" && !holds_math(outer) {
+                self.findings.push(fault("does not belong in"));
+            } else if matches!(name, "math" | "message") {
+                continue;
+            } else if allowed.contains(&name) {
+                self.check_elements(node);
+            } else if allowed.is_empty() {
+                self.findings.push(fault("does not belong in"));
+            } else {
+                self.findings
+                    .push(fault("does not belong in").help(format!("it may hold {}", list_names(allowed))));
+            }
+        }
+    }
+
+    pub(super) fn check_network(&mut self) {
+        self.check_participants();
+        self.check_cycles();
+        self.default_sizes();
+    }
+
+    fn check_participants(&mut self) {
+        let network = &self.network;
+        for reaction in &network.reactions {
+            let rate = &network[reaction.rate];
+            for participant in reaction.reactants.iter().chain(&reaction.products) {
+                let species = &network.species[participant.species];
+                let amount = &network[species.amount];
+                let (place, clash) = match self.ruled.get(&species.symbol()) {
+                    _ if species.boundary => continue,
+                    Some(&rule) => (rule, "set by a rule"),
+                    None if amount.constant => (amount.span, "constant"),
+                    None => continue,
+                };
+                self.findings.push(
+                    Diagnostic::error(format!(
+                        "reaction `{}` changes `{}`, which is {clash}",
+                        rate.name, amount.name
+                    ))
+                    .at(rate.span)
+                    .label(place, format!("{clash} here"))
+                    .help("give the species boundaryCondition=\"true\", so that reactions leave it alone"),
+                );
+            }
+        }
+    }
+
+    fn check_cycles(&mut self) {
+        let network = &self.network;
+        let mut reported: HashSet<Var> = HashSet::new();
+        let of_rules = network.rule_order(network.vars()).cycles;
+        for cycle in of_rules.into_iter().chain(network.initial_order(network.vars()).cycles) {
+            if cycle.iter().any(|var| reported.contains(var)) {
+                continue;
+            }
+            reported.extend(&cycle);
+            let names = list_names(cycle.iter().map(|&var| &network[var].name));
+            let mut error = Diagnostic::error(match cycle.len() {
+                1 => format!("{names} is defined by itself, in a cycle"),
+                _ => format!("{names} are defined by one another, in a cycle"),
+            });
+            for (&var, &next) in cycle.iter().zip(cycle.iter().cycle().skip(1)).take(6) {
+                let span = network[var].start().map_or(network[var].span, |formula| formula.span);
+                error = error.label(span, format!("`{}` needs `{}`", network[var].name, network[next].name));
+            }
+            self.findings.push(error.help("give one of them a value that does not depend on the others"));
+        }
+    }
+
+    /// A compartment with no size counts as 1, which is worth a warning where that changes results.
+    fn default_sizes(&mut self) {
+        let network = &mut self.network;
+        let solved: HashSet<Var> = network.algebraic_rules.iter().flat_map(|rule| rule.expr.vars()).collect();
+        let needed: HashSet<Var> =
+            network.species.iter().filter(|s| !s.only_substance).map(|s| s.compartment).collect();
+        for var in network.vars() {
+            let variable = &mut network[var];
+            let unsized_compartment = variable.role == Role::Compartment && variable.start().is_none();
+            if unsized_compartment && needed.contains(&var) && (variable.constant || !solved.contains(&var)) {
+                variable.initial = Some(Formula { expr: Expr::ONE, span: variable.span });
+                self.findings.push(
+                    Diagnostic::warning(format!(
+                        "compartment `{}` has no size, so it is taken as 1",
+                        variable.name
+                    ))
+                    .at(variable.span)
+                    .help("give it a `size`: concentrations in it depend on that"),
+                );
+            }
+        }
+    }
+}
+
+fn holds_math(element: &str) -> bool {
+    element.ends_with("Rule")
+        || element.ends_with("Assignment")
+        || matches!(
+            element,
+            "functionDefinition"
+                | "constraint"
+                | "kineticLaw"
+                | "stoichiometryMath"
+                | "trigger"
+                | "delay"
+                | "priority"
+        )
+}

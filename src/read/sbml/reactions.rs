@@ -1,0 +1,122 @@
+//! Reads reactions, their participants and their kinetic laws.
+
+use std::collections::HashMap;
+
+use roxmltree::Node;
+
+use super::declare::duplicate;
+use super::resolve::Locals;
+use super::{Reader, Symbol, items, xml};
+use crate::diagnostic::Diagnostic;
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::{Formula, Law, Participant, Reaction, Role};
+
+/// A reaction whose ids are known and whose formulas are still to be read.
+pub struct Declared<'a, 'i> {
+    node: Node<'a, 'i>,
+    rate: Var,
+    locals: Locals,
+}
+
+impl Reader {
+    pub(super) fn declare_reactions<'a, 'i>(&mut self, model: Node<'a, 'i>) -> Vec<Declared<'a, 'i>> {
+        let mut reactions = Vec::new();
+        for node in items(model, "listOfReactions") {
+            let Some((id, span)) = self.id(node) else { continue };
+            let rate = self.variable(id, span, Role::Rate, false);
+            self.declare(id, span, Symbol::Variable(rate));
+            for reference in items(node, "listOfReactants").chain(items(node, "listOfProducts")) {
+                let Some((id, span)) = xml::attribute(reference, "id") else { continue };
+                let constant = self.flag(reference, "constant", false);
+                let var = self.variable(id, span, Role::Stoichiometry, constant);
+                self.declare(id, span, Symbol::Variable(var));
+            }
+            let law = xml::child(node, "kineticLaw");
+            let locals = law.map(|law| self.declare_locals(law, id)).unwrap_or_default();
+            reactions.push(Declared { node, rate, locals });
+        }
+        reactions
+    }
+
+    fn declare_locals(&mut self, law: Node, reaction: &str) -> Locals {
+        let mut locals = Locals::new();
+        let mut places = HashMap::new();
+        for node in items(law, "listOfParameters").chain(items(law, "listOfLocalParameters")) {
+            let Some((id, span)) = self.id(node) else { continue };
+            self.check_id(id, span);
+            if let Some(first) = places.insert(id, span) {
+                self.findings.push(duplicate(id, span, first));
+            }
+            let var = self.variable(&format!("{reaction}.{id}"), span, Role::LocalParameter, true);
+            self.network[var].initial = self.literal(node, "value");
+            self.local_parameters.entry(id.to_owned()).or_insert((reaction.to_owned(), span));
+            locals.insert(id.to_owned(), var.into());
+        }
+        locals
+    }
+
+    pub(super) fn read_reactions(&mut self, reactions: Vec<Declared>) {
+        for Declared { node, rate, locals } in reactions {
+            let name = self.network[rate].name.clone();
+            let owner = format!("the rate of reaction `{name}`");
+            let law = xml::child(node, "kineticLaw");
+            if let Some(formula) = law.and_then(|law| self.formula_with(law, &owner, &locals)) {
+                self.network[rate].law = Law::Assigned(formula);
+            }
+            for modifier in items(node, "listOfModifiers") {
+                self.species_of(modifier, &name);
+            }
+            let mut side = |list| items(node, list).filter_map(|n| self.participant(n, &name)).collect();
+            let (reactants, products) = (side("listOfReactants"), side("listOfProducts"));
+            let reversible = self.flag(node, "reversible", true);
+            let fast = self.flag(node, "fast", false);
+            self.network.reactions.push(Reaction { rate, reactants, products, reversible, fast });
+        }
+    }
+
+    fn species_of(&mut self, reference: Node, reaction: &str) -> Option<usize> {
+        let (id, span) = self.required(reference, &["species", "specie"])?;
+        let found = match self.symbols.get(id) {
+            Some((Symbol::Species(index), _)) => Ok(*index),
+            _ => Err(Diagnostic::error(format!("reaction `{reaction}` uses `{id}`, which is not a species"))
+                .at(span)
+                .help("check the spelling, or declare it in the model's <listOfSpecies>")),
+        };
+        self.keep(found)
+    }
+
+    fn participant(&mut self, node: Node, reaction: &str) -> Option<Participant> {
+        let species = self.species_of(node, reaction)?;
+        let span = xml::tag(node);
+        let given = self.number(node, "stoichiometry");
+        let value = given.unwrap_or(1.0) / self.number(node, "denominator").unwrap_or(1.0);
+        let owner = format!("a stoichiometry of reaction `{reaction}`");
+        let math = xml::child(node, "stoichiometryMath").and_then(|math| self.formula(math, &owner));
+        let named = xml::attribute(node, "id").and_then(|(id, _)| match self.symbols.get(id) {
+            Some((Symbol::Variable(var), _)) if self.network[*var].role == Role::Stoichiometry => Some(*var),
+            _ => None,
+        });
+        let stoichiometry = match (named, math) {
+            (Some(var), Some(formula)) => {
+                self.network[var].law = Law::Assigned(formula);
+                var.into()
+            }
+            (Some(var), None) => {
+                // Level 3 has no default, but a rule or an initial assignment may give the value.
+                if given.is_some() || self.level < 3 {
+                    self.network[var].initial = Some(Formula { expr: Expr::Number(value), span });
+                }
+                var.into()
+            }
+            (None, Some(formula)) => formula.expr,
+            (None, None) => {
+                if given.is_none() && self.level == 3 {
+                    let message = format!("{owner} is not given, so it is taken as 1");
+                    self.findings.push(Diagnostic::warning(message).at(span));
+                }
+                Expr::Number(value)
+            }
+        };
+        Some(Participant { species, stoichiometry })
+    }
+}

@@ -1,0 +1,200 @@
+//! Looks up the names in a formula and expands its calls of function definitions.
+
+use std::collections::HashMap;
+
+use roxmltree::Node;
+
+use super::syntax::{Kind, Math};
+use super::xml::MAX_DEPTH;
+use super::{Reader, Symbol, infix, items, mathml, operators, xml};
+use crate::diagnostic::{Diagnostic, Span, count};
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::Formula;
+
+/// How many numbers, names and operators a model's formulas may hold once expanded.
+const MAX_NODES: usize = 5_000_000;
+
+/// Stands for a faulty part, whose error has been reported.
+const FAULTY: Expr = Expr::Number(f64::NAN);
+
+/// Names that hide the model's: a reaction's local parameters, or a function's arguments.
+pub type Locals = HashMap<String, Expr>;
+
+struct Scope<'a> {
+    /// What the formula is, as in "the rate of reaction `decay`".
+    owner: &'a str,
+    locals: &'a Locals,
+    /// The function being expanded, and the scope that called it.
+    function: Option<(&'a str, Option<&'a Scope<'a>>)>,
+}
+
+impl Scope<'_> {
+    fn is_inside(&self, name: &str) -> bool {
+        self.function.is_some_and(|(own, caller)| own == name || caller.is_some_and(|c| c.is_inside(name)))
+    }
+}
+
+/// A limit was passed, so the formula is given up.
+struct TooLarge(String);
+
+impl Reader {
+    /// The formula of an element, if it has one.
+    pub(super) fn formula(&mut self, node: Node, owner: &str) -> Option<Formula> {
+        self.formula_with(node, owner, &Locals::new())
+    }
+
+    pub(super) fn formula_with(&mut self, node: Node, owner: &str, locals: &Locals) -> Option<Formula> {
+        let math = match (xml::child(node, "math"), xml::attribute(node, "formula")) {
+            (Some(math), _) => mathml::formula(math, &mut self.findings)?,
+            (None, Some((text, span))) => self.keep(infix::formula(text, span))?,
+            (None, None) => return None,
+        };
+        let span = xml::tag(node);
+        Some(Formula { expr: self.resolve_all(&math, &Scope { owner, locals, function: None }, span), span })
+    }
+
+    /// Finds the faults of every function definition, whether it is called or not.
+    pub(super) fn check_functions(&mut self, model: Node) {
+        for node in items(model, "listOfFunctionDefinitions") {
+            let Some((id, span)) = xml::attribute(node, "id") else { continue };
+            let Some((Symbol::Function(lambda), _)) = self.symbols.get(id).cloned() else { continue };
+            let Some(body) = &lambda.body else { continue };
+            let locals = lambda.parameters.iter().map(|p| (p.clone(), Expr::Var(Var(0)))).collect();
+            let owner = format!("function `{id}`");
+            self.resolve_all(
+                body,
+                &Scope { owner: &owner, locals: &locals, function: Some((id, None)) },
+                span,
+            );
+        }
+    }
+
+    fn resolve_all(&mut self, math: &Math, scope: &Scope, span: Span) -> Expr {
+        if self.nodes > MAX_NODES {
+            return FAULTY;
+        }
+        self.resolve(math, scope, 0).and_then(within_depth).unwrap_or_else(|TooLarge(limit)| {
+            self.findings.push(Diagnostic::error(format!("{} {limit}", scope.owner)).at(span));
+            FAULTY
+        })
+    }
+
+    fn spend(&mut self, nodes: usize) -> Result<(), TooLarge> {
+        self.nodes += nodes;
+        if self.nodes > MAX_NODES {
+            return Err(TooLarge(format!(
+                "expands the model's formulas past the limit of {MAX_NODES} terms"
+            )));
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, math: &Math, scope: &Scope, depth: usize) -> Result<Expr, TooLarge> {
+        self.spend(1)?;
+        if depth > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let mut resolve_each = |operands: &[Math]| -> Result<Vec<Expr>, TooLarge> {
+            operands.iter().map(|operand| self.resolve(operand, scope, depth + 1)).collect()
+        };
+        let outcome = match &math.kind {
+            Kind::Leaf(leaf) => Ok(leaf.clone()),
+            Kind::Name(name) => match scope.locals.get(name) {
+                Some(local) => self.spend(local.size()).map(|()| Ok(local.clone()))?,
+                None => self.global(name, math.span, scope),
+            },
+            // Each piece nests the next.
+            Kind::Operator(name, pieces) if name == "piecewise" && depth + pieces.len() / 2 > MAX_DEPTH => {
+                return Err(too_deep());
+            }
+            Kind::Operator(name, operands) => {
+                let operands = resolve_each(operands)?;
+                if let ("eq" | "lt" | "leq" | "gt" | "geq", [_, repeated @ .., _]) =
+                    (&name[..], &operands[..])
+                {
+                    self.spend(repeated.iter().map(Expr::size).sum())?;
+                }
+                let applied = operators::apply(name, operands);
+                let applied = applied.map_err(|fault| Diagnostic::error(fault).at(math.span));
+                match applied {
+                    Ok(pieces) if name == "piecewise" => Ok(within_depth(pieces)?),
+                    other => other,
+                }
+            }
+            Kind::Call(name, arguments) => {
+                let arguments = resolve_each(arguments)?;
+                self.expand(name, math.span, arguments, scope, depth)?
+            }
+        };
+        Ok(self.keep(outcome).unwrap_or(FAULTY))
+    }
+
+    fn global(&self, name: &str, span: Span, scope: &Scope) -> Result<Expr, Diagnostic> {
+        let owner = scope.owner;
+        let unseen = || Diagnostic::error(format!("{owner} uses `{name}`, which it cannot see"));
+        if scope.function.is_some() {
+            return Err(unseen()
+                .label(span, "not one of its arguments")
+                .help("a function sees only its arguments: add a <bvar> and pass the value in"));
+        }
+        let valueless = |noun: &str, declared: Span| {
+            Diagnostic::error(format!("{owner} uses `{name}` as a value"))
+                .at(span)
+                .label(declared, format!("`{name}` is {noun}, which has no value"))
+        };
+        let unknown = "not a species, compartment or global parameter";
+        match (self.symbols.get(name), self.local_parameters.get(name)) {
+            (Some((Symbol::Variable(var), _)), _) => Ok(Expr::Var(*var)),
+            (Some((Symbol::Species(index), _)), _) => Ok(self.network.species[*index].symbol().into()),
+            (Some((Symbol::Function(_), declared)), _) => Err(valueless("a function", *declared)),
+            (Some((Symbol::Other(noun), declared)), _) => Err(valueless(noun, *declared)),
+            (None, Some((reaction, declared))) => Err(unseen()
+                .label(span, unknown)
+                .label(*declared, format!("this `{name}` belongs to reaction `{reaction}` alone"))
+                .help("to share it, make it a <parameter> in the model's <listOfParameters>")),
+            (None, None) => Err(Diagnostic::error(format!("{owner} uses `{name}`, which is not defined"))
+                .label(span, unknown)
+                .help("check the spelling, or declare it in the model's <listOfParameters>")),
+        }
+    }
+
+    fn expand(
+        &mut self,
+        name: &str,
+        span: Span,
+        arguments: Vec<Expr>,
+        scope: &Scope,
+        depth: usize,
+    ) -> Result<Result<Expr, Diagnostic>, TooLarge> {
+        let fault = |message: String| Diagnostic::error(message).at(span);
+        let Some((Symbol::Function(lambda), declared)) = self.symbols.get(name).cloned() else {
+            return Ok(Err(fault(format!(
+                "{} calls `{name}`, which is not a defined function",
+                scope.owner
+            ))));
+        };
+        let refuse = |message: String| Ok(Err(fault(message).label(declared, "defined here")));
+        if scope.is_inside(name) {
+            return refuse(format!("function `{name}` calls itself, which SBML forbids"));
+        }
+        let Some(body) = &lambda.body else {
+            return refuse(format!("function `{name}` has no formula"));
+        };
+        if arguments.len() != lambda.parameters.len() {
+            let takes = count(lambda.parameters.len(), "argument");
+            return refuse(format!("function `{name}` takes {takes}, but is given {}", arguments.len()));
+        }
+        let locals = lambda.parameters.iter().cloned().zip(arguments).collect();
+        let owner = format!("function `{name}`");
+        let inner = Scope { owner: &owner, locals: &locals, function: Some((name, Some(scope))) };
+        self.resolve(body, &inner, depth + 1).and_then(within_depth).map(Ok)
+    }
+}
+
+fn too_deep() -> TooLarge {
+    TooLarge(format!("nests deeper than the limit of {MAX_DEPTH}"))
+}
+
+fn within_depth(expr: Expr) -> Result<Expr, TooLarge> {
+    if expr.depth() > MAX_DEPTH { Err(too_deep()) } else { Ok(expr) }
+}

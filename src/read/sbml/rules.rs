@@ -1,0 +1,132 @@
+//! Reads rules, initial assignments and constraints.
+
+use std::collections::HashMap;
+
+use roxmltree::Node;
+
+use super::{Reader, Symbol, items, xml};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::{Formula, Law, Role, Species};
+
+/// What a rule, an initial assignment or an event gives a value to.
+pub struct Target<'a> {
+    pub id: &'a str,
+    pub span: Span,
+    /// What the id means in formulas.
+    pub var: Var,
+    pub species: Option<Species>,
+}
+
+impl Reader {
+    pub(super) fn target<'a>(&mut self, node: Node<'a, '_>, attributes: &[&str]) -> Option<Target<'a>> {
+        let (id, span) = self.required(node, attributes)?;
+        let found = match self.symbols.get(id) {
+            Some((Symbol::Variable(var), _)) if self.network[*var].role != Role::Rate => Ok((*var, None)),
+            Some((Symbol::Species(index), _)) => {
+                let species = self.network.species[*index].clone();
+                Ok((species.symbol(), Some(species)))
+            }
+            _ => Err(Diagnostic::error(format!(
+                "<{}> sets `{id}`, which is not defined as a variable",
+                xml::name(node)
+            ))
+            .label(span, "not a species, compartment, global parameter or species reference")),
+        };
+        self.keep(found).map(|(var, species)| Target { id, span, var, species })
+    }
+
+    pub(super) fn forbid_constant(&mut self, target: &Target, setter: &str) {
+        let declared = &self.network[target.species.as_ref().map_or(target.var, |s| s.amount)];
+        if declared.constant {
+            self.findings.push(
+                Diagnostic::error(format!("{setter} changes `{}`, which is constant", target.id))
+                    .at(target.span)
+                    .label(declared.span, "declared here")
+                    .help("declare it with constant=\"false\""),
+            );
+        }
+    }
+
+    /// Whether the target is free of an assignment rule, which would leave nothing else to set.
+    pub(super) fn check_unassigned(&mut self, target: &Target, setter: &str) -> bool {
+        match self.ruled.get(&target.var) {
+            Some(&rule) if self.network[target.var].rule().is_some() => {
+                self.findings.push(set_twice(target, &format!("an assignment rule and {setter}"), rule));
+                false
+            }
+            _ => true,
+        }
+    }
+
+    pub(super) fn read_rules(&mut self, model: Node) {
+        for node in items(model, "listOfRules") {
+            if xml::name(node) == "algebraicRule" {
+                let formula = self.formula(node, "an algebraic rule");
+                self.network.algebraic_rules.extend(formula);
+            } else {
+                self.read_rule(node);
+            }
+        }
+    }
+
+    fn read_rule(&mut self, node: Node) {
+        let level_1 = ["name", "species", "specie", "compartment"];
+        let target = self.target(node, if self.level == 1 { &level_1 } else { &["variable"] });
+        let owner = target.as_ref().map_or("a rule".to_owned(), |t| format!("the rule for `{}`", t.id));
+        let (Some(formula), Some(target)) = (self.formula(node, &owner), target) else { return };
+        self.forbid_constant(&target, "a rule");
+        if let Some(first) = self.ruled.insert(target.var, target.span) {
+            self.findings.push(set_twice(&target, "two rules", first));
+        }
+        let is_rate =
+            xml::name(node) == "rateRule" || xml::attribute(node, "type").is_some_and(|t| t.0 == "rate");
+        if let Some(species) = &target.species {
+            if !species.only_substance {
+                let expr = Expr::from(species.concentration) * species.compartment.into();
+                self.network[species.amount].law = Law::Assigned(Formula { expr, span: formula.span });
+            }
+            if !is_rate {
+                self.network[species.amount].initial = None;
+                self.network[species.concentration].initial = None;
+            }
+        }
+        let variable = &mut self.network[target.var];
+        if is_rate {
+            variable.law = Law::Rate(formula);
+        } else {
+            (variable.initial, variable.law) = (None, Law::Assigned(formula));
+        }
+    }
+
+    pub(super) fn read_initial_assignments(&mut self, model: Node) {
+        let mut assigned = HashMap::new();
+        for node in items(model, "listOfInitialAssignments") {
+            let target = self.target(node, &["symbol"]);
+            let id = target.as_ref().map_or("?", |target| target.id);
+            let formula = self.formula(node, &format!("the initial assignment to `{id}`"));
+            let (Some(formula), Some(target)) = (formula, target) else { continue };
+            if let Some(first) = assigned.insert(target.var, target.span) {
+                self.findings.push(set_twice(&target, "two initial assignments", first));
+            } else if self.check_unassigned(&target, "an initial assignment") {
+                self.network.set_initial(target.var, formula);
+            }
+        }
+    }
+
+    pub(super) fn read_constraints(&mut self, model: Node) {
+        for node in items(model, "listOfConstraints") {
+            if let Some(formula) = self.formula(node, "a constraint") {
+                let message = "this constraint is not checked while the model runs";
+                self.findings.push(Diagnostic::warning(message).at(formula.span));
+            }
+        }
+    }
+}
+
+pub fn set_twice(target: &Target, by: &str, other: Span) -> Diagnostic {
+    Diagnostic::error(format!("`{}` is set by {by}", target.id))
+        .at(target.span)
+        .label(other, "also set here")
+        .help("remove one of them")
+}

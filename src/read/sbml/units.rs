@@ -1,0 +1,75 @@
+//! Finds how many molecules the model's units of substance stand for.
+
+use std::collections::HashMap;
+
+use roxmltree::Node;
+
+use super::{items, xml};
+
+/// The SI value, which converts moles to molecules.
+const AVOGADRO: f64 = 6.022_140_76e23;
+/// The older value that SBML fixes for its `avogadro` symbol and unit.
+pub const SBML_AVOGADRO: f64 = 6.022_141_79e23;
+
+pub struct Units<'a> {
+    /// Molecules in each defined unit, or None if it is no number of things.
+    defined: HashMap<&'a str, Option<f64>>,
+    substance: Option<&'a str>,
+    extent: Option<&'a str>,
+}
+
+impl<'a> Units<'a> {
+    pub fn read(model: Node<'a, '_>, level: u32) -> Self {
+        let mut defined = HashMap::new();
+        let mut substance = text(model, "substanceUnits");
+        let mut extent = text(model, "extentUnits");
+        if level < 3 {
+            defined.insert("substance", Some(AVOGADRO));
+            (substance, extent) = (Some("substance"), Some("substance"));
+        }
+        for definition in items(model, "listOfUnitDefinitions") {
+            let id = text(definition, "id").or(text(definition, "name")).unwrap_or_default();
+            defined.insert(id, molecules_in(definition));
+        }
+        Self { defined, substance, extent }
+    }
+
+    pub fn molecules_per_extent(&self) -> Option<f64> {
+        self.molecules(self.extent?)
+    }
+
+    pub fn molecules_per_amount(&self, species: Node) -> Option<f64> {
+        self.molecules(text(species, "substanceUnits").or(text(species, "units")).or(self.substance)?)
+    }
+
+    fn molecules(&self, unit: &str) -> Option<f64> {
+        self.defined.get(unit).copied().unwrap_or_else(|| base(unit))
+    }
+}
+
+fn text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    xml::attribute(node, name).map(|found| found.0)
+}
+
+fn base(kind: &str) -> Option<f64> {
+    match kind {
+        "mole" => Some(AVOGADRO),
+        "avogadro" => Some(SBML_AVOGADRO),
+        "item" => Some(1.0),
+        _ => None,
+    }
+}
+
+fn molecules_in(definition: Node) -> Option<f64> {
+    let mut molecules = 1.0;
+    let mut counts_things = false;
+    for unit in items(definition, "listOfUnits") {
+        let number = |name, default| text(unit, name).map_or(Some(default), |t| t.parse().ok());
+        let kind = text(unit, "kind")?;
+        let size = if kind == "dimensionless" { 1.0 } else { base(kind)? };
+        counts_things |= kind != "dimensionless";
+        let scaled = number("multiplier", 1.0)? * libm::pow(10.0, number("scale", 0.0)?) * size;
+        molecules *= libm::pow(scaled, number("exponent", 1.0)?);
+    }
+    counts_things.then_some(molecules)
+}

@@ -1,0 +1,49 @@
+//! Decodes files as people save them.
+
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
+
+const MAX_FILE_BYTES: u64 = 512 << 20;
+
+pub fn load(path: &Path) -> Result<Source> {
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .context(|| format!("cannot read {name}"))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(Failure::new(format!("{name} is larger than the limit of {limit} MiB")));
+    }
+    let archives: [&[u8]; 4] = [b"PK\x03\x04", b"\x1f\x8b", b"BZh", b"\xfd7zXZ"];
+    if archives.iter().any(|magic| bytes.starts_with(magic)) {
+        return Err(Diagnostic::error(format!("{name} is a compressed archive"))
+            .help("unpack it and name the model file inside")
+            .into());
+    }
+    Ok(Source::new(name, decode(&bytes)))
+}
+
+/// The bytes decide, not the XML declaration: editors change the one and leave the other.
+fn decode(bytes: &[u8]) -> String {
+    let encoding = match bytes {
+        [first, 0, _, 0, ..] if *first != 0 => UTF_16LE,
+        [0, first, 0, _, ..] if *first != 0 => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => declared_encoding(bytes).unwrap_or(WINDOWS_1252),
+    };
+    // A byte order mark overrides `encoding` and is removed.
+    let text = encoding.decode(bytes).0;
+    // DOS editors end a file with Ctrl-Z.
+    text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(100)]);
+    let label = head.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    Encoding::for_label(label.as_bytes()).filter(|found| found.output_encoding() != UTF_8)
+}

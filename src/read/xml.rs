@@ -1,0 +1,104 @@
+//! Parses XML within limits, and finds the places that messages point at.
+
+use quick_xml::events::Event;
+use roxmltree::{Document, Error, Node, ParsingOptions};
+
+use crate::diagnostic::{Diagnostic, Result, Source, Span};
+
+/// How deep elements, and the formulas made from them, may nest.
+pub const MAX_DEPTH: usize = 2000;
+
+pub fn parse(source: &Source) -> Result<Document<'_>> {
+    check_limits(source)?;
+    let options = ParsingOptions { allow_dtd: true, ..Default::default() };
+    Document::parse_with_options(&source.text, options).map_err(|error| {
+        let text = &source.text;
+        let position = error.pos();
+        let at = source.offset(position.row as usize, position.col as usize);
+        let cut_short = matches!(error, Error::UnclosedRootNode | Error::UnexpectedEndOfStream)
+            || !text[at..].contains('>');
+        if cut_short {
+            let end = text.trim_end().len();
+            return Diagnostic::error(format!("{} ends before its XML is complete", source.name))
+                .label((end..end).into(), "the file stops here")
+                .help("it was probably cut short; download or save it again")
+                .into();
+        }
+        let cause = error.to_string().replace(&format!(" at {position}"), "");
+        Diagnostic::error(format!("{} is not well-formed XML", source.name))
+            .label((at..at).into(), cause)
+            .into()
+    })
+}
+
+/// A pass without recursion, before the parser that recurses and expands entities.
+fn check_limits(source: &Source) -> Result<()> {
+    let mut reader = quick_xml::Reader::from_str(&source.text);
+    reader.config_mut().check_end_names = false;
+    let mut depth = 0usize;
+    let mut in_prologue = true;
+    loop {
+        let at = reader.buffer_position() as usize;
+        let event = reader.read_event();
+        if in_prologue && matches!(event, Ok(Event::DocType(_)) | Err(_)) {
+            let rest = source.text.get(at..).unwrap_or_default();
+            if let Some(found) = rest.find("<!ENTITY").map(|offset| at + offset) {
+                return Err(Diagnostic::error("XML entity declarations are not supported")
+                    .label((found..found + 8).into(), "entities can expand without bound")
+                    .help("write the text where it is used; `xmllint --noent --dropdtd` does that")
+                    .into());
+            }
+        }
+        match event {
+            Ok(Event::Start(_)) if depth == MAX_DEPTH => {
+                let message = format!("elements nest deeper than the limit of {MAX_DEPTH}");
+                return Err(Diagnostic::error(message).at((at..at).into()).into());
+            }
+            Ok(Event::Start(_)) => (depth, in_prologue) = (depth + 1, false),
+            Ok(Event::End(_)) => depth = depth.saturating_sub(1),
+            // The parser proper stops at the same fault, and describes it better.
+            Ok(Event::Eof) | Err(_) => return Ok(()),
+            Ok(_) => {}
+        }
+    }
+}
+
+pub fn name<'a>(node: Node<'a, '_>) -> &'a str {
+    node.tag_name().name()
+}
+
+pub fn elements<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> + use<'a, 'i> {
+    node.children().filter(Node::is_element)
+}
+
+pub fn child<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> Option<Node<'a, 'i>> {
+    elements(node).find(|&element| name(element) == wanted)
+}
+
+/// The `<name` that opens an element.
+pub fn tag(node: Node) -> Span {
+    let range = node.range();
+    let text = &node.document().input_text()[range.clone()];
+    let length = text.find(|c: char| c.is_whitespace() || c == '>' || c == '/').unwrap_or(0);
+    (range.start..range.start + length).into()
+}
+
+/// An attribute with no namespace or that of its element: its trimmed value and its place.
+pub fn attribute<'a>(node: Node<'a, '_>, wanted: &str) -> Option<(&'a str, Span)> {
+    node.attributes()
+        .filter(|a| a.namespace().is_none() || a.namespace() == node.tag_name().namespace())
+        .find(|a| a.name() == wanted)
+        .map(|a| (a.value().trim(), a.range_value().into()))
+}
+
+/// An element's own text without the space around it, and its place.
+pub fn text(node: Node) -> (String, Span) {
+    let pieces = || node.children().filter(Node::is_text);
+    let text: String = pieces().filter_map(|piece| piece.text()).collect();
+    let span = pieces().next().map_or(tag(node), |piece| {
+        let raw = &node.document().input_text()[piece.range()];
+        let start = piece.range().start + raw.len() - raw.trim_start().len();
+        (start..start + raw.trim().len()).into()
+    });
+    (text.trim().to_owned(), span)
+}

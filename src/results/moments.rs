@@ -1,0 +1,69 @@
+//! Mean and sample deviation from the exact sums of `templates/common/tally.cuh`.
+//! All is worked out in whole numbers and rounded once, so nothing cancels.
+
+use num_bigint::{BigInt, BigUint, Sign};
+use num_traits::{ToPrimitive, Zero};
+
+/// How one column's sums at one time are laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cell {
+    Count,
+    Real,
+}
+
+/// More runs than this could overflow a limb.
+pub const MAX_RUNS: u32 = i32::MAX as u32;
+
+impl Cell {
+    /// Limbs for the sum and for the squares, and the power of two that the sum counts.
+    fn layout(self) -> (usize, usize, i64) {
+        match self {
+            Cell::Count => (2, 4, 0),
+            Cell::Real => (66, 132, -1074),
+        }
+    }
+
+    pub fn words(self) -> usize {
+        let (sum, squares, _) = self.layout();
+        sum + squares + if self == Cell::Real { 3 } else { 0 }
+    }
+
+    /// `runs` must be at least 2.
+    pub fn mean_and_deviation(self, words: &[u64], runs: u32) -> (f64, f64) {
+        let (sum, squares, unit) = self.layout();
+        match words[sum + squares..] {
+            [] | [0, 0, 0] => {}
+            [_, 0, 0] => return (f64::INFINITY, f64::NAN),
+            [0, _, 0] => return (f64::NEG_INFINITY, f64::NAN),
+            _ => return (f64::NAN, f64::NAN),
+        }
+        // The low limbs of a real are mostly empty, and long numbers are slow.
+        let empty = |limbs: &[u64]| limbs.iter().take_while(|&&limb| limb == 0).count();
+        let (sum, squares) = (&words[..sum], &words[sum..sum + squares]);
+        let skipped = empty(sum).min(empty(squares) / 2);
+        let (sum, squares, unit) =
+            (join(&sum[skipped..]), join(&squares[2 * skipped..]), unit + 32 * skipped as i64);
+
+        let n = u64::from(runs);
+        let spread = (squares * n - &sum * &sum).into_parts().1;
+        let mean = root_of_ratio(sum.magnitude(), n, 1, unit);
+        (if sum.sign() == Sign::Minus { -mean } else { mean }, root_of_ratio(&spread, n * (n - 1), 2, unit))
+    }
+}
+
+fn join(limbs: &[u64]) -> BigInt {
+    limbs.iter().rev().fold(BigInt::zero(), |high, &limb| (high << 32) + limb as i64)
+}
+
+/// (above / below)^(1 / degree) * 2^unit, rounded to the nearest double.
+fn root_of_ratio(above: &BigUint, below: u64, degree: u32, unit: i64) -> f64 {
+    const EXTRA_BITS: u32 = 128;
+    let scaled = above << (degree * EXTRA_BITS);
+    let root = (&scaled / below).nth_root(degree);
+    // The leading 64 bits, with the last one set if anything at all follows them.
+    let dropped = root.bits().saturating_sub(64);
+    let leading = &root >> dropped;
+    let inexact = (&leading << dropped).pow(degree) * below != scaled;
+    let mantissa = leading.to_u64().unwrap_or_default() | u64::from(inexact);
+    libm::scalbn(mantissa as f64, (unit + dropped as i64 - i64::from(EXTRA_BITS)) as i32)
+}

@@ -1,0 +1,49 @@
+//! The times of a table's rows.
+
+use crate::diagnostic::{Failure, Result};
+
+const MAX_ROWS: u64 = 10_000_001;
+/// Far below the waiting time that the kernels give a run in which nothing can fire.
+const LATEST: f64 = 1e24;
+
+#[derive(Clone, Copy)]
+pub enum Spacing {
+    Steps(u64),
+    /// If this does not divide the span, the last step is shorter.
+    Interval(f64),
+}
+
+pub fn times(start: f64, end: f64, spacing: Spacing) -> Result<Vec<f64>> {
+    if !(0.0..=LATEST).contains(&start) || !(0.0..=LATEST).contains(&end) {
+        return Err(Failure::usage(format!("--start and --end must lie between 0 and {LATEST:e}")));
+    }
+    if end <= start {
+        return Err(Failure::usage(format!("--end ({end}) must be later than --start ({start})")));
+    }
+    let span = end - start;
+    // Row k is at start + k * numerator / denominator.
+    let (steps, numerator, denominator) = match spacing {
+        Spacing::Steps(steps) if steps > 0 => (steps, span, steps as f64),
+        Spacing::Interval(dt) if dt > 0.0 && dt.is_finite() => {
+            (((span / dt - 1e-7).ceil() as u64).max(1), dt, 1.0)
+        }
+        _ => return Err(Failure::usage("--steps and --dt must be greater than 0")),
+    };
+    if steps >= MAX_ROWS {
+        return Err(Failure::usage(format!(
+            "the table would have more than the limit of {MAX_ROWS} rows a run"
+        )));
+    }
+    let inner = (1..steps).map(|k| as_decimal(start + k as f64 * numerator / denominator));
+    let times: Vec<f64> = [start + 0.0].into_iter().chain(inner).chain([end]).collect();
+    if !times.is_sorted_by(|a, b| a < b) {
+        return Err(Failure::usage("the rows are too close together for their times to differ"));
+    }
+    Ok(times)
+}
+
+/// The short decimal that `time` misses only by rounding, so that 3 * 0.1 is the 0.3 of a trigger.
+fn as_decimal(time: f64) -> f64 {
+    let short = format!("{time:.13e}").parse().unwrap_or(time);
+    if (short - time).abs() <= 3.0 * f64::EPSILON * time { short } else { time }
+}

@@ -1,0 +1,93 @@
+//! The structs of `templates/reactions/ssa/run.cuh`, which says what each field means.
+//! Program folders keep their copy of that file, so a change here needs a new folder format.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::device::Shape;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Job {
+    pub control: u64,
+    pub records: u64,
+    pub queues: u64,
+    pub waiting: u64,
+    pub parked: u64,
+    pub times: u64,
+    pub columns: u64,
+    pub inputs: u64,
+    pub sums: u64,
+    pub table: u64,
+    pub seed: u64,
+    pub ticks: u64,
+    pub row_words: u64,
+    pub first_run: u32,
+    pub runs: u32,
+    pub waiting_count: u32,
+    pub queue_length: u32,
+    pub rows: u32,
+    pub column_count: u32,
+    pub copies: u32,
+    pub unused: u32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Control {
+    pub taken: u64,
+    pub finished: u64,
+    pub firings: u64,
+    pub failure: u64,
+    pub parked: u64,
+    pub progress: u64,
+}
+
+impl Control {
+    /// The lowest run that failed, and its record.
+    pub fn failed(&self) -> Option<(u32, usize)> {
+        (self.failure != 0).then_some(((!self.failure >> 32) as u32, !self.failure as u32 as usize))
+    }
+
+    /// Runs finished, with an estimate for those under way.
+    pub fn runs_done(&self) -> f64 {
+        const SAMPLE: u64 = 256;
+        let each = self.progress as f64 / 65536.0 / self.parked.clamp(1, SAMPLE) as f64;
+        self.finished as f64 + each * self.parked as f64
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Column {
+    pub source: u32,
+    pub cell: u32,
+}
+
+/// The start of a record.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Fault {
+    pub kind: u32,
+    pub culprit: u32,
+    pub value: f64,
+    pub time: f64,
+}
+
+impl Fault {
+    pub const BAD_PROPENSITY: u32 = 1;
+    pub const TOO_FAST: u32 = 2;
+    pub const BAD_COUNT: u32 = 3;
+    pub const BAD_DELAY: u32 = 4;
+    pub const BAD_PRIORITY: u32 = 5;
+    pub const QUEUE_FULL: u32 = 6;
+    pub const ENDLESS_EVENTS: u32 = 7;
+    pub const UNDECIDED_TRIGGER: u32 = 8;
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Description {
+    pub shape: Shape,
+    pub pending_bytes: u64,
+    pub slots: u64,
+}

@@ -1,0 +1,104 @@
+//! The selected columns: where the kernel finds each, and how its sums become statistics.
+
+use std::collections::HashMap;
+
+use super::abi::Column;
+use crate::device::Memory;
+use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
+use crate::emit::reactions::ssa::{Interface, Observable};
+use crate::results::moments::Cell;
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Slot(u32),
+    /// A case of `observe`.
+    Formula(u32),
+}
+
+pub struct Columns {
+    pub names: Vec<String>,
+    /// Turn counts back into the model's amounts.
+    pub divisors: Vec<f64>,
+    origins: Vec<Origin>,
+}
+
+impl Columns {
+    pub fn select(interface: &Interface, selected: Option<Vec<String>>) -> Result<Self> {
+        let names = selected.unwrap_or_else(|| interface.default_columns.clone());
+        let known: HashMap<&str, Origin> = (interface.observables.iter().zip(0..))
+            .map(|(Observable { name, slot }, number)| {
+                (&name[..], slot.map_or(Origin::Formula(number), Origin::Slot))
+            })
+            .collect();
+        let unknown: Vec<_> = names.iter().filter(|name| !known.contains_key(&name[..])).collect();
+        if !unknown.is_empty() {
+            return Err(Failure::Usage(
+                Diagnostic::error(format!("--select: the model has no {}", list_names(unknown))).help(
+                    "`S` is the amount of a species, `[S]` its concentration, and any other id its value",
+                ),
+            ));
+        }
+        let origins: Vec<_> = names.iter().map(|name| known[&name[..]]).collect();
+        let divisors =
+            origins.iter().map(|origin| if origin.cell() == Cell::Count { interface.scale } else { 1.0 });
+        Ok(Self { names, divisors: divisors.collect(), origins })
+    }
+
+    pub fn need_formulas(&self) -> bool {
+        self.origins.iter().any(|origin| origin.cell() == Cell::Real)
+    }
+
+    pub fn row_words(&self) -> usize {
+        self.origins.iter().map(|origin| origin.cell().words()).sum()
+    }
+
+    pub fn for_kernel(&self, slots: u32) -> Vec<Column> {
+        let mut next = 0;
+        let columns = self.origins.iter().map(|origin| {
+            let cell = next;
+            next += origin.cell().words() as u32;
+            match *origin {
+                Origin::Slot(slot) => Column { source: slot, cell },
+                Origin::Formula(number) => Column { source: slots + number, cell },
+            }
+        });
+        columns.collect()
+    }
+
+    /// Rows of a time and each column's mean and deviation, end to end.
+    pub fn reduce(&self, sums: &dyn Memory, copies: usize, times: &[f64], runs: u32) -> Result<Vec<f64>> {
+        const WORDS_AT_ONCE: usize = 1 << 21;
+        let row_words = self.row_words();
+        let rows_at_once = (WORDS_AT_ONCE / row_words.max(1)).max(1);
+        let mut rows = Vec::new();
+        for (part, part_times) in times.chunks(rows_at_once).enumerate() {
+            let mut total = vec![0u64; part_times.len() * row_words];
+            let mut words = total.clone();
+            for copy in 0..copies {
+                let offset = (copy * times.len() + part * rows_at_once) * row_words * size_of::<u64>();
+                sums.read_bytes(offset, bytemuck::cast_slice_mut(&mut words))?;
+                total.iter_mut().zip(&words).for_each(|(sum, word)| *sum = sum.wrapping_add(*word));
+            }
+            let mut rest = &total[..];
+            for &time in part_times {
+                rows.push(time);
+                for (origin, divisor) in self.origins.iter().zip(&self.divisors) {
+                    let cell;
+                    (cell, rest) = rest.split_at(origin.cell().words());
+                    let (mean, deviation) = origin.cell().mean_and_deviation(cell, runs);
+                    rows.extend([mean / divisor, deviation / divisor]);
+                }
+            }
+        }
+        Ok(rows)
+    }
+}
+
+impl Origin {
+    fn cell(self) -> Cell {
+        match self {
+            Origin::Slot(_) => Cell::Count,
+            Origin::Formula(_) => Cell::Real,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Puts a kernel's fault into the modeller's words.
+
+use super::abi::Fault;
+use crate::diagnostic::Diagnostic;
+use crate::emit::reactions::ssa::Interface;
+use crate::results::csv::number;
+
+/// `run` counts from 0.
+pub fn describe(interface: &Interface, fault: Fault, run: u32, queue_length: usize) -> Diagnostic {
+    let culprit = fault.culprit as usize;
+    let named = match fault.kind {
+        Fault::BAD_PROPENSITY | Fault::TOO_FAST => interface.channels.get(culprit),
+        Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
+        _ => interface.events.get(culprit),
+    };
+    let name = named.map_or(format!("entry {culprit} of the edited program"), |named| named.name.clone());
+    let value = number(fault.value);
+    let (what, help) = match fault.kind {
+        Fault::BAD_PROPENSITY if fault.value.is_nan() => (
+            format!("the propensity of {name} is not a number (NaN)"),
+            "look for 0 / 0, or the root or logarithm of a negative number",
+        ),
+        Fault::BAD_PROPENSITY if fault.value < 0.0 => (
+            format!("the propensity of {name} is negative ({value})"),
+            "if the reaction also runs backward, give it reversible=\"true\" or write it as two reactions",
+        ),
+        Fault::BAD_PROPENSITY => (
+            format!("the propensity of {name} overflows ({value})"),
+            "look for a division by 0, or growth without bound",
+        ),
+        Fault::TOO_FAST => (
+            format!("{name} fires so fast (propensity {value}) that the run would never end"),
+            "look for growth without bound, or a wrong scale; `ssa` simulates every firing",
+        ),
+        Fault::BAD_COUNT if fault.value.is_nan() || fault.value < 0.0 => {
+            (format!("the count of {name} is {value}"), "`ssa` needs molecule counts of 0 or more")
+        }
+        Fault::BAD_COUNT if fault.value.is_finite() && fault.value.fract() != 0.0 => (
+            format!("the count of {name} is not whole ({value})"),
+            "make the change in the model and generate the program again",
+        ),
+        Fault::BAD_COUNT => (
+            format!("the count of {name} overflows ({value})"),
+            "counts are exact below 2^53, or below 2^24 with `--precision single`",
+        ),
+        Fault::BAD_DELAY => (format!("the delay of {name} is {value}"), "a delay must be 0 or more"),
+        Fault::BAD_PRIORITY => {
+            (format!("the priority of {name} is not a number (NaN)"), "check the priority's formula")
+        }
+        Fault::QUEUE_FULL => (
+            format!("{name} is triggered while {queue_length} events are waiting, which is the limit"),
+            "shorten the delay, or trigger the event less often",
+        ),
+        Fault::ENDLESS_EVENTS => (
+            format!("{name} is still being set off after {value} events at one instant"),
+            "events that trigger one another need a delay, or a condition that ends the chain",
+        ),
+        Fault::UNDECIDED_TRIGGER => (
+            format!("cannot find when the trigger of {name} next changes"),
+            "its two sides stay too close to tell apart; write it with `time` on one side only",
+        ),
+        unknown => {
+            (format!("the program reported the unknown fault {unknown}"), "generate the program again")
+        }
+    };
+    let error = Diagnostic::error(format!("run {} failed at time {}: {what}", run + 1, number(fault.time)))
+        .help(help);
+    named.into_iter().fold(error, |error, named| error.at(named.span))
+}

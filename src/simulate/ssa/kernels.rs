@@ -1,0 +1,95 @@
+//! Chooses and compiles the layouts for a job.
+//!
+//! All layouts give the same bits, so the choice is one of speed alone. A job starts in a layout
+//! that makes many runs fast, and its last runs move to one that makes each of them fast.
+
+use super::Request;
+use super::abi::Description;
+use crate::device::{Build, Device, Module, Shape};
+use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
+use crate::emit::program::{MAIN_FILE, Program, spelling};
+use crate::emit::reactions::ssa::{Interface, Layout};
+
+pub struct Compiled<'a> {
+    pub layout: Layout,
+    pub module: Box<dyn Module + 'a>,
+    pub description: Description,
+}
+
+/// One layout, or one for many runs and then one for few.
+pub struct Kernels<'a>(pub Vec<Compiled<'a>>);
+
+/// With at most this many runs under way, `layout` is slower than the layout for few runs.
+pub fn handover(layout: Layout, device: &dyn Device) -> usize {
+    device.units()
+        * match layout {
+            Layout::Thread => 4,
+            Layout::Shared => 32,
+            Layout::Vector => 2,
+            Layout::Warp | Layout::Scalar => 0,
+        }
+}
+
+pub fn build<'a>(program: &'a Program, layout: Layout, formula_columns: bool) -> Build<'a> {
+    let mut defines = vec![format!("CF_LAYOUT_{}", spelling(layout))];
+    defines.extend(formula_columns.then(|| "CF_OBSERVABLES".to_owned()));
+    Build { files: &program.files, main: MAIN_FILE, defines }
+}
+
+impl<'a> Kernels<'a> {
+    pub fn compile(
+        device: &'a dyn Device,
+        program: &Program,
+        interface: &Interface,
+        request: &Request,
+    ) -> Result<Self> {
+        let layouts = choose(device, interface, request)?;
+        let builds: Vec<_> =
+            layouts.iter().map(|&layout| build(program, layout, request.columns.need_formulas())).collect();
+        let binaries = device.compile_all(&builds)?;
+        let mut all = Vec::new();
+        for (layout, binary) in layouts.into_iter().zip(&binaries) {
+            let module = device.load(binary)?;
+            let memory = device.allocate(size_of::<Description>())?;
+            // SAFETY: `describe` takes the address of one `Description`.
+            unsafe { module.kernel("describe", Shape::SINGLE)?.launch(1, &[memory.address()]) }?;
+            let description: Description = memory.read(0)?;
+            if module.kernel("advance", description.shape)?.capacity() > 0 {
+                all.push(Compiled { layout, module, description });
+            }
+        }
+        if all.is_empty() {
+            return Err(Diagnostic::error(format!(
+                "a run of this model does not fit the shared memory of the {}",
+                device.name()
+            ))
+            .help(if request.layout.is_some() { "leave out --layout" } else { "pass `--device cpu`" })
+            .into());
+        }
+        Ok(Self(all))
+    }
+
+    pub fn slots(&self) -> u32 {
+        self.0[0].description.slots as u32
+    }
+}
+
+fn choose(device: &dyn Device, interface: &Interface, request: &Request) -> Result<Vec<Layout>> {
+    let usable: Vec<_> =
+        interface.layouts.iter().copied().filter(|layout| layout.needs_gpu() == device.is_gpu()).collect();
+    if let Some(layout) = request.layout {
+        if usable.contains(&layout) {
+            return Ok(vec![layout]);
+        }
+        let error = Diagnostic::error(format!(
+            "the layout `{}` does not suit this model on this device",
+            spelling(layout)
+        ));
+        return Err(Failure::Usage(
+            error.help(format!("those that do are {}", list_names(usable.into_iter().map(spelling)))),
+        ));
+    }
+    let (few, many): (Vec<_>, Vec<_>) = usable.into_iter().partition(|layout| layout.is_for_few_runs());
+    let many = many.into_iter().take(1).filter(|&layout| request.runs as usize > handover(layout, device));
+    Ok(many.chain(few).collect())
+}
