@@ -13,7 +13,7 @@ use super::{Build, compile_error, locate};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
 /// Contraction is off so that only the source's own `fused` calls round once, as on the CPU.
-const OPTIONS: [&str; 2] = ["--std=c++17", "--fmad=false"];
+const OPTIONS: [&str; 4] = ["--std=c++17", "--fmad=false", "-default-device", "-w"];
 const OLDEST: c_int = 12;
 
 type Handle = *mut c_void;

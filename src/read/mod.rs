@@ -11,16 +11,13 @@ use crate::model::Model;
 pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
     let name = &source.name;
     let text = source.text.trim_start();
-    let opening = text.chars().take(20).collect::<String>().to_ascii_lowercase();
-    let web_page = || {
-        Diagnostic::error(format!("{name} is a web page, not a model"))
-            .help("save the file that the page's download link points to")
-    };
     if text.is_empty() {
         return Err(Diagnostic::error(format!("{name} is empty")).into());
     }
-    if opening.starts_with("<!doctype html") || opening.starts_with("<html") {
-        return Err(web_page().into());
+    if xml::is_web_page(text) {
+        return Err(Diagnostic::error(format!("{name} is a web page, not a model"))
+            .help("save the file that the page's download link points to")
+            .into());
     }
     if !text.starts_with('<') {
         return Err(Diagnostic::error(format!("{name} is not a model in a known format"))
@@ -31,7 +28,6 @@ pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
     let root = document.root_element();
     match root.tag_name().name() {
         "sbml" => sbml::read(root).map(|(network, warnings)| (Model::Reactions(network), warnings)),
-        "html" => Err(web_page().into()),
         other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
             .label(xml::tag(root), format!("an SBML file starts with <sbml>, not <{other}>"))
             .into()),

@@ -39,7 +39,16 @@ fn decode(bytes: &[u8]) -> String {
     // A byte order mark overrides `encoding` and is removed.
     let text = encoding.decode(bytes).0;
     // DOS editors end a file with Ctrl-Z.
-    text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n")
+    let mut text = text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n");
+    // XML forbids a blank line before its declaration, which has served its purpose by now.
+    let start = text.len() - text.trim_start().len();
+    if let Some(length) =
+        text[start..].find("?>").filter(|_| start > 0 && text[start..].starts_with("<?xml "))
+    {
+        let breaks = text[start..start + length].matches('\n').count();
+        text.replace_range(start..start + length + 2, &"\n".repeat(breaks));
+    }
+    text
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {

@@ -31,6 +31,19 @@ pub fn parse(source: &Source) -> Result<Document<'_>> {
     })
 }
 
+/// Whether the text starts as HTML, which need not be well-formed XML.
+pub fn is_web_page(text: &str) -> bool {
+    let mut reader = quick_xml::Reader::from_str(text);
+    loop {
+        match reader.read_event() {
+            Ok(Event::DocType(kind)) if kind.to_ascii_lowercase().starts_with("html") => return true,
+            Ok(Event::Start(tag)) => return tag.local_name().as_ref().eq_ignore_ascii_case("html"),
+            Ok(Event::Eof) | Err(_) => return false,
+            Ok(_) => {}
+        }
+    }
+}
+
 /// A pass without recursion, before the parser that recurses and expands entities.
 fn check_limits(source: &Source) -> Result<()> {
     let mut reader = quick_xml::Reader::from_str(&source.text);

@@ -1,6 +1,7 @@
 //! Programs to results: a driver for each method, written against `device`.
 
 pub mod grid;
+mod random;
 pub mod ssa;
 
 use crate::diagnostic::Result;

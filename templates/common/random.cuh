@@ -9,16 +9,29 @@ struct RandomBits {
     u64 first, second;
 };
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). `stream` separates the uses within a run.
-CF_INLINE RandomBits philox(u64 seed, u32 run, u32 stream, u64 draw) {
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
+constexpr u32 PHILOX_ROUNDS = 10;
+
+// The keys of the rounds, which the host works out from the seed in simulate/random.rs.
+struct Key {
+    u32 words[PHILOX_ROUNDS][2];
+};
+
+CF_INLINE void philox_round(u32& a, u32& b, u32& c, u32& d, u32 left_key, u32 right_key) {
+    constexpr u32 LEFT = 0xD2511F53u, RIGHT = 0xCD9E8D57u;
+    const u32 left_high = high_product(a, LEFT), left_low = a * LEFT;
+    a = high_product(c, RIGHT) ^ b ^ left_key;
+    b = c * RIGHT;
+    c = left_high ^ d ^ right_key;
+    d = left_low;
+}
+
+// `stream` separates the uses within a run.
+CF_INLINE RandomBits philox(const Key& key, u32 run, u32 stream, u64 draw) {
     u32 a = u32(draw), b = u32(draw >> 32), c = run, d = stream;
-    unroll<0, 10>([&](auto round) CF_LAMBDA {
+    unroll<0, PHILOX_ROUNDS>([&](auto round) CF_LAMBDA {
         constexpr u32 n = decltype(round)::value;
-        const u64 left = u64(a) * 0xD2511F53u, right = u64(c) * 0xCD9E8D57u;
-        a = u32(right >> 32) ^ b ^ (u32(seed) + n * 0x9E3779B9u);
-        b = u32(right);
-        c = u32(left >> 32) ^ d ^ (u32(seed >> 32) + n * 0xBB67AE85u);
-        d = u32(left);
+        philox_round(a, b, c, d, key.words[n][0], key.words[n][1]);
     });
     return {u64(b) << 32 | a, u64(d) << 32 | c};
 }
@@ -57,6 +70,13 @@ template <class T> CF_INLINE T reciprocal(T x) {
     return guess;
 }
 
+// Of the series of 2 atanh s.
+CF_OPERANDS double ATANH_SERIES[] = {2.0,      2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,
+                                     2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19};
+template <class T> CF_INLINE T series_coefficient(u32 n) {
+    return sizeof(T) == 8 ? T(ATANH_SERIES[n]) : T(2) / (2 * n + 1);
+}
+
 // Exponential with mean 1, and never 0: minus the logarithm of a uniform number u. With
 // u = m / 2^halvings and m near 1, ln m is 2 atanh s, where s = (m - 1) / (m + 1).
 template <class T> CF_INLINE T exponential(u64 random) {
@@ -67,10 +87,9 @@ template <class T> CF_INLINE T exponential(u64 random) {
     const Bits halvings = (F::HALF_ROOT_TWO + (unit - 1) - bits) >> F::FRACTION;
     const T m = from_bits(Bits(bits + halvings * unit));
     const T s = (m - 1) * reciprocal(m + 1), square = s * s;
-    T series = T(2) / (2 * F::SERIES - 1);
+    T series = series_coefficient<T>(F::SERIES - 1);
     unroll<1, F::SERIES>([&](auto term) CF_LAMBDA {
-        constexpr T coefficient = T(2) / (2 * (F::SERIES - decltype(term)::value) - 1);
-        series = fused(series, square, coefficient);
+        series = fused(series, square, series_coefficient<T>(F::SERIES - 1 - decltype(term)::value));
     });
     const T count = from_bits(Bits((F::BIAS + F::FRACTION) * unit | halvings)) - T(unit);
     return fused(count, T(0.6931471805599453), -s * series);

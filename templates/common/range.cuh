@@ -76,7 +76,7 @@ CF_INLINE Range pick(Truth condition, Range then, Range otherwise) {
 
 // A monotonic function whose domain runs from `from` to `to`.
 #define CF_MONOTONIC(name, from, to)                                        \
-    CF_INLINE Range name(Range x) {                                         \
+    static CF_COLD Range name(Range x) {                                    \
         if (is_point(x) || x.hi < (from) || x.lo > (to)) return name(x.lo); \
         return between(name(x.lo), name(x.hi));                             \
     }
@@ -133,8 +133,9 @@ static CF_COLD Range power(Range x, Range n) {
 }
 
 static CF_COLD Range rem(Range a, Range b) {
+    if (is_point(a) && is_point(b)) return rem(a.lo, b.lo);
+    if (!(abs(b).lo > 0)) return unbounded();
     if (is_point(b)) {
-        if (is_point(a)) return rem(a.lo, b.lo);
         // Within one tooth of the saw the remainder rises with the dividend.
         const double first = rem(a.lo, b.lo), last = rem(a.hi, b.lo);
         if (a.hi - a.lo < abs(b.lo) / 2 && first <= last) return {first, last};

@@ -7,23 +7,28 @@
 #define CF_COLD __device__ __noinline__
 #define CF_CONSTEXPR __host__ __device__ constexpr
 #define CF_TABLE __device__ constexpr
+// Doubles for an inner loop. Each costs one instruction from constant memory and two as a
+// literal. Without `const` the compiler cannot turn them back into literals.
+#define CF_OPERANDS __constant__
 #define CF_LAMBDA
 #if __CUDA_ARCH__ >= 700
 #define CF_ARGUMENT const __grid_constant__
 #else
 #define CF_ARGUMENT const
 #endif
-// A kernel takes one struct, called `job`.
-#define CF_KERNEL(name, Job, threads) \
-    extern "C" __global__ void __launch_bounds__(threads) name(CF_ARGUMENT Job job)
+// A kernel takes one struct, called `job`. Its blocks have at most `threads` threads, and its
+// registers are rationed so that `resident` blocks fit a multiprocessor.
+#define CF_KERNEL(name, Job, threads, resident) \
+    extern "C" __global__ void __launch_bounds__(threads, resident) name(CF_ARGUMENT Job job)
 #else
 #define CF_INLINE inline __attribute__((always_inline))
 #define CF_COLD __attribute__((noinline))
 #define CF_CONSTEXPR constexpr
 #define CF_TABLE constexpr
+#define CF_OPERANDS constexpr
 #define CF_LAMBDA __attribute__((always_inline))
 // On the CPU a kernel is called once for each block, by a pool of threads.
-#define CF_KERNEL(name, Job, threads)                               \
+#define CF_KERNEL(name, Job, threads, resident)                               \
     extern "C" __attribute__((visibility("default"))) void name(    \
         const Job& job, [[maybe_unused]] unsigned block, [[maybe_unused]] unsigned blocks)
 #endif
@@ -42,6 +47,7 @@ CF_INLINE double from_bits(u64 bits) { return __longlong_as_double((long long)bi
 CF_INLINE float from_bits(u32 bits) { return __uint_as_float(bits); }
 CF_INLINE double fused(double a, double b, double c) { return ::fma(a, b, c); }
 CF_INLINE float fused(float a, float b, float c) { return ::fmaf(a, b, c); }
+CF_INLINE u32 high_product(u32 a, u32 b) { return __umulhi(a, b); }
 CF_INLINE u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
 CF_INLINE u64 atomic_add(u64* at, u64 value) { return atomicAdd(at, value); }
 CF_INLINE void atomic_max(u64* at, u64 value) { atomicMax(at, value); }
@@ -65,6 +71,7 @@ CF_INLINE float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c
 // A fused multiply-add in software would cost more than all the rest.
 template <class T> CF_INLINE T fused(T a, T b, T c) { return a * b + c; }
 #endif
+CF_INLINE u32 high_product(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 CF_INLINE u64 high_product(u64 a, u64 b) { return u64((unsigned __int128)a * b >> 64); }
 CF_INLINE u64 atomic_add(u64* at, u64 value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 CF_INLINE u64 atomic_load(const u64* at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }

@@ -2,9 +2,7 @@
 #pragma once
 #include "common/target.cuh"
 
-#ifndef CF_EMULATED
 extern __shared__ __align__(16) unsigned char cf_shared_memory[];
-#endif
 
 namespace cf {
 

@@ -18,7 +18,13 @@ impl Reader {
         self.check_id(id, span);
         match self.symbols.entry(id.to_owned()) {
             Entry::Vacant(entry) => drop(entry.insert((symbol, span))),
-            Entry::Occupied(first) => self.findings.push(duplicate(id, span, first.get().1)),
+            Entry::Occupied(mut first) => {
+                self.findings.push(duplicate(id, span, first.get().1));
+                // A species serves every use of an id, so it raises no further errors.
+                if matches!(symbol, Symbol::Species(_)) {
+                    first.get_mut().0 = symbol;
+                }
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::device::Shape;
+use crate::simulate::random::Key;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -18,7 +19,7 @@ pub struct Job {
     pub inputs: u64,
     pub sums: u64,
     pub table: u64,
-    pub seed: u64,
+    pub key: Key,
     pub ticks: u64,
     pub row_words: u64,
     pub first_run: u32,

@@ -23,8 +23,8 @@ pub struct Kernels<'a>(pub Vec<Compiled<'a>>);
 pub fn handover(layout: Layout, device: &dyn Device) -> usize {
     device.units()
         * match layout {
-            Layout::Thread => 4,
-            Layout::Shared => 32,
+            Layout::Thread => 8,
+            Layout::Shared => 16,
             Layout::Vector => 2,
             Layout::Warp | Layout::Scalar => 0,
         }

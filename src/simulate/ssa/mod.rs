@@ -11,7 +11,7 @@ mod tests;
 pub use columns::Columns;
 pub use kernels::Kernels;
 
-use super::Progress;
+use super::{Progress, random};
 use crate::device::{Device, Memory};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::reactions::ssa::{Interface, Layout};
@@ -65,7 +65,7 @@ impl Simulation<'_> {
             times: times_memory.address(),
             columns: columns_memory.address(),
             inputs: inputs_memory.address(),
-            seed: *seed,
+            key: random::key(*seed),
             rows: times.len() as u32,
             column_count: columns.names.len() as u32,
             row_words: columns.row_words() as u64,

@@ -60,8 +60,8 @@ CF_INLINE bool find_first(const Job& job, Run& run, const Pending* queue, Cursor
             ties = 1;
         } else if (priority == highest) {
             ++run.unfired;
-            const RandomBits bits = philox(job.seed, cursor.number, PRIORITY_STREAM, cursor.draws++);
-            if (high_product(bits.first, ++ties) == 0) first = place;
+            const RandomBits bits = philox(job.key, cursor.number, PRIORITY_STREAM, cursor.draws++);
+            if (high_product(bits.first, u64(++ties)) == 0) first = place;
         }
     }
     return true;

@@ -24,17 +24,26 @@ struct alignas(64) Lane {
     Cursor cursor;
     Run* run;
 
-    CF_COLD void draw_ahead(u64 seed) {
+    CF_COLD void draw_ahead(const Key& key) {
+        // A loop for each round, because one draw is a long chain that a core cannot overlap.
+        alignas(64) u32 a[DRAWN_AHEAD], b[DRAWN_AHEAD], c[DRAWN_AHEAD], d[DRAWN_AHEAD];
         const u64 first = first_draw = cursor.draws;
-        const u32 number = cursor.number;
+        for (u32 i = 0; i < DRAWN_AHEAD; ++i) {
+            a[i] = u32(first) + i;
+            b[i] = u32(first >> 32) + (a[i] < i);
+            c[i] = cursor.number;
+            d[i] = FIRING_STREAM;
+        }
+        for (u32 round = 0; round < PHILOX_ROUNDS; ++round) {
+            const u32 left_key = key.words[round][0], right_key = key.words[round][1];
 #pragma omp simd
-        for (u32 i = 0; i < DRAWN_AHEAD; ++i) draw_into(i, seed, number, first + i);
-    }
-
-    CF_INLINE void draw_into(u32 i, u64 seed, u32 run_number, u64 number) {
-        const Draw random = draw(seed, run_number, number);
-        waits[i] = random.wait;
-        picks[i] = random.pick;
+            for (u32 i = 0; i < DRAWN_AHEAD; ++i) philox_round(a[i], b[i], c[i], d[i], left_key, right_key);
+        }
+#pragma omp simd
+        for (u32 i = 0; i < DRAWN_AHEAD; ++i) {
+            waits[i] = exponential<real>(u64(b[i]) << 32 | a[i]);
+            picks[i] = uniform<real>(u64(d[i]) << 32 | c[i]);
+        }
     }
 };
 
@@ -59,12 +68,12 @@ struct alignas(64) Bundle {
         const u32 number = lane.cursor.number;
         const bool first = lane.cursor.why == Stop::Start;
         settle(job, *lane.run, lane.cursor, state(l));
-        if (first || lane.cursor.number != number) lane.draw_ahead(job.seed);
+        if (first || lane.cursor.number != number) lane.draw_ahead(job.key);
     }
 
     CF_INLINE void fetch_draw(const Job& job, u32 l) {
         Lane& lane = lanes[l];
-        if (lane.cursor.draws - lane.first_draw >= DRAWN_AHEAD) lane.draw_ahead(job.seed);
+        if (lane.cursor.draws - lane.first_draw >= DRAWN_AHEAD) lane.draw_ahead(job.key);
         wait[l] = lane.waits[lane.cursor.draws - lane.first_draw];
         pick[l] = lane.picks[lane.cursor.draws - lane.first_draw];
     }
@@ -102,7 +111,7 @@ struct alignas(64) Bundle {
 
 CF_INLINE Shape shape() { return {sizeof(Run), 0, 0, 1, LANES}; }
 
-CF_KERNEL(advance, Job, 1) {
+CF_KERNEL(advance, Job, 1, 1) {
     const u64 started = nanoseconds();
     Bundle bundle{};
     for (u32 l = 0; l < LANES; ++l) {
@@ -112,7 +121,7 @@ CF_KERNEL(advance, Job, 1) {
         if (entry >= job.waiting_count) continue;
         lane.run = &resume(job, entry, lane.cursor, bundle.state(l));
         if (lane.cursor.why == Stop::Start) bundle.settle_lane(job, l);
-        else lane.draw_ahead(job.seed);
+        else lane.draw_ahead(job.key);
         bundle.fetch_draw(job, l);
     }
     bool running = true;

@@ -6,13 +6,13 @@
 
 namespace cf {
 
-constexpr u32 STEPS_AT_ONCE = 16;
+constexpr u32 STEPS_AT_ONCE = 32;
 
 CF_INLINE Shape shape() {
     return {sizeof(Run), sizeof(Stepper::Tables), Stepper::SHARED_BYTES, 1, Stepper::THREADS};
 }
 
-CF_KERNEL(advance, Job, Stepper::THREADS) {
+CF_KERNEL(advance, Job, Stepper::THREADS, 512 / Stepper::THREADS) {
     const long long started = clock64();
     auto& tables = *reinterpret_cast<Stepper::Tables*>(shared_memory());
     tables.fill();

@@ -1,6 +1,7 @@
 // What the host and the kernels exchange, and what a run consists of.
 // The host's side of these structs is in simulate/ssa/abi.rs.
 #pragma once
+#include "common/random.cuh"
 #include "ssa/tables.cuh"
 
 namespace cf {
@@ -96,7 +97,7 @@ struct Job {
     const double* inputs;
     u64* sums;            // [copy][row][word], or null
     double* table;        // [run][row][column], or null
-    u64 seed;
+    Key key;
     u64 ticks;            // how long the launch may last
     u64 row_words;
     u32 first_run, runs;
@@ -139,6 +140,6 @@ struct DescribeJob {
     Description* description;
 };
 
-CF_KERNEL(describe, DescribeJob, 1) { *job.description = {shape(), sizeof(Pending), model::SLOTS}; }
+CF_KERNEL(describe, DescribeJob, 1, 1) { *job.description = {shape(), sizeof(Pending), model::SLOTS}; }
 
 }  // namespace cf

@@ -40,7 +40,7 @@ struct Stepper {
     CF_INLINE void store() {}
 
     CF_INLINE void step(const Job& job, Cursor& cursor) {
-        const Draw random = draw(job.seed, cursor.number, cursor.draws);
+        const Draw random = draw(job.key, cursor.number, cursor.draws);
         Sums sums;
         add_up(sums, x);
         real rest;

@@ -5,7 +5,6 @@
 // rounds in just this order. So all layouts give the same bits, and a run can move from one to
 // another at any moment.
 #pragma once
-#include "common/random.cuh"
 #include "ssa/run.cuh"
 
 namespace cf {
@@ -26,35 +25,48 @@ struct Draw {
     real pick;  // uniform
 };
 
-CF_INLINE Draw draw(u64 seed, u32 run, u64 number) {
-    const RandomBits bits = philox(seed, run, FIRING_STREAM, number);
+CF_INLINE Draw draw(const Key& key, u32 run, u64 number) {
+    const RandomBits bits = philox(key, run, FIRING_STREAM, number);
     return {exponential<real>(bits.first), uniform<real>(bits.second)};
 }
 
 // sum + the term's propensity.
 template <class X> CF_INLINE real add_term(real sum, const Term& term, const X& x) {
     real product = term.constant;
-    unroll<0, ORDER - 1>([&](auto i) CF_LAMBDA { product *= x[term.factors[decltype(i)::value]]; });
+    if constexpr (ORDER > 1) product = fused(product, x[term.factors[0]], term.shift);
+    unroll<1, ORDER - 1>([&](auto i) CF_LAMBDA { product *= x[term.factors[decltype(i)::value]]; });
     return fused(product, x[term.factors[ORDER - 1]], sum);
 }
+
+// Beyond this, straight-line code takes too long to compile and no longer fits a cache.
+constexpr bool STRAIGHT_LINE = CHANNELS <= 1024;
+
+struct RateConstants {
+    real of[STRAIGHT_LINE ? CHANNELS : 1];
+};
+CF_CONSTEXPR RateConstants rate_constants() {
+    RateConstants all{};
+    for (u32 i = 0; STRAIGHT_LINE && i < CHANNELS; ++i) all.of[i] = model::REACTIONS[i].propensity.constant;
+    return all;
+}
+CF_OPERANDS RateConstants RATE_CONSTANTS = rate_constants();
 
 // The same for a channel known when compiling, with the table dissolved.
 template <u32 CHANNEL, class X> CF_INLINE real add_channel(real sum, const X& x) {
     constexpr real constant = model::REACTIONS[CHANNEL].propensity.constant;
-    real product = constant;
+    constexpr bool paired = model::REACTIONS[CHANNEL].propensity.shift != 0;
+    real product = constant == 1 ? 1 : RATE_CONSTANTS.of[CHANNEL];
     unroll<0, constant != 0 ? ORDER : 0>([&](auto index) CF_LAMBDA {
         constexpr u32 i = decltype(index)::value;
         constexpr u32 slot = model::REACTIONS[CHANNEL].propensity.factors[i];
         real factor = 1;
         if constexpr (slot != ONE) factor = x[slot];
-        if constexpr (i + 1 < ORDER) product *= factor;
+        if constexpr (i == 0 && paired) product = fused(product, factor, -product);
+        else if constexpr (i + 1 < ORDER) product *= factor;
         else sum = fused(product, factor, sum);
     });
     return sum;
 }
-
-// Beyond this, straight-line code takes too long to compile and no longer fits a cache.
-constexpr bool STRAIGHT_LINE = CHANNELS <= 1024;
 
 struct Sums {
     real before[GROUPS + 1];  // the sum of the groups before each; the last is the total
@@ -130,13 +142,11 @@ CF_INLINE real waiting_time(real wait, real total) { return wait * reciprocal(to
 // do not change the trajectory.
 CF_INLINE bool reach_firing(Cursor& cursor, real total, real waiting) {
     cursor.next = cursor.time + waiting;
-    if (cursor.next < cursor.stop && total <= PROPENSITY_LIMIT) {
-        cursor.time = cursor.next;
-        ++cursor.draws;
-        return true;
-    }
-    cursor.why = total <= PROPENSITY_LIMIT ? Stop::Waited : Stop::Invalid;
-    return false;
+    const bool usable = total <= PROPENSITY_LIMIT, reached = usable & (cursor.next < cursor.stop);
+    cursor.time = reached ? cursor.next : cursor.time;
+    cursor.draws += reached;
+    cursor.why = reached ? Stop::Running : usable ? Stop::Waited : Stop::Invalid;
+    return reached;
 }
 
 // Whether the chosen channel fires. One whose rate depends on time was chosen by an upper bound,
@@ -146,7 +156,7 @@ template <class X> CF_INLINE bool accept(const Job& job, Cursor& cursor, u32 cha
     if constexpr (model::FIRST_BOUND < SLOTS) {
         const u32 slot = fires ? model::REACTIONS[channel].propensity.factors[ORDER - 1] : ONE;
         if (slot >= model::FIRST_BOUND) {
-            const double u = uniform<double>(philox(job.seed, cursor.number, THINNING_STREAM, cursor.draws).first);
+            const double u = uniform<double>(philox(job.key, cursor.number, THINNING_STREAM, cursor.draws).first);
             unroll<model::FIRST_BOUND, SLOTS>([&](auto bound) CF_LAMBDA {
                 constexpr u32 s = decltype(bound)::value;
                 if (slot == s) fires = u * x[s] < model::timed_rate(s, x, cursor.time);
@@ -217,11 +227,11 @@ template <class X> CF_INLINE bool refresh_touched(X& x, Range window, u64 touche
     return refresher.alert;
 }
 
-// Applies a channel's changes to a state in memory, four at a time so that their loads overlap.
+// Applies a channel's changes to a state in memory, several at a time so that their loads overlap.
 template <class Changes, class X> CF_INLINE void fire(Cursor& cursor, Changes change, u64 touched, X& x) {
     u32 largest = 0;
-    for (u32 first = 0; first < WIDTH; first += 4) {
-        constexpr u32 N = least(WIDTH, 4u);
+    constexpr u32 N = WIDTH % 4 ? WIDTH : 4;
+    for (u32 first = 0; first < WIDTH; first += N) {
         u32 slots[N];
         real counts[N];
         bool more = false;
@@ -241,6 +251,5 @@ template <class Changes, class X> CF_INLINE void fire(Cursor& cursor, Changes ch
     }
     if (refresh_touched(x, cursor.window, touched) | !in_range(largest)) cursor.why = Stop::Fired;
 }
-static_assert(WIDTH <= 4 || WIDTH % 4 == 0, "changes are applied four at a time");
 
 }  // namespace cf

@@ -7,9 +7,9 @@ namespace cf {
 // A run's state is an array of slots. Slot 0 always holds 1, and fills the unused places below.
 constexpr u32 ONE = 0;
 
-// A propensity: a constant times up to ORDER slots.
+// A propensity: (constant * first slot + shift) * the other slots.
 template <class Real, u32 ORDER> struct alignas(2 * sizeof(Real)) Product {
-    Real constant;
+    Real constant, shift;
     u16 factors[ORDER];
 };
 
@@ -29,6 +29,14 @@ template <class Term, class... Slots> CF_CONSTEXPR Term product_of(double consta
     return term;
 }
 
+// constant * X * (X - 1).
+template <class Term> CF_CONSTEXPR Term pairs_of(double constant, u32 slot) {
+    Term term = product_of<Term>(constant, slot);
+    term.shift = -term.constant;
+    term.factors[0] = slot;
+    return term;
+}
+
 template <class Delta> struct alignas(2 * sizeof(Delta)) Change {
     Delta delta;
     u32 slot;
@@ -37,17 +45,19 @@ template <class Delta> struct alignas(2 * sizeof(Delta)) Change {
 // A set of slots in one word. Slots 64 apart share a bit, which only costs needless updates.
 CF_CONSTEXPR u64 slot_bit(u32 slot) { return u64(1) << slot % 64; }
 
-template <class Delta, u32 WIDTH> CF_CONSTEXPR u64 slots_changed(const Change<Delta> (&changes)[WIDTH]) {
-    u64 slots = 0;
-    for (u32 i = 0; i < WIDTH; ++i) slots |= changes[i].delta != 0 ? slot_bit(changes[i].slot) : 0;
-    return slots;
-}
-
 // One direction of one reaction.
 template <class Term, class Delta, u32 WIDTH> struct ChannelOf {
-    Term propensity = {};
-    Change<Delta> changes[WIDTH] = {};
-    u64 touched = slots_changed(changes);
+    Term propensity;
+    Change<Delta> changes[WIDTH];
+    u64 touched;
+
+    CF_CONSTEXPR ChannelOf() : propensity{}, changes{}, touched(0) {}
+    CF_CONSTEXPR ChannelOf(Term term, const Change<Delta> (&given)[WIDTH]) : propensity(term), changes{}, touched(0) {
+        for (u32 i = 0; i < WIDTH; ++i) {
+            changes[i] = given[i];
+            if (given[i].slot != ONE) touched |= slot_bit(given[i].slot);
+        }
+    }
 };
 
 // Flags of an event, with the meanings that SBML gives them.

@@ -6,7 +6,6 @@
 
 namespace cf {
 
-constexpr u32 WARPS = 4;
 static_assert(GROUPS <= LANES, "each group needs a lane");
 
 struct alignas(16) WarpMemory {
@@ -43,75 +42,85 @@ struct LaneGroup {
 
     CF_INLINE u32 choose(real rest, State<1> x) const {
         if constexpr (!HELD) return choose_within(first / GROUP, rest, [&](u32 j) { return term(j); }, x);
-        u32 passed = 0;
-        unroll<0, HELD ? GROUP : 0>([&](auto j) { passed += within[decltype(j)::value] <= rest; });
-        return passed < GROUP ? first + passed : NONE;
+        else return first_above<0, GROUP>(rest);
+    }
+
+    // A tree of comparisons, which is shorter than a chain.
+    template <u32 FROM, u32 TO> CF_INLINE u32 first_above(real rest) const {
+        if constexpr (FROM + 1 == TO) return within[FROM] <= rest ? NONE : first + FROM;
+        else return least(first_above<FROM, (FROM + TO) / 2>(rest), first_above<(FROM + TO) / 2, TO>(rest));
     }
 };
 
-// Every lane holds the same cursor and takes the same branches.
-CF_INLINE void step(const Job& job, Cursor& cursor, WarpMemory& memory, LaneGroup& group, u32 lane, Draw random) {
+// Every lane holds the same cursor. A step waits on one long chain of results, so the usual one
+// has a single branch, and the waiting time is worked out beside the choice. Returns whether to go on.
+CF_INLINE bool step(const Job& job, Cursor& cursor, WarpMemory& memory, LaneGroup& group, Draw random) {
+    const u32 lane = threadIdx.x;
     State<1> x{memory.slots};
     const real own = group.add_up(x);
-    memory.group_sums[lane] = own;
-    __syncwarp();
-    real total = memory.group_sums[0], before = 0;
-    unroll<1, GROUPS>([&](auto index) {
+    constexpr bool SHUFFLE = GROUPS <= 8;
+    if constexpr (!SHUFFLE) {
+        memory.group_sums[lane] = own;
+        __syncwarp();
+    }
+    real total = 0, before = 0;
+    unroll<0, GROUPS>([&](auto index) {
         constexpr u32 g = decltype(index)::value;
+        const real sum = SHUFFLE ? __shfl_sync(ALL_LANES, own, g) : memory.group_sums[g];
         before = g <= lane ? total : before;
-        total += memory.group_sums[g];
+        total = g == 0 ? sum : total + sum;
     });
     const real target = random.pick * total;
     const u32 candidate = group.choose(target - before, x);
-    const u32 channel = warp_min(before <= target && target < before + own ? candidate : NONE);
+    const bool reached = reach_firing(cursor, total, waiting_time(random.wait, total));
+    const u32 channel = warp_min(reached & (before <= target) & (target < before + own) ? candidate : NONE);
 
-    // Fetched ahead of the branches, so that the loads overlap with the waiting time.
     const auto& row = model::REACTIONS[least(channel, NONE - 1)];
-    const u64 touched = row.touched;
     const auto change = row.changes[least(lane, WIDTH - 1)];
+    const bool rare = (row.touched & formula_inputs()) || (WIDTH > LANES && change.slot != ONE && lane == LANES - 1);
     real count = x[change.slot] + real(change.delta);
-
-    if (!reach_firing(cursor, total, waiting_time(random.wait, total))) return;
-    if (!accept(job, cursor, channel, x)) return;
+    const bool fires = reached && accept(job, cursor, channel, x);
     __syncwarp();
-    if (lane < WIDTH && change.slot != ONE) x[change.slot] = count;
+    if (fires && lane < WIDTH && change.slot != ONE) x[change.slot] = count;
+    __syncwarp();
     bool alert = !in_range(magnitude(count));
+    if (!__any_sync(ALL_LANES, !fires | rare | alert)) return true;
+
+    if (!__any_sync(ALL_LANES, fires)) return false;
     for (u32 i = LANES + lane; WIDTH > LANES && i < WIDTH && row.changes[i].slot != ONE; i += LANES) {
         count = x[row.changes[i].slot] += real(row.changes[i].delta);
         alert |= !in_range(magnitude(count));
     }
     __syncwarp();
-    if (touched & formula_inputs()) {
-        if (lane == 0) alert |= refresh_touched(x, cursor.window, touched);
-        __syncwarp();
-    }
-    if (__any_sync(ALL_LANES, alert)) cursor.why = Stop::Fired;
+    if (lane == 0) alert |= refresh_touched(x, cursor.window, row.touched);
+    __syncwarp();
+    if (!__any_sync(ALL_LANES, alert)) return true;
+    cursor.why = Stop::Fired;
+    return false;
 }
 
-CF_INLINE Shape shape() { return {sizeof(Run), 0, sizeof(WarpMemory), LANES, WARPS}; }
+// A block is one warp, so that the compiler can see that all its lanes branch alike.
+CF_INLINE Shape shape() { return {sizeof(Run), 0, sizeof(WarpMemory), LANES, 1}; }
 
-CF_KERNEL(advance, Job, WARPS * LANES) {
+CF_KERNEL(advance, Job, LANES, GROUP <= 8 ? 16 : 8) {
     const long long started = clock64();
-    const u32 lane = threadIdx.x % LANES;
-    const u32 entry = (blockIdx.x * blockDim.x + threadIdx.x) / LANES;
-    if (entry >= job.waiting_count) return;
-    WarpMemory& memory = reinterpret_cast<WarpMemory*>(shared_memory())[threadIdx.x / LANES];
+    const u32 lane = threadIdx.x;
+    WarpMemory& memory = *reinterpret_cast<WarpMemory*>(shared_memory());
     const State<1> x{memory.slots};
     // Spare lanes repeat the last group's work.
     LaneGroup group(least(lane, GROUPS - 1));
 
     Run* run = nullptr;
-    if (lane == 0) run = &resume(job, entry, memory.cursor, x);
+    if (lane == 0) run = &resume(job, blockIdx.x, memory.cursor, x);
     __syncwarp();
     Cursor cursor = memory.cursor;
     do {
-        memory.draws[lane] = draw(job.seed, cursor.number, cursor.draws + lane);
+        memory.draws[lane] = draw(job.key, cursor.number, cursor.draws + lane);
         __syncwarp();
-        for (u32 i = 0; i < LANES && cursor.why == Stop::Running; ++i) {
-            step(job, cursor, memory, group, lane, memory.draws[i]);
-        }
+        bool going = __any_sync(ALL_LANES, cursor.why == Stop::Running);
+        for (u32 i = 0; going && i < LANES; ++i) going = step(job, cursor, memory, group, memory.draws[i]);
         __syncwarp();
-        if (cursor.why != Stop::Running) {
+        if (!going) {
             if (lane == 0) {
                 settle(job, *run, cursor, x);
                 memory.cursor = cursor;

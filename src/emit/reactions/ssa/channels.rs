@@ -1,6 +1,6 @@
 //! Turns reactions into channels: one for each direction, each with a propensity.
 
-use super::laws::Laws;
+use super::laws::{Laws, Product};
 use super::reversible;
 use crate::diagnostic::{Diagnostic, Findings, list_names};
 use crate::model::expr::{Expr, Op, Var};
@@ -22,7 +22,7 @@ pub struct Channel {
     /// Firings a unit of time.
     pub law: Expr,
     /// The same as a constant times counts, where it has that form.
-    pub mass_action: Option<(Expr, Vec<Var>)>,
+    pub mass_action: Option<Product>,
 }
 
 pub fn channels(laws: Laws, findings: &mut Findings) -> Vec<Channel> {

@@ -15,6 +15,15 @@ pub struct Laws<'a> {
     pub counts: &'a Counts,
 }
 
+/// A propensity as a row of the reaction table holds it.
+#[derive(Clone)]
+pub struct Product {
+    pub constant: Expr,
+    pub factors: Vec<Var>,
+    /// For `X * (X - 1)`, whose factors are `X` twice: the constant expression that gives the 1.
+    pub pairs: Option<Expr>,
+}
+
 /// A product, however it was bracketed.
 #[derive(Default)]
 pub struct Factors {
@@ -49,9 +58,10 @@ impl Factors {
 }
 
 impl Laws<'_> {
-    /// The law as a constant that is not negative times counts.
-    pub fn mass_action(&self, law: &Expr) -> Option<(Expr, Vec<Var>)> {
+    /// The law as a constant that is not negative times counts, or times a count of pairs.
+    pub fn mass_action(&self, law: &Expr) -> Option<Product> {
         let mut counts = Vec::new();
+        let mut pairs = None;
         let mut constant = Factors::default();
         let mut waiting = vec![Factors::of(law)];
         while let Some(Factors { above, below }) = waiting.pop() {
@@ -68,9 +78,19 @@ impl Laws<'_> {
                         }
                         _ => return None,
                     },
+                    _ if pairs.is_none() => {
+                        let (multiple, one) = self.less_one(&factor)?;
+                        waiting.push(Factors::of(multiple));
+                        pairs = Some(one);
+                    }
                     _ => return None,
                 }
             }
+        }
+        let is_twice =
+            matches!(counts[..], [a, b] if a == b && self.counts.get(a).is_some_and(|count| count.whole));
+        if pairs.is_some() && !is_twice {
+            return None;
         }
         let usable =
             |expr: &Expr| self.quantities.is_constant(expr) && self.quantities.evaluate(expr).is_normal();
@@ -83,7 +103,30 @@ impl Laws<'_> {
             twin.map(|place| constant.above.remove(place)).is_none()
         });
         let constant = constant.join();
-        (0.0..1e30).contains(&self.quantities.evaluate(&constant)).then_some((constant, counts))
+        (0.0..1e30).contains(&self.quantities.evaluate(&constant)).then_some(Product {
+            constant,
+            factors: counts,
+            pairs,
+        })
+    }
+
+    /// For `c * X - d` in which `d / c` is 1: `c * X` and `d / c`.
+    fn less_one<'e>(&self, expr: &'e Expr) -> Option<(&'e Expr, Expr)> {
+        let (multiple, offset) = match (expr, expr.operands()) {
+            (Expr::Apply(Op::Sub, _), [multiple, offset]) => (multiple, offset.clone()),
+            (Expr::Apply(Op::Add, _), [multiple, Expr::Number(n)] | [Expr::Number(n), multiple]) => {
+                (multiple, Expr::Number(-n))
+            }
+            _ => return None,
+        };
+        let Factors { above, below } = Factors::of(multiple);
+        let (constants, varying): (Vec<_>, Vec<_>) =
+            above.into_iter().partition(|e| self.quantities.is_constant(e));
+        let one =
+            Factors::of(&Factors { above: [vec![offset], below].concat(), below: constants }.join()).join();
+        let fits =
+            matches!(varying[..], [Expr::Var(_)]) && self.quantities.compile_time_value(&one) == Some(1.0);
+        fits.then_some((multiple, one))
     }
 
     /// Whether the law is certainly 0 while there are fewer than `needed` of `count`.

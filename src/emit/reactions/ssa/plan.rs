@@ -2,7 +2,7 @@
 
 use super::channels::{self, Channel, Direction};
 use super::counts::Counts;
-use super::laws::Laws;
+use super::laws::{Laws, Product};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Span};
 use crate::emit::program::{Options, Precision};
 use crate::emit::reactions::quantities::{Kind, Quantities};
@@ -38,7 +38,7 @@ pub struct Plan {
     pub values: Vec<Var>,
     pub derived: Vec<Derived>,
     /// Each with its propensity as a constant times slots.
-    pub channels: Vec<(Channel, Expr, Vec<Var>)>,
+    pub channels: Vec<(Channel, Product)>,
     pub inputs: Vec<Var>,
     /// How many of the variables are the model's own, which users can select.
     pub declared: usize,
@@ -148,19 +148,21 @@ impl Plan {
         };
         let name = format!("{}_{suffix}", reaction.name);
         let span = reaction.rule().map_or(reaction.span, |law| law.span);
-        let (constant, factors) = match channel.mass_action.clone() {
-            Some((constant, counts)) if self.quantities.compile_time_value(&constant).is_some() => {
-                (constant, counts)
-            }
-            Some((constant, counts)) => (self.quantities.add(name, span, Some(constant)).into(), counts),
+        let product = match channel.mass_action.clone() {
+            Some(product) if self.quantities.compile_time_value(&product.constant).is_some() => product,
+            Some(product) => Product {
+                constant: self.quantities.add(name, span, Some(product.constant)).into(),
+                ..product
+            },
             None => {
                 let purpose =
                     if self.quantities.is_timed(&channel.law) { Purpose::Bound } else { Purpose::Rate };
                 let about = format!("The propensity of {}", channel.equation);
-                (Expr::ONE, vec![self.derive(name, span, purpose, channel.law.clone(), about)])
+                let slot = self.derive(name, span, purpose, channel.law.clone(), about);
+                Product { constant: Expr::ONE, factors: vec![slot], pairs: None }
             }
         };
-        self.channels.push((channel, constant, factors));
+        self.channels.push((channel, product));
     }
 
     /// Gives a slot to each largest part of a trigger that reads counts and not time.

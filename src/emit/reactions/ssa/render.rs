@@ -1,9 +1,10 @@
 //! Fills in the template of a stochastic program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::laws::Product;
 use super::layouts;
 use super::plan::{Derived, Plan, Purpose};
 use super::switches::{self, Switch};
@@ -14,12 +15,12 @@ use crate::emit::reactions::code::{Access, Code};
 use crate::emit::reactions::quantities::Kind;
 use crate::emit::templates;
 use crate::files;
-use crate::model::expr::Var;
+use crate::model::expr::{Expr, Var};
 
 /// The names that `ssa.cu.tera` uses beside the model's.
 const TEMPLATE_WORDS: &str = "
     at x inputs which values factors State Time Slots Condition Term Delta Product ChannelOf product
-    product_of initialise refresh timed_rate trigger delay priority evaluate assign observe COUNTS
+    product_of pairs pairs_of initialise refresh timed_rate trigger delay priority evaluate assign observe COUNTS
     FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS EVENTS ASSIGNMENTS EVENT_FLAGS STARTS_TRUE
     PERSISTENT EARLY_VALUES HAS_PRIORITY TIMED_TRIGGER";
 
@@ -40,6 +41,8 @@ struct Page {
     order: usize,
     width: usize,
     delta: &'static str,
+    has_pairs: bool,
+    units: BTreeSet<String>,
     channels: Vec<Row>,
     formulas: Vec<Function>,
     switches: Vec<Switch>,
@@ -57,7 +60,7 @@ struct Section {
 #[derive(Serialize)]
 struct Row {
     comment: String,
-    product: String,
+    propensity: String,
     changes: String,
 }
 
@@ -78,6 +81,7 @@ pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> 
     let code = Code::new(&plan.quantities, source, Namer::new(TEMPLATE_WORDS));
     let (groups, group) = layouts::grouping(plan.channels.len());
     let changes = || plan.channels.iter().map(|(channel, ..)| &channel.changes);
+    let units = || plan.channels.iter().filter_map(|(_, product)| product.pairs.as_ref());
     let width = changes().map(Vec::len).max().unwrap_or(0).max(1);
     let file = comment(&files::file_name(&source.name));
     let page = Page {
@@ -93,13 +97,19 @@ pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> 
         initialise: initialise(plan, &code),
         groups,
         group,
-        order: plan.channels.iter().map(|(.., factors)| factors.len()).max().unwrap_or(0).max(1),
-        width: if width <= 4 { width } else { width.next_multiple_of(4) },
+        order: plan.channels.iter().map(|(_, product)| product.factors.len()).max().unwrap_or(0).max(1),
+        // Long rows are applied four changes at a time, and stop early.
+        width: if width <= 6 { width } else { width.next_multiple_of(4) },
         delta: if changes().flatten().all(|change| f64::from(change.1 as f32) == change.1) {
             "float"
         } else {
             "double"
         },
+        has_pairs: units().next().is_some(),
+        units: units()
+            .filter(|&unit| *unit != Expr::ONE)
+            .map(|unit| code.number(unit, Access::Named))
+            .collect(),
         channels: rows(plan, &code),
         formulas: plan.derived.iter().map(|derived| function(derived, &code)).collect::<Result<_>>()?,
         switches: switches::all(plan, &code)?,
@@ -144,9 +154,10 @@ fn initialise(plan: &Plan, code: &Code) -> Vec<String> {
 }
 
 fn rows(plan: &Plan, code: &Code) -> Vec<Row> {
-    let rows = plan.channels.iter().map(|(channel, constant, factors)| {
+    let rows = plan.channels.iter().map(|(channel, Product { constant, factors, pairs })| {
+        let pairs = pairs.is_some();
         let reaction = &plan.quantities.network[channel.reaction];
-        let slots = factors.iter().map(|&var| code.slot(var));
+        let slots = factors.iter().skip(usize::from(pairs)).map(|&var| code.slot(var));
         let product: Vec<_> = std::iter::once(code.number(constant, Access::Named)).chain(slots).collect();
         let changes = channel.changes.iter().map(|&(var, delta)| {
             let delta = if delta.fract() == 0.0 && delta.abs() < 1e7 {
@@ -163,7 +174,7 @@ fn rows(plan: &Plan, code: &Code) -> Vec<Row> {
                 code.line(reaction.span),
                 channel.equation
             )),
-            product: product.join(", "),
+            propensity: format!("{}({})", if pairs { "pairs" } else { "product" }, product.join(", ")),
             changes: changes.collect::<Vec<_>>().join(", "),
         }
     });

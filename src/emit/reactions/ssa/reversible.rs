@@ -67,7 +67,9 @@ fn counts_combinations(laws: Laws, factor: &Expr, law: &Expr) -> bool {
     let Expr::Apply(Op::Add | Op::Sub, terms) = factor else { return false };
     let varying: Vec<_> = terms.iter().filter(|term| !laws.quantities.is_constant(term)).collect();
     let [term] = varying[..] else { return false };
-    let Some(&[count]) = laws.mass_action(term).map(|product| product.1).as_deref() else { return false };
+    let Some(&[count]) = laws.mass_action(term).map(|product| product.factors).as_deref() else {
+        return false;
+    };
     let at = |have: u32| laws.given(factor, count, f64::from(have)).unwrap_or(f64::NAN);
     let first_usable = (0..=MAX_NEEDED).find(|&have| at(have) >= 0.0);
     at(1) > at(0) && first_usable.is_some_and(|needed| laws.vanishes(law, count, f64::from(needed)))

@@ -1,0 +1,109 @@
+// Enzyme turnover
+// Exact stochastic simulation, written by Cytoforge. Line numbers refer to enzyme.xml.
+// After an edit, `cytoforge run` on this folder compiles and runs it as it stands.
+//
+// Layouts, which all give the same results; only those in use are compiled:
+//   thread  GPU, a thread a run; chosen for many runs, as 5 slots and 3 channels fit registers
+//   shared  GPU, a thread a run in shared memory; only if asked for
+//   warp    GPU, a warp a run; chosen for few runs, and for the last of many
+//   vector  CPU, runs in vector lanes; chosen for many runs
+//   scalar  CPU, one run a thread; chosen for few runs, and for the last of many
+#include "ssa/tables.cuh"
+
+namespace cf::model {
+using real = double;  // counts and propensities; time and formulas are always double
+
+// Fixed values.
+constexpr double cell = 1.0;
+constexpr double k_bind = 0.001;
+constexpr double k_release = 0.1;
+constexpr double k_cat = 0.4;
+
+// The slots of a run's state.
+namespace at {
+enum : u32 {
+    CF_ONE,
+    // molecule counts
+    E,
+    S,
+    ES,
+    P,
+};
+}
+constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
+
+template <class State> CF_INLINE void initialise(State x, [[maybe_unused]] const double* inputs) {
+    const double E = 100.0;
+    const double S = 1000.0;
+    const double ES = 0.0;
+    const double P = 0.0;
+    x[at::E] = whole(E);
+    x[at::S] = whole(S);
+    x[at::ES] = whole(ES);
+    x[at::P] = whole(P);
+}
+
+// Each reaction's propensity, and what one firing adds to the counts.
+constexpr u32 GROUPS = 1, GROUP = 3;  // the table's rows, in groups for the search
+constexpr u32 ORDER = 2, WIDTH = 3;  // the most factors and changes in a row
+using Term = Product<real, ORDER>;
+using Delta = float;
+template <class... Slots> CF_CONSTEXPR Term product(double k, Slots... x) { return product_of<Term>(k, x...); }
+
+CF_TABLE ChannelOf<Term, Delta, WIDTH> REACTIONS[GROUPS * GROUP] = {
+    // binding, line 26: E + S -> ES
+    { product(k_bind, at::E, at::S), { {-1, at::E}, {-1, at::S}, {+1, at::ES} } },
+    // binding, line 26: ES -> E + S
+    { product(k_release, at::ES), { {+1, at::E}, {+1, at::S}, {-1, at::ES} } },
+    // catalysis, line 44: ES -> E + P
+    { product(k_cat, at::ES), { {+1, at::E}, {-1, at::ES}, {+1, at::P} } },
+};
+
+// Keeps the slots that hold formulas up to date after a firing.
+template <class State> CF_INLINE void refresh([[maybe_unused]] State& x) {
+}
+
+// A rate that depends on time, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Time timed_rate(u32, const State&, Time) { return 0.0; }
+
+// An event's trigger, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Condition<Time> trigger(u32, const State&, Time) { return false; }
+
+// An event's delay.
+template <class State> CF_INLINE double delay(u32, const State&, double) { return 0.0; }
+
+// An event's priority.
+template <class State> CF_INLINE double priority(u32, const State&, double) { return 0.0; }
+
+// Works out all of an event's values, before any is assigned.
+template <class State> CF_INLINE void evaluate(u32, const State&, double, double*) {  }
+
+// Assigns them.
+template <class State> CF_INLINE void assign(u32, const State&, double, const double*) {  }
+
+// What --select can name besides the counts. It is reported, and never read by a run.
+template <class State> CF_COLD double observe(u32 which, const State& x, double time) {
+    switch (which) {
+    case 0: return cell;
+    case 1: return k_bind;
+    case 2: return k_release;
+    case 3: return k_cat;
+    case 5: return x[at::E] / cell;  // [E]
+    case 7: return x[at::S] / cell;  // [S]
+    case 9: return x[at::ES] / cell;  // [ES]
+    case 11: return x[at::P] / cell;  // [P]
+    case 12: return k_bind * x[at::E] * x[at::S] - k_release * x[at::ES];  // binding
+    case 13: return k_cat * x[at::ES];  // catalysis
+    }
+    return 0.0;
+}
+
+constexpr u32 EVENTS = 0, ASSIGNMENTS = 0;  // the most that one event makes
+CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
+};
+
+}  // namespace cf::model
+
+#include "ssa/layout.cuh"

@@ -1,0 +1,125 @@
+// Bursty gene expression
+// Exact stochastic simulation, written by Cytoforge. Line numbers refer to gene-expression.xml.
+// After an edit, `cytoforge run` on this folder compiles and runs it as it stands.
+//
+// Layouts, which all give the same results; only those in use are compiled:
+//   thread  GPU, a thread a run; chosen for many runs, as 5 slots and 6 channels fit registers
+//   shared  GPU, a thread a run in shared memory; only if asked for
+//   warp    GPU, a warp a run; chosen for few runs, and for the last of many
+//   vector  CPU, runs in vector lanes; chosen for many runs
+//   scalar  CPU, one run a thread; chosen for few runs, and for the last of many
+#include "ssa/tables.cuh"
+
+namespace cf::model {
+using real = double;  // counts and propensities; time and formulas are always double
+
+// Fixed values.
+constexpr double cell = 1.0;
+constexpr double k_on = 0.05;
+constexpr double k_off = 0.2;
+constexpr double k_transcribe = 10.0;
+constexpr double k_translate = 2.0;
+constexpr double k_mRNA_decay = 0.2;
+constexpr double k_protein_decay = 0.05;
+
+// The slots of a run's state.
+namespace at {
+enum : u32 {
+    CF_ONE,
+    // molecule counts
+    gene_off,
+    gene_on,
+    mRNA,
+    protein,
+};
+}
+constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
+
+template <class State> CF_INLINE void initialise(State x, [[maybe_unused]] const double* inputs) {
+    const double gene_off = 1.0;
+    const double gene_on = 0.0;
+    const double mRNA = 0.0;
+    const double protein = 0.0;
+    x[at::gene_off] = whole(gene_off);
+    x[at::gene_on] = whole(gene_on);
+    x[at::mRNA] = whole(mRNA);
+    x[at::protein] = whole(protein);
+}
+
+// Each reaction's propensity, and what one firing adds to the counts.
+constexpr u32 GROUPS = 1, GROUP = 6;  // the table's rows, in groups for the search
+constexpr u32 ORDER = 1, WIDTH = 2;  // the most factors and changes in a row
+using Term = Product<real, ORDER>;
+using Delta = float;
+template <class... Slots> CF_CONSTEXPR Term product(double k, Slots... x) { return product_of<Term>(k, x...); }
+
+CF_TABLE ChannelOf<Term, Delta, WIDTH> REACTIONS[GROUPS * GROUP] = {
+    // activation, line 29: gene_off -> gene_on
+    { product(k_on, at::gene_off), { {-1, at::gene_off}, {+1, at::gene_on} } },
+    // inactivation, line 42: gene_on -> gene_off
+    { product(k_off, at::gene_on), { {+1, at::gene_off}, {-1, at::gene_on} } },
+    // transcription, line 55: nothing -> mRNA
+    { product(k_transcribe, at::gene_on), { {+1, at::mRNA} } },
+    // translation, line 68: nothing -> protein
+    { product(k_translate, at::mRNA), { {+1, at::protein} } },
+    // mRNA_decay, line 81: mRNA -> nothing
+    { product(k_mRNA_decay, at::mRNA), { {-1, at::mRNA} } },
+    // protein_decay, line 91: protein -> nothing
+    { product(k_protein_decay, at::protein), { {-1, at::protein} } },
+};
+
+// Keeps the slots that hold formulas up to date after a firing.
+template <class State> CF_INLINE void refresh([[maybe_unused]] State& x) {
+}
+
+// A rate that depends on time, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Time timed_rate(u32, const State&, Time) { return 0.0; }
+
+// An event's trigger, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Condition<Time> trigger(u32, const State&, Time) { return false; }
+
+// An event's delay.
+template <class State> CF_INLINE double delay(u32, const State&, double) { return 0.0; }
+
+// An event's priority.
+template <class State> CF_INLINE double priority(u32, const State&, double) { return 0.0; }
+
+// Works out all of an event's values, before any is assigned.
+template <class State> CF_INLINE void evaluate(u32, const State&, double, double*) {  }
+
+// Assigns them.
+template <class State> CF_INLINE void assign(u32, const State&, double, const double*) {  }
+
+// What --select can name besides the counts. It is reported, and never read by a run.
+template <class State> CF_COLD double observe(u32 which, const State& x, double time) {
+    switch (which) {
+    case 0: return cell;
+    case 1: return k_on;
+    case 2: return k_off;
+    case 3: return k_transcribe;
+    case 4: return k_translate;
+    case 5: return k_mRNA_decay;
+    case 6: return k_protein_decay;
+    case 8: return x[at::gene_off] / cell;  // [gene_off]
+    case 10: return x[at::gene_on] / cell;  // [gene_on]
+    case 12: return x[at::mRNA] / cell;  // [mRNA]
+    case 14: return x[at::protein] / cell;  // [protein]
+    case 15: return k_on * x[at::gene_off];  // activation
+    case 16: return k_off * x[at::gene_on];  // inactivation
+    case 17: return k_transcribe * x[at::gene_on];  // transcription
+    case 18: return k_translate * x[at::mRNA];  // translation
+    case 19: return k_mRNA_decay * x[at::mRNA];  // mRNA_decay
+    case 20: return k_protein_decay * x[at::protein];  // protein_decay
+    }
+    return 0.0;
+}
+
+constexpr u32 EVENTS = 0, ASSIGNMENTS = 0;  // the most that one event makes
+CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
+};
+
+}  // namespace cf::model
+
+#include "ssa/layout.cuh"

@@ -1,0 +1,186 @@
+// Seasonal epidemic
+// Exact stochastic simulation, written by Cytoforge. Line numbers refer to seasonal-epidemic.xml.
+// After an edit, `cytoforge run` on this folder compiles and runs it as it stands.
+//
+// Layouts, which all give the same results; only those in use are compiled:
+//   thread  GPU, a thread a run; chosen for many runs, as 8 slots and 4 channels fit registers
+//   shared  GPU, a thread a run in shared memory; only if asked for
+//   warp    GPU, a warp a run; chosen for few runs, and for the last of many
+//   vector  CPU, runs in vector lanes; chosen for many runs
+//   scalar  CPU, one run a thread; chosen for few runs, and for the last of many
+#include "ssa/tables.cuh"
+
+namespace cf::model {
+using real = double;  // counts and propensities; time and formulas are always double
+
+// Fixed values.
+constexpr double town = 1.0;
+constexpr double population = 5000.0;
+constexpr double beta_mean = 0.25;
+constexpr double seasonality = 0.3;
+constexpr double k_import = 2e-5;
+constexpr double k_recover = 0.14;
+constexpr double k_wane = 0.006;
+
+// The slots of a run's state.
+namespace at {
+enum : u32 {
+    CF_ONE,
+    // molecule counts
+    susceptible,
+    infected,
+    recovered,
+    // values that events or inputs set
+    contacts,
+    // parts of triggers
+    lockdown_watch,
+    reopening_watch,
+    // upper bounds of propensities that depend on time
+    infection_rate,
+};
+}
+constexpr u32 COUNTS = 3, FIRST_BOUND = 7, SLOTS = 8;
+
+template <class State> CF_INLINE void initialise(State x, [[maybe_unused]] const double* inputs) {
+    const double susceptible = 4995.0;
+    const double infected = 5.0;
+    const double recovered = 0.0;
+    const double contacts = 1.0;
+    x[at::susceptible] = whole(susceptible);
+    x[at::infected] = whole(infected);
+    x[at::recovered] = whole(recovered);
+    x[at::contacts] = contacts;
+}
+
+// Each reaction's propensity, and what one firing adds to the counts.
+constexpr u32 GROUPS = 1, GROUP = 4;  // the table's rows, in groups for the search
+constexpr u32 ORDER = 1, WIDTH = 2;  // the most factors and changes in a row
+using Term = Product<real, ORDER>;
+using Delta = float;
+template <class... Slots> CF_CONSTEXPR Term product(double k, Slots... x) { return product_of<Term>(k, x...); }
+
+CF_TABLE ChannelOf<Term, Delta, WIDTH> REACTIONS[GROUPS * GROUP] = {
+    // infection, line 60: susceptible + infected -> 2 infected
+    { product(1.0, at::infection_rate), { {-1, at::susceptible}, {+1, at::infected} } },
+    // imported_case, line 78: susceptible -> infected
+    { product(k_import, at::susceptible), { {-1, at::susceptible}, {+1, at::infected} } },
+    // recovery, line 91: infected -> recovered
+    { product(k_recover, at::infected), { {-1, at::infected}, {+1, at::recovered} } },
+    // waning, line 104: recovered -> susceptible
+    { product(k_wane, at::recovered), { {+1, at::susceptible}, {-1, at::recovered} } },
+};
+
+// Watched for event lockdown, line 120.
+CF_INLINE double lockdown_watch(double infected) {
+    return number(infected > 150.0);
+}
+
+// Watched for event reopening, line 139.
+CF_INLINE double reopening_watch(double infected) {
+    return number(infected < 20.0);
+}
+
+// The propensity of susceptible + infected -> 2 infected, line 68.
+template <class Time> CF_INLINE Time infection_rate(double contacts, double susceptible, double infected, Time time) {
+    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
+    return contacts * beta * susceptible * infected / population;
+}
+
+// Keeps the slots that hold formulas up to date after a firing.
+template <class State> CF_INLINE void refresh([[maybe_unused]] State& x) {
+    if (x.changed(at::infected)) x.set_watch(at::lockdown_watch, lockdown_watch(x[at::infected]));
+    if (x.changed(at::infected)) x.set_watch(at::reopening_watch, reopening_watch(x[at::infected]));
+    if (x.changed(at::contacts, at::susceptible, at::infected)) x.set_bound(at::infection_rate, infection_rate(x[at::contacts], x[at::susceptible], x[at::infected], x.window));
+}
+
+// A rate that depends on time, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Time timed_rate(u32 which, const State& x, Time time) {
+    switch (which) {
+    case at::infection_rate: return infection_rate(x[at::contacts], x[at::susceptible], x[at::infected], time);
+    }
+    return 0.0;
+}
+
+// An event's trigger, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
+    switch (which) {
+    case 0: return x[at::lockdown_watch] != 0.0;  // lockdown, line 119
+    case 1: return x[at::reopening_watch] != 0.0;  // reopening, line 138
+    }
+    return false;
+}
+
+// An event's delay.
+template <class State> CF_INLINE double delay(u32 which, const State& x, double time) {
+    switch (which) {
+    case 0: return 7.0;  // lockdown, line 119
+    }
+    return 0.0;
+}
+
+// An event's priority.
+template <class State> CF_INLINE double priority(u32, const State&, double) { return 0.0; }
+
+// Works out all of an event's values, before any is assigned.
+template <class State> CF_INLINE void evaluate(u32 which, const State& x, double time, double* values) {
+    switch (which) {
+    case 0: {  // lockdown, line 119
+        values[0] = 0.4;
+        break;
+    }
+    case 1: {  // reopening, line 138
+        values[0] = 1.0;
+        break;
+    }
+    }
+}
+
+// Assigns them.
+template <class State> CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
+    switch (which) {
+    case 0: {  // lockdown, line 119
+        x[at::contacts] = values[0];
+        break;
+    }
+    case 1: {  // reopening, line 138
+        x[at::contacts] = values[0];
+        break;
+    }
+    }
+}
+
+// What --select can name besides the counts. It is reported, and never read by a run.
+template <class State> CF_COLD double observe(u32 which, const State& x, double time) {
+    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
+    switch (which) {
+    case 0: return town;
+    case 1: return population;
+    case 2: return beta_mean;
+    case 3: return seasonality;
+    case 4: return beta;
+    case 5: return x[at::contacts];  // contacts
+    case 6: return k_import;
+    case 7: return k_recover;
+    case 8: return k_wane;
+    case 10: return x[at::susceptible] / town;  // [susceptible]
+    case 12: return x[at::infected] / town;  // [infected]
+    case 14: return x[at::recovered] / town;  // [recovered]
+    case 15: return x[at::contacts] * beta * x[at::susceptible] * x[at::infected] / population;  // infection
+    case 16: return k_import * x[at::susceptible];  // imported_case
+    case 17: return k_recover * x[at::infected];  // recovery
+    case 18: return k_wane * x[at::recovered];  // waning
+    }
+    return 0.0;
+}
+
+constexpr u32 EVENTS = 2, ASSIGNMENTS = 1;  // the most that one event makes
+CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
+    STARTS_TRUE | PERSISTENT | EARLY_VALUES,  // lockdown
+    STARTS_TRUE | PERSISTENT | EARLY_VALUES,  // reopening
+};
+
+}  // namespace cf::model
+
+#include "ssa/layout.cuh"

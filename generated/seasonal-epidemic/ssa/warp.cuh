@@ -1,0 +1,135 @@
+// Layout `warp`: 32 GPU threads for each run, which makes a single run as fast as it can be.
+// Each lane sums one group of channels, applies one change, and draws for one of the next 32 steps.
+#pragma once
+#include "common/warp.cuh"
+#include "ssa/settle.cuh"
+
+namespace cf {
+
+static_assert(GROUPS <= LANES, "each group needs a lane");
+
+struct alignas(16) WarpMemory {
+    real group_sums[LANES];
+    Draw draws[LANES];
+    Cursor cursor;
+    real slots[SLOTS];
+};
+
+// A lane's group. Its terms stay in registers unless there are too many.
+struct LaneGroup {
+    static constexpr bool HELD = GROUP <= 20;
+    u32 first;
+    Term terms[HELD ? GROUP : 1];
+    real within[HELD ? GROUP : 1];
+
+    CF_INLINE explicit LaneGroup(u32 group) : first(group * GROUP) {
+        unroll<0, HELD ? GROUP : 0>([&](auto index) {
+            terms[decltype(index)::value] = term(decltype(index)::value);
+        });
+    }
+
+    CF_INLINE const Term& term(u32 j) const { return model::REACTIONS[first + j].propensity; }
+
+    CF_INLINE real add_up(State<1> x) {
+        real sum = 0;
+        unroll<0, HELD ? GROUP : 0>([&](auto index) {
+            constexpr u32 j = decltype(index)::value;
+            within[j] = sum = add_term(sum, terms[j], x);
+        });
+        for (u32 j = HELD ? GROUP : 0; j < GROUP; ++j) sum = add_term(sum, term(j), x);
+        return sum;
+    }
+
+    CF_INLINE u32 choose(real rest, State<1> x) const {
+        if constexpr (!HELD) return choose_within(first / GROUP, rest, [&](u32 j) { return term(j); }, x);
+        else return first_above<0, GROUP>(rest);
+    }
+
+    // A tree of comparisons, which is shorter than a chain.
+    template <u32 FROM, u32 TO> CF_INLINE u32 first_above(real rest) const {
+        if constexpr (FROM + 1 == TO) return within[FROM] <= rest ? NONE : first + FROM;
+        else return least(first_above<FROM, (FROM + TO) / 2>(rest), first_above<(FROM + TO) / 2, TO>(rest));
+    }
+};
+
+// Every lane holds the same cursor. A step waits on one long chain of results, so the usual one
+// has a single branch, and the waiting time is worked out beside the choice. Returns whether to go on.
+CF_INLINE bool step(const Job& job, Cursor& cursor, WarpMemory& memory, LaneGroup& group, Draw random) {
+    const u32 lane = threadIdx.x;
+    State<1> x{memory.slots};
+    const real own = group.add_up(x);
+    constexpr bool SHUFFLE = GROUPS <= 8;
+    if constexpr (!SHUFFLE) {
+        memory.group_sums[lane] = own;
+        __syncwarp();
+    }
+    real total = 0, before = 0;
+    unroll<0, GROUPS>([&](auto index) {
+        constexpr u32 g = decltype(index)::value;
+        const real sum = SHUFFLE ? __shfl_sync(ALL_LANES, own, g) : memory.group_sums[g];
+        before = g <= lane ? total : before;
+        total = g == 0 ? sum : total + sum;
+    });
+    const real target = random.pick * total;
+    const u32 candidate = group.choose(target - before, x);
+    const bool reached = reach_firing(cursor, total, waiting_time(random.wait, total));
+    const u32 channel = warp_min(reached & (before <= target) & (target < before + own) ? candidate : NONE);
+
+    const auto& row = model::REACTIONS[least(channel, NONE - 1)];
+    const auto change = row.changes[least(lane, WIDTH - 1)];
+    const bool rare = (row.touched & formula_inputs()) || (WIDTH > LANES && change.slot != ONE && lane == LANES - 1);
+    real count = x[change.slot] + real(change.delta);
+    const bool fires = reached && accept(job, cursor, channel, x);
+    __syncwarp();
+    if (fires && lane < WIDTH && change.slot != ONE) x[change.slot] = count;
+    __syncwarp();
+    bool alert = !in_range(magnitude(count));
+    if (!__any_sync(ALL_LANES, !fires | rare | alert)) return true;
+
+    if (!__any_sync(ALL_LANES, fires)) return false;
+    for (u32 i = LANES + lane; WIDTH > LANES && i < WIDTH && row.changes[i].slot != ONE; i += LANES) {
+        count = x[row.changes[i].slot] += real(row.changes[i].delta);
+        alert |= !in_range(magnitude(count));
+    }
+    __syncwarp();
+    if (lane == 0) alert |= refresh_touched(x, cursor.window, row.touched);
+    __syncwarp();
+    if (!__any_sync(ALL_LANES, alert)) return true;
+    cursor.why = Stop::Fired;
+    return false;
+}
+
+// A block is one warp, so that the compiler can see that all its lanes branch alike.
+CF_INLINE Shape shape() { return {sizeof(Run), 0, sizeof(WarpMemory), LANES, 1}; }
+
+CF_KERNEL(advance, Job, LANES, GROUP <= 8 ? 16 : 8) {
+    const long long started = clock64();
+    const u32 lane = threadIdx.x;
+    WarpMemory& memory = *reinterpret_cast<WarpMemory*>(shared_memory());
+    const State<1> x{memory.slots};
+    // Spare lanes repeat the last group's work.
+    LaneGroup group(least(lane, GROUPS - 1));
+
+    Run* run = nullptr;
+    if (lane == 0) run = &resume(job, blockIdx.x, memory.cursor, x);
+    __syncwarp();
+    Cursor cursor = memory.cursor;
+    do {
+        memory.draws[lane] = draw(job.key, cursor.number, cursor.draws + lane);
+        __syncwarp();
+        bool going = __any_sync(ALL_LANES, cursor.why == Stop::Running);
+        for (u32 i = 0; going && i < LANES; ++i) going = step(job, cursor, memory, group, memory.draws[i]);
+        __syncwarp();
+        if (!going) {
+            if (lane == 0) {
+                settle(job, *run, cursor, x);
+                memory.cursor = cursor;
+            }
+            __syncwarp();
+            cursor = memory.cursor;
+        }
+    } while (__any_sync(ALL_LANES, cursor.why == Stop::Running && u64(clock64() - started) < job.ticks));
+    if (lane == 0) park(job, *run, cursor, x);
+}
+
+}  // namespace cf

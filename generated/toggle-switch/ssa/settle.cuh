@@ -1,0 +1,205 @@
+// All that happens outside the fast loop: starting and ending runs, rows, events and faults.
+#pragma once
+#include "common/tally.cuh"
+#include "ssa/events.cuh"
+
+namespace cf {
+
+// Chooses the window over which time-dependent rates are bounded. A wide one wastes draws and a
+// narrow one ends soon; both stop the run, so the width aims at one wasted draw a window.
+template <class X> CF_INLINE double choose_window(const Job& job, Run& run, Cursor& cursor, X x) {
+    const double end = end_time(job);
+    for (double width = least(4 * run.window_width, 2 * end);; width /= 2) {
+        const double until = greatest(cursor.time + width, just_after(cursor.time));
+        cursor.window = {cursor.time, just_before(until)};
+        double slack = 0;
+        bool maybe_negative = false;
+        for (u32 slot = model::FIRST_BOUND; slot < SLOTS; ++slot) {
+            const Range rate = model::timed_rate(slot, x, cursor.window);
+            slack += rate.hi - rate.lo;
+            maybe_negative |= rate.lo < 0;
+        }
+        // Where a rate may turn negative, windows are short enough for that to be seen.
+        const bool good = slack * width <= 2 && !(maybe_negative && width > end / 4096);
+        if (good || is_point(cursor.window)) {
+            run.window_width = until - cursor.time;
+            return until;
+        }
+    }
+}
+
+// Finds the channel with the largest propensity, or else the first with a faulty one.
+template <class X> CF_COLD bool find_busiest(X x, double time, u32& channel, double& propensity) {
+    double total = 0;
+    channel = 0;
+    propensity = 0;
+    for (u32 j = 0; j < CHANNELS; ++j) {
+        const Term& term = model::REACTIONS[j].propensity;
+        const u32 slot = term.factors[ORDER - 1];
+        const double bound = add_term(0, term, x);
+        const double exact = slot >= model::FIRST_BOUND ? model::timed_rate(slot, x, time) : bound;
+        if (!(exact <= propensity) || exact < 0) {
+            channel = j;
+            propensity = exact;
+        }
+        if (!(exact >= 0)) return false;
+        total += bound;
+    }
+    return total <= PROPENSITY_LIMIT / 2;
+}
+
+template <class X> CF_INLINE bool check_counts(Run& run, const Cursor& cursor, X x) {
+    for (u32 slot = 1; slot <= model::COUNTS; ++slot) {
+        if (!in_range(magnitude(x[slot]))) return fail(run, cursor, FaultKind::BadCount, slot, x[slot]);
+    }
+    return true;
+}
+
+// Brings a stopped run to where the fast loop can go on. False means a fault.
+template <class X> CF_COLD bool prepare(const Job& job, Run& run, Cursor& cursor, X x) {
+    if (!check_counts(run, cursor, x)) return false;
+    if constexpr (model::EVENTS > 0) {
+        const bool stirred = cursor.why == Stop::Start || cursor.why == Stop::Fired;
+        if (!run_events(job, run, cursor, x, stirred) || !check_counts(run, cursor, x)) return false;
+    }
+    run.alarm = least(run.due, run.flip);
+    if constexpr (model::FIRST_BOUND < SLOTS) {
+        run.alarm = least(run.alarm, choose_window(job, run, cursor, x));
+        refresh_state(x, cursor.window);
+    }
+    u32 channel;
+    double propensity;
+    return find_busiest(x, cursor.time, channel, propensity) ||
+           fail(run, cursor, FaultKind::BadPropensity, channel, propensity);
+}
+
+template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
+    run.due = run.flip = run.window_width = infinity();
+    run.marked_time = 0;
+    run.marked_draws = run.unfired = 0;
+    run.row = run.pending = 0;
+    for (u32 event = 0; event != model::EVENTS; ++event) run.triggered[event] = has(event, STARTS_TRUE);
+    for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = slot == ONE;
+    model::initialise(x, job.inputs);
+    refresh_state(x, 0.0);
+}
+
+template <class X> CF_INLINE bool write_row(const Job& job, Run& run, const Cursor& cursor, X x, u32 row) {
+    const u64 copy = u32(&run - job.records) % job.copies;
+    u64* sums = job.sums + (job.sums ? (copy * job.rows + row) * job.row_words : 0);
+    const u64 place = (u64(cursor.number - job.first_run) * job.rows + row) * job.column_count;
+    for (u32 i = 0; i < job.column_count; ++i) {
+        const Column column = job.columns[i];
+#ifdef CF_OBSERVABLES
+        if (column.source >= SLOTS) {
+            const double value = model::observe(column.source - SLOTS, x, job.times[row]);
+            if (sums) tally_real(sums + column.cell, value);
+            else job.table[place + i] = value;
+            continue;
+        }
+#endif
+        const real count = x[column.source];
+        if (!sums) job.table[place + i] = count;
+        else if (count == 0) continue;
+        else if (real(u64(count)) == count) tally_count(sums + column.cell, u64(count));
+        else return fail(run, cursor, FaultKind::BadCount, column.source, count);
+    }
+    return true;
+}
+
+// A row at the time of an event shows what follows the event. That includes an event whose delay
+// has carried it a rounding error past the row, as 0.1 + 0.2 passes 0.3.
+CF_INLINE bool precedes_alarm(const Run& run, double row_time) {
+    return row_time < run.alarm && row_time * (1 + 0x1p-50) < run.due;
+}
+
+CF_INLINE bool is_cancelled(const Job& job, u32 number) {
+    return number >= ~atomic_load(&job.control->failure) >> 32;
+}
+
+// Runs below a failed one go on, so that the fault reported does not depend on timing.
+CF_INLINE void report_fault(const Job& job, const Run& run, Cursor& cursor) {
+    atomic_max(&job.control->failure, ~(u64(cursor.number) << 32 | u64(&run - job.records)));
+    cursor.why = Stop::Idle;
+}
+
+// Deals with whatever stopped a run. Afterwards its record is Running or Idle.
+template <class X> CF_INLINE void settle(const Job& job, Run& run, Cursor& cursor, X x) {
+    constexpr u32 ROWS_AT_ONCE = 64;
+    bool ready = false;
+    if (cursor.why == Stop::Rejected) ++run.unfired;
+    if (cursor.why == Stop::Waited) {
+        u32 row = run.row;
+        const u32 last = least(row + ROWS_AT_ONCE, job.rows);
+        for (; row < last && job.times[row] <= cursor.next && precedes_alarm(run, job.times[row]); ++row) {
+            if (!write_row(job, run, cursor, x, row)) return report_fault(job, run, cursor);
+        }
+        run.row = row;
+        if (row == job.rows) {
+            atomic_add(&job.control->firings, cursor.draws - run.unfired);
+            atomic_add(&job.control->finished, 1);
+            cursor.why = Stop::Start;
+        } else if (cursor.next < run.alarm || precedes_alarm(run, job.times[row])) {
+            ready = true;
+        } else {
+            // Waiting times have no memory, so the run may start afresh from the alarm.
+            cursor.time = run.alarm;
+            ++cursor.draws;
+            ++run.unfired;
+        }
+    }
+    if (cursor.why == Stop::Start) {
+        const u64 taken = atomic_add(&job.control->taken, 1);
+        cursor = {0, 0, 0, 0.0, 0, job.first_run + u32(taken), Stop::Start};
+        if (taken >= job.runs || is_cancelled(job, cursor.number)) {
+            cursor.why = Stop::Idle;
+            return;
+        }
+        start(job, run, x);
+    }
+    if (!ready) {
+        // A copy, so that the caller's cursor need not leave its registers.
+        Cursor copy = cursor;
+        const bool sound = prepare(job, run, copy, x);
+        cursor = copy;
+        if (!sound) return report_fault(job, run, cursor);
+    }
+    const double row_time = job.times[run.row];
+    cursor.stop = precedes_alarm(run, row_time) ? row_time : run.alarm;
+    cursor.why = Stop::Running;
+}
+
+// Takes up the entry-th waiting record at the start of a launch.
+template <class X> CF_INLINE Run& resume(const Job& job, u32 entry, Cursor& cursor, X x) {
+    Run& run = job.records[job.waiting ? job.waiting[entry] : entry];
+    cursor = job.waiting ? run.cursor : Cursor{0, 0, 0, 0.0, 0, 0, Stop::Start};
+    if (job.waiting) {
+        for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = run.slots[slot];
+    }
+    return run;
+}
+
+// Puts a run away at the end of a launch. One that would need 2^64 firings to end is a fault.
+template <class X> CF_INLINE void park(const Job& job, Run& run, Cursor& cursor, X x) {
+    if (cursor.why != Stop::Running || is_cancelled(job, cursor.number)) return;
+    if (cursor.draws - run.marked_draws >= u64(1) << 24) {
+        if (cursor.time - run.marked_time < end_time(job) * 0x1p-40) {
+            u32 channel;
+            double propensity;
+            find_busiest(x, cursor.time, channel, propensity);
+            fail(run, cursor, FaultKind::TooFast, channel, propensity);
+            return report_fault(job, run, cursor);
+        }
+        run.marked_draws = cursor.draws;
+        run.marked_time = cursor.time;
+    }
+    run.cursor = cursor;
+    for (u32 slot = 0; slot < SLOTS; ++slot) run.slots[slot] = x[slot];
+    const u64 place = atomic_add(&job.control->parked, 1);
+    job.parked[place] = u32(&run - job.records);
+    if (place < PROGRESS_SAMPLE && cursor.time > 0) {
+        atomic_add(&job.control->progress, u64(cursor.time / end_time(job) * 65536));
+    }
+}
+
+}  // namespace cf

@@ -1,0 +1,72 @@
+// The types in which model.cu states its reactions and events.
+#pragma once
+#include "common/range.cuh"
+
+namespace cf {
+
+// A run's state is an array of slots. Slot 0 always holds 1, and fills the unused places below.
+constexpr u32 ONE = 0;
+
+// A propensity: (constant * first slot + shift) * the other slots.
+template <class Real, u32 ORDER> struct alignas(2 * sizeof(Real)) Product {
+    Real constant, shift;
+    u16 factors[ORDER];
+};
+
+// Not constexpr, so that a hand edit which makes a rate constant negative fails to compile.
+#ifdef __CUDACC__
+__host__ __device__
+#endif
+void a_rate_constant_is_negative();
+
+// The unused places come first, so that multiplying by them changes no rounding.
+template <class Term, class... Slots> CF_CONSTEXPR Term product_of(double constant, Slots... slots) {
+    if (constant < 0) a_rate_constant_is_negative();
+    Term term{};
+    term.constant = constant;
+    u32 place = sizeof term.factors / sizeof(u16) - sizeof...(slots);
+    ((term.factors[place++] = slots), ...);
+    return term;
+}
+
+// constant * X * (X - 1).
+template <class Term> CF_CONSTEXPR Term pairs_of(double constant, u32 slot) {
+    Term term = product_of<Term>(constant, slot);
+    term.shift = -term.constant;
+    term.factors[0] = slot;
+    return term;
+}
+
+template <class Delta> struct alignas(2 * sizeof(Delta)) Change {
+    Delta delta;
+    u32 slot;
+};
+
+// A set of slots in one word. Slots 64 apart share a bit, which only costs needless updates.
+CF_CONSTEXPR u64 slot_bit(u32 slot) { return u64(1) << slot % 64; }
+
+// One direction of one reaction.
+template <class Term, class Delta, u32 WIDTH> struct ChannelOf {
+    Term propensity;
+    Change<Delta> changes[WIDTH];
+    u64 touched;
+
+    CF_CONSTEXPR ChannelOf() : propensity{}, changes{}, touched(0) {}
+    CF_CONSTEXPR ChannelOf(Term term, const Change<Delta> (&given)[WIDTH]) : propensity(term), changes{}, touched(0) {
+        for (u32 i = 0; i < WIDTH; ++i) {
+            changes[i] = given[i];
+            if (given[i].slot != ONE) touched |= slot_bit(given[i].slot);
+        }
+    }
+};
+
+// Flags of an event, with the meanings that SBML gives them.
+enum : u32 {
+    STARTS_TRUE = 1,     // the trigger counts as true before time 0
+    PERSISTENT = 2,      // it happens even if the trigger turns false while it waits
+    EARLY_VALUES = 4,    // its values are those of the moment it was triggered
+    HAS_PRIORITY = 8,
+    TIMED_TRIGGER = 16,  // the trigger can change with time alone
+};
+
+}  // namespace cf

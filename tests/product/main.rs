@@ -1,0 +1,16 @@
+//! Tests of the `cytoforge` command as users run it. Where there is a GPU, each simulation is
+//! repeated in every GPU layout, and must agree with the CPU.
+
+mod bad_input;
+mod commands;
+mod conformance;
+mod events;
+mod examples;
+mod folders;
+mod headers;
+mod master_equation;
+mod reading;
+mod reproducibility;
+mod stochastic;
+mod support;
+mod tables;

@@ -1,0 +1,182 @@
+//! Runs the binary in a scratch folder, and reads what it prints.
+
+pub mod sbml;
+mod table;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub use sbml::{Event, Model, when};
+pub use table::Table;
+
+/// A path that can be overridden, to run these tests on another machine than built them.
+fn path(variable: &str, default: &str) -> PathBuf {
+    std::path::absolute(std::env::var_os(variable).unwrap_or(default.into())).unwrap()
+}
+
+pub fn repository() -> PathBuf {
+    path("CYTOFORGE_TEST_REPOSITORY", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Other people's models and results, or None if the test is to be skipped.
+pub fn shared_data() -> Option<PathBuf> {
+    let data = path("CYTOFORGE_TEST_DATA", concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/data"));
+    if !data.is_dir() {
+        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "{} is missing", data.display());
+        // Written past the harness, which hides what passing tests print.
+        let name = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "skipped: {name} needs {}", data.display()).unwrap();
+    }
+    data.is_dir().then_some(data)
+}
+
+pub static HAS_GPU: LazyLock<bool> =
+    LazyLock::new(|| Scratch::new().run("doctor").stdout.contains("can run on the GPU"));
+
+pub struct Scratch(tempfile::TempDir);
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With `text` as `model.xml`.
+    pub fn with(text: impl AsRef<[u8]>) -> Self {
+        let scratch = Self::new();
+        scratch.write("model.xml", text);
+        scratch
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        let text = self.read(name);
+        assert!(text.contains(from), "{name} has no {from}");
+        self.write(name, text.replace(from, to));
+    }
+
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(path("CYTOFORGE_TEST_BINARY", env!("CARGO_BIN_EXE_cytoforge")));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env("CYTOFORGE_CACHE", env!("CARGO_TARGET_TMPDIR")).env("NO_COLOR", "1");
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Output {
+        Output::of(&mut self.command(arguments))
+    }
+
+    /// Simulates `model.xml` on the CPU, and holds every GPU layout to the same outcome.
+    pub fn ssa(&self, options: &str) -> Output {
+        let seed = if options.contains("--seed") { "" } else { "--seed 1" };
+        let run = |layout: &str| {
+            self.run(&format!("run model.xml --method ssa {seed} {options} --layout {layout}"))
+        };
+        let on_cpu = run(if options.contains("--runs") { "vector" } else { "scalar" });
+        for layout in ["thread", "shared", "warp"].into_iter().filter(|_| *HAS_GPU) {
+            let on_gpu = run(layout);
+            if !on_gpu.stderr.contains("does not suit") {
+                on_gpu.assert_like(&on_cpu, layout);
+            }
+        }
+        on_cpu
+    }
+}
+
+impl Model {
+    pub fn ssa(&self, options: &str) -> Output {
+        Scratch::with(self.xml()).ssa(options)
+    }
+
+    pub fn check(&self) -> Output {
+        Scratch::with(self.xml()).run("check model.xml")
+    }
+}
+
+impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let output =
+            Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) };
+        assert!(!output.stderr.contains("panicked"), "{}", output.stderr);
+        output
+    }
+
+    #[track_caller]
+    pub fn ok(&self) -> &Self {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn table(&self) -> Table {
+        Table::parse(&self.ok().stdout)
+    }
+
+    #[track_caller]
+    pub fn says(&self, words: &[&str]) -> &Self {
+        for word in words {
+            assert!(self.stderr.contains(word), "expected `{word}` in:\n{}", self.stderr);
+        }
+        self
+    }
+
+    /// Ended with `status`, gave no result, and said all the `words`.
+    #[track_caller]
+    pub fn fails(&self, status: i32, words: &[&str]) {
+        assert_eq!((self.status, &self.stdout[..]), (Some(status), ""), "{}", self.stderr);
+        self.says(words);
+    }
+
+    /// The devices' maths libraries may differ in their last bits, and a message may give a time.
+    #[track_caller]
+    fn assert_like(&self, other: &Output, context: &str) {
+        assert_eq!(self.status, other.status, "{context}: {}", self.stderr);
+        if self.status != Some(0) {
+            let gist = |output: &Output| {
+                let line = output.stderr.lines().find(|line| line.starts_with("error")).unwrap_or_default();
+                line.split_whitespace()
+                    .filter(|word| !word.contains(['.', '-']))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            };
+            return assert_eq!(gist(self), gist(other), "{context}");
+        }
+        let (ours, theirs) = (self.table(), other.table());
+        assert_eq!((&ours.header, ours.rows.len()), (&theirs.header, theirs.rows.len()), "{context}");
+        for (a, b) in ours.rows.iter().flatten().zip(theirs.rows.iter().flatten()) {
+            assert!(
+                a == b || (a - b).abs() <= 1e-13 * b.abs().max(1e-2) || (a.is_nan() && b.is_nan()),
+                "{context}: {a} and {b}"
+            );
+        }
+    }
+}
