@@ -204,8 +204,7 @@ fn other_invalid_models_are_named_for_what_is_wrong() {
         (
             changed(
                 "level=",
-                r#"xmlns:c="http://www.sbml.org/sbml/level3/version1/comp/version1" c:required="true" level="#,
-            ),
+                r#"xmlns:c="http://www.sbml.org/sbml/level3/version1/comp/version1" c:required="true" level="#).replace("<model >", "<model><c:listOfSubmodels/>"),
             "package `comp`",
         ),
     ];

@@ -105,7 +105,13 @@ fn refuse_packages(root: Node) -> Result<()> {
         let Some(namespace) = attribute.namespace() else { continue };
         let package = namespace.rsplit('/').nth(1).unwrap_or(namespace);
         let required = matches!(attribute.value().trim(), "true" | "1");
-        if package == "fbc" || (required && package != "l3v2extendedmath") {
+        // Editors declare packages that the model never uses.
+        let uses = |node: Node| {
+            node.tag_name().namespace() == Some(namespace)
+                || node.attributes().any(|a| a.namespace() == Some(namespace))
+        };
+        let is_used = root.descendants().skip(1).any(uses) || package == "distrib";
+        if is_used && (required || package == "fbc") && package != "l3v2extendedmath" {
             findings.push(
                 Diagnostic::error(format!("the SBML package `{package}` is not supported"))
                     .label(attribute.range().into(), "the model's meaning depends on it"),
