@@ -32,7 +32,7 @@ enum : u32 {
 }
 constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
 
-template <class State> CF_INLINE void initialise(State x, [[maybe_unused]] const double* inputs) {
+template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
     const double E = 100.0;
     const double S = 1000.0;
     const double ES = 0.0;
@@ -72,19 +72,24 @@ template <class State, class Time>
 CF_INLINE Condition<Time> trigger(u32, const State&, Time) { return false; }
 
 // An event's delay.
-template <class State> CF_INLINE double delay(u32, const State&, double) { return 0.0; }
+template <class State, class Random>
+CF_INLINE double delay(u32, const State&, double, Random&) { return 0.0; }
 
 // An event's priority.
-template <class State> CF_INLINE double priority(u32, const State&, double) { return 0.0; }
+template <class State, class Random>
+CF_INLINE double priority(u32, const State&, double, Random&) { return 0.0; }
 
 // Works out all of an event's values, before any is assigned.
-template <class State> CF_INLINE void evaluate(u32, const State&, double, double*) {  }
+template <class State, class Random>
+CF_INLINE void evaluate(u32, const State&, double, Random&, double*) {  }
 
 // Assigns them.
-template <class State> CF_INLINE void assign(u32, const State&, double, const double*) {  }
+template <class State>
+CF_INLINE void assign(u32, const State&, double, const double*) {  }
 
-// What --select can name besides the counts. It is reported, and never read by a run.
-template <class State> CF_COLD double observe(u32 which, const State& x, double time) {
+// What --select can name besides the slots. It is reported, and never read by a run.
+template <class State>
+CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
     case 0: return cell;
     case 1: return k_bind;

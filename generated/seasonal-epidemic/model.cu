@@ -41,7 +41,7 @@ enum : u32 {
 }
 constexpr u32 COUNTS = 3, FIRST_BOUND = 7, SLOTS = 8;
 
-template <class State> CF_INLINE void initialise(State x, [[maybe_unused]] const double* inputs) {
+template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
     const double susceptible = 4995.0;
     const double infected = 5.0;
     const double recovered = 0.0;
@@ -113,7 +113,8 @@ CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
 }
 
 // An event's delay.
-template <class State> CF_INLINE double delay(u32 which, const State& x, double time) {
+template <class State, class Random>
+CF_INLINE double delay(u32 which, const State& x, double time, Random& random) {
     switch (which) {
     case 0: return 7.0;  // lockdown, line 119
     }
@@ -121,10 +122,12 @@ template <class State> CF_INLINE double delay(u32 which, const State& x, double 
 }
 
 // An event's priority.
-template <class State> CF_INLINE double priority(u32, const State&, double) { return 0.0; }
+template <class State, class Random>
+CF_INLINE double priority(u32, const State&, double, Random&) { return 0.0; }
 
 // Works out all of an event's values, before any is assigned.
-template <class State> CF_INLINE void evaluate(u32 which, const State& x, double time, double* values) {
+template <class State, class Random>
+CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, double* values) {
     switch (which) {
     case 0: {  // lockdown, line 119
         values[0] = 0.4;
@@ -138,7 +141,8 @@ template <class State> CF_INLINE void evaluate(u32 which, const State& x, double
 }
 
 // Assigns them.
-template <class State> CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
+template <class State>
+CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
     switch (which) {
     case 0: {  // lockdown, line 119
         x[at::contacts] = values[0];
@@ -151,8 +155,9 @@ template <class State> CF_INLINE void assign(u32 which, const State& x, double t
     }
 }
 
-// What --select can name besides the counts. It is reported, and never read by a run.
-template <class State> CF_COLD double observe(u32 which, const State& x, double time) {
+// What --select can name besides the slots. It is reported, and never read by a run.
+template <class State>
+CF_COLD double observe(u32 which, const State& x, double time) {
     const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
     switch (which) {
     case 0: return town;

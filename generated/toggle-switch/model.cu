@@ -37,7 +37,7 @@ enum : u32 {
 }
 constexpr u32 COUNTS = 2, FIRST_BOUND = 6, SLOTS = 6;
 
-template <class State> CF_INLINE void initialise(State x, [[maybe_unused]] const double* inputs) {
+template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
     const double A = 200.0;
     const double B = 0.0;
     const double inducer = 0.0;
@@ -95,13 +95,16 @@ CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
 }
 
 // An event's delay.
-template <class State> CF_INLINE double delay(u32, const State&, double) { return 0.0; }
+template <class State, class Random>
+CF_INLINE double delay(u32, const State&, double, Random&) { return 0.0; }
 
 // An event's priority.
-template <class State> CF_INLINE double priority(u32, const State&, double) { return 0.0; }
+template <class State, class Random>
+CF_INLINE double priority(u32, const State&, double, Random&) { return 0.0; }
 
 // Works out all of an event's values, before any is assigned.
-template <class State> CF_INLINE void evaluate(u32 which, const State& x, double time, double* values) {
+template <class State, class Random>
+CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, double* values) {
     switch (which) {
     case 0: {  // add_inducer, line 106
         values[0] = dose;
@@ -115,7 +118,8 @@ template <class State> CF_INLINE void evaluate(u32 which, const State& x, double
 }
 
 // Assigns them.
-template <class State> CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
+template <class State>
+CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
     switch (which) {
     case 0: {  // add_inducer, line 106
         x[at::inducer] = values[0];
@@ -128,8 +132,9 @@ template <class State> CF_INLINE void assign(u32 which, const State& x, double t
     }
 }
 
-// What --select can name besides the counts. It is reported, and never read by a run.
-template <class State> CF_COLD double observe(u32 which, const State& x, double time) {
+// What --select can name besides the slots. It is reported, and never read by a run.
+template <class State>
+CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
     case 0: return cell;
     case 1: return k_make;

@@ -16,7 +16,7 @@ const RESERVED: &str = "
     threadIdx blockIdx blockDim gridDim warpSize
     abs floor ceil trunc sqrt exp ln log10 factorial sin cos tan asin acos atan sinh cosh tanh
     asinh acosh atanh min max rem power pick number whole infinity not_a_number
-    cf model u16 u32 u64 real time";
+    cf model u16 u32 u64 real time random Random";
 
 /// Families of macros, ours and CUDA's.
 const RESERVED_PREFIXES: [&str; 6] = ["CF_", "cuda", "CUDA", "CU_", "NV_", "nv_"];
@@ -29,8 +29,12 @@ pub struct Namer {
 
 impl Namer {
     /// `own` holds the words that a template uses beside the model's names.
-    pub fn new(own: &str) -> Self {
-        let taken = RESERVED.split_whitespace().chain(own.split_whitespace()).map(str::to_owned).collect();
+    pub fn new(own: &[&str]) -> Self {
+        let taken = RESERVED
+            .split_whitespace()
+            .chain(own.iter().flat_map(|words| words.split_whitespace()))
+            .map(str::to_owned)
+            .collect();
         Self { taken, suffixes: HashMap::new() }
     }
 

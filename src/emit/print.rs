@@ -103,6 +103,7 @@ impl Printer<'_> {
             Op::Rem => call("rem"),
             Op::Delay => call("delay"),
             Op::RateOf => call("rateOf"),
+            Op::Draw(kind) => call(&format!("random.{}", kind.name)),
             Op::Call(function) => call(function_name(function)),
         }
     }

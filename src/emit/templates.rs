@@ -13,8 +13,11 @@ static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 /// Renders a family's template as the main file, and adds every header that it reaches.
 /// Headers are named from the program's top: `common/x.cuh`, or `y/x.cuh` within the family.
 pub fn render(family: &str, template: &str, data: &impl Serialize) -> Result<BTreeMap<String, String>> {
-    let main = tera::Context::from_serialize(data)
-        .and_then(|context| tera::Tera::one_off(text(family, template).unwrap_or_default(), &context, false))
+    let mut tera = tera::Tera::new();
+    let own = TEMPLATES.get_dir(family).into_iter().flat_map(Dir::files);
+    let own = own.filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents_utf8()?)));
+    let main = (tera.add_raw_templates(own))
+        .and_then(|()| tera.render(template, &tera::Context::from_serialize(data)?))
         .context(|| format!("cannot render the template {family}/{template}"))?;
     let mut waiting: Vec<String> = includes(&main).map(str::to_owned).collect();
     let mut files = BTreeMap::from([(MAIN_FILE.to_owned(), main)]);

@@ -3,7 +3,7 @@
 use super::expr::{Expr, Function, Op, Var};
 
 impl Expr {
-    /// The value at time 0. What depends on a model's history or motion is NaN.
+    /// The value at time 0. What depends on a model's history or motion, or on chance, is NaN.
     pub fn value(&self, of: &impl Fn(Var) -> f64) -> f64 {
         let (op, operands) = match self {
             Expr::Number(number) => return *number,
@@ -36,7 +36,7 @@ impl Expr {
             Op::Not => f64::from(a == 0.0),
             Op::Call(function) => function.at(a),
             Op::If => operands[if a != 0.0 { 1 } else { 2 }].value(of),
-            Op::Delay | Op::RateOf => f64::NAN,
+            Op::Delay | Op::RateOf | Op::Draw(_) => f64::NAN,
         }
     }
 }

@@ -43,6 +43,37 @@ pub enum Op {
     Delay,
     /// The rate of change of a variable.
     RateOf,
+    /// A random number. Two operands beyond the distribution's parameters bound it.
+    Draw(Distribution),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Distribution {
+    pub name: &'static str,
+    pub parameters: usize,
+    pub can_be_bounded: bool,
+}
+
+impl Distribution {
+    /// Those of SBML's `distrib` package.
+    pub fn named(wanted: &str) -> Option<Self> {
+        const ALL: [(&str, usize, bool); 12] = [
+            ("uniform", 2, false),
+            ("normal", 2, true),
+            ("lognormal", 2, true),
+            ("exponential", 1, true),
+            ("gamma", 2, true),
+            ("chisquare", 1, true),
+            ("cauchy", 2, true),
+            ("laplace", 2, true),
+            ("rayleigh", 1, true),
+            ("bernoulli", 1, false),
+            ("binomial", 2, true),
+            ("poisson", 1, true),
+        ];
+        let (name, parameters, can_be_bounded) = ALL.into_iter().find(|entry| entry.0 == wanted)?;
+        Some(Self { name, parameters, can_be_bounded })
+    }
 }
 
 /// Functions of one number.
@@ -137,6 +168,10 @@ impl Expr {
 
     pub fn uses(&self, op: Op) -> bool {
         self.any(&|e| matches!(e, Expr::Apply(found, _) if *found == op))
+    }
+
+    pub fn is_random(&self) -> bool {
+        self.any(&|e| matches!(e, Expr::Apply(Op::Draw(_), _)))
     }
 
     /// Every mention of a variable, in reading order.

@@ -133,6 +133,15 @@ impl Role {
     }
 }
 
+impl Law {
+    pub fn formula(&self) -> Option<&Formula> {
+        match self {
+            Law::Assigned(formula) | Law::Rate(formula) => Some(formula),
+            Law::Held => None,
+        }
+    }
+}
+
 impl Variable {
     /// The formula that it always equals, if there is one.
     pub fn rule(&self) -> Option<&Formula> {
@@ -178,13 +187,8 @@ impl Network {
 
     /// Every formula in the model.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        let of_variables = self.variables.iter().flat_map(|variable| {
-            let law = match &variable.law {
-                Law::Assigned(formula) | Law::Rate(formula) => Some(formula),
-                Law::Held => None,
-            };
-            variable.initial.iter().chain(law)
-        });
+        let of_variables =
+            self.variables.iter().flat_map(|variable| variable.initial.iter().chain(variable.law.formula()));
         of_variables.chain(&self.algebraic_rules).chain(self.events.iter().flat_map(Event::formulas))
     }
 

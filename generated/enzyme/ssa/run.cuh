@@ -1,30 +1,12 @@
 // What the host and the kernels exchange, and what a run consists of.
 // The host's side of these structs is in simulate/ssa/abi.rs.
 #pragma once
-#include "common/random.cuh"
+#include "network/agenda.cuh"
 #include "ssa/tables.cuh"
 
 namespace cf {
 
 using model::real;
-
-enum class FaultKind : u32 {
-    None,
-    BadPropensity,  // culprit: a channel
-    TooFast,        // culprit: a channel
-    BadCount,       // culprit: a slot
-    BadDelay,       // culprit, from here on: an event
-    BadPriority,
-    QueueFull,
-    EndlessEvents,
-    UndecidedTrigger,
-};
-
-struct Fault {
-    FaultKind kind;
-    u32 culprit;
-    double value, time;
-};
 
 // Why a run has left its fast loop.
 enum class Stop : u32 {
@@ -48,26 +30,19 @@ struct Cursor {
     Stop why;
 };
 
-// An event that has been triggered and has not happened yet.
-struct Pending {
-    double due;
-    u64 event;
-    double values[greatest(model::ASSIGNMENTS, 1u)];
-};
-
 // A run between launches. All zeros is a free record.
 struct Run {
     Fault fault;
     Cursor cursor;
-    double due;          // of the first pending event
     double flip;         // no trigger changes with time alone before this
-    double alarm;        // the first of `due`, `flip` and the end of the window
+    double alarm;        // the first of `agenda.due`, `flip` and the end of the window
     double window_width;
     double marked_time;  // with `marked_draws`, measures the run's pace
     u64 marked_draws;
     u64 unfired;         // draws that fired no reaction
-    u32 row, pending;
-    bool triggered[greatest(model::EVENTS, 1u)];
+    u64 event_draws;     // of the stream for events and initial values
+    Agenda agenda;
+    u32 row;
     real slots[model::SLOTS];
 };
 
@@ -113,8 +88,8 @@ template <u32 STRIDE> struct State {
     CF_INLINE real& operator[](u32 slot) const { return first[slot * STRIDE]; }
 };
 
-// Random streams of a run.
-constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1, PRIORITY_STREAM = 2;
+// Random streams of a run, beside that of Random.
+constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1;
 
 // Counts stay below this, where `real` still holds every whole number.
 constexpr real COUNT_LIMIT = sizeof(real) == 8 ? 0x1p53 : 0x1p24;

@@ -4,11 +4,12 @@ mod code;
 mod inputs;
 mod quantities;
 pub mod ssa;
+mod switches;
 
 use serde::{Deserialize, Serialize};
 
 use super::program::{Method, Options, Program, spelling};
-use crate::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::model::expr::Var;
 use crate::model::reactions::{Law, Network, Role};
 
@@ -24,6 +25,7 @@ pub fn program(
     source: &Source,
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
+    refuse_continuous_draws(&network)?;
     let inputs = inputs::apply(&mut network, options)?;
     match options.method.unwrap_or(Method::Ode) {
         Method::Ssa => ssa::program(network, &inputs, source, options),
@@ -37,6 +39,23 @@ pub fn program(
             .into())
         }
     }
+}
+
+/// A draw has a meaning only in a formula that is worked out at single moments.
+fn refuse_continuous_draws(network: &Network) -> Result<()> {
+    let mut findings = Findings::default();
+    let laws = network.variables.iter().filter_map(|variable| variable.law.formula());
+    let triggers = network.events.iter().map(|event| &event.trigger);
+    for formula in
+        laws.chain(triggers).chain(&network.algebraic_rules).filter(|formula| formula.expr.is_random())
+    {
+        findings.push(
+            Diagnostic::error("a random draw cannot stand in a formula that holds at all times")
+                .at(formula.span)
+                .help("draw into a parameter, with an initial assignment or an event"),
+        );
+    }
+    findings.finish().map(drop)
 }
 
 /// The columns reported when none are selected, with every species as an amount.

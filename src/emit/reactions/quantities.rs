@@ -70,9 +70,10 @@ impl Quantities {
     }
 
     pub fn is_constant(&self, expr: &Expr) -> bool {
-        !expr.any(&|e| {
-            matches!(e, Expr::Time) || matches!(e, Expr::Var(var) if self.kind(*var) != Kind::Constant)
-        })
+        !expr.is_random()
+            && !expr.any(&|e| {
+                matches!(e, Expr::Time) || matches!(e, Expr::Var(var) if self.kind(*var) != Kind::Constant)
+            })
     }
 
     pub fn is_timed(&self, expr: &Expr) -> bool {
@@ -146,13 +147,14 @@ impl Quantities {
     }
 }
 
-/// For each variable, whether its initial value depends on an input.
+/// For each variable, whether its initial value depends on an input or on chance.
 pub fn varied(network: &Network, inputs: &[Var]) -> Vec<bool> {
     let mut varied = vec![false; network.variables.len()];
     inputs.iter().for_each(|input| varied[input.0] = true);
     for var in network.initial_order(network.vars()).sorted {
-        varied[var.0] |=
-            network[var].start().is_some_and(|f| f.expr.vars().iter().any(|used| varied[used.0]));
+        varied[var.0] |= network[var]
+            .start()
+            .is_some_and(|f| f.expr.is_random() || f.expr.vars().iter().any(|used| varied[used.0]));
     }
     varied
 }

@@ -9,7 +9,7 @@ use super::syntax::{Kind, Lambda, Math};
 use super::units::SBML_AVOGADRO;
 use super::xml;
 use crate::diagnostic::{Diagnostic, Findings};
-use crate::model::expr::Expr;
+use crate::model::expr::{Distribution, Expr};
 
 /// The formula in a `<math>` element. Level 3 Version 2 allows it to be empty.
 pub fn formula(math: Node, findings: &mut Findings) -> Option<Math> {
@@ -92,6 +92,7 @@ fn symbol<'a>(node: Node<'a, '_>) -> Result<&'a str, Diagnostic> {
     let url = xml::attribute(node, "definitionURL").map_or("", |found| found.0);
     match url.strip_prefix("http://www.sbml.org/sbml/symbols/") {
         Some(name @ ("time" | "avogadro" | "delay" | "rateOf")) => Ok(name),
+        Some(name) if name.strip_prefix("distrib/").and_then(Distribution::named).is_some() => Ok(name),
         _ => Err(fault(node, format!("the symbol `{url}` is not supported"))),
     }
 }

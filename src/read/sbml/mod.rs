@@ -110,8 +110,8 @@ fn refuse_packages(root: Node) -> Result<()> {
             node.tag_name().namespace() == Some(namespace)
                 || node.attributes().any(|a| a.namespace() == Some(namespace))
         };
-        let is_used = root.descendants().skip(1).any(uses) || package == "distrib";
-        if is_used && (required || package == "fbc") && package != "l3v2extendedmath" {
+        let is_used = root.descendants().skip(1).any(uses);
+        if is_used && (required || package == "fbc") && !matches!(package, "l3v2extendedmath" | "distrib") {
             findings.push(
                 Diagnostic::error(format!("the SBML package `{package}` is not supported"))
                     .label(attribute.range().into(), "the model's meaning depends on it"),

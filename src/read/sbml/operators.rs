@@ -1,7 +1,7 @@
 //! MathML's operators in terms of the expression tree's smaller set.
 
 use crate::diagnostic::count;
-use crate::model::expr::{Expr, Function, Op};
+use crate::model::expr::{Distribution, Expr, Function, Op};
 
 /// Applies the operator called `name`, or says what is wrong with the call.
 pub fn apply(name: &str, operands: Vec<Expr>) -> Result<Expr, String> {
@@ -14,6 +14,12 @@ pub fn apply(name: &str, operands: Vec<Expr>) -> Result<Expr, String> {
     if let Some(of_two) = binary(name) {
         let [a, b] = operands.try_into().map_err(|_| wrong("2 arguments"))?;
         return Ok(of_two(a, b));
+    }
+    if let Some(kind) = name.strip_prefix("distrib/").and_then(Distribution::named) {
+        let bounded = if kind.can_be_bounded { ", and perhaps two bounds" } else { "" };
+        let fits = given == kind.parameters || (kind.can_be_bounded && given == kind.parameters + 2);
+        let takes = || wrong(&format!("{}{bounded}", count(kind.parameters, "argument")));
+        return fits.then_some(Expr::Apply(Op::Draw(kind), operands)).ok_or_else(takes);
     }
     let at_least =
         |n| if given < n { Err(wrong(&format!("at least {}", count(n, "argument")))) } else { Ok(()) };

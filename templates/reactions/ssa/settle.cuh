@@ -62,7 +62,7 @@ template <class X> CF_COLD bool prepare(const Job& job, Run& run, Cursor& cursor
         const bool stirred = cursor.why == Stop::Start || cursor.why == Stop::Fired;
         if (!run_events(job, run, cursor, x, stirred) || !check_counts(run, cursor, x)) return false;
     }
-    run.alarm = least(run.due, run.flip);
+    run.alarm = least(run.agenda.due, run.flip);
     if constexpr (model::FIRST_BOUND < SLOTS) {
         run.alarm = least(run.alarm, choose_window(job, run, cursor, x));
         refresh_state(x, cursor.window);
@@ -73,14 +73,14 @@ template <class X> CF_COLD bool prepare(const Job& job, Run& run, Cursor& cursor
            fail(run, cursor, FaultKind::BadPropensity, channel, propensity);
 }
 
-template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
-    run.due = run.flip = run.window_width = infinity();
+template <class X> CF_COLD void start(const Job& job, Run& run, u32 number, X x) {
+    run.flip = run.window_width = infinity();
     run.marked_time = 0;
-    run.marked_draws = run.unfired = 0;
-    run.row = run.pending = 0;
-    for (u32 event = 0; event != model::EVENTS; ++event) run.triggered[event] = has(event, STARTS_TRUE);
+    run.marked_draws = run.unfired = run.event_draws = 0;
+    run.row = 0;
+    reset(run.agenda);
     for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = slot == ONE;
-    model::initialise(x, job.inputs);
+    model::initialise(x, job.inputs, Random{job.key, number, run.event_draws});
     refresh_state(x, 0.0);
 }
 
@@ -107,10 +107,8 @@ template <class X> CF_INLINE bool write_row(const Job& job, Run& run, const Curs
     return true;
 }
 
-// A row at the time of an event shows what follows the event. That includes an event whose delay
-// has carried it a rounding error past the row, as 0.1 + 0.2 passes 0.3.
 CF_INLINE bool precedes_alarm(const Run& run, double row_time) {
-    return row_time < run.alarm && row_time * (1 + 0x1p-50) < run.due;
+    return row_time < run.alarm && precedes(row_time, run.agenda.due);
 }
 
 CF_INLINE bool is_cancelled(const Job& job, u32 number) {
@@ -155,7 +153,7 @@ template <class X> CF_INLINE void settle(const Job& job, Run& run, Cursor& curso
             cursor.why = Stop::Idle;
             return;
         }
-        start(job, run, x);
+        start(job, run, cursor.number, x);
     }
     if (!ready) {
         // A copy, so that the caller's cursor need not leave its registers.

@@ -1,6 +1,6 @@
-// The types in which model.cu states its reactions and events.
+// The types in which model.cu states its reactions.
 #pragma once
-#include "common/range.cuh"
+#include "network/flags.cuh"
 
 namespace cf {
 
@@ -58,15 +58,6 @@ template <class Term, class Delta, u32 WIDTH> struct ChannelOf {
             if (given[i].slot != ONE) touched |= slot_bit(given[i].slot);
         }
     }
-};
-
-// Flags of an event, with the meanings that SBML gives them.
-enum : u32 {
-    STARTS_TRUE = 1,     // the trigger counts as true before time 0
-    PERSISTENT = 2,      // it happens even if the trigger turns false while it waits
-    EARLY_VALUES = 4,    // its values are those of the moment it was triggered
-    HAS_PRIORITY = 8,
-    TIMED_TRIGGER = 16,  // the trigger can change with time alone
 };
 
 }  // namespace cf

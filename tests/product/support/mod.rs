@@ -27,7 +27,7 @@ pub fn shared_data() -> Option<PathBuf> {
         assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "{} is missing", data.display());
         // Written past the harness, which hides what passing tests print.
         let name = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "skipped: {name} needs {}", data.display()).unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {name} needs {}", data.display());
     }
     data.is_dir().then_some(data)
 }

@@ -9,7 +9,6 @@ mod plan;
 mod render;
 mod reversible;
 mod support;
-mod switches;
 
 pub use interface::{Interface, Observable};
 pub use layouts::Layout;

@@ -4,25 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::interface::count_slots;
 use super::laws::Product;
 use super::layouts;
 use super::plan::{Derived, Plan, Purpose};
-use super::switches::{self, Switch};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
 use crate::emit::program::Precision;
 use crate::emit::reactions::code::{Access, Code};
 use crate::emit::reactions::quantities::Kind;
+use crate::emit::reactions::switches::{self, Case, EventTable, Switch};
 use crate::emit::templates;
 use crate::files;
 use crate::model::expr::{Expr, Var};
 
 /// The names that `ssa.cu.tera` uses beside the model's.
-const TEMPLATE_WORDS: &str = "
-    at x inputs which values factors State Time Slots Condition Term Delta Product ChannelOf product
-    product_of pairs pairs_of initialise refresh timed_rate trigger delay priority evaluate assign observe COUNTS
-    FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS EVENTS ASSIGNMENTS EVENT_FLAGS STARTS_TRUE
-    PERSISTENT EARLY_VALUES HAS_PRIORITY TIMED_TRIGGER";
+const TEMPLATE_WORDS: &str = "Slots Term Delta Product ChannelOf product product_of pairs pairs_of refresh
+    timed_rate COUNTS FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS";
 
 #[derive(Serialize)]
 struct Page {
@@ -46,9 +44,7 @@ struct Page {
     channels: Vec<Row>,
     formulas: Vec<Function>,
     switches: Vec<Switch>,
-    event_count: usize,
-    assignments: usize,
-    event_flags: Vec<String>,
+    events: EventTable,
 }
 
 #[derive(Serialize)]
@@ -78,7 +74,7 @@ struct Function {
 
 pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> {
     let network = &plan.quantities.network;
-    let code = Code::new(&plan.quantities, source, Namer::new(TEMPLATE_WORDS));
+    let code = Code::new(&plan.quantities, source, Namer::new(&[TEMPLATE_WORDS, switches::WORDS]));
     let (groups, group) = layouts::grouping(plan.channels.len());
     let changes = || plan.channels.iter().map(|(channel, ..)| &channel.changes);
     let units = || plan.channels.iter().filter_map(|(_, product)| product.pairs.as_ref());
@@ -112,12 +108,30 @@ pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> 
             .collect(),
         channels: rows(plan, &code),
         formulas: plan.derived.iter().map(|derived| function(derived, &code)).collect::<Result<_>>()?,
-        switches: switches::all(plan, &code)?,
-        event_count: network.events.len(),
-        assignments: network.events.iter().map(|event| event.assignments.len()).max().unwrap_or(0),
-        event_flags: network.events.iter().map(|event| switches::flags(plan, event)).collect(),
+        switches: all_switches(plan, &code)?,
+        events: switches::event_table(&code),
     };
     templates::render("reactions", "ssa.cu.tera", &page)
+}
+
+fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
+    let bounds = plan.derived.iter().filter(|derived| derived.purpose == Purpose::Bound).map(|derived| {
+        let arguments =
+            list(&parameters(derived, code), |var| format!("x[{}]", code.slot(var)), Some("time"));
+        Case::new(
+            code.slot(derived.var),
+            "",
+            vec![format!("return {}({arguments});", code.name(derived.var))],
+        )
+    });
+    let about = "A rate that depends on time, at one time or over a range.";
+    let head = "template <class State, class Time>\nCF_INLINE Time timed_rate";
+    let mut all = vec![Switch::new(about, head, &[("Time", "time")], bounds.collect())];
+    all.extend(switches::events(code, &|var, value| store(plan, code, var, value))?);
+    let slots = count_slots(plan);
+    let others: Vec<_> = (0..plan.declared).map(Var).filter(|var| !slots.contains_key(var)).collect();
+    all.push(switches::observe(code, &others)?);
+    Ok(all)
 }
 
 fn sections(plan: &Plan, code: &Code) -> Vec<Section> {
@@ -138,7 +152,7 @@ fn sections(plan: &Plan, code: &Code) -> Vec<Section> {
 }
 
 /// A statement that stores `value` in the slot of `var`.
-pub fn store(plan: &Plan, code: &Code, var: Var, value: &str) -> String {
+fn store(plan: &Plan, code: &Code, var: Var, value: &str) -> String {
     match plan.counts.get(var) {
         Some(count) if count.whole => format!("x[{}] = whole({value});", code.slot(var)),
         _ => format!("x[{}] = {value};", code.slot(var)),
@@ -182,14 +196,14 @@ fn rows(plan: &Plan, code: &Code) -> Vec<Row> {
 }
 
 /// The state that a formula takes as parameters.
-pub fn parameters(derived: &Derived, code: &Code) -> Vec<Var> {
+fn parameters(derived: &Derived, code: &Code) -> Vec<Var> {
     let mut reads = code.quantities.reads([&derived.expr]);
     reads.retain(|&var| code.quantities.kind(var) == Kind::State);
     reads
 }
 
 /// A comma-separated list with an item for each variable, and perhaps one more.
-pub fn list(vars: &[Var], item: impl Fn(Var) -> String, last: Option<&str>) -> String {
+fn list(vars: &[Var], item: impl Fn(Var) -> String, last: Option<&str>) -> String {
     vars.iter().map(|&var| item(var)).chain(last.map(str::to_owned)).collect::<Vec<_>>().join(", ")
 }
 

@@ -1,0 +1,213 @@
+//! The functions of a program that pick a formula by number: those of events and of reported
+//! values. `switches.tera` lays them out.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::code::{Access, Code};
+use crate::diagnostic::Result;
+use crate::emit::names::comment;
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::{Event, Formula};
+
+/// The names that these functions use beside the model's.
+pub const WORDS: &str = "at x inputs which values factors State Time Condition initialise trigger delay priority
+    evaluate assign observe EVENTS ASSIGNMENTS EVENT_FLAGS STARTS_TRUE PERSISTENT EARLY_VALUES HAS_PRIORITY TIMED_TRIGGER";
+
+#[derive(Serialize)]
+pub struct Switch {
+    comment: &'static str,
+    head: &'static str,
+    parameters: String,
+    /// The parameters without names, for a function with no cases.
+    types: String,
+    shared: Vec<String>,
+    cases: Vec<Case>,
+    otherwise: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Case {
+    label: String,
+    comment: String,
+    /// The body, if it is one line.
+    short: Option<String>,
+    body: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct EventTable {
+    count: usize,
+    assignments: usize,
+    flags: Vec<String>,
+}
+
+impl Case {
+    pub fn new(label: impl ToString, about: &str, body: Vec<String>) -> Self {
+        let short = (body.len() == 1).then(|| body[0].clone());
+        Self { label: label.to_string(), comment: comment(about), short, body }
+    }
+}
+
+impl Switch {
+    /// `head` is the function's template line, result and name; `extra` its parameters after the state.
+    pub fn new(comment: &'static str, head: &'static str, extra: &[(&str, &str)], cases: Vec<Case>) -> Self {
+        let all = || [("u32", "which"), ("const State&", "x")].into_iter().chain(extra.iter().copied());
+        let otherwise = match head {
+            _ if head.contains(" void ") => "",
+            _ if head.contains(" Condition<") => "return false;",
+            _ => "return 0.0;",
+        };
+        Self {
+            comment,
+            head,
+            parameters: all().map(|(kind, name)| format!("{kind} {name}")).collect::<Vec<_>>().join(", "),
+            types: all().map(|(kind, _)| kind).collect::<Vec<_>>().join(", "),
+            shared: Vec::new(),
+            cases,
+            otherwise,
+        }
+    }
+}
+
+/// `statements`, after the rules that `exprs` need.
+pub fn with_rules<'a>(
+    code: &Code,
+    exprs: impl IntoIterator<Item = &'a Expr>,
+    statements: impl IntoIterator<Item = String>,
+) -> Result<Vec<String>> {
+    let mut lines = code.rule_locals(&code.quantities.reads(exprs), Access::Slots)?;
+    lines.extend(statements);
+    Ok(lines)
+}
+
+/// `store` gives the statement that puts a value into a variable's slot.
+pub fn events(code: &Code, store: &dyn Fn(Var, &str) -> String) -> Result<Vec<Switch>> {
+    let (time, random) = (("double", "time"), ("Random&", "random"));
+    let cases = |body: &dyn Fn(&Event) -> Result<Vec<String>>| -> Result<Vec<Case>> {
+        let mut cases = Vec::new();
+        for (number, event) in code.quantities.network.events.iter().enumerate() {
+            let about = format!("{}, {}", event.name, code.line(event.span));
+            cases.extend(
+                Some(body(event)?)
+                    .filter(|body| !body.is_empty())
+                    .map(|body| Case::new(number, &about, body)),
+            );
+        }
+        Ok(cases)
+    };
+    let optional = |formula: &Option<Formula>| match formula {
+        Some(Formula { expr, .. }) => {
+            with_rules(code, [expr], [format!("return {};", code.number(expr, Access::Slots))])
+        }
+        None => Ok(Vec::new()),
+    };
+    let trigger = |Event { trigger, .. }: &Event| {
+        with_rules(code, [&trigger.expr], [format!("return {};", code.truth(&trigger.expr, Access::Slots))])
+    };
+    Ok(vec![
+        Switch::new(
+            "An event's trigger, at one time or over a range.",
+            "template <class State, class Time>\nCF_INLINE Condition<Time> trigger",
+            &[("Time", "time")],
+            cases(&trigger)?,
+        ),
+        Switch::new(
+            "An event's delay.",
+            "template <class State, class Random>\nCF_INLINE double delay",
+            &[time, random],
+            cases(&|event| optional(&event.delay))?,
+        ),
+        Switch::new(
+            "An event's priority.",
+            "template <class State, class Random>\nCF_INLINE double priority",
+            &[time, random],
+            cases(&|event| optional(&event.priority))?,
+        ),
+        Switch::new(
+            "Works out all of an event's values, before any is assigned.",
+            "template <class State, class Random>\nCF_INLINE void evaluate",
+            &[time, random, ("double*", "values")],
+            cases(&|event| evaluate(code, event))?,
+        ),
+        Switch::new(
+            "Assigns them.",
+            "template <class State>\nCF_INLINE void assign",
+            &[time, ("const double*", "values")],
+            cases(&|event| assign(code, event, store))?,
+        ),
+    ])
+}
+
+fn evaluate(code: &Code, event: &Event) -> Result<Vec<String>> {
+    let values = || event.assignments.iter().map(|assignment| &assignment.value.expr);
+    let statements = values()
+        .enumerate()
+        .map(|(i, value)| format!("values[{i}] = {};", code.number(value, Access::Slots)));
+    with_rules(code, values(), statements.chain(["break;".to_owned()]))
+}
+
+fn assign(code: &Code, event: &Event, store: &dyn Fn(Var, &str) -> String) -> Result<Vec<String>> {
+    let factors: Vec<_> = event.assignments.iter().flat_map(|assignment| &assignment.factor).collect();
+    let mut statements = Vec::new();
+    if !factors.is_empty() {
+        // Read first, because the event may set a compartment too.
+        let all: Vec<_> = factors.iter().map(|factor| code.number(factor, Access::Slots)).collect();
+        statements.push(format!("const double factors[] = {{{}}};", all.join(", ")));
+    }
+    let mut places = 0..;
+    for (i, assignment) in event.assignments.iter().enumerate() {
+        let value = match assignment.factor.as_ref().and_then(|_| places.next()) {
+            Some(place) => format!("values[{i}] * factors[{place}]"),
+            None => format!("values[{i}]"),
+        };
+        statements.push(store(assignment.target, &value));
+    }
+    with_rules(code, factors, statements.into_iter().chain(["break;".to_owned()]))
+}
+
+/// The value of each of `vars`, by its number.
+pub fn observe(code: &Code, vars: &[Var]) -> Result<Switch> {
+    let quantities = code.quantities;
+    // Rules that others read are worked out once, ahead of the switch.
+    let shared = quantities.reads(vars.iter().filter_map(|&var| quantities.rule(var)).map(|rule| &rule.expr));
+    let is_shared: HashSet<_> = shared.iter().collect();
+    let cases = vars.iter().map(|var| {
+        let value = match quantities.rule(*var) {
+            Some(rule) if !is_shared.contains(var) => code.number(&rule.expr, Access::Slots),
+            _ => code.number(&(*var).into(), Access::Slots),
+        };
+        let name = &quantities.network[*var].name;
+        Case::new(var.0, if *name == value { "" } else { name }, vec![format!("return {value};")])
+    });
+    let about = "What --select can name besides the slots. It is reported, and never read by a run.";
+    let switch = Switch::new(
+        about,
+        "template <class State>\nCF_COLD double observe",
+        &[("double", "time")],
+        cases.collect(),
+    );
+    Ok(Switch { shared: code.rule_locals(&shared, Access::Slots)?, ..switch })
+}
+
+pub fn event_table(code: &Code) -> EventTable {
+    let events = &code.quantities.network.events;
+    let flags = events.iter().map(|event| {
+        let all = [
+            (event.initially, "STARTS_TRUE"),
+            (event.persistent, "PERSISTENT"),
+            (event.values_from_trigger_time, "EARLY_VALUES"),
+            (event.priority.is_some(), "HAS_PRIORITY"),
+            (code.quantities.is_timed(&event.trigger.expr), "TIMED_TRIGGER"),
+        ];
+        let set: Vec<_> = all.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
+        format!(
+            "{},  // {}",
+            if set.is_empty() { "0".to_owned() } else { set.join(" | ") },
+            comment(&event.name)
+        )
+    });
+    let assignments = events.iter().map(|event| event.assignments.len()).max().unwrap_or(0);
+    EventTable { count: events.len(), assignments, flags: flags.collect() }
+}
