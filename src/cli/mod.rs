@@ -8,6 +8,7 @@ mod generate;
 mod interrupt;
 mod options;
 mod run;
+mod sweep;
 
 use std::process::ExitCode;
 

@@ -1,8 +1,10 @@
-//! The options that `generate` and `run` share, and parsers of option values.
+//! Groups of options, and parsers of option values.
 
 use clap::Args;
 
-use crate::emit::program::{Method, Options, Precision, Scale};
+use crate::diagnostic::Failure;
+use crate::emit::program::{Method, Options, Precision, Scale, spelling};
+use crate::simulate::ensemble::Accuracy;
 
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
@@ -30,7 +32,39 @@ impl Shaping {
             scale: *scale,
             set: set.clone(),
             vary,
+            swept: Vec::new(),
         }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Accuracy")]
+pub struct Tolerances {
+    /// The relative error allowed in an ODE step [default: 1e-6]
+    #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
+    rtol: Option<f64>,
+    /// The absolute error allowed in an ODE step [default: 1e-12]
+    #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
+    atol: Option<f64>,
+    /// The step of `euler`
+    #[arg(long, value_name = "T", value_parser = positive, allow_negative_numbers = true)]
+    step_size: Option<f64>,
+}
+
+impl Tolerances {
+    /// An option that the method would ignore is refused, unless it is a mere bound on error.
+    pub fn accuracy(&self, method: Method) -> Result<Accuracy, Failure> {
+        if self.step_size.is_some() && method != Method::Euler {
+            let method = spelling(method);
+            return Err(Failure::usage(format!("--step-size is for `euler`, and the method is `{method}`")));
+        }
+        let default = Accuracy::DEFAULT;
+        Ok(Accuracy {
+            rtol: self.rtol.unwrap_or(default.rtol),
+            atol: self.atol.unwrap_or(default.atol),
+            step: self.step_size,
+            ..default
+        })
     }
 }
 
@@ -40,6 +74,10 @@ pub fn finite(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|value: &f64| value.is_finite())
         .ok_or_else(|| format!("`{text}` is not a finite number"))
+}
+
+pub fn positive(text: &str) -> Result<f64, String> {
+    Some(finite(text)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above 0".to_owned())
 }
 
 fn scale(text: &str) -> Result<Scale, String> {

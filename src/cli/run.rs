@@ -8,18 +8,20 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::{Console, say};
 use super::interrupt;
-use super::options::{Shaping, finite, names};
+use super::options::{Shaping, Tolerances, finite, names};
+use super::sweep::Sweeping;
 use crate::device::{self, Choice, Device, Wish, cpu};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
-use crate::emit::program::{Interface, Program, spelling};
-use crate::emit::reactions::ssa::{self as emitted, Layout};
+use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
+use crate::emit::reactions::{self, Layout};
 use crate::emit::{self, folder};
 use crate::files::Replacement;
 use crate::results::csv::Csv;
 use crate::results::moments::MAX_RUNS;
-use crate::results::summary::{Seconds, Summary, Totals, timed};
+use crate::results::summary::{Seconds, Summary, Totals, Work, timed};
+use crate::simulate::ensemble::{self, Columns, Kernels, Outcome, Request, Simulation};
 use crate::simulate::grid::{self, Spacing};
-use crate::simulate::ssa::{Columns, Kernels, Request, Simulation};
+use crate::simulate::sweep::Sweep;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,7 +34,7 @@ pub struct Arguments {
     /// Write the seed, device, timings and totals here, as JSON
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
-    /// How many runs; several are reported as mean and deviation
+    /// How many runs of each parameter set; several are reported as mean and deviation
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RUNS)))]
     runs: u32,
     /// The same seed gives the same results [default: drawn, and reported]
@@ -70,6 +72,10 @@ pub struct Arguments {
 
     #[command(flatten)]
     shaping: Shaping,
+    #[command(flatten)]
+    sweeping: Sweeping,
+    #[command(flatten)]
+    tolerances: Tolerances,
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
@@ -80,15 +86,18 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
         arguments.end,
         arguments.dt.map_or(Spacing::Steps(arguments.steps), Spacing::Interval),
     )?;
-    let program = load(&arguments, console, &mut seconds)?;
-    let Interface::Ssa(interface) = &program.interface;
+    let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
+    let program = load(&arguments, &sweep, console, &mut seconds)?;
+    let Interface::Reactions(interface) = &program.interface;
     let request = Request {
         times,
         columns: Columns::select(
             interface,
             Some(names(&arguments.select)).filter(|names| !names.is_empty()),
         )?,
-        inputs: arguments.inputs(interface)?,
+        inputs: arguments.inputs(interface, &sweep)?,
+        sweep,
+        accuracy: arguments.tolerances.accuracy(interface.method)?,
         runs: arguments.runs,
         seed: arguments.seed.map_or_else(draw_seed, Ok)?,
         each: arguments.each,
@@ -108,16 +117,23 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
             }
             _ => Csv::new(Box::new(std::io::stdout().lock()) as _, "standard output".to_owned()),
         };
-        let simulation = Simulation { device: &*device, interface, kernels: &kernels, request: &request };
+        let (device, batch_bytes) = (&*device, ensemble::batch_bytes(&*device)?);
+        let simulation = Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes };
         let outcome = simulation.run(&mut table, &mut progress_bar(), &mut seconds)?;
         timed(&mut seconds.write, || table.finish())?;
         outcome
     };
     interrupt::check()?;
     table_file.map(Replacement::commit).transpose()?;
-    say(&format!("{} in {:.3} s", count(outcome.firings as usize, "reaction event"), seconds.simulate));
+    let (work, done) = match interface.method.is_stochastic() {
+        true => (Work::Events(outcome.firings), count(outcome.firings as usize, "reaction event")),
+        false => (Work::Solves(outcome.finished), count(outcome.finished as usize, "solve")),
+    };
+    say(&format!("{done} in {:.3} s", seconds.simulate));
+    let verdict = report_failures(&outcome, interface, &request);
 
-    let Some(mut file) = summary_file else { return Ok(()) };
+    let Some(mut file) = summary_file else { return verdict };
+    let failed = outcome.failed.iter().map(|failed| failed.summary(interface, &request)).collect();
     let summary = Summary {
         version: env!("CARGO_PKG_VERSION"),
         family: program.interface.family(),
@@ -127,22 +143,50 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
         layouts: outcome.layouts.into_iter().map(spelling).collect(),
         seed: request.seed,
         runs: request.runs,
+        sets: request.sweep.sets(),
         seconds,
-        result: Totals::Stochastic { events: outcome.firings },
+        result: Totals { work, failed, failed_count: outcome.failed_count },
     };
     let json = serde_json::to_string_pretty(&summary).map_err(std::io::Error::other);
     json.and_then(|json| writeln!(file, "{json}")).context(|| "cannot write the summary".to_owned())?;
-    file.commit()
+    file.commit().and(verdict)
 }
 
-fn load(arguments: &Arguments, console: &mut Console, seconds: &mut Seconds) -> Result<Program> {
+/// The first few sets that failed, and then how many did.
+fn report_failures(outcome: &Outcome, interface: &reactions::Interface, request: &Request) -> Result<()> {
+    const SHOWN: usize = 3;
+    if outcome.failed_count == 0 {
+        return Ok(());
+    }
+    let (failed, sets) = (outcome.failed_count, count(request.sweep.sets() as usize, "parameter set"));
+    let mut total = Diagnostic::error(format!("{failed} of {sets} failed, and the table has `nan` there"));
+    if failed > SHOWN as u64 {
+        total = total.help("--summary lists them with their causes");
+    }
+    let shown = outcome.failed.iter().take(SHOWN).map(|failed| failed.diagnostic(interface, request));
+    Err(Failure::Faults(shown.chain([total]).collect()))
+}
+
+fn load(
+    arguments: &Arguments,
+    sweep: &Sweep,
+    console: &mut Console,
+    seconds: &mut Seconds,
+) -> Result<Program> {
+    let bare = |name: &str| name.trim_matches(['[', ']']).to_owned();
+    let is_swept = |name: &str| sweep.names.iter().any(|swept| bare(swept) == bare(name));
+    if let Some((name, _)) = arguments.shaping.set.iter().find(|(name, _)| is_swept(name)) {
+        return Err(Failure::usage(format!("`{name}` is both swept and given with --set")));
+    }
     if arguments.model.is_dir() {
         let program;
         (program, console.source) = timed(&mut seconds.read, || folder::open(&arguments.model))?;
         return arguments.check_against(&program).map(|()| program);
     }
     let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model))?;
-    let options = arguments.shaping.options(Vec::new());
+    let swept = sweep.set(0).into_iter();
+    let swept = swept.map(|(name, first)| Swept { option: arguments.sweeping.option(&name), name, first });
+    let options = Options { swept: swept.collect(), ..arguments.shaping.options(Vec::new()) };
     let (program, warnings) = timed(&mut seconds.generate, || emit::program(model, &source, &options))?;
     console.show(&warnings);
     Ok(program)
@@ -161,7 +205,8 @@ impl Arguments {
                 .into());
         }
         let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let named = [Some(&self.model), self.output.as_ref(), self.summary.as_ref()];
+        let named =
+            [Some(&self.model), self.sweeping.params.as_ref(), self.output.as_ref(), self.summary.as_ref()];
         let files: Vec<_> = named
             .into_iter()
             .flatten()
@@ -179,8 +224,9 @@ impl Arguments {
     /// A folder runs as it was generated.
     fn check_against(&self, program: &Program) -> Result<()> {
         let (asked, made) = (&self.shaping, &program.options);
+        let methods = [made.method.unwrap_or(Method::Ode), program.interface.method()];
         let differing = [
-            ("--method", asked.method.is_some_and(|method| method != program.interface.method())),
+            ("--method", asked.method.is_some_and(|method| !methods.contains(&method))),
             ("--precision", asked.precision.is_some_and(|precision| precision != made.precision)),
             ("--scale", asked.scale.is_some() && asked.scale != made.scale),
         ];
@@ -190,21 +236,24 @@ impl Arguments {
         Err(Failure::Usage(error.help(format!("leave out {option}, or generate the folder again"))))
     }
 
-    /// The program's inputs. For a model file there are none, as `--set` has shaped the program.
-    fn inputs(&self, interface: &emitted::Interface) -> Result<Vec<f64>> {
+    /// The program's inputs. Those of a model file are all swept, as `--set` has shaped the program.
+    fn inputs(&self, interface: &reactions::Interface, sweep: &Sweep) -> Result<Vec<f64>> {
+        let place = |option: &str, name: &str| {
+            interface.inputs.iter().position(|input| input.0 == name).ok_or_else(|| {
+                let inputs = list_names(interface.inputs.iter().map(|input| &input.0));
+                let inputs = if inputs.is_empty() { "none" } else { &inputs };
+                Diagnostic::error(format!(
+                    "{option}: `{name}` is not an input of this program; it has {inputs}"
+                ))
+                .help(format!("generate it with `--vary {name}`, or run the model file"))
+            })
+        };
         let mut values: Vec<f64> = interface.inputs.iter().map(|input| input.1).collect();
         for (name, value) in self.shaping.set.iter().filter(|_| self.model.is_dir()) {
-            let Some(place) = interface.inputs.iter().position(|input| input.0 == *name) else {
-                let inputs = list_names(interface.inputs.iter().map(|input| &input.0));
-                let inputs =
-                    if inputs.is_empty() { "it has none".to_owned() } else { format!("it has {inputs}") };
-                let error =
-                    Diagnostic::error(format!("--set: `{name}` is not an input of this program; {inputs}"));
-                return Err(error
-                    .help(format!("generate it with `--vary {name}`, or run the model file"))
-                    .into());
-            };
-            values[place] = *value;
+            values[place("--set", name)?] = *value;
+        }
+        for name in &sweep.names {
+            place(self.sweeping.option(name), name)?;
         }
         Ok(values)
     }
@@ -221,6 +270,9 @@ impl Arguments {
             (wish, _) => wish,
         };
         let threads = self.threads.map_or_else(cpu::available_threads, usize::from);
+        // The pool that works out inputs and statistics, and formats rows.
+        (rayon::ThreadPoolBuilder::new().num_threads(threads).build_global())
+            .context(|| format!("cannot start {threads} threads"))?;
         let Choice { device, reason, warnings } = device::choose(wish, threads, request.suits_gpu(threads))?;
         console.show(&warnings);
         let place = match device.is_gpu() {
@@ -228,11 +280,11 @@ impl Arguments {
             false => format!("the CPU ({})", count(threads, "thread")),
         };
         let reason = reason.map_or(String::new(), |reason| format!(", as {reason}"));
-        say(&format!(
-            "{} with seed {} on {place}{reason}",
-            count(request.runs as usize, "run"),
-            request.seed
-        ));
+        let mut runs = count(request.runs as usize, "run");
+        if !request.sweep.is_empty() {
+            runs = format!("{} of {runs}", count(request.sweep.sets() as usize, "parameter set"));
+        }
+        say(&format!("{runs} with seed {} on {place}{reason}", request.seed));
         Ok(device)
     }
 }
@@ -254,7 +306,7 @@ fn progress_bar() -> impl FnMut(f64) -> Result<()> {
         if fraction >= 1.0 {
             bar.finish_and_clear();
         } else if started.elapsed() > Duration::from_millis(300) {
-            bar.set_position((fraction * STEPS as f64) as u64);
+            bar.set_position(bar.position().max((fraction * STEPS as f64) as u64));
         }
         interrupt::check()
     }

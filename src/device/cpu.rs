@@ -158,6 +158,12 @@ impl Memory for HostMemory {
         all[..bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
+
+    fn clear(&mut self) -> Result<()> {
+        // SAFETY: as for reading.
+        unsafe { self.start.write_bytes(0, self.layout.size()) };
+        Ok(())
+    }
 }
 
 impl Drop for HostMemory {

@@ -251,6 +251,11 @@ impl Memory for CardMemory<'_> {
         // SAFETY: the range lies within the allocation.
         checked("receive data", unsafe { result::memcpy_htod_sync(self.address, bytes) })
     }
+
+    fn clear(&mut self) -> Result<()> {
+        // SAFETY: the range is the allocation.
+        checked("clear memory", unsafe { result::memset_d8_sync(self.address, 0, self.bytes) })
+    }
 }
 
 impl Drop for CardMemory<'_> {

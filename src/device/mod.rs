@@ -78,6 +78,8 @@ pub trait Memory {
     fn address(&self) -> u64;
     fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()>;
     fn write_bytes(&mut self, bytes: &[u8]) -> Result<()>;
+    /// Sets it all to zero.
+    fn clear(&mut self) -> Result<()>;
 }
 
 impl dyn Memory + '_ {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::reactions::ssa;
+use super::reactions;
 
 /// The file that is compiled. All others are included from it.
 pub const MAIN_FILE: &str = "model.cu";
@@ -20,19 +20,19 @@ pub struct Program {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Interface {
-    Ssa(ssa::Interface),
+    Reactions(reactions::Interface),
 }
 
 impl Interface {
     pub fn family(&self) -> &'static str {
         match self {
-            Interface::Ssa(_) => "reactions",
+            Interface::Reactions(_) => "reactions",
         }
     }
 
     pub fn method(&self) -> Method {
         match self {
-            Interface::Ssa(_) => Method::Ssa,
+            Interface::Reactions(interface) => interface.method,
         }
     }
 }
@@ -46,6 +46,18 @@ pub struct Options {
     pub set: Vec<(String, f64)>,
     /// Values left as inputs.
     pub vary: Vec<String>,
+    /// Further inputs, of a program that is run at once and never stored.
+    #[serde(skip)]
+    pub swept: Vec<Swept>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Swept {
+    pub name: String,
+    /// The option that names it, for messages.
+    pub option: &'static str,
+    /// Stands in where the model gives no value.
+    pub first: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -63,6 +75,13 @@ pub enum Method {
     Rosenbrock,
     #[value(hide = true)]
     Tau,
+}
+
+impl Method {
+    /// Whether reactions fire one by one, at random.
+    pub fn is_stochastic(self) -> bool {
+        matches!(self, Method::Ssa | Method::Tau)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]

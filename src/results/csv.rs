@@ -2,6 +2,8 @@
 
 use std::io::{BufWriter, Write};
 
+use rayon::prelude::*;
+
 use super::Table;
 use crate::diagnostic::{Failure, Result};
 
@@ -9,54 +11,57 @@ pub struct Csv<W: Write> {
     out: BufWriter<W>,
     /// Where it goes, for messages.
     name: String,
-    line: Vec<u8>,
 }
 
 impl<W: Write> Csv<W> {
     pub fn new(out: W, name: String) -> Self {
-        Self { out: BufWriter::with_capacity(1 << 18, out), name, line: Vec::new() }
+        Self { out: BufWriter::with_capacity(1 << 18, out), name }
     }
 
     pub fn finish(mut self) -> Result<()> {
         self.out.flush().map_err(|error| Failure::of_writing(&self.name, &error))
     }
 
-    /// Writes the line, whose every cell ends in a comma.
-    fn end_line(&mut self) -> Result<()> {
-        self.line.pop();
-        self.line.push(b'\n');
-        let written = self.out.write_all(&self.line);
-        self.line.clear();
-        written.map_err(|error| Failure::of_writing(&self.name, &error))
+    fn write(&mut self, text: &[u8]) -> Result<()> {
+        self.out.write_all(text).map_err(|error| Failure::of_writing(&self.name, &error))
     }
 }
 
 impl<W: Write> Table for Csv<W> {
     /// Names are made of ids, which need no quoting and cannot start a spreadsheet's formula.
     fn header(&mut self, names: &[String]) -> Result<()> {
-        for name in names {
-            self.line.extend(name.bytes().chain([b',']));
-        }
-        self.end_line()
+        self.write((names.join(",") + "\n").as_bytes())
     }
 
-    fn row(&mut self, values: &[f64]) -> Result<()> {
-        for &value in values {
-            push_number(&mut self.line, value);
-            self.line.push(b',');
-        }
-        self.end_line()
+    fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
+        const VALUES_A_TASK: usize = 1 << 14;
+        let tasks = values.par_chunks(VALUES_A_TASK.next_multiple_of(width));
+        let texts: Vec<_> = tasks.map(|values| lines(values, width)).collect();
+        texts.iter().try_for_each(|text| self.write(text))
     }
+}
+
+fn lines(values: &[f64], width: usize) -> Vec<u8> {
+    let mut text = Vec::with_capacity(12 * values.len());
+    for row in values.chunks(width) {
+        for &value in row {
+            push_number(&mut text, value);
+            text.push(b',');
+        }
+        text.pop();
+        text.push(b'\n');
+    }
+    text
 }
 
 fn push_number(line: &mut Vec<u8>, value: f64) {
     let whole = value as i64;
     if whole as f64 == value && whole.unsigned_abs() < 1 << 53 {
-        line.extend(itoa::Buffer::new().format(whole).bytes());
+        line.extend(itoa::Buffer::new().format(whole).as_bytes());
     } else if value.is_nan() {
         line.extend(b"nan");
     } else {
-        line.extend(ryu::Buffer::new().format(value).bytes());
+        line.extend(ryu::Buffer::new().format(value).as_bytes());
     }
 }
 

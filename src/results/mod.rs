@@ -6,10 +6,11 @@ pub mod summary;
 
 use crate::diagnostic::Result;
 
-/// Where a simulation's rows go, one at a time.
+/// Where a simulation's rows go.
 pub trait Table {
     fn header(&mut self, names: &[String]) -> Result<()>;
-    fn row(&mut self, values: &[f64]) -> Result<()>;
+    /// Rows of `width` values, end to end.
+    fn rows(&mut self, values: &[f64], width: usize) -> Result<()>;
 }
 
 /// A selected name as it heads a column: clear of the table's own columns.

@@ -12,7 +12,9 @@ pub struct Summary {
     /// Those that ran, in the order of their first use.
     pub layouts: Vec<String>,
     pub seed: u64,
+    /// For each set.
     pub runs: u32,
+    pub sets: u64,
     pub seconds: Seconds,
     pub result: Totals,
 }
@@ -27,9 +29,29 @@ pub struct Seconds {
 }
 
 #[derive(Serialize)]
-#[serde(untagged)]
-pub enum Totals {
-    Stochastic { events: u64 },
+pub struct Totals {
+    #[serde(flatten)]
+    pub work: Work,
+    /// A very long list is cut short, but the count is of all.
+    pub failed: Vec<Failed>,
+    pub failed_count: u64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    Events(u64),
+    Solves(u64),
+}
+
+/// A parameter set, and the first of its runs that failed. Both count from 1.
+#[derive(Serialize)]
+pub struct Failed {
+    pub set: u64,
+    pub values: std::collections::BTreeMap<String, f64>,
+    pub run: u32,
+    pub time: f64,
+    pub cause: String,
 }
 
 /// Does `work`, and adds the seconds it took to `total`.

@@ -1,10 +1,11 @@
 //! Programs to results: a driver for each method, written against `device`.
 
+pub mod ensemble;
 pub mod grid;
 mod random;
-pub mod ssa;
+pub mod sweep;
 
 use crate::diagnostic::Result;
 
-/// Told the fraction done between launches. An error stops the simulation.
+/// Told a lower bound on the fraction done, now and then. An error stops the simulation.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> Result<()>;

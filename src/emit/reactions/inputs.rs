@@ -1,4 +1,4 @@
-//! Applies `--set` and `--vary` to a model.
+//! Applies `--set`, `--vary` and sweeps to a model.
 
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::Options;
@@ -13,14 +13,25 @@ pub fn apply(network: &mut Network, options: &Options) -> Result<Vec<Var>> {
     }
     let values = network.initial_values();
     let mut inputs = Vec::new();
-    for name in &options.vary {
-        let var = settable(network, name, "--vary")?;
-        if !values[var.0].is_finite() {
-            let error = Diagnostic::error(format!("--vary: `{name}` has no finite value to use by default"));
+    let varied = options.vary.iter().map(|name| (name, "--vary", f64::NAN));
+    let swept = options.swept.iter().map(|swept| (&swept.name, swept.option, swept.first));
+    for (name, option, otherwise) in varied.chain(swept) {
+        let var = settable(network, name, option)?;
+        let Some(value) = [values[var.0], otherwise].into_iter().find(|value| value.is_finite()) else {
+            let error =
+                Diagnostic::error(format!("{option}: `{name}` has no finite value to use by default"));
             return Err(Failure::Usage(error.help(format!("give it one with --set {name}=VALUE"))));
+        };
+        let pairs = network.species.iter().map(|species| [species.amount, species.concentration]);
+        let mut twins = pairs.filter(|pair| pair.contains(&var)).flatten().filter(|&other| other != var);
+        if let Some(twin) = twins.find(|twin| inputs.contains(twin)) {
+            let twin = &network[twin].name;
+            return Err(Failure::usage(format!(
+                "{option}: `{name}` and `{twin}` give the same initial value"
+            )));
         }
         if !inputs.contains(&var) {
-            fix(network, var, values[var.0]);
+            fix(network, var, value);
             inputs.push(var);
         }
     }

@@ -2,11 +2,16 @@
 
 mod code;
 mod inputs;
+mod interface;
+mod layout;
 mod quantities;
-pub mod ssa;
+mod ssa;
 mod switches;
 
 use serde::{Deserialize, Serialize};
+
+pub use interface::{Interface, Observable};
+pub use layout::Layout;
 
 use super::program::{Method, Options, Program, spelling};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};

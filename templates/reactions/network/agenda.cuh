@@ -5,7 +5,7 @@
 
 namespace cf {
 
-// Why a run failed. The host's side is in simulate/faults.rs.
+// Why a run failed. The host's side is in simulate/ensemble/faults.rs.
 enum class FaultKind : u32 {
     None,
     BadPropensity,  // culprit: a channel
@@ -16,6 +16,7 @@ enum class FaultKind : u32 {
     QueueFull,
     EndlessEvents,
     UndecidedTrigger,
+    WorkspaceFull,  // no culprit; the value is the length that was too short
     OfMethod,  // a method's own faults start here
 };
 

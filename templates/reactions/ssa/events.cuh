@@ -42,7 +42,7 @@ template <class X> CF_INLINE bool find_flip(const Job& job, Run& run, const Curs
 // Lets everything happen that is due now. `stirred` says that the state has changed what
 // triggers read since the last call.
 template <class X> CF_INLINE bool run_events(const Job& job, Run& run, Cursor& cursor, X x, bool stirred) {
-    Pending* queue = job.queues + u64(&run - job.records) * job.queue_length;
+    Pending* queue = queue_of(job, record_of(job, run));
     const Random random{job.key, cursor.number, run.event_draws};
     Instant<X> instant{run.agenda, queue, job.queue_length, x, cursor.time, random, run.fault};
     if (!instant.run([&] { return refresh_state(x, cursor.time), true; })) return false;

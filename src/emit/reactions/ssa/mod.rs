@@ -10,9 +10,6 @@ mod render;
 mod reversible;
 mod support;
 
-pub use interface::{Interface, Observable};
-pub use layouts::Layout;
-
 use crate::diagnostic::{Diagnostic, Findings, Result, Source};
 use crate::emit::program::{self, Options, Program};
 use crate::model::expr::Var;
@@ -29,6 +26,6 @@ pub(super) fn program(
     let plan = plan::Plan::new(network, inputs, options, &mut findings)?;
     let warnings = findings.finish()?;
     let files = render::render(&plan, source)?;
-    let interface = program::Interface::Ssa(Interface::new(&plan));
+    let interface = program::Interface::Reactions(interface::interface(&plan));
     Ok((Program { files, options: options.clone(), interface }, warnings))
 }

@@ -51,7 +51,7 @@ impl Table for Vec<f64> {
         Ok(())
     }
 
-    fn row(&mut self, values: &[f64]) -> Result<()> {
+    fn rows(&mut self, values: &[f64], _: usize) -> Result<()> {
         self.extend(values);
         Ok(())
     }
@@ -64,12 +64,23 @@ fn simulate(
     runs: u32,
     end: f64,
 ) -> (Vec<f64>, Outcome) {
-    let program::Interface::Ssa(interface) = &program.interface;
+    let program::Interface::Reactions(interface) = &program.interface;
     let times = grid::times(0.0, end, Spacing::Steps(4)).unwrap();
     let columns = Columns::select(interface, None).unwrap();
-    let request = Request { times, columns, inputs: Vec::new(), runs, seed: 7, each: false, layout };
+    let request = Request {
+        times,
+        columns,
+        inputs: Vec::new(),
+        sweep: Sweep::default(),
+        accuracy: Accuracy::DEFAULT,
+        runs,
+        seed: 7,
+        each: false,
+        layout,
+    };
     let kernels = Kernels::compile(device, program, interface, &request).unwrap();
-    let simulation = Simulation { device, interface, kernels: &kernels, request: &request };
+    let simulation =
+        Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes: 1 << 20 };
     let mut table = Vec::new();
     let outcome = simulation.run(&mut table, &mut |_| Ok(()), &mut Seconds::default()).unwrap();
     (table, outcome)
@@ -155,7 +166,7 @@ fn nvrtc_compiles_every_layout() {
     ];
     for (text, precision, architecture) in cases {
         let program = program_of(&text, precision);
-        let program::Interface::Ssa(interface) = &program.interface;
+        let program::Interface::Reactions(interface) = &program.interface;
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
             let cubin = nvrtc.compile(&kernels::build(&program, layout, true), architecture).unwrap();
             assert!(cubin.starts_with(b"\x7fELF"));

@@ -1,16 +1,56 @@
 //! Puts a kernel's fault into the modeller's words.
 
+use super::Request;
 use super::abi::Fault;
 use crate::diagnostic::Diagnostic;
-use crate::emit::reactions::ssa::Interface;
+use crate::emit::program::spelling;
+use crate::emit::reactions::{Interface, Named};
 use crate::results::csv::number;
+use crate::results::summary::Failed;
 
-/// `run` counts from 0.
-pub fn describe(interface: &Interface, fault: Fault, run: u32, queue_length: usize) -> Diagnostic {
+/// A parameter set, and the first of its runs that failed. Both count from 0.
+pub struct FailedSet {
+    pub(super) set: u64,
+    pub(super) run: u32,
+    pub(super) fault: Fault,
+}
+
+impl FailedSet {
+    pub fn diagnostic(&self, interface: &Interface, request: &Request) -> Diagnostic {
+        let values = request.sweep.set(self.set);
+        let values: Vec<_> =
+            values.iter().map(|(name, value)| format!("{name}={}", number(*value))).collect();
+        let (run, set) =
+            (format!("run {}", self.run + 1), format!("set {} ({})", self.set + 1, values.join(", ")));
+        let who = match request.runs {
+            _ if values.is_empty() => run,
+            1 => set,
+            _ => format!("{run} of {set}"),
+        };
+        let (what, help, named) = explain(interface, self.fault);
+        let help = help.replace("METHOD", &spelling(interface.method));
+        let error = Diagnostic::error(format!("{who} failed at time {}: {what}", number(self.fault.time)));
+        named.into_iter().fold(error.help(help), |error, named| error.at(named.span))
+    }
+
+    pub fn summary(&self, interface: &Interface, request: &Request) -> Failed {
+        Failed {
+            set: self.set + 1,
+            values: request.sweep.set(self.set).into_iter().collect(),
+            run: self.run + 1,
+            time: self.fault.time,
+            cause: explain(interface, self.fault).0,
+        }
+    }
+}
+
+/// What went wrong, what to do with METHOD for the method's name, and the culprit.
+fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option<&Named>) {
     let culprit = fault.culprit as usize;
     let named = match fault.kind {
         Fault::BAD_PROPENSITY | Fault::TOO_FAST => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
+        Fault::WORKSPACE_FULL => None,
         _ => interface.events.get(culprit),
     };
     let name = named.map_or(format!("entry {culprit} of the edited program"), |named| named.name.clone());
@@ -33,7 +73,7 @@ pub fn describe(interface: &Interface, fault: Fault, run: u32, queue_length: usi
             "look for growth without bound, or a wrong scale; `ssa` simulates every firing",
         ),
         Fault::BAD_COUNT if fault.value.is_nan() || fault.value < 0.0 => {
-            (format!("the count of {name} is {value}"), "`ssa` needs molecule counts of 0 or more")
+            (format!("the count of {name} is {value}"), "`METHOD` needs molecule counts of 0 or more")
         }
         Fault::BAD_COUNT if fault.value.is_finite() && fault.value.fract() != 0.0 => (
             format!("the count of {name} is not whole ({value})"),
@@ -48,7 +88,7 @@ pub fn describe(interface: &Interface, fault: Fault, run: u32, queue_length: usi
             (format!("the priority of {name} is not a number (NaN)"), "check the priority's formula")
         }
         Fault::QUEUE_FULL => (
-            format!("{name} is triggered while {queue_length} events are waiting, which is the limit"),
+            format!("{name} is triggered while {value} events are waiting, which is the limit"),
             "shorten the delay, or trigger the event less often",
         ),
         Fault::ENDLESS_EVENTS => (
@@ -59,11 +99,13 @@ pub fn describe(interface: &Interface, fault: Fault, run: u32, queue_length: usi
             format!("cannot find when the trigger of {name} next changes"),
             "its two sides stay too close to tell apart; write it with `time` on one side only",
         ),
+        Fault::WORKSPACE_FULL => (
+            format!("the run must remember more than {value} steps of its past, which is the limit"),
+            "shorten the delays, or loosen --rtol and --atol",
+        ),
         unknown => {
             (format!("the program reported the unknown fault {unknown}"), "generate the program again")
         }
     };
-    let error = Diagnostic::error(format!("run {} failed at time {}: {what}", run + 1, number(fault.time)))
-        .help(help);
-    named.into_iter().fold(error, |error, named| error.at(named.span))
+    (what, help, named)
 }

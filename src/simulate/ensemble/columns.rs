@@ -1,11 +1,14 @@
 //! The selected columns: where the kernel finds each, and how its sums become statistics.
 
 use std::collections::HashMap;
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::abi::Column;
 use crate::device::Memory;
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
-use crate::emit::reactions::ssa::{Interface, Observable};
+use crate::emit::reactions::{Interface, Observable};
 use crate::results::moments::Cell;
 
 #[derive(Clone, Copy)]
@@ -65,32 +68,32 @@ impl Columns {
         columns.collect()
     }
 
-    /// Rows of a time and each column's mean and deviation, end to end.
-    pub fn reduce(&self, sums: &dyn Memory, copies: usize, times: &[f64], runs: u32) -> Result<Vec<f64>> {
-        const WORDS_AT_ONCE: usize = 1 << 21;
+    /// Each column's mean and deviation in `rows`, end to end. Each copy of the sums has `all` rows.
+    pub fn reduce(
+        &self,
+        sums: &dyn Memory,
+        copies: usize,
+        all: usize,
+        rows: Range<usize>,
+        runs: u32,
+    ) -> Result<Vec<f64>> {
         let row_words = self.row_words();
-        let rows_at_once = (WORDS_AT_ONCE / row_words.max(1)).max(1);
-        let mut rows = Vec::new();
-        for (part, part_times) in times.chunks(rows_at_once).enumerate() {
-            let mut total = vec![0u64; part_times.len() * row_words];
-            let mut words = total.clone();
-            for copy in 0..copies {
-                let offset = (copy * times.len() + part * rows_at_once) * row_words * size_of::<u64>();
-                sums.read_bytes(offset, bytemuck::cast_slice_mut(&mut words))?;
-                total.iter_mut().zip(&words).for_each(|(sum, word)| *sum = sum.wrapping_add(*word));
-            }
-            let mut rest = &total[..];
-            for &time in part_times {
-                rows.push(time);
-                for (origin, divisor) in self.origins.iter().zip(&self.divisors) {
-                    let cell;
-                    (cell, rest) = rest.split_at(origin.cell().words());
-                    let (mean, deviation) = origin.cell().mean_and_deviation(cell, runs);
-                    rows.extend([mean / divisor, deviation / divisor]);
-                }
-            }
+        let mut total = vec![0u64; rows.len() * row_words];
+        let mut words = total.clone();
+        for copy in 0..copies {
+            let offset = (copy * all + rows.start) * row_words * size_of::<u64>();
+            sums.read_bytes(offset, bytemuck::cast_slice_mut(&mut words))?;
+            total.iter_mut().zip(&words).for_each(|(sum, word)| *sum = sum.wrapping_add(*word));
         }
-        Ok(rows)
+        let statistics = total.par_chunks(row_words.max(1)).flat_map_iter(|mut rest| {
+            self.origins.iter().zip(&self.divisors).flat_map(move |(origin, divisor)| {
+                let cell;
+                (cell, rest) = rest.split_at(origin.cell().words());
+                let (mean, deviation) = origin.cell().mean_and_deviation(cell, runs);
+                [mean / divisor, deviation / divisor]
+            })
+        });
+        Ok(statistics.collect())
     }
 }
 

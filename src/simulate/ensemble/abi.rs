@@ -1,4 +1,4 @@
-//! The structs of `templates/reactions/ssa/run.cuh`, which says what each field means.
+//! The structs of `templates/reactions/network/job.cuh`, which says what each field means.
 //! Program folders keep their copy of that file, so a change here needs a new folder format.
 
 use bytemuck::{Pod, Zeroable};
@@ -12,20 +12,30 @@ pub struct Job {
     pub control: u64,
     pub records: u64,
     pub queues: u64,
+    pub workspace: u64,
     pub waiting: u64,
     pub parked: u64,
     pub times: u64,
     pub columns: u64,
     pub inputs: u64,
+    pub verdicts: u64,
     pub sums: u64,
     pub table: u64,
     pub key: Key,
     pub ticks: u64,
     pub row_words: u64,
+    pub rtol: f64,
+    pub atol: f64,
+    pub step: f64,
+    pub epsilon: f64,
     pub first_run: u32,
     pub runs: u32,
+    pub sets: u32,
+    pub runs_a_set: u32,
     pub waiting_count: u32,
+    pub input_count: u32,
     pub queue_length: u32,
+    pub workspace_length: u32,
     pub rows: u32,
     pub column_count: u32,
     pub copies: u32,
@@ -38,22 +48,17 @@ pub struct Control {
     pub taken: u64,
     pub finished: u64,
     pub firings: u64,
-    pub failure: u64,
+    pub faults: u64,
     pub parked: u64,
     pub progress: u64,
 }
 
 impl Control {
-    /// The lowest run that failed, and its record.
-    pub fn failed(&self) -> Option<(u32, usize)> {
-        (self.failure != 0).then_some(((!self.failure >> 32) as u32, !self.failure as u32 as usize))
-    }
-
     /// Runs finished, with an estimate for those under way.
     pub fn runs_done(&self) -> f64 {
         const SAMPLE: u64 = 256;
         let each = self.progress as f64 / 65536.0 / self.parked.clamp(1, SAMPLE) as f64;
-        self.finished as f64 + each * self.parked as f64
+        (self.finished + self.faults) as f64 + each * self.parked as f64
     }
 }
 
@@ -64,7 +69,17 @@ pub struct Column {
     pub cell: u32,
 }
 
-/// The start of a record.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Verdict([u64; 6]);
+
+impl Verdict {
+    /// The set's lowest run that failed, and why.
+    pub fn failure(&self) -> Option<(u32, Fault)> {
+        (self.0[0] != 0).then(|| ((!self.0[0] >> 32) as u32, bytemuck::cast(self.0.map(|word| word as u32))))
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Fault {
@@ -83,6 +98,7 @@ impl Fault {
     pub const QUEUE_FULL: u32 = 6;
     pub const ENDLESS_EVENTS: u32 = 7;
     pub const UNDECIDED_TRIGGER: u32 = 8;
+    pub const WORKSPACE_FULL: u32 = 9;
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -90,5 +106,6 @@ impl Fault {
 pub struct Description {
     pub shape: Shape,
     pub pending_bytes: u64,
+    pub workspace_bytes: u64,
     pub slots: u64,
 }

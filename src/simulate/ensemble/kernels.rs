@@ -8,7 +8,7 @@ use super::abi::Description;
 use crate::device::{Build, Device, Module, Shape};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 use crate::emit::program::{MAIN_FILE, Program, spelling};
-use crate::emit::reactions::ssa::{Interface, Layout};
+use crate::emit::reactions::{Interface, Layout};
 
 pub struct Compiled<'a> {
     pub layout: Layout,
@@ -90,6 +90,6 @@ fn choose(device: &dyn Device, interface: &Interface, request: &Request) -> Resu
         ));
     }
     let (few, many): (Vec<_>, Vec<_>) = usable.into_iter().partition(|layout| layout.is_for_few_runs());
-    let many = many.into_iter().take(1).filter(|&layout| request.runs as usize > handover(layout, device));
+    let many = many.into_iter().take(1).filter(|&layout| request.total_runs() > handover(layout, device));
     Ok(many.chain(few).collect())
 }

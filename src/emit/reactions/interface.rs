@@ -1,0 +1,33 @@
+//! What the host must know of a program, whatever its method. It is stored in `program.json`.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Layout, Named};
+use crate::emit::program::Method;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Interface {
+    pub method: Method,
+    /// Those that suit the model, best first.
+    pub layouts: Vec<Layout>,
+    /// Molecules in one unit of amount.
+    pub scale: f64,
+    /// Values that a run takes as arguments, with their defaults.
+    pub inputs: Vec<(String, f64)>,
+    /// All that `--select` can name.
+    pub observables: Vec<Observable>,
+    pub default_columns: Vec<String>,
+    /// What the kernel's faults refer to by number. Counts start at slot 1.
+    pub counts: Vec<Named>,
+    pub channels: Vec<Named>,
+    pub unknowns: Vec<Named>,
+    pub events: Vec<Named>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observable {
+    pub name: String,
+    /// The slot that holds it as a whole count. Without one, `observe` works it out from its number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slot: Option<u32>,
+}

@@ -1,0 +1,130 @@
+//! Runs a reaction network's program, whatever its method: some runs for each parameter set,
+//! reported one by one or reduced to statistics.
+
+mod abi;
+mod batches;
+mod columns;
+mod faults;
+mod kernels;
+mod pool;
+#[cfg(test)]
+mod tests;
+
+pub use columns::Columns;
+pub use faults::FailedSet;
+pub use kernels::Kernels;
+
+use super::sweep::Sweep;
+use super::{Progress, random};
+use crate::device::Device;
+use crate::diagnostic::Result;
+use crate::emit::reactions::{Interface, Layout};
+use crate::results::summary::Seconds;
+use crate::results::{Table, heading};
+use abi::Job;
+use batches::Batches;
+
+pub struct Request {
+    pub times: Vec<f64>,
+    pub columns: Columns,
+    /// A value for each of the program's inputs. The sweep replaces those that it names.
+    pub inputs: Vec<f64>,
+    pub sweep: Sweep,
+    /// For each set.
+    pub runs: u32,
+    pub seed: u64,
+    pub each: bool,
+    pub accuracy: Accuracy,
+    pub layout: Option<Layout>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Accuracy {
+    pub rtol: f64,
+    pub atol: f64,
+    pub step: Option<f64>,
+    pub epsilon: f64,
+}
+
+impl Accuracy {
+    pub const DEFAULT: Self = Self { rtol: 1e-6, atol: 1e-12, step: None, epsilon: 0.03 };
+}
+
+impl Request {
+    /// Over all sets.
+    pub fn total_runs(&self) -> usize {
+        usize::try_from(self.sweep.sets()).unwrap_or(usize::MAX).saturating_mul(self.runs as usize)
+    }
+
+    /// A CPU thread goes some fifteen times as fast as one run on a GPU.
+    pub fn suits_gpu(&self, cpu_threads: usize) -> bool {
+        self.total_runs() > 16 * cpu_threads
+    }
+
+    fn wants_statistics(&self) -> bool {
+        !self.each && self.runs > 1
+    }
+
+    fn header(&self) -> Vec<String> {
+        let mut header: Vec<_> = self.sweep.names.iter().map(|name| heading(name)).collect();
+        header.extend(["run", "time"].into_iter().skip(usize::from(!self.each)).map(str::to_owned));
+        let suffixes: &[_] = if self.wants_statistics() { &["-mean", "-sd"] } else { &[""] };
+        for name in &self.columns.names {
+            header.extend(suffixes.iter().map(|suffix| heading(name) + suffix));
+        }
+        // What is both swept and reported keeps its name where it is reported.
+        let (swept, rest) = header.split_at_mut(self.sweep.names.len());
+        swept.iter_mut().filter(|name| rest.contains(name)).for_each(|name| name.push_str("-set"));
+        header
+    }
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub firings: u64,
+    /// The runs of the sets that did not fail.
+    pub finished: u64,
+    pub layouts: Vec<Layout>,
+    /// The first of the sets that failed, in order, and how many did in all.
+    pub failed: Vec<FailedSet>,
+    pub failed_count: u64,
+}
+
+pub struct Simulation<'a> {
+    pub device: &'a dyn Device,
+    pub interface: &'a Interface,
+    pub kernels: &'a Kernels<'a>,
+    pub request: &'a Request,
+    /// The most memory that a batch's results take, unless one run or one set's sums need more.
+    pub batch_bytes: usize,
+}
+
+/// Enough for a batch to fill the device many times over, so that its last runs hardly matter.
+pub fn batch_bytes(device: &dyn Device) -> Result<usize> {
+    Ok((device.free_memory()? / 4).min(if device.is_gpu() { 2 << 30 } else { 128 << 20 }))
+}
+
+impl Simulation<'_> {
+    /// A fault is an error, unless there is a sweep: then it is part of the outcome.
+    pub fn run(&self, table: &mut dyn Table, progress: Progress, seconds: &mut Seconds) -> Result<Outcome> {
+        let Request { times, columns, inputs, runs, seed, accuracy, .. } = self.request;
+        let times_memory = self.device.upload(times)?;
+        let columns_memory = self.device.upload(&columns.for_kernel(self.kernels.slots()))?;
+        let job = Job {
+            times: times_memory.address(),
+            columns: columns_memory.address(),
+            key: random::key(*seed),
+            row_words: columns.row_words() as u64,
+            rtol: accuracy.rtol,
+            atol: accuracy.atol,
+            step: accuracy.step.unwrap_or(0.0),
+            epsilon: accuracy.epsilon,
+            runs_a_set: *runs,
+            input_count: inputs.len() as u32,
+            rows: times.len() as u32,
+            column_count: columns.names.len() as u32,
+            ..Job::default()
+        };
+        Batches::new(self, job, table, progress, seconds)?.run()
+    }
+}

@@ -1,0 +1,145 @@
+//! The parameter sets of a job: every combination of some axes, worked out as it is needed.
+
+use rayon::prelude::*;
+
+use crate::diagnostic::{Failure, Result};
+
+/// Sets are numbered exactly, in messages and in JSON.
+const MAX_SETS: u64 = 1 << 53;
+/// A grid's values are kept if they are this few, as an inner axis repeats them.
+const MOST_KEPT: u64 = 1 << 16;
+
+/// `points` values from `lo` to `hi`.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub name: String,
+    pub lo: f64,
+    pub hi: f64,
+    pub points: u64,
+    /// In equal ratios, and not equal differences. The ends are then above 0.
+    pub log: bool,
+}
+
+impl Grid {
+    fn value(&self, point: u64) -> f64 {
+        let last = self.points - 1;
+        if point == 0 || self.lo == self.hi {
+            return self.lo;
+        } else if point == last {
+            return self.hi;
+        }
+        let (rest, part) = ((last - point) as f64 / last as f64, point as f64 / last as f64);
+        if self.log {
+            let (lo, hi) = (libm::log10(self.lo), libm::log10(self.hi));
+            let value = libm::pow(10.0, lo * rest + hi * part);
+            as_decimal(value, value * (1.0 + 2.0 * lo.abs().max(hi.abs())))
+        } else {
+            as_decimal(self.lo * rest + self.hi * part, self.lo.abs() * rest + self.hi.abs() * part)
+        }
+    }
+}
+
+/// The short decimal that `value` misses only by the rounding of numbers as large as `scale`.
+fn as_decimal(value: f64, scale: f64) -> f64 {
+    let error = 2.0 * f64::EPSILON * scale.min(f64::MAX);
+    if value.abs() <= error {
+        return 0.0;
+    }
+    let digits = (libm::log10(value.abs() / error) - 2.0).clamp(0.0, 13.0) as usize;
+    let short: f64 = format!("{value:.digits$e}").parse().unwrap_or(value);
+    if (short - value).abs() <= error { short } else { value }
+}
+
+enum Axis {
+    Grid(Grid),
+    /// Rows end to end.
+    Listed {
+        values: Vec<f64>,
+        width: usize,
+    },
+}
+
+/// With no axis it has one set, of no values.
+pub struct Sweep {
+    pub names: Vec<String>,
+    /// The first changes most slowly.
+    axes: Vec<Axis>,
+    sets: u64,
+}
+
+impl Default for Sweep {
+    fn default() -> Self {
+        Self { names: Vec::new(), axes: Vec::new(), sets: 1 }
+    }
+}
+
+impl Sweep {
+    pub fn add_grid(&mut self, grid: Grid) -> Result<()> {
+        let (names, points) = (vec![grid.name.clone()], grid.points);
+        if points > MOST_KEPT {
+            return self.add(names, points, Axis::Grid(grid));
+        }
+        self.add_rows(names, (0..points).map(|point| grid.value(point)).collect())
+    }
+
+    /// `values` holds one or more rows end to end.
+    pub fn add_rows(&mut self, names: Vec<String>, values: Vec<f64>) -> Result<()> {
+        let width = names.len();
+        self.add(names, (values.len() / width) as u64, Axis::Listed { values, width })
+    }
+
+    fn add(&mut self, names: Vec<String>, points: u64, axis: Axis) -> Result<()> {
+        if let Some(name) = names.iter().find(|name| self.names.contains(name)) {
+            return Err(Failure::usage(format!("`{name}` is swept twice")));
+        }
+        self.sets = (self.sets.checked_mul(points).filter(|&sets| sets <= MAX_SETS))
+            .ok_or_else(|| Failure::usage("the sweep has more than the limit of 2^53 sets"))?;
+        self.names.extend(names);
+        self.axes.push(axis);
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.axes.is_empty()
+    }
+
+    pub fn sets(&self) -> u64 {
+        self.sets
+    }
+
+    /// Each name with its value in a set.
+    pub fn set(&self, set: u64) -> Vec<(String, f64)> {
+        let mut values = vec![0.0; self.names.len()];
+        self.visit(set, |place, value| values[place] = value);
+        self.names.iter().cloned().zip(values).collect()
+    }
+
+    /// Writes the sets from `first` on into rows `width` long, with each name's value at its place.
+    pub fn fill(&self, first: u64, rows: &mut [f64], width: usize, places: &[usize]) {
+        if !self.is_empty() {
+            rows.par_chunks_mut(width).with_min_len(1024).enumerate().for_each(|(index, row)| {
+                self.visit(first + index as u64, |name, value| row[places[name]] = value);
+            });
+        }
+    }
+
+    fn visit(&self, mut set: u64, mut put: impl FnMut(usize, f64)) {
+        let mut name = self.names.len();
+        for axis in self.axes.iter().rev() {
+            match axis {
+                Axis::Grid(grid) => {
+                    name -= 1;
+                    put(name, grid.value(set % grid.points));
+                    set /= grid.points;
+                }
+                Axis::Listed { values, width } => {
+                    let points = (values.len() / width) as u64;
+                    let row = &values[(set % points) as usize * width..][..*width];
+                    name -= width;
+                    row.iter().enumerate().for_each(|(column, &value)| put(name + column, value));
+                    set /= points;
+                }
+            }
+        }
+    }
+}
