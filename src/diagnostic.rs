@@ -4,24 +4,65 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// A model file, decoded to UTF-8.
+/// A model file, decoded to UTF-8, with the files that it imports.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub name: String,
+    /// From the main file's folder, with `/` between folders.
+    pub path: String,
     pub text: String,
+    /// The position of its first byte. Files follow one another, so a span also tells its file.
+    start: usize,
     line_starts: Vec<usize>,
+    imports: Vec<Source>,
 }
 
 impl Source {
     pub fn new(name: String, text: String) -> Self {
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Self { name, text, line_starts }
+        let path = crate::files::file_name(&name);
+        Self { name, path, text, start: 0, line_starts, imports: Vec::new() }
     }
 
-    /// The line, counted from 1, on which `span` starts.
+    pub fn import(&mut self, path: String, file: Source) {
+        self.imports.push(Source { path, start: self.end() + 1, ..file });
+    }
+
+    /// This file, and then those that it imports.
+    pub fn files(&self) -> impl Iterator<Item = &Source> {
+        std::iter::once(self).chain(&self.imports)
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    /// The position after the last file.
+    pub fn end(&self) -> usize {
+        self.imports.last().map_or(self.start + self.text.len(), Source::end)
+    }
+
+    /// The file in which `span` lies, and the bytes of that file's text.
+    pub fn locate(&self, span: Span) -> (&Source, Range<usize>) {
+        let file = self.imports.iter().rfind(|file| file.start <= span.start).unwrap_or(self);
+        (file, span.start - file.start..span.end - file.start)
+    }
+
+    /// The line of its file, counted from 1, on which `span` starts.
     pub fn line(&self, span: Span) -> usize {
-        self.line_starts.partition_point(|&start| start <= span.start)
+        let (file, bytes) = self.locate(span);
+        file.line_starts.partition_point(|&start| start <= bytes.start)
+    }
+
+    /// "line 7", or "line 7 of part.xml" in an imported file. It is safe in a comment of C++.
+    pub fn place(&self, span: Span) -> String {
+        let (file, line) = (self.locate(span).0, self.line(span));
+        if file.start == self.start {
+            return format!("line {line}");
+        }
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "./-".contains(c);
+        format!("line {line} of {}", file.path.replace(|c| !is_plain(c), "_"))
     }
 
     /// The byte offset of a line and a column in characters, both counted from 1.
@@ -34,7 +75,7 @@ impl Source {
     }
 }
 
-/// Bytes of a [`Source`].
+/// Bytes of a [`Source`], or of a file that it imports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
     pub start: usize,

@@ -20,8 +20,10 @@ pub struct Console {
 impl Console {
     /// Reads a model and shows its warnings.
     pub fn read_model(&mut self, path: &Path) -> Result<(Model, Source)> {
-        let source = self.source.insert(read::text::load(path)?).clone();
-        let (model, warnings) = read::model(&source)?;
+        let source = self.source.insert(read::text::load(path)?);
+        read::import(source)?;
+        let (model, warnings) = read::model(source)?;
+        let source = source.clone();
         self.show(&warnings);
         Ok((model, source))
     }
@@ -43,20 +45,22 @@ impl Console {
     fn render(&self, diagnostic: &Diagnostic) -> String {
         let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-        if let Some(source) = &self.source {
-            let places =
-                diagnostic.labels.iter().filter(|(span, _)| source.text.get(span.start..span.end).is_some());
-            let kinds =
-                [AnnotationKind::Primary].into_iter().chain(std::iter::repeat(AnnotationKind::Context));
-            let marks: Vec<_> = places
-                .zip(kinds)
-                .map(|((span, text), kind)| {
-                    kind.span(span.start..span.end).label((!text.is_empty()).then_some(text))
-                })
-                .collect();
-            if !marks.is_empty() {
-                group = group.element(Snippet::source(&source.text).path(&source.name).annotations(marks));
+        // The marks in each file, starting with the file of the fault.
+        let mut files: Vec<(&Source, Vec<_>)> = Vec::new();
+        for (span, text) in &diagnostic.labels {
+            let Some((file, bytes)) = self.source.as_ref().map(|source| source.locate(*span)) else { break };
+            if file.text.get(bytes.clone()).is_none() {
+                continue;
             }
+            let kind = if files.is_empty() { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let mark = kind.span(bytes).label((!text.is_empty()).then_some(text));
+            match files.iter_mut().find(|known| known.0.path == file.path) {
+                Some((_, marks)) => marks.push(mark),
+                None => files.push((file, vec![mark])),
+            }
+        }
+        for (file, marks) in files {
+            group = group.element(Snippet::source(&file.text).path(&file.name).annotations(marks));
         }
         let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
         Renderer::styled().render(&[group.elements(help)])

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::program::{Interface, MAIN_FILE, Options, Program};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
 use crate::files::{self, Replacement};
-use crate::read::text;
+use crate::read::{self, text};
 
 const FORMAT: u64 = 1;
 const MANIFEST: &str = "program.json";
-/// The copy of the model lives here, under its own name.
+/// The copy of the model lives here under its own name, with the files that it imports.
 const MODEL_FOLDER: &str = "source";
 
 #[derive(Serialize, Deserialize)]
@@ -30,9 +30,10 @@ struct Manifest {
 
 /// Writes `program`, and a copy of the model that it came from, into `folder`.
 pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> Result<()> {
-    let model = format!("{MODEL_FOLDER}/{}", files::file_name(&source.name));
+    let copies = copies(source);
+    let model = copies[0].0.clone();
     let mut contents: BTreeMap<&str, &str> = program.files.iter().map(|(p, t)| (&p[..], &t[..])).collect();
-    contents.insert(&model, &source.text);
+    contents.extend(copies.iter().map(|(path, text)| (&path[..], *text)));
     let hashes: BTreeMap<_, _> =
         contents.iter().map(|(&path, &text)| (path.to_owned(), files::hash(&[text]))).collect();
     let earlier = match manifest(folder) {
@@ -71,6 +72,22 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     };
     let json = serde_json::to_string_pretty(&manifest).context(|| format!("cannot write {MANIFEST}"))?;
     save(&folder.join(MANIFEST), &(json + "\n"))
+}
+
+/// The path in the folder and the text of each file of the model, the main one first. That lies
+/// deep enough for the paths of its imports to hold as they are written, `..` included.
+fn copies(source: &Source) -> Vec<(String, &str)> {
+    let climb = |file: &Source| file.path.split('/').take_while(|&part| part == "..").count();
+    let depth = source.files().map(climb).max().unwrap_or(0);
+    let mut level = "model".to_owned();
+    while source.files().any(|file| file.path.split('/').any(|part| part == level)) {
+        level.push('_');
+    }
+    let path = |file: &Source| {
+        let levels = format!("{level}/").repeat(depth - climb(file));
+        format!("{MODEL_FOLDER}/{levels}{}", file.path.trim_start_matches("../"))
+    };
+    source.files().map(|file| (path(file), &file.text[..])).collect()
 }
 
 fn save(path: &Path, text: &str) -> Result<()> {
@@ -130,7 +147,9 @@ pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
             }
         }
     }
+    let is_intact = |(path, text): &(String, &str)| manifest.files.get(path) == Some(&files::hash(&[text]));
     let model = text::load(&folder.join(&manifest.model)).ok();
-    let model = model.filter(|copy| manifest.files.get(&manifest.model) == Some(&files::hash(&[&copy.text])));
+    let model = model.and_then(|mut copy| read::import(&mut copy).is_ok().then_some(copy));
+    let model = model.filter(|copy| copies(copy).iter().all(is_intact));
     Ok((Program { files: sources, options: manifest.options, interface: manifest.interface }, model))
 }

@@ -8,7 +8,12 @@ mod xml;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::Model;
 
-/// Reads a model, and gives the warnings about it.
+/// Loads the files that a model imports. Those loaded before a failure stay, for its message.
+pub fn import(source: &mut Source) -> Result<()> {
+    sbml::import(source)
+}
+
+/// Reads a model whose imports are loaded, and gives the warnings about it.
 pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
     let name = &source.name;
     let text = source.text.trim_start();
@@ -25,10 +30,12 @@ pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
             .help("Cytoforge reads SBML, which is XML")
             .into());
     }
-    let document = xml::parse(source)?;
-    let root = document.root_element();
-    match root.tag_name().name() {
-        "sbml" => sbml::read(root).map(|(network, warnings)| (Model::Reactions(network), warnings)),
+    let documents = source.files().map(xml::parse).collect::<Result<Vec<_>>>()?;
+    let root = documents[0].root();
+    match xml::name(root) {
+        "sbml" => {
+            sbml::read(source, &documents).map(|(network, warnings)| (Model::Reactions(network), warnings))
+        }
         other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
             .label(xml::tag(root), format!("an SBML file starts with <sbml>, not <{other}>"))
             .into()),

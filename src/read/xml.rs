@@ -1,17 +1,61 @@
 //! Parses XML within limits, and finds the places that messages point at.
 
+use std::ops::{Deref, Range};
+
 use quick_xml::events::Event;
-use roxmltree::{Document, Error, Node, ParsingOptions};
+use roxmltree::{Error, NodeId, ParsingOptions};
 
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 
 /// How deep elements, and the formulas made from them, may nest.
 pub const MAX_DEPTH: usize = 2000;
 
+pub struct Document<'i> {
+    tree: roxmltree::Document<'i>,
+    start: usize,
+}
+
+/// A node that knows where its file starts among a model's files.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Node<'a, 'i> {
+    node: roxmltree::Node<'a, 'i>,
+    start: usize,
+}
+
+impl<'i> Document<'i> {
+    pub fn root(&self) -> Node<'_, 'i> {
+        Node { node: self.tree.root_element(), start: self.start }
+    }
+}
+
+impl Node<'_, '_> {
+    /// The place of some bytes of the node's file.
+    pub fn span(self, bytes: Range<usize>) -> Span {
+        shifted(self.start, bytes)
+    }
+
+    pub fn in_same_file(self, id: NodeId) -> Self {
+        Self { node: self.document().get_node(id).expect("the id is from this file"), ..self }
+    }
+}
+
+impl<'a, 'i> Deref for Node<'a, 'i> {
+    type Target = roxmltree::Node<'a, 'i>;
+    fn deref(&self) -> &Self::Target {
+        &self.node
+    }
+}
+
+fn shifted(start: usize, bytes: Range<usize>) -> Span {
+    (start + bytes.start..start + bytes.end).into()
+}
+
 pub fn parse(source: &Source) -> Result<Document<'_>> {
     check_limits(source)?;
     let options = ParsingOptions { allow_dtd: true, ..Default::default() };
-    Document::parse_with_options(&source.text, options).map_err(|error| {
+    let start = source.start();
+    let parsed = roxmltree::Document::parse_with_options(&source.text, options);
+    parsed.map(|tree| Document { tree, start }).map_err(|error| {
         let text = &source.text;
         let position = error.pos();
         let at = source.offset(position.row as usize, position.col as usize);
@@ -20,13 +64,13 @@ pub fn parse(source: &Source) -> Result<Document<'_>> {
         if cut_short {
             let end = text.trim_end().len();
             return Diagnostic::error(format!("{} ends before its XML is complete", source.name))
-                .label((end..end).into(), "the file stops here")
+                .label(shifted(start, end..end), "the file stops here")
                 .help("it was probably cut short; download or save it again")
                 .into();
         }
         let cause = error.to_string().replace(&format!(" at {position}"), "");
         Diagnostic::error(format!("{} is not well-formed XML", source.name))
-            .label((at..at).into(), cause)
+            .label(shifted(start, at..at), cause)
             .into()
     })
 }
@@ -57,7 +101,7 @@ fn check_limits(source: &Source) -> Result<()> {
             let rest = source.text.get(at..).unwrap_or_default();
             if let Some(found) = rest.find("<!ENTITY").map(|offset| at + offset) {
                 return Err(Diagnostic::error("XML entity declarations are not supported")
-                    .label((found..found + 8).into(), "entities can expand without bound")
+                    .label(shifted(source.start(), found..found + 8), "entities can expand without bound")
                     .help("write the text where it is used; `xmllint --noent --dropdtd` does that")
                     .into());
             }
@@ -65,7 +109,7 @@ fn check_limits(source: &Source) -> Result<()> {
         match event {
             Ok(Event::Start(_)) if depth == MAX_DEPTH => {
                 let message = format!("elements nest deeper than the limit of {MAX_DEPTH}");
-                return Err(Diagnostic::error(message).at((at..at).into()).into());
+                return Err(Diagnostic::error(message).at(shifted(source.start(), at..at)).into());
             }
             Ok(Event::Start(_)) => (depth, in_prologue) = (depth + 1, false),
             Ok(Event::End(_)) => depth = depth.saturating_sub(1),
@@ -81,7 +125,7 @@ pub fn name<'a>(node: Node<'a, '_>) -> &'a str {
 }
 
 pub fn elements<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> + use<'a, 'i> {
-    node.children().filter(Node::is_element)
+    node.children().filter(|child| child.is_element()).map(move |child| Node { node: child, ..node })
 }
 
 pub fn child<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> Option<Node<'a, 'i>> {
@@ -93,7 +137,7 @@ pub fn tag(node: Node) -> Span {
     let range = node.range();
     let text = &node.document().input_text()[range.clone()];
     let length = text.find(|c: char| c.is_whitespace() || c == '>' || c == '/').unwrap_or(0);
-    (range.start..range.start + length).into()
+    node.span(range.start..range.start + length)
 }
 
 /// An attribute with no namespace or that of its element: its trimmed value and its place.
@@ -101,17 +145,17 @@ pub fn attribute<'a>(node: Node<'a, '_>, wanted: &str) -> Option<(&'a str, Span)
     node.attributes()
         .filter(|a| a.namespace().is_none() || a.namespace() == node.tag_name().namespace())
         .find(|a| a.name() == wanted)
-        .map(|a| (a.value().trim(), a.range_value().into()))
+        .map(|a| (a.value().trim(), node.span(a.range_value())))
 }
 
 /// An element's own text without the space around it, and its place.
 pub fn text(node: Node) -> (String, Span) {
-    let pieces = || node.children().filter(Node::is_text);
+    let pieces = || node.children().filter(|child| child.is_text());
     let text: String = pieces().filter_map(|piece| piece.text()).collect();
     let span = pieces().next().map_or(tag(node), |piece| {
         let raw = &node.document().input_text()[piece.range()];
         let start = piece.range().start + raw.len() - raw.trim_start().len();
-        (start..start + raw.trim().len()).into()
+        node.span(start..start + raw.trim().len())
     });
     (text.trim().to_owned(), span)
 }

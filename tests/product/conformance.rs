@@ -170,19 +170,17 @@ fn semantic_cases_of_rules_and_events_alone_pass() {
 
 #[test]
 #[ignore = "conformance"]
-fn check_accepts_all_of_sbml_core_and_names_the_packages_it_refuses() {
+fn check_accepts_all_of_sbml_core_and_comp_and_refuses_fbc_by_name() {
     let Some(data) = shared_data() else { return };
     let scratch = Scratch::new();
     let cases = Case::all(&data.join("sbml/semantic.tar.xz"), &scratch);
     let failed = cases.par_iter().flat_map_iter(|case| {
-        let outputs = case.models().into_iter().map(|model| model.run("check model.xml"));
-        let names_package = |output: &Output| {
-            case.list("packages")
-                .iter()
-                .any(|package| output.stderr.contains(&format!("package `{package}`")))
-        };
-        let wrong = outputs.filter(move |output| {
-            if case.list("packages").is_empty() { output.status != Some(0) } else { !names_package(output) }
+        let files = std::fs::read_dir(&case.folder).unwrap().map(|entry| entry.unwrap().path());
+        let models = files.filter(|path| path.to_str().unwrap().contains(&format!("{}-sbml-l", case.name)));
+        let outputs = models.map(|path| Output::of(scratch.command("check").arg(path)));
+        let wrong = outputs.filter(|output| match case.list("packages").contains(&"fbc") {
+            true => !output.stderr.contains("package `fbc`"),
+            false => output.status != Some(0),
         });
         wrong.map(|output| format!("{}: {}", case.name, output.stderr))
     });

@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod commands;
+mod composition;
 mod conformance;
 mod events;
 mod examples;

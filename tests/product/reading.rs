@@ -204,8 +204,8 @@ fn other_invalid_models_are_named_for_what_is_wrong() {
         (
             changed(
                 "level=",
-                r#"xmlns:c="http://www.sbml.org/sbml/level3/version1/comp/version1" c:required="true" level="#).replace("<model >", "<model><c:listOfSubmodels/>"),
-            "package `comp`",
+                r#"xmlns:c="http://www.sbml.org/sbml/level3/version1/qual/version1" c:required="true" level="#).replace("<model >", "<model><c:listOfTransitions/>"),
+            "package `qual`",
         ),
     ];
     for (xml, message) in cases {

@@ -52,7 +52,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn line(&self, span: Span) -> String {
-        format!("line {}", self.source.line(span))
+        self.source.place(span)
     }
 
     fn var(&self, var: Var, access: Access) -> String {

@@ -1,7 +1,6 @@
 //! Typed attributes. A bad value is reported and read as missing.
 
-use roxmltree::Node;
-
+use super::xml::Node;
 use super::{Reader, xml};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::Expr;
@@ -15,7 +14,7 @@ pub fn number(text: &str, span: Span) -> Result<f64, Diagnostic> {
     })
 }
 
-impl Reader {
+impl Reader<'_> {
     pub(super) fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|error| self.findings.push(error)).ok()
     }

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use roxmltree::Node;
-
+use super::xml::Node;
 use super::{Reader, core_children, xml};
 use crate::diagnostic::{Diagnostic, list_names};
 use crate::model::expr::{Expr, Var};
@@ -12,7 +11,7 @@ use crate::model::reactions::{Formula, Role};
 /// The SBML elements that may stand inside `parent`, at any level.
 fn allowed_in(parent: &str) -> &'static [&'static str] {
     match parent {
-        "model" => &[
+        "model" | "modelDefinition" => &[
             "listOfFunctionDefinitions",
             "listOfUnitDefinitions",
             "listOfCompartmentTypes",
@@ -60,7 +59,7 @@ fn allowed_in(parent: &str) -> &'static [&'static str] {
     }
 }
 
-impl Reader {
+impl Reader<'_> {
     /// A misspelt, misplaced or repeated element would otherwise drop part of the model in silence.
     pub(super) fn check_elements(&mut self, parent: Node) {
         let outer = xml::name(parent);

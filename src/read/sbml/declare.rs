@@ -1,31 +1,54 @@
 //! Declares compartments, species, parameters and function definitions.
 
-use std::collections::HashSet;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use roxmltree::Node;
-
+use super::scope::{Factor, Meaning, deleted};
 use super::units::Units;
-use super::{Reader, Symbol, items, mathml, xml};
+use super::xml::Node;
+use super::{Reader, Symbol, mathml, xml};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Role, Species, Variable};
 
-impl Reader {
-    /// Enters an id into the model's one namespace.
-    pub(super) fn declare(&mut self, id: &str, span: Span, symbol: Symbol) {
+impl Reader<'_> {
+    /// Enters the id of `node` into its model's one namespace.
+    pub(super) fn declare(&mut self, node: Node, (id, span): (&str, Span), symbol: Symbol) {
         self.check_id(id, span);
-        match self.symbols.entry(id.to_owned()) {
-            Entry::Vacant(entry) => drop(entry.insert((symbol, span))),
+        let meaning = self.record(node, span, symbol);
+        match self.namespaces[self.instance].symbols.entry(id.to_owned()) {
+            Entry::Vacant(entry) => drop(entry.insert(meaning)),
             Entry::Occupied(mut first) => {
-                self.findings.push(duplicate(id, span, first.get().1));
+                self.findings.push(duplicate(id, span, first.get().span));
                 // A species serves every use of an id, so it raises no further errors.
-                if matches!(symbol, Symbol::Species(_)) {
-                    first.get_mut().0 = symbol;
+                if matches!(meaning.symbol, Symbol::Species(_)) {
+                    first.get_mut().symbol = meaning.symbol;
                 }
             }
         }
+    }
+
+    /// Notes what `node` has become, for the elements that it replaces.
+    pub(super) fn record(&mut self, node: Node, span: Span, symbol: Symbol) -> Meaning {
+        let meaning = Meaning { symbol, place: self.place(node), span, factor: Factor::default() };
+        if self.whole.instances.len() > 1 {
+            self.declared.insert(meaning.place, meaning.clone());
+        }
+        meaning
+    }
+
+    /// Declares the id of `node` as a new variable.
+    pub(super) fn declare_variable(
+        &mut self,
+        node: Node,
+        id: (&str, Span),
+        role: Role,
+        constant: bool,
+    ) -> Var {
+        let name = self.name(node, id.0);
+        let var = self.variable(&name, id.1, role, constant);
+        self.declare(node, id, Symbol::Variable(var));
+        var
     }
 
     pub(super) fn check_id(&mut self, id: &str, span: Span) {
@@ -42,27 +65,33 @@ impl Reader {
         self.network.add(Variable { name, role, span, constant, initial: None, law: Law::Held })
     }
 
-    pub(super) fn declare_quantities(&mut self, model: Node) {
-        let mut dimensionless = HashSet::new();
-        for node in items(model, "listOfCompartments") {
+    pub(super) fn declare_values(&mut self, model: Node) {
+        for node in self.items(model, "listOfCompartments") {
             let Some(var) = self.declare_value(node, Role::Compartment) else { continue };
             let size = self.literal(node, "size").or_else(|| self.literal(node, "volume"));
             let default = Formula { expr: Expr::ONE, span: self.network[var].span };
             self.network[var].initial = size.or((self.level == 1).then_some(default));
             if self.number(node, "spatialDimensions") == Some(0.0) {
-                dimensionless.insert(var);
+                self.points.insert(var);
             }
         }
-        for node in items(model, "listOfParameters") {
+        for node in self.items(model, "listOfParameters") {
             let Some(var) = self.declare_value(node, Role::Parameter) else { continue };
             self.network[var].initial = self.literal(node, "value");
         }
-        let units = Units::read(model, self.level);
-        self.network.molecules_per_extent = units.molecules_per_extent();
-        let conversion_factor = self.conversion_factor(model);
-        for node in items(model, "listOfSpecies") {
+    }
+
+    pub(super) fn declare_all_species(&mut self, model: Node) {
+        let whole = self.whole;
+        let units = Units::read(whole, self.instance);
+        if self.instance == 0 {
+            self.network.molecules_per_extent = units.molecules_per_extent();
+        }
+        let conversion_factor = (whole.lineage(self.instance))
+            .find_map(|outer| self.conversion_factor(outer, whole.instances[outer].definition.model));
+        for node in self.items(model, "listOfSpecies") {
             let Some(species) = self.declare_species(node, &units) else { continue };
-            let only_substance = species.only_substance || dimensionless.contains(&species.compartment);
+            let only_substance = species.only_substance || self.points.contains(&species.compartment);
             let conversion_factor = species.conversion_factor.or(conversion_factor);
             self.network.species.push(Species { only_substance, conversion_factor, ..species.clone() });
             let amount = self.literal(node, "initialAmount");
@@ -84,56 +113,75 @@ impl Reader {
     }
 
     fn declare_value(&mut self, node: Node, role: Role) -> Option<Var> {
-        let (id, span) = self.id(node)?;
+        let id = self.id(node)?;
         // Level 1 has no `constant`: a rule may set anything.
         let constant = self.flag(node, "constant", self.level == 2);
-        let var = self.variable(id, span, role, constant);
-        self.declare(id, span, Symbol::Variable(var));
-        Some(var)
+        Some(self.declare_variable(node, id, role, constant))
     }
 
     fn declare_species(&mut self, node: Node, units: &Units) -> Option<Species> {
         let (id, span) = self.id(node)?;
         let named = self.required(node, &["compartment"]);
-        let compartment = named
-            .and_then(|(name, at)| self.find_role(name, at, Role::Compartment))
+        let (compartment, factor) = named
+            .and_then(|(name, at)| self.find_role(self.instance, name, at, Role::Compartment))
             // A stand-in, so that formulas with this species raise no further errors.
-            .unwrap_or_else(|| self.variable("", span, Role::Parameter, true));
+            .unwrap_or_else(|| (self.variable("", span, Role::Parameter, true), Factor::default()));
         let constant = self.flag(node, "constant", false);
-        let amount = self.variable(id, span, Role::Amount, constant);
-        let concentration = self.variable(&format!("[{id}]"), span, Role::Concentration, false);
+        let name = self.name(node, id);
+        let amount = self.variable(&name, span, Role::Amount, constant);
+        let concentration = self.variable(&format!("[{name}]"), span, Role::Concentration, false);
         let expr = Expr::from(amount) / compartment.into();
         self.network[concentration].law = Law::Assigned(Formula { expr, span });
-        self.declare(id, span, Symbol::Species(self.network.species.len()));
+        self.declare(node, (id, span), Symbol::Species(self.network.species.len()));
+        let only_substance = self.flag(node, "hasOnlySubstanceUnits", false);
+        if !factor.is_one() && !only_substance {
+            let outer = &self.network[compartment].name;
+            let message =
+                format!("the concentration of `{name}` is per unit of `{outer}`, and is not converted");
+            self.findings.push(
+                Diagnostic::warning(message)
+                    .label(span, "its compartment is replaced with a conversion factor")
+                    .help("replace the species too, with a conversion factor of its own"),
+            );
+        }
         Some(Species {
             amount,
             concentration,
             compartment,
-            only_substance: self.flag(node, "hasOnlySubstanceUnits", false),
+            only_substance,
             boundary: self.flag(node, "boundaryCondition", false),
-            conversion_factor: self.conversion_factor(node),
+            conversion_factor: self.conversion_factor(self.instance, node),
             molecules_per_unit: units.molecules_per_amount(node),
         })
     }
 
-    fn conversion_factor(&mut self, node: Node) -> Option<Var> {
+    /// The conversion factor that `node`, an element of `instance`, gives to species.
+    fn conversion_factor(&mut self, instance: usize, node: Node) -> Option<Var> {
         let (name, span) = xml::attribute(node, "conversionFactor")?;
-        self.find_role(name, span, Role::Parameter)
+        let (var, factor) = self.find_role(instance, name, span, Role::Parameter)?;
+        if !factor.is_one() {
+            let message = "a species' conversion factor that is itself converted is not supported";
+            self.findings.push(Diagnostic::error(message).label(span, "replaced with a `conversionFactor`"));
+        }
+        Some(var)
     }
 
-    fn find_role(&mut self, name: &str, span: Span, role: Role) -> Option<Var> {
-        let found = match self.symbols.get(name) {
-            Some((Symbol::Variable(var), _)) if self.network[*var].role == role => Ok(*var),
+    fn find_role(&mut self, instance: usize, name: &str, span: Span, role: Role) -> Option<(Var, Factor)> {
+        let found = match self.lookup_in(instance, name) {
+            Some(Meaning { symbol: Symbol::Variable(var), factor, .. }) if self.network[var].role == role => {
+                Ok((var, factor))
+            }
+            Some(gone @ Meaning { symbol: Symbol::Deleted, .. }) => Err(deleted(name, span, &gone)),
             _ => Err(Diagnostic::error(format!("there is no {} `{name}`", role.noun())).at(span)),
         };
         self.keep(found)
     }
 
     pub(super) fn declare_functions(&mut self, model: Node) {
-        for node in items(model, "listOfFunctionDefinitions") {
+        for node in self.items(model, "listOfFunctionDefinitions") {
             let Some((id, span)) = self.id(node) else { continue };
             let lambda = mathml::lambda(xml::child(node, "math"), &mut self.findings);
-            self.declare(id, span, Symbol::Function(Rc::new(lambda)));
+            self.declare(node, (id, span), Symbol::Function(Rc::new(lambda)));
         }
     }
 }

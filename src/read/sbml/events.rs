@@ -2,27 +2,27 @@
 
 use std::collections::HashMap;
 
-use roxmltree::Node;
-
 use super::rules::set_twice;
-use super::{Reader, Symbol, items, xml};
+use super::xml::Node;
+use super::{Reader, Symbol, xml};
 use crate::model::reactions::{Assignment, Event};
 
-impl Reader {
+impl Reader<'_> {
     pub(super) fn declare_events(&mut self, model: Node) {
-        for (id, span) in items(model, "listOfEvents").filter_map(|node| xml::attribute(node, "id")) {
-            self.declare(id, span, Symbol::Other("an event"));
+        for node in self.items(model, "listOfEvents") {
+            let Some(id) = xml::attribute(node, "id") else { continue };
+            self.declare(node, id, Symbol::Other("an event"));
         }
     }
 
     pub(super) fn read_events(&mut self, model: Node) {
-        for (index, node) in items(model, "listOfEvents").enumerate() {
-            let unnamed = || (format!("event_{}", index + 1), xml::tag(node));
-            let (name, span) =
-                xml::attribute(node, "id").map_or_else(unnamed, |(id, at)| (id.to_owned(), at));
+        for (index, node) in self.items(model, "listOfEvents").enumerate() {
+            let unnamed = format!("event_{}", index + 1);
+            let (id, span) = xml::attribute(node, "id").unwrap_or((&unnamed, xml::tag(node)));
+            let name = self.name(node, id);
             let mut part = |part: &str| {
                 let owner = format!("the {part} of event `{name}`");
-                xml::child(node, part).and_then(|element| self.formula(element, &owner))
+                self.child(node, part).and_then(|element| self.formula(element, &owner))
             };
             let (trigger, delay, priority) = (part("trigger"), part("delay"), part("priority"));
             let assignments = self.read_assignments(node, &name);
@@ -35,7 +35,7 @@ impl Reader {
                 initially: self.flag(element, "initialValue", true),
                 persistent: self.flag(element, "persistent", true),
                 values_from_trigger_time: self.flag(node, "useValuesFromTriggerTime", true),
-                delay,
+                delay: delay.map(|delay| self.namespace().time.scale(delay)),
                 priority,
                 assignments,
             };
@@ -47,9 +47,10 @@ impl Reader {
         let setter = format!("event `{name}`");
         let mut assignments = Vec::new();
         let mut places = HashMap::new();
-        for node in items(event, "listOfEventAssignments") {
+        for node in self.items(event, "listOfEventAssignments") {
             let target = self.target(node, &["variable"]);
             let (Some(value), Some(target)) = (self.formula(node, &setter), target) else { continue };
+            let value = target.factor.scale(value);
             self.forbid_constant(&target, &setter);
             self.check_unassigned(&target, &setter);
             if let Some(first) = places.insert(target.var, target.span) {

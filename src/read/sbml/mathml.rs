@@ -2,12 +2,11 @@
 
 use std::f64::consts::{E, PI};
 
-use roxmltree::Node;
-
 use super::attributes::number;
 use super::syntax::{Kind, Lambda, Math};
 use super::units::SBML_AVOGADRO;
 use super::xml;
+use super::xml::Node;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::model::expr::{Distribution, Expr};
 

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod checks;
+mod comp;
 mod declare;
 mod events;
 mod infix;
@@ -13,74 +14,86 @@ mod operators;
 mod reactions;
 mod resolve;
 mod rules;
+mod scope;
 mod syntax;
 mod units;
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::collections::{HashMap, HashSet};
 
-use roxmltree::Node;
-
-use super::xml;
-use crate::diagnostic::{Diagnostic, Findings, Result, Span};
+use super::xml::{self, Document, Node};
+use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::model::expr::Var;
 use crate::model::reactions::Network;
+pub use comp::import;
+use comp::{Composition, Place};
+use scope::{Factor, Meaning, Namespace, Symbol};
 
-/// What an id stands for.
-#[derive(Clone)]
-enum Symbol {
-    Variable(Var),
-    /// An index into the network's species.
-    Species(usize),
-    Function(Rc<syntax::Lambda>),
-    /// Something with no value, named by its noun.
-    Other(&'static str),
-}
-
-struct Reader {
+struct Reader<'c> {
+    whole: &'c Composition<'c>,
+    /// The instance being read, and the level of its file.
+    instance: usize,
     level: u32,
     network: Network,
-    symbols: HashMap<String, (Symbol, Span)>,
-    /// For each id, a reaction that has a local parameter of that id, and the parameter's place.
-    local_parameters: HashMap<String, (String, Span)>,
+    /// The ids of each instance.
+    namespaces: Vec<Namespace>,
+    /// What the elements of a model with submodels have become.
+    declared: HashMap<Place, Meaning>,
+    /// How replaced elements convert to their successors.
+    factors: HashMap<Place, Factor>,
+    /// The names given to elements of submodels.
+    qualified_names: HashSet<String>,
+    /// Compartments with no dimensions.
+    points: HashSet<Var>,
     /// The rule that sets each variable.
     ruled: HashMap<Var, Span>,
+    /// The initial assignment to each variable.
+    assigned: HashMap<Var, Span>,
     /// Formula nodes made so far, held against the limit on expanding function definitions.
     nodes: usize,
     findings: Findings,
 }
 
-pub fn read(root: Node) -> Result<(Network, Vec<Diagnostic>)> {
-    let (level, version) = level_and_version(root)?;
-    refuse_packages(root)?;
-    let model = xml::child(root, "model")
-        .ok_or_else(|| Diagnostic::error("this SBML file holds no <model>").at(xml::tag(root)))?;
+/// `documents` are the parsed files of `source`.
+pub fn read(source: &Source, documents: &[Document]) -> Result<(Network, Vec<Diagnostic>)> {
+    let whole = Composition::of(source, documents)?;
+    let (level, version) = level_and_version(documents[0].root())?;
+    let model = whole.instances[0].definition.model;
     let text_of = |name| xml::attribute(model, name).map(|found| found.0.to_owned());
     let mut reader = Reader {
+        whole: &whole,
+        instance: 0,
         level,
         network: Network {
             title: text_of("name").or(text_of("id")).unwrap_or_default(),
             format: format!("SBML Level {level} Version {version}"),
             ..Network::default()
         },
-        symbols: HashMap::new(),
-        local_parameters: HashMap::new(),
+        namespaces: whole.instances.iter().map(|_| Namespace::default()).collect(),
+        declared: HashMap::new(),
+        factors: HashMap::new(),
+        qualified_names: HashSet::new(),
+        points: HashSet::new(),
         ruled: HashMap::new(),
+        assigned: HashMap::new(),
         nodes: 0,
         findings: Findings::default(),
     };
-    reader.check_elements(model);
-    reader.declare_quantities(model);
-    let reactions = reader.declare_reactions(model);
-    reader.declare_functions(model);
-    reader.declare_events(model);
+    reader.for_each_model(Reader::check_elements);
+    reader.for_each_model(Reader::declare_values);
+    reader.for_each_model(|reader, _| reader.read_conversions());
+    reader.for_each_model(Reader::declare_all_species);
+    let mut reactions = Vec::new();
+    reader.for_each_model(|reader, model| reactions.push(reader.declare_reactions(model)));
+    reader.for_each_model(Reader::declare_functions);
+    reader.for_each_model(Reader::declare_events);
 
-    reader.check_functions(model);
-    reader.read_reactions(reactions);
-    reader.read_rules(model);
-    reader.read_initial_assignments(model);
-    reader.read_events(model);
-    reader.read_constraints(model);
+    reader.for_each_model(Reader::check_functions);
+    let mut reactions = reactions.into_iter();
+    reader.for_each_model(|reader, _| reader.read_reactions(reactions.next().unwrap_or_default()));
+    reader.for_each_model(Reader::read_rules);
+    reader.for_each_model(Reader::read_initial_assignments);
+    reader.for_each_model(Reader::read_events);
+    reader.for_each_model(Reader::read_constraints);
     reader.check_network();
     Ok((reader.network, reader.findings.finish()?))
 }
@@ -106,15 +119,18 @@ fn refuse_packages(root: Node) -> Result<()> {
         let package = namespace.rsplit('/').nth(1).unwrap_or(namespace);
         let required = matches!(attribute.value().trim(), "true" | "1");
         // Editors declare packages that the model never uses.
-        let uses = |node: Node| {
+        let uses = |node: roxmltree::Node| {
             node.tag_name().namespace() == Some(namespace)
                 || node.attributes().any(|a| a.namespace() == Some(namespace))
         };
         let is_used = root.descendants().skip(1).any(uses);
-        if is_used && (required || package == "fbc") && !matches!(package, "l3v2extendedmath" | "distrib") {
+        if is_used
+            && (required || package == "fbc")
+            && !matches!(package, "l3v2extendedmath" | "distrib" | "comp")
+        {
             findings.push(
                 Diagnostic::error(format!("the SBML package `{package}` is not supported"))
-                    .label(attribute.range().into(), "the model's meaning depends on it"),
+                    .label(root.span(attribute.range()), "the model's meaning depends on it"),
             );
         }
     }
@@ -127,8 +143,11 @@ fn items<'a, 'i>(parent: Node<'a, 'i>, list: &'static str) -> impl Iterator<Item
 }
 
 fn core_children<'a, 'i>(parent: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
+    // A model definition belongs to the `comp` package, but what it holds does not.
+    let core =
+        if xml::name(parent) == "modelDefinition" { parent.document().root_element() } else { *parent };
     xml::elements(parent).filter(move |&node| {
-        node.tag_name().namespace() == parent.tag_name().namespace()
+        node.tag_name().namespace() == core.tag_name().namespace()
             && !matches!(xml::name(node), "notes" | "annotation" | "annotations")
     })
 }

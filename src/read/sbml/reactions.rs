@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use roxmltree::Node;
-
 use super::declare::duplicate;
 use super::resolve::Locals;
+use super::scope::{Meaning, deleted};
+use super::xml::Node;
 use super::{Reader, Symbol, items, xml};
 use crate::diagnostic::Diagnostic;
 use crate::model::expr::{Expr, Var};
@@ -18,21 +18,20 @@ pub struct Declared<'a, 'i> {
     locals: Locals,
 }
 
-impl Reader {
+impl Reader<'_> {
     pub(super) fn declare_reactions<'a, 'i>(&mut self, model: Node<'a, 'i>) -> Vec<Declared<'a, 'i>> {
         let mut reactions = Vec::new();
-        for node in items(model, "listOfReactions") {
+        for node in self.items(model, "listOfReactions") {
             let Some((id, span)) = self.id(node) else { continue };
-            let rate = self.variable(id, span, Role::Rate, false);
-            self.declare(id, span, Symbol::Variable(rate));
-            for reference in items(node, "listOfReactants").chain(items(node, "listOfProducts")) {
-                let Some((id, span)) = xml::attribute(reference, "id") else { continue };
+            let rate = self.declare_variable(node, (id, span), Role::Rate, false);
+            for reference in self.items(node, "listOfReactants").chain(self.items(node, "listOfProducts")) {
+                let Some(id) = xml::attribute(reference, "id") else { continue };
                 let constant = self.flag(reference, "constant", false);
-                let var = self.variable(id, span, Role::Stoichiometry, constant);
-                self.declare(id, span, Symbol::Variable(var));
+                self.declare_variable(reference, id, Role::Stoichiometry, constant);
             }
-            let law = xml::child(node, "kineticLaw");
-            let locals = law.map(|law| self.declare_locals(law, id)).unwrap_or_default();
+            let law = self.child(node, "kineticLaw");
+            let name = self.network[rate].name.clone();
+            let locals = law.map(|law| self.declare_locals(law, &name)).unwrap_or_default();
             reactions.push(Declared { node, rate, locals });
         }
         reactions
@@ -41,7 +40,7 @@ impl Reader {
     fn declare_locals(&mut self, law: Node, reaction: &str) -> Locals {
         let mut locals = Locals::new();
         let mut places = HashMap::new();
-        for node in items(law, "listOfParameters").chain(items(law, "listOfLocalParameters")) {
+        for node in self.items(law, "listOfParameters").chain(self.items(law, "listOfLocalParameters")) {
             let Some((id, span)) = self.id(node) else { continue };
             self.check_id(id, span);
             if let Some(first) = places.insert(id, span) {
@@ -49,24 +48,31 @@ impl Reader {
             }
             let var = self.variable(&format!("{reaction}.{id}"), span, Role::LocalParameter, true);
             self.network[var].initial = self.literal(node, "value");
-            self.local_parameters.entry(id.to_owned()).or_insert((reaction.to_owned(), span));
+            self.record(node, span, Symbol::Variable(var));
+            self.namespaces[self.instance]
+                .local_parameters
+                .entry(id.to_owned())
+                .or_insert((reaction.to_owned(), span));
             locals.insert(id.to_owned(), var.into());
         }
         locals
     }
 
     pub(super) fn read_reactions(&mut self, reactions: Vec<Declared>) {
-        for Declared { node, rate, locals } in reactions {
+        for Declared { node, rate, mut locals } in reactions {
             let name = self.network[rate].name.clone();
             let owner = format!("the rate of reaction `{name}`");
-            let law = xml::child(node, "kineticLaw");
+            let law = self.child(node, "kineticLaw");
+            locals.extend(law.into_iter().flat_map(|law| self.replaced_locals(law)));
             if let Some(formula) = law.and_then(|law| self.formula_with(law, &owner, &locals)) {
-                self.network[rate].law = Law::Assigned(formula);
+                let own = self.namespace();
+                let expr = own.time.divide(own.extent.multiply(formula.expr));
+                self.network[rate].law = Law::Assigned(Formula { expr, ..formula });
             }
-            for modifier in items(node, "listOfModifiers") {
+            for modifier in self.items(node, "listOfModifiers") {
                 self.species_of(modifier, &name);
             }
-            let mut side = |list| items(node, list).filter_map(|n| self.participant(n, &name)).collect();
+            let mut side = |list| self.items(node, list).filter_map(|n| self.participant(n, &name)).collect();
             let (reactants, products) = (side("listOfReactants"), side("listOfProducts"));
             let reversible = self.flag(node, "reversible", true);
             let fast = self.flag(node, "fast", false);
@@ -74,10 +80,22 @@ impl Reader {
         }
     }
 
+    /// A local parameter that is deleted is not among these, so it stops hiding the model's id.
+    fn replaced_locals(&self, law: Node) -> Locals {
+        let parameters = items(law, "listOfParameters").chain(items(law, "listOfLocalParameters"));
+        let replaced = parameters.filter(|&node| self.whole.fate(self.place(node)).is_some());
+        let entry = |node| {
+            let value = self.value_of(&self.successor_of(self.place(node))?)?;
+            Some((super::comp::id_of(node, self.level)?.0.to_owned(), value))
+        };
+        replaced.filter_map(entry).collect()
+    }
+
     fn species_of(&mut self, reference: Node, reaction: &str) -> Option<usize> {
         let (id, span) = self.required(reference, &["species", "specie"])?;
-        let found = match self.symbols.get(id) {
-            Some((Symbol::Species(index), _)) => Ok(*index),
+        let found = match self.lookup(id) {
+            Some(Meaning { symbol: Symbol::Species(index), .. }) => Ok(index),
+            Some(gone @ Meaning { symbol: Symbol::Deleted, .. }) => Err(deleted(id, span, &gone)),
             _ => Err(Diagnostic::error(format!("reaction `{reaction}` uses `{id}`, which is not a species"))
                 .at(span)
                 .help("check the spelling, or declare it in the model's <listOfSpecies>")),
@@ -91,9 +109,9 @@ impl Reader {
         let given = self.number(node, "stoichiometry");
         let value = given.unwrap_or(1.0) / self.number(node, "denominator").unwrap_or(1.0);
         let owner = format!("a stoichiometry of reaction `{reaction}`");
-        let math = xml::child(node, "stoichiometryMath").and_then(|math| self.formula(math, &owner));
-        let named = xml::attribute(node, "id").and_then(|(id, _)| match self.symbols.get(id) {
-            Some((Symbol::Variable(var), _)) if self.network[*var].role == Role::Stoichiometry => Some(*var),
+        let math = self.child(node, "stoichiometryMath").and_then(|math| self.formula(math, &owner));
+        let named = xml::attribute(node, "id").and_then(|(id, _)| match self.lookup(id)?.symbol {
+            Symbol::Variable(var) if self.network[var].role == Role::Stoichiometry => Some(var),
             _ => None,
         });
         let stoichiometry = match (named, math) {

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use roxmltree::Node;
-
+use super::comp::Place;
+use super::scope::{Meaning, deleted};
 use super::syntax::{Kind, Math};
 use super::xml::MAX_DEPTH;
-use super::{Reader, Symbol, infix, items, mathml, operators, xml};
+use super::xml::Node;
+use super::{Reader, Symbol, infix, mathml, operators, xml};
 use crate::diagnostic::{Diagnostic, Span, count};
-use crate::model::expr::{Expr, Var};
+use crate::model::expr::{Expr, Op, Var};
 use crate::model::reactions::Formula;
 
 /// How many numbers, names and operators a model's formulas may hold once expanded.
@@ -25,19 +26,20 @@ struct Scope<'a> {
     owner: &'a str,
     locals: &'a Locals,
     /// The function being expanded, and the scope that called it.
-    function: Option<(&'a str, Option<&'a Scope<'a>>)>,
+    function: Option<(Place, Option<&'a Scope<'a>>)>,
 }
 
 impl Scope<'_> {
-    fn is_inside(&self, name: &str) -> bool {
-        self.function.is_some_and(|(own, caller)| own == name || caller.is_some_and(|c| c.is_inside(name)))
+    fn is_inside(&self, function: Place) -> bool {
+        self.function
+            .is_some_and(|(own, caller)| own == function || caller.is_some_and(|c| c.is_inside(function)))
     }
 }
 
 /// A limit was passed, so the formula is given up.
 struct TooLarge(String);
 
-impl Reader {
+impl Reader<'_> {
     /// The formula of an element, if it has one.
     pub(super) fn formula(&mut self, node: Node, owner: &str) -> Option<Formula> {
         self.formula_with(node, owner, &Locals::new())
@@ -55,15 +57,17 @@ impl Reader {
 
     /// Finds the faults of every function definition, whether it is called or not.
     pub(super) fn check_functions(&mut self, model: Node) {
-        for node in items(model, "listOfFunctionDefinitions") {
+        for node in self.items(model, "listOfFunctionDefinitions") {
             let Some((id, span)) = xml::attribute(node, "id") else { continue };
-            let Some((Symbol::Function(lambda), _)) = self.symbols.get(id).cloned() else { continue };
+            let Some(Meaning { symbol: Symbol::Function(lambda), place, .. }) = self.lookup(id) else {
+                continue;
+            };
             let Some(body) = &lambda.body else { continue };
             let locals = lambda.parameters.iter().map(|p| (p.clone(), Expr::Var(Var(0)))).collect();
             let owner = format!("function `{id}`");
             self.resolve_all(
                 body,
-                &Scope { owner: &owner, locals: &locals, function: Some((id, None)) },
+                &Scope { owner: &owner, locals: &locals, function: Some((place, None)) },
                 span,
             );
         }
@@ -98,6 +102,7 @@ impl Reader {
             operands.iter().map(|operand| self.resolve(operand, scope, depth + 1)).collect()
         };
         let outcome = match &math.kind {
+            Kind::Leaf(Expr::Time) => Ok(self.namespace().time.divide(Expr::Time)),
             Kind::Leaf(leaf) => Ok(leaf.clone()),
             Kind::Name(name) => match scope.locals.get(name) {
                 Some(local) => self.spend(local.size()).map(|()| Ok(local.clone()))?,
@@ -107,14 +112,17 @@ impl Reader {
             Kind::Operator(name, pieces) if name == "piecewise" && depth + pieces.len() / 2 > MAX_DEPTH => {
                 return Err(too_deep());
             }
-            Kind::Operator(name, operands) => {
-                let operands = resolve_each(operands)?;
+            Kind::Operator(name, written) => {
+                let operands = resolve_each(written)?;
                 if let ("eq" | "lt" | "leq" | "gt" | "geq", [_, repeated @ .., _]) =
                     (&name[..], &operands[..])
                 {
                     self.spend(repeated.iter().map(Expr::size).sum())?;
                 }
-                let applied = operators::apply(name, operands);
+                if matches!(&name[..], "delay" | "rateOf") {
+                    self.spend(self.namespace().time.size())?;
+                }
+                let applied = self.apply(name, written, operands, scope);
                 let applied = applied.map_err(|fault| Diagnostic::error(fault).at(math.span));
                 match applied {
                     Ok(pieces) if name == "piecewise" => Ok(within_depth(pieces)?),
@@ -126,7 +134,35 @@ impl Reader {
                 self.expand(name, math.span, arguments, scope, depth)?
             }
         };
-        Ok(self.keep(outcome).unwrap_or(FAULTY))
+        let expr = self.keep(outcome).unwrap_or(FAULTY);
+        // Conversion factors make one name into several terms.
+        if matches!(math.kind, Kind::Leaf(_) | Kind::Name(_)) && self.instance > 0 {
+            self.spend(expr.size() - 1)?;
+        }
+        Ok(expr)
+    }
+
+    /// Applies an operator. Those that involve time get it in the main model's units.
+    fn apply(
+        &self,
+        name: &str,
+        written: &[Math],
+        operands: Vec<Expr>,
+        scope: &Scope,
+    ) -> Result<Expr, String> {
+        let time = &self.namespace().time;
+        let is_id = matches!(written, [Math { kind: Kind::Name(_), .. }]) && scope.function.is_none();
+        match (name, &operands[..]) {
+            ("delay", [value, lag]) => {
+                operators::apply(name, vec![value.clone(), time.multiply(lag.clone())])
+            }
+            // An id that is replaced with a conversion factor.
+            ("rateOf", [Expr::Apply(Op::Div, parts)]) if is_id => {
+                Ok(time.multiply(operators::apply(name, vec![parts[0].clone()])? / parts[1].clone()))
+            }
+            ("rateOf", _) => Ok(time.multiply(operators::apply(name, operands)?)),
+            _ => operators::apply(name, operands),
+        }
     }
 
     fn global(&self, name: &str, span: Span, scope: &Scope) -> Result<Expr, Diagnostic> {
@@ -143,11 +179,12 @@ impl Reader {
                 .label(declared, format!("`{name}` is {noun}, which has no value"))
         };
         let unknown = "not a species, compartment or global parameter";
-        match (self.symbols.get(name), self.local_parameters.get(name)) {
-            (Some((Symbol::Variable(var), _)), _) => Ok(Expr::Var(*var)),
-            (Some((Symbol::Species(index), _)), _) => Ok(self.network.species[*index].symbol().into()),
-            (Some((Symbol::Function(_), declared)), _) => Err(valueless("a function", *declared)),
-            (Some((Symbol::Other(noun), declared)), _) => Err(valueless(noun, *declared)),
+        match (self.lookup(name), self.namespace().local_parameters.get(name)) {
+            (Some(meaning), _) => self.value_of(&meaning).ok_or_else(|| match meaning.symbol {
+                Symbol::Deleted => deleted(name, span, &meaning),
+                Symbol::Other(noun) => valueless(noun, meaning.span),
+                _ => valueless("a function", meaning.span),
+            }),
             (None, Some((reaction, declared))) => Err(unseen()
                 .label(span, unknown)
                 .label(*declared, format!("this `{name}` belongs to reaction `{reaction}` alone"))
@@ -167,14 +204,16 @@ impl Reader {
         depth: usize,
     ) -> Result<Result<Expr, Diagnostic>, TooLarge> {
         let fault = |message: String| Diagnostic::error(message).at(span);
-        let Some((Symbol::Function(lambda), declared)) = self.symbols.get(name).cloned() else {
+        // A function that replaces another calls the functions of its own model.
+        let found = self.lookup_in(scope.function.map_or(self.instance, |(own, _)| own.instance), name);
+        let Some(Meaning { symbol: Symbol::Function(lambda), span: declared, place, .. }) = found else {
             return Ok(Err(fault(format!(
                 "{} calls `{name}`, which is not a defined function",
                 scope.owner
             ))));
         };
         let refuse = |message: String| Ok(Err(fault(message).label(declared, "defined here")));
-        if scope.is_inside(name) {
+        if scope.is_inside(place) {
             return refuse(format!("function `{name}` calls itself, which SBML forbids"));
         }
         let Some(body) = &lambda.body else {
@@ -186,7 +225,7 @@ impl Reader {
         }
         let locals = lambda.parameters.iter().cloned().zip(arguments).collect();
         let owner = format!("function `{name}`");
-        let inner = Scope { owner: &owner, locals: &locals, function: Some((name, Some(scope))) };
+        let inner = Scope { owner: &owner, locals: &locals, function: Some((place, Some(scope))) };
         self.resolve(body, &inner, depth + 1).and_then(within_depth).map(Ok)
     }
 }

@@ -1,10 +1,8 @@
 //! Reads rules, initial assignments and constraints.
 
-use std::collections::HashMap;
-
-use roxmltree::Node;
-
-use super::{Reader, Symbol, items, xml};
+use super::scope::{Factor, Meaning, deleted};
+use super::xml::Node;
+use super::{Reader, Symbol, xml};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Role, Species};
@@ -16,14 +14,20 @@ pub struct Target<'a> {
     /// What the id means in formulas.
     pub var: Var,
     pub species: Option<Species>,
+    /// Converts what is given to the id into a value of `var`.
+    pub factor: Factor,
 }
 
-impl Reader {
+impl Reader<'_> {
     pub(super) fn target<'a>(&mut self, node: Node<'a, '_>, attributes: &[&str]) -> Option<Target<'a>> {
         let (id, span) = self.required(node, attributes)?;
-        let found = match self.symbols.get(id) {
-            Some((Symbol::Variable(var), _)) if self.network[*var].role != Role::Rate => Ok((*var, None)),
-            Some((Symbol::Species(index), _)) => {
+        let meaning = self.lookup(id);
+        let found = match &meaning {
+            Some(Meaning { symbol: Symbol::Variable(var), .. }) if self.network[*var].role != Role::Rate => {
+                Ok((*var, None))
+            }
+            Some(gone @ Meaning { symbol: Symbol::Deleted, .. }) => Err(deleted(id, span, gone)),
+            Some(Meaning { symbol: Symbol::Species(index), .. }) => {
                 let species = self.network.species[*index].clone();
                 Ok((species.symbol(), Some(species)))
             }
@@ -33,7 +37,8 @@ impl Reader {
             ))
             .label(span, "not a species, compartment, global parameter or species reference")),
         };
-        self.keep(found).map(|(var, species)| Target { id, span, var, species })
+        let (var, species) = self.keep(found)?;
+        Some(Target { id, span, var, species, factor: meaning?.factor })
     }
 
     pub(super) fn forbid_constant(&mut self, target: &Target, setter: &str) {
@@ -60,7 +65,7 @@ impl Reader {
     }
 
     pub(super) fn read_rules(&mut self, model: Node) {
-        for node in items(model, "listOfRules") {
+        for node in self.items(model, "listOfRules") {
             if xml::name(node) == "algebraicRule" {
                 let formula = self.formula(node, "an algebraic rule");
                 self.network.algebraic_rules.extend(formula);
@@ -75,6 +80,7 @@ impl Reader {
         let target = self.target(node, if self.level == 1 { &level_1 } else { &["variable"] });
         let owner = target.as_ref().map_or("a rule".to_owned(), |t| format!("the rule for `{}`", t.id));
         let (Some(formula), Some(target)) = (self.formula(node, &owner), target) else { return };
+        let formula = target.factor.scale(formula);
         self.forbid_constant(&target, "a rule");
         if let Some(first) = self.ruled.insert(target.var, target.span) {
             self.findings.push(set_twice(&target, "two rules", first));
@@ -93,29 +99,29 @@ impl Reader {
         }
         let variable = &mut self.network[target.var];
         if is_rate {
-            variable.law = Law::Rate(formula);
+            let expr = self.namespaces[self.instance].time.divide(formula.expr);
+            variable.law = Law::Rate(Formula { expr, ..formula });
         } else {
             (variable.initial, variable.law) = (None, Law::Assigned(formula));
         }
     }
 
     pub(super) fn read_initial_assignments(&mut self, model: Node) {
-        let mut assigned = HashMap::new();
-        for node in items(model, "listOfInitialAssignments") {
+        for node in self.items(model, "listOfInitialAssignments") {
             let target = self.target(node, &["symbol"]);
             let id = target.as_ref().map_or("?", |target| target.id);
             let formula = self.formula(node, &format!("the initial assignment to `{id}`"));
             let (Some(formula), Some(target)) = (formula, target) else { continue };
-            if let Some(first) = assigned.insert(target.var, target.span) {
+            if let Some(first) = self.assigned.insert(target.var, target.span) {
                 self.findings.push(set_twice(&target, "two initial assignments", first));
             } else if self.check_unassigned(&target, "an initial assignment") {
-                self.network.set_initial(target.var, formula);
+                self.network.set_initial(target.var, target.factor.scale(formula));
             }
         }
     }
 
     pub(super) fn read_constraints(&mut self, model: Node) {
-        for node in items(model, "listOfConstraints") {
+        for node in self.items(model, "listOfConstraints") {
             if let Some(formula) = self.formula(node, "a constraint") {
                 let message = "this constraint is not checked while the model runs";
                 self.findings.push(Diagnostic::warning(message).at(formula.span));

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use roxmltree::Node;
-
+use super::comp::{Composition, Definition, Place};
+use super::xml::Node;
 use super::{items, xml};
 
 /// The SI value, which converts moles to molecules.
@@ -19,7 +19,8 @@ pub struct Units<'a> {
 }
 
 impl<'a> Units<'a> {
-    pub fn read(model: Node<'a, '_>, level: u32) -> Self {
+    pub fn read(whole: &Composition<'a>, instance: usize) -> Self {
+        let Definition { model, level, .. } = *whole.instances[instance].definition;
         let mut defined = HashMap::new();
         let mut substance = text(model, "substanceUnits");
         let mut extent = text(model, "extentUnits");
@@ -29,7 +30,7 @@ impl<'a> Units<'a> {
         }
         for definition in items(model, "listOfUnitDefinitions") {
             let id = text(definition, "id").or(text(definition, "name")).unwrap_or_default();
-            defined.insert(id, molecules_in(definition));
+            defined.insert(id, molecules_in(whole.node(whole.heir(Place::of(instance, definition)))));
         }
         Self { defined, substance, extent }
     }

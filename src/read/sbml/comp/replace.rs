@@ -1,0 +1,142 @@
+//! Follows references into submodels, and records deletions and replacements.
+
+use super::{Composition, Fate, Place, is_comp, items, required};
+use crate::diagnostic::{Diagnostic, Findings, Result};
+use crate::read::xml::{self, Node};
+
+type Outcome<T = ()> = Result<T, Diagnostic>;
+
+impl Composition<'_> {
+    /// Inner models come first, so that each model sees its submodels as finished wholes.
+    pub(super) fn settle_fates(&mut self) -> Result<()> {
+        let mut findings = Findings::default();
+        for instance in (0..self.instances.len()).rev() {
+            let definition = self.instances[instance].definition.clone();
+            let mut outcomes = Vec::new();
+            for submodel in items(definition.model, "listOfSubmodels") {
+                let inner = self.submodels[&Place::of(instance, submodel)];
+                for deletion in items(submodel, "listOfDeletions") {
+                    outcomes.push(self.delete(inner, deletion, Place::of(instance, deletion)));
+                }
+            }
+            for &(element, link) in &definition.replacements {
+                outcomes.push(self.link(instance, element, link));
+            }
+            outcomes.into_iter().filter_map(Result::err).for_each(|error| findings.push(error));
+        }
+        findings.finish().map(drop)
+    }
+
+    /// The element of `instance`, or of a submodel of it, that `reference` points at.
+    fn follow(&self, instance: usize, reference: Node) -> Outcome<Place> {
+        const KINDS: [(&str, &str); 4] = [
+            ("idRef", "element with the id"),
+            ("portRef", "port"),
+            ("metaIdRef", "element with the metaid"),
+            ("unitRef", "unit definition"),
+        ];
+        let fault = |what| Diagnostic::error(format!("<{}> {what}", xml::name(reference)));
+        let mut given =
+            KINDS.iter().filter_map(|&(kind, noun)| Some((kind, noun, xml::attribute(reference, kind)?)));
+        let (Some((kind, noun, (id, span))), None) = (given.next(), given.next()) else {
+            return Err(fault("needs exactly one of `idRef`, `portRef`, `metaIdRef` and `unitRef`")
+                .at(xml::tag(reference)));
+        };
+        let definition = &self.instances[instance].definition;
+        let Some(&node) = definition.targets.get(&(kind, id)) else {
+            return Err(Diagnostic::error(format!("the model referred to has no {noun} `{id}`"))
+                .at(span)
+                .label(xml::tag(definition.model), "this is the model"));
+        };
+        let place = match kind {
+            "portRef" if is_comp(reference, "port") => return Err(fault("cannot point at a port").at(span)),
+            "portRef" => self.follow(instance, node)?,
+            _ => Place::of(instance, node),
+        };
+        let deeper = xml::elements(reference).find(|&n| is_comp(n, "sBaseRef") || is_comp(n, "sbaseRef"));
+        match (deeper, self.submodels.get(&place)) {
+            (None, _) => Ok(place),
+            (Some(deeper), Some(&inner)) => self.follow(inner, deeper),
+            (Some(deeper), None) => Err(Diagnostic::error(format!("`{id}` is not a submodel"))
+                .at(span)
+                .label(xml::tag(deeper), "but this looks inside it")),
+        }
+    }
+
+    fn delete(&mut self, inner: usize, deletion: Node, cause: Place) -> Outcome {
+        let target = self.follow(inner, deletion)?;
+        // An element that a `<replacedBy>` has brought in goes by the name of the target.
+        let heir = self.heir(target);
+        let doomed = if self.namesake(heir) == target { heir } else { target };
+        self.fates.entry(doomed).or_insert(Fate { cause, successor: None });
+        Ok(())
+    }
+
+    /// Records the `<replacedElement>` or `<replacedBy>` of `element`.
+    fn link(&mut self, instance: usize, element: Node, link: Node) -> Outcome {
+        let targets = &self.instances[instance].definition.targets;
+        let find = |attribute, kind| {
+            let (id, span) = required(link, attribute)?;
+            let found = targets.get(&("idRef", id)).copied().filter(|&node| is_comp(node, kind));
+            found.ok_or_else(|| Diagnostic::error(format!("this model has no {kind} `{id}`")).at(span))
+        };
+        let inner = self.submodels[&Place::of(instance, find("submodelRef", "submodel")?)];
+        // Standing in for a deletion is a note for the modeller, and changes nothing.
+        if xml::attribute(link, "deletion").is_some() {
+            return find("deletion", "deletion").map(drop);
+        }
+        let (own, cause) = (Place::of(instance, element), Place::of(instance, link));
+        let target = self.follow(inner, link)?;
+        let heir = self.heir(target);
+        let is_inward = is_comp(link, "replacedBy");
+        let (old, new) = if is_inward { (own, target) } else { (heir, own) };
+        self.check_kinds(old, new, link)?;
+        let fault = |message: &str, earlier: Fate| {
+            Diagnostic::error(message).at(xml::tag(link)).label(xml::tag(self.node(earlier.cause)), "by this")
+        };
+        if let Some(earlier) = self.succession(target).find(|fate| {
+            self.converts(*fate)
+                || (fate.cause.instance == instance && fate.successor.is_some() && !is_inward)
+        }) {
+            let is_repeat = heir == own && xml::attribute(link, "conversionFactor").is_none();
+            return match is_repeat && self.succession(target).all(|fate| !self.converts(fate)) {
+                true => Ok(()),
+                false => Err(fault("this points at an element that is already replaced", earlier)),
+            };
+        }
+        if is_inward {
+            if let Some(deleted) = self.fate(heir).or_else(|| self.removal(heir.instance)) {
+                return Err(fault("<replacedBy> points at an element that is deleted", deleted));
+            }
+            if heir == own {
+                return Err(Diagnostic::error("these elements replace each other").at(xml::tag(link)));
+            }
+            self.namesakes.insert(heir, own);
+        }
+        self.fates.insert(old, Fate { cause, successor: Some(new) });
+        Ok(())
+    }
+
+    fn converts(&self, fate: Fate) -> bool {
+        xml::attribute(self.node(fate.cause), "conversionFactor").is_some()
+    }
+
+    /// Like replaces like, but anything with a value may replace a parameter.
+    fn check_kinds(&self, old: Place, new: Place, link: Node) -> Outcome {
+        let kind = |place| match xml::name(self.node(place)) {
+            "localParameter" => "parameter",
+            "specie" => "species",
+            "specieReference" => "speciesReference",
+            name if name.ends_with("Rule") => "rule",
+            name => name,
+        };
+        let has_value = matches!(kind(new), "compartment" | "species" | "speciesReference" | "reaction");
+        if kind(old) == kind(new) || (kind(old) == "parameter" && has_value) {
+            return Ok(());
+        }
+        let (old, new) = (self.node(old), self.node(new));
+        Err(Diagnostic::error(format!("a <{}> cannot replace a <{}>", xml::name(new), xml::name(old)))
+            .at(xml::tag(link))
+            .label(xml::tag(old), "this would be replaced"))
+    }
+}

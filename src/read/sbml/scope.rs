@@ -1,0 +1,244 @@
+//! What an id means in the model or submodel being read, and how its units convert to the main model's.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::comp::{self, Place};
+use super::syntax::Lambda;
+use super::xml::{self, Node};
+use super::{Reader, items};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::expr::{Expr, Var};
+use crate::model::reactions::{Formula, Role};
+
+/// How many parameters may go into one conversion.
+const MAX_FACTORS: usize = 100;
+
+/// What an id stands for.
+#[derive(Clone)]
+pub enum Symbol {
+    Variable(Var),
+    /// An index into the network's species.
+    Species(usize),
+    Function(Rc<Lambda>),
+    /// Something with no value, named by its noun.
+    Other(&'static str),
+    Deleted,
+}
+
+/// The element that an id leads to.
+#[derive(Clone)]
+pub struct Meaning {
+    pub symbol: Symbol,
+    pub place: Place,
+    /// Where it is declared, or deleted.
+    pub span: Span,
+    /// The element's value is the id's value times this.
+    pub factor: Factor,
+}
+
+/// A product of conversion factors.
+#[derive(Clone, Default)]
+pub struct Factor(Option<Expr>);
+
+/// The ids of one instance.
+#[derive(Default)]
+pub struct Namespace {
+    pub symbols: HashMap<String, Meaning>,
+    /// For each id, a reaction that has a local parameter of that id, and the parameter's place.
+    pub local_parameters: HashMap<String, (String, Span)>,
+    /// The main model's time in one unit of this model's.
+    pub time: Factor,
+    /// The main model's extent in one unit of this model's.
+    pub extent: Factor,
+}
+
+impl Factor {
+    pub fn is_one(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.as_ref().map_or(0, Expr::size)
+    }
+
+    pub fn multiply(&self, expr: Expr) -> Expr {
+        self.0.iter().fold(expr, |expr, factor| expr * factor.clone())
+    }
+
+    pub fn divide(&self, expr: Expr) -> Expr {
+        self.0.iter().fold(expr, |expr, factor| expr / factor.clone())
+    }
+
+    fn times(self, other: Expr) -> Self {
+        Self(Some(self.multiply(other)))
+    }
+
+    pub fn scale(&self, formula: Formula) -> Formula {
+        Formula { expr: self.multiply(formula.expr), ..formula }
+    }
+}
+
+impl<'c> Reader<'c> {
+    /// Calls `read` on the model of every instance that is part of the whole.
+    pub(super) fn for_each_model(&mut self, mut read: impl FnMut(&mut Self, Node<'c, 'c>)) {
+        let whole = self.whole;
+        for (index, instance) in whole.instances.iter().enumerate() {
+            if whole.removal(index).is_none() {
+                (self.instance, self.level) = (index, instance.definition.level);
+                read(self, instance.definition.model);
+            }
+        }
+    }
+
+    pub(super) fn namespace(&self) -> &Namespace {
+        &self.namespaces[self.instance]
+    }
+
+    pub(super) fn place(&self, node: Node) -> Place {
+        Place::of(self.instance, node)
+    }
+
+    /// The elements of a list that are neither deleted nor replaced.
+    pub(super) fn items<'a, 'i>(
+        &self,
+        parent: Node<'a, 'i>,
+        list: &'static str,
+    ) -> impl Iterator<Item = Node<'a, 'i>> + use<'a, 'i, 'c> {
+        let (whole, instance) = (self.whole, self.instance);
+        items(parent, list).filter(move |&node| whole.keeps(instance, node))
+    }
+
+    pub(super) fn child<'a, 'i>(&self, parent: Node<'a, 'i>, name: &str) -> Option<Node<'a, 'i>> {
+        xml::child(parent, name).filter(|&node| self.whole.keeps(self.instance, node))
+    }
+
+    /// The name in results and messages of the element `node`, whose id is `id`.
+    pub(super) fn name(&mut self, node: Node, id: &str) -> String {
+        let namesake = self.whole.namesake(self.place(node));
+        let instance = &self.whole.instances[namesake.instance];
+        let declared = comp::id_of(self.whole.node(namesake), instance.definition.level);
+        let (id, span) = declared.unwrap_or((id, xml::tag(node)));
+        let wanted = format!("{}{id}", instance.prefix);
+        if namesake.instance == 0 {
+            return wanted;
+        }
+        let main = &self.whole.instances[0].definition.targets;
+        let mut name = wanted.clone();
+        while main.contains_key(&("idRef", &name[..])) || !self.qualified_names.insert(name.clone()) {
+            name.push('_');
+        }
+        if name != wanted {
+            let message = format!("the name `{wanted}` is taken, so this element is called `{name}`");
+            self.findings.push(Diagnostic::warning(message).at(span));
+        }
+        name
+    }
+
+    pub(super) fn lookup(&self, id: &str) -> Option<Meaning> {
+        self.lookup_in(self.instance, id)
+    }
+
+    pub(super) fn lookup_in(&self, instance: usize, id: &str) -> Option<Meaning> {
+        if let Some(own) = self.namespaces[instance].symbols.get(id) {
+            return Some(own.clone());
+        }
+        let node = *self.whole.instances[instance].definition.targets.get(&("idRef", id))?;
+        self.successor_of(Place::of(instance, node))
+    }
+
+    /// What stands for an element that is deleted or replaced, once that has been declared.
+    pub(super) fn successor_of(&self, place: Place) -> Option<Meaning> {
+        let heir = self.whole.heir(place);
+        let factor = self.factors.get(&place).cloned().unwrap_or_default();
+        if let Some(survivor) = self.declared.get(&heir) {
+            return Some(Meaning { factor, ..survivor.clone() });
+        }
+        let node = self.whole.node(heir);
+        let mut around =
+            node.ancestors().map(|outer| Place::of(heir.instance, node.in_same_file(outer.id())));
+        let fate = around.find_map(|outer| self.whole.fate(outer)).or(self.whole.removal(heir.instance))?;
+        Some(Meaning {
+            symbol: Symbol::Deleted,
+            place: heir,
+            span: xml::tag(self.whole.node(fate.cause)),
+            factor,
+        })
+    }
+
+    /// The value of an id in the units of the instance that uses it, if it has a value.
+    pub(super) fn value_of(&self, meaning: &Meaning) -> Option<Expr> {
+        let value = match meaning.symbol {
+            Symbol::Species(index) => self.network.species[index].symbol().into(),
+            // Rates are kept in the main model's units. A replacement's factor converts from the
+            // units of the innermost model that holds both ends of it.
+            Symbol::Variable(var) if self.network[var].role == Role::Rate => {
+                let holds_both =
+                    |&outer: &usize| self.whole.lineage(meaning.place.instance).any(|other| other == outer);
+                let shared = &self.namespaces[self.whole.lineage(self.instance).find(holds_both)?];
+                shared.extent.divide(shared.time.multiply(var.into()))
+            }
+            Symbol::Variable(var) => var.into(),
+            _ => return None,
+        };
+        Some(meaning.factor.divide(value))
+    }
+
+    /// Works out the current instance's conversions. Parameters are declared by now.
+    pub(super) fn read_conversions(&mut self) {
+        let instance = &self.whole.instances[self.instance];
+        if let Some(origin) = instance.origin {
+            let outer = &self.namespaces[origin.instance];
+            let (time, extent) = (outer.time.clone(), outer.extent.clone());
+            let time = self.extend(time, origin, "timeConversionFactor", &mut 0);
+            let extent = self.extend(extent, origin, "extentConversionFactor", &mut 0);
+            let (time, extent) = (self.keep(time), self.keep(extent));
+            let own = &mut self.namespaces[self.instance];
+            (own.time, own.extent) = (time.unwrap_or_default(), extent.unwrap_or_default());
+        }
+        for &node in instance.definition.targets.values() {
+            let place = self.place(node);
+            let factor = self.factor_of(place, &mut 0);
+            if let Some(factor) = self.keep(factor).filter(|factor| !factor.is_one()) {
+                self.factors.insert(place, factor);
+            }
+        }
+    }
+
+    fn factor_of(&self, replaced: Place, used: &mut usize) -> Result<Factor, Diagnostic> {
+        let extend = |factor, fate: comp::Fate| self.extend(factor, fate.cause, "conversionFactor", used);
+        self.whole.succession(replaced).try_fold(Factor::default(), extend)
+    }
+
+    /// `factor` times the parameter that an attribute of `owner` names, if there is that attribute.
+    fn extend(
+        &self,
+        factor: Factor,
+        owner: Place,
+        attribute: &str,
+        used: &mut usize,
+    ) -> Result<Factor, Diagnostic> {
+        let Some((id, span)) = xml::attribute(self.whole.node(owner), attribute) else { return Ok(factor) };
+        *used += 1;
+        if *used > MAX_FACTORS {
+            let message = format!("conversion factors form a cycle, or a product of more than {MAX_FACTORS}");
+            return Err(Diagnostic::error(message).at(span));
+        }
+        let declared = self.whole.instances[owner.instance].definition.targets.get(&("idRef", id));
+        match (declared, self.lookup_in(owner.instance, id).map(|meaning| meaning.symbol)) {
+            (Some(&node), Some(Symbol::Variable(var))) if self.network[var].role == Role::Parameter => {
+                Ok(factor.times(self.factor_of(Place::of(owner.instance, node), used)?.divide(var.into())))
+            }
+            _ => Err(Diagnostic::error(format!("there is no parameter `{id}`"))
+                .label(span, "a conversion factor is a parameter of the model in which it is named")),
+        }
+    }
+}
+
+/// The error for a use at `span` of an id that a deletion or a replacement has removed.
+pub fn deleted(id: &str, span: Span, meaning: &Meaning) -> Diagnostic {
+    Diagnostic::error(format!("`{id}` is used, but is deleted from its submodel"))
+        .at(span)
+        .label(meaning.span, "removed by this")
+        .help("delete what uses it too, or replace it")
+}
