@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use super::console::{Console, print};
-use crate::diagnostic::{Failure, Result, Severity, Source, count};
+use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count};
 use crate::emit::program::{Method, Options};
 use crate::emit::{self};
 use crate::model::Model;
 use crate::model::expr::Var;
 use crate::model::reactions::{Law, Network, Role};
+use crate::read;
+
+/// How many warnings about units are shown in full, unless all are asked for.
+const UNIT_WARNINGS: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,11 +21,15 @@ pub struct Arguments {
     /// Also fail if this method cannot simulate the model, and show its warnings
     #[arg(long, value_enum)]
     method: Option<Method>,
+    /// Show every warning about units, not only the first few
+    #[arg(long)]
+    all_units: bool,
 }
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     let (model, source) = console.read_model(&arguments.model)?;
     let Model::Reactions(network) = &model;
+    show_units(&read::unit_warnings(&source)?, arguments.all_units, console);
     let title: String = network.title.chars().filter(|c| !c.is_control()).collect();
     print(&format!("{}: {}, reactions", source.name, network.format))?;
     for line in (!title.is_empty()).then_some(title).into_iter().chain(contents(network)) {
@@ -34,6 +42,18 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
             Ok(())
         }
         None => print(&format!("  {}", fitness_for_ssa(model, &source))),
+    }
+}
+
+fn show_units(warnings: &[Diagnostic], all: bool, console: &Console) {
+    let (shown, rest) =
+        warnings.split_at(if all { warnings.len() } else { warnings.len().min(UNIT_WARNINGS) });
+    // One at a time, as the console cuts a long list short.
+    shown.chunks(1).for_each(|warning| console.show(warning));
+    if !rest.is_empty() {
+        let summary =
+            Diagnostic::warning(format!("units are inconsistent in {}", count(rest.len(), "more place")));
+        console.show(&[summary.help("`check --all-units` shows them; units change no result")]);
     }
 }
 

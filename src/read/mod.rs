@@ -41,3 +41,8 @@ pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
             .into()),
     }
 }
+
+/// The warnings about the units of a reaction network that [`model`] has accepted.
+pub fn unit_warnings(source: &Source) -> Result<Vec<Diagnostic>> {
+    sbml::check_units(source, &source.files().map(xml::parse).collect::<Result<Vec<_>>>()?)
+}

@@ -235,6 +235,19 @@ fn wrong_references_are_errors() {
 }
 
 #[test]
+fn check_warns_of_a_replacement_in_other_units() {
+    let inner = plain(doubler()).replace(r#"id="x""#, r#"id="x" units="gram""#);
+    let check = |factor: &str| {
+        let own =
+            linked("z", 1.0, &replaces("a", &format!(r#"c:idRef="x" {factor}"#), "")).parameter("f", 1e-3);
+        let main = composed(own, &sub("a", "inner"), "").replace(r#"id="z""#, r#"id="z" units="kilogram""#);
+        Scratch::with(file(&main, &[("inner", &inner)], "")).run("check model.xml")
+    };
+    check("").ok().says(&["`z` (kg) replaces `x` (g)"]);
+    assert_eq!(check(r#"c:conversionFactor="f""#).ok().stderr, "");
+}
+
+#[test]
 fn runaway_expansion_is_refused() {
     let tower = |height: usize, ids: &[&str]| {
         let floor = |n: usize| {

@@ -15,3 +15,4 @@ mod reproducibility;
 mod stochastic;
 mod support;
 mod tables;
+mod units;

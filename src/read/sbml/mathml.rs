@@ -63,6 +63,8 @@ fn parse(node: Node, findings: &mut Findings) -> Math {
 }
 
 fn try_parse(node: Node, findings: &mut Findings) -> Result<Math, Diagnostic> {
+    let measure =
+        |value, unit: &str| Math { span: xml::tag(node), kind: Kind::Measure(value, unit.to_owned()) };
     let leaf = match xml::name(node) {
         "apply" => return apply(node, findings),
         "piecewise" => return piecewise(node, findings),
@@ -70,7 +72,10 @@ fn try_parse(node: Node, findings: &mut Findings) -> Result<Math, Diagnostic> {
             let (name, span) = xml::text(node);
             return Ok(Math { span, kind: Kind::Name(name) });
         }
-        "cn" => Expr::Number(literal(node)?),
+        "cn" => match node.attributes().find(|attribute| attribute.name() == "units") {
+            Some(unit) => return Ok(measure(literal(node)?, unit.value().trim())),
+            None => Expr::Number(literal(node)?),
+        },
         "csymbol" => match symbol(node)? {
             "time" => Expr::Time,
             "avogadro" => Expr::Number(SBML_AVOGADRO),
@@ -78,8 +83,8 @@ fn try_parse(node: Node, findings: &mut Findings) -> Result<Math, Diagnostic> {
         },
         "true" => Expr::Bool(true),
         "false" => Expr::Bool(false),
-        "pi" => Expr::Number(PI),
-        "exponentiale" => Expr::Number(E),
+        "pi" => return Ok(measure(PI, "dimensionless")),
+        "exponentiale" => return Ok(measure(E, "dimensionless")),
         "infinity" => Expr::Number(f64::INFINITY),
         "notanumber" => Expr::Number(f64::NAN),
         other => return Err(fault(node, format!("<{other}> is not a value in SBML's MathML"))),

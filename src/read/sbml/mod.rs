@@ -7,6 +7,7 @@ mod attributes;
 mod checks;
 mod comp;
 mod declare;
+mod dimensions;
 mod events;
 mod infix;
 mod mathml;
@@ -26,6 +27,7 @@ use crate::model::expr::Var;
 use crate::model::reactions::Network;
 pub use comp::import;
 use comp::{Composition, Place};
+pub use dimensions::check as check_units;
 use scope::{Factor, Meaning, Namespace, Symbol};
 
 struct Reader<'c> {

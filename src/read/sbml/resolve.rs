@@ -13,7 +13,7 @@ use crate::model::expr::{Expr, Op, Var};
 use crate::model::reactions::Formula;
 
 /// How many numbers, names and operators a model's formulas may hold once expanded.
-const MAX_NODES: usize = 5_000_000;
+pub const MAX_NODES: usize = 5_000_000;
 
 /// Stands for a faulty part, whose error has been reported.
 const FAULTY: Expr = Expr::Number(f64::NAN);
@@ -103,6 +103,7 @@ impl Reader<'_> {
         };
         let outcome = match &math.kind {
             Kind::Leaf(Expr::Time) => Ok(self.namespace().time.divide(Expr::Time)),
+            Kind::Measure(value, _) => Ok(Expr::Number(*value)),
             Kind::Leaf(leaf) => Ok(leaf.clone()),
             Kind::Name(name) => match scope.locals.get(name) {
                 Some(local) => self.spend(local.size()).map(|()| Ok(local.clone()))?,

@@ -11,6 +11,8 @@ pub struct Math {
 pub enum Kind {
     /// A number, a truth value or time.
     Leaf(Expr),
+    /// A number and the name of its unit.
+    Measure(f64, String),
     Name(String),
     /// A MathML operator. The degree of a root or base of a logarithm comes first.
     Operator(String, Vec<Math>),

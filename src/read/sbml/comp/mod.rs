@@ -118,6 +118,11 @@ impl<'a> Composition<'a> {
         self.fates.get(&place).copied()
     }
 
+    /// Every element that is deleted or replaced, in no order.
+    pub fn fates(&self) -> impl Iterator<Item = (Place, Fate)> {
+        self.fates.iter().map(|(&place, &fate)| (place, fate))
+    }
+
     /// The links from an element to the one that stands for it in the end.
     pub fn succession(&self, place: Place) -> impl Iterator<Item = Fate> {
         std::iter::successors(self.fate(place), |fate| self.fate(fate.successor?))

@@ -1,0 +1,183 @@
+//! Warns of inconsistent units. They change no result, as SBML never converts between units.
+
+mod declared;
+mod infer;
+mod unit;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::comp::{Composition, Place, id_of};
+use super::resolve::MAX_NODES;
+use super::{core_children, infix, items, mathml};
+use crate::diagnostic::{Diagnostic, Findings, Result, Source};
+use crate::read::xml::{self, Document, Node};
+use declared::{Declared, Quantities, Quantity, is_true, participants, quotient, text};
+use infer::{Clash, Inference, require};
+use unit::Unit;
+
+/// At most one warning for each formula, in file order. Each model of a hierarchy is checked
+/// once, in its own units.
+pub fn check(source: &Source, documents: &[Document]) -> Result<Vec<Diagnostic>> {
+    let whole = Composition::of(source, documents)?;
+    let mut findings = Findings::default();
+    let mut budget = MAX_NODES;
+    let mut models = HashMap::new();
+    let mut of_instances = Vec::new();
+    for instance in &whole.instances {
+        let declared = models.entry(Rc::as_ptr(&instance.definition)).or_insert_with(|| {
+            let declared = Declared::of(&instance.definition);
+            let mut checker = Checker { declared: &declared, budget: &mut budget, findings: &mut findings };
+            checker.model(instance.definition.model, instance.definition.level);
+            Rc::new(declared)
+        });
+        of_instances.push(declared.clone());
+    }
+    check_replacements(&whole, &of_instances, &mut findings);
+    findings.finish()
+}
+
+/// An element and the one that replaces it have the same unit, unless a factor converts them.
+fn check_replacements(whole: &Composition, declared: &[Rc<Declared>], findings: &mut Findings) {
+    let describe = |place: Place| {
+        let definition = &whole.instances[place.instance].definition;
+        let (id, span) = id_of(whole.node(place), definition.level)?;
+        let is_global = definition.targets.get(&("idRef", id)) == Some(&whole.node(place));
+        Some((id, span, declared[place.instance].unit_of(id).filter(|_| is_global)?))
+    };
+    for (place, fate) in whole.fates() {
+        let link = whole.node(fate.cause);
+        let (Some(old), Some(new)) = (describe(place), fate.successor.and_then(describe)) else { continue };
+        if text(link, "conversionFactor").is_none() && !old.2.matches(&new.2) {
+            let message = format!("`{}` ({}) replaces `{}` ({})", new.0, new.2, old.0, old.2);
+            let warning = Diagnostic::warning(message).at(xml::tag(link)).label(old.1, old.2.to_string());
+            findings.push(warning.help("replace it with a <replacedElement> that has a `conversionFactor`"));
+        }
+    }
+}
+
+struct Checker<'a> {
+    declared: &'a Declared<'a>,
+    budget: &'a mut usize,
+    findings: &'a mut Findings,
+}
+
+impl<'a> Checker<'a> {
+    fn model(&mut self, model: Node<'a, 'a>, level: u32) {
+        let declared = self.declared;
+        self.names_of_units(model);
+        for reaction in items(model, "listOfReactions") {
+            self.reaction(reaction, id_of(reaction, level).map_or("", |id| id.0));
+        }
+        self.amounts(model);
+        for rule in items(model, "listOfRules") {
+            let attributes =
+                if level == 1 { &["name", "species", "specie", "compartment"][..] } else { &["variable"] };
+            let Some(id) = attributes.iter().find_map(|name| text(rule, name)) else {
+                self.formula(rule, "an algebraic rule", None);
+                continue;
+            };
+            if xml::name(rule) == "rateRule" || text(rule, "type") == Some("rate") {
+                let unit = quotient(declared.unit_of(id), declared.standard("time"));
+                self.formula(rule, &format!("the rate rule for `{id}`"), unit);
+            } else {
+                self.formula(rule, &format!("the rule for `{id}`"), declared.unit_of(id));
+            }
+        }
+        for node in items(model, "listOfInitialAssignments") {
+            let id = text(node, "symbol").unwrap_or_default();
+            self.formula(node, &format!("the initial assignment to `{id}`"), declared.unit_of(id));
+        }
+        items(model, "listOfEvents").for_each(|event| self.event(event));
+        items(model, "listOfConstraints").for_each(|node| self.formula(node, "a constraint", None));
+    }
+
+    fn names_of_units(&mut self, node: Node) {
+        for attribute in node.attributes() {
+            let (name, value) = (attribute.name(), attribute.value().trim());
+            let names_unit = name == "units" || (name.ends_with("Units") && name != "hasOnlySubstanceUnits");
+            if names_unit
+                && attribute.namespace().is_none()
+                && !value.is_empty()
+                && !self.declared.knows(value)
+            {
+                let warning = Diagnostic::warning(format!("there is no unit `{value}`"));
+                let help = "check the spelling, or define it in the model's <listOfUnitDefinitions>";
+                self.findings.push(warning.at(node.span(attribute.range_value())).help(help));
+            }
+        }
+        core_children(node).for_each(|child| self.names_of_units(child));
+    }
+
+    fn reaction(&mut self, reaction: Node<'a, 'a>, id: &str) {
+        if let Some(law) = xml::child(reaction, "kineticLaw") {
+            let (owner, unit) = (format!("the rate of reaction `{id}`"), self.declared.rate(reaction));
+            self.formula_with(law, &owner, unit, &self.declared.locals(law));
+        }
+        for math in participants(reaction).filter_map(|node| xml::child(node, "stoichiometryMath")) {
+            self.formula(math, &format!("a stoichiometry of reaction `{id}`"), Some(Unit::default()));
+        }
+    }
+
+    /// A reaction adds its extent, times a conversion factor if there is one, to a species' amount.
+    fn amounts(&mut self, model: Node<'a, 'a>) {
+        let declared = self.declared;
+        let references = items(model, "listOfReactions").flat_map(participants);
+        let changed: std::collections::HashSet<_> =
+            references.filter_map(|node| text(node, "species")).collect();
+        for species in items(model, "listOfSpecies").filter(|&node| !is_true(node, "boundaryCondition")) {
+            let Some((id, span)) = xml::attribute(species, "id").filter(|id| changed.contains(id.0)) else {
+                continue;
+            };
+            let Some((amount, factor)) = declared.amounts.get(id) else { continue };
+            let factor = factor.map_or(Some(Unit::default()), |factor| declared.unit_of(factor));
+            let extent =
+                declared.standard("extent").zip(factor).map(|(extent, factor)| extent.times(&factor));
+            if let Err(clash) = require("is", &(span, &amount.clone().into()), extent) {
+                self.report(&format!("the amount of `{id}`, which reactions change,"), *clash);
+            }
+        }
+    }
+
+    fn event(&mut self, event: Node) {
+        let name = text(event, "id").map_or("an event".to_owned(), |id| format!("event `{id}`"));
+        let time = self.declared.given(event, &["timeUnits"], "time");
+        for (part, unit) in [("trigger", None), ("delay", time), ("priority", Some(Unit::default()))] {
+            if let Some(node) = xml::child(event, part) {
+                self.formula(node, &format!("the {part} of {name}"), unit);
+            }
+        }
+        for node in items(event, "listOfEventAssignments") {
+            let id = text(node, "variable").unwrap_or_default();
+            self.formula(node, &format!("the value that {name} gives to `{id}`"), self.declared.unit_of(id));
+        }
+    }
+
+    fn formula(&mut self, node: Node, owner: &str, wanted: Option<Unit>) {
+        self.formula_with(node, owner, wanted, &Quantities::new());
+    }
+
+    fn formula_with(&mut self, node: Node, owner: &str, wanted: Option<Unit>, locals: &Quantities) {
+        let math = match xml::child(node, "math") {
+            Some(math) => mathml::formula(math, &mut Findings::default()),
+            None => xml::attribute(node, "formula").and_then(|(text, span)| infix::formula(text, span).ok()),
+        };
+        let Some(math) = math else { return };
+        let found = Inference { declared: self.declared, budget: self.budget }.infer(&math, locals, 0);
+        if let Err(clash) = found.and_then(|found: Quantity| require("is", &(xml::tag(node), &found), wanted))
+        {
+            self.report(owner, *clash);
+        }
+    }
+
+    fn report(&mut self, owner: &str, Clash { what, labels, units: [one, other] }: Clash) {
+        let help = match one.ratio(&other).map(|ratio| unit::rounded(ratio.max(ratio.recip()))) {
+            Some(ratio) => {
+                format!("they differ by a factor of {ratio}, and SBML converts nothing: write it in")
+            }
+            None => "correct the formula, or the units declared for what it uses".to_owned(),
+        };
+        self.findings
+            .push(Diagnostic { labels, ..Diagnostic::warning(format!("{owner} {what}")).help(help) });
+    }
+}
