@@ -9,7 +9,7 @@ use crate::simulate::ensemble::Accuracy;
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
 pub struct Shaping {
-    /// How to simulate
+    /// How to simulate [default: ode]
     #[arg(long, value_enum)]
     pub method: Option<Method>,
     /// The precision of counts and propensities; time is always double [default: double]

@@ -179,8 +179,9 @@ fn load(
         return Err(Failure::usage(format!("`{name}` is both swept and given with --set")));
     }
     if arguments.model.is_dir() {
-        let program;
+        let mut program;
         (program, console.source) = timed(&mut seconds.read, || folder::open(&arguments.model))?;
+        console.show(reactions::allow_for_edits(&mut program)?.as_slice());
         return arguments.check_against(&program).map(|()| program);
     }
     let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model))?;

@@ -18,8 +18,8 @@ const RESERVED: &str = "
     asinh acosh atanh min max rem power pick number whole infinity not_a_number
     cf model u16 u32 u64 real time random Random";
 
-/// Families of macros, ours and CUDA's.
-const RESERVED_PREFIXES: [&str; 6] = ["CF_", "cuda", "CUDA", "CU_", "NV_", "nv_"];
+/// Families of names, ours and CUDA's.
+const RESERVED_PREFIXES: [&str; 7] = ["CF_", "past_", "cuda", "CUDA", "CU_", "NV_", "nv_"];
 
 pub struct Namer {
     taken: HashSet<String>,

@@ -102,6 +102,10 @@ impl Printer<'_> {
             Op::Max => call("max"),
             Op::Rem => call("rem"),
             Op::Delay => call("delay"),
+            Op::Past(number) => {
+                (format!("past_{}(x, {}, {})", number + 1, self.time, self.number(&operands[0])), Level::Atom)
+            }
+            Op::Finite => call("finite"),
             Op::RateOf => call("rateOf"),
             Op::Draw(kind) => call(&format!("random.{}", kind.name)),
             Op::Call(function) => call(function_name(function)),

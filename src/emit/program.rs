@@ -63,16 +63,16 @@ pub struct Swept {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
+    /// Differential equations, by `rk45` and, while they are stiff, by `rosenbrock`
+    Ode,
+    /// Explicit Runge-Kutta steps of order 5
+    Rk45,
+    /// Implicit steps of order 4, for stiff equations
+    Rosenbrock,
+    /// Euler's method, with a fixed step
+    Euler,
     /// Exact stochastic simulation
     Ssa,
-    #[value(hide = true)]
-    Ode,
-    #[value(hide = true)]
-    Euler,
-    #[value(hide = true)]
-    Rk45,
-    #[value(hide = true)]
-    Rosenbrock,
     #[value(hide = true)]
     Tau,
 }

@@ -1,6 +1,7 @@
 //! The embedded templates and headers.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use include_dir::{Dir, include_dir};
 use serde::Serialize;
@@ -11,20 +12,28 @@ use crate::diagnostic::{Context, Failure, Result};
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 /// Renders a family's template as the main file, and adds every header that it reaches.
-/// Headers are named from the program's top: `common/x.cuh`, or `y/x.cuh` within the family.
 pub fn render(family: &str, template: &str, data: &impl Serialize) -> Result<BTreeMap<String, String>> {
+    with_headers(family, BTreeMap::from([(MAIN_FILE.to_owned(), text_of(family, template, data)?)]))
+}
+
+pub fn text_of(family: &str, template: &str, data: &impl Serialize) -> Result<String> {
     let mut tera = tera::Tera::new();
     let own = TEMPLATES.get_dir(family).into_iter().flat_map(Dir::files);
     let own = own.filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents_utf8()?)));
-    let main = (tera.add_raw_templates(own))
+    (tera.add_raw_templates(own))
         .and_then(|()| tera.render(template, &tera::Context::from_serialize(data)?))
-        .context(|| format!("cannot render the template {family}/{template}"))?;
-    let mut waiting: Vec<String> = includes(&main).map(str::to_owned).collect();
-    let mut files = BTreeMap::from([(MAIN_FILE.to_owned(), main)]);
+        .context(|| format!("cannot render the template {family}/{template}"))
+}
+
+/// Headers are named from the program's top: `common/x.cuh`, or `y/x.cuh` within the family.
+pub fn with_headers(family: &str, mut files: BTreeMap<String, String>) -> Result<BTreeMap<String, String>> {
+    let mut waiting: Vec<String> =
+        files.values().flat_map(|file| includes(file)).map(str::to_owned).collect();
     while let Some(path) = waiting.pop() {
-        let header = text(family, &path).ok_or_else(|| Failure::new(format!("there is no header {path}")))?;
-        if files.insert(path, header.to_owned()).is_none() {
-            waiting.extend(includes(header).map(str::to_owned));
+        if let Entry::Vacant(entry) = files.entry(path) {
+            let missing = || Failure::new(format!("there is no header {}", entry.key()));
+            let header = text(family, entry.key()).ok_or_else(missing)?;
+            waiting.extend(includes(entry.insert(header.to_owned())).map(str::to_owned));
         }
     }
     Ok(files)

@@ -36,7 +36,9 @@ impl Expr {
             Op::Not => f64::from(a == 0.0),
             Op::Call(function) => function.at(a),
             Op::If => operands[if a != 0.0 { 1 } else { 2 }].value(of),
-            Op::Delay | Op::RateOf | Op::Draw(_) => f64::NAN,
+            Op::Finite if a.is_finite() => a,
+            Op::Finite => 0.0,
+            Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_) => f64::NAN,
         }
     }
 }

@@ -41,6 +41,10 @@ pub enum Op {
     If,
     /// The first operand as it was the second operand's time ago.
     Delay,
+    /// One of a program's delayed expressions, at the time of the operand.
+    Past(usize),
+    /// The operand, or 0 if that is not finite.
+    Finite,
     /// The rate of change of a variable.
     RateOf,
     /// A random number. Two operands beyond the distribution's parameters bound it.
@@ -168,6 +172,10 @@ impl Expr {
 
     pub fn uses(&self, op: Op) -> bool {
         self.any(&|e| matches!(e, Expr::Apply(found, _) if *found == op))
+    }
+
+    pub fn reads_past(&self) -> bool {
+        self.any(&|e| matches!(e, Expr::Apply(Op::Delay | Op::Past(_), _)))
     }
 
     pub fn is_random(&self) -> bool {

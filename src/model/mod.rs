@@ -1,5 +1,6 @@
 //! Checked models as plain data. Readers produce them and emitters consume them.
 
+pub mod calculus;
 mod eval;
 pub mod expr;
 pub mod order;

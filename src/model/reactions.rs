@@ -192,6 +192,30 @@ impl Network {
         of_variables.chain(&self.algebraic_rules).chain(self.events.iter().flat_map(Event::formulas))
     }
 
+    pub fn formulas_mut(&mut self) -> impl Iterator<Item = &mut Formula> {
+        let of_variables = self.variables.iter_mut().flat_map(|variable| {
+            let law = match &mut variable.law {
+                Law::Assigned(formula) | Law::Rate(formula) => Some(formula),
+                Law::Held => None,
+            };
+            variable.initial.iter_mut().chain(law)
+        });
+        let of_events = self.events.iter_mut().flat_map(|event| {
+            let values = event.assignments.iter_mut().map(|assignment| &mut assignment.value);
+            std::iter::once(&mut event.trigger)
+                .chain(&mut event.delay)
+                .chain(&mut event.priority)
+                .chain(values)
+        });
+        of_variables.chain(&mut self.algebraic_rules).chain(of_events)
+    }
+
+    /// The species whose amount or concentration `var` is. Species stand in the order of their variables.
+    pub fn species_of(&self, var: Var) -> Option<&Species> {
+        let found = self.species.get(self.species.partition_point(|s| s.concentration < var));
+        found.filter(|species| species.amount == var || species.concentration == var)
+    }
+
     /// `roots` and all that their values at time 0 need, in an order fit to work them out.
     pub fn initial_order(&self, roots: impl IntoIterator<Item = Var>) -> Order {
         order::sort(roots, |var| self[var].start().map_or(Vec::new(), |f| f.expr.vars()))

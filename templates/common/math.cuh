@@ -47,7 +47,7 @@ CF_INLINE double rem(double a, double b) { return CF_LIBM(fmod)(a, b); }
 
 // Small whole powers are products, which are faster and the same on every device.
 CF_INLINE double power(double x, double n) {
-    return n == 2 ? x * x : n == 3 ? x * x * x : n == 4 ? (x * x) * (x * x) : CF_LIBM(pow)(x, n);
+    return n == 1 ? x : n == 2 ? x * x : n == 3 ? x * x * x : n == 4 ? (x * x) * (x * x) : CF_LIBM(pow)(x, n);
 }
 
 CF_INLINE double factorial(double x) {

@@ -22,6 +22,13 @@ pub enum Access {
     Slots,
 }
 
+/// Slots of one kind.
+#[derive(serde::Serialize)]
+pub struct Section {
+    title: &'static str,
+    names: Vec<String>,
+}
+
 pub struct Code<'a> {
     pub quantities: &'a Quantities,
     source: &'a Source,
@@ -53,6 +60,15 @@ impl<'a> Code<'a> {
 
     pub fn line(&self, span: Span) -> String {
         self.source.place(span)
+    }
+
+    pub fn sections(&self, all: impl IntoIterator<Item = (&'static str, Vec<Var>)>) -> Vec<Section> {
+        let used = all.into_iter().filter(|(_, vars)| !vars.is_empty());
+        used.map(|(title, vars)| Section {
+            title,
+            names: vars.iter().map(|&var| self.name(var).to_owned()).collect(),
+        })
+        .collect()
     }
 
     fn var(&self, var: Var, access: Access) -> String {
@@ -96,13 +112,13 @@ impl<'a> Code<'a> {
     }
 
     /// Locals with the initial values of `state`, and of all else that those need.
-    pub fn initial_locals(&self, state: &[Var], inputs: &[Var]) -> Vec<String> {
+    pub fn initial_locals(&self, state: &[Var], inputs: &[Var], time: &str) -> Vec<String> {
         let network = &self.quantities.network;
         let changing = |var: &Var| self.quantities.kind(*var) != Kind::Constant;
         let uses = |var: Var| {
             network[var].start().map_or(Vec::new(), |f| f.expr.vars().into_iter().filter(changing).collect())
         };
-        let printer = Printer { var: &|var| self.var(var, Access::Named), time: "0.0" };
+        let printer = Printer { var: &|var| self.var(var, Access::Named), time };
         let lines = order::sort(state.iter().copied(), uses).sorted.into_iter().map(|var| {
             let value = match (inputs.iter().position(|&input| input == var), network[var].start()) {
                 (Some(place), _) => format!("inputs[{place}]"),
@@ -125,7 +141,10 @@ impl<'a> Code<'a> {
                     "written out for each formula that uses them, the model's rules pass the limit of {MAX_RULE_TERMS} terms"
                 )));
             }
-            let kind = if self.quantities.kind(var) == Kind::TimedRule { "auto" } else { "double" };
+            // Time, and with it the slots, may be a range.
+            let may_be_range =
+                self.quantities.kind(var) == Kind::TimedRule || matches!(access, Access::Slots);
+            let kind = if may_be_range { "auto" } else { "double" };
             let (value, line) = (self.number(&rule.expr, access), self.line(rule.span));
             lines.push(format!("const {kind} {} = {value};  // {line}", self.name(var)));
         }

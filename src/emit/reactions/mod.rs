@@ -4,6 +4,7 @@ mod code;
 mod inputs;
 mod interface;
 mod layout;
+mod ode;
 mod quantities;
 mod ssa;
 mod switches;
@@ -12,11 +13,12 @@ use serde::{Deserialize, Serialize};
 
 pub use interface::{Interface, Observable};
 pub use layout::Layout;
+pub use ode::allow_for_edits;
 
 use super::program::{Method, Options, Program, spelling};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::model::expr::Var;
-use crate::model::reactions::{Law, Network, Role};
+use crate::model::reactions::{Law, Network, Role, Species};
 
 /// Something in the model that a message may have to name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +36,9 @@ pub fn program(
     let inputs = inputs::apply(&mut network, options)?;
     match options.method.unwrap_or(Method::Ode) {
         Method::Ssa => ssa::program(network, &inputs, source, options),
+        Method::Ode | Method::Euler | Method::Rk45 | Method::Rosenbrock => {
+            ode::program(network, &inputs, source, options)
+        }
         other => {
             let default = if options.method.is_none() { ", the default for SBML," } else { "" };
             Err(Diagnostic::error(format!(
@@ -63,18 +68,17 @@ fn refuse_continuous_draws(network: &Network) -> Result<()> {
     findings.finish().map(drop)
 }
 
-/// The columns reported when none are selected, with every species as an amount.
-fn default_columns(network: &Network) -> Vec<Var> {
+/// The columns reported when none are selected, with each species as `shown` says.
+fn default_columns(network: &Network, shown: fn(&Species) -> Var) -> Vec<Var> {
     let assigned = event_targets(network);
     let set = |var: Var| assigned[var.0] || !matches!(network[var].law, Law::Held);
-    let amounts = || network.species.iter().map(|species| species.amount);
     let free =
         network.species.iter().filter(|s| set(s.amount) || !(s.boundary || network[s.amount].constant));
     let values = network.vars().filter(|&var| {
         set(var) && matches!(network[var].role, Role::Parameter | Role::Compartment | Role::Stoichiometry)
     });
     let choices: [Vec<Var>; 3] =
-        [free.map(|species| species.amount).collect(), values.collect(), amounts().collect()];
+        [free.map(shown).collect(), values.collect(), network.species.iter().map(shown).collect()];
     choices.into_iter().find(|columns| !columns.is_empty()).unwrap_or_default()
 }
 

@@ -57,6 +57,17 @@ impl Quantities {
         })
     }
 
+    /// Adds a rule of the program's own.
+    pub fn add_rule(&mut self, name: String, span: Span, expr: Expr) -> Var {
+        if self.is_constant(&expr) {
+            return self.add(name, span, Some(expr));
+        }
+        let var = self.add(name, span, None);
+        self.kinds[var.0] = if self.is_timed(&expr) { Kind::TimedRule } else { Kind::Rule };
+        self.network[var].law = Law::Assigned(Formula { expr, span });
+        var
+    }
+
     pub fn kind(&self, var: Var) -> Kind {
         self.kinds[var.0]
     }
@@ -147,14 +158,14 @@ impl Quantities {
     }
 }
 
-/// For each variable, whether its initial value depends on an input or on chance.
+/// For each variable, whether its initial value depends on an input, on chance or on the past.
 pub fn varied(network: &Network, inputs: &[Var]) -> Vec<bool> {
     let mut varied = vec![false; network.variables.len()];
     inputs.iter().for_each(|input| varied[input.0] = true);
     for var in network.initial_order(network.vars()).sorted {
-        varied[var.0] |= network[var]
-            .start()
-            .is_some_and(|f| f.expr.is_random() || f.expr.vars().iter().any(|used| varied[used.0]));
+        varied[var.0] |= network[var].start().is_some_and(|f| {
+            f.expr.is_random() || f.expr.reads_past() || f.expr.vars().iter().any(|used| varied[used.0])
+        });
     }
     varied
 }

@@ -53,7 +53,8 @@ impl Case {
 impl Switch {
     /// `head` is the function's template line, result and name; `extra` its parameters after the state.
     pub fn new(comment: &'static str, head: &'static str, extra: &[(&str, &str)], cases: Vec<Case>) -> Self {
-        let all = || [("u32", "which"), ("const State&", "x")].into_iter().chain(extra.iter().copied());
+        let state = if head.ends_with(" assign") { "State&" } else { "const State&" };
+        let all = || [("u32", "which"), (state, "x")].into_iter().chain(extra.iter().copied());
         let otherwise = match head {
             _ if head.contains(" void ") => "",
             _ if head.contains(" Condition<") => "return false;",

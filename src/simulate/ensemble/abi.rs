@@ -99,6 +99,13 @@ impl Fault {
     pub const ENDLESS_EVENTS: u32 = 7;
     pub const UNDECIDED_TRIGGER: u32 = 8;
     pub const WORKSPACE_FULL: u32 = 9;
+    pub const NEGATIVE_DELAY: u32 = 10;
+    pub const BAD_VALUE: u32 = 11;
+    pub const BAD_RATE: u32 = 12;
+    pub const NO_BALANCE: u32 = 13;
+    pub const DIVERGED: u32 = 14;
+    pub const STUCK: u32 = 15;
+    pub const CRAWLING: u32 = 16;
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -3,7 +3,7 @@
 use super::Request;
 use super::abi::Fault;
 use crate::diagnostic::Diagnostic;
-use crate::emit::program::spelling;
+use crate::emit::program::{Method, spelling};
 use crate::emit::reactions::{Interface, Named};
 use crate::results::csv::number;
 use crate::results::summary::Failed;
@@ -50,7 +50,8 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
     let named = match fault.kind {
         Fault::BAD_PROPENSITY | Fault::TOO_FAST => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
-        Fault::WORKSPACE_FULL => None,
+        Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY => None,
+        Fault::BAD_VALUE..=Fault::CRAWLING => interface.unknowns.get(culprit),
         _ => interface.events.get(culprit),
     };
     let name = named.map_or(format!("entry {culprit} of the edited program"), |named| named.name.clone());
@@ -102,6 +103,42 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
         Fault::WORKSPACE_FULL => (
             format!("the run must remember more than {value} steps of its past, which is the limit"),
             "shorten the delays, or loosen --rtol and --atol",
+        ),
+        Fault::NEGATIVE_DELAY => {
+            ("the `delay` function is given a negative delay".to_owned(), "a delay must be 0 or more")
+        }
+        Fault::BAD_VALUE => {
+            (format!("{name} is {value}"), "check its initial value, and the events that set it")
+        }
+        Fault::BAD_RATE => (
+            format!("the rate of change of {name} is {value}"),
+            "look for a division by 0, or the root or logarithm of a negative number",
+        ),
+        Fault::NO_BALANCE => (
+            format!(
+                "no value of {name} was found that meets the algebraic rules and balances the fast reactions"
+            ),
+            "check that there is one, and give an initial value near it",
+        ),
+        Fault::DIVERGED if interface.method == Method::Euler => (
+            format!("{name} or its rate of change is no longer finite"),
+            "try a smaller --step-size, or `--method ode`",
+        ),
+        Fault::DIVERGED => (
+            format!("{name} or its rate of change is no longer finite"),
+            "look for growth without bound, a division by 0, or the root of a negative number",
+        ),
+        Fault::STUCK => (
+            format!("{name} changes too abruptly for even the shortest step ({value})"),
+            "look for growth without bound, or loosen --rtol and --atol",
+        ),
+        Fault::CRAWLING if interface.method == Method::Rk45 => (
+            format!("{name} needs steps so short ({value}) that the run would never end"),
+            "the model may be stiff: try `--method ode`",
+        ),
+        Fault::CRAWLING => (
+            format!("{name} needs steps so short ({value}) that the run would never end"),
+            "look for a switch or an event that flips back and forth without end",
         ),
         unknown => {
             (format!("the program reported the unknown fault {unknown}"), "generate the program again")

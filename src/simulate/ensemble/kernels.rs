@@ -90,6 +90,9 @@ fn choose(device: &dyn Device, interface: &Interface, request: &Request) -> Resu
         ));
     }
     let (few, many): (Vec<_>, Vec<_>) = usable.into_iter().partition(|layout| layout.is_for_few_runs());
-    let many = many.into_iter().take(1).filter(|&layout| request.total_runs() > handover(layout, device));
-    Ok(many.chain(few).collect())
+    let many = many
+        .into_iter()
+        .take(1)
+        .filter(|&layout| few.is_empty() || request.total_runs() > handover(layout, device));
+    Ok(many.chain(few.iter().copied()).collect())
 }

@@ -17,7 +17,13 @@ enum class FaultKind : u32 {
     EndlessEvents,
     UndecidedTrigger,
     WorkspaceFull,  // no culprit; the value is the length that was too short
-    OfMethod,  // a method's own faults start here
+    NegativeDelay,  // no culprit
+    BadValue,       // culprit, from here on: an unknown of the differential equations
+    BadRate,
+    NoBalance,
+    Diverged,       // the value, from here on, is the length of the step
+    Stuck,
+    Crawling,
 };
 
 struct Fault {

@@ -53,7 +53,8 @@ impl Plan {
         options: &Options,
         findings: &mut Findings,
     ) -> Result<Self> {
-        let (declared, default_columns) = (network.variables.len(), default_columns(&network));
+        let (declared, default_columns) =
+            (network.variables.len(), default_columns(&network, |species| species.amount));
         let counts = Counts::new(&mut network, inputs, options.scale, findings)?;
         let assigned = event_targets(&network);
         let quantities = Quantities::new(network, inputs, |var| assigned[var.0] || counts.get(var).is_some());

@@ -11,7 +11,7 @@ use super::plan::{Derived, Plan, Purpose};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
 use crate::emit::program::Precision;
-use crate::emit::reactions::code::{Access, Code};
+use crate::emit::reactions::code::{Access, Code, Section};
 use crate::emit::reactions::quantities::Kind;
 use crate::emit::reactions::switches::{self, Case, EventTable, Switch};
 use crate::emit::templates;
@@ -45,12 +45,6 @@ struct Page {
     formulas: Vec<Function>,
     switches: Vec<Switch>,
     events: EventTable,
-}
-
-#[derive(Serialize)]
-struct Section {
-    title: &'static str,
-    names: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -143,12 +137,7 @@ fn sections(plan: &Plan, code: &Code) -> Vec<Section> {
         ("propensities that are not mass action", derived(Purpose::Rate)),
         ("upper bounds of propensities that depend on time", derived(Purpose::Bound)),
     ];
-    let used = all.into_iter().filter(|(_, vars)| !vars.is_empty());
-    used.map(|(title, vars)| Section {
-        title,
-        names: vars.iter().map(|&var| code.name(var).to_owned()).collect(),
-    })
-    .collect()
+    code.sections(all)
 }
 
 /// A statement that stores `value` in the slot of `var`.
@@ -162,7 +151,7 @@ fn store(plan: &Plan, code: &Code, var: Var, value: &str) -> String {
 fn initialise(plan: &Plan, code: &Code) -> Vec<String> {
     let state: Vec<Var> =
         plan.counts.list.iter().map(|count| count.var).chain(plan.values.iter().copied()).collect();
-    let mut lines = code.initial_locals(&state, &plan.inputs);
+    let mut lines = code.initial_locals(&state, &plan.inputs, "0.0");
     lines.extend(state.iter().map(|&var| store(plan, code, var, code.name(var))));
     lines
 }

@@ -1,0 +1,90 @@
+//! The Jacobian, by the chain rule through the model's rules. Only entries that can differ from 0 exist.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::plan::Plan;
+use crate::diagnostic::{Failure, Result};
+use crate::emit::reactions::quantities::Quantities;
+use crate::model::calculus::by;
+use crate::model::expr::{Expr, Op, Var};
+
+const MAX_TERMS: usize = 5_000_000;
+
+/// Derivatives by the number of the unknown.
+pub type Gradient = BTreeMap<usize, Expr>;
+
+/// A row for each unknown. Shared parts become rules of `plan`.
+pub fn rows(plan: &mut Plan) -> Result<Vec<Gradient>> {
+    let rates: Vec<Expr> = plan.rates().cloned().collect();
+    let names: Vec<String> =
+        plan.unknowns.iter().map(|&var| plan.quantities.network[var].name.clone()).collect();
+    let mut chain = Chain {
+        gradients: plan
+            .unknowns
+            .iter()
+            .enumerate()
+            .map(|(column, &var)| (var, Gradient::from([(column, Expr::ONE)])))
+            .collect(),
+        quantities: &mut plan.quantities,
+        terms: 0,
+    };
+    for var in chain.quantities.reads(&rates) {
+        let Some(rule) = chain.quantities.rule(var).cloned() else { continue };
+        let gradient = chain.gradient(var, &rule.expr)?.into_iter();
+        let named =
+            gradient.map(|(column, slope)| (column, chain.share(var, &names[column], slope))).collect();
+        chain.gradients.insert(var, named);
+    }
+    plan.unknowns.iter().zip(&rates).map(|(&var, rate)| chain.gradient(var, rate)).collect()
+}
+
+struct Chain<'a> {
+    quantities: &'a mut Quantities,
+    gradients: HashMap<Var, Gradient>,
+    terms: usize,
+}
+
+impl Chain<'_> {
+    fn gradient(&mut self, owner: Var, expr: &Expr) -> Result<Gradient> {
+        let mut used = expr.vars();
+        used.sort();
+        used.dedup();
+        used.retain(|var| self.gradients.get(var).is_some_and(|gradient| !gradient.is_empty()));
+        let mut sums: BTreeMap<usize, Vec<Expr>> = BTreeMap::new();
+        for var in used {
+            let mut partial = expr.derivative(&by(&var.into()));
+            if partial.is_zero() {
+                continue;
+            }
+            // A root or a power has no slope at 0. The error control makes up for taking it as flat.
+            if !self.quantities.is_constant(&partial)
+                && partial.any(&|e| matches!(e, Expr::Apply(Op::Pow | Op::Div | Op::Call(_), _)))
+            {
+                partial = Expr::unary(Op::Finite, partial);
+            }
+            self.terms += partial.size() + self.gradients[&var].len();
+            if self.terms > MAX_TERMS {
+                return Err(Failure::new(format!(
+                    "the model's Jacobian passes the limit of {MAX_TERMS} terms; `--method rk45` needs none"
+                )));
+            }
+            if self.gradients[&var].len() > 1 {
+                partial = self.share(owner, &self.quantities.network[var].name.clone(), partial);
+            }
+            for (&column, inner) in &self.gradients[&var] {
+                sums.entry(column).or_default().push(Expr::product([partial.clone(), inner.clone()]));
+            }
+        }
+        Ok(sums.into_iter().map(|(column, terms)| (column, Expr::sum(terms))).collect())
+    }
+
+    /// Gives a derivative a name, unless it is as short as one.
+    fn share(&mut self, of: Var, by: &str, slope: Expr) -> Expr {
+        if slope.size() <= 2 || (slope.size() <= 8 && self.quantities.compile_time_value(&slope).is_some()) {
+            return slope;
+        }
+        let (name, span) =
+            (format!("d_{}_d_{by}", self.quantities.network[of].name), self.quantities.network[of].span);
+        self.quantities.add_rule(name, span, slope).into()
+    }
+}

@@ -1,0 +1,219 @@
+//! Rewrites a network so that only rate rules, assignment rules and events are left.
+
+use std::collections::HashMap;
+
+use super::algebraic;
+use crate::diagnostic::{Diagnostic, Findings, Span, list_names};
+use crate::model::expr::{Expr, Op, Var};
+use crate::model::reactions::{Formula, Law, Network, Reaction, Role, Variable};
+
+/// Fast reactions are made this many times faster than the fastest other one.
+const HASTE: f64 = 1e9;
+
+pub struct Lowered {
+    /// Unknowns of algebraic rules that are solved numerically. Their rate laws are the residuals.
+    pub implicit: Vec<Var>,
+    /// With those or fast reactions: 1, except while they are brought into balance, when it is 0.
+    pub slow: Option<Var>,
+    /// The expressions whose past values are read, numbered as in `Op::Past`.
+    pub delayed: Vec<Formula>,
+}
+
+pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
+    let fast = reactions_to_rates(network, findings);
+    let implicit = algebraic::solve(network, findings);
+    expand_rates_of(network, &fast, &implicit, findings);
+    let slow = (!fast.is_empty() || !implicit.is_empty()).then(|| {
+        let slow = add(network, "slow_processes".to_owned(), Span::default(), Law::Held);
+        network[slow].initial = Some(Formula { expr: Expr::ONE, span: Span::default() });
+        for var in network.vars().filter(|var| !implicit.contains(var)) {
+            if let Law::Rate(rate) = &mut network[var].law {
+                let fast = fast.get(&var).cloned().unwrap_or_default();
+                rate.expr =
+                    Expr::sum([Expr::product([slow.into(), rate.expr.clone()])].into_iter().chain(fast));
+            }
+        }
+        slow
+    });
+    Lowered { implicit, slow, delayed: number_delays(network) }
+}
+
+fn add(network: &mut Network, name: String, span: Span, law: Law) -> Var {
+    network.add(Variable { name, role: Role::Parameter, span, constant: false, initial: None, law })
+}
+
+/// Gives each species that reactions change a rate rule. Returns the terms of the fast reactions apart.
+fn reactions_to_rates(network: &mut Network, findings: &mut Findings) -> HashMap<Var, Vec<Expr>> {
+    let lawless: Vec<Var> =
+        network.reactions.iter().map(|r| r.rate).filter(|&rate| network[rate].rule().is_none()).collect();
+    if let Some(&first) = lawless.first() {
+        let names = list_names(lawless.iter().map(|&rate| &network[rate].name));
+        findings.push(
+            Diagnostic::warning(format!("a reaction with no rate law never happens: {names}"))
+                .at(network[first].span),
+        );
+    }
+    for rate in lawless {
+        network[rate].law = Law::Assigned(Formula { expr: Expr::ZERO, span: network[rate].span });
+    }
+
+    // What each reaction adds to each amount, for one unit of extent.
+    let changes: Vec<Vec<(Var, Expr)>> = (network.reactions.iter())
+        .map(|reaction| {
+            let sides = [(&reaction.reactants, -1.0), (&reaction.products, 1.0)];
+            let all = sides
+                .into_iter()
+                .flat_map(|(side, sign)| side.iter().map(move |participant| (participant, sign)));
+            let mut net: Vec<(usize, Vec<Expr>)> = Vec::new();
+            for (participant, sign) in
+                all.filter(|(participant, _)| !network.species[participant.species].boundary)
+            {
+                let term = Expr::product([Expr::Number(sign), participant.stoichiometry.clone()]);
+                match net.iter_mut().rev().take(64).find(|entry| entry.0 == participant.species) {
+                    Some(entry) => entry.1.push(term),
+                    None => net.push((participant.species, vec![term])),
+                }
+            }
+            let changes = net.into_iter().map(|(index, terms)| {
+                let (species, sum) = (&network.species[index], Expr::sum(terms));
+                let is_literal = !sum
+                    .any(&|e| !matches!(e, Expr::Number(_) | Expr::Apply(Op::Add | Op::Sub | Op::Neg, _)));
+                let sum = if is_literal { Expr::Number(sum.value(&|_| 0.0)) } else { sum };
+                (
+                    species.amount,
+                    Expr::product(species.conversion_factor.map(Expr::from).into_iter().chain([sum])),
+                )
+            });
+            changes.collect()
+        })
+        .collect();
+
+    let haste = haste(network, &changes);
+    let (mut slow, mut fast) = (HashMap::<Var, Vec<Expr>>::new(), HashMap::<Var, Vec<Expr>>::new());
+    for ((reaction, changes), haste) in network.reactions.iter().zip(changes).zip(haste) {
+        for (amount, change) in changes {
+            let terms = slow.entry(amount).or_default();
+            let terms = if reaction.fast { fast.entry(amount).or_default() } else { terms };
+            terms.push(Expr::product([Expr::Number(haste), change, reaction.rate.into()]));
+        }
+    }
+    for (amount, terms) in slow {
+        network[amount].law = Law::Rate(Formula { expr: Expr::sum(terms), span: network[amount].span });
+    }
+    fast
+}
+
+/// The factor on each reaction's rate. A fast reaction is at equilibrium in the limit of a large one.
+fn haste(network: &Network, changes: &[Vec<(Var, Expr)>]) -> Vec<f64> {
+    if !network.reactions.iter().any(|reaction| reaction.fast) {
+        return vec![1.0; changes.len()];
+    }
+    // How quickly a reaction relaxes, judged with all its species at the largest of their amounts.
+    let values = network.initial_values();
+    let speed = |(reaction, changes): (&Reaction, &Vec<(Var, Expr)>)| {
+        let typical = changes.iter().map(|change| values[change.0.0].abs()).fold(0.0, f64::max);
+        let typical = if typical > 0.0 { typical } else { 1.0 };
+        let rules = network.rule_order([reaction.rate]).sorted;
+        let rate_with = |nudged: Option<Var>| {
+            let mut at: HashMap<Var, f64> = changes
+                .iter()
+                .map(|&(var, _)| (var, typical * if Some(var) == nudged { 1.001 } else { 1.0 }))
+                .collect();
+            for &var in &rules {
+                if let Some(rule) = network[var].rule() {
+                    at.insert(var, rule.expr.value(&|used| at.get(&used).copied().unwrap_or(values[used.0])));
+                }
+            }
+            at[&reaction.rate]
+        };
+        let slopes = changes
+            .iter()
+            .map(|&(var, _)| ((rate_with(Some(var)) - rate_with(None)) / (0.001 * typical)).abs());
+        slopes.filter(|slope| slope.is_finite()).fold(0.0, f64::max)
+    };
+    let speeds: Vec<f64> = network.reactions.iter().zip(changes).map(speed).collect();
+    let pairs = || network.reactions.iter().zip(speeds.iter().copied());
+    let fastest_slow = pairs().filter(|pair| !pair.0.fast).map(|pair| pair.1).fold(1.0, f64::max);
+    let factor = |speed: f64| {
+        libm::exp10(libm::log10(HASTE * fastest_slow / if speed > 0.0 { speed } else { 1.0 }).round())
+    };
+    pairs().map(|(reaction, speed)| if reaction.fast { factor(speed) } else { 1.0 }).collect()
+}
+
+/// Replaces each `rateOf` by a rule of its own.
+fn expand_rates_of(
+    network: &mut Network,
+    fast: &HashMap<Var, Vec<Expr>>,
+    implicit: &[Var],
+    findings: &mut Findings,
+) {
+    let mut wanted = Vec::new();
+    for formula in network.formulas() {
+        formula.expr.walk(&mut |e| {
+            wanted.extend(
+                e.operands().iter().filter(|_| matches!(e, Expr::Apply(Op::RateOf, _))).flat_map(Expr::vars),
+            )
+        });
+    }
+    let mut rates: HashMap<Var, Var> = HashMap::new();
+    for var in network.rule_order(wanted).sorted {
+        let Variable { name, span, law, .. } = network[var].clone();
+        let unknown = std::cell::Cell::new(implicit.contains(&var));
+        let expr = match &law {
+            Law::Held => continue,
+            Law::Rate(rate) => {
+                Expr::sum([rate.expr.clone()].into_iter().chain(fast.get(&var).cloned().unwrap_or_default()))
+            }
+            Law::Assigned(rule) => rule.expr.derivative(&|leaf| match leaf {
+                Expr::Var(used) => rates.get(used).map_or(Expr::ZERO, |&rate| rate.into()),
+                Expr::Time => Expr::ONE,
+                _ => (unknown.set(true), Expr::ZERO).1,
+            }),
+        };
+        if unknown.get() {
+            let message = format!("`rateOf` needs the rate of `{name}`, which is not known");
+            findings.push(
+                Diagnostic::error(message)
+                    .label(span, "an algebraic rule, a `delay` or another `rateOf` gives it"),
+            );
+        }
+        rates.insert(var, add(network, format!("{name}_rate"), span, Law::Assigned(Formula { expr, span })));
+    }
+    if rates.is_empty() && !network.formulas().any(|formula| formula.expr.uses(Op::RateOf)) {
+        return;
+    }
+    for formula in network.formulas_mut() {
+        formula.expr = formula.expr.replace(&mut |e| match e {
+            Expr::Apply(Op::RateOf, of) => Some(
+                of[0].vars().first().and_then(|var| rates.get(var)).map_or(Expr::ZERO, |&rate| rate.into()),
+            ),
+            _ => None,
+        });
+    }
+    let cycles =
+        [network.rule_order(network.vars()).cycles, network.initial_order(network.vars()).cycles].concat();
+    if let Some(cycle) = cycles.first() {
+        let names = list_names(cycle.iter().map(|&var| &network[var].name));
+        findings.push(
+            Diagnostic::error(format!("through `rateOf`, {names} are defined by one another"))
+                .at(network[cycle[0]].span),
+        );
+    }
+}
+
+/// Replaces each `delay(e, d)` by a reading of `e` at `time - d`.
+fn number_delays(network: &mut Network) -> Vec<Formula> {
+    fn number(expr: &Expr, span: Span, delayed: &mut Vec<Formula>) -> Expr {
+        expr.replace(&mut |e| {
+            let Expr::Apply(Op::Delay, operands) = e else { return None };
+            let (expr, delay) = (number(&operands[0], span, delayed), number(&operands[1], span, delayed));
+            delayed.push(Formula { expr, span });
+            Some(Expr::unary(Op::Past(delayed.len() - 1), Expr::Time - delay))
+        })
+    }
+    let mut delayed = Vec::new();
+    for formula in network.formulas_mut().filter(|formula| formula.expr.uses(Op::Delay)) {
+        formula.expr = number(&formula.expr, formula.span, &mut delayed);
+    }
+    delayed
+}

@@ -1,0 +1,103 @@
+//! Programs that integrate a network's differential equations.
+
+mod algebraic;
+mod implicit;
+mod jacobian;
+mod lower;
+mod plan;
+mod render;
+mod sparse;
+
+use super::{Interface, Layout, Named, Observable};
+use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source};
+use crate::emit::program::{self, MAIN_FILE, Method, Options, Precision, Program, spelling};
+use crate::model::expr::Var;
+use crate::model::reactions::Network;
+use plan::Plan;
+
+pub fn program(
+    network: Network,
+    inputs: &[Var],
+    source: &Source,
+    options: &Options,
+) -> Result<(Program, Vec<Diagnostic>)> {
+    let method = options.method.unwrap_or(Method::Ode);
+    for (option, given) in
+        [("--scale", options.scale.is_some()), ("--precision single", options.precision == Precision::Single)]
+    {
+        if given {
+            return Err(Failure::usage(format!(
+                "{option} is for the stochastic methods, not for `{}`",
+                spelling(method)
+            )));
+        }
+    }
+    let mut findings = Findings::default();
+    let plan = Plan::new(network, inputs, method, &mut findings);
+    let warnings = findings.finish()?;
+    let mut plan = plan.ok_or_else(|| Failure::new("the model has no differential equations"))?;
+    let files = render::render(&mut plan, source)?;
+    let interface = program::Interface::Reactions(interface(&plan));
+    Ok((Program { files, options: options.clone(), interface }, warnings))
+}
+
+fn interface(plan: &Plan) -> Interface {
+    let network = &plan.quantities.network;
+    let name = |var: Var| network[var].name.clone();
+    let events = network
+        .events
+        .iter()
+        .map(|event| Named { name: format!("event `{}`", event.name), span: event.span });
+    let switches =
+        plan.locks.iter().map(|(_, jump)| Named { name: "a switch in a rate".to_owned(), span: jump.span });
+    Interface {
+        method: plan.method,
+        layouts: vec![Layout::Thread, Layout::Scalar],
+        scale: 1.0,
+        inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),
+        observables: (0..plan.declared).map(|var| Observable { name: name(Var(var)), slot: None }).collect(),
+        default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
+        counts: Vec::new(),
+        channels: Vec::new(),
+        unknowns: plan
+            .unknowns
+            .iter()
+            .map(|&var| Named { name: format!("`{}`", name(var)), span: network[var].span })
+            .collect(),
+        events: events.chain(switches).collect(),
+    }
+}
+
+/// Implicit steps with the Jacobian of other rates would be wrong. So after a hand edit of the
+/// rates, `ode` keeps to explicit steps, and a program that has only implicit ones is refused.
+pub fn allow_for_edits(program: &mut Program) -> Result<Option<Diagnostic>> {
+    let (Some(main), Some(jacobian)) = (program.files.get(MAIN_FILE), program.files.get(implicit::FILE))
+    else {
+        return Ok(None);
+    };
+    if !jacobian.contains(implicit::SEAL) || jacobian.contains(&implicit::seal(main)) {
+        return Ok(None);
+    }
+    let help = format!(
+        "make the edit in the model and generate again; or edit {} to match, and remove its line `{}`",
+        implicit::FILE,
+        implicit::SEAL
+    );
+    let [switching, explicit] = [Method::Ode, Method::Rk45]
+        .map(|method| format!("METHOD = Method::{};", render::method_name(method)));
+    if main.contains(&explicit) {
+        return Ok(None);
+    }
+    if !main.contains(&switching) {
+        return Err(Diagnostic::error("the rates have been edited, and their Jacobian has not")
+            .help(help)
+            .into());
+    }
+    program.files.insert(MAIN_FILE.to_owned(), main.replace(&switching, &explicit));
+    Ok(Some(
+        Diagnostic::warning(
+            "the rates have been edited and their Jacobian has not, so only explicit steps are taken",
+        )
+        .help(help),
+    ))
+}

@@ -1,0 +1,172 @@
+//! Symbolic derivatives, simplified just enough that zeros vanish.
+
+use super::expr::{Expr, Function, Op};
+
+impl Expr {
+    pub fn is_zero(&self) -> bool {
+        matches!(self, Expr::Number(0.0))
+    }
+
+    /// A sum without its zeros, in which negated terms are subtracted.
+    pub fn sum(terms: impl IntoIterator<Item = Expr>) -> Expr {
+        let (mut added, mut taken) = (Vec::new(), Vec::new());
+        for term in terms.into_iter().filter(|term| !term.is_zero()) {
+            match term {
+                Expr::Apply(Op::Neg, mut operand) => taken.append(&mut operand),
+                other => added.push(other),
+            }
+        }
+        match (added.is_empty(), taken.is_empty()) {
+            (_, true) => Expr::fold(Op::Add, added),
+            (true, false) => -Expr::fold(Op::Add, taken),
+            (false, false) => Expr::fold(Op::Add, added) - Expr::fold(Op::Add, taken),
+        }
+    }
+
+    /// A product without its ones, with its sign outside, or zero.
+    pub fn product(factors: impl IntoIterator<Item = Expr>) -> Expr {
+        let (mut kept, mut negative) = (Vec::new(), false);
+        for factor in factors {
+            let factor = match factor {
+                Expr::Apply(Op::Neg, mut operand) => (negative ^= true, operand.remove(0)).1,
+                Expr::Number(n) if n < 0.0 => (negative ^= true, Expr::Number(-n)).1,
+                other => other,
+            };
+            match factor {
+                Expr::Number(0.0) => return Expr::ZERO,
+                Expr::Number(1.0) => {}
+                other => kept.push(other),
+            }
+        }
+        let size = Expr::fold(Op::Mul, kept);
+        if negative { -size } else { size }
+    }
+
+    pub fn negated(self) -> Expr {
+        Expr::product([Expr::Number(-1.0), self])
+    }
+
+    fn over(self, divisor: Expr) -> Expr {
+        if self.is_zero() { self } else { self / divisor }
+    }
+
+    /// The derivative, given that of each variable, time and delayed value by `of`.
+    /// Jumps count as flat, and so does the factorial.
+    pub fn derivative(&self, of: &impl Fn(&Expr) -> Expr) -> Expr {
+        let (op, operands) = match self {
+            Expr::Number(_) | Expr::Bool(_) => return Expr::ZERO,
+            _ if self.is_logical() => return Expr::ZERO,
+            Expr::Var(_)
+            | Expr::Time
+            | Expr::Apply(Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_), _) => return of(self),
+            Expr::Apply(op, operands) => (*op, operands),
+        };
+        let slopes: Vec<Expr> = operands.iter().map(|operand| operand.derivative(of)).collect();
+        if slopes.iter().all(Expr::is_zero) {
+            return Expr::ZERO;
+        }
+        let value = |i: usize| operands[i].clone();
+        let slope = |i: usize| slopes[i].clone();
+        match op {
+            Op::Add => Expr::sum(slopes),
+            Op::Sub => Expr::sum([slope(0), slope(1).negated()]),
+            Op::Neg => slope(0).negated(),
+            Op::Mul => Expr::sum(slopes.into_iter().enumerate().filter(|(_, slope)| !slope.is_zero()).map(
+                |(i, slope)| {
+                    Expr::product((0..operands.len()).filter(|&other| other != i).map(value).chain([slope]))
+                },
+            )),
+            Op::Div => {
+                Expr::sum([slope(0), Expr::product([self.clone(), slope(1)]).negated()]).over(value(1))
+            }
+            Op::Pow => {
+                let lower = match operands[1] {
+                    Expr::Number(2.0) => value(0),
+                    Expr::Number(n) => Expr::binary(Op::Pow, value(0), Expr::Number(n - 1.0)),
+                    _ => Expr::binary(Op::Pow, value(0), value(1) - Expr::ONE),
+                };
+                let by_exponent = Expr::product([self.clone(), Expr::call(Function::Ln, value(0)), slope(1)]);
+                Expr::sum([Expr::product([value(1), lower, slope(0)]), by_exponent])
+            }
+            Op::Min => Expr::choose(Expr::binary(Op::Le, value(0), value(1)), slope(0), slope(1)),
+            Op::Max => Expr::choose(Expr::binary(Op::Ge, value(0), value(1)), slope(0), slope(1)),
+            Op::Rem => Expr::sum([
+                slope(0),
+                Expr::product([Expr::call(Function::Trunc, value(0) / value(1)), slope(1)]).negated(),
+            ]),
+            Op::If if slopes[1..].iter().all(Expr::is_zero) => Expr::ZERO,
+            Op::If => Expr::choose(value(0), slope(1), slope(2)),
+            Op::Call(function) => function.chain(value(0), slope(0)),
+            _ => Expr::ZERO,
+        }
+    }
+}
+
+impl Function {
+    /// The derivative of the function of `x`, whose own derivative is `slope`.
+    fn chain(self, x: Expr, slope: Expr) -> Expr {
+        use Function::*;
+        let call = |function| Expr::call(function, x.clone());
+        let square = |e: Expr| Expr::binary(Op::Pow, e, Expr::Number(2.0));
+        let root = |e| Expr::call(Sqrt, e);
+        match self {
+            Floor | Ceil | Trunc | Factorial => Expr::ZERO,
+            Abs => Expr::product([
+                Expr::choose(Expr::binary(Op::Lt, x, Expr::ZERO), -Expr::ONE, Expr::ONE),
+                slope,
+            ]),
+            Exp => Expr::product([call(Exp), slope]),
+            Sin => Expr::product([call(Cos), slope]),
+            Cos => Expr::product([-call(Sin), slope]),
+            Sinh => Expr::product([call(Cosh), slope]),
+            Cosh => Expr::product([call(Sinh), slope]),
+            Sqrt => slope / (Expr::Number(2.0) * call(Sqrt)),
+            Ln => slope / x,
+            Log10 => slope / (Expr::Number(std::f64::consts::LN_10) * x),
+            Tan => slope / square(call(Cos)),
+            Tanh => slope / square(call(Cosh)),
+            Asin => slope / root(Expr::ONE - square(x)),
+            Acos => -(slope / root(Expr::ONE - square(x))),
+            Atan => slope / (Expr::ONE + square(x)),
+            Asinh => slope / root(square(x) + Expr::ONE),
+            Acosh => slope / root(square(x) - Expr::ONE),
+            Atanh => slope / (Expr::ONE - square(x)),
+        }
+    }
+}
+
+/// For [`Expr::derivative`]: the partial derivative by `wanted`, with all else held.
+pub fn by(wanted: &Expr) -> impl Fn(&Expr) -> Expr {
+    move |leaf| Expr::Number(f64::from(leaf == wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::expr::Var;
+
+    #[test]
+    fn derivatives_match_central_differences() {
+        use Function::*;
+        let x = || Expr::Var(Var(0));
+        let inner = || x() * x() + Expr::Number(0.1) * x();
+        let functions = [
+            Abs, Floor, Sqrt, Exp, Ln, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Atanh,
+        ];
+        let mut cases: Vec<_> = functions.map(|function| Expr::call(function, inner())).into();
+        cases.extend(
+            [Op::Sub, Op::Div, Op::Pow, Op::Min, Op::Max, Op::Rem].map(|op| Expr::binary(op, x(), inner())),
+        );
+        cases.extend([2.0, 3.0, -0.5].map(|n| Expr::binary(Op::Pow, inner(), Expr::Number(n))));
+        cases.extend([
+            Expr::call(Acosh, inner() + Expr::ONE),
+            Expr::call(Abs, -inner()),
+            -x() * -inner() * Expr::Number(-3.0),
+        ]);
+        cases.push(Expr::choose(Expr::binary(Op::Gt, x(), Expr::ONE), x(), inner()));
+        for case in cases {
+            let expected = (case.value(&|_| 0.600_001) - case.value(&|_| 0.599_999)) / 2e-6;
+            assert!((case.derivative(&by(&x())).value(&|_| 0.6) - expected).abs() < 1e-8, "{case:?}");
+        }
+    }
+}
