@@ -27,11 +27,12 @@ impl Expr {
     pub fn product(factors: impl IntoIterator<Item = Expr>) -> Expr {
         let (mut kept, mut negative) = (Vec::new(), false);
         for factor in factors {
-            let factor = match factor {
-                Expr::Apply(Op::Neg, mut operand) => (negative ^= true, operand.remove(0)).1,
-                Expr::Number(n) if n < 0.0 => (negative ^= true, Expr::Number(-n)).1,
-                other => other,
+            let (is_negative, factor) = match factor {
+                Expr::Apply(Op::Neg, mut operand) => (true, operand.remove(0)),
+                Expr::Number(n) => (n < 0.0, Expr::Number(n.abs())),
+                other => (false, other),
             };
+            negative ^= is_negative;
             match factor {
                 Expr::Number(0.0) => return Expr::ZERO,
                 Expr::Number(1.0) => {}

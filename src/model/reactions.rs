@@ -241,9 +241,7 @@ impl Network {
     pub fn set_initial(&mut self, var: Var, formula: Formula) {
         let span = formula.span;
         self[var].initial = Some(formula);
-        // Species are added in the order of their variables.
-        let index = self.species.partition_point(|s| s.concentration < var);
-        let Some(s) = self.species.get(index).cloned() else { return };
+        let Some(s) = self.species_of(var).cloned() else { return };
         let compartment = Expr::from(s.compartment);
         if var == s.amount {
             let expr = Expr::from(var) / compartment;

@@ -11,19 +11,24 @@ enum class Search { Found, Clear, Unfinished };
 // to single numbers, so that `differs(double)` finds even a change that lasts one instant.
 template <class Quiet, class Differs>
 CF_INLINE Search find_change(double& from, double to, u32 effort, Quiet quiet, Differs differs) {
+    bool from_is_same = false, to_differs = false;
     for (double width = to; from <= to; --effort) {
         if (effort == 0) return Search::Unfinished;
+        if (to_differs) width = least(width, (to - from) / 2);
         const Range stretch{from, least(from + width, to)};
         const bool cleared = quiet(stretch);
-        if (!cleared && differs(from)) return Search::Found;
-        if (cleared || is_point(stretch)) {
+        if (!cleared && !from_is_same && differs(from)) return Search::Found;
+        from_is_same = !cleared && !is_point(stretch);
+        if (!from_is_same) {
             from = just_after(stretch.hi);
             width *= 2;
-        } else {
-            width = (stretch.hi - from) / 2;
+            continue;
         }
+        width = least(width, stretch.hi - from) / 2;
+        if (differs(stretch.hi)) to = stretch.hi, to_differs = true;
     }
-    return Search::Clear;
+    if (to_differs) from = to;
+    return to_differs ? Search::Found : Search::Clear;
 }
 
 // The same for what changes with time alone, from just after `now` to `end`. A long search ends

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::algebraic;
 use crate::diagnostic::{Diagnostic, Findings, Span, list_names};
+use crate::emit::reactions::event_targets;
 use crate::model::expr::{Expr, Op, Var};
-use crate::model::reactions::{Formula, Law, Network, Reaction, Role, Variable};
+use crate::model::reactions::{Formula, Law, Network, Reaction, Role, Species, Variable};
 
 /// Fast reactions are made this many times faster than the fastest other one.
 const HASTE: f64 = 1e9;
@@ -20,6 +21,7 @@ pub struct Lowered {
 }
 
 pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
+    keep_amounts_through_events(network);
     let fast = reactions_to_rates(network, findings);
     let implicit = algebraic::solve(network, findings);
     expand_rates_of(network, &fast, &implicit, findings);
@@ -40,6 +42,30 @@ pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
 
 fn add(network: &mut Network, name: String, span: Span, law: Law) -> Var {
     network.add(Variable { name, role: Role::Parameter, span, constant: false, initial: None, law })
+}
+
+/// An event that resizes a compartment leaves the amounts in it as they are. So there a rate rule
+/// for a concentration becomes one for the amount.
+fn keep_amounts_through_events(network: &mut Network) {
+    let mut set = event_targets(network);
+    for var in network.rule_order(network.vars()).sorted {
+        set[var.0] |= network[var].rule().is_some_and(|rule| rule.expr.vars().iter().any(|used| set[used.0]));
+    }
+    for Species { amount, concentration, compartment, .. } in network.species.clone() {
+        let (Law::Rate(Formula { expr, span }), true) =
+            (network[concentration].law.clone(), set[compartment.0])
+        else {
+            continue;
+        };
+        let size = || Expr::from(compartment);
+        let rate = expr * size() + Expr::from(concentration) * Expr::unary(Op::RateOf, size());
+        network[amount].law = Law::Rate(Formula { expr: rate, span });
+        network[concentration].law = Law::Assigned(Formula { expr: Expr::from(amount) / size(), span });
+        let assignments = network.events.iter_mut().flat_map(|event| &mut event.assignments);
+        for assignment in assignments.filter(|assignment| assignment.target == concentration) {
+            (assignment.target, assignment.factor) = (amount, Some(size()));
+        }
+    }
 }
 
 /// Gives each species that reactions change a rate rule. Returns the terms of the fast reactions apart.
@@ -155,6 +181,7 @@ fn expand_rates_of(
             )
         });
     }
+    let has_delays = network.formulas().any(|formula| formula.expr.uses(Op::Delay));
     let mut rates: HashMap<Var, Var> = HashMap::new();
     for var in network.rule_order(wanted).sorted {
         let Variable { name, span, law, .. } = network[var].clone();
@@ -162,12 +189,20 @@ fn expand_rates_of(
         let expr = match &law {
             Law::Held => continue,
             Law::Rate(rate) => {
-                Expr::sum([rate.expr.clone()].into_iter().chain(fast.get(&var).cloned().unwrap_or_default()))
+                let rate = Expr::sum(
+                    [rate.expr.clone()].into_iter().chain(fast.get(&var).cloned().unwrap_or_default()),
+                );
+                // Before time 0 nothing is integrated.
+                let started = Expr::binary(Op::Ge, Expr::Time, Expr::ZERO);
+                if has_delays { Expr::choose(started, rate, Expr::ZERO) } else { rate }
             }
             Law::Assigned(rule) => rule.expr.derivative(&|leaf| match leaf {
                 Expr::Var(used) => rates.get(used).map_or(Expr::ZERO, |&rate| rate.into()),
                 Expr::Time => Expr::ONE,
-                _ => (unknown.set(true), Expr::ZERO).1,
+                _ => {
+                    unknown.set(true);
+                    Expr::ZERO
+                }
             }),
         };
         if unknown.get() {
@@ -179,7 +214,7 @@ fn expand_rates_of(
         }
         rates.insert(var, add(network, format!("{name}_rate"), span, Law::Assigned(Formula { expr, span })));
     }
-    if rates.is_empty() && !network.formulas().any(|formula| formula.expr.uses(Op::RateOf)) {
+    if !network.formulas().any(|formula| formula.expr.uses(Op::RateOf)) {
         return;
     }
     for formula in network.formulas_mut() {

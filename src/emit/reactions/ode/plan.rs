@@ -44,7 +44,14 @@ impl Plan {
             return None;
         }
         let assigned = event_targets(&network);
-        let quantities = Quantities::new(network, inputs, |var| assigned[var.0] || Some(var) == lowered.slow);
+        // An initial assignment holds before time 0 too, where `delay` may read it.
+        let has_a_past = |&var: &Var| {
+            !lowered.delayed.is_empty()
+                && network[var].start().is_some_and(|start| start.expr.any(&|e| *e == Expr::Time))
+        };
+        let unfixed: Vec<Var> = network.vars().filter(has_a_past).chain(inputs.iter().copied()).collect();
+        let quantities =
+            Quantities::new(network, &unfixed, |var| assigned[var.0] || Some(var) == lowered.slow);
         let network = &quantities.network;
         let (mut unknowns, values): (Vec<_>, Vec<_>) =
             (network.vars().filter(|&var| quantities.kind(var) == Kind::State))
