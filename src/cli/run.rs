@@ -16,8 +16,10 @@ use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling}
 use crate::emit::reactions::{self, Layout};
 use crate::emit::{self, folder};
 use crate::files::Replacement;
+use crate::results::Table;
 use crate::results::csv::Csv;
 use crate::results::moments::MAX_RUNS;
+use crate::results::parquet::Parquet;
 use crate::results::summary::{Seconds, Summary, Totals, Work, timed};
 use crate::simulate::ensemble::{self, Columns, Kernels, Outcome, Request, Simulation};
 use crate::simulate::grid::{self, Spacing};
@@ -28,7 +30,7 @@ pub struct Arguments {
     /// A model file, or a folder written by `generate`
     #[arg(value_name = "MODEL|DIR")]
     model: PathBuf,
-    /// Write the table here, as CSV [default: standard output]
+    /// Write the table here, as CSV, or as Parquet if it ends in .parquet [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write the seed, device, timings and totals here, as JSON
@@ -111,15 +113,10 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     let kernels = timed(&mut seconds.compile, || Kernels::compile(&*device, &program, interface, &request))?;
     interrupt::check()?;
     let outcome = {
-        let mut table = match (&mut table_file, &arguments.output) {
-            (Some(file), Some(path)) => {
-                Csv::new(Box::new(file) as Box<dyn Write>, path.display().to_string())
-            }
-            _ => Csv::new(Box::new(std::io::stdout().lock()) as _, "standard output".to_owned()),
-        };
+        let mut table = open_table(table_file.as_mut().zip(arguments.output.as_deref()));
         let (device, batch_bytes) = (&*device, ensemble::batch_bytes(&*device)?);
         let simulation = Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes };
-        let outcome = simulation.run(&mut table, &mut progress_bar(), &mut seconds)?;
+        let outcome = simulation.run(&mut *table, &mut progress_bar(), &mut seconds)?;
         timed(&mut seconds.write, || table.finish())?;
         outcome
     };
@@ -150,6 +147,17 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     let json = serde_json::to_string_pretty(&summary).map_err(std::io::Error::other);
     json.and_then(|json| writeln!(file, "{json}")).context(|| "cannot write the summary".to_owned())?;
     file.commit().and(verdict)
+}
+
+/// A table in the format that the file's name asks for, or CSV on standard output.
+fn open_table<'a>(file: Option<(&'a mut Replacement, &Path)>) -> Box<dyn Table + 'a> {
+    match file {
+        Some((file, path)) if path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("parquet")) => {
+            Box::new(Parquet::new(file, path.display().to_string()))
+        }
+        Some((file, path)) => Box::new(Csv::new(file, path.display().to_string())),
+        None => Box::new(Csv::new(std::io::stdout().lock(), "standard output".to_owned())),
+    }
 }
 
 /// The first few sets that failed, and then how many did.
@@ -195,16 +203,6 @@ fn load(
 
 impl Arguments {
     fn check_outputs(&self) -> Result<()> {
-        if self
-            .output
-            .as_deref()
-            .and_then(Path::extension)
-            .is_some_and(|kind| kind.eq_ignore_ascii_case("parquet"))
-        {
-            return Err(Diagnostic::error("Parquet output is not in this version")
-                .help("name a .csv file")
-                .into());
-        }
         let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let named =
             [Some(&self.model), self.sweeping.params.as_ref(), self.output.as_ref(), self.summary.as_ref()];

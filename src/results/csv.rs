@@ -18,10 +18,6 @@ impl<W: Write> Csv<W> {
         Self { out: BufWriter::with_capacity(1 << 18, out), name }
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        self.out.flush().map_err(|error| Failure::of_writing(&self.name, &error))
-    }
-
     fn write(&mut self, text: &[u8]) -> Result<()> {
         self.out.write_all(text).map_err(|error| Failure::of_writing(&self.name, &error))
     }
@@ -38,6 +34,10 @@ impl<W: Write> Table for Csv<W> {
         let tasks = values.par_chunks(VALUES_A_TASK.next_multiple_of(width));
         let texts: Vec<_> = tasks.map(|values| lines(values, width)).collect();
         texts.iter().try_for_each(|text| self.write(text))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.out.flush().map_err(|error| Failure::of_writing(&self.name, &error))
     }
 }
 

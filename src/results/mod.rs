@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod moments;
+pub mod parquet;
 pub mod summary;
 
 use crate::diagnostic::Result;
@@ -11,6 +12,10 @@ pub trait Table {
     fn header(&mut self, names: &[String]) -> Result<()>;
     /// Rows of `width` values, end to end.
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()>;
+    /// Writes what is still held back.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A selected name as it heads a column: clear of the table's own columns.

@@ -10,6 +10,7 @@ mod examples;
 mod folders;
 mod headers;
 mod master_equation;
+mod parquet;
 mod reading;
 mod reproducibility;
 mod stochastic;
