@@ -1,5 +1,6 @@
 //! Hierarchical models: SBML's `comp` package.
 
+use crate::support::sbml::math;
 use crate::support::{Event, Model, Scratch, when};
 
 const ONE_STEP: &str = "--end 1 --steps 1 --select";
@@ -132,6 +133,42 @@ fn time_and_extent_factors_multiply_through_the_levels() {
     let xml =
         file(&level("middle", 2.0, 3.0), &[("inner", &inner), ("middle", &level("inner", 4.0, 5.0))], "");
     assert_eq!(values(&xml, "s__s__J,s__s__own,s__s__at"), [16.0 * 15.0 / 8.0, 16.0, 0.09375]);
+}
+
+#[test]
+fn rate_rules_rates_and_delays_keep_the_submodels_own_units() {
+    let inner = Model::default()
+        .parameter("x", 0.0)
+        .with("Rules", format!(r#"<rateRule variable="x">{}</rateRule>"#, math("6")))
+        .rule("speed", "(rateOf x)")
+        .rule("earlier", "(delay x 0.125)");
+    let link = replaces("a", r#"c:idRef="x" c:conversionFactor="f""#, "");
+    let own = linked("z", 0.0, &link).parameter("f", 10.0).parameter("t", 2.0);
+    let main = composed(own, &submodel("a", "inner", r#"c:timeConversionFactor="t""#, &[]), "");
+    let scratch = Scratch::with(file(&main, &[("inner", &plain(inner))], ""));
+    let table = scratch.run(&format!("run model.xml {ONE_STEP} z,a__speed,a__earlier")).table();
+    for (name, expected) in [("z", 30.0), ("a__speed", 6.0), ("a__earlier", 2.25)] {
+        assert!((table.last(name) - expected).abs() < 1e-9, "{name}: {}", table.last(name));
+    }
+}
+
+#[test]
+fn local_parameters_and_functions_are_replaced_too() {
+    let local =
+        r#"<listOfLocalParameters><localParameter metaid="own" id="k" value="2"/></listOfLocalParameters>"#;
+    let inner = Model::default().function("f", "(lambda (bvar x) x)").function("g", "(lambda (bvar x) 0)");
+    let inner = plain(inner.species("S", 0.0).reaction("J", "-> S", "(@f k)"))
+        .replace("</kineticLaw>", &format!("{local}</kineticLaw>"));
+    let with = |own: Model| file(&composed(own, &sub("a", "inner"), ""), &[("inner", &inner)], "");
+    assert_eq!(values(&with(linked("z", 7.0, &replaces("a", r#"c:metaIdRef="own""#, ""))), "a__J"), [7.0]);
+    let inward = linked("z", 7.0, r#"<c:replacedBy c:submodelRef="a" c:metaIdRef="own"/>"#);
+    assert_eq!(values(&with(inward), "z,a__J"), [2.0, 2.0]);
+    let (lambda, link) = (math("(lambda (bvar x) (@g x))"), replaces("a", r#"c:idRef="f""#, ""));
+    let outer = Model::default().function("g", "(lambda (bvar x) (times 5 x))").with(
+        "FunctionDefinitions",
+        format!(r#"<functionDefinition id="h">{lambda}{link}</functionDefinition>"#),
+    );
+    assert_eq!(values(&with(outer), "a__J"), [10.0]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::declare::duplicate;
 use super::resolve::Locals;
 use super::scope::{Meaning, deleted};
 use super::xml::Node;
-use super::{Reader, Symbol, items, xml};
+use super::{Reader, Symbol, comp, items, xml};
 use crate::diagnostic::Diagnostic;
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Participant, Reaction, Role};
@@ -46,7 +46,10 @@ impl Reader<'_> {
             if let Some(first) = places.insert(id, span) {
                 self.findings.push(duplicate(id, span, first));
             }
-            let var = self.variable(&format!("{reaction}.{id}"), span, Role::LocalParameter, true);
+            // One that replaces a global parameter goes by that parameter's name.
+            let is_local = comp::is_local(self.whole.node(self.whole.namesake(self.place(node))));
+            let name = if is_local { format!("{reaction}.{id}") } else { self.name(node, id) };
+            let var = self.variable(&name, span, Role::LocalParameter, true);
             self.network[var].initial = self.literal(node, "value");
             self.record(node, span, Symbol::Variable(var));
             self.namespaces[self.instance]
@@ -86,7 +89,7 @@ impl Reader<'_> {
         let replaced = parameters.filter(|&node| self.whole.fate(self.place(node)).is_some());
         let entry = |node| {
             let value = self.value_of(&self.successor_of(self.place(node))?)?;
-            Some((super::comp::id_of(node, self.level)?.0.to_owned(), value))
+            Some((comp::id_of(node, self.level)?.0.to_owned(), value))
         };
         replaced.filter_map(entry).collect()
     }

@@ -140,7 +140,7 @@ pub fn id_of<'a>(node: Node<'a, '_>, level: u32) -> Option<(&'a str, Span)> {
 }
 
 /// Whether the element is a parameter of one kinetic law.
-fn is_local(node: Node) -> bool {
+pub fn is_local(node: Node) -> bool {
     node.ancestors().nth(2).is_some_and(|owner| owner.tag_name().name() == "kineticLaw")
 }
 

@@ -17,7 +17,7 @@ use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::read::xml::{self, Document, Node};
 pub use files::import;
 use library::Library;
-pub use library::{Definition, id_of};
+pub use library::{Definition, id_of, is_local};
 
 const MAX_NESTING: usize = 100;
 const MAX_SUBMODELS: usize = 100_000;
