@@ -21,7 +21,7 @@ use crate::results::csv::Csv;
 use crate::results::moments::MAX_RUNS;
 use crate::results::parquet::Parquet;
 use crate::results::summary::{Seconds, Summary, Totals, Work, timed};
-use crate::simulate::ensemble::{self, Columns, Kernels, Outcome, Request, Simulation};
+use crate::simulate::ensemble::{self, Columns, Effort, Kernels, Outcome, Request, Simulation};
 use crate::simulate::grid::{self, Spacing};
 use crate::simulate::sweep::Sweep;
 
@@ -122,11 +122,17 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     };
     interrupt::check()?;
     table_file.map(Replacement::commit).transpose()?;
+    let Effort { firings, steps } = outcome.effort;
+    let steps = (interface.method == Method::Tau).then_some(steps);
     let (work, done) = match interface.method.is_stochastic() {
-        true => (Work::Events(outcome.firings), count(outcome.firings as usize, "reaction event")),
+        true => (
+            Work::Events(firings),
+            format!("{firings} reaction event{}", if firings == 1 { "" } else { "s" }),
+        ),
         false => (Work::Solves(outcome.finished), count(outcome.finished as usize, "solve")),
     };
-    say(&format!("{done} in {:.3} s", seconds.simulate));
+    let detail = steps.map_or(String::new(), |steps| format!(" ({})", count(steps as usize, "step")));
+    say(&format!("{done}{detail} in {:.3} s", seconds.simulate));
     let verdict = report_failures(&outcome, interface, &request);
 
     let Some(mut file) = summary_file else { return verdict };
@@ -142,7 +148,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
         runs: request.runs,
         sets: request.sweep.sets(),
         seconds,
-        result: Totals { work, failed, failed_count: outcome.failed_count },
+        result: Totals { work, steps, failed, failed_count: outcome.failed_count },
     };
     let json = serde_json::to_string_pretty(&summary).map_err(std::io::Error::other);
     json.and_then(|json| writeln!(file, "{json}")).context(|| "cannot write the summary".to_owned())?;

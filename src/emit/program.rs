@@ -73,8 +73,14 @@ pub enum Method {
     Euler,
     /// Exact stochastic simulation
     Ssa,
-    #[value(hide = true)]
+    /// Stochastic simulation that leaps over many firings where counts are large
     Tau,
+}
+
+impl std::fmt::Display for Method {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&spelling(*self))
+    }
 }
 
 impl Method {

@@ -1,5 +1,7 @@
 //! Tables of numbers under a header, as people and spreadsheets save them.
 
+use std::borrow::Cow;
+
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 
 /// Commas come late, as they may be decimal marks between any of the others.
@@ -19,12 +21,16 @@ struct Row {
 }
 
 pub fn numbers(source: &Source) -> Result<Numbers> {
-    let Some((separator, titles)) = find_header(&source.text) else {
+    let mut text = Cow::from(&source.text);
+    if find_header(&text).is_none() {
+        text = uncomment_header(&source.text).into();
+    }
+    let Some((separator, titles)) = find_header(&text) else {
         return Err(Diagnostic::error(format!("{} has no row of names with numbers below it", source.name))
             .help("write the names in one row, as in `k1,k2`, and below it a row for each set")
             .into());
     };
-    let mut rows = rows(&source.text, separator).skip(titles);
+    let mut rows = rows(&text, separator).skip(titles);
     let header = rows.next().unwrap_or(Row { line: 1, cells: Vec::new() });
     let fault = |line: u64, what: String, help: &str| -> Failure {
         Diagnostic::error(format!("{}, line {line}: {what}", source.name)).help(help).into()
@@ -65,9 +71,7 @@ pub fn numbers(source: &Source) -> Result<Numbers> {
         }
     }
     match marks.doubt(separator) {
-        Some((line, what)) => {
-            Err(fault(line, what, "use decimal points throughout, and no mark between thousands"))
-        }
+        Some((line, what, help)) => Err(fault(line, what, help)),
         None => Ok(Numbers { names, values }),
     }
 }
@@ -87,7 +91,8 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         let mut cells: Vec<_> =
             cells.filter(|cell| separator != b' ' || !cell.is_empty()).map(str::to_owned).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
-        (!text.trim_start().starts_with('#')).then_some(Row { line, cells })
+        // A spreadsheet's `#DIV/0!` is no comment.
+        (text.split_whitespace().next() != Some("#")).then_some(Row { line, cells })
     })
 }
 
@@ -105,20 +110,32 @@ fn find_header(text: &str) -> Option<(u8, usize)> {
         let place = rows.windows(2).position(starts_table)?;
         // A line such as `Year,2024` below a title is no row of a table.
         let is_data = |row: &Row| numeric(row) == filled(row);
-        let is_note = |row: &Row| !is_data(row) && filled(row) != filled(&rows[place]);
+        let is_note =
+            rows[place + 1].cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| is_name(cell));
         let later = rows.windows(2).position(|pair| starts_table(pair) && is_data(&pair[1]));
-        let place = later.filter(|_| is_note(&rows[place + 1])).unwrap_or(place);
+        let place = later.filter(|&later| is_note && rows[later].cells != rows[place].cells).unwrap_or(place);
         Some((separator, place, filled(&rows[place]) == 1))
     });
     found.min_by_key(|&(.., is_single)| is_single).map(|(separator, place, _)| (separator, place))
+}
+
+/// NumPy writes a header as the last of the opening comments.
+fn uncomment_header(text: &str) -> String {
+    let comments: Vec<_> = text.split_inclusive('\n').take_while(|line| line.starts_with("# ")).collect();
+    let start: usize = comments.iter().rev().skip(1).map(|line| line.len()).sum();
+    let (above, rest) = text.split_at(start);
+    format!("{above}{}", rest.strip_prefix("# ").unwrap_or(rest))
 }
 
 fn is_name(cell: &str) -> bool {
     !is_numeric(cell) && !cell.contains(|c: char| c.is_ascii() && SEPARATORS[..4].contains(&(c as u8)))
 }
 
-/// Whether it is meant as a number, however badly.
+/// Whether it is meant as a number, however badly, or as a missing one.
 fn is_numeric(cell: &str) -> bool {
+    if ["NA", "N/A", "#N/A", "NaN", "nan"].contains(&cell) {
+        return true;
+    }
     let digits = cell.trim_start_matches(['-', '+', '−', '.', ',']);
     digits.starts_with(|c: char| c.is_ascii_digit())
         && !digits.contains(|c: char| c.is_alphabetic() && !"eE".contains(c))
@@ -149,17 +166,25 @@ impl Marks {
     }
 
     /// Where and why the numbers can be read in two ways.
-    fn doubt(&self, separator: u8) -> Option<(u64, String)> {
+    fn doubt(&self, separator: u8) -> Option<(u64, String, &'static str)> {
         let any = |mark: usize| self.doubtful[mark].as_ref().or(self.decimal[mark].as_ref());
         if let (Some((line, point)), Some((other, comma))) = (any(0), any(1)) {
             let what = format!("`{point}` has a point and `{comma}` on line {other} a comma");
-            return Some((*line, format!("{what}, so the decimal mark is ambiguous")));
+            return Some((
+                *line,
+                format!("{what}, so the decimal mark is ambiguous"),
+                "use one decimal mark throughout, and no mark between thousands",
+            ));
         }
         // Semicolons come from places where a point groups thousands.
         let mut suspects = [0, 1].into_iter().filter(|&mark| mark == 1 || separator == b';');
         let (line, cell) = suspects
             .find_map(|mark| self.doubtful[mark].as_ref().filter(|_| self.decimal[mark].is_none()))?;
         let (decimal, whole) = (cell.replace(',', "."), cell.replace(['.', ','], ""));
-        Some((*line, format!("`{cell}` is ambiguous: it could be {decimal}0 or {whole}")))
+        Some((
+            *line,
+            format!("`{cell}` is ambiguous: it could be {decimal}0 or {whole}"),
+            "write it in one of these ways",
+        ))
     }
 }

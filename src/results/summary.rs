@@ -32,6 +32,9 @@ pub struct Seconds {
 pub struct Totals {
     #[serde(flatten)]
     pub work: Work,
+    /// Leaps and exact firings, for a method that leaps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<u64>,
     /// A very long list is cut short, but the count is of all.
     pub failed: Vec<Failed>,
     pub failed_count: u64,
@@ -40,7 +43,7 @@ pub struct Totals {
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Work {
-    Events(u64),
+    Events(u128),
     Solves(u64),
 }
 

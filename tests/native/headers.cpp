@@ -1,10 +1,12 @@
 // Checks the common headers against known answers and the C library. Prints each failure.
+#include "common/poisson.cuh"
 #include "common/random.cuh"
 #include "common/range.cuh"
 
 #include <cmath>
 #include <cstdio>
 #include <random>
+#include <vector>
 
 using cf::Range;
 using cf::u32;
@@ -46,6 +48,33 @@ template <class T> static void draws_are_accurate(double tolerance, int widest_e
         const T x = std::ldexp(1 + cf::uniform<T>(source()), i % (2 * widest_exponent) - widest_exponent);
         expect(std::fabs(double(cf::reciprocal(x)) * x - 1) < tolerance / 2, "reciprocal", x);
     }
+}
+
+// Pearson's test in bins a quarter of a deviation wide, with five deviations of room.
+static void poisson_draws_have_their_distribution(double mean) {
+    constexpr int DRAWS = 1000000, BINS = 40;
+    const double sd = std::sqrt(mean), width = std::ceil(sd / 4), lowest = std::fmax(0, std::floor(mean - 5 * sd));
+    const auto bin = [&](double count) { return int(std::fmin(BINS - 1, std::fmax(0, (count - lowest) / width))); };
+    std::vector<double> expected(BINS), found(BINS);
+    if (mean < 1e9) {
+        for (double k = std::fmax(0, std::floor(mean - 8 * sd)); k < mean + 8 * sd + 20; ++k) {
+            const double log_p = double(k * logl(mean) - mean - lgammal(k + 1));
+            expect(std::fabs(cf::log_poisson(k, mean) - log_p) < 1e-10, "log_poisson", k, mean);
+            expected[bin(k)] += DRAWS * std::exp(log_p);
+        }
+    } else {
+        const auto above = [&](int i) { return std::erfc((lowest + i * width - mean) / sd / std::sqrt(2.0)) / 2; };
+        for (int i = 0; i < BINS; ++i) expected[i] = DRAWS * (above(i) - above(i + 1));
+    }
+    auto next = [] { return cf::RandomBits{source(), source()}; };
+    for (int i = 0; i < DRAWS; ++i) ++found[bin(cf::poisson(mean, next))];
+    double statistic = 0, terms = 0;
+    for (int i = 0; i < BINS; ++i) {
+        if (expected[i] < 10) continue;
+        statistic += (found[i] - expected[i]) * (found[i] - expected[i]) / expected[i];
+        ++terms;
+    }
+    expect(statistic < terms + 5 * std::sqrt(2 * terms), "poisson", mean, statistic);
 }
 
 static double between(double lo, double hi) { return std::uniform_real_distribution<double>(lo, hi)(source); }
@@ -111,5 +140,6 @@ int main() {
     draws_are_accurate<double>(1e-15, 990);
     draws_are_accurate<float>(6e-7, 118);
     ranges_bound_their_functions();
+    for (double mean : {0.01, 0.9, 9.99, 10.0, 17.3, 250.5, 1e6, 1e15}) poisson_draws_have_their_distribution(mean);
     return failures != 0;
 }

@@ -15,5 +15,7 @@ mod reading;
 mod reproducibility;
 mod stochastic;
 mod support;
+mod sweeps;
 mod tables;
+mod tau;
 mod units;

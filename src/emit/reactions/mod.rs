@@ -15,7 +15,7 @@ pub use interface::{Interface, Observable};
 pub use layout::Layout;
 pub use ode::allow_for_edits;
 
-use super::program::{Method, Options, Program, spelling};
+use super::program::{Method, Options, Program};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::model::expr::Var;
 use crate::model::reactions::{Law, Network, Role, Species};
@@ -35,18 +35,9 @@ pub fn program(
     refuse_continuous_draws(&network)?;
     let inputs = inputs::apply(&mut network, options)?;
     match options.method.unwrap_or(Method::Ode) {
-        Method::Ssa => ssa::program(network, &inputs, source, options),
+        Method::Ssa | Method::Tau => ssa::program(network, &inputs, source, options),
         Method::Ode | Method::Euler | Method::Rk45 | Method::Rosenbrock => {
             ode::program(network, &inputs, source, options)
-        }
-        other => {
-            let default = if options.method.is_none() { ", the default for SBML," } else { "" };
-            Err(Diagnostic::error(format!(
-                "the method `{}`{default} is not in this version",
-                spelling(other)
-            ))
-            .help("pass `--method ssa` for exact stochastic simulation")
-            .into())
         }
     }
 }

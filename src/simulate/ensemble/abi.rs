@@ -3,6 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Effort;
 use crate::device::Shape;
 use crate::simulate::random::Key;
 
@@ -48,12 +49,18 @@ pub struct Control {
     pub taken: u64,
     pub finished: u64,
     pub firings: u64,
+    pub carries: u64,
+    pub steps: u64,
     pub faults: u64,
     pub parked: u64,
     pub progress: u64,
 }
 
 impl Control {
+    pub fn effort(&self) -> Effort {
+        Effort { firings: u128::from(self.carries) << 64 | u128::from(self.firings), steps: self.steps }
+    }
+
     /// Runs finished, with an estimate for those under way.
     pub fn runs_done(&self) -> f64 {
         const SAMPLE: u64 = 256;

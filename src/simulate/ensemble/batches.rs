@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::abi::Job;
 use super::pool::{Pool, VERDICT_BYTES};
-use super::{Outcome, Request, Simulation};
+use super::{Effort, Outcome, Request, Simulation};
 use crate::device::Memory;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::results::Table;
@@ -117,8 +117,9 @@ impl<'a> Batches<'a> {
                 self.simulate(first_set, part)?;
             }
             for part in parts() {
-                let firings = self.simulate(first_set, part.clone())?;
-                self.outcome.firings += firings;
+                let effort = self.simulate(first_set, part.clone())?;
+                self.outcome.effort.firings += effort.firings;
+                self.outcome.effort.steps += effort.steps;
                 if self.simulation.request.wants_statistics() {
                     self.write_statistics()?;
                 } else {
@@ -143,18 +144,18 @@ impl<'a> Batches<'a> {
         })
     }
 
-    /// Does the given runs of each of the batch's sets, and returns their firings.
-    fn simulate(&mut self, first_set: u64, runs: Range<u32>) -> Result<u64> {
+    /// Does the given runs of each of the batch's sets.
+    fn simulate(&mut self, first_set: u64, runs: Range<u32>) -> Result<Effort> {
         let Simulation { interface, request, .. } = *self.simulation;
         if self.failed[0] {
-            return Ok(0);
+            return Ok(Effort::default());
         }
         let job = Job { first_run: runs.start, runs: self.job.sets * runs.len() as u32, ..self.job };
         let before = first_set as f64 * f64::from(request.runs) + f64::from(runs.start);
         let total = request.sweep.sets() as f64 * f64::from(request.runs);
         let mut progress = |done| (self.progress)((before + done) / total);
         let mut is_used = first_set > 0;
-        let (firings, failures) = loop {
+        let (effort, failures) = loop {
             // Trajectories are simply written over.
             if is_used && request.wants_statistics() {
                 timed(&mut self.seconds.read, || self.results.clear())?;
@@ -176,7 +177,7 @@ impl<'a> Batches<'a> {
                 self.outcome.failed.push(failure);
             }
         }
-        Ok(firings)
+        Ok(effort)
     }
 
     fn write_trajectories(&mut self, runs: Range<u32>) -> Result<()> {

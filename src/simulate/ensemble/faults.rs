@@ -71,7 +71,7 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
         ),
         Fault::TOO_FAST => (
             format!("{name} fires so fast (propensity {value}) that the run would never end"),
-            "look for growth without bound, or a wrong scale; `ssa` simulates every firing",
+            "look for growth without bound, or a wrong scale; `METHOD` must follow the fastest reaction",
         ),
         Fault::BAD_COUNT if fault.value.is_nan() || fault.value < 0.0 => {
             (format!("the count of {name} is {value}"), "`METHOD` needs molecule counts of 0 or more")

@@ -79,9 +79,17 @@ impl Request {
     }
 }
 
+/// Of the runs that finished.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effort {
+    pub firings: u128,
+    /// Leaps and exact firings, for a method that leaps.
+    pub steps: u64,
+}
+
 #[derive(Default)]
 pub struct Outcome {
-    pub firings: u64,
+    pub effort: Effort,
     /// The runs of the sets that did not fail.
     pub finished: u64,
     pub layouts: Vec<Layout>,

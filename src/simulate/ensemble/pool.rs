@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::abi::{Control, Fault, Job, Verdict};
-use super::{FailedSet, Simulation, kernels};
+use super::{Effort, FailedSet, Simulation, kernels};
 use crate::device::{Kernel, Memory};
 use crate::diagnostic::{Failure, Result};
 use crate::emit::reactions::Layout;
@@ -112,9 +112,9 @@ impl<'a> Pool<'a> {
         })
     }
 
-    /// Gives the firings and the failed sets, numbered within the batch; or nothing if the batch
+    /// Gives the effort and the failed sets, numbered within the batch; or nothing if the batch
     /// must be started again, now that its runs have more room. `progress` is told the runs done.
-    pub fn run_batch(&mut self, job: Job, progress: Progress) -> Result<Option<(u64, Vec<FailedSet>)>> {
+    pub fn run_batch(&mut self, job: Job, progress: Progress) -> Result<Option<(Effort, Vec<FailedSet>)>> {
         let records = self.records.take().map_or_else(|| self.allocate(), Ok)?;
         let job = Job {
             control: self.control.address(),
@@ -134,7 +134,7 @@ impl<'a> Pool<'a> {
             return Ok(None);
         }
         self.records = Some(records);
-        Ok(Some((control.firings, failed)))
+        Ok(Some((control.effort(), failed)))
     }
 
     fn take_verdicts(&mut self, job: Job) -> Result<Vec<FailedSet>> {

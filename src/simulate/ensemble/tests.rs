@@ -23,9 +23,9 @@ const FUNCTIONS: &str =
     arcsin arccos arctan arcsec arccsc arccot arcsinh arccosh arctanh arcsech arccsch arccoth";
 
 /// A ring of conversions with every kind of law, and one reaction that changes every species.
-fn ring(species: usize, reactions: usize) -> String {
+fn ring(species: usize, reactions: usize, amount: f64) -> String {
     let name = |i: usize| format!("S{}", i % species);
-    let mut model = (0..species).fold(sbml::Model::default(), |model, i| model.species(&name(i), 5.0));
+    let mut model = (0..species).fold(sbml::Model::default(), |model, i| model.species(&name(i), amount));
     for i in 0..reactions {
         let (a, b, c) = (name(i), name(i + 1 + i / species), name(i + 7));
         let (equation, law) = match i % 40 {
@@ -40,10 +40,24 @@ fn ring(species: usize, reactions: usize) -> String {
     model.reaction("feed", &format!("-> {}", all.join(" + ")), "2").xml()
 }
 
-fn program_of(text: &str, precision: Precision) -> Program {
+/// Large counts with a rare reaction, a law that is not mass action, time and both kinds of trigger.
+fn crowd() -> sbml::Model {
+    (sbml::Model::default().species("A", 50_000.0).species("B", 0.0).species("G", 4.0).parameter("k", 1.0))
+        .reaction("convert", "A -> B", "(times k A)")
+        .reaction("feed", "-> A", "(times 5000 (plus 2 (sin time)))")
+        .reaction("clear", "B ->", "(divide (times 9000 B) (plus 3000 B))")
+        .reaction("burst", "G -> 100 A", "G")
+        .event(sbml::when("low", "(lt A 30000)", &[("k", "0.5")]))
+        .event(sbml::when("late", "(gt (times 15000 time) B)", &[("G", "2")]))
+}
+
+fn options(method: Method, precision: Precision) -> Options {
+    Options { method: Some(method), precision, ..Options::default() }
+}
+
+fn program_of(text: &str, options: &Options) -> Program {
     let source = Source::new("test.xml".to_owned(), text.to_owned());
-    let options = Options { method: Some(Method::Ssa), precision, ..Options::default() };
-    emit::program(read::model(&source).unwrap().0, &source, &options).unwrap().0
+    emit::program(read::model(&source).unwrap().0, &source, options).unwrap().0
 }
 
 impl Table for Vec<f64> {
@@ -57,81 +71,144 @@ impl Table for Vec<f64> {
     }
 }
 
-fn simulate(
-    device: &dyn Device,
-    program: &Program,
-    layout: Option<Layout>,
-    runs: u32,
-    end: f64,
-) -> (Vec<f64>, Outcome) {
+fn request(program: &Program, layout: Option<Layout>, runs: u32, end: f64) -> Request {
     let program::Interface::Reactions(interface) = &program.interface;
-    let times = grid::times(0.0, end, Spacing::Steps(4)).unwrap();
-    let columns = Columns::select(interface, None).unwrap();
-    let request = Request {
-        times,
-        columns,
-        inputs: Vec::new(),
+    Request {
+        times: grid::times(0.0, end, Spacing::Steps(4)).unwrap(),
+        columns: Columns::select(interface, None).unwrap(),
+        inputs: interface.inputs.iter().map(|input| input.1).collect(),
         sweep: Sweep::default(),
-        accuracy: Accuracy::DEFAULT,
         runs,
         seed: 7,
         each: false,
+        accuracy: Accuracy::DEFAULT,
         layout,
-    };
-    let kernels = Kernels::compile(device, program, interface, &request).unwrap();
-    let simulation =
-        Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes: 1 << 20 };
-    let mut table = Vec::new();
-    let outcome = simulation.run(&mut table, &mut |_| Ok(()), &mut Seconds::default()).unwrap();
-    (table, outcome)
+    }
 }
 
-/// `None` lets the driver choose. Returns the layouts that ran.
+const ONE_BATCH: usize = 1 << 20;
+
+/// The table is given as bits, in which `nan` equals itself.
+fn simulate(
+    device: &dyn Device,
+    program: &Program,
+    request: &Request,
+    batch_bytes: usize,
+) -> (Vec<u64>, Outcome) {
+    let program::Interface::Reactions(interface) = &program.interface;
+    let kernels = Kernels::compile(device, program, interface, request).unwrap();
+    let simulation = Simulation { device, interface, kernels: &kernels, request, batch_bytes };
+    let mut table: Vec<f64> = Vec::new();
+    let outcome = simulation.run(&mut table, &mut |_| Ok(()), &mut Seconds::default()).unwrap();
+    (table.into_iter().map(f64::to_bits).collect(), outcome)
+}
+
+/// `None` lets the driver choose. Returns the effort, and the layouts that ran.
 fn assert_matches_cpu(
     text: &str,
-    precision: Precision,
+    options: Options,
     layouts: &[Option<Layout>],
     runs: u32,
     end: f64,
-) -> Vec<Layout> {
-    let program = program_of(text, precision);
-    let (expected, on_cpu) =
-        simulate(&Cpu::open(1, Cache::default()).unwrap(), &program, Some(Layout::Scalar), runs, end);
-    assert!(on_cpu.firings > 50 * u64::from(runs));
+) -> (Effort, Vec<Layout>) {
+    let program = program_of(text, &options);
+    let run = |device: &dyn Device, layout| {
+        simulate(device, &program, &request(&program, layout, runs, end), ONE_BATCH)
+    };
+    let (expected, on_cpu) = run(&Cpu::open(1, Cache::default()).unwrap(), Some(Layout::Scalar));
+    assert!(on_cpu.effort.firings > 50 * u128::from(runs));
     let used = layouts.iter().flat_map(|&layout| {
-        let (table, outcome) = simulate(&Emulated::new(), &program, layout, runs, end);
-        assert_eq!((table, outcome.firings), (expected.clone(), on_cpu.firings), "{layout:?}");
+        let (table, outcome) = run(&Emulated::new(), layout);
+        assert_eq!((table, outcome.effort), (expected.clone(), on_cpu.effort), "{layout:?}");
         outcome.layouts
     });
-    used.collect()
+    (on_cpu.effort, used.collect())
 }
 
 const GPU_LAYOUTS: [Option<Layout>; 3] = [Some(Layout::Thread), Some(Layout::Shared), Some(Layout::Warp)];
 
 #[test]
 fn emulated_layouts_match_the_cpu_with_events_and_rates_that_depend_on_time() {
-    assert_matches_cpu(EPIDEMIC, Precision::Double, &GPU_LAYOUTS, 3, 60.0);
+    assert_matches_cpu(EPIDEMIC, options(Method::Ssa, Precision::Double), &GPU_LAYOUTS, 3, 60.0);
 }
 
 #[test]
 fn emulated_layouts_match_the_cpu_in_single_precision() {
-    assert_matches_cpu(&ring(9, 20), Precision::Single, &GPU_LAYOUTS, 5, 3.0);
+    assert_matches_cpu(&ring(9, 20, 5.0), options(Method::Ssa, Precision::Single), &GPU_LAYOUTS, 5, 3.0);
 }
 
 #[test]
 fn emulated_layouts_match_the_cpu_with_many_groups_and_long_rows() {
-    assert_matches_cpu(&ring(70, 90), Precision::Double, &GPU_LAYOUTS[1..], 3, 2.0);
+    assert_matches_cpu(
+        &ring(70, 90, 5.0),
+        options(Method::Ssa, Precision::Double),
+        &GPU_LAYOUTS[1..],
+        3,
+        2.0,
+    );
 }
 
 #[test]
 fn an_emulated_warp_matches_the_cpu_beyond_straight_line_code() {
-    assert_matches_cpu(&ring(40, 1100), Precision::Double, &GPU_LAYOUTS[2..], 2, 0.2);
+    assert_matches_cpu(
+        &ring(40, 1100, 5.0),
+        options(Method::Ssa, Precision::Double),
+        &GPU_LAYOUTS[2..],
+        2,
+        0.2,
+    );
 }
 
 #[test]
 fn runs_refill_their_records_and_change_layout_without_changing_results() {
-    let used = assert_matches_cpu(ENZYME, Precision::Double, &[None], 131, 40.0);
+    let (_, used) = assert_matches_cpu(ENZYME, options(Method::Ssa, Precision::Double), &[None], 131, 40.0);
     assert_eq!(used, [Layout::Thread, Layout::Warp]);
+}
+
+#[test]
+fn emulated_layouts_leap_like_the_cpu() {
+    let tau = options(Method::Tau, Precision::Double);
+    let (effort, _) = assert_matches_cpu(&crowd().xml(), tau.clone(), &GPU_LAYOUTS, 3, 3.0);
+    assert!(effort.firings > 10 * u128::from(effort.steps), "{effort:?}");
+    // The notes of this one's leaps are too large for the stack.
+    let (effort, _) = assert_matches_cpu(&ring(70, 90, 2e4), tau, &GPU_LAYOUTS[1..], 2, 0.001);
+    assert!(effort.firings > 10 * u128::from(effort.steps), "{effort:?}");
+}
+
+#[test]
+fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
+    // A run fails if it passes `most`, which few do in the middle sets.
+    let model = (sbml::Model::default().species("A", 0.0).parameter("most", 0.0)).reaction(
+        "make",
+        "-> A",
+        "(times 10 (minus 0.5 (gt A most)))",
+    );
+    let vary = vec!["most".to_owned()];
+    let program = program_of(&model.xml(), &Options { vary, ..options(Method::Ssa, Precision::Double) });
+    let program::Interface::Reactions(interface) = &program.interface;
+    let (cpu, emulated) = (Cpu::open(2, Cache::default()).unwrap(), Emulated::new());
+    for each in [false, true] {
+        let run = |device: &dyn Device, layout, batch_bytes| {
+            let mut request = Request { each, ..request(&program, layout, 30, 1.0) };
+            request
+                .sweep
+                .add_rows(vec!["most".to_owned()], vec![99.0, 0.0, 7.0, 8.0, 50.0, -1.0, 60.0])
+                .unwrap();
+            let (table, outcome) = simulate(device, &program, &request, batch_bytes);
+            let failed = outcome.failed.iter().map(|failed| failed.summary(interface, &request));
+            (table, failed.map(|failed| (failed.set, failed.run, failed.time)).collect::<Vec<_>>())
+        };
+        let expected = run(&cpu, Some(Layout::Scalar), ONE_BATCH);
+        assert_eq!(expected.1.iter().map(|failed| failed.0).collect::<Vec<_>>(), [2, 3, 4, 6]);
+        assert!(expected.1.iter().any(|failed| failed.1 > 1));
+        // One run at a time, parts of sets, and some whole sets.
+        for batch_bytes in [1, 500, 4000] {
+            assert_eq!(run(&cpu, Some(Layout::Vector), batch_bytes), expected, "{batch_bytes}");
+        }
+        for layout in GPU_LAYOUTS.into_iter().filter(|_| !each) {
+            assert_eq!(run(&emulated, layout, ONE_BATCH), expected, "{layout:?}");
+        }
+    }
 }
 
 #[test]
@@ -158,14 +235,22 @@ fn nvrtc_compiles_every_layout() {
     let cases = [
         (EPIDEMIC.to_owned(), Precision::Double, 90),
         (sbml::Model::default().xml(), Precision::Double, 90),
-        (ring(9, 20), Precision::Single, 75),
-        (ring(70, 90), Precision::Double, 80),
-        (ring(40, 1100), Precision::Double, 90),
+        (ring(9, 20, 5.0), Precision::Single, 75),
+        (ring(70, 90, 5.0), Precision::Double, 80),
+        (ring(40, 1100, 5.0), Precision::Double, 90),
         (awkward.xml(), Precision::Double, 90),
         (every_function.xml(), Precision::Double, 90),
     ];
-    for (text, precision, architecture) in cases {
-        let program = program_of(&text, precision);
+    let exact =
+        cases.map(|(text, precision, architecture)| (text, options(Method::Ssa, precision), architecture));
+    let vary = vec!["k".to_owned(), "A".to_owned()];
+    let leaping = [
+        (crowd().xml(), Options { vary, ..options(Method::Tau, Precision::Double) }, 90),
+        (sbml::Model::default().xml(), options(Method::Tau, Precision::Double), 90),
+        (ring(70, 90, 5.0), options(Method::Tau, Precision::Single), 75),
+    ];
+    for (text, options, architecture) in exact.into_iter().chain(leaping) {
+        let program = program_of(&text, &options);
         let program::Interface::Reactions(interface) = &program.interface;
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
             let cubin = nvrtc.compile(&kernels::build(&program, layout, true), architecture).unwrap();

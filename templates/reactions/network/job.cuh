@@ -13,6 +13,8 @@ struct Control {
     u64 taken;     // runs of this batch that have been started or passed over
     u64 finished;
     u64 firings;   // of the finished runs
+    u64 carries;   // times that `firings` has passed 2^64
+    u64 steps;     // leaps and exact firings of the finished runs, where a method leaps
     u64 faults;    // runs that failed
     u64 parked;    // records that the next launch must continue
     u64 progress;  // the first PROGRESS_SAMPLE of those, in 65536ths of a run
@@ -115,8 +117,12 @@ CF_INLINE bool take_run(const Job& job, Ticket& ticket) {
     }
 }
 
+CF_INLINE void add_firings(const Job& job, u64 firings) {
+    if (atomic_add(&job.control->firings, firings) + firings < firings) atomic_add(&job.control->carries, 1);
+}
+
 CF_INLINE void finish_run(const Job& job, u64 firings = 0) {
-    if (firings) atomic_add(&job.control->firings, firings);
+    if (firings) add_firings(job, firings);
     atomic_add(&job.control->finished, 1);
 }
 

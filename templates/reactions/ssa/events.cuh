@@ -4,7 +4,7 @@
 
 namespace cf {
 
-template <class X> CF_COLD void refresh_state(X x, Range window) { refresh_all(x, window); }
+template <class X> CF_COLD bool refresh_state(X x, Range window) { return refresh_all(x, window); }
 
 // Sets run.flip to the first time at which a trigger changes if the state does not. Stretches of
 // time that interval arithmetic shows to be quiet are skipped; others are halved, down to single

@@ -7,7 +7,7 @@
 
 namespace cf {
 
-constexpr u32 LANES = CF_LANES, DRAWN_AHEAD = 32, STEPS_AT_ONCE = 64;
+constexpr u32 LANES = CF_LANES, DRAWN_AHEAD = 32, STEPS_AT_ONCE = LEAPS ? 16 : 64;
 // With few channels, comparing all in vector lanes beats searching a group lane by lane.
 constexpr bool COMPARE_ALL = LANES > 1 && CHANNELS <= 48;
 

@@ -15,6 +15,7 @@ enum class Stop : u32 {
     Invalid,   // the total propensity is not a usable number
     Rejected,  // time moved on but nothing fired
     Fired,     // a firing changed a trigger, or left a rate or a count out of range
+    Review,    // it is time to see whether leaps would pay
     Idle,      // no run is left for this record
 };
 
@@ -43,6 +44,9 @@ struct Run {
     Agenda agenda;
     Ticket ticket;
     u32 row;
+#ifdef CF_LEAPS
+    Leaps<model::COUNTS + 1, model::GROUPS * model::GROUP> leaps;
+#endif
     real slots[model::SLOTS];
 };
 
@@ -55,7 +59,20 @@ template <u32 STRIDE> struct State {
 };
 
 // Random streams of a run, beside that of Random.
-constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1;
+constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1, LEAP_STREAM = 3;
+
+#ifdef CF_LEAPS
+constexpr bool LEAPS = true;
+#else
+constexpr bool LEAPS = false;
+#endif
+
+// A run that may leap stops before every 256th draw, and stays at that draw while it leaps.
+CF_INLINE bool is_review(u64 draws) { return LEAPS && u32(draws) % 256 == 255; }
+
+// Whether a rate changes so little over a window that it can be leapt over. A leap samples it at one
+// time only, so the margin is tighter than that for counts.
+CF_INLINE bool is_steady(Range rate, double epsilon) { return LEAPS && rate.hi - rate.lo <= epsilon / 4 * rate.lo; }
 
 // Counts stay below this, where `real` still holds every whole number.
 constexpr real COUNT_LIMIT = sizeof(real) == 8 ? 0x1p53 : 0x1p24;

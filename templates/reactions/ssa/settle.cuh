@@ -15,7 +15,7 @@ template <class X> CF_INLINE double choose_window(const Job& job, Run& run, Curs
         bool maybe_negative = false;
         for (u32 slot = model::FIRST_BOUND; slot < SLOTS; ++slot) {
             const Range rate = model::timed_rate(slot, x, cursor.window);
-            slack += rate.hi - rate.lo;
+            if (!is_steady(rate, job.epsilon)) slack += rate.hi - rate.lo;
             maybe_negative |= rate.lo < 0;
         }
         // Where a rate may turn negative, windows are short enough for that to be seen.
@@ -77,6 +77,9 @@ template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
     run.marked_time = 0;
     run.marked_draws = run.unfired = run.event_draws = 0;
     run.row = 0;
+#ifdef CF_LEAPS
+    run.leaps.taken = run.leaps.firings = run.leaps.draws = 0;
+#endif
     reset(run.agenda);
     for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = slot == ONE;
     model::initialise(x, inputs_of(job, run.ticket), Random{job.key, run.ticket.number, run.event_draws});
@@ -111,6 +114,14 @@ CF_INLINE bool precedes_alarm(const Run& run, double row_time) {
 template <class X> CF_INLINE bool try_settle(const Job& job, Run& run, Cursor& cursor, X x) {
     constexpr u32 ROWS_AT_ONCE = 64;
     bool ready = false;
+#ifdef CF_LEAPS
+    if (cursor.why == Stop::Review) {
+        Cursor copy = cursor;
+        review(job, run, run.leaps, copy, x);
+        cursor = copy;
+        if (cursor.why == Stop::Running) return true;
+    }
+#endif
     if (cursor.why == Stop::Rejected) ++run.unfired;
     if (cursor.why == Stop::Waited) {
         u32 row = run.row;
@@ -120,6 +131,10 @@ template <class X> CF_INLINE bool try_settle(const Job& job, Run& run, Cursor& c
         }
         run.row = row;
         if (row == job.rows) {
+#ifdef CF_LEAPS
+            add_firings(job, run.leaps.firings);
+            atomic_add(&job.control->steps, run.leaps.taken + cursor.draws - run.unfired);
+#endif
             finish_run(job, cursor.draws - run.unfired);
             cursor.why = Stop::Start;
         } else if (cursor.next < run.alarm || precedes_alarm(run, job.times[row])) {
@@ -127,8 +142,10 @@ template <class X> CF_INLINE bool try_settle(const Job& job, Run& run, Cursor& c
         } else {
             // Waiting times have no memory, so the run may start afresh from the alarm.
             cursor.time = run.alarm;
-            ++cursor.draws;
-            ++run.unfired;
+            if (!is_review(cursor.draws)) {
+                ++cursor.draws;
+                ++run.unfired;
+            }
         }
     }
     if (cursor.why == Stop::Start) {
@@ -171,7 +188,11 @@ template <class X> CF_INLINE Run& resume(const Job& job, u32 entry, Cursor& curs
 
 // A run that would need 2^64 draws to end is a fault.
 template <class X> CF_INLINE bool check_pace(const Job& job, Run& run, const Cursor& cursor, X x) {
-    if (cursor.draws - run.marked_draws < u64(1) << 24) return true;
+    u64 draws = cursor.draws;
+#ifdef CF_LEAPS
+    draws += run.leaps.draws;
+#endif
+    if (draws - run.marked_draws < u64(1) << 24) return true;
     if (cursor.time - run.marked_time < end_time(job) * 0x1p-40) {
         u32 channel;
         double propensity;
@@ -179,7 +200,7 @@ template <class X> CF_INLINE bool check_pace(const Job& job, Run& run, const Cur
         report_fault(job, run.ticket, {FaultKind::TooFast, channel, propensity, cursor.time});
         return false;
     }
-    run.marked_draws = cursor.draws;
+    run.marked_draws = draws;
     run.marked_time = cursor.time;
     return true;
 }

@@ -93,11 +93,20 @@ impl Scratch {
         Output::of(&mut self.command(arguments))
     }
 
-    /// Simulates `model.xml` on the CPU, and holds every GPU layout to the same outcome.
+    /// What `--summary summary.json` wrote.
+    pub fn summary(&self) -> serde_json::Value {
+        serde_json::from_str(&self.read("summary.json")).unwrap()
+    }
+
     pub fn ssa(&self, options: &str) -> Output {
+        self.stochastic("ssa", options)
+    }
+
+    /// Simulates `model.xml` on the CPU, and holds every GPU layout to the same outcome.
+    pub fn stochastic(&self, method: &str, options: &str) -> Output {
         let seed = if options.contains("--seed") { "" } else { "--seed 1" };
         let run = |layout: &str| {
-            self.run(&format!("run model.xml --method ssa {seed} {options} --layout {layout}"))
+            self.run(&format!("run model.xml --method {method} {seed} {options} --layout {layout}"))
         };
         let on_cpu = run(if options.contains("--runs") { "vector" } else { "scalar" });
         for layout in ["thread", "shared", "warp"].into_iter().filter(|_| *HAS_GPU) {
@@ -168,9 +177,12 @@ impl Output {
                     .collect::<Vec<_>>()
                     .join(" ")
             };
-            return assert_eq!(gist(self), gist(other), "{context}");
+            assert_eq!(gist(self), gist(other), "{context}");
         }
-        let (ours, theirs) = (self.table(), other.table());
+        if self.stdout.is_empty() && other.stdout.is_empty() {
+            return;
+        }
+        let (ours, theirs) = (Table::parse(&self.stdout), Table::parse(&other.stdout));
         assert_eq!((&ours.header, ours.rows.len()), (&theirs.header, theirs.rows.len()), "{context}");
         for (a, b) in ours.rows.iter().flatten().zip(theirs.rows.iter().flatten()) {
             assert!(

@@ -101,7 +101,8 @@ fn check_stoichiometry(
     } else {
         return true;
     };
-    let message = format!("`ssa` cannot simulate reaction `{}`, whose stoichiometry {fault}", rate.name);
+    let message =
+        format!("`{}` cannot simulate reaction `{}`, whose stoichiometry {fault}", laws.method, rate.name);
     findings.push(Diagnostic::error(message).at(rate.span));
     false
 }
@@ -118,7 +119,7 @@ fn directions(laws: Laws, reaction: &Reaction, findings: &mut Findings) -> Vec<(
     };
     let Some([forward, backward]) = parts else {
         findings.push(
-            Diagnostic::error(format!("`ssa` cannot simulate the reversible reaction `{name}`"))
+            Diagnostic::error(format!("`{}` cannot simulate the reversible reaction `{name}`", laws.method))
                 .label(law.span, "this law does not split into a forward minus a backward rate")
                 .help("write it as two irreversible reactions, or give it reversible=\"false\" if it only runs forward"),
         );

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::diagnostic::{Diagnostic, Findings, Result, Span, list_names};
-use crate::emit::program::Scale;
+use crate::emit::program::{Method, Scale};
 use crate::emit::reactions::{event_targets, quantities};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Network, Reaction, Role, Variable};
@@ -31,6 +31,7 @@ impl Counts {
         network: &mut Network,
         inputs: &[Var],
         scale: Option<Scale>,
+        method: Method,
         findings: &mut Findings,
     ) -> Result<Self> {
         let values = network.initial_values();
@@ -58,7 +59,7 @@ impl Counts {
                 list.push(Count { var: amount, amount, whole });
             }
         }
-        warn_of_fractions(network, &list, |amount| values[amount.0] * factor, findings);
+        warn_of_fractions(network, &list, |amount| values[amount.0] * factor, method, findings);
 
         let mut counts = Self { list, places: HashMap::new(), changes, scale: None };
         if factor != 1.0 {
@@ -149,6 +150,7 @@ fn warn_of_fractions(
     network: &Network,
     counts: &[Count],
     molecules: impl Fn(Var) -> f64,
+    method: Method,
     findings: &mut Findings,
 ) {
     let names = |counts: &[&Count]| list_names(counts.iter().map(|count| &network[count.amount].name));
@@ -160,7 +162,7 @@ fn warn_of_fractions(
         findings.push(
             Diagnostic::warning(format!("fractional initial amounts are rounded to whole molecules: {}", names(&rounded)))
                 .label(network[first.amount].span, format!("{given:?} becomes {}", given.round()))
-                .help("`ssa` takes amounts as molecule counts; if they are not, pass `--scale N` for N molecules a unit, or `--scale avogadro` to use the model's units"),
+                .help(format!("`{method}` takes amounts as molecule counts; if they are not, pass `--scale N` for N molecules a unit, or `--scale avogadro` to use the model's units")),
         );
     }
     let divided: Vec<_> =
@@ -172,7 +174,9 @@ fn warn_of_fractions(
                 names(&divided)
             ))
             .at(network[first.amount].span)
-            .help("they are simulated as written, but `ssa` is meant for whole stoichiometries"),
+            .help(format!(
+                "they are simulated as written, but `{method}` is meant for whole stoichiometries"
+            )),
         );
     }
 }

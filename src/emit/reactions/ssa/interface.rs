@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use super::channels::Direction;
 use super::layouts;
 use super::plan::Plan;
-use crate::emit::program::Method;
 use crate::emit::reactions::{Interface, Named, Observable};
 use crate::model::expr::Var;
 
@@ -23,7 +22,7 @@ pub fn interface(plan: &Plan) -> Interface {
         Named { name, span: reaction.rule().map_or(reaction.span, |law| law.span) }
     });
     Interface {
-        method: Method::Ssa,
+        method: plan.method,
         layouts: layouts::suitable(plan),
         scale: plan.counts.scale.map_or(1.0, |scale| plan.quantities.value(scale)),
         inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),

@@ -1,6 +1,7 @@
 //! What can be told of a rate law from its form. The laws given here have their rules written out.
 
 use super::counts::Counts;
+use crate::emit::program::Method;
 use crate::emit::reactions::quantities::{Kind, Quantities};
 use crate::model::expr::{Expr, Function, Op, Var};
 
@@ -13,6 +14,8 @@ pub const MAX_NEEDED: u32 = 8;
 pub struct Laws<'a> {
     pub quantities: &'a Quantities,
     pub counts: &'a Counts,
+    /// For messages.
+    pub method: Method,
 }
 
 /// A propensity as a row of the reaction table holds it.

@@ -1,17 +1,18 @@
-//! Programs for exact stochastic simulation.
+//! Programs for stochastic simulation: exact, or with leaps between its exact steps.
 
 mod channels;
 mod counts;
 mod interface;
 mod laws;
 mod layouts;
+mod leaps;
 mod plan;
 mod render;
 mod reversible;
 mod support;
 
 use crate::diagnostic::{Diagnostic, Findings, Result, Source};
-use crate::emit::program::{self, Options, Program};
+use crate::emit::program::{self, Method, Options, Program};
 use crate::model::expr::Var;
 use crate::model::reactions::Network;
 
@@ -21,9 +22,10 @@ pub(super) fn program(
     source: &Source,
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
-    support::refuse_unsupported(&network)?;
+    let method = options.method.unwrap_or(Method::Ssa);
+    support::refuse_unsupported(&network, method)?;
     let mut findings = Findings::default();
-    let plan = plan::Plan::new(network, inputs, options, &mut findings)?;
+    let plan = plan::Plan::new(network, inputs, method, options, &mut findings)?;
     let warnings = findings.finish()?;
     let files = render::render(&plan, source)?;
     let interface = program::Interface::Reactions(interface::interface(&plan));

@@ -3,8 +3,9 @@
 use super::channels::{self, Channel, Direction};
 use super::counts::Counts;
 use super::laws::{Laws, Product};
+use super::leaps::{self, Gap};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Span};
-use crate::emit::program::{Options, Precision};
+use crate::emit::program::{Method, Options, Precision};
 use crate::emit::reactions::quantities::{Kind, Quantities};
 use crate::emit::reactions::{default_columns, event_targets};
 use crate::model::expr::{Expr, Var};
@@ -32,6 +33,7 @@ pub struct Derived {
 }
 
 pub struct Plan {
+    pub method: Method,
     pub quantities: Quantities,
     pub counts: Counts,
     /// State that only events or inputs set.
@@ -39,6 +41,8 @@ pub struct Plan {
     pub derived: Vec<Derived>,
     /// Each with its propensity as a constant times slots.
     pub channels: Vec<(Channel, Product)>,
+    /// Those that leaps must not close.
+    pub gaps: Vec<Gap>,
     pub inputs: Vec<Var>,
     /// How many of the variables are the model's own, which users can select.
     pub declared: usize,
@@ -50,17 +54,20 @@ impl Plan {
     pub fn new(
         mut network: Network,
         inputs: &[Var],
+        method: Method,
         options: &Options,
         findings: &mut Findings,
     ) -> Result<Self> {
         let (declared, default_columns) =
             (network.variables.len(), default_columns(&network, |species| species.amount));
-        let counts = Counts::new(&mut network, inputs, options.scale, findings)?;
+        let counts = Counts::new(&mut network, inputs, options.scale, method, findings)?;
         let assigned = event_targets(&network);
         let quantities = Quantities::new(network, inputs, |var| assigned[var.0] || counts.get(var).is_some());
         let is_value = |&var: &Var| quantities.kind(var) == Kind::State && counts.get(var).is_none();
         let values = quantities.network.vars().filter(is_value).collect();
         let mut plan = Self {
+            method,
+            gaps: Vec::new(),
             values,
             quantities,
             counts,
@@ -77,9 +84,15 @@ impl Plan {
         }
         plan.check_precision(findings);
         for channel in
-            channels::channels(Laws { quantities: &plan.quantities, counts: &plan.counts }, findings)
+            channels::channels(Laws { quantities: &plan.quantities, counts: &plan.counts, method }, findings)
         {
             plan.add_channel(channel);
+        }
+        if method == Method::Tau {
+            let network = &plan.quantities.network;
+            let laws = plan.derived.iter().map(|rate| (&rate.expr, network[rate.var].span));
+            let triggers = network.events.iter().map(|event| (&event.trigger.expr, event.trigger.span));
+            plan.gaps = leaps::gaps(&plan.quantities, laws.chain(triggers).collect());
         }
         for index in 0..plan.quantities.network.events.len() {
             plan.watch_trigger(index);

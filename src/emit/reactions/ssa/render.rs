@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::interface::count_slots;
 use super::laws::Product;
-use super::layouts;
 use super::plan::{Derived, Plan, Purpose};
+use super::{layouts, leaps};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
-use crate::emit::program::Precision;
+use crate::emit::program::{Method, Precision};
 use crate::emit::reactions::code::{Access, Code, Section};
 use crate::emit::reactions::quantities::Kind;
 use crate::emit::reactions::switches::{self, Case, EventTable, Switch};
@@ -45,6 +45,7 @@ struct Page {
     formulas: Vec<Function>,
     switches: Vec<Switch>,
     events: EventTable,
+    leaps: Option<leaps::Tables>,
 }
 
 #[derive(Serialize)]
@@ -68,12 +69,16 @@ struct Function {
 
 pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> {
     let network = &plan.quantities.network;
-    let code = Code::new(&plan.quantities, source, Namer::new(&[TEMPLATE_WORDS, switches::WORDS]));
+    let code =
+        Code::new(&plan.quantities, source, Namer::new(&[TEMPLATE_WORDS, switches::WORDS, leaps::WORDS]));
     let (groups, group) = layouts::grouping(plan.channels.len());
     let changes = || plan.channels.iter().map(|(channel, ..)| &channel.changes);
     let units = || plan.channels.iter().filter_map(|(_, product)| product.pairs.as_ref());
     let width = changes().map(Vec::len).max().unwrap_or(0).max(1);
     let file = comment(&files::file_name(&source.name));
+    let leaps = (plan.method == Method::Tau)
+        .then(|| leaps::tables(plan, &code, &|place| call(&plan.derived[place], &code)));
+    let (leaps, sensitive) = leaps.transpose()?.unzip();
     let page = Page {
         title: if network.title.is_empty() { file.clone() } else { comment(&network.title) },
         file,
@@ -102,7 +107,8 @@ pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> 
             .collect(),
         channels: rows(plan, &code),
         formulas: plan.derived.iter().map(|derived| function(derived, &code)).collect::<Result<_>>()?,
-        switches: all_switches(plan, &code)?,
+        switches: all_switches(plan, &code)?.into_iter().chain(sensitive).collect(),
+        leaps,
         events: switches::event_table(&code),
     };
     templates::render("reactions", "ssa.cu.tera", &page)
@@ -110,13 +116,7 @@ pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> 
 
 fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     let bounds = plan.derived.iter().filter(|derived| derived.purpose == Purpose::Bound).map(|derived| {
-        let arguments =
-            list(&parameters(derived, code), |var| format!("x[{}]", code.slot(var)), Some("time"));
-        Case::new(
-            code.slot(derived.var),
-            "",
-            vec![format!("return {}({arguments});", code.name(derived.var))],
-        )
+        Case::new(code.slot(derived.var), "", vec![format!("return {};", call(derived, code))])
     });
     let about = "A rate that depends on time, at one time or over a range.";
     let head = "template <class State, class Time>\nCF_INLINE Time timed_rate";
@@ -126,6 +126,13 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     let others: Vec<_> = (0..plan.declared).map(Var).filter(|var| !slots.contains_key(var)).collect();
     all.push(switches::observe(code, &others)?);
     Ok(all)
+}
+
+/// Works out a slot's formula from `x`, and from `time` if it depends on that.
+fn call(derived: &Derived, code: &Code) -> String {
+    let time = (derived.purpose == Purpose::Bound).then_some("time");
+    let arguments = list(&parameters(derived, code), |var| format!("x[{}]", code.slot(var)), time);
+    format!("{}({arguments})", code.name(derived.var))
 }
 
 fn sections(plan: &Plan, code: &Code) -> Vec<Section> {

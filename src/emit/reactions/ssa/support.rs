@@ -1,13 +1,14 @@
 //! Refuses, by name, the parts of SBML that have no exact stochastic meaning here.
 
 use crate::diagnostic::{Diagnostic, Findings, Result, Span};
+use crate::emit::program::Method;
 use crate::model::expr::Op;
 use crate::model::reactions::{Law, Network};
 
-pub fn refuse_unsupported(network: &Network) -> Result<()> {
+pub fn refuse_unsupported(network: &Network, method: Method) -> Result<()> {
     let mut findings = Findings::default();
     let mut refuse = |what: String, span: Span| {
-        findings.push(Diagnostic::error(format!("`ssa` cannot simulate {what}")).at(span));
+        findings.push(Diagnostic::error(format!("`{method}` cannot simulate {what}")).at(span));
     };
     for variable in &network.variables {
         if let Law::Rate(rule) = &variable.law {

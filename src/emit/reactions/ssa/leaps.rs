@@ -1,0 +1,103 @@
+//! What limits the leaps of `tau`: how strongly propensities and comparisons depend on each count.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::plan::{Plan, Purpose};
+use crate::diagnostic::{Result, Span};
+use crate::emit::reactions::code::{Access, Code};
+use crate::emit::reactions::quantities::Quantities;
+use crate::emit::reactions::switches::{self, Case, Switch};
+use crate::model::expr::{Expr, Op, Var};
+
+/// The names that `leaps.tera` uses beside the model's.
+pub const WORDS: &str = "sensitive Probe ORDERS FORMULAS PROBES PROBED RATE GAP TIMED";
+
+/// The difference between the two sides of a comparison, where a trigger or a rate law turns.
+pub struct Gap {
+    expr: Expr,
+    span: Span,
+}
+
+#[derive(Serialize)]
+pub struct Tables {
+    orders: Vec<String>,
+    probes: Vec<Probe>,
+}
+
+#[derive(Serialize)]
+struct Probe {
+    row: String,
+    counts: String,
+}
+
+/// The gaps in the formulas, and in the rules that they read.
+pub fn gaps<'a>(quantities: &'a Quantities, formulas: Vec<(&'a Expr, Span)>) -> Vec<Gap> {
+    let rules = quantities.reads(formulas.iter().map(|formula| formula.0));
+    let rules = rules.into_iter().filter_map(|var| quantities.rule(var)).map(|rule| (&rule.expr, rule.span));
+    let mut waiting: Vec<_> = formulas.into_iter().chain(rules).rev().collect();
+    let (mut gaps, mut seen) = (Vec::new(), HashSet::new());
+    while let Some((expr, span)) = waiting.pop() {
+        if let (Expr::Apply(Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge, _), [left, right]) =
+            (expr, expr.operands())
+            && !(left.is_logical() && right.is_logical())
+        {
+            let expr = Expr::binary(Op::Sub, left.clone(), right.clone());
+            if seen.insert(format!("{expr:?}")) {
+                gaps.push(Gap { expr, span });
+            }
+        }
+        waiting.extend(expr.operands().iter().rev().map(|operand| (operand, span)));
+    }
+    gaps
+}
+
+/// `call` gives the expression that works out the formula of a slot.
+pub fn tables(plan: &Plan, code: &Code, call: &dyn Fn(usize) -> String) -> Result<(Tables, Switch)> {
+    let quantities = &plan.quantities;
+    let mut orders: HashMap<Var, usize> = HashMap::new();
+    let mut raise = |counts: &[Var], order: usize| {
+        for &count in counts {
+            orders.entry(count).and_modify(|known| *known = order.max(*known)).or_insert(order);
+        }
+    };
+    for (_, product) in &plan.channels {
+        raise(&product.factors, product.factors.len());
+    }
+
+    let rates = plan.derived.iter().enumerate().filter(|(_, derived)| derived.purpose != Purpose::Watch);
+    let rates = rates.map(|(place, rate)| (&rate.expr, quantities.network[rate.var].span, Some(place)));
+    let gaps = plan.gaps.iter().map(|gap| (&gap.expr, gap.span, None));
+    let (mut probes, mut cases, mut first) = (Vec::new(), Vec::new(), 0);
+    for (expr, span, rate) in rates.chain(gaps) {
+        let mut counts = quantities.reads([expr]);
+        counts.retain(|&var| plan.counts.get(var).is_some());
+        if counts.is_empty() {
+            continue;
+        }
+        let (kind, order, body) = match rate {
+            Some(place) => ("RATE", counts.len(), vec![format!("return {};", call(place))]),
+            None => {
+                let statement = format!("return {};", code.number(expr, Access::Slots));
+                ("GAP", 1, switches::with_rules(code, [expr], [statement])?)
+            }
+        };
+        raise(&counts, order);
+        cases.push(Case::new(probes.len(), &code.line(span).to_string(), body));
+        let timed = if quantities.is_timed(expr) { " | TIMED" } else { "" };
+        probes.push(Probe {
+            row: format!("{{{kind}{timed}, {first}, {}}}", counts.len()),
+            counts: counts.iter().map(|&count| code.slot(count)).collect::<Vec<_>>().join(", "),
+        });
+        first += counts.len();
+    }
+
+    let order = |var: Var| format!("{},  // {}", orders.get(&var).unwrap_or(&0), code.name(var));
+    let about = "The propensities that are not mass action, and the gaps between the sides of comparisons.";
+    let head = "template <class State, class Time>\nCF_INLINE Time sensitive";
+    Ok((
+        Tables { orders: plan.counts.list.iter().map(|count| order(count.var)).collect(), probes },
+        Switch::new(about, head, &[("Time", "time")], cases),
+    ))
+}
