@@ -67,7 +67,7 @@ pub enum Method {
     Ode,
     /// Explicit Runge-Kutta steps of order 5
     Rk45,
-    /// Implicit steps of order 4, for stiff equations
+    /// Implicit steps of order 5, for stiff equations
     Rosenbrock,
     /// Euler's method, with a fixed step
     Euler,

@@ -47,13 +47,14 @@ impl Expr {
         Expr::product([Expr::Number(-1.0), self])
     }
 
-    fn over(self, divisor: Expr) -> Expr {
-        if self.is_zero() { self } else { self / divisor }
-    }
-
     /// The derivative, given that of each variable, time and delayed value by `of`.
     /// Jumps count as flat, and so does the factorial.
     pub fn derivative(&self, of: &impl Fn(&Expr) -> Expr) -> Expr {
+        self.derivative_sharing(of, &Expr::clone)
+    }
+
+    /// The same, where `quote` stands in for each part of `self` that the derivative repeats.
+    pub fn derivative_sharing(&self, of: &impl Fn(&Expr) -> Expr, quote: &impl Fn(&Expr) -> Expr) -> Expr {
         let (op, operands) = match self {
             Expr::Number(_) | Expr::Bool(_) => return Expr::ZERO,
             _ if self.is_logical() => return Expr::ZERO,
@@ -62,11 +63,12 @@ impl Expr {
             | Expr::Apply(Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_), _) => return of(self),
             Expr::Apply(op, operands) => (*op, operands),
         };
-        let slopes: Vec<Expr> = operands.iter().map(|operand| operand.derivative(of)).collect();
+        let slopes: Vec<Expr> =
+            operands.iter().map(|operand| operand.derivative_sharing(of, quote)).collect();
         if slopes.iter().all(Expr::is_zero) {
             return Expr::ZERO;
         }
-        let value = |i: usize| operands[i].clone();
+        let value = |i: usize| quote(&operands[i]);
         let slope = |i: usize| slopes[i].clone();
         match op {
             Op::Add => Expr::sum(slopes),
@@ -77,16 +79,18 @@ impl Expr {
                     Expr::product((0..operands.len()).filter(|&other| other != i).map(value).chain([slope]))
                 },
             )),
-            Op::Div => {
-                Expr::sum([slope(0), Expr::product([self.clone(), slope(1)]).negated()]).over(value(1))
-            }
+            Op::Div if slopes[1].is_zero() => slope(0) / value(1),
+            Op::Div => Expr::sum([slope(0), Expr::product([quote(self), slope(1)]).negated()]) / value(1),
             Op::Pow => {
                 let lower = match operands[1] {
                     Expr::Number(2.0) => value(0),
                     Expr::Number(n) => Expr::binary(Op::Pow, value(0), Expr::Number(n - 1.0)),
                     _ => Expr::binary(Op::Pow, value(0), value(1) - Expr::ONE),
                 };
-                let by_exponent = Expr::product([self.clone(), Expr::call(Function::Ln, value(0)), slope(1)]);
+                if slopes[1].is_zero() {
+                    return Expr::product([value(1), lower, slope(0)]);
+                }
+                let by_exponent = Expr::product([quote(self), Expr::call(Function::Ln, value(0)), slope(1)]);
                 Expr::sum([Expr::product([value(1), lower, slope(0)]), by_exponent])
             }
             Op::Min => Expr::choose(Expr::binary(Op::Le, value(0), value(1)), slope(0), slope(1)),

@@ -30,4 +30,7 @@ pub struct Observable {
     /// The slot that holds it as a whole count. Without one, `observe` works it out from its number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slot: Option<u32>,
+    /// Whether it needs the model's rules, which are compiled only for such columns.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub costly: bool,
 }

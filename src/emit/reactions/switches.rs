@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::code::{Access, Code};
+use super::quantities::Quantities;
 use crate::diagnostic::Result;
 use crate::emit::names::comment;
 use crate::model::expr::{Expr, Var};
@@ -13,7 +14,7 @@ use crate::model::reactions::{Event, Formula};
 
 /// The names that these functions use beside the model's.
 pub const WORDS: &str = "at x inputs which values factors State Time Condition initialise trigger delay priority
-    evaluate assign observe EVENTS ASSIGNMENTS EVENT_FLAGS STARTS_TRUE PERSISTENT EARLY_VALUES HAS_PRIORITY TIMED_TRIGGER";
+    evaluate assign observe observe_rule EVENTS ASSIGNMENTS EVENT_FLAGS STARTS_TRUE PERSISTENT EARLY_VALUES HAS_PRIORITY TIMED_TRIGGER";
 
 #[derive(Serialize)]
 pub struct Switch {
@@ -25,6 +26,8 @@ pub struct Switch {
     shared: Vec<String>,
     cases: Vec<Case>,
     otherwise: &'static str,
+    /// Whether it needs its parameters' names even with no cases.
+    is_named: bool,
 }
 
 #[derive(Serialize)]
@@ -68,6 +71,7 @@ impl Switch {
             shared: Vec::new(),
             cases,
             otherwise,
+            is_named: false,
         }
     }
 }
@@ -168,28 +172,49 @@ fn assign(code: &Code, event: &Event, store: &dyn Fn(Var, &str) -> String) -> Re
     with_rules(code, factors, statements.into_iter().chain(["break;".to_owned()]))
 }
 
+/// Whether reporting a variable takes more than one short formula of the state.
+pub fn is_costly(quantities: &Quantities, var: Var) -> bool {
+    let reads_rule = |e: &Expr| matches!(e, Expr::Var(used) if quantities.rule(*used).is_some());
+    quantities.rule(var).is_some_and(|rule| rule.expr.size() > 8 || rule.expr.any(&reads_rule))
+}
+
 /// The value of each of `vars`, by its number.
-pub fn observe(code: &Code, vars: &[Var]) -> Result<Switch> {
+pub fn observe(code: &Code, vars: &[Var]) -> Result<[Switch; 2]> {
     let quantities = code.quantities;
+    let (costly, cheap): (Vec<Var>, Vec<Var>) = vars.iter().partition(|&&var| is_costly(quantities, var));
     // Rules that others read are worked out once, ahead of the switch.
-    let shared = quantities.reads(vars.iter().filter_map(|&var| quantities.rule(var)).map(|rule| &rule.expr));
-    let is_shared: HashSet<_> = shared.iter().collect();
-    let cases = vars.iter().map(|var| {
-        let value = match quantities.rule(*var) {
-            Some(rule) if !is_shared.contains(var) => code.number(&rule.expr, Access::Slots),
-            _ => code.number(&(*var).into(), Access::Slots),
-        };
-        let name = &quantities.network[*var].name;
-        Case::new(var.0, if *name == value { "" } else { name }, vec![format!("return {value};")])
-    });
-    let about = "What --select can name besides the slots. It is reported, and never read by a run.";
-    let switch = Switch::new(
+    let shared =
+        quantities.reads(costly.iter().filter_map(|&var| quantities.rule(var)).map(|rule| &rule.expr));
+    let cases = |vars: Vec<Var>, at_hand: HashSet<&Var>| {
+        let cases = vars.iter().map(|var| {
+            let value = match quantities.rule(*var) {
+                Some(rule) if !at_hand.contains(var) => code.number(&rule.expr, Access::Slots),
+                _ => code.number(&(*var).into(), Access::Slots),
+            };
+            let name = &quantities.network[*var].name;
+            Case::new(var.0, if *name == value { "" } else { name }, vec![format!("return {value};")])
+        });
+        cases.collect()
+    };
+    let time = [("double", "time")];
+    let about =
+        "Formulas that --select can name. They are compiled only if it does, and never read by a run.";
+    let rules = Switch::new(
         about,
-        "template <class State>\nCF_COLD double observe",
-        &[("double", "time")],
-        cases.collect(),
+        "template <class State>\nCF_COLD double observe_rule",
+        &time,
+        cases(costly, shared.iter().collect()),
     );
-    Ok(Switch { shared: code.rule_locals(&shared, Access::Slots)?, ..switch })
+    let values = Switch::new(
+        "The other values that it can name.",
+        "template <class State>\nCF_COLD double observe",
+        &time,
+        cases(cheap, HashSet::new()),
+    );
+    Ok([
+        Switch { shared: code.rule_locals(&shared, Access::Slots)?, ..rules },
+        Switch { otherwise: "return CF_IF_RULES(observe_rule(which, x, time));", is_named: true, ..values },
+    ])
 }
 
 pub fn event_table(code: &Code) -> EventTable {

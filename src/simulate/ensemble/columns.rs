@@ -23,13 +23,14 @@ pub struct Columns {
     /// Turn counts back into the model's amounts.
     pub divisors: Vec<f64>,
     origins: Vec<Origin>,
+    need_rules: bool,
 }
 
 impl Columns {
     pub fn select(interface: &Interface, selected: Option<Vec<String>>) -> Result<Self> {
         let names = selected.unwrap_or_else(|| interface.default_columns.clone());
         let known: HashMap<&str, Origin> = (interface.observables.iter().zip(0..))
-            .map(|(Observable { name, slot }, number)| {
+            .map(|(Observable { name, slot, .. }, number)| {
                 (&name[..], slot.map_or(Origin::Formula(number), Origin::Slot))
             })
             .collect();
@@ -44,11 +45,15 @@ impl Columns {
         let origins: Vec<_> = names.iter().map(|name| known[&name[..]]).collect();
         let divisors =
             origins.iter().map(|origin| if origin.cell() == Cell::Count { interface.scale } else { 1.0 });
-        Ok(Self { names, divisors: divisors.collect(), origins })
+        let need_rules = origins.iter().any(|origin| matches!(origin, Origin::Formula(number) if interface.observables[*number as usize].costly));
+        Ok(Self { names, divisors: divisors.collect(), origins, need_rules })
     }
 
-    pub fn need_formulas(&self) -> bool {
-        self.origins.iter().any(|origin| origin.cell() == Cell::Real)
+    /// The macros that bring in the code for these columns.
+    pub fn defines(&self) -> Vec<&'static str> {
+        let need_formulas = self.origins.iter().any(|origin| origin.cell() == Cell::Real);
+        let all = [(need_formulas, "CF_OBSERVABLES"), (self.need_rules, "CF_RULE_COLUMNS")];
+        all.into_iter().filter_map(|(needed, name)| needed.then_some(name)).collect()
     }
 
     pub fn row_words(&self) -> usize {

@@ -30,9 +30,9 @@ pub fn handover(layout: Layout, device: &dyn Device) -> usize {
         }
 }
 
-pub fn build<'a>(program: &'a Program, layout: Layout, formula_columns: bool) -> Build<'a> {
+pub fn build<'a>(program: &'a Program, layout: Layout, macros: &[&str]) -> Build<'a> {
     let mut defines = vec![format!("CF_LAYOUT_{}", spelling(layout))];
-    defines.extend(formula_columns.then(|| "CF_OBSERVABLES".to_owned()));
+    defines.extend(macros.iter().map(|&name| name.to_owned()));
     Build { files: &program.files, main: MAIN_FILE, defines }
 }
 
@@ -45,7 +45,7 @@ impl<'a> Kernels<'a> {
     ) -> Result<Self> {
         let layouts = choose(device, interface, request)?;
         let builds: Vec<_> =
-            layouts.iter().map(|&layout| build(program, layout, request.columns.need_formulas())).collect();
+            layouts.iter().map(|&layout| build(program, layout, &request.columns.defines())).collect();
         let binaries = device.compile_all(&builds)?;
         let mut all = Vec::new();
         for (layout, binary) in layouts.into_iter().zip(&binaries) {

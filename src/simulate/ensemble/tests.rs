@@ -253,7 +253,12 @@ fn nvrtc_compiles_every_layout() {
         let program = program_of(&text, &options);
         let program::Interface::Reactions(interface) = &program.interface;
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
-            let cubin = nvrtc.compile(&kernels::build(&program, layout, true), architecture).unwrap();
+            let cubin = nvrtc
+                .compile(
+                    &kernels::build(&program, layout, &["CF_OBSERVABLES", "CF_RULE_COLUMNS"]),
+                    architecture,
+                )
+                .unwrap();
             assert!(cubin.starts_with(b"\x7fELF"));
         }
     }

@@ -12,9 +12,9 @@ constexpr u32 MOST_FORCED = 64;
 constexpr u32 EULER_STEPS = 10000;
 
 // How much longer the next step may be. Single precision is ample for that.
-CF_INLINE double growth(double mean_square_error, bool implicit) {
+CF_INLINE double growth(double mean_square_error) {
     const float square = float(least(greatest(mean_square_error, 1e-12), 1e12));
-    return 0.9f * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * (implicit ? -0.125f : -0.1f));
+    return 0.9f * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
 }
 
 // An explicit step much longer than 1 / (fastest rate) is held back by stability, not accuracy.
@@ -33,7 +33,7 @@ CF_INLINE u32 worst_unknown(const Job& job, const Attempt& attempt) {
     u32 worst = 0;
     double largest = -1;
     CF_EACH(i) {
-        const double error = attempt.error_of(i, job.rtol, job.atol);
+        const double error = attempt.error_of(i, attempt.weight(i, job.rtol, job.atol));
         if (error <= largest || largest != largest) continue;
         worst = i;
         largest = error;
@@ -71,10 +71,11 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
 
     // A step that cannot be shortened may cross a jump in a rate, at a looser tolerance.
     const bool forced = width <= shortest;
-    const double error = attempt.mean_square_error(job.rtol, forced ? greatest(job.atol, 1e-6) : job.atol);
+    const double atol = forced ? greatest(job.atol, 1e-6) : job.atol;
+    const double error = attempt.mean_square_error(job.rtol, atol, model::METHOD == Method::Switching && !core.implicit);
     const bool stands = error <= 1;
     const double most = core.rejected ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
-    const double next = step.width * (error == error ? least(greatest(growth(error, core.implicit), 0.2), most) : 0.2);
+    const double next = step.width * (error == error ? least(greatest(growth(error), 0.2), most) : 0.2);
     // A step that was cut short says nothing against a longer one.
     core.width = stands && step.width < 0.99 * width ? greatest(next, core.width) : next;
     core.rejected = !stands;
@@ -126,7 +127,7 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
         } else {
             CF_EACH(i) {
                 core.x[i] = attempt.last[i];
-                core.slope[i] = attempt.k[6][i];
+                core.slope[i] = attempt.ending[i];
             }
             if (until < stop) return;
         }

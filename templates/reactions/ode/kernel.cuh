@@ -12,7 +12,7 @@ namespace cf {
 // A GPU thread's own memory is laid out so that a warp reads it in one piece, but there is little
 // of it. A run that needs more works in its record.
 constexpr bool IN_RECORD = sizeof(Core) + sizeof(Attempt) > 48 << 10;
-constexpr u32 THREADS = 64, STEPS_AT_ONCE = N <= 32 ? 8 : 1;
+constexpr u32 THREADS = 64, STEPS_AT_ONCE = CF_IN_REGISTERS ? 8 : 1;
 
 template <bool PRESENT> struct Workbench {
     Attempt attempt;
@@ -39,7 +39,7 @@ template <class KeepGoing>
 CF_INLINE void work(const Job& job, Run* run, u32 record, Core& core, Attempt& attempt, KeepGoing keep_going) {
     do {
         if (core.stage == Stage::Free || core.stage == Stage::Stopped) {
-            if constexpr (N <= 32 && model::SLOW >= SLOTS) {
+            if constexpr (CF_IN_REGISTERS && model::SLOW >= SLOTS) {
                 // A copy, so that the core need not leave its registers.
                 Core copy = core;
                 settle(job, *run, copy, nullptr);

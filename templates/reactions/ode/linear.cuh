@@ -8,16 +8,24 @@ namespace cf {
 constexpr u32 DIFFERENTIAL = N - model::ALGEBRAIC;
 
 struct Matrix {
-    double entries[greatest(model::ENTRIES, 1u)];
+    double entries[greatest(model::ENTRIES + model::PARTIALS, 1u)];
 
     // Returns the fastest rate on the diagonal.
     template <class Tables = model::Sparse> CF_INLINE double factorise(const Point& x, double time, double shift) {
         for (double& entry : entries) entry = 0;
         model::jacobian(x, time, entries);
-        for (double& entry : entries) entry = -entry;
+        if constexpr (Tables::SHARE_COUNT > 0) {
+            for (u32 i = 0; i < Tables::SHARE_COUNT; ++i) {
+                const Share share = Tables::share(i);
+                entries[share.entry] += share.factor * entries[model::ENTRIES + share.partial];
+            }
+        }
+        // Where a rate has no slope it is taken as flat, and the error control makes up for that.
+#pragma omp simd
+        for (u32 i = 0; i < model::ENTRIES; ++i) entries[i] = -finite(entries[i]);
         double fastest = 0;
         CF_EACH(i) if (i < DIFFERENTIAL) {
-            fastest = max(fastest, abs(entries[i]));
+            fastest = greatest(fastest, abs(entries[i]));
             entries[i] += shift;
         }
         if constexpr (Tables::IN_TABLES) factorise_by<Tables>();

@@ -2,11 +2,25 @@
 #pragma once
 #include "ode/types.cuh"
 
-// Loops over the unknowns of a small model are unrolled, so that its vectors live in registers.
-#ifdef __CUDACC_RTC__
-#define CF_EACH(i) _Pragma("unroll (N <= 32 ? 32 : 8)") for (u32 i = 0; i != N; ++i)
+// Loops over the unknowns: CF_EACH in order, CF_ALL in any order, CF_SUMMING in any order but for
+// the sums named. Short ones are unrolled, to keep the vectors in registers. A CPU does long ones
+// in vector lanes.
+#define CF_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#if defined(__CUDACC_RTC__) && CF_IN_REGISTERS
+#define CF_EACH(i) CF_PRAGMA(unroll) for (u32 i = 0; i != N; ++i)
+#elif defined(__CUDACC_RTC__)
+#define CF_EACH(i) CF_PRAGMA(unroll 8) for (u32 i = 0; i != N; ++i)
+#elif CF_IN_REGISTERS
+#define CF_EACH(i) CF_PRAGMA(GCC unroll 16) for (u32 i = 0; i != N; ++i)
 #else
-#define CF_EACH(i) _Pragma("GCC unroll 8") for (u32 i = 0; i != N; ++i)
+#define CF_EACH(i) for (u32 i = 0; i != N; ++i)
+#endif
+#if defined(__CUDACC_RTC__) || CF_IN_REGISTERS
+#define CF_ALL(i) CF_EACH(i)
+#define CF_SUMMING(i, ...) CF_EACH(i)
+#else
+#define CF_ALL(i) CF_PRAGMA(omp simd) for (u32 i = 0; i < N; ++i)
+#define CF_SUMMING(i, ...) CF_PRAGMA(omp simd reduction(+ : __VA_ARGS__)) for (u32 i = 0; i < N; ++i)
 #endif
 
 namespace cf {
@@ -40,7 +54,7 @@ struct Step {
 
     CF_INLINE void fill(Point& x, double time) const {
         const double f = fraction(time);
-        CF_EACH(i) x[i] = unknown(i, f);
+        CF_ALL(i) x[i] = unknown(i, f);
     }
 
     CF_COLD double at(u32 slot, double time) const { return slot < N ? unknown(slot, fraction(time)) : first[slot]; }

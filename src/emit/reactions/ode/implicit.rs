@@ -1,5 +1,7 @@
 //! Fills in `jacobian.cuh`, which holds what implicit steps need.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::jacobian::Gradient;
@@ -7,9 +9,9 @@ use super::plan::Plan;
 use super::sparse::Pattern;
 use crate::diagnostic::Result;
 use crate::emit::reactions::code::{Access, Code};
-use crate::emit::reactions::quantities::Kind;
+use crate::emit::reactions::quantities::Quantities;
 use crate::files;
-use crate::model::expr::Expr;
+use crate::model::expr::{Expr, Op, Var};
 
 pub const FILE: &str = "jacobian.cuh";
 /// Starts the line that records which rates the Jacobian belongs to.
@@ -19,6 +21,8 @@ pub const SEAL: &str = "// Made for the rates with the hash";
 const INLINED_WORK: usize = 300;
 /// Beyond this it is a loop over tables.
 const STRAIGHT_LINE_WORK: usize = 12_000;
+/// Beyond this many terms the Jacobian is added up from a table.
+const STRAIGHT_LINE_TERMS: usize = 5_000;
 /// Compilers take more than linear time over a function, so long ones come in parts of this many characters.
 const PART_LENGTH: usize = 8_000;
 
@@ -26,6 +30,8 @@ const PART_LENGTH: usize = 8_000;
 pub struct Page {
     seal: String,
     entries: usize,
+    partials: usize,
+    in_tables: bool,
     parts: Vec<Part>,
     tables: Vec<Table>,
 }
@@ -55,26 +61,50 @@ pub fn seal(main: &str) -> String {
 /// `rows` is empty for a method that takes no implicit steps.
 pub fn page(plan: &Plan, code: &Code, rows: &[Gradient], main: &str) -> Result<Page> {
     let pattern = Pattern::new(rows.iter().map(|row| row.keys().copied().collect()).collect())?;
-    let inlined = pattern.work <= INLINED_WORK && rows.len() <= 32;
+    let inlined = pattern.work <= INLINED_WORK && plan.fits_registers();
     let in_tables = pattern.work + pattern.len() > STRAIGHT_LINE_WORK;
     let name = |i: usize| code.name(plan.unknowns[i]);
 
-    let mut entries = Vec::new();
-    for (i, row) in rows.iter().enumerate() {
-        for (&j, slope) in row {
-            let place = pattern.entry(i, j).unwrap_or_default();
-            entries.push((
-                slope,
+    let slopes =
+        rows.iter().enumerate().flat_map(|(i, row)| row.iter().map(move |(&j, slope)| (i, j, slope)));
+    let slopes: Vec<_> =
+        slopes.map(|(i, j, slope)| (pattern.entry(i, j).unwrap_or_default(), slope, (i, j))).collect();
+    let (mut statements, mut tables) = (Vec::new(), Vec::new());
+    let mut partials = 0;
+    if slopes.iter().map(|entry| entry.1.size()).sum::<usize>() <= STRAIGHT_LINE_TERMS {
+        for &(place, slope, (i, j)) in &slopes {
+            statements.push((
+                slope.clone(),
                 format!("m[{place}] = {};  // {} by {}", code.number(slope, Access::Slots), name(i), name(j)),
             ));
         }
+    } else {
+        // Most entries are sums of a few of the reactions' slopes, which a table adds up.
+        let mut places: BTreeMap<(Vec<Var>, String), (Expr, Vec<String>)> = BTreeMap::new();
+        for &(place, slope, _) in &slopes {
+            for (factor, partial) in linear_terms(&plan.quantities, slope) {
+                let key = (partial.vars(), code.number(&partial, Access::Slots));
+                places
+                    .entry(key)
+                    .or_insert((partial, Vec::new()))
+                    .1
+                    .push(format!("{}, {place}", code.number(&factor, Access::Named)));
+            }
+        }
+        let mut shares = Vec::new();
+        for ((_, text), (partial, uses)) in places {
+            statements.push((partial, format!("m[ENTRIES + {partials}] = {text};")));
+            shares.extend(uses.iter().map(|share| format!("{{{share}, {partials}}}")));
+            partials += 1;
+        }
+        tables.push(table("Share SHARES[]", &shares, 4));
     }
+    let is_shared = !tables.is_empty();
     // Each part works out the rules that it needs.
-    let groups = split(entries, inlined, |entry| entry.1.len()).into_iter().map(|group| {
-        let (slopes, lines): (Vec<&Expr>, Vec<String>) = group.into_iter().unzip();
-        let mut reads = plan.quantities.reads(slopes);
-        reads.retain(|&var| plan.quantities.kind(var) != Kind::State);
-        Ok([code.rule_locals(&reads, Access::Slots)?, lines].concat())
+    let weight = |entry: &(Expr, String)| entry.1.len() + if is_shared { 100 } else { 0 };
+    let groups = split(statements, inlined, weight).into_iter().map(|group| {
+        let (slopes, lines): (Vec<Expr>, Vec<String>) = group.into_iter().unzip();
+        Ok([code.rule_locals(&plan.quantities.reads(&slopes), Access::Slots)?, lines].concat())
     });
     let signature = (
         "template <class State> ",
@@ -83,6 +113,9 @@ pub fn page(plan: &Plan, code: &Code, rows: &[Gradient], main: &str) -> Result<P
         "x, time, m",
     );
     let mut parts = function(signature, groups.collect::<Result<_>>()?, inlined);
+    if in_tables {
+        tables.extend(sparse_tables(&pattern));
+    }
     if !in_tables {
         let (factorisation, substitution) =
             (pattern.factorisation(), pattern.substitution(|i| format!("at::{}", name(i))));
@@ -95,12 +128,29 @@ pub fn page(plan: &Plan, code: &Code, rows: &[Gradient], main: &str) -> Result<P
         parts.extend(function(signature, split(substitution, inlined, String::len), inlined));
     }
     let seal = if rows.is_empty() { "// This method needs none.".to_owned() } else { seal(main) };
-    Ok(Page {
-        seal,
-        entries: pattern.len(),
-        parts,
-        tables: if in_tables { tables(&pattern) } else { Vec::new() },
-    })
+    Ok(Page { seal, entries: pattern.len(), partials, parts, tables, in_tables })
+}
+
+/// The expression as a sum of constants times other expressions.
+fn linear_terms(quantities: &Quantities, expr: &Expr) -> Vec<(Expr, Expr)> {
+    let scaled = |by: Expr, expr| {
+        let terms = linear_terms(quantities, expr).into_iter();
+        terms.map(|(factor, rest)| (Expr::product([by.clone(), factor]), rest)).collect()
+    };
+    match expr {
+        _ if quantities.compile_time_value(expr).is_some() => vec![(expr.clone(), Expr::ONE)],
+        Expr::Apply(Op::Add, terms) => terms.iter().flat_map(|term| linear_terms(quantities, term)).collect(),
+        Expr::Apply(Op::Sub, terms) => {
+            [linear_terms(quantities, &terms[0]), scaled(-Expr::ONE, &terms[1])].concat()
+        }
+        Expr::Apply(Op::Neg, term) => scaled(-Expr::ONE, &term[0]),
+        Expr::Apply(Op::Mul, factors) => {
+            let (fixed, rest): (Vec<_>, Vec<_>) =
+                factors.iter().cloned().partition(|factor| quantities.compile_time_value(factor).is_some());
+            vec![(Expr::product(fixed), Expr::product(rest))]
+        }
+        _ => vec![(Expr::ONE, expr.clone())],
+    }
 }
 
 fn split<T>(items: Vec<T>, whole: bool, length: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
@@ -143,7 +193,11 @@ fn function(
         .collect()
 }
 
-fn tables(pattern: &Pattern) -> Vec<Table> {
+fn table(declaration: &'static str, items: &[String], a_line: usize) -> Table {
+    Table { declaration, lines: items.chunks(a_line).map(|line| line.join(", ") + ",").collect() }
+}
+
+fn sparse_tables(pattern: &Pattern) -> Vec<Table> {
     let mut bounds = vec![String::new(); pattern.rows.len()];
     let mut columns = Vec::new();
     for row in &pattern.rows {
@@ -152,12 +206,10 @@ fn tables(pattern: &Pattern) -> Vec<Table> {
         bounds[row.index] = format!("{{{first}, {}, {}}}", first + row.lower.len(), columns.len());
     }
     columns.push("0".to_owned());
-    let order = pattern.rows.iter().map(|row| row.index.to_string()).collect();
-    let all =
-        [("u32 ROW_ORDER[]", order, 20), ("SparseRow ROWS[]", bounds, 5), ("u32 COLUMNS[]", columns, 20)];
-    let table = |(declaration, items, a_line): (_, Vec<String>, _)| Table {
-        declaration,
-        lines: items.chunks(a_line).map(|line| line.join(", ") + ",").collect(),
-    };
-    all.into_iter().map(table).collect()
+    let order: Vec<_> = pattern.rows.iter().map(|row| row.index.to_string()).collect();
+    vec![
+        table("u32 ROW_ORDER[]", &order, 20),
+        table("SparseRow ROWS[]", &bounds, 5),
+        table("u32 COLUMNS[]", &columns, 20),
+    ]
 }

@@ -1,14 +1,16 @@
 //! The Jacobian, by the chain rule through the model's rules. Only entries that can differ from 0 exist.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::plan::Plan;
 use crate::diagnostic::{Failure, Result};
 use crate::emit::reactions::quantities::Quantities;
 use crate::model::calculus::by;
-use crate::model::expr::{Expr, Op, Var};
+use crate::model::expr::{Expr, Function, Op, Var};
 
 const MAX_TERMS: usize = 5_000_000;
+const LONGEST_REPEATED: usize = 12;
 
 /// Derivatives by the number of the unknown.
 pub type Gradient = BTreeMap<usize, Expr>;
@@ -51,14 +53,34 @@ impl Chain<'_> {
         used.dedup();
         used.retain(|var| self.gradients.get(var).is_some_and(|gradient| !gradient.is_empty()));
         let mut sums: BTreeMap<usize, Vec<Expr>> = BTreeMap::new();
-        for var in used {
-            let mut partial = expr.derivative(&by(&var.into()));
+        // Long parts that the derivatives repeat become rules, found again by their address.
+        let shared = RefCell::new((HashMap::new(), &mut *self.quantities));
+        let quote = |part: &Expr| {
+            let (known, quantities) = &mut *shared.borrow_mut();
+            if let Some(&var) = known.get(&std::ptr::from_ref(part)) {
+                return Expr::Var(var);
+            }
+            if part.size() <= LONGEST_REPEATED {
+                return part.clone();
+            }
+            let (name, span) =
+                (format!("{}_part", quantities.network[owner].name), quantities.network[owner].span);
+            Expr::Var(*known.entry(std::ptr::from_ref(part)).or_insert(quantities.add_rule(
+                name,
+                span,
+                part.clone(),
+            )))
+        };
+        let partials: Vec<_> =
+            used.into_iter().map(|var| (var, expr.derivative_sharing(&by(&var.into()), &quote))).collect();
+        for (var, mut partial) in partials {
             if partial.is_zero() {
                 continue;
             }
             // A root or a power has no slope at 0. The error control makes up for taking it as flat.
             if !self.quantities.is_constant(&partial)
-                && partial.any(&|e| matches!(e, Expr::Apply(Op::Pow | Op::Div | Op::Call(_), _)))
+                && partial
+                    .any(&|e| matches!(e, Expr::Apply(Op::Pow | Op::Call(Function::Sqrt | Function::Ln), _)))
             {
                 partial = Expr::unary(Op::Finite, partial);
             }

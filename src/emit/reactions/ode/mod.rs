@@ -8,6 +8,7 @@ mod plan;
 mod render;
 mod sparse;
 
+use super::switches::is_costly;
 use super::{Interface, Layout, Named, Observable};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source};
 use crate::emit::program::{self, MAIN_FILE, Method, Options, Precision, Program, spelling};
@@ -55,7 +56,13 @@ fn interface(plan: &Plan) -> Interface {
         layouts: vec![Layout::Thread, Layout::Scalar],
         scale: 1.0,
         inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),
-        observables: (0..plan.declared).map(|var| Observable { name: name(Var(var)), slot: None }).collect(),
+        observables: (0..plan.declared)
+            .map(|var| Observable {
+                name: name(Var(var)),
+                slot: None,
+                costly: is_costly(&plan.quantities, Var(var)),
+            })
+            .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
         counts: Vec::new(),
         channels: Vec::new(),

@@ -104,6 +104,10 @@ impl Plan {
             .collect()
     }
 
+    pub fn fits_registers(&self) -> bool {
+        self.unknowns.len() <= 12
+    }
+
     pub fn has_implicit_steps(&self) -> bool {
         matches!(self.method, Method::Ode | Method::Rosenbrock) && !self.unknowns.is_empty()
     }

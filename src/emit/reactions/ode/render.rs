@@ -20,7 +20,7 @@ use crate::model::reactions::{Formula, Role};
 
 /// The names that the ODE templates use beside the model's.
 const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST SIZES TIMED DELAYS CONDITIONS
-    ANY_MOVES TRIGGER_MOVES ENTRIES ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
+    ANY_MOVES TRIGGER_MOVES ENTRIES PARTIALS SHARES Share ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
     recall present now finite";
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
@@ -35,6 +35,7 @@ struct Page {
     constants: Vec<String>,
     slots: Vec<Section>,
     unknowns: usize,
+    in_registers: u8,
     algebraic: usize,
     first_switch: usize,
     slot_count: usize,
@@ -116,6 +117,7 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
             ("parts of the rates that jump with time alone", plan.locks.iter().map(|lock| lock.0).collect()),
         ]),
         unknowns: plan.unknowns.len(),
+        in_registers: plan.fits_registers().into(),
         algebraic: plan.lowered.implicit.len(),
         first_switch: stored.len(),
         slot_count: stored.len() + plan.locks.len(),
@@ -168,7 +170,7 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     let head = "template <class State, class Time>\nCF_INLINE Time jump";
     let mut all = vec![Switch::new(about, head, &[("Time", "time")], cases.collect::<Result<_>>()?)];
     all.extend(switches::events(code, &|var, value| format!("x[{}] = {value};", code.slot(var)))?);
-    all.push(switches::observe(code, &(0..plan.declared).map(Var).collect::<Vec<_>>())?);
+    all.extend(switches::observe(code, &(0..plan.declared).map(Var).collect::<Vec<_>>())?);
     Ok(all)
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::channels::Direction;
 use super::layouts;
 use super::plan::Plan;
+use crate::emit::reactions::switches::is_costly;
 use crate::emit::reactions::{Interface, Named, Observable};
 use crate::model::expr::Var;
 
@@ -28,7 +29,11 @@ pub fn interface(plan: &Plan) -> Interface {
         inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),
         observables: (0..plan.declared)
             .map(Var)
-            .map(|var| Observable { name: name(var), slot: slots.get(&var).copied() })
+            .map(|var| Observable {
+                name: name(var),
+                slot: slots.get(&var).copied(),
+                costly: is_costly(&plan.quantities, var),
+            })
             .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
         counts: plan

@@ -124,7 +124,7 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     all.extend(switches::events(code, &|var, value| store(plan, code, var, value))?);
     let slots = count_slots(plan);
     let others: Vec<_> = (0..plan.declared).map(Var).filter(|var| !slots.contains_key(var)).collect();
-    all.push(switches::observe(code, &others)?);
+    all.extend(switches::observe(code, &others)?);
     Ok(all)
 }
 
