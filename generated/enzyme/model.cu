@@ -85,9 +85,13 @@ CF_INLINE void evaluate(u32, const State&, double, Random&, double*) {  }
 
 // Assigns them.
 template <class State>
-CF_INLINE void assign(u32, const State&, double, const double*) {  }
+CF_INLINE void assign(u32, State&, double, const double*) {  }
 
-// What --select can name besides the slots. It is reported, and never read by a run.
+// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+template <class State>
+CF_COLD double observe_rule(u32, const State&, double) { return 0.0; }
+
+// The other values that it can name.
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
@@ -102,7 +106,7 @@ CF_COLD double observe(u32 which, const State& x, double time) {
     case 12: return k_bind * x[at::E] * x[at::S] - k_release * x[at::ES];  // binding
     case 13: return k_cat * x[at::ES];  // catalysis
     }
-    return 0.0;
+    return CF_IF_RULES(observe_rule(which, x, time));
 }
 
 constexpr u32 EVENTS = 0, ASSIGNMENTS = 0;  // the most that one event makes

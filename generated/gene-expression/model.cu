@@ -94,9 +94,13 @@ CF_INLINE void evaluate(u32, const State&, double, Random&, double*) {  }
 
 // Assigns them.
 template <class State>
-CF_INLINE void assign(u32, const State&, double, const double*) {  }
+CF_INLINE void assign(u32, State&, double, const double*) {  }
 
-// What --select can name besides the slots. It is reported, and never read by a run.
+// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+template <class State>
+CF_COLD double observe_rule(u32, const State&, double) { return 0.0; }
+
+// The other values that it can name.
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
@@ -118,7 +122,7 @@ CF_COLD double observe(u32 which, const State& x, double time) {
     case 19: return k_mRNA_decay * x[at::mRNA];  // mRNA_decay
     case 20: return k_protein_decay * x[at::protein];  // protein_decay
     }
-    return 0.0;
+    return CF_IF_RULES(observe_rule(which, x, time));
 }
 
 constexpr u32 EVENTS = 0, ASSIGNMENTS = 0;  // the most that one event makes

@@ -142,7 +142,7 @@ CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, 
 
 // Assigns them.
 template <class State>
-CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
+CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
     switch (which) {
     case 0: {  // lockdown, line 119
         x[at::contacts] = values[0];
@@ -155,16 +155,25 @@ CF_INLINE void assign(u32 which, const State& x, double time, const double* valu
     }
 }
 
-// What --select can name besides the slots. It is reported, and never read by a run.
+// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+template <class State>
+CF_COLD double observe_rule(u32 which, const State& x, double time) {
+    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
+    switch (which) {
+    case 4: return beta;
+    case 15: return x[at::contacts] * beta * x[at::susceptible] * x[at::infected] / population;  // infection
+    }
+    return 0.0;
+}
+
+// The other values that it can name.
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
-    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
     switch (which) {
     case 0: return town;
     case 1: return population;
     case 2: return beta_mean;
     case 3: return seasonality;
-    case 4: return beta;
     case 5: return x[at::contacts];  // contacts
     case 6: return k_import;
     case 7: return k_recover;
@@ -172,12 +181,11 @@ CF_COLD double observe(u32 which, const State& x, double time) {
     case 10: return x[at::susceptible] / town;  // [susceptible]
     case 12: return x[at::infected] / town;  // [infected]
     case 14: return x[at::recovered] / town;  // [recovered]
-    case 15: return x[at::contacts] * beta * x[at::susceptible] * x[at::infected] / population;  // infection
     case 16: return k_import * x[at::susceptible];  // imported_case
     case 17: return k_recover * x[at::infected];  // recovery
     case 18: return k_wane * x[at::recovered];  // waning
     }
-    return 0.0;
+    return CF_IF_RULES(observe_rule(which, x, time));
 }
 
 constexpr u32 EVENTS = 2, ASSIGNMENTS = 1;  // the most that one event makes

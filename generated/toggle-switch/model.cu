@@ -1,17 +1,15 @@
 // Genetic toggle switch
-// Exact stochastic simulation, written by Cytoforge. Line numbers refer to toggle-switch.xml.
+// Differential equations, written by Cytoforge. Line numbers refer to toggle-switch.xml.
 // After an edit, `cytoforge run` on this folder compiles and runs it as it stands.
 //
-// Layouts, which all give the same results; only those in use are compiled:
-//   thread  GPU, a thread a run; chosen for many runs, as 6 slots and 4 channels fit registers
-//   shared  GPU, a thread a run in shared memory; only if asked for
-//   warp    GPU, a warp a run; chosen for few runs, and for the last of many
-//   vector  CPU, runs in vector lanes; chosen for many runs
-//   scalar  CPU, one run a thread; chosen for few runs, and for the last of many
-#include "ssa/tables.cuh"
+// Method: explicit Runge-Kutta steps, and implicit Rosenbrock steps while a run is stiff.
+// Layouts: `thread` on the GPU and `scalar` on the CPU. Each gives a run one thread, because runs
+// choose their own steps.
+#define CF_IN_REGISTERS 1  // 1 if the unknowns are few enough to be kept there
+#include "ode/types.cuh"
 
 namespace cf::model {
-using real = double;  // counts and propensities; time and formulas are always double
+constexpr Method METHOD = Method::Switching;
 
 // Fixed values.
 constexpr double cell = 1.0;
@@ -24,65 +22,52 @@ constexpr double dose = 50.0;
 // The slots of a run's state.
 namespace at {
 enum : u32 {
-    CF_ONE,
-    // molecule counts
+    // what is integrated; a species is its amount
     A,
     B,
     // values that events or inputs set
     inducer,
-    // propensities that are not mass action
-    make_A_rate,
-    make_B_rate,
 };
 }
-constexpr u32 COUNTS = 2, FIRST_BOUND = 6, SLOTS = 6;
+constexpr u32 UNKNOWNS = 2, ALGEBRAIC = 0, FIRST_SWITCH = 3, SLOTS = 3;
+constexpr u32 SLOW = SLOTS;  // the slot that holds slow processes still while others find their balance
+constexpr bool FAST = false;  // whether there are fast reactions
 
-template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
+// What --atol is a fraction of, for each unknown.
+CF_TABLE double SIZES[UNKNOWNS + 1] = {
+    1.0, 1.0,
+};
+
+template <class State, class Random>
+CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
     const double A = 200.0;
     const double B = 0.0;
     const double inducer = 0.0;
-    x[at::A] = whole(A);
-    x[at::B] = whole(B);
+    x[at::A] = A;
+    x[at::B] = B;
     x[at::inducer] = inducer;
 }
 
-// Each reaction's propensity, and what one firing adds to the counts.
-constexpr u32 GROUPS = 1, GROUP = 4;  // the table's rows, in groups for the search
-constexpr u32 ORDER = 1, WIDTH = 1;  // the most factors and changes in a row
-using Term = Product<real, ORDER>;
-using Delta = float;
-template <class... Slots> CF_CONSTEXPR Term product(double k, Slots... x) { return product_of<Term>(k, x...); }
+constexpr bool TIMED = false, DELAYS = false;  // whether the rates read time, and anything the past
 
-CF_TABLE ChannelOf<Term, Delta, WIDTH> REACTIONS[GROUPS * GROUP] = {
-    // make_A, line 26: nothing -> A
-    { product(1.0, at::make_A_rate), { {+1, at::A} } },
-    // make_B, line 51: nothing -> B
-    { product(1.0, at::make_B_rate), { {+1, at::B} } },
-    // decay_A, line 84: A -> nothing
-    { product(k_decay, at::A), { {-1, at::A} } },
-    // decay_B, line 94: B -> nothing
-    { product(k_decay, at::B), { {-1, at::B} } },
-};
+// The rate of change of each unknown.
+template <class State> CF_INLINE void rates(const State& x, double time, double* __restrict__ rate) {
+    const double B = x[at::B];
+    const double A = x[at::A];
+    const double inducer = x[at::inducer];
 
-// The propensity of nothing -> A, line 33.
-CF_INLINE double make_A_rate(double B) {
-    return k_make / (1.0 + power(B / K, n));
+    const double make_A = k_make / (1.0 + power(B / K, n));  // line 33
+    const double decay_A = k_decay * A;  // line 88
+    const double make_B = k_make / (1.0 + power(A / (K * (1.0 + inducer)), n));  // line 58
+    const double decay_B = k_decay * B;  // line 98
+
+    rate[at::A] = make_A - decay_A;
+    rate[at::B] = make_B - decay_B;
 }
 
-// The propensity of nothing -> B, line 58.
-CF_INLINE double make_B_rate(double A, double inducer) {
-    return k_make / (1.0 + power(A / (K * (1.0 + inducer)), n));
-}
-
-// Keeps the slots that hold formulas up to date after a firing.
-template <class State> CF_INLINE void refresh([[maybe_unused]] State& x) {
-    if (x.changed(at::B)) x.set_rate(at::make_A_rate, make_A_rate(x[at::B]));
-    if (x.changed(at::A, at::inducer)) x.set_rate(at::make_B_rate, make_B_rate(x[at::A], x[at::inducer]));
-}
-
-// A rate that depends on time, at one time or over a range.
+// A part of the rates that jumps, at one time or over a range. The switches come first.
 template <class State, class Time>
-CF_INLINE Time timed_rate(u32, const State&, Time) { return 0.0; }
+CF_INLINE Time jump(u32, const State&, Time) { return 0.0; }
 
 // An event's trigger, at one time or over a range.
 template <class State, class Time>
@@ -119,7 +104,7 @@ CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, 
 
 // Assigns them.
 template <class State>
-CF_INLINE void assign(u32 which, const State& x, double time, const double* values) {
+CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
     switch (which) {
     case 0: {  // add_inducer, line 106
         x[at::inducer] = values[0];
@@ -132,7 +117,17 @@ CF_INLINE void assign(u32 which, const State& x, double time, const double* valu
     }
 }
 
-// What --select can name besides the slots. It is reported, and never read by a run.
+// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+template <class State>
+CF_COLD double observe_rule(u32 which, const State& x, double time) {
+    switch (which) {
+    case 11: return k_make / (1.0 + power(x[at::B] / K, n));  // make_A
+    case 12: return k_make / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n));  // make_B
+    }
+    return 0.0;
+}
+
+// The other values that it can name.
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
@@ -143,14 +138,14 @@ CF_COLD double observe(u32 which, const State& x, double time) {
     case 4: return k_decay;
     case 5: return x[at::inducer];  // inducer
     case 6: return dose;
+    case 7: return x[at::A];  // A
     case 8: return x[at::A] / cell;  // [A]
+    case 9: return x[at::B];  // B
     case 10: return x[at::B] / cell;  // [B]
-    case 11: return k_make / (1.0 + power(x[at::B] / K, n));  // make_A
-    case 12: return k_make / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n));  // make_B
     case 13: return k_decay * x[at::A];  // decay_A
     case 14: return k_decay * x[at::B];  // decay_B
     }
-    return 0.0;
+    return CF_IF_RULES(observe_rule(which, x, time));
 }
 
 constexpr u32 EVENTS = 2, ASSIGNMENTS = 1;  // the most that one event makes
@@ -158,7 +153,11 @@ CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
     STARTS_TRUE | PERSISTENT | EARLY_VALUES | TIMED_TRIGGER,  // add_inducer
     STARTS_TRUE | PERSISTENT | EARLY_VALUES | TIMED_TRIGGER,  // wash_out
 };
+constexpr u32 CONDITIONS = 0;  // the jumps that follow the switches
+constexpr bool ANY_MOVES = false;
+CF_TABLE bool TRIGGER_MOVES[EVENTS + 1] = { false, false };  // whether it reads the solution
 
 }  // namespace cf::model
 
-#include "ssa/layout.cuh"
+#include "jacobian.cuh"
+#include "ode/kernel.cuh"

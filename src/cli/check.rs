@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::console::{Console, print};
 use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count};
-use crate::emit::program::{Method, Options};
+use crate::emit::program::{Method, Options, spelling};
 use crate::emit::{self};
 use crate::model::Model;
 use crate::model::expr::Var;
@@ -41,7 +41,9 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
             console.show(&emit::program(model, &source, &options)?.1);
             Ok(())
         }
-        None => print(&format!("  {}", fitness_for_ssa(model, &source))),
+        None => [Method::Ode, Method::Ssa]
+            .into_iter()
+            .try_for_each(|method| print(&format!("  {}", fitness(method, model.clone(), &source)))),
     }
 }
 
@@ -80,17 +82,19 @@ fn contents(network: &Network) -> Vec<String> {
     counts.into_iter().filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun)).collect()
 }
 
-fn fitness_for_ssa(model: Model, source: &Source) -> String {
-    const MORE: &str = "`check --method ssa` says more";
-    match emit::program(model, source, &Options { method: Some(Method::Ssa), ..Options::default() }) {
+fn fitness(method: Method, model: Model, source: &Source) -> String {
+    let option = format!("--method {}", spelling(method));
+    let verdict = match emit::program(model, source, &Options { method: Some(method), ..Options::default() })
+    {
         Ok((_, warnings)) => match warnings.first() {
-            None => "`--method ssa` can simulate it".to_owned(),
-            Some(first) => format!("`--method ssa` can simulate it, but {}; {MORE}", first.message),
+            None => return format!("`{option}` can simulate it"),
+            Some(first) => format!("can simulate it, but {}", first.message),
         },
         Err(Failure::Faults(faults)) => {
             let first = faults.iter().find(|fault| fault.severity == Severity::Error);
-            format!("`--method ssa` refuses it: {}; {MORE}", first.map_or("", |fault| &fault.message))
+            format!("refuses it: {}", first.map_or("", |fault| &fault.message))
         }
-        Err(_) => format!("`--method ssa` refuses it; {MORE}"),
-    }
+        Err(_) => "refuses it".to_owned(),
+    };
+    format!("`{option}` {verdict}; `check {option}` says more")
 }

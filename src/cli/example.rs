@@ -50,11 +50,7 @@ const EXAMPLES: [Example; 4] = [
         "--method ssa --end 200 --runs 1000"
     ),
     sbml!("enzyme", "an enzyme that binds its substrate reversibly", "--method ssa --end 100 --runs 1000"),
-    sbml!(
-        "toggle-switch",
-        "two genes that repress each other, flipped by a pulse of inducer",
-        "--method ssa --end 200 --runs 1000"
-    ),
+    sbml!("toggle-switch", "two genes that repress each other, flipped by a pulse of inducer", "--end 200"),
     sbml!(
         "seasonal-epidemic",
         "an epidemic with seasons, and a lockdown that follows the case count",

@@ -6,6 +6,7 @@ pub mod expr;
 pub mod order;
 pub mod reactions;
 
+#[derive(Clone)]
 pub enum Model {
     Reactions(reactions::Network),
 }

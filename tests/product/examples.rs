@@ -67,8 +67,10 @@ fn the_generated_programs_are_current() {
         let _ = std::fs::remove_dir_all(&kept);
     }
     for name in names() {
-        let model = scratch.run(&format!("example {name}")).stdout;
-        let generate = format!("generate {model} --method ssa");
+        let written = scratch.run(&format!("example {name}"));
+        // The programs are those of the commands that the examples suggest.
+        let method = if written.stderr.contains("--method ssa") { "ssa" } else { "ode" };
+        let generate = format!("generate {} --method {method}", written.stdout);
         scratch.run(&generate).ok();
         if std::env::var_os("CYTOFORGE_UPDATE").is_some() {
             scratch.command(&generate).arg("-o").arg(kept.join(&name)).output().unwrap();

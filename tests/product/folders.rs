@@ -61,6 +61,21 @@ fn varied_values_are_inputs_and_others_are_refused_by_name() {
 }
 
 #[test]
+fn edited_rates_are_never_paired_with_the_old_jacobian() {
+    let edited = |method: &str| {
+        let scratch = generated("");
+        scratch.run(&format!("generate model.xml --method {method}")).ok();
+        scratch.edit("generated/model/model.cu", "= k * A;", "= 2 * A;");
+        scratch.run("run generated/model --end 2")
+    };
+    edited("ode")
+        .says(&["only explicit steps"])
+        .table()
+        .assert_follows("A", 1e-4, |t| 60.0 * (-2.0 * t).exp());
+    edited("rosenbrock").fails(1, &["their Jacobian has not"]);
+}
+
+#[test]
 fn foreign_folders_are_refused() {
     let scratch = generated("");
     scratch.run("run generated").fails(1, &["no program.json"]);

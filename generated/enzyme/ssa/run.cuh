@@ -1,7 +1,6 @@
-// What the host and the kernels exchange, and what a run consists of.
-// The host's side of these structs is in simulate/ssa/abi.rs.
+// What a stochastic run consists of.
 #pragma once
-#include "network/agenda.cuh"
+#include "network/job.cuh"
 #include "ssa/tables.cuh"
 
 namespace cf {
@@ -16,6 +15,7 @@ enum class Stop : u32 {
     Invalid,   // the total propensity is not a usable number
     Rejected,  // time moved on but nothing fired
     Fired,     // a firing changed a trigger, or left a rate or a count out of range
+    Review,    // it is time to see whether leaps would pay
     Idle,      // no run is left for this record
 };
 
@@ -42,45 +42,15 @@ struct Run {
     u64 unfired;         // draws that fired no reaction
     u64 event_draws;     // of the stream for events and initial values
     Agenda agenda;
+    Ticket ticket;
     u32 row;
+#ifdef CF_LEAPS
+    Leaps<model::COUNTS + 1, model::GROUPS * model::GROUP> leaps;
+#endif
     real slots[model::SLOTS];
 };
 
-struct Control {
-    u64 taken;     // runs of this batch that have been started
-    u64 finished;
-    u64 firings;   // of the finished runs
-    u64 failure;   // ~(run << 32 | record) of the lowest run that failed, or 0
-    u64 parked;    // records that the next launch must continue
-    u64 progress;  // the first PROGRESS_SAMPLE of those, in 65536ths of a run
-};
-constexpr u32 PROGRESS_SAMPLE = 256;
-
-struct Column {
-    u32 source;  // a slot with a count, or SLOTS plus the number of an observable
-    u32 cell;    // where its sums start within a row
-};
-
-struct Job {
-    Control* control;
-    Run* records;
-    Pending* queues;      // `queue_length` for each record
-    const u32* waiting;   // the records to continue, or null for the first `waiting_count`
-    u32* parked;
-    const double* times;  // of the rows
-    const Column* columns;
-    const double* inputs;
-    u64* sums;            // [copy][row][word], or null
-    double* table;        // [run][row][column], or null
-    Key key;
-    u64 ticks;            // how long the launch may last
-    u64 row_words;
-    u32 first_run, runs;
-    u32 waiting_count, queue_length;
-    u32 rows, column_count;
-    u32 copies;           // of the sums, to spread the traffic
-    u32 unused;
-};
+CF_INLINE u32 record_of(const Job& job, const Run& run) { return u32(&run - static_cast<Run*>(job.records)); }
 
 // A run's slots in memory, STRIDE apart where runs are interleaved.
 template <u32 STRIDE> struct State {
@@ -89,7 +59,20 @@ template <u32 STRIDE> struct State {
 };
 
 // Random streams of a run, beside that of Random.
-constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1;
+constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1, LEAP_STREAM = 3;
+
+#ifdef CF_LEAPS
+constexpr bool LEAPS = true;
+#else
+constexpr bool LEAPS = false;
+#endif
+
+// A run that may leap stops before every 256th draw, and stays at that draw while it leaps.
+CF_INLINE bool is_review(u64 draws) { return LEAPS && u32(draws) % 256 == 255; }
+
+// Whether a rate changes so little over a window that it can be leapt over. A leap samples it at one
+// time only, so the margin is tighter than that for counts.
+CF_INLINE bool is_steady(Range rate, double epsilon) { return LEAPS && rate.hi - rate.lo <= epsilon / 4 * rate.lo; }
 
 // Counts stay below this, where `real` still holds every whole number.
 constexpr real COUNT_LIMIT = sizeof(real) == 8 ? 0x1p53 : 0x1p24;
@@ -102,19 +85,9 @@ CF_INLINE bool fail(Run& run, const Cursor& cursor, FaultKind kind, u32 culprit,
     return false;
 }
 
-CF_INLINE double end_time(const Job& job) { return job.times[job.rows - 1]; }
-
 // Says how to launch `advance`. Each layout defines both.
 CF_INLINE Shape shape();
 
-struct Description {
-    Shape shape;
-    u64 pending_bytes, slots;
-};
-struct DescribeJob {
-    Description* description;
-};
-
-CF_KERNEL(describe, DescribeJob, 1, 1) { *job.description = {shape(), sizeof(Pending), model::SLOTS}; }
+CF_KERNEL(describe, DescribeJob, 1, 1) { *job.description = describe_as(shape(), 0, model::SLOTS); }
 
 }  // namespace cf

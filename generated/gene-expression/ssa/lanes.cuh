@@ -2,21 +2,14 @@
 // Propensities are summed in vector lanes across the runs; then each run fires on its own.
 // Random numbers are drawn ahead, in vector lanes along each run.
 #pragma once
+#include "common/clock.cuh"
 #include "ssa/settle.cuh"
-
-#include <time.h>
 
 namespace cf {
 
-constexpr u32 LANES = CF_LANES, DRAWN_AHEAD = 32, STEPS_AT_ONCE = 64;
+constexpr u32 LANES = CF_LANES, DRAWN_AHEAD = 32, STEPS_AT_ONCE = LEAPS ? 16 : 64;
 // With few channels, comparing all in vector lanes beats searching a group lane by lane.
 constexpr bool COMPARE_ALL = LANES > 1 && CHANNELS <= 48;
-
-inline u64 nanoseconds() {
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return u64(now.tv_sec) * 1000000000 + u64(now.tv_nsec);
-}
 
 struct alignas(64) Lane {
     real waits[DRAWN_AHEAD], picks[DRAWN_AHEAD];

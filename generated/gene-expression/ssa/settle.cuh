@@ -1,6 +1,5 @@
 // All that happens outside the fast loop: starting and ending runs, rows, events and faults.
 #pragma once
-#include "common/tally.cuh"
 #include "ssa/events.cuh"
 
 namespace cf {
@@ -16,7 +15,7 @@ template <class X> CF_INLINE double choose_window(const Job& job, Run& run, Curs
         bool maybe_negative = false;
         for (u32 slot = model::FIRST_BOUND; slot < SLOTS; ++slot) {
             const Range rate = model::timed_rate(slot, x, cursor.window);
-            slack += rate.hi - rate.lo;
+            if (!is_steady(rate, job.epsilon)) slack += rate.hi - rate.lo;
             maybe_negative |= rate.lo < 0;
         }
         // Where a rate may turn negative, windows are short enough for that to be seen.
@@ -73,35 +72,34 @@ template <class X> CF_COLD bool prepare(const Job& job, Run& run, Cursor& cursor
            fail(run, cursor, FaultKind::BadPropensity, channel, propensity);
 }
 
-template <class X> CF_COLD void start(const Job& job, Run& run, u32 number, X x) {
+template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
     run.flip = run.window_width = infinity();
     run.marked_time = 0;
     run.marked_draws = run.unfired = run.event_draws = 0;
     run.row = 0;
+#ifdef CF_LEAPS
+    run.leaps.taken = run.leaps.firings = run.leaps.draws = 0;
+#endif
     reset(run.agenda);
     for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = slot == ONE;
-    model::initialise(x, job.inputs, Random{job.key, number, run.event_draws});
+    model::initialise(x, inputs_of(job, run.ticket), Random{job.key, run.ticket.number, run.event_draws});
     refresh_state(x, 0.0);
 }
 
-template <class X> CF_INLINE bool write_row(const Job& job, Run& run, const Cursor& cursor, X x, u32 row) {
-    const u64 copy = u32(&run - job.records) % job.copies;
-    u64* sums = job.sums + (job.sums ? (copy * job.rows + row) * job.row_words : 0);
-    const u64 place = (u64(cursor.number - job.first_run) * job.rows + row) * job.column_count;
+template <class X> CF_INLINE bool write_counts(const Job& job, Run& run, const Cursor& cursor, X x, u32 row) {
+    const Row place = row_of(job, record_of(job, run), run.ticket, row);
     for (u32 i = 0; i < job.column_count; ++i) {
         const Column column = job.columns[i];
 #ifdef CF_OBSERVABLES
         if (column.source >= SLOTS) {
-            const double value = model::observe(column.source - SLOTS, x, job.times[row]);
-            if (sums) tally_real(sums + column.cell, value);
-            else job.table[place + i] = value;
+            place.put(i, column, model::observe(column.source - SLOTS, x, job.times[row]));
             continue;
         }
 #endif
         const real count = x[column.source];
-        if (!sums) job.table[place + i] = count;
+        if (!place.sums) place.cells[i] = count;
         else if (count == 0) continue;
-        else if (real(u64(count)) == count) tally_count(sums + column.cell, u64(count));
+        else if (real(u64(count)) == count) tally_count(place.sums + column.cell, u64(count));
         else return fail(run, cursor, FaultKind::BadCount, column.source, count);
     }
     return true;
@@ -111,65 +109,76 @@ CF_INLINE bool precedes_alarm(const Run& run, double row_time) {
     return row_time < run.alarm && precedes(row_time, run.agenda.due);
 }
 
-CF_INLINE bool is_cancelled(const Job& job, u32 number) {
-    return number >= ~atomic_load(&job.control->failure) >> 32;
-}
-
-// Runs below a failed one go on, so that the fault reported does not depend on timing.
-CF_INLINE void report_fault(const Job& job, const Run& run, Cursor& cursor) {
-    atomic_max(&job.control->failure, ~(u64(cursor.number) << 32 | u64(&run - job.records)));
-    cursor.why = Stop::Idle;
-}
-
-// Deals with whatever stopped a run. Afterwards its record is Running or Idle.
-template <class X> CF_INLINE void settle(const Job& job, Run& run, Cursor& cursor, X x) {
+// Deals with whatever stopped a run. Afterwards its record is Running or Idle, unless this returns
+// false for a fault.
+template <class X> CF_INLINE bool try_settle(const Job& job, Run& run, Cursor& cursor, X x) {
     constexpr u32 ROWS_AT_ONCE = 64;
     bool ready = false;
+#ifdef CF_LEAPS
+    if (cursor.why == Stop::Review) {
+        Cursor copy = cursor;
+        review(job, run, run.leaps, copy, x);
+        cursor = copy;
+        if (cursor.why == Stop::Running) return true;
+    }
+#endif
     if (cursor.why == Stop::Rejected) ++run.unfired;
     if (cursor.why == Stop::Waited) {
         u32 row = run.row;
         const u32 last = least(row + ROWS_AT_ONCE, job.rows);
         for (; row < last && job.times[row] <= cursor.next && precedes_alarm(run, job.times[row]); ++row) {
-            if (!write_row(job, run, cursor, x, row)) return report_fault(job, run, cursor);
+            if (!write_counts(job, run, cursor, x, row)) return false;
         }
         run.row = row;
         if (row == job.rows) {
-            atomic_add(&job.control->firings, cursor.draws - run.unfired);
-            atomic_add(&job.control->finished, 1);
+#ifdef CF_LEAPS
+            add_firings(job, run.leaps.firings);
+            atomic_add(&job.control->steps, run.leaps.taken + cursor.draws - run.unfired);
+#endif
+            finish_run(job, cursor.draws - run.unfired);
             cursor.why = Stop::Start;
         } else if (cursor.next < run.alarm || precedes_alarm(run, job.times[row])) {
             ready = true;
         } else {
             // Waiting times have no memory, so the run may start afresh from the alarm.
             cursor.time = run.alarm;
-            ++cursor.draws;
-            ++run.unfired;
+            if (!is_review(cursor.draws)) {
+                ++cursor.draws;
+                ++run.unfired;
+            }
         }
     }
     if (cursor.why == Stop::Start) {
-        const u64 taken = atomic_add(&job.control->taken, 1);
-        cursor = {0, 0, 0, 0.0, 0, job.first_run + u32(taken), Stop::Start};
-        if (taken >= job.runs || is_cancelled(job, cursor.number)) {
-            cursor.why = Stop::Idle;
-            return;
-        }
-        start(job, run, cursor.number, x);
+        Ticket ticket{};
+        const bool taken = take_run(job, ticket);
+        cursor = {0, 0, 0, 0.0, 0, ticket.number, taken ? Stop::Start : Stop::Idle};
+        if (!taken) return true;
+        run.ticket = ticket;
+        start(job, run, x);
     }
     if (!ready) {
         // A copy, so that the caller's cursor need not leave its registers.
         Cursor copy = cursor;
         const bool sound = prepare(job, run, copy, x);
         cursor = copy;
-        if (!sound) return report_fault(job, run, cursor);
+        if (!sound) return false;
     }
     const double row_time = job.times[run.row];
     cursor.stop = precedes_alarm(run, row_time) ? row_time : run.alarm;
     cursor.why = Stop::Running;
+    return true;
+}
+
+template <class X> CF_INLINE void settle(const Job& job, Run& run, Cursor& cursor, X x) {
+    while (!try_settle(job, run, cursor, x)) {
+        report_fault(job, run.ticket, run.fault);
+        cursor.why = Stop::Start;
+    }
 }
 
 // Takes up the entry-th waiting record at the start of a launch.
 template <class X> CF_INLINE Run& resume(const Job& job, u32 entry, Cursor& cursor, X x) {
-    Run& run = job.records[job.waiting ? job.waiting[entry] : entry];
+    Run& run = static_cast<Run*>(job.records)[record_of(job, entry)];
     cursor = job.waiting ? run.cursor : Cursor{0, 0, 0, 0.0, 0, 0, Stop::Start};
     if (job.waiting) {
         for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = run.slots[slot];
@@ -177,27 +186,35 @@ template <class X> CF_INLINE Run& resume(const Job& job, u32 entry, Cursor& curs
     return run;
 }
 
-// Puts a run away at the end of a launch. One that would need 2^64 firings to end is a fault.
+// A run that would need 2^64 draws to end is a fault.
+template <class X> CF_INLINE bool check_pace(const Job& job, Run& run, const Cursor& cursor, X x) {
+    u64 draws = cursor.draws;
+#ifdef CF_LEAPS
+    draws += run.leaps.draws;
+#endif
+    if (draws - run.marked_draws < u64(1) << 24) return true;
+    if (cursor.time - run.marked_time < end_time(job) * 0x1p-40) {
+        u32 channel;
+        double propensity;
+        find_busiest(x, cursor.time, channel, propensity);
+        report_fault(job, run.ticket, {FaultKind::TooFast, channel, propensity, cursor.time});
+        return false;
+    }
+    run.marked_draws = draws;
+    run.marked_time = cursor.time;
+    return true;
+}
+
+// Puts a run away at the end of a launch, or frees its record if it is not to go on.
 template <class X> CF_INLINE void park(const Job& job, Run& run, Cursor& cursor, X x) {
-    if (cursor.why != Stop::Running || is_cancelled(job, cursor.number)) return;
-    if (cursor.draws - run.marked_draws >= u64(1) << 24) {
-        if (cursor.time - run.marked_time < end_time(job) * 0x1p-40) {
-            u32 channel;
-            double propensity;
-            find_busiest(x, cursor.time, channel, propensity);
-            fail(run, cursor, FaultKind::TooFast, channel, propensity);
-            return report_fault(job, run, cursor);
-        }
-        run.marked_draws = cursor.draws;
-        run.marked_time = cursor.time;
+    if (cursor.why != Stop::Running) return;
+    if (is_cancelled(job, run.ticket) || !check_pace(job, run, cursor, x)) {
+        if (!runs_are_left(job)) return;
+        cursor.why = Stop::Start;
     }
     run.cursor = cursor;
     for (u32 slot = 0; slot < SLOTS; ++slot) run.slots[slot] = x[slot];
-    const u64 place = atomic_add(&job.control->parked, 1);
-    job.parked[place] = u32(&run - job.records);
-    if (place < PROGRESS_SAMPLE && cursor.time > 0) {
-        atomic_add(&job.control->progress, u64(cursor.time / end_time(job) * 65536));
-    }
+    list_parked(job, record_of(job, run), cursor.time);
 }
 
 }  // namespace cf

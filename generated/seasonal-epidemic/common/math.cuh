@@ -17,8 +17,15 @@ CF_INLINE double not_a_number() { return from_bits(u64(0xfff) << 51); }
 CF_INLINE double just_after(double time) { return from_bits(bits_of(time) + 1); }
 CF_INLINE double just_before(double time) { return from_bits(bits_of(time) - 1); }
 
+// A program with thousands of calls compiles far sooner if they are not expanded in place.
+#ifdef CF_LARGE
+#define CF_MATH static CF_COLD
+#else
+#define CF_MATH CF_INLINE
+#endif
+
 #define CF_FUNCTION(name, in_libm) \
-    CF_INLINE double name(double x) { return CF_LIBM(in_libm)(x); }
+    CF_MATH double name(double x) { return CF_LIBM(in_libm)(x); }
 CF_FUNCTION(abs, fabs)
 CF_FUNCTION(floor, floor)
 CF_FUNCTION(ceil, ceil)
@@ -45,9 +52,11 @@ CF_INLINE double min(double a, double b) { return CF_LIBM(fmin)(a, b); }
 CF_INLINE double max(double a, double b) { return CF_LIBM(fmax)(a, b); }
 CF_INLINE double rem(double a, double b) { return CF_LIBM(fmod)(a, b); }
 
+CF_MATH double any_power(double x, double n) { return CF_LIBM(pow)(x, n); }
+
 // Small whole powers are products, which are faster and the same on every device.
 CF_INLINE double power(double x, double n) {
-    return n == 2 ? x * x : n == 3 ? x * x * x : n == 4 ? (x * x) * (x * x) : CF_LIBM(pow)(x, n);
+    return n == 1 ? x : n == 2 ? x * x : n == 3 ? x * x * x : n == 4 ? (x * x) * (x * x) : any_power(x, n);
 }
 
 CF_INLINE double factorial(double x) {

@@ -5,7 +5,7 @@
 
 namespace cf {
 
-// Why a run failed. The host's side is in simulate/faults.rs.
+// Why a run failed. The host's side is in simulate/ensemble/faults.rs.
 enum class FaultKind : u32 {
     None,
     BadPropensity,  // culprit: a channel
@@ -16,7 +16,14 @@ enum class FaultKind : u32 {
     QueueFull,
     EndlessEvents,
     UndecidedTrigger,
-    OfMethod,  // a method's own faults start here
+    WorkspaceFull,  // no culprit; the value is the length that was too short
+    NegativeDelay,  // no culprit
+    BadValue,       // culprit, from here on: an unknown of the differential equations
+    BadRate,
+    NoBalance,
+    Diverged,       // the value, from here on, is the length of the step
+    Stuck,
+    Crawling,
 };
 
 struct Fault {

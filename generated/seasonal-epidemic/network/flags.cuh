@@ -2,6 +2,12 @@
 #pragma once
 #include "common/range.cuh"
 
+#ifdef CF_RULE_COLUMNS
+#define CF_IF_RULES(value) value
+#else
+#define CF_IF_RULES(value) not_a_number()
+#endif
+
 namespace cf {
 
 // Flags of an event, with the meanings that SBML gives them.

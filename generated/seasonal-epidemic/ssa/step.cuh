@@ -142,10 +142,11 @@ CF_INLINE real waiting_time(real wait, real total) { return wait * reciprocal(to
 // do not change the trajectory.
 CF_INLINE bool reach_firing(Cursor& cursor, real total, real waiting) {
     cursor.next = cursor.time + waiting;
-    const bool usable = total <= PROPENSITY_LIMIT, reached = usable & (cursor.next < cursor.stop);
+    const bool usable = total <= PROPENSITY_LIMIT, review = is_review(cursor.draws);
+    const bool reached = usable & !review & (cursor.next < cursor.stop);
     cursor.time = reached ? cursor.next : cursor.time;
     cursor.draws += reached;
-    cursor.why = reached ? Stop::Running : usable ? Stop::Waited : Stop::Invalid;
+    cursor.why = reached ? Stop::Running : !usable ? Stop::Invalid : review ? Stop::Review : Stop::Waited;
     return reached;
 }
 

@@ -211,6 +211,26 @@ fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
     }
 }
 
+/// With a delay, a draw, a switch and an algebraic rule that only the solver can meet.
+fn intricate() -> sbml::Model {
+    let model = sbml::Model::default()
+        .species("A", 1.0)
+        .parameter("z", 1.0)
+        .algebraic("(minus (plus z (power z 3)) A)");
+    let model = model.reaction("make", "-> A", "(times (gt time 1) (delay z 0.5))");
+    model.event(sbml::when("reset", "(gt A 2)", &[("A", "(distrib/uniform 0.5 1)")]))
+}
+
+#[test]
+fn emulated_threads_integrate_like_the_cpu() {
+    for (text, end) in [(EPIDEMIC.to_owned(), 300.0), (intricate().xml(), 9.0)] {
+        let program = program_of(&text, &options(Method::Ode, Precision::Double));
+        let run =
+            |device: &dyn Device| simulate(device, &program, &request(&program, None, 131, end), ONE_BATCH).0;
+        assert_eq!(run(&Emulated::new()), run(&Cpu::open(2, Cache::default()).unwrap()));
+    }
+}
+
 #[test]
 fn nvrtc_compiles_every_layout() {
     let Ok(nvrtc) = Nvrtc::find(None) else {
@@ -249,7 +269,15 @@ fn nvrtc_compiles_every_layout() {
         (sbml::Model::default().xml(), options(Method::Tau, Precision::Double), 90),
         (ring(70, 90, 5.0), options(Method::Tau, Precision::Single), 75),
     ];
-    for (text, options, architecture) in exact.into_iter().chain(leaping) {
+    let continuous = [
+        (EPIDEMIC.to_owned(), Method::Ode),
+        (intricate().xml(), Method::Ode),
+        (ring(70, 400, 5.0), Method::Ode),
+        (awkward.xml(), Method::Rosenbrock),
+        (sbml::Model::default().xml(), Method::Euler),
+    ];
+    let continuous = continuous.map(|(text, method)| (text, options(method, Precision::Double), 90));
+    for (text, options, architecture) in exact.into_iter().chain(leaping).chain(continuous) {
         let program = program_of(&text, &options);
         let program::Interface::Reactions(interface) = &program.interface;
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {

@@ -111,7 +111,7 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
         const double shortest_delay = model::DELAYS ? run.history.shortest_delay : 0;
         double jump = infinity();
         if constexpr (model::DELAYS) run.history.add(step);
-        if constexpr (model::ANY_MOVES) jump = first_jump_within(run.agenda, step, until);
+        if constexpr (model::ANY_MOVES) jump = first_jump_within(run.agenda, step, until, run.cut_lately);
         instant = least(instant, jump);
 
         while (core.row_time <= until && core.row_time < instant && precedes(core.row_time, core.due)) {

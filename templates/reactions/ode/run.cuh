@@ -33,6 +33,7 @@ struct Run {
     Agenda agenda;
     History history;
     u64 draws;
+    u64 cut_lately;  // see find_jump
     u32 record;
 };
 
@@ -103,7 +104,7 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
     core.row = core.steps = core.forced = core.votes = core.since_change = 0;
     core.row_time = job.times[0];
     core.implicit = model::METHOD == Method::Rosenbrock;
-    run.draws = 0;
+    run.draws = run.cut_lately = 0;
     reset(run.agenda);
     const double* inputs = inputs_of(job, core.ticket);
     if constexpr (model::DELAYS) {
@@ -134,7 +135,7 @@ CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attem
     core.due = run.agenda.due;
     core.flip = infinity();
     if constexpr (model::EVENTS + SWITCHES > 0) {
-        u32 culprit;
+        u32 culprit = 0;
         core.flip = next_timed_jump(run.agenda, core.x, core.time, end_time(job), culprit);
         if (core.flip != core.flip) return fault = {FaultKind::UndecidedTrigger, culprit, 0, core.time}, false;
     }

@@ -1,42 +1,25 @@
 // When a stochastic run's events happen.
 #pragma once
+#include "network/search.cuh"
 #include "ssa/step.cuh"
 
 namespace cf {
 
 template <class X> CF_COLD bool refresh_state(X x, Range window) { return refresh_all(x, window); }
 
-// Sets run.flip to the first time at which a trigger changes if the state does not. Stretches of
-// time that interval arithmetic shows to be quiet are skipped; others are halved, down to single
-// numbers. So a trigger that holds for one instant is found.
+// Sets run.flip to the first time at which a trigger changes if the state does not.
 template <class X> CF_INLINE bool find_flip(const Job& job, Run& run, const Cursor& cursor, X x) {
-    constexpr u32 STEPS = 4096;
-    const double end = end_time(job);
-    double from = just_after(cursor.time), width = end;
     u32 restless = 0;
-    for (u32 step = 0; step < STEPS && from <= end; ++step) {
-        const Range stretch{from, least(from + width, end)};
-        bool quiet = true;
-        for (u32 event = 0; event < model::EVENTS; ++event) {
-            if (!has(event, TIMED_TRIGGER)) continue;
-            const bool was = run.agenda.triggered[event];
-            const Truth over = model::trigger(event, x, stretch);
-            if (was ? over.always : !over.ever) continue;
-            if (model::trigger(event, x, from) != was) return run.flip = from, true;
-            quiet = false;
+    const auto unchanged = [&](auto time) {
+        for (u32 event = 0; event != model::EVENTS; ++event) {
+            if (!has(event, TIMED_TRIGGER) || stays(model::trigger(event, x, time), run.agenda.triggered[event])) continue;
             restless = event;
+            return false;
         }
-        if (quiet || is_point(stretch)) {
-            from = just_after(stretch.hi);
-            width *= 2;
-        } else {
-            width /= 2;
-        }
-    }
-    // A search that has got somewhere goes on from there, so that launches stay short.
-    run.flip = from <= end ? from : infinity();
-    if (run.flip - cursor.time > end * 0x1p-30) return true;
-    return end == 0 || fail(run, cursor, FaultKind::UndecidedTrigger, restless);
+        return true;
+    };
+    run.flip = next_change(cursor.time, end_time(job), unchanged);
+    return run.flip == run.flip || fail(run, cursor, FaultKind::UndecidedTrigger, restless);
 }
 
 // Lets everything happen that is due now. `stirred` says that the state has changed what

@@ -102,6 +102,14 @@ impl Scratch {
         self.stochastic("ssa", options)
     }
 
+    /// Integrates `model.xml` on the GPU where there is one, and else on the CPU.
+    pub fn ode(&self, options: &str) -> Output {
+        self.run(&format!(
+            "run model.xml --seed 1 {options} --device {}",
+            if *HAS_GPU { "gpu" } else { "cpu" }
+        ))
+    }
+
     /// Simulates `model.xml` on the CPU, and holds every GPU layout to the same outcome.
     pub fn stochastic(&self, method: &str, options: &str) -> Output {
         let seed = if options.contains("--seed") { "" } else { "--seed 1" };
@@ -122,6 +130,10 @@ impl Scratch {
 impl Model {
     pub fn ssa(&self, options: &str) -> Output {
         Scratch::with(self.xml()).ssa(options)
+    }
+
+    pub fn ode(&self, options: &str) -> Output {
+        Scratch::with(self.xml()).ode(options)
     }
 
     pub fn check(&self) -> Output {

@@ -70,7 +70,9 @@ pub fn math(formula: &str) -> String {
                 match head.strip_prefix('@') {
                     _ if is_container => format!("<{head}>"),
                     Some(function) => format!("<apply><ci>{function}</ci>"),
-                    None if matches!(head, "delay" | "rateOf") => format!("<apply>{}", symbol(head)),
+                    None if matches!(head, "delay" | "rateOf") || head.starts_with("distrib/") => {
+                        format!("<apply>{}", symbol(head))
+                    }
                     None => format!("<apply><{head}/>"),
                 }
             }
@@ -129,6 +131,16 @@ impl Model {
     pub fn rule(self, id: &str, formula: &str) -> Self {
         let rule = format!(r#"<assignmentRule variable="{id}">{}</assignmentRule>"#, math(formula));
         self.with("Parameters", format!(r#"<parameter id="{id}" constant="false"/>"#)).with("Rules", rule)
+    }
+
+    /// A parameter with a rate rule.
+    pub fn integrated(self, id: &str, initial: f64, rate: &str) -> Self {
+        self.parameter(id, initial)
+            .with("Rules", format!(r#"<rateRule variable="{id}">{}</rateRule>"#, math(rate)))
+    }
+
+    pub fn algebraic(self, zero: &str) -> Self {
+        self.with("Rules", format!("<algebraicRule>{}</algebraicRule>", math(zero)))
     }
 
     /// `equation` is like `2 A + B -> C`, with `<->` if it is reversible.

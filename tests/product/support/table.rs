@@ -27,6 +27,18 @@ impl Table {
         *self.column(name).last().unwrap()
     }
 
+    /// Holds a column at every time to within `tolerance` of `truth`.
+    #[track_caller]
+    pub fn assert_follows(&self, name: &str, tolerance: f64, truth: impl Fn(f64) -> f64) {
+        for (time, found) in self.column("time").into_iter().zip(self.column(name)) {
+            assert!(
+                (found - truth(time)).abs() <= tolerance,
+                "{name} at {time}: {found}, expected {}",
+                truth(time)
+            );
+        }
+    }
+
     /// Holds a column's mean at every time to `truth`, which gives the exact mean and variance.
     /// A correct sample strays past 4.5 standard errors once in 150,000 times.
     #[track_caller]

@@ -20,7 +20,7 @@ pub struct Plan {
     pub values: Vec<Var>,
     /// Parts of the rates that jump with time alone. Each has a slot, so that a step never straddles a jump.
     pub locks: Vec<(Var, Formula)>,
-    /// Parts of the rates that jump with the solution. Steps are searched for brief jumps of these.
+    /// Parts of the rates that jump with the solution. Steps end where one of these does.
     pub conditions: Vec<Formula>,
     /// For each variable, whether it changes with the solution.
     moving: Vec<bool>,

@@ -25,6 +25,8 @@ const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOT
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
 const INLINED_TERMS: usize = 400;
+/// Beyond this many, not even the maths functions are inlined.
+const LARGE_TERMS: usize = 3000;
 
 #[derive(Serialize)]
 struct Page {
@@ -36,6 +38,7 @@ struct Page {
     slots: Vec<Section>,
     unknowns: usize,
     in_registers: u8,
+    large: bool,
     algebraic: usize,
     first_switch: usize,
     slot_count: usize,
@@ -87,6 +90,7 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
     let reads = quantities.reads(plan.rates());
     let formulas =
         || plan.rates().chain(reads.iter().filter_map(|&var| quantities.rule(var)).map(|rule| &rule.expr));
+    let terms: usize = formulas().map(Expr::size).sum();
     let method = if plan.lowered.slow.is_some() { Method::Rosenbrock } else { plan.method };
     let stored = plan.unknowns.iter().chain(&plan.values).copied().collect::<Vec<_>>();
     let mut initialise = code.initial_locals(&stored, &plan.inputs, "time");
@@ -117,6 +121,7 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
             ("parts of the rates that jump with time alone", plan.locks.iter().map(|lock| lock.0).collect()),
         ]),
         unknowns: plan.unknowns.len(),
+        large: terms > LARGE_TERMS,
         in_registers: plan.fits_registers().into(),
         algebraic: plan.lowered.implicit.len(),
         first_switch: stored.len(),
@@ -131,11 +136,7 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
         pasts: plan.lowered.delayed.iter().map(past).collect::<Result<_>>()?,
         timed: formulas().any(|expr| expr.any(&|e| matches!(e, Expr::Time))),
         delays: !plan.lowered.delayed.is_empty(),
-        inlining: if formulas().map(Expr::size).sum::<usize>() <= INLINED_TERMS {
-            "CF_INLINE"
-        } else {
-            "CF_COLD"
-        },
+        inlining: if terms <= INLINED_TERMS { "CF_INLINE" } else { "CF_COLD" },
         rates: rates(plan, code, &reads)?,
         switches: all_switches(plan, code)?,
         events: switches::event_table(code),

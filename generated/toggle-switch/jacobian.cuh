@@ -1,0 +1,41 @@
+// The Jacobian of the rates in model.cu, and its sparse LU factorisation, for implicit steps.
+// It follows edits of fixed values, but not of the formulas.
+// Made for the rates with the hash 934d717ecc6a880a.
+#pragma once
+
+namespace cf::model {
+
+// Entry i is the diagonal of row i. The others include those that the factorisation fills in.
+constexpr u32 ENTRIES = 4;
+constexpr u32 PARTIALS = 0;  // slopes that follow the entries, for SHARES to add into them
+
+template <class State> static CF_INLINE void jacobian(const State& x, double time, double* __restrict__ m) {
+    const auto d_make_A_d_B = finite(-(k_make / (1.0 + power(x[at::B] / K, n)) * (n * power(x[at::B] / K, n - 1.0) * (1.0 / K))) / (1.0 + power(x[at::B] / K, n)));  // line 26
+    const auto make_B_part = k_make / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n));  // line 51
+    const auto d_make_B_d_A = finite(-(make_B_part * (n * power(x[at::A] / (K * (1.0 + x[at::inducer])), n - 1.0) * (1.0 / (K * (1.0 + x[at::inducer]))))) / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n)));  // line 51
+    m[0] = -k_decay;  // A by A
+    m[2] = d_make_A_d_B;  // A by B
+    m[3] = d_make_B_d_A;  // B by A
+    m[1] = -k_decay;  // B by B
+}
+
+static CF_INLINE void factorise(double* __restrict__ m) {
+    m[0] = 1 / m[0];
+    m[3] = m[3] * m[0];
+    m[1] = 1 / fused(-m[3], m[2], m[1]);
+}
+
+static CF_INLINE void solve(const double* __restrict__ m, double* __restrict__ b) {
+    b[at::B] = fused(-m[3], b[at::A], b[at::B]);
+    b[at::B] = b[at::B] * m[1];
+    b[at::A] = fused(-m[2], b[at::B], b[at::A]) * m[0];
+}
+
+struct Sparse {
+    static constexpr u32 SHARE_COUNT = 0;
+    static constexpr bool IN_TABLES = false;
+    static CF_INLINE void factorise(double* m) { model::factorise(m); }
+    static CF_INLINE void solve(const double* m, double* b) { model::solve(m, b); }
+};
+
+}  // namespace cf::model

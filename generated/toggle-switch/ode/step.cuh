@@ -1,0 +1,89 @@
+// The solution at one time, and across one step.
+#pragma once
+#include "ode/types.cuh"
+
+// Loops over the unknowns: CF_EACH in order, CF_ALL in any order, CF_SUMMING in any order but for
+// the sums named. Short ones are unrolled, to keep the vectors in registers. A CPU does long ones
+// in vector lanes.
+#define CF_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#if defined(__CUDACC_RTC__) && CF_IN_REGISTERS
+#define CF_EACH(i) CF_PRAGMA(unroll) for (u32 i = 0; i != N; ++i)
+#elif defined(__CUDACC_RTC__)
+#define CF_EACH(i) CF_PRAGMA(unroll 8) for (u32 i = 0; i != N; ++i)
+#elif CF_IN_REGISTERS
+#define CF_EACH(i) CF_PRAGMA(GCC unroll 16) for (u32 i = 0; i != N; ++i)
+#else
+#define CF_EACH(i) for (u32 i = 0; i != N; ++i)
+#endif
+#if defined(__CUDACC_RTC__) || CF_IN_REGISTERS
+#define CF_ALL(i) CF_EACH(i)
+#define CF_SUMMING(i, ...) CF_EACH(i)
+#else
+#define CF_ALL(i) CF_PRAGMA(omp simd) for (u32 i = 0; i < N; ++i)
+#define CF_SUMMING(i, ...) CF_PRAGMA(omp simd reduction(+ : __VA_ARGS__)) for (u32 i = 0; i < N; ++i)
+#endif
+
+namespace cf {
+
+using model::SLOTS;
+constexpr u32 N = model::UNKNOWNS;
+using Vector = double[greatest(N, 1u)];
+
+struct History;
+
+// The unknowns come first. The other slots keep their values through a step.
+struct Point {
+    double slots[greatest(SLOTS, 1u)];
+    History* history;
+    CF_INLINE double& operator[](u32 slot) { return slots[slot]; }
+    CF_INLINE double operator[](u32 slot) const { return slots[slot]; }
+};
+
+// A step's dense output: a quartic in the fraction f of the step that has passed.
+struct Step {
+    double start, width;
+    Point first;
+    Vector shape[4];
+
+    CF_INLINE double fraction(double time) const { return (time - start) / width; }
+
+    CF_INLINE double unknown(u32 i, double f) const {
+        const double bend = fused(f, fused(1 - f, shape[3][i], shape[2][i]), shape[1][i]);
+        return fused(f, fused(1 - f, bend, shape[0][i]), first[i]);
+    }
+
+    CF_INLINE void fill(Point& x, double time) const {
+        const double f = fraction(time);
+        CF_ALL(i) x[i] = unknown(i, f);
+    }
+
+    CF_COLD double at(u32 slot, double time) const { return slot < N ? unknown(slot, fraction(time)) : first[slot]; }
+
+    // Bounds from the expansion about the middle of the range, or from its ends where that is monotonic.
+    CF_COLD Range at(u32 slot, Range time) const {
+        if (slot >= N) return first[slot];
+        const double lo = fraction(time.lo), hi = fraction(time.hi), f = (lo + hi) / 2, radius = (hi - lo) / 2;
+        const double a4 = shape[3][slot], a3 = -shape[2][slot] - 2 * a4, a2 = shape[2][slot] + a4 - shape[1][slot];
+        const double b1 = abs(shape[0][slot] + shape[1][slot] + f * (2 * a2 + f * (3 * a3 + f * 4 * a4)));
+        const double b2 = abs(a2 + f * (3 * a3 + f * 6 * a4)), b3 = abs(a3 + 4 * f * a4), b4 = abs(a4);
+        if (b1 >= radius * (2 * b2 + radius * (3 * b3 + radius * 4 * b4))) return between(unknown(slot, lo), unknown(slot, hi));
+        const double reach = radius * (b1 + radius * (b2 + radius * (b3 + radius * b4)));
+        return {unknown(slot, f) - reach, unknown(slot, f) + reach};
+    }
+};
+
+// The state within a step, at one time or over a range, for the model's formulas.
+template <class Time> struct Within {
+    const Step& step;
+    Time time;
+    History* history;
+    CF_INLINE Within(const Step& step, Time time) : step(step), time(time), history(step.first.history) {}
+    CF_INLINE Time operator[](u32 slot) const { return step.at(slot, time); }
+};
+
+// Gives the parts of the rates that jump with time alone their values at `time`.
+CF_INLINE void set_switches(Point& x, double time) {
+    for (u32 slot = model::FIRST_SWITCH; slot != SLOTS; ++slot) x[slot] = model::jump(slot - model::FIRST_SWITCH, x, time);
+}
+
+}  // namespace cf

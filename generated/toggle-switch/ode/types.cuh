@@ -1,0 +1,24 @@
+// What model.cu needs to state its equations.
+#pragma once
+#include "network/flags.cuh"
+
+namespace cf {
+
+enum class Method { Euler, RungeKutta, Rosenbrock, Switching };
+
+CF_INLINE bool is_finite(double x) { return abs(x) < infinity(); }
+CF_INLINE double finite(double x) { return is_finite(x) ? x : 0; }
+
+// Adds a multiple of one of a large Jacobian's partial slopes to one of its entries.
+struct Share {
+    double factor;
+    u32 entry, partial;
+};
+
+// A row of a sparse matrix too large for straight-line code. Its entries left of the diagonal are
+// [first, middle) and those right of it [middle, last), counted from the end of the diagonal.
+struct SparseRow {
+    u32 first, middle, last;
+};
+
+}  // namespace cf
