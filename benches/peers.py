@@ -1,7 +1,6 @@
-"""Runs Gillespie's direct method in other simulators, on one core.
+"""Runs other simulators, on one core. Loading a model is not timed.
 
-None of them counts its events, so every reaction is given one more product, which nothing reads.
-Loading the model is not timed.
+None of them counts its stochastic events, so every reaction is given one more product, which nothing reads.
 """
 
 import math
@@ -13,7 +12,7 @@ import libsbml
 
 COUNTER = "events_fired"
 
-# Simulates once with a seed, and returns the number of events.
+# Simulates once with a seed, and returns the work done: events, or one solve.
 Run = Callable[[int], float]
 
 
@@ -30,7 +29,7 @@ def with_counter(path: Path) -> libsbml.SBMLDocument:
     return document
 
 
-def events_a_second(run: Run, seconds: float) -> float:
+def work_a_second(run: Run, seconds: float) -> float:
     started, events, seed = time.perf_counter(), 0.0, 0
     while time.perf_counter() - started < seconds:
         seed += 1
@@ -116,7 +115,50 @@ def rebop_sparse(document: libsbml.SBMLDocument, end: float) -> Run:
     return run
 
 
-# Each peer's name, its Python module, and how to prepare a run.
+def libroadrunner_ode(model: Path, end: float, column: str) -> Run:
+    import roadrunner
+
+    runner = roadrunner.RoadRunner(str(model))
+
+    def run(_: int) -> float:
+        runner.reset()
+        runner.simulate(0, end, 101, [column])
+        return 1
+
+    return run
+
+
+def roadrunner_course(model: Path, end: float, columns: list[str]) -> list[list[float]]:
+    """101 rows of the columns, which are named as in Cytoforge."""
+    import roadrunner
+
+    roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
+    runner = roadrunner.RoadRunner(str(model))
+    runner.integrator.relative_tolerance = 1e-10
+    runner.integrator.absolute_tolerance = 1e-16
+    runner.integrator.maximum_num_steps = 1_000_000
+    return [list(row) for row in runner.simulate(0, end, 101, columns)]
+
+
+def copasi_course(model: Path, end: float, columns: list[str]) -> list[list[float]]:
+    """The same, for columns that are concentrations or other values."""
+    import COPASI
+
+    data = COPASI.CRootContainer.addDatamodel()
+    data.importSBML(str(model))
+    task = data.getTask("Time-Course")
+    task.getProblem().setDuration(end)
+    task.getProblem().setStepNumber(100)
+    task.getMethod().getParameter("Relative Tolerance").setDblValue(1e-10)
+    task.getMethod().getParameter("Absolute Tolerance").setDblValue(1e-16)
+    if not task.process(True):
+        raise RuntimeError(COPASI.CCopasiMessage.getAllMessageText())
+    series = task.getTimeSeries()
+    places = {series.getSBMLId(i, data): i for i in range(1, series.getNumVariables())}
+    return [[series.getConcentrationData(row, places[name.strip("[]")]) for name in columns] for row in range(101)]
+
+
+# Each stochastic peer's name, its Python module, and how to prepare a run.
 ALL: list[tuple[str, str, Callable[[libsbml.SBMLDocument, float], Run]]] = [
     ("rebop", "rebop", rebop_sparse),
     ("COPASI", "COPASI", copasi),

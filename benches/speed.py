@@ -4,12 +4,13 @@
     pip install -r benches/requirements.txt    # optional: the peers
     python3 benches/speed.py --models DIR
 
-DIR holds BIOMD0000000091.xml and BIOMD0000000634.xml from BioModels.
+DIR holds models 12, 19, 91 and 634 from BioModels, named like BIOMD0000000091.xml.
 """
 
 import argparse
 import importlib.util
 import json
+import os
 import resource
 import statistics
 import subprocess
@@ -26,14 +27,17 @@ class Case:
     model: int
     options: str
     goal: str
-    # Whether the figure is a time; otherwise it is events a second.
+    # Whether the figure is a time; otherwise it is events or solves a second.
     timed: bool = False
     seeds: int = 3
     # Simulated time of each run of a peer, if peers take part.
     peer_end: float = 0
+    method: str = "ssa"
 
 
 ONE_CORE = "--device cpu --threads 1"
+REPRESSILATOR = "--end 1000 --sweep KM=20:80"
+MAPK = "--end 60 --sweep k1=0.002:0.004"
 CASES = [
     Case("262,144 runs to 2.5 s", 91, "--device gpu --runs 262144 --end 2.5", "5e10"),
     Case("262,144 runs to 20,000 s", 634, "--device gpu --runs 262144 --end 20000", "4e9"),
@@ -41,6 +45,10 @@ CASES = [
     Case("128 runs to 100,000 s", 634, "--device gpu --runs 128 --end 100000 --dt 900", "10 s", timed=True, seeds=5),
     Case("one core, 64 runs to 10 s", 91, f"{ONE_CORE} --runs 64 --end 10", "1.5x rebop", peer_end=10),
     Case("one core, 500 runs to 20,000 s", 634, f"{ONE_CORE} --runs 500 --end 20000", "3x COPASI", peer_end=20000),
+    Case("262,144 sets", 12, f"--device gpu {REPRESSILATOR}:262144 --select PX", "5e6", method="ode"),
+    Case("16,384 sets", 19, f"--device gpu {MAPK}:16384 --select x1", "2e4", method="ode"),
+    Case("one core", 12, f"{ONE_CORE} {REPRESSILATOR}:4096 --select PX", "5x", peer_end=1000, method="ode"),
+    Case("one core", 19, f"{ONE_CORE} {MAPK}:128 --select x1", "1x", peer_end=60, method="ode"),
 ]
 
 
@@ -48,24 +56,29 @@ def measure(binary: Path, model: Path, case: Case, seed: int) -> tuple[float, st
     """One figure, and the device that gave it."""
     with tempfile.TemporaryDirectory() as folder:
         summary_file = Path(folder) / "summary.json"
-        command = [str(binary), "run", str(model), "--method", "ssa", "--seed", str(seed), *case.options.split()]
-        subprocess.run([*command, "--summary", str(summary_file)], check=True, capture_output=True)
+        command = [str(binary), "run", str(model), "--method", case.method, "--seed", str(seed), *case.options.split()]
+        subprocess.run([*command, "--summary", str(summary_file), "-o", os.devnull], check=True, capture_output=True)
         summary = json.loads(summary_file.read_text())
     seconds: float = summary["seconds"]["simulate"]
-    return (seconds if case.timed else summary["result"]["events"] / seconds), summary["device_name"]
+    work = summary["result"]["events" if case.method == "ssa" else "solves"]
+    return (seconds if case.timed else work / seconds), summary["device_name"]
 
 
-def compare_with_peers(model: Path, end: float, ours: float, seconds: float) -> None:
+def compare_with_peers(model: Path, case: Case, ours: float, seconds: float) -> None:
     if importlib.util.find_spec("libsbml") is None:
         print("    peers: not installed")
         return
     import peers
 
+    if case.method == "ode":
+        rate = peers.work_a_second(peers.libroadrunner_ode(model, case.peer_end, case.options.split()[-1]), seconds)
+        print(f"    libRoadRunner: {rate:.2e} solves/s; Cytoforge is {ours / rate:.1f}x", flush=True)
+        return
     for name, module, prepare in peers.ALL:
         if importlib.util.find_spec(module) is None:
             print(f"    {name}: not installed")
             continue
-        rate = peers.events_a_second(prepare(peers.with_counter(model), end), seconds)
+        rate = peers.work_a_second(prepare(peers.with_counter(model), case.peer_end), seconds)
         print(f"    {name}: {rate:.2e} events/s; Cytoforge is {ours / rate:.1f}x", flush=True)
 
 
@@ -78,7 +91,7 @@ def main() -> None:
     doctor = subprocess.run([arguments.binary, "doctor"], check=False, capture_output=True, text=True).stdout
 
     for case in CASES:
-        title = f"SSA, BIOMD {case.model}, {case.title}"
+        title = f"{case.method.upper()}, BIOMD {case.model}, {case.title}"
         if "--device gpu" in case.options and "can run on the GPU" not in doctor:
             print(f"{title}: skipped, no usable GPU")
             continue
@@ -86,11 +99,11 @@ def main() -> None:
         results = [measure(arguments.binary, model, case, seed) for seed in range(1, case.seeds + 1)]
         figures = [figure for figure, _ in results]
         median = statistics.median(figures)
-        form, unit = ("{:.2f}", "s") if case.timed else ("{:.2e}", "events/s")
+        form, unit = ("{:.2f}", "s") if case.timed else ("{:.2e}", "events/s" if case.method == "ssa" else "solves/s")
         spread = f"{form.format(min(figures))} to {form.format(max(figures))}"
         print(f"{title}: {form.format(median)} {unit} ({spread}; goal {case.goal}) on {results[0][1]}", flush=True)
         if case.peer_end:
-            compare_with_peers(model, case.peer_end, median, arguments.peer_seconds)
+            compare_with_peers(model, case, median, arguments.peer_seconds)
     print(f"Most host memory of any run: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MiB")
 
 

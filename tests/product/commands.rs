@@ -63,7 +63,7 @@ fn the_summary_has_its_documented_keys() {
         ["version", "family", "method", "device", "seed", "runs", "result"].map(|key| summary[key].clone());
     assert_eq!(
         serde_json::json!(values),
-        serde_json::json!([env!("CARGO_PKG_VERSION"), "reactions", "ssa", "cpu", 8, 3, {"events": 60}])
+        serde_json::json!([env!("CARGO_PKG_VERSION"), "reactions", "ssa", "cpu", 8, 3, {"events": 60, "failed": [], "failed_count": 0}])
     );
     assert_eq!(scratch.read("out.csv").lines().count(), 102);
 }

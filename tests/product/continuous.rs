@@ -53,14 +53,14 @@ fn the_default_method_notices_stiffness() {
 
 #[test]
 fn a_large_stiff_network_is_solved_through_tables() {
-    // Every species exchanges with every other, so each deviation from the mean decays at n k.
+    // Every species exchanges with every other, so each deviation from the mean decays at n k / 2.
     const N: usize = 44;
     let mut model = (0..N).fold(Model::default(), |model, i| model.species(&format!("S{i}"), i as f64));
     for (i, j) in (0..N).flat_map(|i| (0..i).map(move |j| (i, j))) {
         model = model.reaction(
             &format!("r{i}_{j}"),
             &format!("S{i} <-> S{j}"),
-            &format!("(times k (minus S{i} S{j}))"),
+            &format!("(times 0.5 k (minus S{i} S{j}))"),
         );
     }
     let scratch = Scratch::with(model.parameter("k", 1e5).reaction("feed", "-> S0", "1").xml());
