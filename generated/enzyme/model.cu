@@ -87,18 +87,22 @@ CF_INLINE void evaluate(u32, const State&, double, Random&, double*) {  }
 template <class State>
 CF_INLINE void assign(u32, State&, double, const double*) {  }
 
-// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+// Formulas and fixed values that --select can name. They are compiled only if it does, and never read by a run.
 template <class State>
-CF_COLD double observe_rule(u32, const State&, double) { return 0.0; }
-
-// The other values that it can name.
-template <class State>
-CF_COLD double observe(u32 which, const State& x, double time) {
+CF_COLD double observe_rule(u32 which, const State& x, double time) {
     switch (which) {
     case 0: return cell;
     case 1: return k_bind;
     case 2: return k_release;
     case 3: return k_cat;
+    }
+    return 0.0;
+}
+
+// The other values that it can name.
+template <class State>
+CF_COLD double observe(u32 which, const State& x, double time) {
+    switch (which) {
     case 5: return x[at::E] / cell;  // [E]
     case 7: return x[at::S] / cell;  // [S]
     case 9: return x[at::ES] / cell;  // [ES]

@@ -96,13 +96,9 @@ CF_INLINE void evaluate(u32, const State&, double, Random&, double*) {  }
 template <class State>
 CF_INLINE void assign(u32, State&, double, const double*) {  }
 
-// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+// Formulas and fixed values that --select can name. They are compiled only if it does, and never read by a run.
 template <class State>
-CF_COLD double observe_rule(u32, const State&, double) { return 0.0; }
-
-// The other values that it can name.
-template <class State>
-CF_COLD double observe(u32 which, const State& x, double time) {
+CF_COLD double observe_rule(u32 which, const State& x, double time) {
     switch (which) {
     case 0: return cell;
     case 1: return k_on;
@@ -111,6 +107,14 @@ CF_COLD double observe(u32 which, const State& x, double time) {
     case 4: return k_translate;
     case 5: return k_mRNA_decay;
     case 6: return k_protein_decay;
+    }
+    return 0.0;
+}
+
+// The other values that it can name.
+template <class State>
+CF_COLD double observe(u32 which, const State& x, double time) {
+    switch (which) {
     case 8: return x[at::gene_off] / cell;  // [gene_off]
     case 10: return x[at::gene_on] / cell;  // [gene_on]
     case 12: return x[at::mRNA] / cell;  // [mRNA]

@@ -155,12 +155,19 @@ CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
     }
 }
 
-// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+// Formulas and fixed values that --select can name. They are compiled only if it does, and never read by a run.
 template <class State>
 CF_COLD double observe_rule(u32 which, const State& x, double time) {
     const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
     switch (which) {
+    case 0: return town;
+    case 1: return population;
+    case 2: return beta_mean;
+    case 3: return seasonality;
     case 4: return beta;
+    case 6: return k_import;
+    case 7: return k_recover;
+    case 8: return k_wane;
     case 15: return x[at::contacts] * beta * x[at::susceptible] * x[at::infected] / population;  // infection
     }
     return 0.0;
@@ -170,14 +177,7 @@ CF_COLD double observe_rule(u32 which, const State& x, double time) {
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
-    case 0: return town;
-    case 1: return population;
-    case 2: return beta_mean;
-    case 3: return seasonality;
     case 5: return x[at::contacts];  // contacts
-    case 6: return k_import;
-    case 7: return k_recover;
-    case 8: return k_wane;
     case 10: return x[at::susceptible] / town;  // [susceptible]
     case 12: return x[at::infected] / town;  // [infected]
     case 14: return x[at::recovered] / town;  // [recovered]

@@ -117,10 +117,16 @@ CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
     }
 }
 
-// Formulas that --select can name. They are compiled only if it does, and never read by a run.
+// Formulas and fixed values that --select can name. They are compiled only if it does, and never read by a run.
 template <class State>
 CF_COLD double observe_rule(u32 which, const State& x, double time) {
     switch (which) {
+    case 0: return cell;
+    case 1: return k_make;
+    case 2: return K;
+    case 3: return n;
+    case 4: return k_decay;
+    case 6: return dose;
     case 11: return k_make / (1.0 + power(x[at::B] / K, n));  // make_A
     case 12: return k_make / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n));  // make_B
     }
@@ -131,13 +137,7 @@ CF_COLD double observe_rule(u32 which, const State& x, double time) {
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {
-    case 0: return cell;
-    case 1: return k_make;
-    case 2: return K;
-    case 3: return n;
-    case 4: return k_decay;
     case 5: return x[at::inducer];  // inducer
-    case 6: return dose;
     case 7: return x[at::A];  // A
     case 8: return x[at::A] / cell;  // [A]
     case 9: return x[at::B];  // B

@@ -103,7 +103,8 @@ struct Attempt {
     }
 
     // Rodas5P, a Rosenbrock pair of orders 5 and 4 that also solves algebraic equations.
-    CF_INLINE void rosenbrock(const double* slope) {
+    // The dense output is made only if it is wanted.
+    CF_INLINE void rosenbrock(const double* slope, bool dense) {
         const double h = step.width, inverse = 1 / h;
         const Point& y = step.first;
         stiffness = h * matrix.factorise(y, step.start, inverse / rodas::DRIFT[0]);
@@ -116,7 +117,7 @@ struct Attempt {
             model::rates(y, step.start + 2 * near, k[1]);
             CF_ALL(i) drift[i] = (4 * (k[0][i] - slope[i]) - (k[1][i] - slope[i])) * scale;
         }
-        CF_ALL(i) k[0][i] = model::TIMED ? fused(rodas::DRIFT[0], drift[i], slope[i]) : slope[i];
+        CF_ALL(i) k[0][i] = -(model::TIMED ? fused(rodas::DRIFT[0], drift[i], slope[i]) : slope[i]);
         matrix.solve(k[0]);
         unroll<1, 8>([&](auto stage) CF_LAMBDA {
             constexpr u32 s = decltype(stage)::value;
@@ -124,19 +125,21 @@ struct Attempt {
             else CF_ALL(i) last[i] += k[s - 1][i];
             rates(rodas::TIME[s], k[s]);
             CF_ALL(i) {
-                k[s][i] = fused(i < DIFFERENTIAL ? inverse : 0, combine<rodas::RATE + s, s>(i), k[s][i]);
-                if constexpr (model::TIMED && s < 5) k[s][i] = fused(rodas::DRIFT[s], drift[i], k[s][i]);
+                double right = fused(i < DIFFERENTIAL ? inverse : 0, combine<rodas::RATE + s, s>(i), k[s][i]);
+                if constexpr (model::TIMED && s < 5) right = fused(rodas::DRIFT[s], drift[i], right);
+                k[s][i] = -right;
             }
             matrix.solve(k[s]);
         });
+        CF_ALL(i) last[i] += k[7][i];
+        rates(1, ending);
+        if (!dense) return;
         CF_ALL(i) {
-            last[i] += k[7][i];
             step.shape[0][i] = last[i] - y[i];
             step.shape[1][i] = combine<rodas::DENSE, 8>(i);
             step.shape[3][i] = -combine<rodas::DENSE + 2, 8>(i);
             step.shape[2][i] = combine<rodas::DENSE + 1, 8>(i) - step.shape[3][i];
         }
-        rates(1, ending);
     }
 
     // The first STAGES stages, weighted by a row of the table.
@@ -159,15 +162,18 @@ struct Attempt {
 
     // The last two stages of a Runge-Kutta step are at the same time. So the difference of their
     // rates, left in k[2], over that of their states, left in k[1], shows the fastest rate.
-    CF_INLINE double mean_square_error(double rtol, double atol, bool judge_stiffness) {
+    template <bool STIFFNESS> CF_INLINE double mean_square_error(double rtol, double atol) {
         double sum = 0, rise = 0, run = 0;
         CF_SUMMING(i, sum, rise, run) {
-            const double w = weight(i, rtol, atol), rates = w * k[2][i], states = w * k[1][i];
+            const double w = weight(i, rtol, atol);
             sum += error_of(i, w);
-            rise = fused(rates, rates, rise);
-            run = fused(states, states, run);
+            if constexpr (STIFFNESS) {
+                const double rates = w * k[2][i], states = w * k[1][i];
+                rise = fused(rates, rates, rise);
+                run = fused(states, states, run);
+            }
         }
-        if (judge_stiffness) stiffness = run > 0 ? sqrt(rise / run) : 0;
+        if constexpr (STIFFNESS) stiffness = run > 0 ? sqrt(rise / run) : 0;
         return sum * (1.0 / greatest(N, 1u));
     }
 };

@@ -76,7 +76,7 @@ static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& atte
         attempt.matrix.solve(change);
         bool settled = true;
         for (u32 i = 0; i != N; ++i) {
-            x[i] += change[i];
+            x[i] -= change[i];
             if (abs(change[i]) <= 1e-3 * greatest(job.rtol, 1e-9) * abs(x[i]) + job.atol * model::SIZES[i]) continue;
             settled = false;
             unsettled = i;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::code::{Access, Code};
-use super::quantities::Quantities;
+use super::quantities::{Kind, Quantities};
 use crate::diagnostic::Result;
 use crate::emit::names::comment;
 use crate::model::expr::{Expr, Var};
@@ -172,10 +172,12 @@ fn assign(code: &Code, event: &Event, store: &dyn Fn(Var, &str) -> String) -> Re
     with_rules(code, factors, statements.into_iter().chain(["break;".to_owned()]))
 }
 
-/// Whether reporting a variable takes more than one short formula of the state.
+/// Whether reporting a variable is worth compiling only on demand: it takes more than one short
+/// formula of the state, or it is one of the model's many fixed values.
 pub fn is_costly(quantities: &Quantities, var: Var) -> bool {
     let reads_rule = |e: &Expr| matches!(e, Expr::Var(used) if quantities.rule(*used).is_some());
-    quantities.rule(var).is_some_and(|rule| rule.expr.size() > 8 || rule.expr.any(&reads_rule))
+    quantities.kind(var) == Kind::Constant
+        || quantities.rule(var).is_some_and(|rule| rule.expr.size() > 8 || rule.expr.any(&reads_rule))
 }
 
 /// The value of each of `vars`, by its number.
@@ -197,8 +199,7 @@ pub fn observe(code: &Code, vars: &[Var]) -> Result<[Switch; 2]> {
         cases.collect()
     };
     let time = [("double", "time")];
-    let about =
-        "Formulas that --select can name. They are compiled only if it does, and never read by a run.";
+    let about = "Formulas and fixed values that --select can name. They are compiled only if it does, and never read by a run.";
     let rules = Switch::new(
         about,
         "template <class State>\nCF_COLD double observe_rule",

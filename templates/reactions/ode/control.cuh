@@ -41,8 +41,8 @@ CF_INLINE u32 worst_unknown(const Job& job, const Attempt& attempt) {
     return worst;
 }
 
-// Returns whether the step stands. It ends at `stop` or earlier.
-CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, double stop) {
+// Returns whether the step stands. It ends at `until`, which is `stop` or earlier.
+CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, double stop, double& until) {
     const double end = end_time(job);
     // A few units in the last place of the time. No jump can be found more closely than that.
     const double shortest = greatest(core.time * 0x1p-49, 1e-290);
@@ -59,20 +59,28 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     width = greatest(width, shortest);
     Step& step = attempt.step;
     step.start = core.time;
-    step.width = (width * 1.000001 < stop - core.time ? core.time + width : stop) - core.time;
-    step.first = attempt.last = core.x;
+    until = width * 1.000001 < stop - core.time ? core.time + width : stop;
+    step.width = until - core.time;
+    step.first = core.x;
+    for (u32 slot = N; slot != SLOTS; ++slot) attempt.last[slot] = core.x[slot];
+    attempt.last.history = core.x.history;
     if constexpr (model::DELAYS) run.history.shortest_delay = infinity();
-
-    if constexpr (model::METHOD == Method::Euler || N == 0) attempt.euler(core.slope);
-    else if constexpr (model::METHOD == Method::RungeKutta) attempt.runge_kutta(core.slope);
-    else if constexpr (model::METHOD == Method::Rosenbrock) attempt.rosenbrock(core.slope);
-    else if (core.implicit) attempt.rosenbrock(core.slope);
-    else attempt.runge_kutta(core.slope);
 
     // A step that cannot be shortened may cross a jump in a rate, at a looser tolerance.
     const bool forced = width <= shortest;
     const double atol = forced ? greatest(job.atol, 1e-6) : job.atol;
-    const double error = attempt.mean_square_error(job.rtol, atol, model::METHOD == Method::Switching && !core.implicit);
+    constexpr bool SWITCHING = model::METHOD == Method::Switching;
+    double error;
+    if constexpr (model::METHOD == Method::Euler || N == 0) {
+        attempt.euler(core.slope);
+        error = attempt.mean_square_error<false>(job.rtol, atol);
+    } else if (model::METHOD == Method::Rosenbrock || (SWITCHING && core.implicit)) {
+        attempt.rosenbrock(core.slope, model::DELAYS || model::ANY_MOVES || core.row_time <= until);
+        error = attempt.mean_square_error<false>(job.rtol, atol);
+    } else {
+        attempt.runge_kutta(core.slope);
+        error = attempt.mean_square_error<SWITCHING>(job.rtol, atol);
+    }
     const bool stands = error <= 1;
     const double most = core.rejected ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
     const double next = step.width * (error == error ? least(greatest(growth(error), 0.2), most) : 0.2);
@@ -85,7 +93,7 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     const bool is_due = ++core.steps % PACE_STEPS == 0 && model::METHOD != Method::Euler;
     const bool is_crawling = is_due && core.time - core.marked_time < end * PACE_SPAN;
     if (is_due) core.marked_time = core.time;
-    if (is_stuck && model::METHOD == Method::Switching && !core.implicit) {
+    if (is_stuck && SWITCHING && !core.implicit) {
         core.implicit = true;
         core.width = 1024 * shortest;
         return false;
@@ -95,7 +103,7 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
         if (check_history(job, run, core)) fail(job, core, {kind, worst_unknown(job, attempt), step.width, core.time});
         return false;
     }
-    if (model::METHOD == Method::Switching && stands) choose_method(job, core, attempt.stiffness);
+    if (SWITCHING && stands) choose_method(job, core, attempt.stiffness);
     return check_history(job, run, core) && stands;
 }
 
@@ -104,9 +112,9 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
     const double stop = least(least(core.due, just_before(core.flip)), end_time(job));
     double instant = least(core.due, core.flip);
     if (core.time < stop) {
-        if (!try_step(job, run, core, attempt, stop)) return;
+        double until;
+        if (!try_step(job, run, core, attempt, stop, until)) return;
         const Step& step = attempt.step;
-        const double until = step.width == stop - core.time ? stop : core.time + step.width;
         // Reading the past for a trigger or a row must not change the next step.
         const double shortest_delay = model::DELAYS ? run.history.shortest_delay : 0;
         double jump = infinity();

@@ -1,4 +1,4 @@
-// The linear systems of implicit steps: (M * shift - J) x = b, where J is the Jacobian and M is 1
+// The linear systems of implicit steps: (J - M * shift) x = b, where J is the Jacobian and M is 1
 // for each differential equation and 0 for each algebraic one.
 #pragma once
 #include "ode/step.cuh"
@@ -12,21 +12,18 @@ struct Matrix {
 
     // Returns the fastest rate on the diagonal.
     template <class Tables = model::Sparse> CF_INLINE double factorise(const Point& x, double time, double shift) {
-        for (double& entry : entries) entry = 0;
         model::jacobian(x, time, entries);
         if constexpr (Tables::SHARE_COUNT > 0) {
+            for (u32 i = 0; i < model::ENTRIES; ++i) entries[i] = 0;
             for (u32 i = 0; i < Tables::SHARE_COUNT; ++i) {
                 const Share share = Tables::share(i);
                 entries[share.entry] += share.factor * entries[model::ENTRIES + share.partial];
             }
         }
-        // Where a rate has no slope it is taken as flat, and the error control makes up for that.
-#pragma omp simd
-        for (u32 i = 0; i < model::ENTRIES; ++i) entries[i] = -finite(entries[i]);
         double fastest = 0;
         CF_EACH(i) if (i < DIFFERENTIAL) {
             fastest = greatest(fastest, abs(entries[i]));
-            entries[i] += shift;
+            entries[i] -= shift;
         }
         if constexpr (Tables::IN_TABLES) factorise_by<Tables>();
         else Tables::factorise(entries);

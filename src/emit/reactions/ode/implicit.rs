@@ -1,6 +1,6 @@
 //! Fills in `jacobian.cuh`, which holds what implicit steps need.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
@@ -72,6 +72,9 @@ pub fn page(plan: &Plan, code: &Code, rows: &[Gradient], main: &str) -> Result<P
     let (mut statements, mut tables) = (Vec::new(), Vec::new());
     let mut partials = 0;
     if slopes.iter().map(|entry| entry.1.size()).sum::<usize>() <= STRAIGHT_LINE_TERMS {
+        let given: HashSet<usize> = slopes.iter().map(|entry| entry.0).collect();
+        let others = (0..pattern.len()).filter(|place| !given.contains(place));
+        statements.extend(others.map(|place| (Expr::ZERO, format!("m[{place}] = 0;"))));
         for &(place, slope, (i, j)) in &slopes {
             statements.push((
                 slope.clone(),
@@ -124,8 +127,9 @@ pub fn page(plan: &Plan, code: &Code, rows: &[Gradient], main: &str) -> Result<P
             split(factorisation, inlined, String::len),
             inlined,
         ));
+        // It is run eight times a step, and longer parts keep more of `b` in registers.
         let signature = ("", "solve", "const double* __restrict__ m, double* __restrict__ b", "m, b");
-        parts.extend(function(signature, split(substitution, inlined, String::len), inlined));
+        parts.extend(function(signature, split(substitution, inlined, |line| line.len() / 4), inlined));
     }
     let seal = if rows.is_empty() { "// This method needs none.".to_owned() } else { seal(main) };
     Ok(Page { seal, entries: pattern.len(), partials, parts, tables, in_tables })

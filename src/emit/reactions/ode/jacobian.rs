@@ -7,7 +7,7 @@ use super::plan::Plan;
 use crate::diagnostic::{Failure, Result};
 use crate::emit::reactions::quantities::Quantities;
 use crate::model::calculus::by;
-use crate::model::expr::{Expr, Function, Op, Var};
+use crate::model::expr::{Expr, Op, Var};
 
 const MAX_TERMS: usize = 5_000_000;
 const LONGEST_REPEATED: usize = 12;
@@ -79,8 +79,7 @@ impl Chain<'_> {
             }
             // A root or a power has no slope at 0. The error control makes up for taking it as flat.
             if !self.quantities.is_constant(&partial)
-                && partial
-                    .any(&|e| matches!(e, Expr::Apply(Op::Pow | Op::Call(Function::Sqrt | Function::Ln), _)))
+                && partial.any(&|e| matches!(e, Expr::Apply(Op::Pow | Op::Call(_), _)))
             {
                 partial = Expr::unary(Op::Finite, partial);
             }

@@ -185,7 +185,7 @@ fn sizes(plan: &Plan) -> Vec<f64> {
         at_most_one(changing.map(|species| quantities.value(species.symbol()).abs()).fold(0.0, f64::max));
     let sizes = plan.unknowns.iter().map(|&var| match (network[var].role, network.species_of(var)) {
         (Role::Amount, Some(species)) if species.only_substance => largest,
- (Role::Amount, Some(species)) => largest * at_most_one(quantities.value(species.compartment)),
+        (Role::Amount, Some(species)) => largest * at_most_one(quantities.value(species.compartment)),
         (Role::Concentration, _) => largest,
         _ => at_most_one(quantities.value(var).abs()),
     });
