@@ -62,7 +62,7 @@ CF_INLINE double power(double x, double n) {
 CF_INLINE double factorial(double x) {
     if (x != floor(x) || x < 0 || x > 170) return CF_LIBM(tgamma)(x + 1);
     double product = 1;
-    for (double factor = 2; factor <= x; ++factor) product *= factor;
+    for (u32 factor = 2; factor <= u32(x); ++factor) product *= factor;
     return product;
 }
 

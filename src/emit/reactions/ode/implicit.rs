@@ -22,7 +22,7 @@ const INLINED_WORK: usize = 300;
 /// Beyond this it is a loop over tables.
 const STRAIGHT_LINE_WORK: usize = 12_000;
 /// Beyond this many terms the Jacobian is added up from a table.
-const STRAIGHT_LINE_TERMS: usize = 5_000;
+const STRAIGHT_LINE_TERMS: usize = 3_500;
 /// Compilers take more than linear time over a function, so long ones come in parts of this many characters.
 const PART_LENGTH: usize = 8_000;
 
