@@ -137,6 +137,10 @@ impl Nvrtc {
         let texts = c_strings(files.iter().map(|file| &file.1[..]).collect())?;
         let mut options: Vec<_> = build.defines.iter().map(|name| format!("-D{name}")).collect();
         options.push(format!("--gpu-architecture=sm_{architecture}"));
+        // A program that calls itself large would take minutes at full optimisation.
+        if self.version >= (12, 9) && build.files[build.main].contains("\n#define CF_LARGE\n") {
+            options.push("--Ofast-compile=mid".to_owned());
+        }
         let options = c_strings(options.iter().map(String::as_str).chain(OPTIONS).collect())?;
         let (names, texts, options) = (pointers(&names), pointers(&texts), pointers(&options));
 

@@ -57,7 +57,8 @@ static void poisson_draws_have_their_distribution(double mean) {
     const auto bin = [&](double count) { return int(std::fmin(BINS - 1, std::fmax(0, (count - lowest) / width))); };
     std::vector<double> expected(BINS), found(BINS);
     if (mean < 1e9) {
-        for (double k = std::fmax(0, std::floor(mean - 8 * sd)); k < mean + 8 * sd + 20; ++k) {
+        for (u64 whole = u64(std::fmax(0, mean - 8 * sd)); double(whole) < mean + 8 * sd + 20; ++whole) {
+            const double k = double(whole);
             const double log_p = double(k * logl(mean) - mean - lgammal(k + 1));
             expect(std::fabs(cf::log_poisson(k, mean) - log_p) < 1e-10, "log_poisson", k, mean);
             expected[bin(k)] += DRAWS * std::exp(log_p);

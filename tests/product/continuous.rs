@@ -69,7 +69,7 @@ fn a_large_stiff_network_is_solved_through_tables() {
         ["IN_TABLES = true", "SHARES[]"].iter().all(|sign| scratch.read("out/jacobian.cuh").contains(sign))
     );
     let output = scratch.ode("--start 1 --end 1e4 --select S7 --sweep k=1e5:1e5:1");
-    output.table().assert_follows("S7", 1e-4, |t| 17.5 + t / N as f64);
+    output.table().assert_follows("S7", 1e-4, |t| (N - 1) as f64 / 2.0 + t / N as f64);
 }
 
 #[test]
@@ -196,6 +196,7 @@ fn draws_have_their_distributions_in_both_kinds_of_method() {
         ("(distrib/normal 3 2)", 3.0, 4.0),
         ("(distrib/normal 0 1 30 infinity)", 30.033_259_667, 0.001_103_8),
         ("(distrib/gamma 0.5 2)", 1.0, 2.0),
+        ("(distrib/laplace 2)", 0.0, 8.0),
         ("(distrib/poisson 1e6)", 1e6, 1e6),
         ("(distrib/binomial 1e9 0.25)", 2.5e8, 1.875e8),
         ("(distrib/laplace 1 2 1 infinity)", 3.0, 4.0),
@@ -203,7 +204,7 @@ fn draws_have_their_distributions_in_both_kinds_of_method() {
     let model = draws.iter().enumerate().fold(Model::default(), |model, (i, draw)| {
         model.parameter(&format!("p{i}"), 0.0).initially(&format!("p{i}"), draw.0)
     });
-    let options = "--steps 1 --runs 20000 --select p0,p1,p2,p3,p4,p5";
+    let options = "--steps 1 --runs 20000 --select p0,p1,p2,p3,p4,p5,p6";
     for table in [model.ode(options).table(), model.ssa(options).table()] {
         for (i, &(_, mean, variance)) in draws.iter().enumerate() {
             table.assert_mean(&format!("p{i}"), 20_000, |_| (mean, variance));

@@ -4,7 +4,11 @@ use crate::diagnostic::count;
 use crate::model::expr::{Distribution, Expr, Function, Op};
 
 /// Applies the operator called `name`, or says what is wrong with the call.
-pub fn apply(name: &str, operands: Vec<Expr>) -> Result<Expr, String> {
+pub fn apply(name: &str, mut operands: Vec<Expr>) -> Result<Expr, String> {
+    // Given a scale alone, these are centred on 0.
+    if operands.len() == 1 && matches!(name, "distrib/cauchy" | "distrib/laplace") {
+        operands.insert(0, Expr::ZERO);
+    }
     let given = operands.len();
     let wrong = |takes: &str| format!("`{name}` takes {takes}, but has {given}");
     if let Some(of_one) = function(name) {
