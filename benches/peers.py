@@ -64,6 +64,7 @@ def copasi(document: libsbml.SBMLDocument, end: float) -> Run:
 def libroadrunner(document: libsbml.SBMLDocument, end: float) -> Run:
     import roadrunner
 
+    roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
     runner = roadrunner.RoadRunner(libsbml.writeSBMLToString(document))
     runner.setIntegrator("gillespie")
     runner.integrator.variable_step_size = False

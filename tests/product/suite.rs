@@ -107,11 +107,11 @@ impl Case {
         let bound = |key: &str| self.list(key)[1].trim_end_matches(')').parse::<f64>().unwrap();
         let misses = self.list("output").into_iter().map(|column| {
             let (id, statistic) = column.rsplit_once('-').unwrap();
-            let points = expected
-                .column(column)
-                .into_iter()
-                .zip(expected.column(&format!("{id}-sd")))
-                .zip(found.column(column));
+            // A few cases give no deviation, and the sample's stands in.
+            let deviation = format!("{id}-sd");
+            let sigmas =
+                if expected.header.contains(&deviation) { &expected } else { found }.column(&deviation);
+            let points = expected.column(column).into_iter().zip(sigmas).zip(found.column(column));
             let missed = points.filter(|&((truth, sigma), value)| match statistic {
                 // The logarithm of 0 has no statistics.
                 _ if !truth.is_finite() || !value.is_finite() && id.starts_with("ln(") && sigma == 0.0 => {

@@ -133,12 +133,15 @@ struct Attempt {
         });
         CF_ALL(i) last[i] += k[7][i];
         rates(1, ending);
-        if (!dense) return;
+        if (!dense && !model::TIMED) return;
         CF_ALL(i) {
             step.shape[0][i] = last[i] - y[i];
             step.shape[1][i] = combine<rodas::DENSE, 8>(i);
             step.shape[3][i] = -combine<rodas::DENSE + 2, 8>(i);
             step.shape[2][i] = combine<rodas::DENSE + 1, 8>(i) - step.shape[3][i];
+            // A stiff unknown that follows time is right at the end of any step, however long.
+            // So the dense output's last term, at its largest, counts as an error too.
+            if constexpr (model::TIMED) k[7][i] = abs(k[7][i]) + abs(step.shape[3][i]) / 16;
         }
     }
 

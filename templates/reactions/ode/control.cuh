@@ -11,10 +11,11 @@ constexpr double PACE_SPAN = 1e-6;
 constexpr u32 MOST_FORCED = 64;
 constexpr u32 EULER_STEPS = 10000;
 
-// How much longer the next step may be. Single precision is ample for that.
-CF_INLINE double growth(double mean_square_error) {
+// How much longer the next step may be. Single precision is ample for that. Implicit steps are
+// seldom rejected, so they keep a narrower margin.
+CF_INLINE double growth(double mean_square_error, bool implicit) {
     const float square = float(least(greatest(mean_square_error, 1e-12), 1e12));
-    return 0.9f * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
+    return (implicit ? 0.95f : 0.9f) * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
 }
 
 // An explicit step much longer than 1 / (fastest rate) is held back by stability, not accuracy.
@@ -83,7 +84,7 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     }
     const bool stands = error <= 1;
     const double most = core.rejected ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
-    const double next = step.width * (error == error ? least(greatest(growth(error), 0.2), most) : 0.2);
+    const double next = step.width * (error == error ? least(greatest(growth(error, core.implicit), 0.2), most) : 0.2);
     // A step that was cut short says nothing against a longer one.
     core.width = stands && step.width < 0.99 * width ? greatest(next, core.width) : next;
     core.rejected = !stands;
