@@ -73,7 +73,7 @@ CF_INLINE bool step(const Job& job, Cursor& cursor, WarpMemory& memory, LaneGrou
     const real target = random.pick * total;
     const u32 candidate = group.choose(target - before, x);
     const bool reached = reach_firing(cursor, total, waiting_time(random.wait, total));
-    const u32 channel = warp_min(reached & (before <= target) & (target < before + own) ? candidate : NONE);
+    const u32 channel = warp_min((reached & (before <= target) & (target < before + own)) ? candidate : NONE);
 
     const auto& row = model::REACTIONS[least(channel, NONE - 1)];
     const auto change = row.changes[least(lane, WIDTH - 1)];

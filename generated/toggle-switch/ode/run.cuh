@@ -65,7 +65,7 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, Core& 
 
 // With slow processes held still, brings fast reactions to equilibrium and solves the algebraic
 // rules, by implicit Euler steps that lengthen until they are steps of Newton's method.
-static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Fault& fault) {
+[[maybe_unused]] static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Fault& fault) {
     constexpr u32 LENGTHENING = 110, MOST = 400;
     double* change = attempt.k[0];
     u32 unsettled = 0;

@@ -5,6 +5,7 @@
 // Loops over the unknowns: CF_EACH in order, CF_ALL in any order, CF_SUMMING in any order but for
 // the sums named. Short ones are unrolled, to keep the vectors in registers. A CPU does long ones
 // in vector lanes.
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name to declare.
 #define CF_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #if defined(__CUDACC_RTC__) && CF_IN_REGISTERS
 #define CF_EACH(i) CF_PRAGMA(unroll) for (u32 i = 0; i != N; ++i)
@@ -22,6 +23,8 @@
 #define CF_ALL(i) CF_PRAGMA(omp simd) for (u32 i = 0; i < N; ++i)
 #define CF_SUMMING(i, ...) CF_PRAGMA(omp simd reduction(+ : __VA_ARGS__)) for (u32 i = 0; i < N; ++i)
 #endif
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace cf {
 
