@@ -96,3 +96,12 @@ pub fn hash(parts: &[impl AsRef<[u8]>]) -> String {
 pub fn file_name(path: &str) -> String {
     Path::new(path).file_name().map_or("model".to_owned(), |name| name.to_string_lossy().into_owned())
 }
+
+/// Writes a whole file, and the folders above it.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || format!("cannot write {}", path.display());
+    std::fs::create_dir_all(path.parent().unwrap_or(path)).context(attempt)?;
+    let mut file = Replacement::of(path)?;
+    file.write_all(bytes).context(attempt)?;
+    file.commit()
+}

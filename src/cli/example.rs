@@ -1,11 +1,11 @@
 //! `cytoforge example`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use super::console::{print, say};
-use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
-use crate::files::Replacement;
+use super::families::examples;
+use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
+use crate::files;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,69 +22,105 @@ pub struct Arguments {
     force: bool,
 }
 
-struct Example {
-    name: &'static str,
-    file: &'static str,
-    text: &'static str,
-    about: &'static str,
+pub struct Example {
+    pub name: &'static str,
+    pub about: &'static str,
     /// Options with which it shows what it is about.
-    options: &'static str,
+    pub options: &'static str,
+    /// The keys that it takes, with their defaults.
+    pub settings: &'static [(&'static str, &'static str)],
+    pub make: fn(&Settings) -> Result<Files>,
 }
 
-macro_rules! sbml {
-    ($name:literal, $about:literal, $options:literal) => {
+/// Paths and texts, the model's own first.
+pub type Files = Vec<(String, String)>;
+
+/// An example that is some files of `models/`, as they are.
+macro_rules! fixed {
+    ($name:literal, [$($file:literal),+], $about:literal, $options:literal) => {
         Example {
             name: $name,
-            file: concat!($name, ".xml"),
-            text: include_str!(concat!("../../models/", $name, ".xml")),
             about: $about,
             options: $options,
+            settings: &[],
+            make: |_| Ok(vec![$((
+                $file.to_owned(),
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/models/", $file)).to_owned(),
+            )),+]),
         }
     };
 }
+pub(super) use fixed;
 
-const EXAMPLES: [Example; 4] = [
-    sbml!(
-        "gene-expression",
-        "bursts of protein from a gene that switches on and off",
-        "--method ssa --end 200 --runs 1000"
-    ),
-    sbml!("enzyme", "an enzyme that binds its substrate reversibly", "--method ssa --end 100 --runs 1000"),
-    sbml!("toggle-switch", "two genes that repress each other, flipped by a pulse of inducer", "--end 200"),
-    sbml!(
-        "seasonal-epidemic",
-        "an epidemic with seasons, and a lockdown that follows the case count",
-        "--method ssa --end 730 --runs 1000"
-    ),
-];
+/// A value for each key that an example takes.
+pub struct Settings(Vec<(&'static str, String)>);
+
+impl Settings {
+    fn of(example: &Example, given: &[String]) -> Result<Self> {
+        let mut values: Vec<_> =
+            example.settings.iter().map(|&(key, value)| (key, value.to_owned())).collect();
+        for setting in given {
+            let (key, value) = setting.split_once('=').unwrap_or_default();
+            let Some(known) = values.iter_mut().find(|known| known.0 == key.trim()) else {
+                let name = example.name;
+                let help = match example.settings {
+                    [] => {
+                        "it takes no settings; change its parameters with `run --set NAME=VALUE`".to_owned()
+                    }
+                    _ => format!("it takes {}", example.defaults()),
+                };
+                let error = Diagnostic::error(format!("the example `{name}` does not take `{setting}`"));
+                return Err(Failure::Usage(error.help(help)));
+            };
+            known.1 = value.trim().to_owned();
+        }
+        Ok(Self(values))
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.0.iter().find(|setting| setting.0 == key).map_or("", |setting| &setting.1)
+    }
+
+    pub fn whole(&self, key: &str, range: std::ops::RangeInclusive<u64>) -> Result<u64> {
+        let (text, least, most) = (self.text(key), range.start(), range.end());
+        let exact =
+            |number: f64| (number.fract() == 0.0 && (0.0..9e15).contains(&number)).then_some(number as u64);
+        let number = text.parse().ok().or_else(|| exact(text.parse().ok()?));
+        number.filter(|number| range.contains(number)).ok_or_else(|| {
+            Failure::usage(format!("`{key}={text}`: expected a whole number from {least} to {most}"))
+        })
+    }
+}
+
+impl Example {
+    fn defaults(&self) -> String {
+        self.settings.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
+    }
+}
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let Some(name) = arguments.name else {
-        return EXAMPLES
-            .iter()
-            .try_for_each(|example| print(&format!("{:20}{}", example.name, example.about)));
+        return examples().try_for_each(|example| {
+            let settings =
+                if example.settings.is_empty() { "".into() } else { format!(" [{}]", example.defaults()) };
+            print(&format!("{:20}{}{settings}", example.name, example.about))
+        });
     };
-    let Some(example) = EXAMPLES.iter().find(|example| example.name == name) else {
-        let known = list_names(EXAMPLES.iter().map(|example| example.name));
-        return Err(Failure::Usage(
-            Diagnostic::error(format!("there is no example `{name}`")).help(format!("there are {known}")),
-        ));
+    let Some(example) = examples().find(|example| example.name == name) else {
+        let known = list_names(examples().map(|example| example.name));
+        let error = Diagnostic::error(format!("there is no example `{name}`"));
+        return Err(Failure::Usage(error.help(format!("there are {known}; `cytoforge example` lists them"))));
     };
-    if let Some(setting) = arguments.settings.first() {
-        let error =
-            Diagnostic::error(format!("the example `{name}` takes no settings, but is given `{setting}`"));
-        return Err(Failure::Usage(error.help("change its parameters with `run --set NAME=VALUE`")));
+    let made = (example.make)(&Settings::of(example, &arguments.settings)?)?;
+    let made: Vec<_> = made.into_iter().map(|(path, text)| (arguments.output.join(path), text)).collect();
+    for (path, text) in &made {
+        if !arguments.force && std::fs::read(path).is_ok_and(|found| found != text.as_bytes()) {
+            let error = Diagnostic::error(format!("{} exists and differs from the example", path.display()));
+            return Err(error.help("write elsewhere with -o, or overwrite it with --force").into());
+        }
     }
-    let path = arguments.output.join(example.file);
-    if !arguments.force && std::fs::read(&path).is_ok_and(|found| found != example.text.as_bytes()) {
-        let error = Diagnostic::error(format!("{} exists and differs from the example", path.display()));
-        return Err(error.help("write elsewhere with -o, or overwrite it with --force").into());
-    }
-    let attempt = || format!("cannot write {}", path.display());
-    std::fs::create_dir_all(&arguments.output).context(attempt)?;
-    let mut file = Replacement::of(&path)?;
-    file.write_all(example.text.as_bytes()).context(attempt)?;
-    file.commit()?;
-    say(&format!("try: cytoforge run {} {}", path.display(), example.options));
-    print(&path.display().to_string())
+    made.iter().try_for_each(|(path, text)| files::save(path, text.as_bytes()))?;
+    let model = made[0].0.display();
+    say(format!("try: cytoforge run {model} {}", example.options).trim_end());
+    print(&model.to_string())
 }

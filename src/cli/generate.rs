@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, print};
+use super::families::Given;
 use super::options::{Shaping, names};
 use crate::diagnostic::Result;
 use crate::emit::program::MAIN_FILE;
@@ -25,8 +26,9 @@ pub struct Arguments {
     vary: Vec<String>,
 }
 
-pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
+pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
     let (model, source) = console.read_model(&arguments.model)?;
+    given.check(model.family(), arguments.shaping.method)?;
     let (program, warnings) =
         emit::program(model, &source, &arguments.shaping.options(names(&arguments.vary)))?;
     console.show(&warnings);

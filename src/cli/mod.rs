@@ -4,15 +4,17 @@ mod check;
 mod console;
 mod doctor;
 mod example;
+mod families;
 mod generate;
 mod interrupt;
 mod options;
 mod run;
 mod sweep;
+mod task;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::diagnostic::{Context, Failure, Result};
 use console::Console;
@@ -43,14 +45,17 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command } = Arguments::parse();
+    let mut declared = Arguments::command();
+    let matches = declared.get_matches_mut();
+    let Arguments { command } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let given = families::Given::of(&declared, &matches);
     interrupt::install();
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let mut console = Console::default();
         let outcome = match command {
-            Command::Check(arguments) => check::run(arguments, &mut console),
-            Command::Generate(arguments) => generate::run(arguments, &mut console),
-            Command::Run(arguments) => run::run(*arguments, &mut console),
+            Command::Check(arguments) => check::run(arguments, &given, &mut console),
+            Command::Generate(arguments) => generate::run(arguments, &given, &mut console),
+            Command::Run(arguments) => run::run(*arguments, &given, &mut console),
             Command::Example(arguments) => example::run(arguments),
             Command::Doctor => doctor::run(),
         };

@@ -2,14 +2,12 @@
 
 use clap::Args;
 
-use crate::diagnostic::Failure;
 use crate::emit::program::{Method, Options, Precision, Scale};
-use crate::simulate::ensemble::Accuracy;
 
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
 pub struct Shaping {
-    /// How to simulate [default: ode]
+    /// How to simulate [default: the first of the model's family]
     #[arg(long, value_enum)]
     pub method: Option<Method>,
     /// The precision of counts and propensities; time is always double [default: double]
@@ -37,40 +35,6 @@ impl Shaping {
     }
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Accuracy")]
-pub struct Tolerances {
-    /// The relative error allowed in an ODE step [default: 1e-6]
-    #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
-    rtol: Option<f64>,
-    /// The absolute error allowed in an ODE step [default: 1e-12]
-    #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
-    atol: Option<f64>,
-    /// The step of `euler`
-    #[arg(long, value_name = "T", value_parser = positive, allow_negative_numbers = true)]
-    step_size: Option<f64>,
-    /// The part by which a leap of `tau` may change a propensity, at most 0.5 [default: 0.03]
-    #[arg(long, value_name = "X", value_parser = epsilon, allow_negative_numbers = true)]
-    epsilon: Option<f64>,
-}
-
-impl Tolerances {
-    /// Another method's own option is refused.
-    pub fn accuracy(&self, method: Method) -> Result<Accuracy, Failure> {
-        let own = [("--step-size", self.step_size, Method::Euler), ("--epsilon", self.epsilon, Method::Tau)];
-        if let Some((option, _, owner)) = own.iter().find(|own| own.1.is_some() && own.2 != method) {
-            return Err(Failure::usage(format!("{option} is for `{owner}`, and the method is `{method}`")));
-        }
-        let default = Accuracy::DEFAULT;
-        Ok(Accuracy {
-            rtol: self.rtol.unwrap_or(default.rtol),
-            atol: self.atol.unwrap_or(default.atol),
-            step: self.step_size,
-            epsilon: self.epsilon.unwrap_or(default.epsilon),
-        })
-    }
-}
-
 pub fn finite(text: &str) -> Result<f64, String> {
     text.trim()
         .parse()
@@ -81,10 +45,6 @@ pub fn finite(text: &str) -> Result<f64, String> {
 
 pub fn positive(text: &str) -> Result<f64, String> {
     Some(finite(text)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above 0".to_owned())
-}
-
-fn epsilon(text: &str) -> Result<f64, String> {
-    Some(positive(text)?).filter(|&value| value <= 0.5).ok_or_else(|| "it must be at most 0.5".to_owned())
 }
 
 fn scale(text: &str) -> Result<Scale, String> {

@@ -51,7 +51,8 @@ impl Cache {
     ) -> Result<Binary> {
         let Some(folder) = &self.folder else { return Ok(Binary { bytes: compile()?, path: None }) };
         let defines = build.defines.join("\n");
-        let mut parts = vec!["cytoforge", toolchain, build.main, &defines];
+        let owner = if build.foreign { "foreign" } else { "cytoforge" };
+        let mut parts = vec![owner, toolchain, build.main, &defines];
         parts.extend(build.files.iter().flat_map(|(path, text)| [&path[..], &text[..]]));
         let path = folder.join(files::hash(&parts));
         if let Some(bytes) = read_sealed(&path) {

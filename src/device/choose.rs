@@ -28,6 +28,12 @@ pub struct Choice {
 pub fn choose(wish: Wish, threads: usize, suits_gpu: bool) -> Result<Choice> {
     let (cache, warning) = Cache::open();
     let mut warnings: Vec<_> = warning.into_iter().collect();
+    #[cfg(debug_assertions)]
+    if wish == Wish::Gpu
+        && let Some(emulated) = super::emulated::Emulated::if_asked(&cache)?
+    {
+        return Ok(Choice { device: Box::new(emulated), reason: None, warnings });
+    }
     let cpu = || -> Result<Box<dyn Device>> { Ok(Box::new(Cpu::open(threads, cache.clone())?)) };
     let gpu =
         |card, nvrtc| -> Result<Box<dyn Device>> { Ok(Box::new(Gpu::open(card, nvrtc, cache.clone())?)) };

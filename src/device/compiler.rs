@@ -11,6 +11,9 @@ use crate::diagnostic::{Context, Diagnostic, Result};
 const FLAGS: &str = "-std=c++17 -O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
                      -fno-exceptions -fno-rtti -fvisibility=hidden -fPIC -shared -w -I.";
 
+/// A modeller's code may throw, and may rely on what `nvcc` tolerates.
+const FOREIGN_FLAGS: &str = "-fexceptions -frtti -fpermissive -fno-strict-aliasing -fwrapv -Wno-narrowing";
+
 /// Ways to ask for this processor's instructions, in the order they are tried.
 const TUNINGS: [Option<&str>; 3] = [Some("-march=native"), Some("-mcpu=native"), None];
 
@@ -80,7 +83,7 @@ impl Compiler {
 
     /// All that decides what it makes of a source.
     pub fn identity(&self) -> String {
-        format!("{:?} {:?}\n{}", self.path, self.arguments, self.macros)
+        format!("{:?} {:?} {FOREIGN_FLAGS}\n{}", self.path, self.arguments, self.macros)
     }
 
     pub fn compile(&self, build: &Build) -> Result<Vec<u8>> {
@@ -100,6 +103,7 @@ impl Compiler {
         let output = Command::new(program)
             .current_dir(folder.path())
             .args(&self.arguments)
+            .args(FOREIGN_FLAGS.split_whitespace().filter(|_| build.foreign))
             .args(build.defines.iter().map(|name| format!("-D{name}")))
             .args(["-x", "c++", build.main, "-o", "program.so"])
             .stdin(Stdio::null())
@@ -108,6 +112,7 @@ impl Compiler {
         if !output.status.success() {
             return Err(compile_error(
                 &format!("`{}`", self.path.display()),
+                build,
                 &String::from_utf8_lossy(&output.stderr),
             ));
         }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::cache::{Binary, Cache};
 use super::compiler::Compiler;
-use super::{Build, Device, Kernel, Memory, Module, Shape};
+use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape};
 use crate::diagnostic::{Context, Failure, Result};
 
 /// A block keeps the states of its runs on the stack.
@@ -44,9 +44,10 @@ fn system_fact(file: &str, key: &str) -> Option<String> {
     Some(text.lines().find(|line| line.starts_with(key))?.split_once(':')?.1.trim().to_owned())
 }
 
-pub(super) fn open_library(binary: &Binary) -> Result<Library> {
+/// A binary with no path is loaded anew, with fresh variables.
+pub fn open_library(binary: &Binary) -> Result<Library> {
     let attempt = || "cannot load the compiled program".to_owned();
-    // SAFETY: the library is the program that the user asked to run, and has no initialisers of ours.
+    // SAFETY: the library is the program that the user asked to run, initialisers and all.
     let open = |path: &std::path::Path| unsafe { Library::new(path) };
     if let Some(library) = binary.path.as_deref().and_then(|path| open(path).ok()) {
         return Ok(library);
@@ -111,13 +112,67 @@ struct Function<'a> {
     cpu: &'a Cpu,
 }
 
+impl Loaded<'_> {
+    fn entry(&self, name: &str) -> Result<libloading::Symbol<'_, Entry>> {
+        // SAFETY: `CF_KERNEL` gives every kernel this signature.
+        unsafe { self.library.get(name) }.context(|| format!("the program has no kernel `{name}`"))
+    }
+}
+
 impl Module for Loaded<'_> {
     fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>> {
-        // SAFETY: `CF_KERNEL` gives every kernel this signature.
-        let entry = unsafe { self.library.get::<Entry>(name) }
-            .context(|| format!("the program has no kernel `{name}`"))?;
-        Ok(Box::new(Function { entry, runs_a_block: shape.runs_a_block.max(1) as usize, cpu: self.cpu }))
+        let runs_a_block = shape.runs_a_block.max(1) as usize;
+        Ok(Box::new(Function { entry: self.entry(name)?, runs_a_block, cpu: self.cpu }))
     }
+
+    fn record(&self, launches: &[Launch]) -> Result<Box<dyn Sequence + '_>> {
+        let calls = launches.iter().map(|launch| Ok((*self.entry(&launch.kernel)?, launch.clone())));
+        Ok(Box::new(Calls { calls: calls.collect::<Result<_>>()?, cpu: self.cpu }))
+    }
+
+    fn write_global(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        write_exported(&self.library, name, bytes)
+    }
+}
+
+/// Sets a variable that a library exports with `CF_EXPORT`.
+pub fn write_exported(library: &Library, name: &str, bytes: &[u8]) -> Result<()> {
+    // SAFETY: `CF_EXPORT` defines this symbol as the variable's address and size.
+    unsafe {
+        let symbol = library.get::<*const [usize; 2]>(format!("cf_export_{name}").as_str());
+        let [address, size] = **symbol.context(|| format!("the program has no variable `{name}`"))?;
+        check_size(name, size, bytes)?;
+        std::ptr::with_exposed_provenance_mut::<u8>(address).copy_from(bytes.as_ptr(), size);
+    }
+    Ok(())
+}
+
+pub(super) fn check_size(name: &str, size: usize, bytes: &[u8]) -> Result<()> {
+    match size == bytes.len() {
+        true => Ok(()),
+        false => Err(Failure::new(format!("the program's `{name}` is not of the size that its model gives"))),
+    }
+}
+
+struct Calls<'a> {
+    calls: Vec<(Entry, Launch)>,
+    cpu: &'a Cpu,
+}
+
+impl Sequence for Calls<'_> {
+    unsafe fn start(&self) -> Result<()> {
+        // SAFETY: the caller vouches for the jobs.
+        let call = |(entry, launch): &(Entry, Launch)| unsafe { spread(*entry, launch.blocks, &launch.job) };
+        self.cpu.pool.install(|| self.calls.iter().for_each(call));
+        Ok(())
+    }
+}
+
+/// Runs each block of a kernel on the current pool.
+unsafe fn spread(entry: Entry, blocks: u32, job: &[u64]) {
+    // SAFETY: the caller vouches for the job. Blocks share memory only through atomics.
+    let run_block = |block| unsafe { entry(job.as_ptr(), block, blocks) };
+    (0..blocks).into_par_iter().with_max_len(1).for_each(run_block);
 }
 
 impl Kernel for Function<'_> {
@@ -128,9 +183,8 @@ impl Kernel for Function<'_> {
     unsafe fn launch(&self, runs: usize, job: &[u64]) -> Result<()> {
         let blocks = runs.div_ceil(self.runs_a_block).max(runs.min(self.cpu.units())) as u32;
         let entry = *self.entry;
-        // SAFETY: the caller vouches for the job. Blocks share memory only through atomics.
-        let run_block = |block| unsafe { entry(job.as_ptr(), block, blocks) };
-        self.cpu.pool.install(|| (0..blocks).into_par_iter().with_max_len(1).for_each(run_block));
+        // SAFETY: the caller vouches for the job.
+        self.cpu.pool.install(|| unsafe { spread(entry, blocks, job) });
         Ok(())
     }
 }
@@ -152,10 +206,10 @@ impl Memory for HostMemory {
         Ok(())
     }
 
-    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+    fn write_at(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
         // SAFETY: as for reading.
         let all = unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.layout.size()) };
-        all[..bytes.len()].copy_from_slice(bytes);
+        all[offset..offset + bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
 

@@ -1,20 +1,35 @@
 //! A pretend GPU for tests: the GPU layouts, built by the host compiler over `warp_emulation.h`.
+//!
+//! In debug builds, `CYTOFORGE_EMULATE_GPU=1` puts it in the place of `--device gpu`.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use libloading::{Library, Symbol};
 
 use super::cache::{Binary, Cache};
-use super::cpu::{Cpu, open_library};
-use super::{Build, Device, Kernel, Memory, Module, Shape};
-use crate::diagnostic::Result;
+use super::cpu::{Cpu, open_library, write_exported};
+use super::nvrtc::Nvrtc;
+use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape};
+use crate::diagnostic::{Context, Result};
 
-pub struct Emulated(Cpu);
+/// With NVRTC, each build must pass that too.
+pub struct Emulated(Cpu, Option<(Nvrtc, Cache)>);
 
 impl Emulated {
+    #[cfg(test)]
     pub fn new() -> Self {
-        Self(Cpu::open(1, Cache::default()).unwrap())
+        Self(Cpu::open(1, Cache::default()).unwrap(), None)
+    }
+
+    pub fn if_asked(cache: &Cache) -> Result<Option<Self>> {
+        if std::env::var_os("CYTOFORGE_EMULATE_GPU").is_none() {
+            return Ok(None);
+        }
+        let nvrtc = match Nvrtc::find(None) {
+            Err(missing) if std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_some() => return Err(missing.into()),
+            found => found.ok().map(|nvrtc| (nvrtc, cache.clone())),
+        };
+        Ok(Some(Self(Cpu::open(1, cache.clone())?, nvrtc)))
     }
 }
 
@@ -41,18 +56,22 @@ impl Device for Emulated {
     }
 
     fn compile(&self, build: &Build) -> Result<Binary> {
-        let lines = build.files.values().flat_map(|text| text.lines());
-        let kernels: BTreeSet<_> =
-            lines.filter_map(|line| line.strip_prefix("CF_KERNEL(")?.split(',').next()).collect();
-        let mut main = format!("#include \"warp_emulation.h\"\n#include \"{}\"\n", build.main);
-        main.extend(kernels.iter().map(|kernel| format!("EMULATE({kernel})\n")));
+        if let Some((nvrtc, cache)) = &self.1 {
+            cache.fetch(&nvrtc.identity(90), build, || nvrtc.compile(build, 90))?;
+        }
+        let main = format!("#include \"warp_emulation.h\"\n#include \"{}\"\n", build.main);
         let mut files = build.files.clone();
         files.insert(
             "warp_emulation.h".to_owned(),
             include_str!("../../tests/native/warp_emulation.h").to_owned(),
         );
         files.insert("emulated.cpp".to_owned(), main);
-        self.0.compile(&Build { files: &files, main: "emulated.cpp", defines: build.defines.clone() })
+        self.0.compile(&Build {
+            files: &files,
+            main: "emulated.cpp",
+            defines: build.defines.clone(),
+            ..*build
+        })
     }
 
     fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>> {
@@ -64,22 +83,46 @@ impl Device for Emulated {
     }
 }
 
+/// `CF_KERNEL` under emulation: the job, the number of blocks, and the threads of each.
+type Entry<'a> = Symbol<'a, unsafe extern "C" fn(*const u64, u32, u32)>;
+
+fn entry<'a>(library: &'a Library, name: &str) -> Result<Entry<'a>> {
+    // SAFETY: the emulation gives every kernel this signature.
+    unsafe { library.get(format!("emulate_{name}").as_str()) }
+        .context(|| format!("the program has no kernel `{name}`"))
+}
+
+impl Sequence for Vec<(Entry<'_>, Launch)> {
+    unsafe fn start(&self) -> Result<()> {
+        for (entry, launch) in self {
+            assert!(launch.blocks > 0 && (1..=1024).contains(&launch.threads), "{launch:?}");
+            // SAFETY: the caller vouches for the job.
+            unsafe { entry(launch.job.as_ptr(), launch.blocks, launch.threads) };
+        }
+        Ok(())
+    }
+}
+
 struct Function<'a> {
-    entry: Symbol<'a, unsafe extern "C" fn(*const u64, u32, u32)>,
+    entry: Entry<'a>,
     threads_a_run: usize,
     runs_a_block: usize,
 }
 
 impl Module for Library {
     fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>> {
-        // SAFETY: `EMULATE` gives it this signature.
-        let entry = unsafe { self.get(format!("emulate_{name}").as_str()) }.unwrap();
         let threads_a_run = shape.threads_a_run as usize;
-        Ok(Box::new(Function {
-            entry,
-            threads_a_run,
-            runs_a_block: (shape.runs_a_block as usize).min(64 / threads_a_run),
-        }))
+        let runs_a_block = (shape.runs_a_block as usize).min(64 / threads_a_run).max(1);
+        Ok(Box::new(Function { entry: entry(self, name)?, threads_a_run, runs_a_block }))
+    }
+
+    fn record(&self, launches: &[Launch]) -> Result<Box<dyn Sequence + '_>> {
+        let calls = launches.iter().map(|launch| Ok((entry(self, &launch.kernel)?, launch.clone())));
+        Ok(Box::new(calls.collect::<Result<Vec<_>>>()?))
+    }
+
+    fn write_global(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        write_exported(self, name, bytes)
     }
 }
 

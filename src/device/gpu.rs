@@ -9,8 +9,9 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{DriverError, result};
 
 use super::cache::{Binary, Cache};
+use super::graph::{self, Graph};
 use super::nvrtc::Nvrtc;
-use super::{Build, Device, Kernel, Memory, Module, Shape};
+use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape, cpu};
 use crate::diagnostic::{Context, Diagnostic, Result};
 
 const WARP: usize = 32;
@@ -79,7 +80,7 @@ pub struct Gpu {
     cache: Cache,
 }
 
-fn checked<T>(attempt: &str, outcome: Result<T, DriverError>) -> Result<T> {
+pub(super) fn checked<T>(attempt: &str, outcome: Result<T, DriverError>) -> Result<T> {
     outcome.map_err(|error| format!("{:?}", error.0)).context(|| format!("the GPU could not {attempt}"))
 }
 
@@ -140,6 +141,10 @@ impl Device for Gpu {
             Ok(Box::new(memory))
         }
     }
+
+    fn wait(&self) -> Result<()> {
+        checked("run the program", result::ctx::synchronize())
+    }
 }
 
 struct Loaded<'a> {
@@ -149,21 +154,72 @@ struct Loaded<'a> {
 
 impl Drop for Loaded<'_> {
     fn drop(&mut self) {
-        // SAFETY: its kernels borrow it, so none is left.
+        let _ = result::ctx::synchronize();
+        // SAFETY: its kernels borrow it, so none is left, and none is running.
         let _ = unsafe { result::module::unload(self.handle) };
+    }
+}
+
+impl Loaded<'_> {
+    /// A kernel that may be launched with up to `shared_bytes` of shared memory.
+    fn function(&self, name: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
+        const WITHOUT_ASKING: usize = 16 << 10;
+        let attempt = format!("prepare the kernel `{name}`");
+        let name = CString::new(name).context(|| attempt.clone())?;
+        // SAFETY: the module is loaded.
+        let handle = checked(&attempt, unsafe { result::module::get_function(self.handle, name) })?;
+        if shared_bytes > WITHOUT_ASKING {
+            let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let room = checked(&attempt, self.shared_room(handle))?;
+            // SAFETY: the handle came from the driver.
+            checked(&attempt, unsafe { result::function::set_function_attribute(handle, most, room) })?;
+        }
+        Ok(handle)
+    }
+
+    /// The shared memory that a block may have beside what its kernel declares.
+    fn shared_room(&self, handle: sys::CUfunction) -> Result<c_int, DriverError> {
+        let mut declared = 0;
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
+        // SAFETY: the handle came from the driver, and `declared` is a place to write to.
+        unsafe { sys::cuFuncGetAttribute(&mut declared, attribute, handle) }.result()?;
+        Ok(self.card.shared_bytes_a_block as c_int - declared)
     }
 }
 
 impl Module for Loaded<'_> {
     fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>> {
-        let attempt = format!("prepare the kernel `{name}`");
-        let name = CString::new(name).context(|| attempt.clone())?;
-        // SAFETY: the module is loaded.
-        let handle = checked(&attempt, unsafe { result::module::get_function(self.handle, name) })?;
+        let handle = self.function(name, usize::MAX)?;
         let mut function =
             Function { handle, shape, card: self.card, runs_a_block: 0, runs_a_multiprocessor: 0 };
-        checked(&attempt, function.fit())?;
+        let fitted = self.shared_room(handle).and_then(|room| function.fit(room as usize));
+        checked(&format!("prepare the kernel `{name}`"), fitted)?;
         Ok(Box::new(function))
+    }
+
+    fn record(&self, launches: &[Launch]) -> Result<Box<dyn Sequence + '_>> {
+        let functions = launches.iter().map(|one| self.function(&one.kernel, one.shared_bytes as usize));
+        let functions = functions.collect::<Result<Vec<_>>>()?;
+        Ok(Box::new(checked("record the launches", Graph::record(&functions, launches))?))
+    }
+
+    unsafe fn start(&self, launch: &Launch) -> Result<()> {
+        let function = self.function(&launch.kernel, launch.shared_bytes as usize)?;
+        // SAFETY: the caller vouches for the job.
+        checked("run the program", unsafe { graph::enqueue(function, launch, result::stream::null()) })
+    }
+
+    fn write_global(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let attempt = format!("set `{name}`");
+        let symbol = CString::new(name).context(|| attempt.clone())?;
+        let (mut address, mut size) = (0, 0);
+        // SAFETY: the module is loaded, and the copy is of the variable's size.
+        unsafe {
+            let found = sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.handle, symbol.as_ptr());
+            checked(&attempt, found.result())?;
+            cpu::check_size(name, size, bytes)?;
+            checked(&attempt, result::memcpy_htod_sync(address, bytes))
+        }
     }
 }
 
@@ -186,17 +242,13 @@ impl Function<'_> {
     }
 
     /// Finds the size of block with which a multiprocessor holds most runs.
-    fn fit(&mut self) -> Result<(), DriverError> {
-        let limit = self.card.shared_bytes_a_block;
-        let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        // SAFETY: the handle came from the driver.
-        unsafe { result::function::set_function_attribute(self.handle, most, limit as c_int) }?;
+    fn fit(&mut self, limit: usize) -> Result<(), DriverError> {
         for runs in (self.granule()..=self.shape.runs_a_block as usize).step_by(self.granule()) {
             let (threads, shared) = (runs * self.shape.threads_a_run as usize, self.shared_bytes(runs));
             if shared > limit {
                 break;
             }
-            // SAFETY: as above.
+            // SAFETY: the handle came from the driver.
             let blocks = unsafe {
                 result::occupancy::max_active_block_per_multiprocessor(self.handle, threads as c_int, shared)
             }?;
@@ -246,10 +298,10 @@ impl Memory for CardMemory<'_> {
         checked("send results", unsafe { result::memcpy_dtoh_sync(into, self.address + offset as u64) })
     }
 
-    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        assert!(bytes.len() <= self.bytes);
+    fn write_at(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= self.bytes);
         // SAFETY: the range lies within the allocation.
-        checked("receive data", unsafe { result::memcpy_htod_sync(self.address, bytes) })
+        checked("receive data", unsafe { result::memcpy_htod_sync(self.address + offset as u64, bytes) })
     }
 
     fn clear(&mut self) -> Result<()> {
@@ -260,7 +312,7 @@ impl Memory for CardMemory<'_> {
 
 impl Drop for CardMemory<'_> {
     fn drop(&mut self) {
-        // SAFETY: launches are waited for, so nothing uses it any more.
+        // SAFETY: freeing waits for the launches, so nothing uses it any more.
         let _ = unsafe { result::free_sync(self.address) };
     }
 }

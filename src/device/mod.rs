@@ -4,9 +4,10 @@ pub mod cache;
 mod choose;
 pub mod compiler;
 pub mod cpu;
-#[cfg(test)]
+#[cfg(any(test, debug_assertions))]
 pub mod emulated;
 pub mod gpu;
+mod graph;
 mod locate;
 pub mod nvrtc;
 
@@ -24,6 +25,27 @@ pub struct Build<'a> {
     pub files: &'a BTreeMap<String, String>,
     pub main: &'a str,
     pub defines: Vec<String>,
+    /// Whether it holds a modeller's own C++, which is compiled as `nvcc` would.
+    pub foreign: bool,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(files: &'a BTreeMap<String, String>, main: &'a str, defines: Vec<String>) -> Self {
+        Self { files, main, defines, foreign: false }
+    }
+}
+
+/// A kernel with its own geometry. On the CPU each block is one call, and `threads` is ignored.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub kernel: String,
+    /// At least 1.
+    pub blocks: u32,
+    pub threads: u32,
+    /// Beside what the kernel declares itself.
+    pub shared_bytes: u32,
+    /// The struct that the kernel takes.
+    pub job: Vec<u64>,
 }
 
 /// How a kernel wants to be launched: `Shape` in `templates/common/target.cuh`.
@@ -56,10 +78,37 @@ pub trait Device: Sync {
     fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>>;
     /// Zeroed, and aligned for any number.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory + '_>>;
+    /// Returns once all that was started has finished.
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub trait Module {
     fn kernel(&self, name: &str, shape: Shape) -> Result<Box<dyn Kernel + '_>>;
+
+    /// Launches to be started together, again and again. On the GPU they are one graph.
+    fn record(&self, launches: &[Launch]) -> Result<Box<dyn Sequence + '_>>;
+
+    /// Starts one launch, without waiting for it. Launches and copies happen in the order asked for.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`], until the launch has finished.
+    unsafe fn start(&self, launch: &Launch) -> Result<()> {
+        // SAFETY: the caller vouches for the job.
+        unsafe { self.record(std::slice::from_ref(launch))?.start() }
+    }
+
+    /// Sets a variable that the program exports with `CF_EXPORT`.
+    fn write_global(&self, name: &str, bytes: &[u8]) -> Result<()>;
+}
+
+pub trait Sequence {
+    /// Starts the launches, each after the one before it, without waiting for them.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`], for each of them, until they have finished.
+    unsafe fn start(&self) -> Result<()>;
 }
 
 pub trait Kernel {
@@ -77,7 +126,10 @@ pub trait Kernel {
 pub trait Memory {
     fn address(&self) -> u64;
     fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()>;
-    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()>;
+    fn write_at(&mut self, offset: usize, bytes: &[u8]) -> Result<()>;
+    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write_at(0, bytes)
+    }
     /// Sets it all to zero.
     fn clear(&mut self) -> Result<()>;
 }
@@ -120,10 +172,16 @@ impl dyn Device + '_ {
     }
 }
 
-fn compile_error(compiler: &str, log: &str) -> Failure {
+fn compile_error(compiler: &str, build: &Build, log: &str) -> Failure {
     const SHOWN: usize = 40;
     let lines: Vec<_> = log.lines().take(SHOWN).collect();
+    let help = match build.foreign {
+        true => "mend the function file at the line named above; `-I DIR` says where its headers are",
+        false => {
+            "if the source was edited, mend the edit; otherwise this is a fault in Cytoforge or the compiler's set-up"
+        }
+    };
     Diagnostic::error(format!("{compiler} could not compile the program:\n{}", lines.join("\n")))
-        .help("if the source was edited, mend the edit; otherwise this is a fault in Cytoforge or the compiler's set-up")
+        .help(help)
         .into()
 }

@@ -12,8 +12,7 @@ use super::gpu::Card;
 use super::{Build, compile_error, locate};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
-/// Contraction is off so that only the source's own `fused` calls round once, as on the CPU.
-const OPTIONS: [&str; 4] = ["--std=c++17", "--fmad=false", "-default-device", "-w"];
+const OPTIONS: [&str; 3] = ["--std=c++17", "-default-device", "-w"];
 const OLDEST: c_int = 12;
 
 type Handle = *mut c_void;
@@ -137,6 +136,8 @@ impl Nvrtc {
         let texts = c_strings(files.iter().map(|file| &file.1[..]).collect())?;
         let mut options: Vec<_> = build.defines.iter().map(|name| format!("-D{name}")).collect();
         options.push(format!("--gpu-architecture=sm_{architecture}"));
+        // In our own code only the `fused` calls round once, as on the CPU.
+        options.push(format!("--fmad={}", build.foreign));
         // A program that calls itself large would take minutes at full optimisation.
         if self.version >= (12, 9) && build.files[build.main].contains("\n#define CF_LARGE\n") {
             options.push("--Ofast-compile=mid".to_owned());
@@ -171,6 +172,7 @@ impl Nvrtc {
                 0 => Ok(fetch(self.cubin)),
                 _ => Err(compile_error(
                     "NVRTC",
+                    build,
                     String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0'),
                 )),
             };

@@ -1,14 +1,13 @@
 //! Program folders: writing one without losing hand edits, and opening one as it stands.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
 use super::program::{Interface, MAIN_FILE, Options, Program};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
-use crate::files::{self, Replacement};
+use crate::files::{self, save};
 use crate::read::{self, text};
 
 const FORMAT: u64 = 1;
@@ -25,6 +24,9 @@ struct Manifest {
     options: Options,
     /// The SHA-256 of each file as generated, by which hand edits are recognised.
     files: BTreeMap<String, String>,
+    /// Those of the files that are no text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    data: Vec<String>,
     interface: Interface,
 }
 
@@ -32,8 +34,9 @@ struct Manifest {
 pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> Result<()> {
     let copies = copies(source);
     let model = copies[0].0.clone();
-    let mut contents: BTreeMap<&str, &str> = program.files.iter().map(|(p, t)| (&p[..], &t[..])).collect();
-    contents.extend(copies.iter().map(|(path, text)| (&path[..], *text)));
+    let mut contents: BTreeMap<&str, &[u8]> = program.data.iter().map(|(p, b)| (&p[..], &b[..])).collect();
+    contents.extend(copies.iter().map(|(path, text)| (&path[..], text.as_bytes())));
+    contents.extend(program.files.iter().map(|(path, text)| (&path[..], text.as_bytes())));
     let hashes: BTreeMap<_, _> =
         contents.iter().map(|(&path, &text)| (path.to_owned(), files::hash(&[text]))).collect();
     let earlier = match manifest(folder) {
@@ -64,14 +67,15 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     }
     let manifest = Manifest {
         format: FORMAT,
-        family: program.interface.family().to_owned(),
+        family: program.interface.family().name().to_owned(),
         model,
         options: program.options.clone(),
         files: hashes,
+        data: program.data.keys().cloned().collect(),
         interface: program.interface.clone(),
     };
     let json = serde_json::to_string_pretty(&manifest).context(|| format!("cannot write {MANIFEST}"))?;
-    save(&folder.join(MANIFEST), &(json + "\n"))
+    save(&folder.join(MANIFEST), (json + "\n").as_bytes())
 }
 
 /// The path in the folder and the text of each file of the model, the main one first. That lies
@@ -88,14 +92,6 @@ fn copies(source: &Source) -> Vec<(String, &str)> {
         format!("{MODEL_FOLDER}/{levels}{}", file.path.trim_start_matches("../"))
     };
     source.files().map(|file| (path(file), &file.text[..])).collect()
-}
-
-fn save(path: &Path, text: &str) -> Result<()> {
-    let attempt = || format!("cannot write {}", path.display());
-    std::fs::create_dir_all(path.parent().unwrap_or(path)).context(attempt)?;
-    let mut file = Replacement::of(path)?;
-    file.write_all(text.as_bytes()).context(attempt)?;
-    file.commit()
 }
 
 fn manifest(folder: &Path) -> Result<Manifest> {
@@ -118,7 +114,7 @@ fn manifest(folder: &Path) -> Result<Manifest> {
     let manifest: Manifest = serde_json::from_value(json).context(damaged)?;
     let is_inside =
         |file: &String| Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
-    if !manifest.files.keys().chain([&manifest.model]).all(is_inside) {
+    if !manifest.files.keys().chain(&manifest.data).chain([&manifest.model]).all(is_inside) {
         return Err(Failure::new(format!("{}: it names a file outside its folder", damaged())));
     }
     Ok(manifest)
@@ -151,5 +147,16 @@ pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
     let model = text::load(&folder.join(&manifest.model)).ok();
     let model = model.and_then(|mut copy| read::import(&mut copy).is_ok().then_some(copy));
     let model = model.filter(|copy| copies(copy).iter().all(is_intact));
-    Ok((Program { files: sources, options: manifest.options, interface: manifest.interface }, model))
+    let mut data = BTreeMap::new();
+    for path in manifest.data {
+        let file = folder.join(&path);
+        let bytes = std::fs::read(&file).context(|| format!("cannot read {}", file.display()))?;
+        // Kernels trust the indices in their tables.
+        if manifest.files.get(&path) != Some(&files::hash(&[&bytes])) {
+            let error = Diagnostic::error(format!("{} is damaged", file.display()));
+            return Err(error.help("a data file cannot be edited; generate the folder again").into());
+        }
+        data.insert(path, bytes);
+    }
+    Ok((Program { files: sources, data, options: manifest.options, interface: manifest.interface }, model))
 }

@@ -16,7 +16,7 @@ const RESERVED: &str = "
     threadIdx blockIdx blockDim gridDim warpSize
     abs floor ceil trunc sqrt exp ln log10 factorial sin cos tan asin acos atan sinh cosh tanh
     asinh acosh atanh min max rem power pick number whole infinity not_a_number
-    cf model u16 u32 u64 real time random Random";
+    cf model u8 u16 u32 u64 real time random Random";
 
 /// Families of names, ours and CUDA's.
 const RESERVED_PREFIXES: [&str; 7] = ["CF_", "past_", "cuda", "CUDA", "CU_", "NV_", "nv_"];

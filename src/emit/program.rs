@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::reactions;
+use crate::model::Family;
 
 /// The file that is compiled. All others are included from it.
 pub const MAIN_FILE: &str = "model.cu";
@@ -13,8 +14,16 @@ pub const MAIN_FILE: &str = "model.cu";
 pub struct Program {
     /// Text by path, with `/` between folders.
     pub files: BTreeMap<String, String>,
+    /// Tables too large to compile, which the host uploads.
+    pub data: BTreeMap<String, Vec<u8>>,
     pub options: Options,
     pub interface: Interface,
+}
+
+impl Program {
+    pub fn new(files: BTreeMap<String, String>, options: &Options, interface: Interface) -> Self {
+        Self { files, data: BTreeMap::new(), options: options.clone(), interface }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,9 +33,9 @@ pub enum Interface {
 }
 
 impl Interface {
-    pub fn family(&self) -> &'static str {
+    pub fn family(&self) -> Family {
         match self {
-            Interface::Reactions(_) => "reactions",
+            Interface::Reactions(_) => Family::Reactions,
         }
     }
 
@@ -39,6 +48,7 @@ impl Interface {
 
 /// The choices that shape a program. With the model they suffice to generate it again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub method: Option<Method>,
     pub precision: Precision,
@@ -84,6 +94,14 @@ impl std::fmt::Display for Method {
 }
 
 impl Method {
+    pub fn family(self) -> Family {
+        match self {
+            Method::Ode | Method::Rk45 | Method::Rosenbrock | Method::Euler | Method::Ssa | Method::Tau => {
+                Family::Reactions
+            }
+        }
+    }
+
     /// Whether reactions fire one by one, at random.
     pub fn is_stochastic(self) -> bool {
         matches!(self, Method::Ssa | Method::Tau)

@@ -10,3 +10,24 @@ pub mod reactions;
 pub enum Model {
     Reactions(reactions::Network),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Reactions,
+}
+
+impl Model {
+    pub fn family(&self) -> Family {
+        match self {
+            Model::Reactions(_) => Family::Reactions,
+        }
+    }
+}
+
+impl Family {
+    pub fn name(self) -> &'static str {
+        match self {
+            Family::Reactions => "reactions",
+        }
+    }
+}

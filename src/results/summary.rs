@@ -16,7 +16,8 @@ pub struct Summary {
     pub runs: u32,
     pub sets: u64,
     pub seconds: Seconds,
-    pub result: Totals,
+    /// The family's own keys.
+    pub result: serde_json::Value,
 }
 
 #[derive(Default, Serialize)]
@@ -26,25 +27,6 @@ pub struct Seconds {
     pub compile: f64,
     pub simulate: f64,
     pub write: f64,
-}
-
-#[derive(Serialize)]
-pub struct Totals {
-    #[serde(flatten)]
-    pub work: Work,
-    /// Leaps and exact firings, for a method that leaps.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub steps: Option<u64>,
-    /// A very long list is cut short, but the count is of all.
-    pub failed: Vec<Failed>,
-    pub failed_count: u64,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Work {
-    Events(u128),
-    Solves(u64),
 }
 
 /// A parameter set, and the first of its runs that failed. Both count from 1.

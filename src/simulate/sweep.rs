@@ -50,6 +50,7 @@ fn as_decimal(value: f64, scale: f64) -> f64 {
     if (short - value).abs() <= error { short } else { value }
 }
 
+#[derive(Clone)]
 enum Axis {
     Grid(Grid),
     /// Rows end to end.
@@ -60,6 +61,7 @@ enum Axis {
 }
 
 /// With no axis it has one set, of no values.
+#[derive(Clone)]
 pub struct Sweep {
     pub names: Vec<String>,
     /// The first changes most slowly.

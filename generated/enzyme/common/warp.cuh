@@ -2,7 +2,9 @@
 #pragma once
 #include "common/target.cuh"
 
+#ifdef __CUDACC_RTC__
 extern __shared__ __align__(16) unsigned char cf_shared_memory[];
+#endif
 
 namespace cf {
 

@@ -18,8 +18,10 @@
 #endif
 // A kernel takes one struct, called `job`. Its blocks have at most `threads` threads, and its
 // registers are rationed so that `resident` blocks fit a multiprocessor.
+#ifndef CF_KERNEL
 #define CF_KERNEL(name, Job, threads, resident) \
     extern "C" __global__ void __launch_bounds__(threads, resident) name(CF_ARGUMENT Job job)
+#endif
 #else
 #define CF_INLINE inline __attribute__((always_inline))
 #define CF_COLD __attribute__((noinline))
@@ -33,8 +35,18 @@
         const Job& job, [[maybe_unused]] unsigned block, [[maybe_unused]] unsigned blocks)
 #endif
 
+// Lets the host set a variable of the global namespace.
+#ifdef __CUDACC_RTC__
+#define CF_EXPORT(name)
+#else
+#define CF_EXPORT(name)                                                                   \
+    extern "C" __attribute__((visibility("default"))) const void* const cf_export_##name[2] = { \
+        &(name), reinterpret_cast<const void*>(sizeof(name))};
+#endif
+
 namespace cf {
 
+using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
@@ -50,8 +62,16 @@ CF_INLINE float fused(float a, float b, float c) { return ::fmaf(a, b, c); }
 CF_INLINE u32 high_product(u32 a, u32 b) { return __umulhi(a, b); }
 CF_INLINE u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
 CF_INLINE u64 atomic_add(u64* at, u64 value) { return atomicAdd(at, value); }
+CF_INLINE u32 atomic_add(u32* at, u32 value) { return atomicAdd(at, value); }
 CF_INLINE void atomic_max(u64* at, u64 value) { atomicMax(at, value); }
 CF_INLINE u64 atomic_load(const u64* at) { return *(const volatile u64*)at; }
+CF_INLINE u32 atomic_load(const u32* at) { return *(const volatile u32*)at; }
+// These return what was there.
+template <class T> CF_INLINE T atomic_or(T* at, T bits) { return atomicOr(at, bits); }
+template <class T> CF_INLINE T atomic_min(T* at, T value) { return atomicMin(at, value); }
+template <class T> CF_INLINE T atomic_swap_if(T* at, T expected, T value) { return atomicCAS(at, expected, value); }
+CF_INLINE u32 count_ones(u32 bits) { return __popc(bits); }
+CF_INLINE u32 count_ones(u64 bits) { return __popcll(bits); }
 
 #else
 
@@ -81,6 +101,22 @@ CF_INLINE void atomic_max(u64* at, u64 value) {
            !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
 }
+CF_INLINE u32 atomic_add(u32* at, u32 value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
+CF_INLINE u32 atomic_load(const u32* at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
+template <class T> CF_INLINE T atomic_or(T* at, T bits) { return __atomic_fetch_or(at, bits, __ATOMIC_RELAXED); }
+template <class T> CF_INLINE T atomic_min(T* at, T value) {
+    T seen = atomic_load(at);
+    while (value < seen &&
+           !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    return seen;
+}
+template <class T> CF_INLINE T atomic_swap_if(T* at, T expected, T value) {
+    __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
+}
+CF_INLINE u32 count_ones(u32 bits) { return __builtin_popcount(bits); }
+CF_INLINE u32 count_ones(u64 bits) { return __builtin_popcountll(bits); }
 
 #endif
 

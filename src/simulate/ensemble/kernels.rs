@@ -33,7 +33,7 @@ pub fn handover(layout: Layout, device: &dyn Device) -> usize {
 pub fn build<'a>(program: &'a Program, layout: Layout, macros: &[&str]) -> Build<'a> {
     let mut defines = vec![format!("CF_LAYOUT_{}", spelling(layout))];
     defines.extend(macros.iter().map(|&name| name.to_owned()));
-    Build { files: &program.files, main: MAIN_FILE, defines }
+    Build::new(&program.files, MAIN_FILE, defines)
 }
 
 impl<'a> Kernels<'a> {

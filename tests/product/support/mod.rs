@@ -93,6 +93,25 @@ impl Scratch {
         Output::of(&mut self.command(arguments))
     }
 
+    /// Runs on the GPU where there is one. Elsewhere a debug build emulates it, and has NVRTC compile too.
+    pub fn on_gpu(&self, arguments: &str) -> Output {
+        let device = if *HAS_GPU || cfg!(debug_assertions) { "gpu" } else { "cpu" };
+        let mut command = self.command(&format!("{arguments} --device {device}"));
+        if !*HAS_GPU {
+            command.env("CYTOFORGE_EMULATE_GPU", "1");
+        }
+        Output::of(&mut command)
+    }
+
+    /// Runs on the CPU, and holds the GPU to the same status and the same bytes on standard output.
+    #[track_caller]
+    pub fn on_both(&self, arguments: &str) -> Output {
+        let (on_gpu, on_cpu) = (self.on_gpu(arguments), self.run(&format!("{arguments} --device cpu")));
+        assert_eq!(on_gpu.status, on_cpu.status, "GPU: {}\nCPU: {}", on_gpu.stderr, on_cpu.stderr);
+        assert_eq!(on_gpu.stdout, on_cpu.stdout, "the GPU and the CPU differ");
+        on_cpu
+    }
+
     /// What `--summary summary.json` wrote.
     pub fn summary(&self) -> serde_json::Value {
         serde_json::from_str(&self.read("summary.json")).unwrap()

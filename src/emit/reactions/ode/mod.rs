@@ -39,7 +39,7 @@ pub fn program(
     let mut plan = plan.ok_or_else(|| Failure::new("the model has no differential equations"))?;
     let files = render::render(&mut plan, source)?;
     let interface = program::Interface::Reactions(interface(&plan));
-    Ok((Program { files, options: options.clone(), interface }, warnings))
+    Ok((Program::new(files, options, interface), warnings))
 }
 
 fn interface(plan: &Plan) -> Interface {

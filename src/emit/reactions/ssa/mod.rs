@@ -29,5 +29,5 @@ pub(super) fn program(
     let warnings = findings.finish()?;
     let files = render::render(&plan, source)?;
     let interface = program::Interface::Reactions(interface::interface(&plan));
-    Ok((Program { files, options: options.clone(), interface }, warnings))
+    Ok((Program::new(files, options, interface), warnings))
 }

@@ -1,0 +1,63 @@
+//! What the commands do for each family of models.
+
+pub mod reactions;
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Command};
+
+use super::example::Example;
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::emit::program::Method;
+use crate::model::Family;
+
+/// The options that every family takes.
+const COMMON: &[&str] =
+    &["output", "summary", "force", "method", "runs", "seed", "steps", "device", "threads", "layout"];
+
+/// The options that a family takes beside those.
+fn options(family: Family) -> &'static [&'static str] {
+    match family {
+        Family::Reactions => reactions::OPTIONS,
+    }
+}
+
+pub fn examples() -> impl Iterator<Item = &'static Example> {
+    [
+        // In the order in which they are listed.
+        reactions::EXAMPLES,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// The long names of the options on the command line.
+#[derive(Default)]
+pub struct Given(Vec<String>);
+
+impl Given {
+    pub fn of(command: &Command, matches: &ArgMatches) -> Self {
+        let Some((name, matches)) = matches.subcommand() else { return Self::default() };
+        let declared = command.find_subcommand(name).into_iter().flat_map(Command::get_arguments);
+        let typed = declared.filter(|option| option.get_long() != Some("help")).filter(|option| {
+            matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine)
+        });
+        Self(typed.filter_map(|option| option.get_long()).map(str::to_owned).collect())
+    }
+
+    /// Refuses the options and methods of other families.
+    pub fn check(&self, family: Family, method: Option<Method>) -> Result<()> {
+        let name = family.name();
+        if let Some(method) = method.filter(|method| method.family() != family) {
+            let owner = method.family().name();
+            let message =
+                format!("--method {method} is for the `{owner}` family, and this model is of `{name}`");
+            return Err(Failure::usage(message));
+        }
+        let is_foreign = |option: &&String| !COMMON.iter().chain(options(family)).any(|own| own == option);
+        let Some(option) = self.0.iter().find(is_foreign) else { return Ok(()) };
+        let error = Diagnostic::error(format!("--{option} does not apply to a model of the `{name}` family"));
+        Err(Failure::Usage(
+            error.help(format!("the family's own options are --{}", options(family).join(", --"))),
+        ))
+    }
+}

@@ -1,0 +1,186 @@
+//! What a family's `run` works with: the options, the device, and the place for its results.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::console::{Console, say};
+use super::interrupt;
+use super::options::names;
+use super::run::Arguments;
+use crate::device::{self, Choice, Device, Wish, cpu};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
+use crate::emit::program::{Program, spelling};
+use crate::files::Replacement;
+use crate::results::Table;
+use crate::results::csv::Csv;
+use crate::results::parquet::Parquet;
+use crate::results::summary::{Seconds, timed};
+use crate::simulate::Progress;
+use crate::simulate::sweep::Sweep;
+
+pub struct Task<'a> {
+    pub arguments: &'a Arguments,
+    pub console: &'a Console,
+    pub program: &'a Program,
+    pub sweep: Sweep,
+    pub seed: u64,
+    pub seconds: Seconds,
+    /// The file of `-o`, until it is written.
+    pub output: Option<Replacement>,
+    /// Whether the device that was opened is a GPU, and its name.
+    pub device: Option<(bool, String)>,
+}
+
+/// A family's part of the summary.
+pub struct Report {
+    /// Those that ran, in the order of their first use.
+    pub layouts: Vec<String>,
+    pub result: serde_json::Value,
+    /// A failure that still leaves results and a summary.
+    pub verdict: Result<()>,
+}
+
+impl Task<'_> {
+    pub fn threads(&self) -> usize {
+        self.arguments.threads.map_or_else(cpu::available_threads, usize::from)
+    }
+
+    /// The names of `--select`.
+    pub fn selection(&self) -> Option<Vec<String>> {
+        Some(names(&self.arguments.select)).filter(|names| !names.is_empty())
+    }
+
+    /// `--layout`, as one of the family's.
+    pub fn layout<L: ValueEnum>(&self) -> Result<Option<L>> {
+        let parse = |name: &str| {
+            L::from_str(name, false).map_err(|_| {
+                let known = list_names(L::value_variants().iter().cloned().map(spelling));
+                let error = Diagnostic::error(format!("there is no layout `{name}` for this model"));
+                Failure::Usage(error.help(format!("there are {known}")))
+            })
+        };
+        self.arguments.layout.as_deref().map(parse).transpose()
+    }
+
+    /// The values of the program's inputs, from their names and defaults. Those of a model file
+    /// are all swept, as `--set` has shaped the program.
+    pub fn inputs(&self, inputs: &[(String, f64)]) -> Result<Vec<f64>> {
+        let place = |option: &str, name: &str| {
+            inputs.iter().position(|input| input.0 == name).ok_or_else(|| {
+                let inputs = list_names(inputs.iter().map(|input| &input.0));
+                let inputs = if inputs.is_empty() { "none" } else { &inputs };
+                Diagnostic::error(format!(
+                    "{option}: `{name}` is not an input of this program; it has {inputs}"
+                ))
+                .help(format!("generate it with `--vary {name}`, or run the model file"))
+            })
+        };
+        let mut values: Vec<f64> = inputs.iter().map(|input| input.1).collect();
+        for (name, value) in self.arguments.shaping.set.iter().filter(|_| self.arguments.model.is_dir()) {
+            values[place("--set", name)?] = *value;
+        }
+        for name in &self.sweep.names {
+            place(self.arguments.sweeping.option(name), name)?;
+        }
+        Ok(values)
+    }
+
+    /// Opens the device, and says which it is. `implied` is the one that other options call for, and
+    /// `suits_gpu` whether the job has work enough for a GPU to finish first.
+    pub fn open_device(&mut self, implied: Option<Wish>, suits_gpu: bool) -> Result<Box<dyn Device>> {
+        let wish = implied.filter(|_| self.arguments.device == Wish::Auto).unwrap_or(self.arguments.device);
+        let threads = self.threads();
+        // The pool that works out inputs and statistics, and formats rows.
+        (rayon::ThreadPoolBuilder::new().num_threads(threads).build_global())
+            .context(|| format!("cannot start {threads} threads"))?;
+        let Choice { device, reason, warnings } = device::choose(wish, threads, suits_gpu)?;
+        self.console.show(&warnings);
+        let place = match device.is_gpu() {
+            true => format!("the GPU ({})", device.name()),
+            false => format!("the CPU ({})", count(threads, "thread")),
+        };
+        let reason = reason.map_or(String::new(), |reason| format!(", as {reason}"));
+        let mut runs = count(self.arguments.runs as usize, "run");
+        if !self.sweep.is_empty() {
+            runs = format!("{} of {runs}", count(self.sweep.sets() as usize, "parameter set"));
+        }
+        say(&format!("{runs} with seed {} on {place}{reason}", self.seed));
+        self.device = Some((device.is_gpu(), device.name()));
+        Ok(device)
+    }
+
+    /// Has `simulate` fill a table, in the format that the name of `-o` asks for.
+    pub fn write_table<T>(
+        &mut self,
+        simulate: impl FnOnce(&mut dyn Table, Progress, &mut Seconds) -> Result<T>,
+    ) -> Result<T> {
+        let kind = self.arguments.output.as_ref().and_then(|path| path.extension());
+        let is_parquet = kind.is_some_and(|kind| kind.eq_ignore_ascii_case("parquet"));
+        self.write(|out, name, progress, seconds| {
+            let name = name.to_owned();
+            let mut table: Box<dyn Table> =
+                if is_parquet { Box::new(Parquet::new(out, name)) } else { Box::new(Csv::new(out, name)) };
+            let outcome = simulate(&mut *table, progress, seconds)?;
+            timed(&mut seconds.write, || table.finish()).map(|()| outcome)
+        })
+    }
+
+    /// Has `simulate` write to `-o`, whole or not at all, or else to standard output. It is told
+    /// the destination's name, for [`Failure::of_writing`].
+    pub fn write<T>(
+        &mut self,
+        simulate: impl FnOnce(&mut (dyn Write + Send), &str, Progress, &mut Seconds) -> Result<T>,
+    ) -> Result<T> {
+        interrupt::check()?;
+        let name = self
+            .arguments
+            .output
+            .as_ref()
+            .map_or("standard output".to_owned(), |path| path.display().to_string());
+        let mut stdout = std::io::stdout();
+        let out: &mut (dyn Write + Send) = match &mut self.output {
+            Some(file) => file,
+            None => &mut stdout,
+        };
+        let outcome = simulate(out, &name, &mut progress_bar(), &mut self.seconds)?;
+        interrupt::check()?;
+        self.output.take().map(Replacement::commit).transpose()?;
+        Ok(outcome)
+    }
+
+    /// The first few of a sweep's sets that failed, and then how many did.
+    pub fn verdict(&self, causes: impl Iterator<Item = Diagnostic>, failed: u64) -> Result<()> {
+        const SHOWN: usize = 3;
+        if failed == 0 {
+            return Ok(());
+        }
+        let sets = count(self.sweep.sets() as usize, "parameter set");
+        let mut total =
+            Diagnostic::error(format!("{failed} of {sets} failed, and the table has `nan` there"));
+        if failed > SHOWN as u64 {
+            total = total.help("--summary lists them with their causes");
+        }
+        Err(Failure::Faults(causes.take(SHOWN).chain([total]).collect()))
+    }
+}
+
+/// Appears on a terminal once a simulation has lasted a moment, and goes when it is dropped.
+fn progress_bar() -> impl FnMut(f64) -> Result<()> {
+    const STEPS: u64 = 100_000;
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} to go");
+    let bar = ProgressBar::new(STEPS)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear);
+    let started = Instant::now();
+    move |fraction| {
+        if fraction >= 1.0 {
+            bar.finish_and_clear();
+        } else if started.elapsed() > Duration::from_millis(300) {
+            bar.set_position(bar.position().max((fraction * STEPS as f64) as u64));
+        }
+        interrupt::check()
+    }
+}
