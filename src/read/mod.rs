@@ -1,6 +1,7 @@
 //! Text to checked models. The format is recognised from the content.
 
 mod sbml;
+mod schema;
 pub mod table;
 pub mod text;
 mod xml;
