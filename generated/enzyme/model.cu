@@ -32,7 +32,8 @@ enum : u32 {
 }
 constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
 
-template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
+// Returns the slot of a count that inputs or chance have made fractional, or 0.
+template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
     const double E = 100.0;
     const double S = 1000.0;
     const double ES = 0.0;
@@ -41,6 +42,7 @@ template <class State, class Random> CF_INLINE void initialise(State x, const do
     x[at::S] = whole(S);
     x[at::ES] = whole(ES);
     x[at::P] = whole(P);
+    return 0;
 }
 
 // Each reaction's propensity, and what one firing adds to the counts.

@@ -35,7 +35,8 @@ enum : u32 {
 }
 constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
 
-template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
+// Returns the slot of a count that inputs or chance have made fractional, or 0.
+template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
     const double gene_off = 1.0;
     const double gene_on = 0.0;
     const double mRNA = 0.0;
@@ -44,6 +45,7 @@ template <class State, class Random> CF_INLINE void initialise(State x, const do
     x[at::gene_on] = whole(gene_on);
     x[at::mRNA] = whole(mRNA);
     x[at::protein] = whole(protein);
+    return 0;
 }
 
 // Each reaction's propensity, and what one firing adds to the counts.

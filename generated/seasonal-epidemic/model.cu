@@ -41,7 +41,8 @@ enum : u32 {
 }
 constexpr u32 COUNTS = 3, FIRST_BOUND = 7, SLOTS = 8;
 
-template <class State, class Random> CF_INLINE void initialise(State x, const double* inputs, Random random) {
+// Returns the slot of a count that inputs or chance have made fractional, or 0.
+template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
     const double susceptible = 4995.0;
     const double infected = 5.0;
     const double recovered = 0.0;
@@ -50,6 +51,7 @@ template <class State, class Random> CF_INLINE void initialise(State x, const do
     x[at::infected] = whole(infected);
     x[at::recovered] = whole(recovered);
     x[at::contacts] = contacts;
+    return 0;
 }
 
 // Each reaction's propensity, and what one firing adds to the counts.

@@ -37,6 +37,7 @@ constexpr bool FAST = false;  // whether there are fast reactions
 CF_TABLE double SIZES[UNKNOWNS + 1] = {
     1.0, 1.0,
 };
+constexpr u32 SHRINKAGE = SLOTS;  // the slot of a factor on all of them, if inputs can make them smaller
 
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {

@@ -143,6 +143,15 @@ impl Expr {
         Expr::Apply(op, all)
     }
 
+    /// A shallow tree of an associative operator. With no operands it is false, as `xor` needs.
+    pub fn balanced(op: Op, mut operands: Vec<Expr>) -> Expr {
+        if operands.len() <= 1 {
+            return operands.pop().unwrap_or(Expr::Bool(false));
+        }
+        let right = operands.split_off(operands.len().div_ceil(2));
+        Expr::binary(op, Expr::balanced(op, operands), Expr::balanced(op, right))
+    }
+
     /// The expression as a truth value.
     pub fn truth(self) -> Expr {
         if self.is_logical() { self } else { Expr::binary(Op::Ne, self, Expr::ZERO) }

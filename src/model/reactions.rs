@@ -177,6 +177,12 @@ impl Network {
         Var(self.variables.len() - 1)
     }
 
+    /// Adds a parameter that starts at `initial`.
+    pub fn add_initial(&mut self, name: String, initial: Formula) -> Var {
+        let (span, initial) = (initial.span, Some(initial));
+        self.add(Variable { name, role: Role::Parameter, span, constant: false, initial, law: Law::Held })
+    }
+
     pub fn vars(&self) -> impl Iterator<Item = Var> + use<> {
         (0..self.variables.len()).map(Var)
     }

@@ -18,6 +18,7 @@ struct Control {
     u64 faults;    // runs that failed
     u64 parked;    // records that the next launch must continue
     u64 progress;  // the first PROGRESS_SAMPLE of those, in 65536ths of a run
+    u64 rounded;   // the last slot whose initial count some run has rounded, or 0
 };
 constexpr u32 PROGRESS_SAMPLE = 256;
 

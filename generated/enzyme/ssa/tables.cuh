@@ -7,6 +7,9 @@ namespace cf {
 // A run's state is an array of slots. Slot 0 always holds 1, and fills the unused places below.
 constexpr u32 ONE = 0;
 
+// A concentration times a size may miss a whole number by rounding alone.
+CF_INLINE bool is_fractional(double count) { return abs(count - whole(count)) > 1e-12 * abs(count); }
+
 // A propensity: (constant * first slot + shift) * the other slots.
 template <class Real, u32 ORDER> struct alignas(2 * sizeof(Real)) Product {
     Real constant, shift;

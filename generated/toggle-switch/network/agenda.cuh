@@ -42,6 +42,8 @@ struct Pending {
 // What a run remembers of its events.
 struct Agenda {
     double due;  // of the first pending event
+    // When each trigger last turned true and false by drifting, or minus infinity.
+    double rose[greatest(model::EVENTS, 1u)], fell[greatest(model::EVENTS, 1u)];
     u32 pending;
     bool triggered[greatest(model::EVENTS, 1u)];
 };
@@ -51,12 +53,18 @@ CF_INLINE bool has(u64 event, u32 flag) { return model::EVENT_FLAGS[event] & fla
 CF_INLINE void reset(Agenda& agenda) {
     agenda.due = infinity();
     agenda.pending = 0;
-    for (u32 event = 0; event != model::EVENTS; ++event) agenda.triggered[event] = has(event, STARTS_TRUE);
+    for (u32 event = 0; event != model::EVENTS; ++event) {
+        agenda.triggered[event] = has(event, STARTS_TRUE);
+        agenda.rose[event] = agenda.fell[event] = -infinity();
+    }
 }
 
 // A row at the time of an event shows what follows the event. That includes an event whose delay
 // has carried it a rounding error past the row, as 0.1 + 0.2 passes 0.3.
 CF_INLINE bool precedes(double row_time, double due) { return row_time * (1 + 0x1p-50) < due; }
+
+// Rounding makes a trigger flicker while its sides drift past each other. That is over by this time.
+CF_INLINE double steadied(double time) { return time * (1 + 0x1p-36); }
 
 // The events of one run at one instant. Functions that return false have set `fault`.
 template <class State> struct Instant {
@@ -70,6 +78,7 @@ template <class State> struct Instant {
     double time;
     Random random;
     Fault& fault;
+    bool drifted;  // whether only the passing of time has led here, and no firing
     u32 happened = 0;
 
     CF_INLINE bool fail(FaultKind kind, u32 event, double value = 0) {
@@ -81,25 +90,44 @@ template <class State> struct Instant {
         for (--agenda.pending; place < agenda.pending; ++place) queue[place] = queue[place + 1];
     }
 
+    // A trigger that drifts up twice in a moment counts once. One that drifts up just after drifting
+    // down waits for a moment, to see if it stays.
+    CF_INLINE bool rise(u32 event, bool drifting) {
+        if (drifting && time <= steadied(agenda.rose[event])) return true;
+        agenda.rose[event] = drifting ? time : -infinity();
+        const double delay = model::delay(event, x, time, random);
+        if (!(delay >= 0)) return fail(FaultKind::BadDelay, event, delay);
+        if (agenda.pending == queue_length) return fail(FaultKind::QueueFull, event, queue_length);
+        Pending& added = queue[agenda.pending++];
+        added.due = time + delay;
+        if (drifting && time <= steadied(agenda.fell[event])) added.due = greatest(added.due, steadied(time));
+        added.event = event;
+        if (has(event, EARLY_VALUES)) model::evaluate(event, x, time, random, added.values);
+        return true;
+    }
+
+    CF_INLINE void fall(u32 event, bool drifting) {
+        const double rose = agenda.rose[event], fell = agenda.fell[event];
+        bool flickered = drifting && fell < rose && rose <= steadied(fell) && time <= steadied(rose);
+        for (u32 place = agenda.pending; place-- > 0 && (flickered || !has(event, PERSISTENT));) {
+            if (queue[place].event != event) continue;
+            remove(place);
+            agenda.rose[event] = -infinity();
+            flickered = false;
+        }
+        if (!drifting) agenda.rose[event] = -infinity();
+        agenda.fell[event] = drifting ? time : -infinity();
+    }
+
     // Queues the events whose triggers have turned true, and drops those that have lapsed.
     CF_INLINE bool poll() {
+        const bool drifting = drifted && happened == 0;
         for (u32 event = 0; event != model::EVENTS; ++event) {
             const bool now = model::trigger(event, x, time);
             if (now == agenda.triggered[event]) continue;
             agenda.triggered[event] = now;
-            if (now) {
-                const double delay = model::delay(event, x, time, random);
-                if (!(delay >= 0)) return fail(FaultKind::BadDelay, event, delay);
-                if (agenda.pending == queue_length) return fail(FaultKind::QueueFull, event, queue_length);
-                Pending& added = queue[agenda.pending++];
-                added.due = time + delay;
-                added.event = event;
-                if (has(event, EARLY_VALUES)) model::evaluate(event, x, time, random, added.values);
-            } else if (!has(event, PERSISTENT)) {
-                for (u32 place = agenda.pending; place-- > 0;) {
-                    if (queue[place].event == event) remove(place);
-                }
-            }
+            if (!now) fall(event, drifting);
+            else if (!rise(event, drifting)) return false;
         }
         return true;
     }

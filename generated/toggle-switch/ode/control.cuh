@@ -15,7 +15,7 @@ constexpr u32 EULER_STEPS = 10000;
 // seldom rejected, so they keep a narrower margin.
 CF_INLINE double growth(double mean_square_error, bool implicit) {
     const float square = float(least(greatest(mean_square_error, 1e-12), 1e12));
-    return (implicit ? 0.95f : 0.9f) * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
+    return (implicit ? 0.96f : 0.9f) * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
 }
 
 // An explicit step much longer than 1 / (fastest rate) is held back by stability, not accuracy.
@@ -40,6 +40,18 @@ CF_INLINE u32 worst_unknown(const Job& job, const Attempt& attempt) {
         largest = error;
     }
     return worst;
+}
+
+// What decays like a root of itself reaches 0 in finite time, and has no rate beyond. Returns
+// whether any unknown was that near to 0.
+CF_INLINE bool exhaust(const Job& job, Core& core) {
+    bool any = false;
+    CF_EACH(i) {
+        const bool spent = core.x[i] != 0 && abs(core.x[i]) < atol_of(job, core.x) * model::SIZES[i];
+        core.x[i] = spent ? 0 : core.x[i];
+        any |= spent;
+    }
+    return any;
 }
 
 // Returns whether the step stands. It ends at `until`, which is `stop` or earlier.
@@ -69,7 +81,7 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
 
     // A step that cannot be shortened may cross a jump in a rate, at a looser tolerance.
     const bool forced = width <= shortest;
-    const double atol = forced ? greatest(job.atol, 1e-6) : job.atol;
+    const double atol = forced ? greatest(atol_of(job, core.x), 1e-6) : atol_of(job, core.x);
     constexpr bool SWITCHING = model::METHOD == Method::Switching;
     double error;
     if constexpr (model::METHOD == Method::Euler || N == 0) {
@@ -97,6 +109,10 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     if (is_stuck && SWITCHING && !core.implicit) {
         core.implicit = true;
         core.width = 1024 * shortest;
+        return false;
+    }
+    if (is_stuck && !is_crawling && model::METHOD != Method::Euler && error != error && exhaust(job, core)) {
+        core.stage = Stage::Stopped;
         return false;
     }
     if (is_stuck || is_crawling) {

@@ -37,6 +37,11 @@ struct Run {
     u32 record;
 };
 
+CF_INLINE double atol_of(const Job& job, const Point& x) {
+    if constexpr (model::SHRINKAGE < SLOTS) return job.atol * x[model::SHRINKAGE];
+    else return job.atol;
+}
+
 CF_INLINE void fail(const Job& job, Core& core, Fault fault) {
     const Ticket ticket = core.ticket;
     report_fault(job, ticket, fault);
@@ -77,7 +82,7 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, Core& 
         bool settled = true;
         for (u32 i = 0; i != N; ++i) {
             x[i] -= change[i];
-            if (abs(change[i]) <= 1e-3 * greatest(job.rtol, 1e-9) * abs(x[i]) + job.atol * model::SIZES[i]) continue;
+            if (abs(change[i]) <= 1e-3 * greatest(job.rtol, 1e-9) * abs(x[i]) + atol_of(job, x) * model::SIZES[i]) continue;
             settled = false;
             unsettled = i;
         }
@@ -91,7 +96,7 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, Core& 
 CF_INLINE double first_width(const Job& job, const Core& core) {
     double size = 0, speed = 0;
     for (u32 i = 0; i != DIFFERENTIAL; ++i) {
-        const double tolerance = job.atol * model::SIZES[i] + job.rtol * abs(core.x[i]);
+        const double tolerance = atol_of(job, core.x) * model::SIZES[i] + job.rtol * abs(core.x[i]);
         size = max(size, abs(core.x[i]) / tolerance);
         speed = max(speed, abs(core.slope[i]) / tolerance);
     }
@@ -129,7 +134,7 @@ CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attem
     if (!update()) return false;
     if constexpr (model::EVENTS > 0) {
         const Random random{job.key, core.ticket.number, run.draws};
-        Instant<Point> instant{run.agenda, queue_of(job, run.record), job.queue_length, core.x, core.time, random, fault};
+        Instant<Point> instant{run.agenda, queue_of(job, run.record), job.queue_length, core.x, core.time, random, fault, true};
         if (!instant.run(update)) return false;
     }
     core.due = run.agenda.due;

@@ -1,9 +1,11 @@
-//! Applies `--set`, `--vary` and sweeps to a model.
+//! Applies `--set`, `--vary` and sweeps to a model, and fills in the values that are still missing.
 
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use std::collections::HashSet;
+
+use crate::diagnostic::{Diagnostic, Failure, Result, Span, list_names};
 use crate::emit::program::Options;
 use crate::model::expr::{Expr, Var};
-use crate::model::reactions::{Formula, Network, Role};
+use crate::model::reactions::{Formula, Law, Network, Role};
 
 /// Returns the variables left as inputs. Each gets its default as a plain initial value.
 pub fn apply(network: &mut Network, options: &Options) -> Result<Vec<Var>> {
@@ -38,6 +40,48 @@ pub fn apply(network: &mut Network, options: &Options) -> Result<Vec<Var>> {
     Ok(inputs)
 }
 
+/// Gives 0 to species and 1 to stoichiometries that have no initial value, as other simulators do.
+pub fn assume_missing(network: &mut Network) -> Vec<Diagnostic> {
+    let solved: HashSet<Var> = network.algebraic_rules.iter().flat_map(|rule| rule.expr.vars()).collect();
+    let is_open = |var: Var| {
+        network[var].initial.is_none() && (matches!(network[var].law, Law::Rate(_)) || !solved.contains(&var))
+    };
+    let unset = network.species.iter().filter(|species| {
+        is_open(species.symbol())
+            && [species.amount, species.concentration].iter().any(|&var| network[var].start().is_none())
+    });
+    let species: Vec<Var> = unset.map(|species| species.amount).collect();
+    let is_unset = |&var: &Var| is_open(var) && network[var].start().is_none();
+    let stoichiometries: Vec<Var> =
+        network.vars().filter(|&var| network[var].role == Role::Stoichiometry).filter(is_unset).collect();
+
+    let mut warnings = Vec::new();
+    for (vars, what, value) in [(species, "species", 0.0), (stoichiometries, "stoichiometry", 1.0)] {
+        let Some(&first) = vars.first() else { continue };
+        let names = list_names(vars.iter().map(|&var| &network[var].name));
+        warnings.push(
+            Diagnostic::warning(format!("a {what} with no initial value starts at {value}: {names}"))
+                .at(network[first].span)
+                .help(format!("give it one in the model, or with --set {}=VALUE", network[first].name)),
+        );
+        vars.into_iter().for_each(|var| fix(network, var, value));
+    }
+    warnings
+}
+
+/// For a network whose algebraic rules have become assignments, where they can.
+pub fn refuse_solved(network: &Network, options: &Options) -> Result<()> {
+    let set = options.set.iter().map(|(name, _)| (name, "--set"));
+    let varied = options.vary.iter().map(|name| (name, "--vary"));
+    let swept = options.swept.iter().map(|swept| (&swept.name, swept.option));
+    for (name, option) in set.chain(varied).chain(swept) {
+        if let Some(rule) = network.find(name).and_then(|var| rule_of(network, var)) {
+            return Err(ruled(option, name, "is set by an algebraic rule", rule.span));
+        }
+    }
+    Ok(())
+}
+
 fn fix(network: &mut Network, var: Var, value: f64) {
     network.set_initial(var, Formula { expr: Expr::Number(value), span: network[var].span });
 }
@@ -52,19 +96,26 @@ fn settable(network: &Network, name: &str, option: &str) -> Result<Var> {
         }
         return Err(Failure::Usage(error));
     };
-    // One of a species' two variables always follows the other; a rule of the model binds both.
-    let species = network.species.iter().find(|s| s.amount == var || s.concentration == var);
-    let rule = match species {
+    match rule_of(network, var) {
+        rule if network[var].role == Role::Rate => {
+            Err(ruled(option, name, "is a reaction", rule.map_or(network[var].span, |rule| rule.span)))
+        }
+        Some(rule) => Err(ruled(option, name, "is set by an assignment rule", rule.span)),
+        None => Ok(var),
+    }
+}
+
+/// One of a species' two variables always follows the other; a rule of the model binds both.
+fn rule_of(network: &Network, var: Var) -> Option<&Formula> {
+    match network.species_of(var) {
         Some(s) => {
             network[s.amount].rule().and(network[s.concentration].rule()).and(network[s.symbol()].rule())
         }
         None => network[var].rule(),
-    };
-    let reason = match rule {
-        _ if network[var].role == Role::Rate => "is a reaction",
-        Some(_) => "is set by an assignment rule",
-        None => return Ok(var),
-    };
-    let error = Diagnostic::error(format!("{option}: `{name}` {reason}, so it has no value of its own"));
-    Err(Failure::Usage(error.at(rule.map_or(network[var].span, |rule| rule.span))))
+    }
+}
+
+fn ruled(option: &str, name: &str, reason: &str, span: Span) -> Failure {
+    let message = format!("{option}: `{name}` {reason}, so it has no value of its own");
+    Failure::Usage(Diagnostic::error(message).at(span))
 }

@@ -1,6 +1,7 @@
 //! Programs for reaction networks.
 
 mod code;
+mod equalities;
 mod inputs;
 mod interface;
 mod layout;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use interface::{Interface, Observable};
 pub use layout::Layout;
 pub use ode::allow_for_edits;
+pub use ssa::scale_advice;
 
 use super::program::{Method, Options, Program};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
@@ -34,12 +36,14 @@ pub fn program(
 ) -> Result<(Program, Vec<Diagnostic>)> {
     refuse_continuous_draws(&network)?;
     let inputs = inputs::apply(&mut network, options)?;
-    match options.method.unwrap_or(Method::Ode) {
+    let assumed = inputs::assume_missing(&mut network);
+    let (program, warnings) = match options.method.unwrap_or(Method::Ode) {
         Method::Ssa | Method::Tau => ssa::program(network, &inputs, source, options),
         Method::Ode | Method::Euler | Method::Rk45 | Method::Rosenbrock => {
             ode::program(network, &inputs, source, options)
         }
-    }
+    }?;
+    Ok((program, [assumed, warnings].concat()))
 }
 
 /// A draw has a meaning only in a formula that is worked out at single moments.

@@ -6,7 +6,7 @@ use super::xml::Node;
 use super::{Reader, core_children, xml};
 use crate::diagnostic::{Diagnostic, list_names};
 use crate::model::expr::{Expr, Var};
-use crate::model::reactions::{Formula, Role};
+use crate::model::reactions::{Event, Formula, Role};
 
 /// The SBML elements that may stand inside `parent`, at any level.
 fn allowed_in(parent: &str) -> &'static [&'static str] {
@@ -145,8 +145,15 @@ impl Reader<'_> {
     fn default_sizes(&mut self) {
         let network = &mut self.network;
         let solved: HashSet<Var> = network.algebraic_rules.iter().flat_map(|rule| rule.expr.vars()).collect();
-        let needed: HashSet<Var> =
+        let mut needed: HashSet<Var> =
             network.species.iter().filter(|s| !s.only_substance).map(|s| s.compartment).collect();
+        // A concentration that nothing reads needs no size.
+        let unread: HashSet<Var> =
+            network.species.iter().filter(|s| s.only_substance).map(|s| s.concentration).collect();
+        let own = network.vars().filter(|var| !unread.contains(var)).map(|var| &network[var]);
+        let formulas = own.flat_map(|variable| variable.initial.iter().chain(variable.law.formula()));
+        let of_events = network.events.iter().flat_map(Event::formulas);
+        needed.extend(formulas.chain(of_events).flat_map(|formula| formula.expr.vars()));
         for var in network.vars() {
             let variable = &mut network[var];
             let unsized_compartment = variable.role == Role::Compartment && variable.start().is_none();
@@ -158,7 +165,7 @@ impl Reader<'_> {
                         variable.name
                     ))
                     .at(variable.span)
-                    .help("give it a `size`: concentrations in it depend on that"),
+                    .help("give it a `size`: results depend on that"),
                 );
             }
         }

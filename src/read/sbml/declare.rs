@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::scope::{Factor, Meaning, deleted};
 use super::units::Units;
 use super::xml::Node;
-use super::{Reader, Symbol, mathml, xml};
+use super::{Reader, Symbol, annotations, mathml, xml};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Role, Species, Variable};
@@ -181,6 +181,7 @@ impl Reader<'_> {
         for node in self.items(model, "listOfFunctionDefinitions") {
             let Some((id, span)) = self.id(node) else { continue };
             let lambda = mathml::lambda(xml::child(node, "math"), &mut self.findings);
+            let lambda = annotations::apply(node, lambda, &mut self.findings);
             self.declare(node, (id, span), Symbol::Function(Rc::new(lambda)));
         }
     }

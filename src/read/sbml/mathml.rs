@@ -115,7 +115,7 @@ fn literal(node: Node) -> Result<f64, Diagnostic> {
     let base = xml::attribute(node, "base").map_or("10", |found| found.0);
     match (kind, &parts[..]) {
         _ if base != "10" => Err(fault(node, format!("numbers in base {base} are not part of SBML"))),
-        ("real" | "integer" | "double", [text]) => number(text, span),
+        ("real" | "integer" | "double" | "rational" | "e-notation", [text]) => number(text, span),
         ("rational", [above, below]) => Ok(number(above, span)? / number(below, span)?),
         // Parsed as one number, so that it is rounded once.
         ("e-notation", [mantissa, exponent]) => number(&format!("{mantissa}e{exponent}"), span)
@@ -129,6 +129,10 @@ fn literal(node: Node) -> Result<f64, Diagnostic> {
 fn apply(node: Node, findings: &mut Findings) -> Result<Math, Diagnostic> {
     let mut children = xml::elements(node);
     let head = children.next().ok_or_else(|| fault(node, "<apply> is empty"))?;
+    // Converters wrap values in an <apply> of their own.
+    if matches!(xml::name(head), "apply" | "piecewise" | "cn") && xml::elements(node).nth(1).is_none() {
+        return try_parse(head, findings);
+    }
     let span = xml::tag(head);
     let qualifier = match xml::name(head) {
         "root" => Some(("degree", 2.0)),
@@ -138,7 +142,8 @@ fn apply(node: Node, findings: &mut Findings) -> Result<Math, Diagnostic> {
     let (qualifiers, operands): (Vec<_>, Vec<_>) =
         children.partition(|&child| qualifier.is_some_and(|q| q.0 == xml::name(child)));
     let mut operands: Vec<_> = operands.into_iter().map(|child| parse(child, findings)).collect();
-    if let Some((name, default)) = qualifier {
+    // As libSBML does, a first operand is taken for the qualifier.
+    if let Some((name, default)) = qualifier.filter(|_| operands.len() != 2 || !qualifiers.is_empty()) {
         if operands.len() != 1 {
             let (operator, given) = (xml::name(head), operands.len());
             return Err(fault(

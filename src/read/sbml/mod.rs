@@ -3,6 +3,7 @@
 //! Everything with an id is declared first, so that formulas may mention what comes later in the
 //! file. Faults are collected and reading goes on, so that all are reported together.
 
+mod annotations;
 mod attributes;
 mod checks;
 mod comp;

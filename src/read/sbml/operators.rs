@@ -29,7 +29,7 @@ pub fn apply(name: &str, mut operands: Vec<Expr>) -> Result<Expr, String> {
         |n| if given < n { Err(wrong(&format!("at least {}", count(n, "argument")))) } else { Ok(()) };
     // `a < b < c` holds when each neighbouring pair does.
     let chain = |op| {
-        at_least(2)?;
+        at_least(1)?;
         let pairs = operands.windows(2).map(|pair| Expr::Apply(op, pair.to_vec()));
         Ok(Expr::fold(Op::And, pairs))
     };
@@ -38,9 +38,9 @@ pub fn apply(name: &str, mut operands: Vec<Expr>) -> Result<Expr, String> {
         "times" => Ok(Expr::fold(Op::Mul, operands)),
         "and" => Ok(Expr::fold(Op::And, operands)),
         "or" => Ok(Expr::fold(Op::Or, operands)),
-        "xor" => Ok(balanced(Op::Ne, operands.into_iter().map(Expr::truth).collect())),
-        "min" => at_least(1).map(|()| balanced(Op::Min, operands)),
-        "max" => at_least(1).map(|()| balanced(Op::Max, operands)),
+        "xor" => Ok(Expr::balanced(Op::Ne, operands.into_iter().map(Expr::truth).collect())),
+        "min" => at_least(1).map(|()| Expr::balanced(Op::Min, operands)),
+        "max" => at_least(1).map(|()| Expr::balanced(Op::Max, operands)),
         "minus" if given == 1 => Ok(Expr::Apply(Op::Neg, operands)),
         "minus" if given == 2 => Ok(Expr::Apply(Op::Sub, operands)),
         "minus" => Err(wrong("1 or 2 arguments")),
@@ -115,15 +115,6 @@ fn binary(name: &str) -> Option<fn(Expr, Expr) -> Expr> {
         },
         _ => return None,
     })
-}
-
-/// A shallow tree of an associative operator. With no operands it is false, as `xor` needs.
-fn balanced(op: Op, mut operands: Vec<Expr>) -> Expr {
-    if operands.len() <= 1 {
-        return operands.pop().unwrap_or(Expr::Bool(false));
-    }
-    let right = operands.split_off(operands.len().div_ceil(2));
-    Expr::binary(op, balanced(op, operands), balanced(op, right))
 }
 
 /// Where no piece applies and there is no `otherwise`, the value is undefined.

@@ -54,6 +54,7 @@ pub struct Control {
     pub faults: u64,
     pub parked: u64,
     pub progress: u64,
+    pub rounded: u64,
 }
 
 impl Control {

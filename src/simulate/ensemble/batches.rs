@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::abi::Job;
 use super::pool::{Pool, VERDICT_BYTES};
-use super::{Effort, Outcome, Request, Simulation};
+use super::{Effort, Outcome, Request, Simulation, faults};
 use crate::device::Memory;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::results::Table;
@@ -128,7 +128,8 @@ impl<'a> Batches<'a> {
             }
         }
         let finished = (sweep.sets() - self.outcome.failed_count).saturating_mul(u64::from(*runs));
-        Ok(Outcome { finished, layouts: self.pool.layouts, ..self.outcome })
+        let warning = faults::rounding(self.simulation.interface, self.pool.rounded);
+        Ok(Outcome { finished, warning, layouts: self.pool.layouts, ..self.outcome })
     }
 
     fn load(&mut self, first_set: u64) -> Result<()> {

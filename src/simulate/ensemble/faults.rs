@@ -4,7 +4,7 @@ use super::Request;
 use super::abi::Fault;
 use crate::diagnostic::Diagnostic;
 use crate::emit::program::{Method, spelling};
-use crate::emit::reactions::{Interface, Named};
+use crate::emit::reactions::{Interface, Named, scale_advice};
 use crate::results::csv::number;
 use crate::results::summary::Failed;
 
@@ -42,6 +42,13 @@ impl FailedSet {
             cause: explain(interface, self.fault).0,
         }
     }
+}
+
+/// The warning that runs have rounded the initial count in `slot`, unless that is 0.
+pub fn rounding(interface: &Interface, slot: u64) -> Option<Diagnostic> {
+    let Named { name, span } = interface.counts.get((slot as usize).checked_sub(1)?)?;
+    let message = format!("fractional initial amounts were rounded to whole molecules, as for {name}");
+    Some(Diagnostic::warning(message).at(*span).help(scale_advice(interface.method)))
 }
 
 /// What went wrong, what to do with METHOD for the method's name, and the culprit.

@@ -17,7 +17,7 @@ pub use kernels::Kernels;
 use super::sweep::Sweep;
 use super::{Progress, random};
 use crate::device::Device;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::reactions::{Interface, Layout};
 use crate::results::summary::Seconds;
 use crate::results::{Table, heading};
@@ -96,6 +96,8 @@ pub struct Outcome {
     /// The first of the sets that failed, in order, and how many did in all.
     pub failed: Vec<FailedSet>,
     pub failed_count: u64,
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub warning: Option<Diagnostic>,
 }
 
 pub struct Simulation<'a> {

@@ -52,6 +52,8 @@ pub struct Pool<'a> {
     verdicts: Box<dyn Memory + 'a>,
     /// Those that have run.
     pub layouts: Vec<Layout>,
+    /// The last slot whose initial count a run has rounded, or 0.
+    pub rounded: u64,
 }
 
 impl<'a> Pool<'a> {
@@ -69,6 +71,7 @@ impl<'a> Pool<'a> {
             budget: device.free_memory()? / 2,
             records: None,
             layouts: Vec::new(),
+            rounded: 0,
         };
         pool.records = Some(pool.allocate()?);
         Ok(pool)
@@ -127,6 +130,7 @@ impl<'a> Pool<'a> {
             ..job
         };
         let control = self.launch_until_done(job, &records, progress)?;
+        self.rounded = self.rounded.max(control.rounded);
         let failed = if control.faults > 0 { self.take_verdicts(job)? } else { Vec::new() };
         let room = self.room_for(&failed);
         if room != self.room {

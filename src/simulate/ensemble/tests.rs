@@ -51,6 +51,12 @@ fn crowd() -> sbml::Model {
         .event(sbml::when("late", "(gt (times 15000 time) B)", &[("G", "2")]))
 }
 
+/// With a cache, so that a build which a test repeats is compiled once.
+fn cpu(threads: usize) -> Cpu {
+    thread_local!(static FOLDER: tempfile::TempDir = tempfile::tempdir().unwrap());
+    Cpu::open(threads, Cache { folder: Some(FOLDER.with(|folder| folder.path().to_owned())) }).unwrap()
+}
+
 fn options(method: Method, precision: Precision) -> Options {
     Options { method: Some(method), precision, ..Options::default() }
 }
@@ -115,7 +121,7 @@ fn assert_matches_cpu(
     let run = |device: &dyn Device, layout| {
         simulate(device, &program, &request(&program, layout, runs, end), ONE_BATCH)
     };
-    let (expected, on_cpu) = run(&Cpu::open(1, Cache::default()).unwrap(), Some(Layout::Scalar));
+    let (expected, on_cpu) = run(&cpu(1), Some(Layout::Scalar));
     assert!(on_cpu.effort.firings > 50 * u128::from(runs));
     let used = layouts.iter().flat_map(|&layout| {
         let (table, outcome) = run(&Emulated::new(), layout);
@@ -186,7 +192,7 @@ fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
     let vary = vec!["most".to_owned()];
     let program = program_of(&model.xml(), &Options { vary, ..options(Method::Ssa, Precision::Double) });
     let program::Interface::Reactions(interface) = &program.interface;
-    let (cpu, emulated) = (Cpu::open(2, Cache::default()).unwrap(), Emulated::new());
+    let (cpu, emulated) = (cpu(2), Emulated::new());
     for each in [false, true] {
         let run = |device: &dyn Device, layout, batch_bytes| {
             let mut request = Request { each, ..request(&program, layout, 30, 1.0) };
@@ -211,6 +217,21 @@ fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
     }
 }
 
+#[test]
+fn an_amount_that_a_set_makes_fractional_gets_a_warning() {
+    let model = sbml::Model::default().species("B", 1.0).species("A", 0.0).parameter("n", 1.0);
+    let model = model.initially("A", "(times 0.1 n)").reaction("decay", "A ->", "A");
+    let vary = vec!["n".to_owned()];
+    let program = program_of(&model.xml(), &Options { vary, ..options(Method::Ssa, Precision::Double) });
+    let warning = |values: &[f64]| {
+        let mut request = request(&program, Some(Layout::Scalar), 1, 1.0);
+        request.sweep.add_rows(vec!["n".to_owned()], values.to_vec()).unwrap();
+        simulate(&cpu(1), &program, &request, 1).1.warning.map(|warning| warning.message)
+    };
+    assert_eq!(warning(&[10.0, 30.0, 70.0]), None);
+    assert!(warning(&[10.0, 25.0, 70.0]).unwrap().contains("species `A`"));
+}
+
 /// With a delay, a draw, a switch and an algebraic rule that only the solver can meet.
 fn intricate() -> sbml::Model {
     let model = sbml::Model::default()
@@ -227,7 +248,7 @@ fn emulated_threads_integrate_like_the_cpu() {
         let program = program_of(&text, &options(Method::Ode, Precision::Double));
         let run =
             |device: &dyn Device| simulate(device, &program, &request(&program, None, 131, end), ONE_BATCH).0;
-        assert_eq!(run(&Emulated::new()), run(&Cpu::open(2, Cache::default()).unwrap()));
+        assert_eq!(run(&Emulated::new()), run(&cpu(2)));
     }
 }
 

@@ -128,21 +128,32 @@ struct Attempt {
                 double right = fused(i < DIFFERENTIAL ? inverse : 0, combine<rodas::RATE + s, s>(i), k[s][i]);
                 if constexpr (model::TIMED && s < 5) right = fused(rodas::DRIFT[s], drift[i], right);
                 k[s][i] = -right;
+                // Added up here, where the stages are at hand.
+                if constexpr (s == 7) ending[i] = combine<rodas::DENSE + 2, 7>(i);
             }
             matrix.solve(k[s]);
         });
-        CF_ALL(i) last[i] += k[7][i];
-        rates(1, ending);
-        if (!dense && !model::TIMED) return;
-        CF_ALL(i) {
-            step.shape[0][i] = last[i] - y[i];
-            step.shape[1][i] = combine<rodas::DENSE, 8>(i);
-            step.shape[3][i] = -combine<rodas::DENSE + 2, 8>(i);
-            step.shape[2][i] = combine<rodas::DENSE + 1, 8>(i) - step.shape[3][i];
-            // A stiff unknown that follows time is right at the end of any step, however long.
-            // So the dense output's last term, at its largest, counts as an error too.
-            if constexpr (model::TIMED) k[7][i] = abs(k[7][i]) + abs(step.shape[3][i]) / 16;
+        const auto quartic = [&](u32 i) CF_LAMBDA {
+            constexpr double weight = rodas::WEIGHTS[rodas::DENSE + 2][7];
+            return -fused(weight, k[7][i], ending[i]);
+        };
+        if (dense) {
+            CF_ALL(i) {
+                step.shape[0][i] = (last[i] + k[7][i]) - y[i];
+                step.shape[1][i] = combine<rodas::DENSE, 8>(i);
+                step.shape[3][i] = quartic(i);
+                step.shape[2][i] = combine<rodas::DENSE + 1, 8>(i) - step.shape[3][i];
+            }
         }
+        // A stiff unknown that follows time, or a slow one, is right at the end of any step, however
+        // long. So the dense output's last term counts as an error too; it is at most a 16th of its
+        // coefficient. Slow unknowns mostly keep the steps short enough, and then it is only a guard.
+        CF_ALL(i) {
+            last[i] += k[7][i];
+            const double between = abs(quartic(i)) / 16;
+            k[7][i] = model::TIMED ? abs(k[7][i]) + between : greatest(abs(k[7][i]), between / 32);
+        }
+        rates(1, ending);
     }
 
     // The first STAGES stages, weighted by a row of the table.

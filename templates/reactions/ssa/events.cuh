@@ -27,7 +27,7 @@ template <class X> CF_INLINE bool find_flip(const Job& job, Run& run, const Curs
 template <class X> CF_INLINE bool run_events(const Job& job, Run& run, Cursor& cursor, X x, bool stirred) {
     Pending* queue = queue_of(job, record_of(job, run));
     const Random random{job.key, cursor.number, run.event_draws};
-    Instant<X> instant{run.agenda, queue, job.queue_length, x, cursor.time, random, run.fault};
+    Instant<X> instant{run.agenda, queue, job.queue_length, x, cursor.time, random, run.fault, !stirred};
     if (!instant.run([&] { return refresh_state(x, cursor.time), true; })) return false;
     stirred |= instant.happened > 0;
     return (!stirred && cursor.time < run.flip) || find_flip(job, run, cursor, x);

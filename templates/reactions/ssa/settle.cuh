@@ -82,7 +82,8 @@ template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
 #endif
     reset(run.agenda);
     for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = slot == ONE;
-    model::initialise(x, inputs_of(job, run.ticket), Random{job.key, run.ticket.number, run.event_draws});
+    const Random random{job.key, run.ticket.number, run.event_draws};
+    if (const u32 slot = model::initialise(x, inputs_of(job, run.ticket), random)) atomic_max(&job.control->rounded, slot);
     refresh_state(x, 0.0);
 }
 

@@ -1,7 +1,7 @@
 //! The Jacobian, by the chain rule through the model's rules. Only entries that can differ from 0 exist.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::plan::Plan;
 use crate::diagnostic::{Failure, Result};
@@ -28,10 +28,14 @@ pub fn rows(plan: &mut Plan) -> Result<Vec<Gradient>> {
             .map(|(column, &var)| (var, Gradient::from([(column, Expr::ONE)])))
             .collect(),
         quantities: &mut plan.quantities,
+        singular: HashSet::new(),
         terms: 0,
     };
     for var in chain.quantities.reads(&rates) {
         let Some(rule) = chain.quantities.rule(var).cloned() else { continue };
+        if chain.is_singular(&rule.expr) {
+            chain.singular.insert(var);
+        }
         let gradient = chain.gradient(var, &rule.expr)?.into_iter();
         let named =
             gradient.map(|(column, slope)| (column, chain.share(var, &names[column], slope))).collect();
@@ -43,6 +47,8 @@ pub fn rows(plan: &mut Plan) -> Result<Vec<Gradient>> {
 struct Chain<'a> {
     quantities: &'a mut Quantities,
     gradients: HashMap<Var, Gradient>,
+    /// The rules that may be infinite or undefined, or have no slope, where the rates are sound.
+    singular: HashSet<Var>,
     terms: usize,
 }
 
@@ -73,14 +79,14 @@ impl Chain<'_> {
         };
         let partials: Vec<_> =
             used.into_iter().map(|var| (var, expr.derivative_sharing(&by(&var.into()), &quote))).collect();
+        let is_singular = self.is_singular(expr);
         for (var, mut partial) in partials {
             if partial.is_zero() {
                 continue;
             }
-            // A root or a power has no slope at 0. The error control makes up for taking it as flat.
-            if !self.quantities.is_constant(&partial)
-                && partial.any(&|e| matches!(e, Expr::Apply(Op::Pow | Op::Call(_), _)))
-            {
+            // A root has no slope at 0, and that of `1 / (1 + K / S)` comes out as NaN there. The error
+            // control makes up for taking them as flat.
+            if is_singular && self.quantities.compile_time_value(&partial).is_none() {
                 partial = Expr::unary(Op::Finite, partial);
             }
             self.terms += partial.size() + self.gradients[&var].len();
@@ -97,6 +103,20 @@ impl Chain<'_> {
             }
         }
         Ok(sums.into_iter().map(|(column, terms)| (column, Expr::sum(terms))).collect())
+    }
+
+    fn is_singular(&self, expr: &Expr) -> bool {
+        let fixed = |e: &Expr| self.quantities.is_constant(e).then(|| self.quantities.evaluate(e));
+        // Like `K + S`.
+        let has_offset = |e: &Expr| matches!(e, Expr::Apply(Op::Add, terms) if terms.iter().any(|term| fixed(term) > Some(0.0)));
+        expr.any(&|e| match e {
+            Expr::Var(var) => self.singular.contains(var),
+            Expr::Apply(Op::Div, parts) => {
+                !fixed(&parts[1]).is_some_and(f64::is_normal) && !has_offset(&parts[1])
+            }
+            Expr::Apply(Op::Pow | Op::Call(_), _) => fixed(e).is_none(),
+            _ => false,
+        })
     }
 
     /// Gives a derivative a name, unless it is as short as one.

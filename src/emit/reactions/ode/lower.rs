@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::algebraic;
+use super::{algebraic, delays};
 use crate::diagnostic::{Diagnostic, Findings, Span, list_names};
 use crate::emit::reactions::event_targets;
 use crate::model::expr::{Expr, Op, Var};
@@ -18,6 +18,8 @@ pub struct Lowered {
     pub slow: Option<Var>,
     /// The expressions whose past values are read, numbered as in `Op::Past`.
     pub delayed: Vec<Formula>,
+    /// With those and events: how many events have happened.
+    pub event_count: Option<Var>,
 }
 
 pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
@@ -26,8 +28,8 @@ pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
     let implicit = algebraic::solve(network, findings);
     expand_rates_of(network, &fast, &implicit, findings);
     let slow = (!fast.is_empty() || !implicit.is_empty()).then(|| {
-        let slow = add(network, "slow_processes".to_owned(), Span::default(), Law::Held);
-        network[slow].initial = Some(Formula { expr: Expr::ONE, span: Span::default() });
+        let one = Formula { expr: Expr::ONE, span: Span::default() };
+        let slow = network.add_initial("slow_processes".to_owned(), one);
         for var in network.vars().filter(|var| !implicit.contains(var)) {
             if let Law::Rate(rate) = &mut network[var].law {
                 let fast = fast.get(&var).cloned().unwrap_or_default();
@@ -37,7 +39,11 @@ pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
         }
         slow
     });
-    Lowered { implicit, slow, delayed: number_delays(network) }
+    delays::settle_starts(network, findings);
+    let delayed = delays::number(network);
+    let event_count =
+        (!delayed.is_empty() && !network.events.is_empty()).then(|| delays::count_events(network));
+    Lowered { implicit, slow, delayed, event_count }
 }
 
 fn add(network: &mut Network, name: String, span: Span, law: Law) -> Var {
@@ -234,21 +240,4 @@ fn expand_rates_of(
                 .at(network[cycle[0]].span),
         );
     }
-}
-
-/// Replaces each `delay(e, d)` by a reading of `e` at `time - d`.
-fn number_delays(network: &mut Network) -> Vec<Formula> {
-    fn number(expr: &Expr, span: Span, delayed: &mut Vec<Formula>) -> Expr {
-        expr.replace(&mut |e| {
-            let Expr::Apply(Op::Delay, operands) = e else { return None };
-            let (expr, delay) = (number(&operands[0], span, delayed), number(&operands[1], span, delayed));
-            delayed.push(Formula { expr, span });
-            Some(Expr::unary(Op::Past(delayed.len() - 1), Expr::Time - delay))
-        })
-    }
-    let mut delayed = Vec::new();
-    for formula in network.formulas_mut().filter(|formula| formula.expr.uses(Op::Delay)) {
-        formula.expr = number(&formula.expr, formula.span, &mut delayed);
-    }
-    delayed
 }

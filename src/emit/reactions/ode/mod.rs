@@ -1,15 +1,18 @@
 //! Programs that integrate a network's differential equations.
 
 mod algebraic;
+mod delays;
 mod implicit;
 mod jacobian;
+mod jumps;
 mod lower;
 mod plan;
 mod render;
+mod sizes;
 mod sparse;
 
 use super::switches::is_costly;
-use super::{Interface, Layout, Named, Observable};
+use super::{Interface, Layout, Named, Observable, inputs};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source};
 use crate::emit::program::{self, MAIN_FILE, Method, Options, Precision, Program, spelling};
 use crate::model::expr::Var;
@@ -37,6 +40,7 @@ pub fn program(
     let plan = Plan::new(network, inputs, method, &mut findings);
     let warnings = findings.finish()?;
     let mut plan = plan.ok_or_else(|| Failure::new("the model has no differential equations"))?;
+    inputs::refuse_solved(&plan.quantities.network, options)?;
     let files = render::render(&mut plan, source)?;
     let interface = program::Interface::Reactions(interface(&plan));
     Ok((Program::new(files, options, interface), warnings))

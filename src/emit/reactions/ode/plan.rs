@@ -1,13 +1,12 @@
 //! Settles all that an ODE program holds: its slots, and the jumps that its solver must find.
 
-use std::collections::{HashMap, HashSet};
-
 use super::lower::{Lowered, lower};
+use super::sizes;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::emit::program::Method;
 use crate::emit::reactions::quantities::{Kind, Quantities};
-use crate::emit::reactions::{default_columns, event_targets};
-use crate::model::expr::{Expr, Function, Op, Var};
+use crate::emit::reactions::{default_columns, equalities, event_targets};
+use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Network, Species};
 
 pub struct Plan {
@@ -24,6 +23,8 @@ pub struct Plan {
     pub conditions: Vec<Formula>,
     /// For each variable, whether it changes with the solution.
     moving: Vec<bool>,
+    /// A factor on the absolute tolerance, for runs whose inputs make the unknowns small.
+    pub shrinkage: Option<Var>,
     pub inputs: Vec<Var>,
     pub declared: usize,
     pub default_columns: Vec<Var>,
@@ -74,11 +75,19 @@ impl Plan {
             locks,
             conditions,
             moving,
+            shrinkage: None,
             inputs: inputs.to_vec(),
             declared,
             default_columns,
         };
         plan.check(findings);
+        if let Some(expr) = sizes::shrinkage(&plan) {
+            let factor = plan.quantities.add("shrinkage".to_owned(), Span::default(), None);
+            plan.quantities.network[factor].initial = Some(Formula { expr, span: Span::default() });
+            plan.values.push(factor);
+            plan.shrinkage = Some(factor);
+        }
+        equalities::widen(&mut plan.quantities);
         plan.find_jumps();
         Some(plan)
     }
@@ -93,15 +102,6 @@ impl Plan {
 
     pub fn is_moving(&self, expr: &Expr) -> bool {
         is_moving(expr, &self.moving)
-    }
-
-    pub fn slots(&self) -> Vec<Var> {
-        self.unknowns
-            .iter()
-            .chain(&self.values)
-            .chain(self.locks.iter().map(|lock| &lock.0))
-            .copied()
-            .collect()
     }
 
     pub fn fits_registers(&self) -> bool {
@@ -125,14 +125,6 @@ impl Plan {
         self.quantities
             .require_values(read.chain(self.unknowns.iter().chain(&self.default_columns).copied()), findings);
 
-        for var in network.initial_order(self.slots()).sorted {
-            if let Some(start) = network[var].start().filter(|start| start.expr.reads_past()) {
-                findings.push(
-                    Diagnostic::error("an initial value that needs the `delay` function is not supported")
-                        .at(start.span),
-                );
-            }
-        }
         if self.lowered.slow.is_some() && matches!(self.method, Method::Euler | Method::Rk45) {
             let (what, span) = match network.reactions.iter().find(|reaction| reaction.fast) {
                 Some(reaction) => (
@@ -154,62 +146,6 @@ impl Plan {
             );
         }
     }
-
-    fn find_jumps(&mut self) {
-        let read = self.quantities.reads(self.rates());
-        let rules = read.into_iter().filter(|&var| self.quantities.rule(var).is_some());
-        let mut known = Known::default();
-        for var in rules.chain(self.unknowns.iter().copied()).collect::<Vec<_>>() {
-            let Some(Formula { expr, span }) = self.quantities.network[var].law.formula().cloned() else {
-                continue;
-            };
-            let locked = self.lock(&expr, span, &mut known);
-            if let Law::Assigned(formula) | Law::Rate(formula) = &mut self.quantities.network[var].law {
-                formula.expr = locked;
-            }
-        }
-    }
-
-    fn lock(&mut self, expr: &Expr, span: Span, known: &mut Known) -> Expr {
-        expr.replace(&mut |part| {
-            use Function::{Ceil, Floor, Trunc};
-            let Expr::Apply(op, operands) = part else { return None };
-            let jump = match op {
-                Op::Rem => Expr::call(Trunc, operands[0].clone() / operands[1].clone()),
-                Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::Call(Floor | Ceil | Trunc) => {
-                    part.clone()
-                }
-                _ => return None,
-            };
-            let key = format!("{jump:?}");
-            if self.is_moving(&jump) {
-                if known.conditions.insert(key) {
-                    self.conditions.push(Formula { expr: jump, span });
-                }
-                return None;
-            }
-            if !self.quantities.is_timed(&jump) {
-                return Some(part.clone());
-            }
-            let lock = *known.locks.entry(key).or_insert_with(|| {
-                let lock = self.quantities.add(format!("switch_{}", self.locks.len() + 1), span, None);
-                self.locks.push((lock, Formula { expr: jump, span }));
-                lock
-            });
-            Some(if *op == Op::Rem {
-                operands[0].clone() - operands[1].clone() * lock.into()
-            } else {
-                lock.into()
-            })
-        })
-    }
-}
-
-/// The jumps found so far, by their printed form.
-#[derive(Default)]
-struct Known {
-    locks: HashMap<String, Var>,
-    conditions: HashSet<String>,
 }
 
 fn is_moving(expr: &Expr, moving: &[bool]) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::plan::Plan;
-use super::{implicit, jacobian};
+use super::{implicit, jacobian, sizes};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
 use crate::emit::print::literal;
@@ -16,10 +16,10 @@ use crate::emit::reactions::switches::{self, Case, EventTable, Switch, with_rule
 use crate::emit::templates;
 use crate::files;
 use crate::model::expr::{Expr, Var};
-use crate::model::reactions::{Formula, Role};
+use crate::model::reactions::Formula;
 
 /// The names that the ODE templates use beside the model's.
-const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST SIZES TIMED DELAYS CONDITIONS
+const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST SIZES SHRINKAGE TIMED DELAYS CONDITIONS
     ANY_MOVES TRIGGER_MOVES ENTRIES PARTIALS SHARES Share ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
     recall present now finite";
 
@@ -45,6 +45,7 @@ struct Page {
     slow: String,
     fast: bool,
     sizes: Vec<String>,
+    shrinkage: String,
     initialise: Vec<String>,
     pasts: Vec<Past>,
     timed: bool,
@@ -128,7 +129,8 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
         slot_count: stored.len() + plan.locks.len(),
         slow: plan.lowered.slow.map_or("SLOTS".to_owned(), |slow| code.slot(slow)),
         fast: network.reactions.iter().any(|reaction| reaction.fast),
-        sizes: sizes(plan)
+        shrinkage: plan.shrinkage.map_or("SLOTS".to_owned(), |factor| code.slot(factor)),
+        sizes: sizes::of_unknowns(plan)
             .chunks(8)
             .map(|line| line.iter().map(|&size| literal(size) + ",").collect::<Vec<_>>().join(" "))
             .collect(),
@@ -173,21 +175,4 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     all.extend(switches::events(code, &|var, value| format!("x[{}] = {value};", code.slot(var)))?);
     all.extend(switches::observe(code, &(0..plan.declared).map(Var).collect::<Vec<_>>())?);
     Ok(all)
-}
-
-/// The absolute tolerance is for numbers near 1. It is tightened for amounts in small compartments,
-/// and for models whose species are all scarce, which it would otherwise not control at all.
-fn sizes(plan: &Plan) -> Vec<f64> {
-    let (quantities, network) = (&plan.quantities, &plan.quantities.network);
-    let at_most_one = |size: f64| if size > 0.0 && size < 1.0 { size.max(1e-100) } else { 1.0 };
-    let changing = network.species.iter().filter(|species| quantities.kind(species.amount) != Kind::Constant);
-    let largest =
-        at_most_one(changing.map(|species| quantities.value(species.symbol()).abs()).fold(0.0, f64::max));
-    let sizes = plan.unknowns.iter().map(|&var| match (network[var].role, network.species_of(var)) {
-        (Role::Amount, Some(species)) if species.only_substance => largest,
-        (Role::Amount, Some(species)) => largest * at_most_one(quantities.value(species.compartment)),
-        (Role::Concentration, _) => largest,
-        _ => at_most_one(quantities.value(var).abs()),
-    });
-    sizes.collect()
 }

@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, Findings, Result, Span, list_names};
 use crate::emit::program::{Method, Scale};
 use crate::emit::reactions::{event_targets, quantities};
 use crate::model::expr::{Expr, Var};
-use crate::model::reactions::{Formula, Law, Network, Reaction, Role, Variable};
+use crate::model::reactions::{Formula, Law, Network, Reaction, Variable};
 
 pub struct Count {
     /// Holds the number of molecules. Without a scale it is the amount itself.
@@ -59,7 +59,7 @@ impl Counts {
                 list.push(Count { var: amount, amount, whole });
             }
         }
-        warn_of_fractions(network, &list, |amount| values[amount.0] * factor, method, findings);
+        warn_of_fractions(network, &list, |amount| values[amount.0] * factor, &varied, method, findings);
 
         let mut counts = Self { list, places: HashMap::new(), changes, scale: None };
         if factor != 1.0 {
@@ -74,17 +74,14 @@ impl Counts {
     }
 
     fn rescale(&mut self, network: &mut Network, factor: f64) {
-        let held = |name: String, span, expr| {
-            let initial = Some(Formula { expr, span });
-            Variable { name, role: Role::Parameter, span, constant: false, initial, law: Law::Held }
-        };
-        let scale = network.add(held("molecules_per_unit".to_owned(), Span::default(), Expr::Number(factor)));
+        let factor = Formula { expr: Expr::Number(factor), span: Span::default() };
+        let scale = network.add_initial("molecules_per_unit".to_owned(), factor);
         let mut renamed = HashMap::new();
         for count in &mut self.list {
             let Variable { name, span, initial, .. } = network[count.amount].clone();
             // A missing initial value stays missing, and keeps the species' name for the message.
-            count.var =
-                network.add(held(format!("{name}_count"), span, Expr::from(count.amount) * scale.into()));
+            let expr = Expr::from(count.amount) * scale.into();
+            count.var = network.add_initial(format!("{name}_count"), Formula { expr, span });
             if initial.is_some() {
                 let expr = Expr::from(count.var) / scale.into();
                 network[count.amount].law = Law::Assigned(Formula { expr, span });
@@ -146,23 +143,35 @@ fn molecules_per_unit(network: &Network, reacts: impl Fn(Var) -> bool) -> Result
     Ok(agreed.unwrap_or(1.0))
 }
 
+pub fn scale_advice(method: Method) -> String {
+    format!(
+        "`{method}` takes amounts as molecule counts; if they are not, pass `--scale N` for N molecules a unit, or `--scale avogadro` to use the model's units"
+    )
+}
+
 fn warn_of_fractions(
     network: &Network,
     counts: &[Count],
     molecules: impl Fn(Var) -> f64,
+    varied: &[bool],
     method: Method,
     findings: &mut Findings,
 ) {
     let names = |counts: &[&Count]| list_names(counts.iter().map(|count| &network[count.amount].name));
     // A concentration times a size may miss a whole number by rounding alone.
     let is_fractional = |x: f64| (x - x.round()).abs() > 1e-12 * x.abs();
-    let rounded: Vec<_> = counts.iter().filter(|c| c.whole && is_fractional(molecules(c.amount))).collect();
+    // Runs report those that vary.
+    let fixed = counts.iter().filter(|count| count.whole && !varied[count.amount.0]);
+    let rounded: Vec<_> = fixed.filter(|count| is_fractional(molecules(count.amount))).collect();
     if let Some(first) = rounded.first() {
         let given = molecules(first.amount);
         findings.push(
-            Diagnostic::warning(format!("fractional initial amounts are rounded to whole molecules: {}", names(&rounded)))
-                .label(network[first.amount].span, format!("{given:?} becomes {}", given.round()))
-                .help(format!("`{method}` takes amounts as molecule counts; if they are not, pass `--scale N` for N molecules a unit, or `--scale avogadro` to use the model's units")),
+            Diagnostic::warning(format!(
+                "fractional initial amounts are rounded to whole molecules: {}",
+                names(&rounded)
+            ))
+            .label(network[first.amount].span, format!("{given:?} becomes {}", given.round()))
+            .help(scale_advice(method)),
         );
     }
     let divided: Vec<_> =

@@ -11,6 +11,8 @@ mod render;
 mod reversible;
 mod support;
 
+pub use counts::scale_advice;
+
 use crate::diagnostic::{Diagnostic, Findings, Result, Source};
 use crate::emit::program::{self, Method, Options, Program};
 use crate::model::expr::Var;

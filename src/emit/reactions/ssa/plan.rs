@@ -7,7 +7,7 @@ use super::leaps::{self, Gap};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Span};
 use crate::emit::program::{Method, Options, Precision};
 use crate::emit::reactions::quantities::{Kind, Quantities};
-use crate::emit::reactions::{default_columns, event_targets};
+use crate::emit::reactions::{default_columns, equalities, event_targets};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::Network;
 
@@ -88,6 +88,7 @@ impl Plan {
         {
             plan.add_channel(channel);
         }
+        equalities::widen(&mut plan.quantities);
         if method == Method::Tau {
             let network = &plan.quantities.network;
             let laws = plan.derived.iter().map(|rate| (&rate.expr, network[rate.var].span));

@@ -12,7 +12,7 @@ use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
 use crate::emit::program::{Method, Precision};
 use crate::emit::reactions::code::{Access, Code, Section};
-use crate::emit::reactions::quantities::Kind;
+use crate::emit::reactions::quantities::{self, Kind};
 use crate::emit::reactions::switches::{self, Case, EventTable, Switch};
 use crate::emit::templates;
 use crate::files;
@@ -20,7 +20,7 @@ use crate::model::expr::{Expr, Var};
 
 /// The names that `ssa.cu.tera` uses beside the model's.
 const TEMPLATE_WORDS: &str = "Slots Term Delta Product ChannelOf product product_of pairs pairs_of refresh
-    timed_rate COUNTS FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS";
+    timed_rate is_fractional COUNTS FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS";
 
 #[derive(Serialize)]
 struct Page {
@@ -160,6 +160,12 @@ fn initialise(plan: &Plan, code: &Code) -> Vec<String> {
         plan.counts.list.iter().map(|count| count.var).chain(plan.values.iter().copied()).collect();
     let mut lines = code.initial_locals(&state, &plan.inputs, "0.0");
     lines.extend(state.iter().map(|&var| store(plan, code, var, code.name(var))));
+    let varied = quantities::varied(&plan.quantities.network, &plan.inputs);
+    let uncertain = plan.counts.list.iter().filter(|count| count.whole && varied[count.var.0]);
+    lines.extend(uncertain.map(|count| {
+        format!("if (is_fractional({})) return {};", code.name(count.var), code.slot(count.var))
+    }));
+    lines.push("return 0;".to_owned());
     lines
 }
 
