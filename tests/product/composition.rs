@@ -66,7 +66,7 @@ fn importing(source: &str) -> String {
 /// The values of `columns` at time 1.
 #[track_caller]
 fn values(xml: &str, columns: &str) -> Vec<f64> {
-    Scratch::with(xml).ssa(&format!("{ONE_STEP} {columns}")).table().rows[1][1..].to_vec()
+    Scratch::with(xml).quick_ssa(&format!("{ONE_STEP} {columns}")).table().rows[1][1..].to_vec()
 }
 
 fn doubler() -> Model {
@@ -146,7 +146,7 @@ fn rate_rules_rates_and_delays_keep_the_submodels_own_units() {
     let own = linked("z", 0.0, &link).parameter("f", 10.0).parameter("t", 2.0);
     let main = composed(own, &submodel("a", "inner", r#"c:timeConversionFactor="t""#, &[]), "");
     let scratch = Scratch::with(file(&main, &[("inner", &plain(inner))], ""));
-    let table = scratch.run(&format!("run model.xml {ONE_STEP} z,a__speed,a__earlier")).table();
+    let table = scratch.quick(&format!("run model.xml {ONE_STEP} z,a__speed,a__earlier")).table();
     for (name, expected) in [("z", 30.0), ("a__speed", 6.0), ("a__earlier", 2.25)] {
         assert!((table.last(name) - expected).abs() < 1e-9, "{name}: {}", table.last(name));
     }
@@ -204,7 +204,7 @@ fn a_replaced_species_is_shared_by_the_reactions_of_both_models() {
         r#"<species id="T" compartment="cell" initialAmount="40" hasOnlySubstanceUnits="true">{link}</species>"#
     );
     let main = composed(Model::default().with("Species", shared), &sub("a", "inner"), "");
-    let output = Scratch::with(file(&main, &[("inner", &inner)], "")).ssa("--end 1 --steps 1");
+    let output = Scratch::with(file(&main, &[("inner", &inner)], "")).quick_ssa("--end 1 --steps 1");
     assert_eq!(output.ok().stdout, "time,T,a__P\n0,40,0\n1,0,40\n");
 }
 
@@ -223,13 +223,13 @@ fn imports_are_read_from_their_own_folders_and_travel_with_a_program() {
     scratch.write("parts/middle.xml", importing("old%20one.xml"));
     scratch.write("parts/old one.xml", old);
     let fault = ["`a__a__J`", "old one.xml:5:1", "200 - 70 * S"];
-    scratch.run("run work/main.xml --method ssa").fails(1, &fault);
+    scratch.quick("run work/main.xml --method ssa").fails(1, &fault);
     scratch.run("generate work/main.xml --method ssa -o program").ok();
     assert!(scratch.read("program/model.cu").contains("line 5 of ../parts/old_one.xml"));
     for folder in ["work", "parts"] {
         std::fs::remove_dir_all(scratch.path(folder)).unwrap();
     }
-    scratch.run("run program").fails(1, &fault);
+    scratch.quick("run program").fails(1, &fault);
     scratch.run("generate program/source/model/main.xml --method ssa -o again").ok();
     assert_eq!(scratch.read("again/model.cu"), scratch.read("program/model.cu"));
 }
@@ -298,4 +298,24 @@ fn runaway_expansion_is_refused() {
     assert!(tower(8, &["a", "b"]).ok().stdout.contains("511 compartments"));
     tower(60, &["a", "b"]).fails(1, &["limit of 100000 submodels"]);
     tower(101, &["a"]).fails(1, &["limit of 100"]);
+}
+
+#[test]
+fn a_species_takes_the_nearest_conversion_factor() {
+    let maker = |own: Model| own.species("S", 0.0).reaction("J", "-> S", "1");
+    let with = |factor| Model::default().attributes(r#"conversionFactor="f""#).parameter("f", factor);
+    let own = maker(with(3.0).parameter("g", 5.0))
+        .species_with("T", r#"initialAmount="0" conversionFactor="g""#)
+        .reaction("K", "-> T", "1");
+    let middle = composed(maker(with(7.0)), &sub("in", "bare"), "");
+    let submodels = sub("a", "bare") + &sub("b", "own") + &sub("c", "middle") + &sub("d", "own");
+    let link = replaces("d", r#"c:idRef="S""#, "");
+    let shared = format!(r#"<species id="U" compartment="cell" initialAmount="0">{link}</species>"#);
+    let main = composed(with(2.0).with("Species", shared), &submodels, "");
+    let definitions =
+        [("bare", &plain(maker(Model::default()))[..]), ("own", &plain(own)), ("middle", &middle)];
+    let output = Scratch::with(file(&main, &definitions, ""))
+        .quick_ode(&format!("{ONE_STEP} a__S,b__S,b__T,c__in__S,U"));
+    let row = &output.table().rows[1];
+    assert!(row[1..].iter().zip([2.0, 3.0, 5.0, 7.0, 2.0]).all(|(a, b)| (a - b).abs() < 1e-12), "{row:?}");
 }

@@ -11,14 +11,14 @@ const COUNT: &[(&str, &str)] = &[("n", "(plus n 1)"), ("at", "time")];
 #[test]
 fn an_event_on_a_sample_time_gives_one_row_with_the_values_after_it() {
     let model = Model::default().species("A", 7.0).event(when("set", "(geq time 0.3)", &[("A", "50")]));
-    let output = model.event(when("last", "(geq time 0.5)", &[("A", "1")])).ssa("--end 0.5 --dt 0.1");
+    let output = model.event(when("last", "(geq time 0.5)", &[("A", "1")])).quick_ssa("--end 0.5 --dt 0.1");
     assert_eq!(output.ok().stdout, "time,A\n0,7\n0.1,7\n0.2,7\n0.3,50\n0.4,50\n0.5,1\n");
 }
 
 #[test]
 fn a_delay_that_rounds_past_a_row_still_shows_in_it() {
     let model = counter().event(Event { delay: "0.2", ..when("late", "(geq time 0.1)", COUNT) });
-    assert_eq!(model.ssa("--end 0.4 --dt 0.1").table().column("n"), [0.0, 0.0, 0.0, 1.0, 1.0]);
+    assert_eq!(model.quick_ssa("--end 0.4 --dt 0.1").table().column("n"), [0.0, 0.0, 0.0, 1.0, 1.0]);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn triggers_of_any_form_in_time_are_located_exactly() {
         ("(lt (exp (minus time)) 0.001)", 1.0, 1000f64.ln()),
     ];
     for (trigger, times, last) in cases {
-        let table = counter().event(when("tick", trigger, COUNT)).ssa("--end 10 --steps 1").table();
+        let table = counter().event(when("tick", trigger, COUNT)).quick_ssa("--end 10 --steps 1").table();
         assert_eq!(table.last("n"), times, "{trigger}");
         assert!((table.last("at") - last).abs() < 1e-12, "{trigger}: {}", table.last("at"));
     }
@@ -58,7 +58,7 @@ fn a_trigger_on_a_count_fires_with_the_firing_that_crosses_it() {
     let model = model.event(when("reset", "(geq A 5)", &[("A", "0"), ("n", "(plus n 1)")]));
     let table = model
         .rule("made", "(plus A (times 5 n))")
-        .ssa("--end 2 --steps 200 --runs 20 --each --select A,made")
+        .quick_ssa("--end 2 --steps 200 --runs 20 --each --select A,made")
         .table();
     assert_eq!(table.column("A").into_iter().fold(0.0, f64::max), 4.0);
     assert!(table.column("made").chunks(201).all(|run| run.is_sorted() && run[200] > 50.0));
@@ -96,14 +96,14 @@ fn assignments_replace_and_are_all_evaluated_first() {
         "true",
         &[("A", "B"), ("B", "A")],
     ));
-    assert_eq!(model.ssa("--end 1 --steps 1").table().rows, [[0.0, 2.0, 1.0], [1.0, 2.0, 1.0]]);
+    assert_eq!(model.quick_ssa("--end 1 --steps 1").table().rows, [[0.0, 2.0, 1.0], [1.0, 2.0, 1.0]]);
 }
 
 #[test]
 fn a_trigger_that_starts_true_waits_to_turn_true() {
     let model =
         counter().event(Event { initially: true, ..when("tick", "(or (lt time 1) (gt time 2))", COUNT) });
-    assert_eq!(model.ssa("--end 3 --steps 2").table().column("n"), [0.0, 0.0, 1.0]);
+    assert_eq!(model.quick_ssa("--end 3 --steps 2").table().column("n"), [0.0, 0.0, 1.0]);
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn delayed_events_keep_or_refresh_their_values_and_may_lapse() {
     let model = model.event(Event { late_values: true, ..delayed("b", &[("late", "time")]) });
     let model = model.event(Event { lapses: true, ..delayed("c", &[("lapsed", "time")]) });
     assert_eq!(
-        model.ssa("--start 3.9 --end 4 --steps 1").table().rows,
+        model.quick_ssa("--start 3.9 --end 4 --steps 1").table().rows,
         [[3.9, 0.0, 0.0, 0.0], [4.0, 1.0, 4.0, 0.0]]
     );
 }
@@ -129,7 +129,7 @@ fn many_instances_of_a_delayed_event_can_wait_at_once() {
         &[("A", "0")],
     ));
     let model = model.event(Event { delay: "10", late_values: true, ..when("count", "(gt A 0)", COUNT) });
-    let table = model.ssa("--end 12 --steps 6 --runs 100 --select n").table();
+    let table = model.quick_ssa("--end 12 --steps 6 --runs 100 --select n").table();
     table.assert_mean("n", 100, |t| (50.0 * (t - 10.0).max(0.0), 50.0 * (t - 10.0).max(0.0)));
 }
 
@@ -140,7 +140,7 @@ fn priorities_order_simultaneous_events_and_ties_are_fair() {
     let model = model.event(digit("high", "9", &[("n", "(plus (times 10 n) 2)")]));
     // Lowest at first, but the priority is worked out again after each event.
     let model = model.event(digit("rising", "n", &[("n", "(plus (times 10 n) 3)")]));
-    assert_eq!(model.ssa("--end 1 --steps 1").table().last("n"), 231.0);
+    assert_eq!(model.quick_ssa("--end 1 --steps 1").table().last("n"), 231.0);
 
     let tied = counter()
         .event(digit("a", "1", &[("n", "0")]))
@@ -165,30 +165,30 @@ fn an_event_that_changes_a_rate_constant_or_a_volume_changes_the_propensity() {
         let p = (-(t - 1.0).clamp(0.0, 1.0) - (t - 2.0).max(0.0) / 4.0).exp();
         (100.0 * p, 100.0 * p * (1.0 - p))
     });
-    model.ssa("--precision single").fails(1, &["single precision would round `k`"]);
+    model.quick_ssa("--precision single").fails(1, &["single precision would round `k`"]);
 }
 
 #[test]
 fn faults_of_events_are_named() {
     let seesaw =
         counter().event(when("up", "(eq n 0)", &[("n", "1")])).event(when("down", "(eq n 1)", &[("n", "0")]));
-    seesaw.ssa("").fails(1, &["event `up`", "at one instant"]);
+    seesaw.quick_ssa("").fails(1, &["event `up`", "at one instant"]);
     counter()
         .event(Event { delay: "-1", ..when("back", "(geq time 2)", COUNT) })
-        .ssa("")
+        .quick_ssa("")
         .fails(1, &["time 2", "delay of event `back` is -1"]);
     counter()
         .event(Event { priority: "notanumber", ..when("odd", "true", COUNT) })
-        .ssa("")
+        .quick_ssa("")
         .fails(1, &["priority of event `odd`"]);
     counter()
         .event(when("never", "(gt (minus time time) 0)", COUNT))
-        .ssa("")
+        .quick_ssa("")
         .fails(1, &["trigger of event `never`"]);
     let owing = Model::default().species("A", 1.0).reaction("decay", "A ->", "A").event(when(
         "owe",
         "true",
         &[("A", "-3")],
     ));
-    owing.ssa("").fails(1, &["species `A` is -3"]);
+    owing.quick_ssa("").fails(1, &["species `A` is -3"]);
 }

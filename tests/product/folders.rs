@@ -14,10 +14,10 @@ fn generated(options: &str) -> Scratch {
 #[test]
 fn a_folder_runs_like_its_model_and_without_it() {
     let scratch = generated("");
-    let expected = scratch.ssa("--runs 20 --select A,[A]").stdout;
+    let expected = scratch.quick_ssa("--runs 20 --select A,[A]").stdout;
     std::fs::remove_file(scratch.path("model.xml")).unwrap();
     std::fs::rename(scratch.path("generated/model"), scratch.path("moved")).unwrap();
-    assert_eq!(scratch.run("run moved --seed 1 --runs 20 --select A,[A]").ok().stdout, expected);
+    assert_eq!(scratch.quick("run moved --seed 1 --runs 20 --select A,[A]").ok().stdout, expected);
     assert!(scratch.read("moved/program.json").contains("\"format\": 1"));
     scratch.run("generate moved/source/model.xml --method ssa -o again").ok();
     assert_eq!(scratch.read("again/model.cu"), scratch.read("moved/model.cu"));
@@ -30,7 +30,7 @@ fn hand_edits_run_and_are_not_overwritten() {
     scratch.run("generate model.xml --method ssa").ok();
     scratch.edit("generated/model/model.cu", "0.123456789012345", "0.0");
     scratch.edit("generated/model/model.cu", "start = 30.0", "start = 4.0");
-    assert_eq!(scratch.run("run generated/model --steps 1").ok().stdout, "time,A\n0,8\n10,8\n");
+    assert_eq!(scratch.quick("run generated/model --steps 1").ok().stdout, "time,A\n0,8\n10,8\n");
     scratch.run("generate model.xml --method ssa").fails(1, &["hand edits in `model.cu`", "--force"]);
     assert!(scratch.read("generated/model/model.cu").contains("start = 4.0"));
     scratch.run("generate model.xml --method ssa --force").ok();
@@ -42,7 +42,7 @@ fn a_wrong_edit_is_an_error_and_never_a_wrong_number() {
     let edited = |from, to| {
         let scratch = generated("");
         scratch.edit("generated/model/model.cu", from, to);
-        scratch.run("run generated/model --runs 2 --seed 1 --end 200")
+        scratch.quick("run generated/model --runs 2 --seed 1 --end 200")
     };
     edited("0.123456789012345", "oops").fails(1, &["model.cu:", "oops"]);
     edited("0.123456789012345", "-1.0").fails(1, &["a_rate_constant_is_negative"]);
@@ -53,11 +53,11 @@ fn a_wrong_edit_is_an_error_and_never_a_wrong_number() {
 #[test]
 fn varied_values_are_inputs_and_others_are_refused_by_name() {
     let scratch = generated("--vary k,start");
-    let table = scratch.run("run generated/model --steps 1 --set k=0 --set start=6").table();
+    let table = scratch.quick("run generated/model --steps 1 --set k=0 --set start=6").table();
     assert_eq!(table.column("A"), [12.0, 12.0]);
-    assert_eq!(scratch.run("run generated/model --seed 1").ok().stdout, scratch.ssa("").stdout);
-    scratch.run("run generated/model --set A=3").fails(1, &["`A` is not an input", "--vary A"]);
-    scratch.run("run generated/model --precision single").fails(2, &["--precision"]);
+    assert_eq!(scratch.quick("run generated/model --seed 1").ok().stdout, scratch.quick_ssa("").stdout);
+    scratch.quick("run generated/model --set A=3").fails(1, &["`A` is not an input", "--vary A"]);
+    scratch.quick("run generated/model --precision single").fails(2, &["--precision"]);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn edited_rates_are_never_paired_with_the_old_jacobian() {
         let scratch = generated("");
         scratch.run(&format!("generate model.xml --method {method}")).ok();
         scratch.edit("generated/model/model.cu", "= k * A;", "= 2 * A;");
-        scratch.run("run generated/model --end 2")
+        scratch.quick("run generated/model --end 2")
     };
     edited("ode")
         .says(&["only explicit steps"])
@@ -78,9 +78,9 @@ fn edited_rates_are_never_paired_with_the_old_jacobian() {
 #[test]
 fn foreign_folders_are_refused() {
     let scratch = generated("");
-    scratch.run("run generated").fails(1, &["no program.json"]);
+    scratch.quick("run generated").fails(1, &["no program.json"]);
     scratch.edit("generated/model/program.json", "\"format\": 1", "\"format\": 999");
-    scratch.run("run generated/model").fails(1, &["format 999"]);
+    scratch.quick("run generated/model").fails(1, &["format 999"]);
     scratch.write("generated/model/program.json", "{");
-    scratch.run("run generated/model").fails(1, &["damaged"]);
+    scratch.quick("run generated/model").fails(1, &["damaged"]);
 }

@@ -34,10 +34,10 @@ fn parquet_holds_the_same_table_as_csv() {
         ("--sweep k=-1:1:2", 1),
     ] {
         let run = format!("run model.xml --method ssa --seed 1 {options}");
-        let output = scratch.run(&format!("{run} -o table.parquet"));
+        let output = scratch.quick(&format!("{run} -o table.parquet"));
         assert_eq!((output.status, &output.stdout[..]), (Some(status), ""), "{}", output.stderr);
         // As text, so that NaN equals NaN.
-        let expected = format!("{:?}", Table::parse(&scratch.run(&run).stdout));
+        let expected = format!("{:?}", Table::parse(&scratch.quick(&run).stdout));
         assert_eq!(format!("{:?}", read(&scratch, "table.parquet")), expected);
     }
 }
@@ -45,7 +45,7 @@ fn parquet_holds_the_same_table_as_csv() {
 #[test]
 fn a_repeated_column_gets_a_name_of_its_own() {
     let scratch = decay();
-    scratch.run("run model.xml --method ssa --select A,A -o table.PARQUET").ok();
+    scratch.quick("run model.xml --method ssa --select A,A -o table.PARQUET").ok();
     assert_eq!(read(&scratch, "table.PARQUET").header, ["time", "A", "A_"]);
 }
 
@@ -53,7 +53,7 @@ fn a_repeated_column_gets_a_name_of_its_own() {
 fn a_failed_run_leaves_the_older_file() {
     let scratch = decay();
     scratch.write("table.parquet", "older");
-    scratch.run("run model.xml --method ssa --set k=-1 -o table.parquet").fails(1, &["`decay`"]);
+    scratch.quick("run model.xml --method ssa --set k=-1 -o table.parquet").fails(1, &["`decay`"]);
     assert_eq!(scratch.read("table.parquet"), "older");
     assert_eq!(scratch.files(""), ["model.xml", "table.parquet"]);
 }

@@ -77,7 +77,7 @@ fn all_of_mathml_is_right_when_generating_and_when_running() {
             .iter()
             .enumerate()
             .fold(model, |model, (i, (formula, _))| model.rule(&format!("f{i}"), formula));
-        let table = model.ssa("--start 0.5 --end 1 --steps 1").table();
+        let table = model.quick_ssa("--start 0.5 --end 1 --steps 1").table();
         for (i, (formula, expected)) in FORMULAS.iter().enumerate() {
             let found = table.column(&format!("f{i}"))[0];
             assert!((found - expected).abs() < 1e-14, "{formula} with x = {x} is {found}");
@@ -98,7 +98,7 @@ fn numbers_keep_every_digit_in_every_notation() {
         .enumerate()
         .fold(model.xml(), |xml, (i, number)| xml.replace(&format!("<cn>99{i}</cn>"), number));
     assert_eq!(
-        Scratch::with(xml).ssa("--steps 1").table().rows[0][1..],
+        Scratch::with(xml).quick_ssa("--steps 1").table().rows[0][1..],
         [1.1e-30, 1.0 / 3.0, 0.12345678901234568]
     );
 }
@@ -114,11 +114,11 @@ fn initial_assignments_and_rules_are_ordered_by_need() {
         .initially("cell", "double")
         .rule("double", "(times 2 k)")
         .parameter("k", 2.5);
-    assert_eq!(model.ssa("--select A,[A],B,[B]").table().rows[0][1..], [15.0, 3.0, 30.0, 6.0]);
-    assert_eq!(model.ssa("--select A,B --set k=5 --set [A]=1").table().rows[0][1..], [10.0, 20.0]);
-    assert_eq!(model.ssa("--select [A],B --set A=10").table().rows[0][1..], [2.0, 20.0]);
-    model.ssa("--set double=1").fails(2, &["`double` is set by an assignment rule"]);
-    model.ssa("--set nothing=1").fails(2, &["no `nothing`"]);
+    assert_eq!(model.quick_ssa("--select A,[A],B,[B]").table().rows[0][1..], [15.0, 3.0, 30.0, 6.0]);
+    assert_eq!(model.quick_ssa("--select A,B --set k=5 --set [A]=1").table().rows[0][1..], [10.0, 20.0]);
+    assert_eq!(model.quick_ssa("--select [A],B --set A=10").table().rows[0][1..], [2.0, 20.0]);
+    model.quick_ssa("--set double=1").fails(2, &["`double` is set by an assignment rule"]);
+    model.quick_ssa("--set nothing=1").fails(2, &["no `nothing`"]);
 }
 
 #[test]
@@ -137,12 +137,12 @@ fn local_parameters_boundary_species_and_conversion_factors_apply() {
     let local =
         r#"<listOfLocalParameters><localParameter id="k" value="4"/></listOfLocalParameters></kineticLaw>"#;
     let scratch = Scratch::with(model.xml().replace("</kineticLaw>", local));
-    let table = scratch.ssa("--steps 2 --runs 2000 --select A,B,fuel").table();
+    let table = scratch.quick_ssa("--steps 2 --runs 2000 --select A,B,fuel").table();
     table.assert_mean("A", 2000, |t| (8.0 * t, 16.0 * t));
     assert_eq!((table.last("B-mean") / table.last("A-mean") * 1e9).round(), 3e9);
     assert_eq!(table.last("fuel-mean"), 1.0);
     assert_eq!(
-        scratch.ssa("--steps 2 --runs 2 --select A,B,fuel --set burn.k=0").table().last("A-mean"),
+        scratch.quick_ssa("--steps 2 --runs 2 --select A,B,fuel --set burn.k=0").table().last("A-mean"),
         0.0
     );
 }
@@ -161,7 +161,7 @@ fn level_1_has_its_own_spellings_and_precedence() {
           <kineticLaw formula="k * A * (A - 1)"><listOfParameters><parameter name="k" value="9"/></listOfParameters></kineticLaw>
         </reaction></listOfReactions></model></sbml>"#,
     );
-    let output = scratch.ssa("--steps 1 --select A,p,q");
+    let output = scratch.quick_ssa("--steps 1 --select A,p,q");
     assert_eq!(output.says(&["3 reaction events"]).table().rows[1], [10.0, 0.0, 57.0, 21.0]);
 }
 
@@ -212,8 +212,8 @@ fn other_invalid_models_are_named_for_what_is_wrong() {
         Scratch::with(xml).run("check model.xml").fails(1, &[message, "model.xml:"]);
     }
     let unset = Scratch::with(changed(r#"value="1.0""#, ""));
-    unset.ssa("").fails(1, &["parameter `k` has no initial value"]);
-    unset.ssa("--set k=1").ok();
+    unset.quick_ssa("").fails(1, &["parameter `k` has no initial value"]);
+    unset.quick_ssa("--set k=1").ok();
 }
 
 #[test]
@@ -247,4 +247,55 @@ fn files_are_read_as_people_save_them() {
     for bytes in variants {
         assert_eq!(Scratch::with(bytes).run("check model.xml").ok().stdout, expected);
     }
+}
+
+#[test]
+fn missing_amounts_stoichiometries_and_sizes_are_assumed_with_a_warning() {
+    let model = (Model::default().with("Compartments", r#"<compartment id="cell"/>"#))
+        .species_with("A", r#"hasOnlySubstanceUnits="true""#)
+        .reaction("make", "-> A", "(times 3 cell)");
+    let scratch = Scratch::with(model.xml().replace(r#"stoichiometry="1""#, r#"id="yield""#));
+    let output = scratch.quick_ode("");
+    output.says(&["starts at 0: `A`", "starts at 1: `yield`", "`cell` has no size"]);
+    output.table().assert_follows("A", 1e-12, |t| 3.0 * t);
+    let given = scratch.quick_ode("--set A=5 --set yield=2");
+    given.table().assert_follows("A", 1e-12, |t| 5.0 + 6.0 * t);
+    assert!(!given.stderr.contains("starts at"));
+}
+
+#[test]
+fn the_mathml_and_annotations_of_converters_are_understood() {
+    let annotated = |id: &str, element: &str, page: &str, lambda: &str| {
+        let namespace = format!("http://sbml.org/annotations/{element}");
+        let meaning =
+            format!(r#"<{element} xmlns="{namespace}" definition="http://en.wikipedia.org/wiki/{page}"/>"#);
+        format!(
+            r#"<functionDefinition id="{id}"><annotation>{meaning}</annotation>{}</functionDefinition>"#,
+            math(lambda)
+        )
+    };
+    let uniform = |id, body| {
+        annotated(
+            id,
+            "distribution",
+            "Uniform_distribution_(continuous)",
+            &format!("(lambda (bvar a) (bvar b) {body})"),
+        )
+    };
+    let functions = annotated("slope", "symbols", "Derivative", "(lambda (bvar x) notanumber)")
+        + &uniform("draw", "notanumber")
+        + &uniform("middle", "(divide (plus a b) 2)");
+    let model = (Model::default().with("FunctionDefinitions", functions).integrated("y", 0.0, "7"))
+        .rule("a", "(@slope y)")
+        .rule("b", "(@middle 1 3)")
+        .rule("c", "(plus (root 3 8) (log 2 8) (lt 5))")
+        .rule("d", "(piecewise (otherwise 99))")
+        .parameter("e", 0.0)
+        .initially("e", "(@draw 4 5)");
+    let xml = (model.xml().replace("<piecewise>", "<apply><piecewise>"))
+        .replace("</piecewise>", "</piecewise></apply>")
+        .replace("<cn>99", r#"<cn type="e-notation">99"#);
+    let output = Scratch::with(xml).quick_ode("--select a,b,c,d,e");
+    let row = &output.says(&["its own formula is used"]).table().rows[0];
+    assert!(row[1..5] == [7.0, 2.0, 6.0, 99.0] && row[5] > 4.0 && row[5] < 5.0, "{row:?}");
 }

@@ -54,7 +54,8 @@ fn ids_that_are_prefixes_or_keywords_stay_apart() {
             &format!("(times {id} (gt {id} {n}))"),
         )
     });
-    let table = model.attributes(r#"name="a */ title \&#10;#error ??/""#).ssa("--end 100 --steps 1").table();
+    let table =
+        model.attributes(r#"name="a */ title \&#10;#error ??/""#).quick_ssa("--end 100 --steps 1").table();
     assert_eq!(table.rows[1][1..], (1..=26).map(f64::from).collect::<Vec<_>>());
     assert!(table.header.contains(&"run_".to_owned()));
 }
@@ -77,7 +78,7 @@ fn an_oscillating_rate_reached_through_a_rule_is_exact() {
 fn a_brief_pulse_is_not_stepped_over() {
     let model = source("(piecewise (piece 2e7 (and (gt time 700) (lt time 700.000001))) (otherwise 0))");
     model
-        .ssa("--end 1000 --steps 1 --runs 2000")
+        .quick_ssa("--end 1000 --steps 1 --runs 2000")
         .table()
         .assert_mean("A", 2000, |t| poisson(if t > 0.0 { 20.0 } else { 0.0 }));
 }
@@ -129,13 +130,13 @@ fn a_reversible_law_that_does_not_split_is_refused_by_name() {
         "A <-> B",
         "(ln (divide A B))",
     );
-    model.ssa("").fails(1, &["reversible reaction `linlog`", "model.xml:"]);
+    model.quick_ssa("").fails(1, &["reversible reaction `linlog`", "model.xml:"]);
 }
 
 #[test]
 fn a_reaction_without_its_reactants_does_not_fire() {
     let model = Model::default().species("A", 5.0).species("B", 3.0).reaction("drain", "A ->", "7");
-    let output = model.reaction("square", "2 B ->", "(times B B)").ssa("--end 100 --steps 1 --runs 50");
+    let output = model.reaction("square", "2 B ->", "(times B B)").quick_ssa("--end 100 --steps 1 --runs 50");
     assert_eq!(
         output.says(&["warning", "`drain` and `square`"]).table().rows[1],
         [100.0, 0.0, 0.0, 1.0, 0.0]
@@ -157,20 +158,19 @@ fn a_faulty_propensity_names_the_reaction_the_run_and_the_time() {
     ];
     for (law, when, fault) in cases {
         let model = Model::default().species("A", 0.0).species("B", 9.0).reaction("harmless", "B ->", "B");
-        let runs = if law == "1e100" { "" } else { "--runs 20" };
-        model
-            .reaction("culprit", "-> A", law)
-            .ssa(&format!("--end 50 {runs}"))
-            .fails(1, &["`culprit`", when, fault, "model.xml:"]);
+        let model = model.reaction("culprit", "-> A", law);
+        let output =
+            if law == "1e100" { model.ssa("--end 50") } else { model.quick_ssa("--end 50 --runs 20") };
+        output.fails(1, &["`culprit`", when, fault, "model.xml:"]);
     }
 }
 
 #[test]
 fn a_count_that_outgrows_its_precision_is_an_error() {
     let grow = |from: f64| Model::default().species("A", from).reaction("make", "-> A", "100");
-    grow(16_777_200.0).ssa("--precision single").fails(1, &["species `A` overflows"]);
-    grow(2f64.powi(53) - 16.0).ssa("").fails(1, &["species `A` overflows"]);
-    assert!(grow(16_777_200.0).ssa("").table().last("A") > 16_778_000.0);
+    grow(16_777_200.0).quick_ssa("--precision single").fails(1, &["species `A` overflows"]);
+    grow(2f64.powi(53) - 16.0).quick_ssa("").fails(1, &["species `A` overflows"]);
+    assert!(grow(16_777_200.0).quick_ssa("").table().last("A") > 16_778_000.0);
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn rare_reactions_are_seen_beside_fast_ones() {
 fn fractional_amounts_are_rounded_with_a_warning_that_offers_a_scale() {
     let model = Model::default().species("A", 2.6).reaction("decay", "A ->", "A");
     assert_eq!(
-        model.ssa("").says(&["warning: fractional", "2.6 becomes 3", "--scale"]).table().rows[0],
+        model.quick_ssa("").says(&["warning: fractional", "2.6 becomes 3", "--scale"]).table().rows[0],
         [0.0, 3.0]
     );
 }
@@ -209,8 +209,8 @@ fn avogadros_number_follows_the_models_units() {
     let scratch =
         Scratch::with(model.clone().attributes(r#"substanceUnits="zmol" extentUnits="zmol""#).xml());
     // A zeptomole is 602.2 molecules, and each decays once.
-    scratch.ssa("--scale avogadro --end 100").says(&["602 reaction events"]);
-    model.ssa("--scale avogadro").fails(1, &["the units of species `A`"]);
+    scratch.quick_ssa("--scale avogadro --end 100").says(&["602 reaction events"]);
+    model.quick_ssa("--scale avogadro").fails(1, &["the units of species `A`"]);
 }
 
 #[test]
@@ -225,6 +225,6 @@ fn what_has_no_stochastic_meaning_is_refused_by_name_all_at_once() {
     let scratch = Scratch::with(model.xml().replace("reversible=", "fast=\"true\" reversible="));
     scratch.run("check model.xml").ok();
     scratch
-        .ssa("")
+        .quick_ssa("")
         .fails(1, &["rate rule for `p`", "algebraic rule", "`delay`", "`rateOf`", "fast reaction `make`"]);
 }

@@ -174,7 +174,7 @@ fn semantic_cases_of_rules_and_events_alone_pass() {
             .models()
             .last()
             .unwrap()
-            .run(&format!("run model.xml --method ssa --seed 1 {}", case.options()));
+            .quick(&format!("run model.xml --method ssa --seed 1 {}", case.options()));
         case.fault(&output)
     });
     assert_eq!(failed.collect::<Vec<_>>(), [""; 0]);
@@ -220,14 +220,12 @@ fn every_time_course_of_core_and_comp_passes() {
     cases.retain(|case| !oldest || case.files().len() > 1);
     let device = std::env::var("CYTOFORGE_TEST_DEVICE").unwrap_or("cpu".to_owned());
     let failed = cases.par_iter().filter_map(|case| {
-        let mut run = scratch.command(&format!(
+        let mut run = scratch.quick_command(&format!(
             "run --seed 1 --rtol 1e-10 --atol 1e-18 --threads 1 --device {device} {}",
             case.options()
         ));
         let files = case.files();
-        run.arg(&files[if oldest { 0 } else { files.len() - 1 }])
-            .env("CXXFLAGS", "-O0")
-            .env("CYTOFORGE_CACHE", "cache");
+        run.arg(&files[if oldest { 0 } else { files.len() - 1 }]).env("CYTOFORGE_CACHE", "cache");
         case.fault(&Output::of(&mut run)).inspect(|fault| println!("{fault}"))
     });
     let failed: Vec<_> = failed.collect();
@@ -264,7 +262,7 @@ fn the_distrib_cases_pass_the_suites_own_test() {
         let misses = |seed| {
             let run = |more| {
                 model
-                    .run(&format!(
+                    .quick(&format!(
                         "run model.xml {} --runs 2000 --seed {seed} --device {device} {more}",
                         case.options()
                     ))

@@ -10,7 +10,7 @@ fn decay() -> Scratch {
 
 /// The values of `k`, as the table spells them.
 fn grid(range: &str) -> Vec<String> {
-    let output = decay().ssa(&format!("--set n=0 --sweep k={range} --steps 1"));
+    let output = decay().quick_ssa(&format!("--set n=0 --sweep k={range} --steps 1"));
     output.ok().stdout.lines().skip(1).step_by(2).map(|line| line.split(',').next().unwrap().into()).collect()
 }
 
@@ -47,22 +47,23 @@ fn a_set_gives_what_it_gives_alone() {
     for (method, options) in
         [("ssa", "--set n=30 --each"), ("ssa", "--set n=30"), ("tau", "--set n=1e6 --each")]
     {
-        let run =
-            |more: &str| scratch.stochastic(method, &format!("--end 1 --steps 3 --runs 5 {options} {more}"));
+        let run = |more: &str| {
+            scratch.quick_stochastic(method, &format!("--end 1 --steps 3 --runs 5 {options} {more}"))
+        };
         let (all, alone) = (run("--sweep k=1:4:4").table(), run("--sweep k=3:3:1").table());
         assert_eq!(all.rows.into_iter().filter(|row| row[0] == 3.0).collect::<Vec<_>>(), alone.rows);
     }
-    let swept = scratch.ssa("--sweep k=1:2:2 --runs 3 --each --end 1").table();
+    let swept = scratch.quick_ssa("--sweep k=1:2:2 --runs 3 --each --end 1").table();
     assert_eq!(swept.header, ["k", "run", "time", "A"]);
     assert_eq!(
         swept.column("A")[303..],
-        scratch.ssa("--set k=2 --runs 3 --each --end 1").table().column("A")
+        scratch.quick_ssa("--set k=2 --runs 3 --each --end 1").table().column("A")
     );
 }
 
 #[test]
 fn what_is_swept_and_reported_has_two_headings() {
-    let table = decay().ssa("--sweep A=3:4:2 --end 100 --steps 1").table();
+    let table = decay().quick_ssa("--sweep A=3:4:2 --end 100 --steps 1").table();
     assert_eq!(table.header, ["A-set", "time", "A"]);
     assert_eq!(table.column("A"), [3.0, 0.0, 4.0, 0.0]);
 }
@@ -72,9 +73,9 @@ fn other_values_need_no_new_compiling() {
     let scratch = decay();
     let compiled = |range: &str| {
         let mut command =
-            scratch.command(&format!("run model.xml --method ssa --layout scalar --sweep k={range}"));
+            scratch.quick_command(&format!("run model.xml --method ssa --layout scalar --sweep k={range}"));
         assert!(command.env("CYTOFORGE_CACHE", scratch.path("cache")).output().unwrap().status.success());
-        scratch.files("cache")
+        scratch.files("cache/compiled")
     };
     assert_eq!(compiled("1:2:3"), compiled("5:9:4"));
 }
@@ -122,7 +123,7 @@ fn sets_that_fail_are_named_and_the_others_are_kept() {
 
 #[test]
 fn a_failed_set_does_not_wait_for_its_other_runs() {
-    let output = decay().ssa("--sweep k=-2:-1:2 --runs 2000000000 --steps 1");
+    let output = decay().quick_ssa("--sweep k=-2:-1:2 --runs 2000000000 --steps 1");
     assert_eq!(output.says(&["2 of 2 parameter sets failed"]).status, Some(1));
 }
 
@@ -130,8 +131,11 @@ fn a_failed_set_does_not_wait_for_its_other_runs() {
 fn a_folder_sweeps_its_inputs_and_refuses_others_by_name() {
     let scratch = decay();
     scratch.run("generate model.xml --method ssa --vary k,n -o program").ok();
-    let options = "--sweep k=1:2:2 --set n=4 --seed 1 --device cpu";
-    assert_eq!(scratch.run(&format!("run program {options}")).ok().stdout, scratch.ssa(options).ok().stdout);
+    let options = "--sweep k=1:2:2 --set n=4 --device cpu";
+    assert_eq!(
+        scratch.quick(&format!("run program --seed 1 {options}")).ok().stdout,
+        scratch.quick_ssa(options).ok().stdout
+    );
     scratch.run("run program --sweep A=1:2:2").fails(1, &["--sweep: `A` is not an input", "--vary A"]);
 }
 
@@ -153,7 +157,7 @@ fn wrong_sweeps_are_refused() {
         ("--sweep A=1:2:2 --sweep [A]=1:2:2", "the same initial value"),
         ("--sweep k=1:2:1000000000 --sweep n=1:2:1000000000", "limit"),
     ] {
-        scratch.ssa(options).fails(2, &[words]);
+        scratch.quick_ssa(options).fails(2, &[words]);
     }
 }
 
@@ -162,7 +166,7 @@ fn tables_of_sets_are_read_as_people_save_them() {
     let scratch = decay();
     let run = |bytes: &[u8]| {
         scratch.write("sets.csv", bytes);
-        scratch.ssa("--params sets.csv --end 1 --steps 1").ok().stdout.clone()
+        scratch.quick_ssa("--params sets.csv --end 1 --steps 1").ok().stdout.clone()
     };
     let plain = run(b"k,n\n0.5,10\n1.125,2000\n");
     assert_eq!(Table::parse(&plain).rows[2], [1.125, 2000.0, 0.0, 4000.0]);
@@ -181,7 +185,7 @@ fn tables_of_sets_are_read_as_people_save_them() {
         assert_eq!(run(text.as_bytes()), plain, "{text}");
     }
     scratch.write("sets.csv", "n\n1\n2\n");
-    let crossed = scratch.ssa("--sweep k=3:4:2 --params sets.csv --steps 1").table();
+    let crossed = scratch.quick_ssa("--sweep k=3:4:2 --params sets.csv --steps 1").table();
     assert_eq!(crossed.header[..2], ["n", "k"]);
     assert_eq!(crossed.column("k"), [3.0, 3.0, 4.0, 4.0, 3.0, 3.0, 4.0, 4.0]);
 }
@@ -206,6 +210,6 @@ fn a_table_that_is_faulty_or_ambiguous_is_refused_at_its_line() {
         ("k,n\n", "no row of names with numbers below it"),
     ] {
         scratch.write("sets.csv", text);
-        scratch.ssa("--params sets.csv").fails(1, &["sets.csv", words]);
+        scratch.quick_ssa("--params sets.csv").fails(1, &["sets.csv", words]);
     }
 }

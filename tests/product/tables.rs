@@ -10,7 +10,7 @@ fn decay() -> Model {
 fn rows_fall_on_the_decimal_times_asked_for() {
     let times = |options| {
         decay()
-            .ssa(options)
+            .quick_ssa(options)
             .ok()
             .stdout
             .lines()
@@ -27,17 +27,17 @@ fn rows_fall_on_the_decimal_times_asked_for() {
 
 #[test]
 fn headers_follow_the_kind_of_table() {
-    let header = |options| decay().parameter("step", 1.0).ssa(options).table().header.join(",");
+    let header = |options| decay().parameter("step", 1.0).quick_ssa(options).table().header.join(",");
     assert_eq!(header(""), "time,A");
     assert_eq!(header("--runs 2"), "time,A-mean,A-sd");
     assert_eq!(header("--each"), "run,time,A");
     assert_eq!(header("--select step,[A] --select A"), "time,step_,[A],A");
-    decay().ssa("--select A,B,[k]").fails(2, &["no `B` and `[k]`"]);
+    decay().quick_ssa("--select A,B,[k]").fails(2, &["no `B` and `[k]`"]);
 }
 
 #[test]
 fn any_id_can_be_selected() {
-    for row in decay().ssa("--select A,[A],k,cell,decay").table().rows {
+    for row in decay().quick_ssa("--select A,[A],k,cell,decay").table().rows {
         assert_eq!(row[2..], [row[1] / 4.0, 0.5, 4.0, 0.5 * row[1]]);
     }
 }
@@ -50,14 +50,17 @@ fn the_default_columns_are_what_can_change() {
         .species("idle", 0.5)
         .species_with("dosed", fixed)
         .species("A", 1.0);
-    let table =
-        model.event(when("dose", "true", &[("dosed", "2.5")])).reaction("decay", "A ->", "A").ssa("").table();
+    let table = model
+        .event(when("dose", "true", &[("dosed", "2.5")]))
+        .reaction("decay", "A ->", "A")
+        .quick_ssa("")
+        .table();
     assert_eq!(
         (table.header.join(","), &table.rows[0][..]),
         ("time,idle,dosed,A".to_owned(), &[0.0, 0.5, 2.5, 1.0][..])
     );
     assert_eq!(
-        Model::default().parameter("k", 1.0).rule("y", "(times k time)").ssa("--steps 1").stdout,
+        Model::default().parameter("k", 1.0).rule("y", "(times k time)").quick_ssa("--steps 1").stdout,
         "time,y\n0,0\n10,10\n"
     );
 }
@@ -66,7 +69,8 @@ fn the_default_columns_are_what_can_change() {
 fn statistics_are_those_of_the_trajectories() {
     let model = decay().rule("signed", "(times 1e-200 (minus A 9.5))").rule("huge", "(times 1e200 A)");
     let options = "--end 1 --steps 1 --runs 300 --select A,signed,huge";
-    let (each, statistics) = (model.ssa(&format!("{options} --each")).table(), model.ssa(options).table());
+    let (each, statistics) =
+        (model.quick_ssa(&format!("{options} --each")).table(), model.quick_ssa(options).table());
     assert_eq!(each.column("run"), (1..=300).flat_map(|run| [f64::from(run); 2]).collect::<Vec<_>>());
     for (name, unit) in [("A", 1.0), ("signed", 1e-200), ("huge", 1e200)] {
         let values: Vec<f64> =
@@ -84,7 +88,7 @@ fn the_deviation_of_large_counts_does_not_cancel() {
         Model::default()
             .species("A", start)
             .reaction("make", "-> A", "2")
-            .ssa("--end 1 --steps 1 --runs 500")
+            .quick_ssa("--end 1 --steps 1 --runs 500")
             .table()
     };
     let (small, large) = (from(0.0), from(4e15));
@@ -99,7 +103,7 @@ fn a_value_that_all_runs_share_comes_back_exactly() {
         .parameter("tiny", -5e-324)
         .rule("up", "(divide 1 time)")
         .rule("none", "(divide time time)");
-    let output = model.ssa("--end 1 --steps 1 --runs 7 --select third,tiny,up,none");
+    let output = model.quick_ssa("--end 1 --steps 1 --runs 7 --select third,tiny,up,none");
     assert_eq!(
         output.ok().stdout.lines().nth(1).unwrap(),
         "0,0.3333333333333333,0,-5e-324,0,inf,nan,nan,nan"

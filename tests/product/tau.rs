@@ -19,7 +19,7 @@ fn leap(model: &Model, options: &str, gain: f64) -> Table {
 }
 
 fn tau(model: &Model, options: &str) -> Output {
-    Scratch::with(model.xml()).stochastic("tau", options)
+    Scratch::with(model.xml()).quick_stochastic("tau", options)
 }
 
 #[track_caller]

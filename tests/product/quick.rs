@@ -1,0 +1,43 @@
+//! Simulations that do little work, whose programs are not worth optimising.
+
+use std::process::Command;
+
+use crate::support::{HAS_GPU, Model, Output, Scratch, repository};
+
+impl Scratch {
+    pub fn quick_command(&self, arguments: &str) -> Command {
+        let mut command = self.command(arguments);
+        command.env("CXX", repository().join("tests/native/quick-c++"));
+        command
+    }
+
+    pub fn quick(&self, arguments: &str) -> Output {
+        Output::of(&mut self.quick_command(arguments))
+    }
+
+    pub fn quick_ssa(&self, options: &str) -> Output {
+        self.quick_stochastic("ssa", options)
+    }
+
+    pub fn quick_stochastic(&self, method: &str, options: &str) -> Output {
+        if *HAS_GPU {
+            return self.stochastic(method, options);
+        }
+        let layout = if options.contains("--runs") { "vector" } else { "scalar" };
+        self.quick(&format!("run model.xml --method {method} --seed 1 {options} --layout {layout}"))
+    }
+
+    pub fn quick_ode(&self, options: &str) -> Output {
+        if *HAS_GPU { self.ode(options) } else { self.quick(&format!("run model.xml --seed 1 {options}")) }
+    }
+}
+
+impl Model {
+    pub fn quick_ssa(&self, options: &str) -> Output {
+        Scratch::with(self.xml()).quick_ssa(options)
+    }
+
+    pub fn quick_ode(&self, options: &str) -> Output {
+        Scratch::with(self.xml()).quick_ode(options)
+    }
+}
