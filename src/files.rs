@@ -105,3 +105,20 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     file.write_all(bytes).context(attempt)?;
     file.commit()
 }
+
+/// The path that `relative` names from the folder of `file`. All have `/` between folders.
+pub fn beside(file: &str, relative: &str) -> String {
+    if relative.starts_with('/') {
+        return relative.to_owned();
+    }
+    let mut parts: Vec<&str> = file.split('/').collect();
+    parts.pop();
+    for part in relative.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

@@ -16,19 +16,23 @@ pub struct Arguments {
     /// Show every warning about units, not only the first few
     #[arg(long)]
     pub all_units: bool,
+    /// P-Lingua: the seed that `random()` follows [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     #[command(flatten)]
     pub shaping: Shaping,
 }
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
-    let (model, source) = console.read_model(&arguments.model)?;
+    let options = arguments.shaping.options(Vec::new(), arguments.seed)?;
+    let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check(model.family(), arguments.shaping.method)?;
     match &model {
         Model::Reactions(network) => families::reactions::check(network, &source, &arguments, console)?,
     }
     // A method that is named must be able to simulate the model.
     if arguments.shaping.method.is_some() {
-        console.show(&emit::program(model, &source, &arguments.shaping.options(Vec::new()))?.1);
+        console.show(&emit::program(model, &source, &options)?.1);
     }
     Ok(())
 }

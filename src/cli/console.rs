@@ -6,6 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count};
+use crate::emit::program::Options;
 use crate::model::Model;
 use crate::read;
 
@@ -19,10 +20,10 @@ pub struct Console {
 
 impl Console {
     /// Reads a model and shows its warnings.
-    pub fn read_model(&mut self, path: &Path) -> Result<(Model, Source)> {
+    pub fn read_model(&mut self, path: &Path, options: &Options) -> Result<(Model, Source)> {
         let source = self.source.insert(read::text::load(path)?);
         read::import(source)?;
-        let (model, warnings) = read::model(source)?;
+        let (model, warnings) = read::model(source, &options.settings())?;
         let source = source.clone();
         self.show(&warnings);
         Ok((model, source))

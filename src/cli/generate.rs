@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Overwrite hand edits
     #[arg(long)]
     force: bool,
+    /// P-Lingua: the seed that `random()` follows [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     #[command(flatten)]
     shaping: Shaping,
     /// Leave these values as inputs, so that `run DIR --set` can change them
@@ -27,10 +30,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
-    let (model, source) = console.read_model(&arguments.model)?;
+    let options = arguments.shaping.options(names(&arguments.vary), arguments.seed)?;
+    let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check(model.family(), arguments.shaping.method)?;
-    let (program, warnings) =
-        emit::program(model, &source, &arguments.shaping.options(names(&arguments.vary)))?;
+    let (program, warnings) = emit::program(model, &source, &options)?;
     console.show(&warnings);
     let by_name = || Path::new("generated").join(arguments.model.file_stem().unwrap_or_default());
     let output = arguments.output.clone().unwrap_or_else(by_name);

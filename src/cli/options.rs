@@ -1,8 +1,13 @@
 //! Groups of options, and parsers of option values.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
+use crate::diagnostic::Failure;
 use crate::emit::program::{Method, Options, Precision, Scale};
+use crate::read::plingua::{self, Dialect};
+use crate::read::text;
 
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
@@ -19,19 +24,28 @@ pub struct Shaping {
     /// Change a parameter, a size, or the initial amount `S` or concentration `[S]`; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<(String, f64)>,
+    /// P-Lingua: parameters from a table as MeCoGUI saves it
+    #[arg(long, value_name = "FILE")]
+    pub parameters: Option<PathBuf>,
+    /// P-Lingua: whose arithmetic the file was written for [default: as its syntax shows]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub dialect: Option<Dialect>,
 }
 
 impl Shaping {
-    pub fn options(&self, vary: Vec<String>) -> Options {
-        let Shaping { method, precision, scale, set } = self;
-        Options {
-            method: *method,
-            precision: precision.unwrap_or_default(),
-            scale: *scale,
-            set: set.clone(),
+    pub fn options(&self, vary: Vec<String>, seed: Option<u64>) -> Result<Options, Failure> {
+        let table = |path| plingua::parameters::table(&text::load(path)?);
+        Ok(Options {
+            method: self.method,
+            precision: self.precision.unwrap_or_default(),
+            scale: self.scale,
+            set: self.set.clone(),
             vary,
+            dialect: self.dialect,
+            parameters: self.parameters.as_deref().map(table).transpose()?.unwrap_or_default(),
+            seed,
             swept: Vec::new(),
-        }
+        })
     }
 }
 

@@ -71,7 +71,7 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
     arguments.check_outputs()?;
     let seed = arguments.seed.map_or_else(draw_seed, Ok)?;
     let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
-    let program = load(&arguments, given, &sweep, console, &mut seconds)?;
+    let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
     // Opened first, so that a wrong path does not cost a whole simulation.
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
@@ -105,6 +105,7 @@ fn load(
     arguments: &Arguments,
     given: &Given,
     sweep: &Sweep,
+    seed: u64,
     console: &mut Console,
     seconds: &mut Seconds,
 ) -> Result<Program> {
@@ -120,11 +121,11 @@ fn load(
         console.show(reactions::allow_for_edits(&mut program)?.as_slice());
         return arguments.check_against(&program).map(|()| program);
     }
-    let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model))?;
-    given.check(model.family(), arguments.shaping.method)?;
     let swept = sweep.set(0).into_iter();
     let swept = swept.map(|(name, first)| Swept { option: arguments.sweeping.option(&name), name, first });
-    let options = Options { swept: swept.collect(), ..arguments.shaping.options(Vec::new()) };
+    let options = Options { swept: swept.collect(), ..arguments.shaping.options(Vec::new(), Some(seed))? };
+    let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model, &options))?;
+    given.check(model.family(), arguments.shaping.method)?;
     let (program, warnings) = timed(&mut seconds.generate, || emit::program(model, &source, &options))?;
     console.show(&warnings);
     Ok(program)
@@ -133,8 +134,13 @@ fn load(
 impl Arguments {
     fn check_outputs(&self) -> Result<()> {
         let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let named =
-            [Some(&self.model), self.sweeping.params.as_ref(), self.output.as_ref(), self.summary.as_ref()];
+        let named = [
+            Some(&self.model),
+            self.sweeping.params.as_ref(),
+            self.shaping.parameters.as_ref(),
+            self.output.as_ref(),
+            self.summary.as_ref(),
+        ];
         let files: Vec<_> = named
             .into_iter()
             .flatten()
@@ -157,6 +163,11 @@ impl Arguments {
             ("--method", asked.method.is_some_and(|method| !methods.contains(&method))),
             ("--precision", asked.precision.is_some_and(|precision| precision != made.precision)),
             ("--scale", asked.scale.is_some() && asked.scale != made.scale),
+            ("--dialect", asked.dialect.is_some() && asked.dialect != made.dialect),
+            (
+                "--parameters",
+                asked.parameters.is_some() && asked.options(Vec::new(), None)?.parameters != made.parameters,
+            ),
         ];
         let Some((option, _)) = differing.into_iter().find(|option| option.1) else { return Ok(()) };
         let error =

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reactions;
 use crate::model::Family;
+use crate::read::plingua::{Dialect, Settings};
 
 /// The file that is compiled. All others are included from it.
 pub const MAIN_FILE: &str = "model.cu";
@@ -56,9 +57,32 @@ pub struct Options {
     pub set: Vec<(String, f64)>,
     /// Values left as inputs.
     pub vary: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
+    /// From a table. The model need not use them all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<(String, f64)>,
+    /// For P-Lingua's `random()`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     /// Further inputs, of a program that is run at once and never stored.
     #[serde(skip)]
     pub swept: Vec<Swept>,
+}
+
+impl Options {
+    /// What a reader needs of them.
+    pub fn settings(&self) -> Settings {
+        let varied = self.vary.iter().map(|name| (name.clone(), None));
+        let swept = self.swept.iter().map(|swept| (swept.name.clone(), Some(swept.first)));
+        Settings {
+            dialect: self.dialect,
+            set: self.set.clone(),
+            parameters: self.parameters.clone(),
+            inputs: varied.chain(swept).collect(),
+            seed: self.seed.unwrap_or_default(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -54,7 +54,7 @@ fn power(x: f64, n: f64) -> f64 {
 }
 
 impl Function {
-    fn at(self, x: f64) -> f64 {
+    pub fn at(self, x: f64) -> f64 {
         match self {
             Self::Abs => x.abs(),
             Self::Floor => x.floor(),

@@ -1,9 +1,13 @@
 //! Checked models as plain data. Readers produce them and emitters consume them.
 
 pub mod calculus;
+#[allow(dead_code)]
+pub mod charge;
 mod eval;
 pub mod expr;
+pub mod multiset;
 pub mod order;
+pub mod random;
 pub mod reactions;
 
 #[derive(Clone)]

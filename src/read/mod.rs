@@ -1,5 +1,7 @@
 //! Text to checked models. The format is recognised from the content.
 
+#[allow(dead_code)]
+pub mod plingua;
 mod sbml;
 mod schema;
 pub mod table;
@@ -8,14 +10,18 @@ mod xml;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::Model;
+pub use plingua::Settings;
 
 /// Loads the files that a model imports. Those loaded before a failure stay, for its message.
 pub fn import(source: &mut Source) -> Result<()> {
+    if plingua::recognises(source.text.trim_start()) {
+        return plingua::import(source);
+    }
     sbml::import(source)
 }
 
 /// Reads a model whose imports are loaded, and gives the warnings about it.
-pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
+pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnostic>)> {
     let name = &source.name;
     let text = source.text.trim_start();
     if text.is_empty() {
@@ -25,6 +31,9 @@ pub fn model(source: &Source) -> Result<(Model, Vec<Diagnostic>)> {
         return Err(Diagnostic::error(format!("{name} is a web page, not a model"))
             .help("save the file that the page's download link points to")
             .into());
+    }
+    if plingua::recognises(text) {
+        return plingua::read(source, settings);
     }
     if !text.starts_with('<') {
         return Err(Diagnostic::error(format!("{name} is not a model in a known format"))

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 
 /// Commas come late, as they may be decimal marks between any of the others.
-const SEPARATORS: [u8; 5] = *b"\t;|, ";
+pub(super) const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// The header is looked for among this many rows that are not blank.
 const MOST_TITLE_ROWS: usize = 200;
 
@@ -15,9 +15,9 @@ pub struct Numbers {
     pub values: Vec<f64>,
 }
 
-struct Row {
-    line: u64,
-    cells: Vec<String>,
+pub(super) struct Row {
+    pub(super) line: u64,
+    pub(super) cells: Vec<String>,
 }
 
 pub fn numbers(source: &Source) -> Result<Numbers> {
@@ -77,7 +77,7 @@ pub fn numbers(source: &Source) -> Result<Numbers> {
 }
 
 /// The rows that are neither blank nor comments, without their last empty cells.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).delimiter(separator);
     // One reader would let a title's stray quote swallow the rows below it, and no cell spans lines.
@@ -127,7 +127,7 @@ fn uncomment_header(text: &str) -> String {
     format!("{above}{}", rest.strip_prefix("# ").unwrap_or(rest))
 }
 
-fn is_name(cell: &str) -> bool {
+pub(super) fn is_name(cell: &str) -> bool {
     !is_numeric(cell) && !cell.contains(|c: char| c.is_ascii() && SEPARATORS[..4].contains(&(c as u8)))
 }
 
@@ -141,20 +141,20 @@ fn is_numeric(cell: &str) -> bool {
         && !digits.contains(|c: char| c.is_alphabetic() && !"eE".contains(c))
 }
 
-fn number(cell: &str) -> Option<f64> {
+pub(super) fn number(cell: &str) -> Option<f64> {
     let value = cell.parse().or_else(|_| cell.replace(',', ".").replace('−', "-").parse());
     value.ok().filter(|value: &f64| value.is_finite())
 }
 
 /// The first cells with a point and with a comma: those where it could group thousands, and the rest.
 #[derive(Default)]
-struct Marks {
+pub(super) struct Marks {
     doubtful: [Option<(u64, String)>; 2],
     decimal: [Option<(u64, String)>; 2],
 }
 
 impl Marks {
-    fn see(&mut self, line: u64, cell: &str) {
+    pub(super) fn see(&mut self, line: u64, cell: &str) {
         let Some((whole, fraction)) = cell.split_once(['.', ',']) else { return };
         let whole = whole.trim_start_matches(['-', '+', '−']);
         let could_group = (1..=3).contains(&whole.len())
@@ -166,7 +166,7 @@ impl Marks {
     }
 
     /// Where and why the numbers can be read in two ways.
-    fn doubt(&self, separator: u8) -> Option<(u64, String, &'static str)> {
+    pub(super) fn doubt(&self, separator: u8) -> Option<(u64, String, &'static str)> {
         let any = |mark: usize| self.doubtful[mark].as_ref().or(self.decimal[mark].as_ref());
         if let (Some((line, point)), Some((other, comma))) = (any(0), any(1)) {
             let what = format!("`{point}` has a point and `{comma}` on line {other} a comma");

@@ -4,18 +4,19 @@ use std::io::{BufWriter, Write};
 
 use rayon::prelude::*;
 
-use super::Table;
+use super::{Kind, Table, Value};
 use crate::diagnostic::{Failure, Result};
 
 pub struct Csv<W: Write> {
     out: BufWriter<W>,
     /// Where it goes, for messages.
     name: String,
+    line: Vec<u8>,
 }
 
 impl<W: Write> Csv<W> {
     pub fn new(out: W, name: String) -> Self {
-        Self { out: BufWriter::with_capacity(1 << 18, out), name }
+        Self { out: BufWriter::with_capacity(1 << 18, out), name, line: Vec::new() }
     }
 
     fn write(&mut self, text: &[u8]) -> Result<()> {
@@ -24,9 +25,26 @@ impl<W: Write> Csv<W> {
 }
 
 impl<W: Write> Table for Csv<W> {
-    /// Names are made of ids, which need no quoting and cannot start a spreadsheet's formula.
-    fn header(&mut self, names: &[String]) -> Result<()> {
-        self.write((names.join(",") + "\n").as_bytes())
+    fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
+        self.row(&columns.iter().map(|column| Value::Text(&column.0)).collect::<Vec<_>>())
+    }
+
+    fn row(&mut self, cells: &[Value]) -> Result<()> {
+        let mut line = std::mem::take(&mut self.line);
+        line.clear();
+        for cell in cells {
+            match *cell {
+                Value::Whole(whole) => line.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes()),
+                Value::Real(real) => push_number(&mut line, real),
+                Value::Text(text) => push_text(&mut line, text),
+            }
+            line.push(b',');
+        }
+        line.pop();
+        line.push(b'\n');
+        let written = self.write(&line);
+        self.line = line;
+        written
     }
 
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
@@ -54,6 +72,17 @@ fn lines(values: &[f64], width: usize) -> Vec<u8> {
     text
 }
 
+/// What a spreadsheet would take for a formula gets an apostrophe before it.
+fn push_text(line: &mut Vec<u8>, text: &str) {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<i64>().is_err();
+    let is_quoted = text.bytes().any(|byte| matches!(byte, b',' | b';' | b'"' | b'\t' | b'\r' | b'\n'));
+    if !is_formula && !is_quoted {
+        return line.extend_from_slice(text.as_bytes());
+    }
+    let (mark, quote) = (if is_formula { "'" } else { "" }, if is_quoted { "\"" } else { "" });
+    line.extend_from_slice(format!("{quote}{mark}{}{quote}", text.replace('"', "\"\"")).as_bytes());
+}
+
 fn push_number(line: &mut Vec<u8>, value: f64) {
     let whole = value as i64;
     if whole as f64 == value && whole.unsigned_abs() < 1 << 53 {
@@ -70,4 +99,23 @@ pub fn number(value: f64) -> String {
     let mut text = Vec::new();
     push_number(&mut text, value);
     String::from_utf8_lossy(&text).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_quoted_and_starts_no_formula_and_counts_are_exact() {
+        let mut text = Vec::new();
+        let mut table = Csv::new(&mut text, String::new());
+        table.columns(&[("X{1,*}".to_owned(), Kind::Count), ("a".to_owned(), Kind::Text)]).unwrap();
+        for label in ["=1+\"1\"", "-3", "@x"] {
+            table.row(&[Value::Whole(u64::MAX), Value::Text(label)]).unwrap();
+        }
+        drop(table);
+        let most = u64::MAX;
+        let expected = format!("\"X{{1,*}}\",a\n{most},\"'=1+\"\"1\"\"\"\n{most},-3\n{most},'@x\n");
+        assert_eq!(String::from_utf8(text).unwrap(), expected);
+    }
 }

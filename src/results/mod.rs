@@ -1,15 +1,44 @@
 //! Statistics, tables and summaries.
 
 pub mod csv;
+#[allow(dead_code)]
 pub mod moments;
+#[allow(dead_code)]
+pub mod objects;
 pub mod parquet;
 pub mod summary;
 
 use crate::diagnostic::Result;
 
-/// Where a simulation's rows go.
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The number of a run or a step.
+    Index,
+    Count,
+    Real,
+    Text,
+}
+
+/// A cell, of its column's kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// An index or a count, exactly.
+    Whole(u64),
+    /// In a column of counts, NaN stands for one that is missing.
+    Real(f64),
+    Text(&'a str),
+}
+
+/// Where a simulation's rows go. It takes one header, by `columns` or by `header`.
 pub trait Table {
-    fn header(&mut self, names: &[String]) -> Result<()>;
+    fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()>;
+    fn row(&mut self, cells: &[Value]) -> Result<()>;
+    /// The header of a table whose values are all real, but for `run` and `step`.
+    fn header(&mut self, names: &[String]) -> Result<()> {
+        let kind = |name: &str| if matches!(name, "run" | "step") { Kind::Index } else { Kind::Real };
+        self.columns(&names.iter().map(|name| (name.clone(), kind(name))).collect::<Vec<_>>())
+    }
     /// Rows of `width` values, end to end.
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()>;
     /// Writes what is still held back.

@@ -7,6 +7,7 @@ use num_traits::{ToPrimitive, Zero};
 /// How one column's sums at one time are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cell {
+    /// Any count of 64 bits.
     Count,
     Real,
 }
@@ -51,6 +52,29 @@ impl Cell {
     }
 }
 
+/// The sums of a [`Cell::Count`], for counts that the host adds up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally(pub [u64; 6]);
+
+impl Tally {
+    /// A run whose count is 0 need not be added.
+    pub fn add(&mut self, count: u64) {
+        let limb = |value: u128, place: u32| u64::from((value >> (32 * place)) as u32);
+        let (count, square) = (u128::from(count), u128::from(count).pow(2));
+        let limbs = [(count, 0), (count, 1), (square, 0), (square, 1), (square, 2), (square, 3)];
+        self.merge(&Self(limbs.map(|(value, place)| limb(value, place))));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word += more);
+    }
+
+    /// `runs` must be at least 2.
+    pub fn mean_and_deviation(&self, runs: u32) -> (f64, f64) {
+        Cell::Count.mean_and_deviation(&self.0, runs)
+    }
+}
+
 fn join(limbs: &[u64]) -> BigInt {
     limbs.iter().rev().fold(BigInt::zero(), |high, &limb| (high << 32) + limb as i64)
 }
@@ -66,4 +90,16 @@ fn root_of_ratio(above: &BigUint, below: u64, degree: u32, unit: i64) -> f64 {
     let inexact = (&leading << dropped).pow(degree) * below != scaled;
     let mantissa = leading.to_u64().unwrap_or_default() | u64::from(inexact);
     libm::scalbn(mantissa as f64, (unit + dropped as i64 - i64::from(EXTRA_BITS)) as i32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spread_of_the_largest_counts_does_not_cancel() {
+        let mut tally = Tally::default();
+        [u64::MAX, u64::MAX - 3, u64::MAX - 6].into_iter().for_each(|count| tally.add(count));
+        assert_eq!(tally.mean_and_deviation(3), (u64::MAX as f64, 3.0));
+    }
 }

@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::mem::take;
 use std::sync::Arc;
 
-use parquet::basic::{Compression, Repetition, Type as Physical};
-use parquet::column::writer::ColumnWriter;
+use parquet::basic::{Compression, ConvertedType, Repetition, Type as Physical};
+use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-use super::Table;
+use super::{Kind, Table, Value};
 use crate::diagnostic::{Failure, Result};
 
 /// How many values are held before they are written: 64 MiB.
@@ -24,30 +25,80 @@ pub struct Parquet<W: Write + Send> {
     /// Where it goes, for messages.
     name: String,
     /// The rows not yet written.
-    columns: Vec<Vec<f64>>,
+    columns: Vec<Column>,
+    waiting_rows: usize,
     group_values: usize,
+}
+
+enum Column {
+    Indexes(Vec<i64>),
+    /// The bits of those that are present, and for each row whether it is.
+    Counts(Vec<i64>, Vec<i16>),
+    Reals(Vec<f64>),
+    Texts(Vec<ByteArray>),
+}
+
+impl Column {
+    fn new(kind: Kind) -> Self {
+        match kind {
+            Kind::Index => Self::Indexes(Vec::new()),
+            Kind::Count => Self::Counts(Vec::new(), Vec::new()),
+            Kind::Real => Self::Reals(Vec::new()),
+            Kind::Text => Self::Texts(Vec::new()),
+        }
+    }
+
+    fn push(&mut self, value: Value) {
+        match (self, value) {
+            (Self::Reals(reals), Value::Real(real)) => reals.push(real),
+            (Self::Reals(reals), Value::Whole(whole)) => reals.push(whole as f64),
+            (Self::Indexes(indexes), Value::Real(real)) => indexes.push(real as i64),
+            (Self::Indexes(indexes), Value::Whole(whole)) => indexes.push(whole as i64),
+            (Self::Counts(_, present), Value::Real(real)) if real.is_nan() => present.push(0),
+            (counts @ Self::Counts(..), Value::Real(real)) => counts.push(Value::Whole(real as u64)),
+            (Self::Counts(counts, present), Value::Whole(whole)) => {
+                counts.push(whole as i64);
+                present.push(1);
+            }
+            (Self::Texts(texts), Value::Text(text)) => texts.push(text.into()),
+            _ => unreachable!("text goes in the columns of text, and nothing else does"),
+        }
+    }
 }
 
 impl<W: Write + Send> Parquet<W> {
     pub fn new(out: W, name: String) -> Self {
-        Self { out: Some(out), writer: None, name, columns: Vec::new(), group_values: GROUP_VALUES }
+        Self {
+            out: Some(out),
+            writer: None,
+            name,
+            columns: Vec::new(),
+            waiting_rows: 0,
+            group_values: GROUP_VALUES,
+        }
     }
 
-    fn start(&mut self, names: &[String]) -> Result<(), ParquetError> {
+    fn start(&mut self, columns: &[(String, Kind)]) -> Result<(), ParquetError> {
         let mut taken = HashSet::new();
-        let field = |name: &String| {
-            let kind = if matches!(&name[..], "run" | "step") { Physical::INT64 } else { Physical::DOUBLE };
+        let field = |(name, kind): &(String, Kind)| {
+            let (physical, converted, repetition) = match kind {
+                Kind::Index => (Physical::INT64, ConvertedType::NONE, Repetition::REQUIRED),
+                Kind::Count => (Physical::INT64, ConvertedType::UINT_64, Repetition::OPTIONAL),
+                Kind::Real => (Physical::DOUBLE, ConvertedType::NONE, Repetition::REQUIRED),
+                Kind::Text => (Physical::BYTE_ARRAY, ConvertedType::UTF8, Repetition::REQUIRED),
+            };
             // Readers find columns by name, so a repeated one is set apart.
             let mut name = name.clone();
             while !taken.insert(name.clone()) {
                 name.push('_');
             }
-            Type::primitive_type_builder(&name, kind)
-                .with_repetition(Repetition::REQUIRED)
+            Type::primitive_type_builder(&name, physical)
+                .with_converted_type(converted)
+                .with_repetition(repetition)
                 .build()
                 .map(Arc::new)
         };
-        let fields = names.iter().map(field).collect::<Result<_, _>>()?;
+        let fields = columns.iter().map(field).collect::<Result<_, _>>()?;
         let schema = Type::group_type_builder("results").with_fields(fields).build()?;
         // Statistics for each page would pile up in memory until the file ends.
         let properties = WriterProperties::builder()
@@ -57,7 +108,11 @@ impl<W: Write + Send> Parquet<W> {
             .build();
         let out = self.out.take().expect("a table has one header");
         self.writer = Some(SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?);
-        self.columns = vec![Vec::new(); names.len()];
+        self.columns = columns.iter().map(|column| Column::new(column.1)).collect();
+        if columns.iter().any(|column| column.1 == Kind::Text) {
+            // A text takes the room of many numbers.
+            self.group_values /= 8;
+        }
         Ok(())
     }
 
@@ -65,23 +120,29 @@ impl<W: Write + Send> Parquet<W> {
         let mut group = self.writer.as_mut().expect("the header comes first").next_row_group()?;
         for values in &mut self.columns {
             let mut column = group.next_column()?.expect("the schema has every column");
-            match column.untyped() {
-                ColumnWriter::Int64ColumnWriter(whole) => whole.write_batch(
-                    &values.iter().map(|&value| value as i64).collect::<Vec<_>>(),
-                    None,
-                    None,
-                )?,
-                ColumnWriter::DoubleColumnWriter(real) => real.write_batch(values, None, None)?,
-                _ => unreachable!("the schema has no other type"),
-            };
+            match values {
+                Column::Indexes(indexes) => {
+                    column.typed::<Int64Type>().write_batch(&take(indexes), None, None)
+                }
+                Column::Counts(counts, present) => {
+                    column.typed::<Int64Type>().write_batch(&take(counts), Some(&take(present)), None)
+                }
+                Column::Reals(reals) => column.typed::<DoubleType>().write_batch(&take(reals), None, None),
+                Column::Texts(texts) => column.typed::<ByteArrayType>().write_batch(&take(texts), None, None),
+            }?;
             column.close()?;
-            values.clear();
         }
+        self.waiting_rows = 0;
         group.close().map(drop)
     }
 
-    fn waiting_rows(&self) -> usize {
-        self.columns.first().map_or(0, Vec::len)
+    fn push<'a>(&mut self, row: impl Iterator<Item = Value<'a>>) -> Result<()> {
+        self.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+        self.waiting_rows += 1;
+        if self.waiting_rows * self.columns.len() >= self.group_values {
+            self.write_group().map_err(|error| self.failure(error))?;
+        }
+        Ok(())
     }
 
     fn failure(&self, error: ParquetError) -> Failure {
@@ -95,23 +156,20 @@ impl<W: Write + Send> Parquet<W> {
 }
 
 impl<W: Write + Send> Table for Parquet<W> {
-    fn header(&mut self, names: &[String]) -> Result<()> {
-        self.start(names).map_err(|error| self.failure(error))
+    fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
+        self.start(columns).map_err(|error| self.failure(error))
+    }
+
+    fn row(&mut self, cells: &[Value]) -> Result<()> {
+        self.push(cells.iter().copied())
     }
 
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
-        let group_rows = self.group_values.div_ceil(width);
-        for row in values.chunks_exact(width) {
-            self.columns.iter_mut().zip(row).for_each(|(column, &value)| column.push(value));
-            if self.waiting_rows() == group_rows {
-                self.write_group().map_err(|error| self.failure(error))?;
-            }
-        }
-        Ok(())
+        values.chunks_exact(width).try_for_each(|row| self.push(row.iter().map(|&value| Value::Real(value))))
     }
 
     fn finish(&mut self) -> Result<()> {
-        if self.waiting_rows() > 0 {
+        if self.waiting_rows > 0 {
             self.write_group().map_err(|error| self.failure(error))?;
         }
         let closed = self.writer.take().expect("the header comes first").close();
@@ -144,5 +202,19 @@ mod tests {
         assert_eq!(reader.num_row_groups(), 3);
         let found: Vec<_> = reader.into_iter().map(|row| row.unwrap().get_double(1).unwrap()).collect();
         assert_eq!(found, (0..10).map(|row| f64::from(2 * row + 1)).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn texts_and_counts_read_back_exactly() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut table = Parquet::new(file.reopen().unwrap(), String::new());
+        table.columns(&[("object".to_owned(), Kind::Text), ("count".to_owned(), Kind::Count)]).unwrap();
+        table.row(&[Value::Text("X{1,2}"), Value::Real(f64::NAN)]).unwrap();
+        table.row(&[Value::Text("b"), Value::Whole(u64::MAX)]).unwrap();
+        table.finish().unwrap();
+        let reader = SerializedFileReader::new(file.reopen().unwrap()).unwrap();
+        let rows: Vec<_> = reader.into_iter().map(Result::unwrap).collect();
+        assert_eq!(rows[0].get_string(0).unwrap(), "X{1,2}");
+        assert_eq!([0, 1].map(|row| rows[row].get_ulong(1).ok()), [None, Some(u64::MAX)]);
     }
 }

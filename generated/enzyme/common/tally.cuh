@@ -18,7 +18,7 @@ CF_INLINE void add_limbs(u64* limbs, u64 value, u32 shift, bool negative) {
     });
 }
 
-// A whole number below 2^53 takes 2 limbs for the sum and 4 for the squares.
+// A count of 64 bits takes 2 limbs for the sum and 4 for the squares.
 CF_INLINE void tally_count(u64* cell, u64 count) {
     if (count == 0) return;
     if (count < 65536) {

@@ -7,6 +7,7 @@ use crate::device::emulated::Emulated;
 use crate::device::nvrtc::Nvrtc;
 use crate::diagnostic::Source;
 use crate::emit::program::{self, Method, Options, Precision, Program};
+use crate::results;
 use crate::simulate::grid::{self, Spacing};
 use crate::{emit, read};
 
@@ -63,12 +64,16 @@ fn options(method: Method, precision: Precision) -> Options {
 
 fn program_of(text: &str, options: &Options) -> Program {
     let source = Source::new("test.xml".to_owned(), text.to_owned());
-    emit::program(read::model(&source).unwrap().0, &source, options).unwrap().0
+    emit::program(read::model(&source, &options.settings()).unwrap().0, &source, options).unwrap().0
 }
 
 impl Table for Vec<f64> {
-    fn header(&mut self, _: &[String]) -> Result<()> {
+    fn columns(&mut self, _: &[(String, results::Kind)]) -> Result<()> {
         Ok(())
+    }
+
+    fn row(&mut self, _: &[results::Value]) -> Result<()> {
+        unreachable!("reactions give rows of reals")
     }
 
     fn rows(&mut self, values: &[f64], _: usize) -> Result<()> {

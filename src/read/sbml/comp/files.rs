@@ -66,16 +66,7 @@ pub fn path_of(definition: Node, file: &Source) -> Result<(String, Span), Diagno
             .label(span, "a URL or an absolute path")
             .help("save that model beside this one, and give its relative path as `source`"));
     }
-    let mut parts: Vec<&str> = file.path.split('/').collect();
-    parts.pop();
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    Ok((parts.join("/"), span))
+    Ok((crate::files::beside(&file.path, &relative), span))
 }
 
 /// Undoes a URI's escapes, such as `%20`.

@@ -1,0 +1,218 @@
+//! Reads P-Lingua, in both dialects. A file is a program; running it emits the statements of a
+//! P system, and the module for the file's kind of system makes a model of them.
+
+mod arithmetic;
+mod evaluate;
+mod expand;
+mod formulas;
+mod includes;
+mod inputs;
+mod lexer;
+mod names;
+pub mod parameters;
+mod parser;
+mod rules;
+mod syntax;
+mod system;
+mod variables;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Result, Source, Span, count};
+use crate::model::Model;
+use crate::model::expr::Expr;
+use crate::results::csv::number;
+use arithmetic::{Number, Value};
+use evaluate::Evaluator;
+use expand::Expander;
+pub use includes::import;
+use lexer::{Kind, Lexed, Token};
+use names::Names;
+use parser::Parser;
+use system::System;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    /// That of pLinguaCore and MeCoSim
+    #[value(alias = "4", alias = "plinguacore")]
+    Pl4,
+    /// That of the C++ rewrite
+    #[value(alias = "5")]
+    Pl5,
+}
+
+/// What comes from outside the file.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub dialect: Option<Dialect>,
+    /// Values of parameters that the model must have.
+    pub set: Vec<(String, f64)>,
+    /// Further values, which it need not use.
+    pub parameters: Vec<(String, f64)>,
+    /// Parameters that stay variables of formulas, each with its value unless that is the model's own.
+    pub inputs: Vec<(String, Option<f64>)>,
+    /// For `random()`.
+    pub seed: u64,
+}
+
+/// Whether the text is meant as P-Lingua.
+pub fn recognises(text: &str) -> bool {
+    let has = |word: &str| {
+        text.match_indices('@').any(|(at, _)| {
+            text[at + 1..].get(..word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word))
+        })
+    };
+    !text.starts_with(['<', '{']) && (has("model") || has("variant") || text.contains("def main"))
+}
+
+/// Reads a model whose included files are loaded, and gives the warnings about it.
+pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnostic>)> {
+    let file = File::open(source, settings)?;
+    let unsupported = Diagnostic::error(format!("P systems of the kind `{}` are not supported", file.kind))
+        .at(file.header)
+        .help("Cytoforge simulates `probabilistic`, `membrane_division` and `spiking_psystems`");
+    #[allow(clippy::match_single_binding)]
+    match &file.kind[..] {
+        _ => Err(unsupported.into()),
+    }
+}
+
+/// A file whose kind of system is known.
+struct File<'s> {
+    source: &'s Source,
+    settings: &'s Settings,
+    /// Without the header.
+    lexed: Lexed<'s>,
+    kind: String,
+    /// `@model<kind>`, for messages about the model as a whole.
+    header: Span,
+    warnings: Vec<Diagnostic>,
+}
+
+/// What is left when a program has run.
+struct Expansion {
+    names: Names,
+    /// As in "P-Lingua (PL4)".
+    format: String,
+    warnings: Vec<Diagnostic>,
+    /// The value of each input.
+    inputs: Vec<f64>,
+    /// Those that weights name, whose variables are the inputs.
+    formulas: Vec<Expr>,
+    /// The inputs that gave the model its shape, each with a place where it did.
+    shaping: BTreeMap<usize, Span>,
+}
+
+impl<'s> File<'s> {
+    fn open(source: &'s Source, settings: &'s Settings) -> Result<Self, Diagnostic> {
+        let mut warnings = Vec::new();
+        let mut lexed = includes::tokens(source, &mut warnings)?;
+        let is_header = |tokens: &[Token]| {
+            ["@model", "@variant"].iter().any(|word| tokens[0].text.eq_ignore_ascii_case(word))
+                && (tokens[1].text, tokens[2].kind, tokens[3].text) == ("<", Kind::Word, ">")
+        };
+        let Some(at) = lexed.tokens.windows(4).position(is_header) else {
+            return Err(match lexed.commented_model {
+                Some((opening, word)) => {
+                    lexer::unclosed_comment(opening).label(word, "so this is part of it")
+                }
+                None if includes::holds_patterns(&source.text) => {
+                    Diagnostic::error(format!("{} holds patterns of rules, and no model", source.name))
+                        .help("name the model that includes it")
+                }
+                None => Diagnostic::error("this P-Lingua file does not say what kind of system it holds")
+                    .at(lexed.tokens[0].span())
+                    .help("start it with a line such as `@model<probabilistic>`"),
+            });
+        };
+        let words: Vec<_> = lexed.tokens.drain(at..at + 4).collect();
+        let header = Span::from(words[0].start..words[3].span().end);
+        if words[0].text.eq_ignore_ascii_case("@variant") {
+            warnings
+                .push(Diagnostic::warning("`@variant` is an old spelling of `@model`").at(words[0].span()));
+        }
+        Ok(Self { source, settings, lexed, kind: words[2].text.to_ascii_lowercase(), header, warnings })
+    }
+
+    /// Runs the program, and hands what it emits to `system`.
+    fn expand(&self, system: &mut dyn System) -> Result<Expansion, Diagnostic> {
+        let settings = self.settings;
+        let mut names = Names::default();
+        let mut parser = Parser::new(&self.lexed.tokens, &mut names, self.kind == "probabilistic");
+        let program = parser.program()?;
+        let is_pl5 = !parser.seen[Dialect::Pl4 as usize]
+            && (self.lexed.shows_pl5 || parser.seen[Dialect::Pl5 as usize]);
+        let dialect = settings.dialect.unwrap_or(if is_pl5 { Dialect::Pl5 } else { Dialect::Pl4 });
+
+        let mut evaluator = Evaluator::new(names, dialect, settings);
+        let given =
+            settings.parameters.iter().chain(&settings.set).map(|(name, value)| (name, Some(*value), None));
+        let inputs =
+            settings.inputs.iter().zip(0..).map(|((name, value), input)| (name, *value, Some(input)));
+        let mut variables = Vec::new();
+        for (text, value, input) in given.chain(inputs) {
+            let name = evaluator.names.variable(text).ok_or_else(|| no_parameter(text))?;
+            let whole = |value: f64| Number::Real(value).truncated().filter(|_| value.fract() == 0.0);
+            let value = value.map(|value| Value::of(whole(value).map_or(Number::Real(value), Number::Whole)));
+            evaluator.variables.give(name, value, input);
+            variables.push((text, name));
+        }
+        let mut expander = Expander::new(&program, evaluator, system);
+        expander.run(self.header)?;
+        let Expander { mut evaluator, called, .. } = expander;
+        let required = &variables[settings.parameters.len()..];
+        if let Some((text, _)) = required.iter().find(|variable| !evaluator.variables.is_known(variable.1)) {
+            return Err(no_parameter(text));
+        }
+
+        let mut warnings = self.warnings.clone();
+        let uncalled = program.modules.iter().filter(|module| !called.contains(module.0));
+        for mistake in uncalled.filter_map(|module| module.1.body.as_ref().err()) {
+            let message = format!("a module that is never called has a mistake: {}", mistake.message);
+            warnings.push(Diagnostic { labels: mistake.labels.clone(), ..Diagnostic::warning(message) });
+        }
+        if settings.dialect.is_none() {
+            warnings.extend(differences(&evaluator.differences, dialect));
+        }
+        warnings.sort_by_key(|warning| warning.labels.first().map(|label| label.0));
+        let inputs =
+            required[settings.set.len()..].iter().map(|variable| evaluator.variables.initial(variable.1));
+        Ok(Expansion {
+            inputs: inputs.collect(),
+            format: format!("P-Lingua ({dialect})"),
+            names: evaluator.names,
+            warnings,
+            formulas: evaluator.inputs.formulas,
+            shaping: evaluator.inputs.shaping,
+        })
+    }
+}
+
+impl std::fmt::Display for Dialect {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(if *self == Dialect::Pl4 { "PL4" } else { "PL5" })
+    }
+}
+
+fn no_parameter(name: &str) -> Diagnostic {
+    Diagnostic::error(format!("the model has no parameter `{name}`"))
+        .help("a parameter is a variable that is assigned outside every module, or read and never assigned")
+}
+
+fn differences(places: &BTreeMap<Span, [f64; 2]>, dialect: Dialect) -> Option<Diagnostic> {
+    const SHOWN: usize = 3;
+    let mut warning = Diagnostic::warning(format!(
+        "the two dialects of P-Lingua give different values in {}; this file is read as {dialect}, with `^` a power",
+        count(places.len(), "place")
+    ));
+    for (&span, values) in places.iter().take(SHOWN) {
+        let [pl4, pl5] =
+            values.map(|value| if value.is_finite() { number(value) } else { "no value".to_owned() });
+        warning = warning.label(span, format!("PL4 gives {pl4}, and PL5 {pl5}"));
+    }
+    let help = "say which it was written for: `--dialect pl4` (pLinguaCore, MeCoSim) or `--dialect pl5` (the C++ rewrite)";
+    (!places.is_empty()).then(|| warning.help(help))
+}

@@ -1,0 +1,121 @@
+//! A P-Lingua program as it is written.
+
+use rustc_hash::FxHashMap;
+
+use super::arithmetic::{Operator, Unary, Value};
+use super::names::Name;
+use super::system::Charge;
+use crate::diagnostic::{Diagnostic, Span};
+
+pub struct Program<'s> {
+    /// The assignments outside modules, in file order.
+    pub globals: Vec<Statement<'s>>,
+    pub modules: FxHashMap<Name, Module<'s>>,
+}
+
+pub struct Module<'s> {
+    pub span: Span,
+    pub parameters: Vec<Name>,
+    /// A mistake in it counts only if it is called.
+    pub body: Result<Vec<Statement<'s>>, Diagnostic>,
+}
+
+pub struct Statement<'s> {
+    pub action: Action<'s>,
+    /// Without its ranges.
+    pub span: Span,
+    /// The outermost first.
+    pub ranges: Vec<Range>,
+    /// Each `a <> b`.
+    pub exclusions: Vec<[Formula; 2]>,
+}
+
+pub enum Action<'s> {
+    Assign(Reference, Formula),
+    Call(Name, Vec<Formula>),
+    Block(Vec<Statement<'s>>),
+    Structure {
+        parent: Option<Address>,
+        adds: bool,
+        membranes: Vec<Membrane>,
+    },
+    Contents {
+        address: Address,
+        adds: bool,
+        objects: Vec<Term>,
+    },
+    Setting {
+        name: String,
+        adds: bool,
+        items: Vec<Vec<Label>>,
+    },
+    /// A short rule has its two sides spelt out.
+    Rule {
+        left: Side,
+        right: Side,
+        is_short: bool,
+        pattern: Option<(&'s str, Span)>,
+        weight: Option<Formula>,
+    },
+}
+
+pub struct Range {
+    pub variable: Name,
+    pub span: Span,
+    /// The lower and the upper bound, each with whether it is left out.
+    pub bounds: [(Formula, bool); 2],
+}
+
+#[derive(Clone)]
+pub struct Reference {
+    pub word: Name,
+    pub indexes: Vec<Formula>,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Label {
+    Named(Reference),
+    Number(Formula),
+}
+
+#[derive(Clone)]
+pub struct Address {
+    pub label: Label,
+    pub environment: Option<Label>,
+}
+
+pub struct Term {
+    pub object: Reference,
+    pub copies: Option<Formula>,
+}
+
+#[derive(Default)]
+pub struct Side {
+    pub objects: Vec<Term>,
+    pub membranes: Vec<Membrane>,
+}
+
+pub struct Membrane {
+    pub charge: Charge,
+    pub address: Option<Address>,
+    pub inside: Side,
+}
+
+#[derive(Clone)]
+pub struct Formula {
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Form {
+    Literal(Value),
+    Variable(Reference),
+    Unary(Unary, Box<Formula>),
+    Random(Box<Formula>),
+    /// Operators of one rank, which group from the left.
+    Chain(Box<Formula>, Vec<(Operator, Formula)>),
+    /// A formula with `^` in it, read with a power and with an exclusive or.
+    Caret(Box<[Formula; 2]>),
+}

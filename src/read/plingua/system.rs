@@ -1,0 +1,82 @@
+//! What a P-Lingua program emits. Each kind of P system takes it in through [`System`].
+
+use super::names::{Name, Names};
+use crate::diagnostic::{Diagnostic, Span};
+pub use crate::model::charge::Charge;
+
+/// Each object once, in order of its name's number, and none with 0 copies.
+pub type Multiset = Vec<(Name, u64)>;
+
+/// `'1`, or `'1,101` with an environment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub label: Name,
+    pub environment: Option<Name>,
+}
+
+/// The objects and the membranes of a side of a rule, or of a membrane.
+#[derive(Clone, Debug, Default)]
+pub struct Side {
+    pub objects: Multiset,
+    pub membranes: Vec<Membrane>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Membrane {
+    pub charge: Charge,
+    /// It may be left out on the right of a rule.
+    pub address: Option<Address>,
+    pub inside: Side,
+}
+
+/// What follows `::`: a probability or a delay.
+#[derive(Clone, Copy, Debug)]
+pub struct Weight {
+    pub value: f64,
+    /// If it depends on an input, its place among the expansion's formulas.
+    pub formula: Option<u32>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Rule<'s> {
+    pub left: Side,
+    pub right: Side,
+    /// It was written `+[a --> b]'1`, and is given as `+[a]'1 --> +[b]'1`.
+    pub is_short: bool,
+    /// A spiking rule's regular expression, without its quotes.
+    pub pattern: Option<(&'s str, Span)>,
+    pub weight: Option<Weight>,
+}
+
+/// One statement, with its ranges unrolled and its formulas worked out. `adds` tells `+=` from `=`.
+#[derive(Debug)]
+pub enum Emitted<'s> {
+    /// `@mu = [[]'2]'1` or `@mu(1) += []'3`.
+    Structure {
+        parent: Option<Address>,
+        adds: bool,
+        membranes: Vec<Membrane>,
+    },
+    /// `@ms(1) = a*3`. An object whose copies are an input is in `varied`, with that input's number.
+    Contents {
+        address: Address,
+        adds: bool,
+        objects: Multiset,
+        varied: Vec<(Name, usize)>,
+    },
+    /// Any other directive, in lower case and without its `@`. An item is a label, a number or
+    /// several in brackets: `@mu = n1, n2`, `@marcs = (n1, n2)`, `@mseq = 0`. A number is a name
+    /// whose text is that number. A directive that this reader does not know has no items.
+    Setting {
+        name: &'s str,
+        adds: bool,
+        items: Vec<Vec<Name>>,
+    },
+    Rule(Rule<'s>),
+}
+
+pub trait System {
+    /// An error that has no place gets `span`, and every error the values of the loop variables.
+    fn take(&mut self, emitted: Emitted, span: Span, names: &Names) -> Result<(), Diagnostic>;
+}

@@ -1,0 +1,138 @@
+//! The variables of a running P-Lingua program.
+
+use super::Dialect;
+use super::arithmetic::{Number, Value};
+use super::names::Name;
+
+#[derive(Clone, Copy)]
+struct Local {
+    /// The depth of the call that owns it. No other call sees it.
+    frame: usize,
+    value: Value,
+    /// It was assigned where a global has its name: PL4 hides that global, and PL5 changes it.
+    hides_global: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    global: Option<Value>,
+    local: Option<Local>,
+    /// It was given from outside, which overrides assignments outside modules.
+    is_given: bool,
+    /// Its number, if it is an input.
+    input: Option<u32>,
+    /// Its value before any module ran.
+    initial: f64,
+    /// The program has assigned it outside modules, or read it as a global.
+    is_known: bool,
+}
+
+/// What a name meant before a loop took it.
+pub struct Hidden(Name, Option<Local>);
+
+pub struct Variables {
+    dialect: Dialect,
+    /// By name.
+    slots: Vec<Slot>,
+    /// For each call, what its locals hide.
+    frames: Vec<Vec<Hidden>>,
+}
+
+impl Variables {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, slots: Vec::new(), frames: Vec::new() }
+    }
+
+    fn slot(&mut self, name: Name) -> &mut Slot {
+        if name.0 as usize >= self.slots.len() {
+            self.slots.resize(name.0 as usize + 1, Slot::default());
+        }
+        &mut self.slots[name.0 as usize]
+    }
+
+    /// An input with no value takes the one that it has, or is assigned.
+    pub fn give(&mut self, name: Name, value: Option<Value>, input: Option<u32>) {
+        let dialect = self.dialect;
+        let slot = self.slot(name);
+        slot.global = value.or(slot.global).map(|value| Value { formula: input, ..value });
+        slot.initial = slot.global.map_or(0.0, |value| value.numbers[dialect as usize].real());
+        (slot.is_given, slot.input) = (slot.global.is_some(), input);
+    }
+
+    pub fn initial(&mut self, name: Name) -> f64 {
+        self.slot(name).initial
+    }
+
+    pub fn is_known(&mut self, name: Name) -> bool {
+        self.slot(name).is_known
+    }
+
+    pub fn get(&mut self, name: Name) -> Option<Value> {
+        let (frame, dialect) = (self.frames.len(), self.dialect);
+        let slot = self.slot(name);
+        match (&slot.local, &slot.global) {
+            (Some(local), Some(global)) if local.frame == frame && local.hides_global => Some(Value {
+                numbers: [local.value.numbers[0], global.numbers[1]],
+                formula: if dialect == Dialect::Pl4 { local.value.formula } else { global.formula },
+            }),
+            (Some(local), _) if local.frame == frame => Some(local.value),
+            _ => {
+                slot.is_known = true;
+                slot.global
+            }
+        }
+    }
+
+    pub fn assign(&mut self, name: Name, value: Value) {
+        let (frame, dialect) = (self.frames.len(), self.dialect);
+        let slot = self.slot(name);
+        if frame == 0 {
+            slot.is_known = true;
+            match &mut slot.global {
+                // `--set rate=1` leaves a real a real.
+                Some(given) if slot.is_given && matches!(value.numbers[1], Number::Real(_)) => {
+                    given.numbers[1] = Number::Real(given.numbers[1].real());
+                }
+                Some(_) if slot.is_given => {}
+                global => {
+                    *global = Some(Value { formula: slot.input.or(value.formula), ..value });
+                    slot.initial = value.numbers[dialect as usize].real();
+                }
+            }
+            return;
+        }
+        let own = slot.local.filter(|local| local.frame == frame);
+        let hides_global = own.map_or(slot.global.is_some(), |local| local.hides_global);
+        if let Some(global) = slot.global.as_mut().filter(|_| hides_global) {
+            global.numbers[1] = value.numbers[1];
+            if dialect == Dialect::Pl5 {
+                global.formula = value.formula;
+            }
+        }
+        let before = slot.local.replace(Local { frame, value, hides_global });
+        if own.is_none() {
+            self.frames[frame - 1].push(Hidden(name, before));
+        }
+    }
+
+    /// Sets a loop's variable.
+    pub fn bind(&mut self, name: Name, value: Value) -> Hidden {
+        let frame = self.frames.len();
+        Hidden(name, self.slot(name).local.replace(Local { frame, value, hides_global: false }))
+    }
+
+    pub fn restore(&mut self, Hidden(name, before): Hidden) {
+        self.slot(name).local = before;
+    }
+
+    pub fn enter(&mut self, parameters: &[Name], values: &[Value]) {
+        self.frames.push(Vec::new());
+        let hidden = parameters.iter().zip(values).map(|(&name, &value)| self.bind(name, value)).collect();
+        self.frames.pop();
+        self.frames.push(hidden);
+    }
+
+    pub fn leave(&mut self) {
+        self.frames.pop().into_iter().flatten().rev().for_each(|hidden| self.restore(hidden));
+    }
+}

@@ -1,0 +1,199 @@
+//! The objects of P systems in results: what `--select` names, and the two forms of table.
+
+use super::{Kind, Table, Value, heading};
+use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
+
+/// `X{1,*}`, then perhaps `@membrane`, then perhaps `@environment`. A `*` stands for any one
+/// index, any object or any label.
+pub struct Pattern {
+    /// As it was typed.
+    pub text: String,
+    object: String,
+    membrane: Option<String>,
+    environment: Option<String>,
+}
+
+impl Pattern {
+    pub fn parse(text: &str) -> Result<Self> {
+        let bare: String = text.split_whitespace().collect();
+        let parts: Vec<&str> = bare.split('@').collect();
+        let is_sound = |part: &&str| {
+            let (name, indexes) = split(part);
+            std::iter::once(name)
+                .chain(indexes)
+                .all(|piece| piece == "*" || !(piece.is_empty() || piece.contains(['{', '}', '*'])))
+        };
+        if parts.len() > 3 || !parts.iter().all(is_sound) {
+            let error = Diagnostic::error(format!("--select: `{text}` names no object"));
+            return Err(Failure::Usage(error.help("write `a`, `X{1,2}`, `X{1,*}`, or `a@2` for membrane 2")));
+        }
+        let part = |place: usize| parts.get(place).map(|&part| part.to_owned());
+        Ok(Self {
+            text: text.to_owned(),
+            object: parts[0].to_owned(),
+            membrane: part(1),
+            environment: part(2),
+        })
+    }
+
+    pub fn has_object(&self, object: &str) -> bool {
+        matches(&self.object, object)
+    }
+
+    pub fn has_membrane(&self, label: &str) -> bool {
+        self.membrane.as_ref().is_none_or(|pattern| matches(pattern, label))
+    }
+
+    pub fn has_environment(&self, label: &str) -> bool {
+        self.environment.as_ref().is_none_or(|pattern| matches(pattern, label))
+    }
+
+    /// Refuses a pattern that names none of a model's objects, membranes or environments.
+    pub fn check<S: AsRef<str>>(&self, objects: &[S], membranes: &[S], environments: &[S]) -> Result<()> {
+        let parts = [
+            ("object", Some(&self.object), objects),
+            ("membrane", self.membrane.as_ref(), membranes),
+            ("environment", self.environment.as_ref(), environments),
+        ];
+        for (noun, pattern, names) in parts {
+            let names = || names.iter().map(S::as_ref);
+            let Some(pattern) = pattern.filter(|pattern| !names().any(|name| matches(pattern, name))) else {
+                continue;
+            };
+            let error = Diagnostic::error(format!("--select: the model has no {noun} `{pattern}`"));
+            let alike = |name: &&str| split(name).0.eq_ignore_ascii_case(split(pattern).0);
+            let known = [list_names(names().filter(alike)), list_names(names())];
+            return Err(match known.into_iter().find(|known| !known.is_empty()) {
+                Some(known) => error.help(format!("it has {known}; `*` stands for any one index")).into(),
+                None => error.into(),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// The name before the braces, and the indexes in them.
+fn split(text: &str) -> (&str, impl Iterator<Item = &str>) {
+    let parts = text.strip_suffix('}').and_then(|text| text.split_once('{'));
+    (parts.map_or(text, |parts| parts.0), parts.into_iter().flat_map(|parts| parts.1.split(',')))
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    if pattern == "*" || pattern == name {
+        return true;
+    }
+    let ((stem, mut wanted), (found_stem, mut found)) = (split(pattern), split(name));
+    (stem == "*" || stem == found_stem)
+        && wanted.all(|wanted| found.next().is_some_and(|index| wanted == "*" || wanted == index))
+        && found.next().is_none()
+}
+
+/// What is reported of an object or a pattern.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    Count(u64),
+    /// Mean and sample deviation.
+    Statistics(f64, f64),
+    /// Its parameter set failed.
+    Missing,
+}
+
+/// What a table shows besides steps and amounts.
+#[derive(Clone, Copy)]
+pub struct Form<'a> {
+    pub swept: &'a [String],
+    /// A column for the run's number.
+    pub each: bool,
+    /// Amounts are statistics, and not counts.
+    pub statistics: bool,
+}
+
+/// The cells that lead a row.
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    pub swept: &'a [f64],
+    /// From 1. It is shown if the form says so.
+    pub run: u64,
+    pub step: u64,
+}
+
+/// A column for each pattern, or with no pattern a row for each object in each membrane.
+pub struct ObjectTable<'a> {
+    table: &'a mut dyn Table,
+    each: bool,
+    statistics: bool,
+}
+
+impl<'a> ObjectTable<'a> {
+    /// Writes the header.
+    pub fn new(table: &'a mut dyn Table, form: Form, patterns: &[Pattern]) -> Result<Self> {
+        let mut columns: Vec<_> = form.swept.iter().map(|name| (heading(name), Kind::Real)).collect();
+        columns.extend(form.each.then(|| ("run".to_owned(), Kind::Index)));
+        columns.push(("step".to_owned(), Kind::Index));
+        if patterns.is_empty() {
+            columns.extend(["environment", "membrane", "object"].map(|name| (name.to_owned(), Kind::Text)));
+            match form.statistics {
+                true => columns.extend(["mean", "sd"].map(|name| (name.to_owned(), Kind::Real))),
+                false => columns.push(("count".to_owned(), Kind::Count)),
+            }
+        }
+        for name in patterns.iter().map(|pattern| heading(&pattern.text)) {
+            match form.statistics {
+                true => columns.extend(["mean", "sd"].map(|end| (format!("{name}-{end}"), Kind::Real))),
+                false => columns.push((name, Kind::Count)),
+            }
+        }
+        table.columns(&columns)?;
+        Ok(Self { table, each: form.each, statistics: form.statistics })
+    }
+
+    /// A row of a table with patterns.
+    pub fn selected(&mut self, key: Key, amounts: &[Amount]) -> Result<()> {
+        self.write(key, &[], amounts)
+    }
+
+    /// A row of a table without: `place` is environment, membrane and object. A zero is left out.
+    pub fn object(&mut self, key: Key, place: [&str; 3], amount: Amount) -> Result<()> {
+        if matches!(amount, Amount::Count(0) | Amount::Statistics(0.0, _)) {
+            return Ok(());
+        }
+        self.write(key, &place, &[amount])
+    }
+
+    fn write(&mut self, key: Key, texts: &[&str], amounts: &[Amount]) -> Result<()> {
+        let mut cells = Vec::with_capacity(key.swept.len() + 5 + 2 * amounts.len());
+        cells.extend(key.swept.iter().map(|&value| Value::Real(value)));
+        cells.extend(self.each.then_some(Value::Whole(key.run)));
+        cells.push(Value::Whole(key.step));
+        cells.extend(texts.iter().map(|text| Value::Text(text)));
+        for amount in amounts {
+            match *amount {
+                Amount::Count(count) => cells.push(Value::Whole(count)),
+                Amount::Statistics(mean, deviation) => cells.extend([mean, deviation].map(Value::Real)),
+                Amount::Missing => {
+                    cells.extend(&[Value::Real(f64::NAN); 2][..1 + usize::from(self.statistics)])
+                }
+            }
+        }
+        self.table.row(&cells)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stands_for_one_index() {
+        let pattern = Pattern::parse("X{1, *}@m{*}").unwrap();
+        let objects = ["X{1,2}", "X{1}", "X{1,2,3}", "X{11,2}", "Xp{1,2}", "X"];
+        assert_eq!(
+            objects.map(|object| pattern.has_object(object)),
+            [true, false, false, false, false, false]
+        );
+        assert_eq!(["m{4}", "m"].map(|label| pattern.has_membrane(label)), [true, false]);
+        for wrong in ["X{1", "X{}", "a@", "X*", "a@1@2@3"] {
+            assert!(Pattern::parse(wrong).is_err(), "{wrong}");
+        }
+    }
+}
