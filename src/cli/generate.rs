@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, print};
-use super::families::Given;
+use super::families::{Given, spiking};
 use super::options::{Shaping, names};
 use crate::diagnostic::Result;
 use crate::emit::program::MAIN_FILE;
 use crate::emit::{self, folder};
+use crate::model::Model;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,16 +28,30 @@ pub struct Arguments {
     /// Leave these values as inputs, so that `run DIR --set` can change them
     #[arg(long, value_name = "NAMES")]
     vary: Vec<String>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Target::Cuda)]
+    target: Target,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Target {
+    /// A program folder, for the GPU and the CPU
+    Cuda,
+    /// For a spiking system, one page that runs it in the browser
+    Web,
 }
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
     let options = arguments.shaping.options(names(&arguments.vary), arguments.seed)?;
     let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check(model.family(), arguments.shaping.method)?;
-    let (program, warnings) = emit::program(model, &source, &options)?;
-    console.show(&warnings);
     let by_name = || Path::new("generated").join(arguments.model.file_stem().unwrap_or_default());
     let output = arguments.output.clone().unwrap_or_else(by_name);
+    if let (Target::Web, Model::Spiking(system)) = (arguments.target, &model) {
+        return spiking::write_page(*system.clone(), &source, &options, &output, arguments.force);
+    }
+    let (program, warnings) = emit::program(model, &source, &options)?;
+    console.show(&warnings);
     folder::write(&program, &source, &output, arguments.force)?;
     print(&output.join(MAIN_FILE).display().to_string())
 }

@@ -6,6 +6,7 @@ use clap::Args;
 
 use crate::diagnostic::Failure;
 use crate::emit::program::{Method, Options, Precision, Scale};
+use crate::emit::spiking::Semantics;
 use crate::read::plingua::{self, Dialect};
 use crate::read::text;
 
@@ -21,6 +22,9 @@ pub struct Shaping {
     /// Molecules in one unit of the model's amounts, or `avogadro` to go by the model's units
     #[arg(long, value_name = "N|avogadro", value_parser = scale)]
     pub scale: Option<Scale>,
+    /// Spiking systems: whose rules for closed neurons to follow [default: standard]
+    #[arg(long, value_enum)]
+    pub semantics: Option<Semantics>,
     /// Change a parameter, a size, or the initial amount `S` or concentration `[S]`; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<(String, f64)>,
@@ -39,6 +43,7 @@ impl Shaping {
             method: self.method,
             precision: self.precision.unwrap_or_default(),
             scale: self.scale,
+            semantics: self.semantics,
             set: self.set.clone(),
             vary,
             dialect: self.dialect,

@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Report every run, in place of statistics
     #[arg(long, help_heading = "Table")]
     pub each: bool,
+    /// P systems: print each configuration and the rules applied, on standard error
+    #[arg(long, help_heading = "Table")]
+    pub trace: bool,
 
     /// Where to run
     #[arg(long, value_enum, default_value_t = Wish::Auto, help_heading = "Device")]
@@ -64,6 +67,8 @@ pub struct Arguments {
     pub sweeping: Sweeping,
     #[command(flatten)]
     pub reactions: families::reactions::Arguments,
+    #[command(flatten)]
+    pub spiking: families::spiking::Arguments,
 }
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
@@ -76,9 +81,10 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     let (arguments, program) = (&arguments, &program);
-    let mut task = Task { arguments, console, program, sweep, seed, seconds, output, device: None };
+    let mut task = Task { arguments, given, console, program, sweep, seed, seconds, output, device: None };
     let Report { layouts, result, verdict } = match &program.interface {
         Interface::Reactions(interface) => families::reactions::run(&mut task, interface)?,
+        Interface::Spiking(interface) => families::spiking::run(&mut task, interface)?,
     };
 
     let Some(mut file) = summary_file else { return verdict };
@@ -168,6 +174,7 @@ impl Arguments {
                 "--parameters",
                 asked.parameters.is_some() && asked.options(Vec::new(), None)?.parameters != made.parameters,
             ),
+            ("--semantics", asked.semantics.is_some_and(|asked| asked != made.semantics.unwrap_or_default())),
         ];
         let Some((option, _)) = differing.into_iter().find(|option| option.1) else { return Ok(()) };
         let error =

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::{Console, say};
+use super::families::Given;
 use super::interrupt;
 use super::options::names;
 use super::run::Arguments;
@@ -23,6 +24,7 @@ use crate::simulate::sweep::Sweep;
 
 pub struct Task<'a> {
     pub arguments: &'a Arguments,
+    pub given: &'a Given,
     pub console: &'a Console,
     pub program: &'a Program,
     pub sweep: Sweep,

@@ -5,6 +5,7 @@ mod names;
 mod print;
 pub mod program;
 pub mod reactions;
+pub mod spiking;
 mod templates;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
@@ -15,5 +16,6 @@ use program::{Options, Program};
 pub fn program(model: Model, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
     match model {
         Model::Reactions(network) => reactions::program(network, source, options),
+        Model::Spiking(system) => spiking::program(*system, options),
     }
 }

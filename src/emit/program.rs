@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::reactions;
+use super::spiking;
 use crate::model::Family;
 use crate::read::plingua::{Dialect, Settings};
 
@@ -31,18 +32,21 @@ impl Program {
 #[serde(rename_all = "snake_case")]
 pub enum Interface {
     Reactions(reactions::Interface),
+    Spiking(spiking::Interface),
 }
 
 impl Interface {
     pub fn family(&self) -> Family {
         match self {
             Interface::Reactions(_) => Family::Reactions,
+            Interface::Spiking(_) => Family::Spiking,
         }
     }
 
     pub fn method(&self) -> Method {
         match self {
             Interface::Reactions(interface) => interface.method,
+            Interface::Spiking(interface) => interface.method,
         }
     }
 }
@@ -54,6 +58,8 @@ pub struct Options {
     pub method: Option<Method>,
     pub precision: Precision,
     pub scale: Option<Scale>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub semantics: Option<spiking::Semantics>,
     pub set: Vec<(String, f64)>,
     /// Values left as inputs.
     pub vary: Vec<String>,
@@ -109,6 +115,10 @@ pub enum Method {
     Ssa,
     /// Stochastic simulation that leaps over many firings where counts are large
     Tau,
+    /// Computations of a spiking system, with choices made at random
+    Simulate,
+    /// All computations of a spiking system
+    Explore,
 }
 
 impl std::fmt::Display for Method {
@@ -123,6 +133,7 @@ impl Method {
             Method::Ode | Method::Rk45 | Method::Rosenbrock | Method::Euler | Method::Ssa | Method::Tau => {
                 Family::Reactions
             }
+            Method::Simulate | Method::Explore => Family::Spiking,
         }
     }
 

@@ -9,21 +9,25 @@ pub mod multiset;
 pub mod order;
 pub mod random;
 pub mod reactions;
+pub mod spiking;
 
 #[derive(Clone)]
 pub enum Model {
     Reactions(reactions::Network),
+    Spiking(Box<spiking::System>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Reactions,
+    Spiking,
 }
 
 impl Model {
     pub fn family(&self) -> Family {
         match self {
             Model::Reactions(_) => Family::Reactions,
+            Model::Spiking(_) => Family::Spiking,
         }
     }
 }
@@ -32,6 +36,7 @@ impl Family {
     pub fn name(self) -> &'static str {
         match self {
             Family::Reactions => "reactions",
+            Family::Spiking => "spiking",
         }
     }
 }

@@ -4,6 +4,7 @@
 pub mod plingua;
 mod sbml;
 mod schema;
+mod spiking;
 pub mod table;
 pub mod text;
 mod xml;
@@ -35,6 +36,9 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
     if plingua::recognises(text) {
         return plingua::read(source, settings);
     }
+    if let Some(read) = spiking::reader(text) {
+        return read(source);
+    }
     if !text.starts_with('<') {
         return Err(Diagnostic::error(format!("{name} is not a model in a known format"))
             .help("Cytoforge reads SBML, which is XML")
@@ -46,6 +50,7 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
         "sbml" => {
             sbml::read(source, &documents).map(|(network, warnings)| (Model::Reactions(network), warnings))
         }
+        "content" => spiking::websnapse_xml::read(root),
         other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
             .label(xml::tag(root), format!("an SBML file starts with <sbml>, not <{other}>"))
             .into()),

@@ -3,6 +3,7 @@
 pub mod ensemble;
 pub mod grid;
 mod random;
+pub mod spiking;
 pub mod sweep;
 
 use crate::diagnostic::Result;

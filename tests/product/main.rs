@@ -16,6 +16,7 @@ mod parquet;
 mod quick;
 mod reading;
 mod reproducibility;
+mod spiking;
 mod stochastic;
 mod suite;
 mod support;

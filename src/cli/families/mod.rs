@@ -1,6 +1,7 @@
 //! What the commands do for each family of models.
 
 pub mod reactions;
+pub mod spiking;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
@@ -18,6 +19,7 @@ const COMMON: &[&str] =
 fn options(family: Family) -> &'static [&'static str] {
     match family {
         Family::Reactions => reactions::OPTIONS,
+        Family::Spiking => spiking::OPTIONS,
     }
 }
 
@@ -25,6 +27,7 @@ pub fn examples() -> impl Iterator<Item = &'static Example> {
     [
         // In the order in which they are listed.
         reactions::EXAMPLES,
+        spiking::EXAMPLES,
     ]
     .into_iter()
     .flatten()
@@ -42,6 +45,10 @@ impl Given {
             matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine)
         });
         Self(typed.filter_map(|option| option.get_long()).map(str::to_owned).collect())
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        self.0.iter().any(|given| given == option)
     }
 
     /// Refuses the options and methods of other families.

@@ -39,9 +39,7 @@ pub fn program(
     let assumed = inputs::assume_missing(&mut network);
     let (program, warnings) = match options.method.unwrap_or(Method::Ode) {
         Method::Ssa | Method::Tau => ssa::program(network, &inputs, source, options),
-        Method::Ode | Method::Euler | Method::Rk45 | Method::Rosenbrock => {
-            ode::program(network, &inputs, source, options)
-        }
+        _ => ode::program(network, &inputs, source, options),
     }?;
     Ok((program, [assumed, warnings].concat()))
 }

@@ -12,6 +12,7 @@ mod names;
 pub mod parameters;
 mod parser;
 mod rules;
+mod spiking;
 mod syntax;
 mod system;
 mod variables;
@@ -74,8 +75,8 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
     let unsupported = Diagnostic::error(format!("P systems of the kind `{}` are not supported", file.kind))
         .at(file.header)
         .help("Cytoforge simulates `probabilistic`, `membrane_division` and `spiking_psystems`");
-    #[allow(clippy::match_single_binding)]
     match &file.kind[..] {
+        "spiking_psystems" => spiking::read(&file),
         _ => Err(unsupported.into()),
     }
 }

@@ -83,7 +83,7 @@ impl Table for Vec<f64> {
 }
 
 fn request(program: &Program, layout: Option<Layout>, runs: u32, end: f64) -> Request {
-    let program::Interface::Reactions(interface) = &program.interface;
+    let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
     Request {
         times: grid::times(0.0, end, Spacing::Steps(4)).unwrap(),
         columns: Columns::select(interface, None).unwrap(),
@@ -106,7 +106,7 @@ fn simulate(
     request: &Request,
     batch_bytes: usize,
 ) -> (Vec<u64>, Outcome) {
-    let program::Interface::Reactions(interface) = &program.interface;
+    let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
     let kernels = Kernels::compile(device, program, interface, request).unwrap();
     let simulation = Simulation { device, interface, kernels: &kernels, request, batch_bytes };
     let mut table: Vec<f64> = Vec::new();
@@ -196,7 +196,7 @@ fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
     );
     let vary = vec!["most".to_owned()];
     let program = program_of(&model.xml(), &Options { vary, ..options(Method::Ssa, Precision::Double) });
-    let program::Interface::Reactions(interface) = &program.interface;
+    let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
     let (cpu, emulated) = (cpu(2), Emulated::new());
     for each in [false, true] {
         let run = |device: &dyn Device, layout, batch_bytes| {
@@ -305,7 +305,7 @@ fn nvrtc_compiles_every_layout() {
     let continuous = continuous.map(|(text, method)| (text, options(method, Precision::Double), 90));
     for (text, options, architecture) in exact.into_iter().chain(leaping).chain(continuous) {
         let program = program_of(&text, &options);
-        let program::Interface::Reactions(interface) = &program.interface;
+        let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
             let cubin = nvrtc
                 .compile(

@@ -1,0 +1,79 @@
+//! `run --method explore`: its options, and its results in words and in the summary.
+
+use serde_json::json;
+
+use crate::cli::console::say;
+use crate::cli::task::{Report, Task};
+use crate::diagnostic::{Diagnostic, Result, count};
+use crate::emit::program::spelling;
+use crate::emit::spiking::{Interface, Layout};
+use crate::results::summary::timed;
+use crate::simulate::spiking::explore::{Ending, Search};
+use crate::simulate::spiking::{Columns, Loaded, finals};
+
+pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report> {
+    let columns = Columns::select(interface, task.selection())?;
+    // How wide a search grows is not known beforehand. A handful of neurons seldom makes it wide.
+    let device = task.open_device(None, interface.names.count() > 32)?;
+    let budget = match task.arguments.spiking.memory {
+        Some(mebibytes) => u64::from(mebibytes) << 20,
+        None => device.free_memory()? as u64 / 2,
+    };
+    let loaded =
+        timed(&mut task.seconds.compile, || Loaded::new(&*device, task.program, interface, Layout::Thread))?;
+    let twins = finals::twins(task.program, &loaded)?;
+    let found = task.write_table(|table, progress, seconds| {
+        let search = timed(&mut seconds.read, || Search::new(&loaded, &twins, limit, budget))?;
+        let found = timed(&mut seconds.simulate, || search.run(progress))?;
+        progress(1.0)?;
+        timed(&mut seconds.write, || finals::write(table, &found.finals, interface, &twins, &columns))
+            .map(|()| found)
+    })?;
+
+    let (is_complete, steps) = (found.ending == Ending::Complete, count(found.steps as usize, "step"));
+    let computations =
+        format!("{} computation{}", found.computations, if found.computations == 1 { "" } else { "s" });
+    let finals = count(found.finals.len(), "final configuration");
+    say(&format!(
+        "{computations} halted within {steps}, reaching {finals}, in {:.3} s",
+        task.seconds.simulate
+    ));
+    say(&match is_complete {
+        true => "the search is complete".to_owned(),
+        false => format!(
+            "the search is not complete: {} had not halted",
+            count(found.unfinished as usize, "configuration")
+        ),
+    });
+    let stopped = |cause: String, help: &str| {
+        let error = Diagnostic::error(format!("the search stopped after {steps}, as {cause}"));
+        Err(error.help(format!("the results hold the computations that halt by then; {help}")).into())
+    };
+    let verdict = match found.ending {
+        Ending::Memory => stopped(
+            format!("the next does not fit the memory budget of {} MiB", budget >> 20),
+            "--memory sets the budget",
+        ),
+        Ending::Branches => stopped(
+            format!("it would soon branch in more than {} ways", Search::MAX_SUCCESSORS),
+            "`--method simulate --runs N` samples the others",
+        ),
+        Ending::StepLimit if task.arguments.steps.is_none() => {
+            let warning = Diagnostic::warning(format!("the search stopped at the default limit of {steps}"));
+            task.console.show(&[warning.help("--steps sets another limit")]);
+            Ok(())
+        }
+        Ending::StepLimit | Ending::Complete => Ok(()),
+    };
+    let result = json!({
+        "computations": found.computations,
+        "configurations": found.finals.len(),
+        "complete": is_complete,
+        "halted": is_complete,
+        "steps": found.steps,
+        "halting_steps": found.halting_steps,
+        "unfinished": found.unfinished,
+        "visited": found.visited,
+    });
+    Ok(Report { layouts: vec![spelling(Layout::Thread)], result, verdict })
+}

@@ -1,0 +1,138 @@
+//! Decides what becomes code and what stays a table, and fills in the template.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::tables::{INPUT, OUTPUT, Tables, Wires};
+use super::{Layout, Semantics};
+use crate::diagnostic::Result;
+use crate::emit::names::comment;
+use crate::emit::program::{Method, Options};
+use crate::emit::templates;
+use crate::model::spiking::{Firing, Progression, System};
+
+/// Rules are code up to so many tests, over all kinds of neuron.
+const CODED_TESTS: usize = 64;
+/// The wiring is code too up to these sizes, and a run then lives in registers.
+const CODED_NEURONS: usize = 32;
+const CODED_SYNAPSES: usize = 128;
+
+#[derive(Serialize)]
+struct View {
+    method: Method,
+    spikes_type: &'static str,
+    delays: bool,
+    choices: bool,
+    websnapse_v2: bool,
+    firing: Firing,
+    weights: bool,
+    huge_sums: bool,
+    has_grid: bool,
+    coded: bool,
+    kinds: Vec<KindView>,
+    /// Empty if it stays a table.
+    wiring: Vec<NeuronView>,
+}
+
+#[derive(Serialize)]
+struct KindView {
+    number: usize,
+    rules: Vec<RuleView>,
+}
+
+#[derive(Serialize)]
+struct RuleView {
+    test: String,
+    effect: String,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct NeuronView {
+    number: u32,
+    kind: String,
+    arrival: String,
+    name: String,
+}
+
+/// The program's sources, and the layouts that they hold.
+pub fn render(
+    system: &System,
+    tables: &Tables,
+    method: Method,
+    options: &Options,
+) -> Result<(BTreeMap<String, String>, Vec<Layout>)> {
+    let tests = tables.options.iter().map(|&rule| system.rules[rule as usize].counts.terms().len().max(1));
+    let coded = tests.sum::<usize>() <= CODED_TESTS;
+    let huge_sums = tables.has_huge_sums();
+    let is_small =
+        coded && !huge_sums && tables.wires.len() <= CODED_NEURONS && tables.sources.len() <= CODED_SYNAPSES;
+    let has_grid = method == Method::Simulate && !is_small && !system.firing.is_sequential();
+    let neurons = (0..).zip(&tables.wires).take(if is_small { CODED_NEURONS } else { 0 });
+    let view = View {
+        method,
+        spikes_type: match tables.most_sent() {
+            ..0x1_0000 => "u16",
+            0x1_0000..0x1_0000_0000 => "u32",
+            _ => "u64",
+        },
+        delays: system.rules.iter().any(|rule| rule.delay > 0),
+        choices: system.kinds.iter().any(|kind| system.may_choose(kind)),
+        websnapse_v2: options.semantics == Some(Semantics::WebsnapseV2),
+        firing: system.firing,
+        weights: !tables.weights.is_empty(),
+        huge_sums,
+        has_grid,
+        coded,
+        kinds: if coded { kinds(system, tables) } else { Vec::new() },
+        wiring: neurons.map(|(number, wires)| neuron(system, tables, number, wires)).collect(),
+    };
+    let layouts = [Layout::Thread].into_iter().chain(has_grid.then_some(Layout::Grid)).collect();
+    Ok((templates::render("spiking", "model.cu.tera", &view)?, layouts))
+}
+
+fn kinds(system: &System, tables: &Tables) -> Vec<KindView> {
+    let rule = |&number: &u32| {
+        let rule = &system.rules[number as usize];
+        let tests: Vec<_> = rule.counts.terms().iter().map(test).collect();
+        let bracket = |test: &String| if test.contains("&&") { format!("({test})") } else { test.clone() };
+        let test = match &tests[..] {
+            [] => return None,
+            [only] => only.clone(),
+            _ => tests.iter().map(bracket).collect::<Vec<_>>().join(" || "),
+        };
+        let effect = format!("{number}, {}, {}, {}", rule.consume, rule.produce, rule.delay);
+        Some(RuleView { test, effect, text: comment(&rule.to_string()) })
+    };
+    let kinds = tables.kinds.iter().zip(system.kinds.iter()).enumerate().map(|(number, (kind, rules))| {
+        let options = &tables.options[kind.end as usize - rules.len()..kind.end as usize];
+        KindView { number, rules: options.iter().filter_map(rule).collect() }
+    });
+    kinds.filter(|kind| !kind.rules.is_empty()).collect()
+}
+
+fn test(term: &Progression) -> String {
+    let Progression { first, last, period } = term;
+    if term.is_single() {
+        return format!("k == {first}");
+    }
+    let end = if term.is_endless() { String::new() } else { format!(" && k <= {last}") };
+    let step = if *period == 1 { String::new() } else { format!(" && k % {period} == {}", first % period) };
+    format!("k >= {first}{end}{step}")
+}
+
+fn neuron(system: &System, tables: &Tables, number: u32, wires: &Wires) -> NeuronView {
+    let carried = |synapse: u32| match (tables.weight(synapse), tables.sources[synapse as usize]) {
+        (1, source) => format!("sent({source})"),
+        (weight, source) => format!("{weight} * sent({source})"),
+    };
+    let terms: Vec<_> = (wires.first..wires.end).map(carried).collect();
+    let kind = match wires.kind {
+        kind @ OUTPUT.. => format!("OUTPUT + {}", kind - OUTPUT),
+        kind @ INPUT.. => format!("INPUT + {}", kind - INPUT),
+        kind => kind.to_string(),
+    };
+    let arrival = if terms.is_empty() { "0".to_owned() } else { terms.join(" + ") };
+    NeuronView { number, kind, arrival, name: comment(&system.names.of(number)) }
+}

@@ -1,0 +1,213 @@
+//! A system as the tables of `templates/spiking/snp/tables.cuh`.
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+
+use crate::model::spiking::{MAX_SPIKES, Role, System};
+
+pub const INPUT: u32 = 1 << 30;
+pub const OUTPUT: u32 = 1 << 31;
+const HUB_SYNAPSES: u32 = 16;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Wires {
+    pub kind: u32,
+    pub first: u32,
+    pub fresh: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Kind {
+    pub index: u32,
+    pub reach: u32,
+    pub tested: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    pub consume: u64,
+    pub produce: u64,
+    pub delay: u32,
+    pub first_test: u32,
+    pub end_test: u32,
+    padding: u32,
+}
+
+/// `Tables` in C++. In the data file, which starts with it, the places count from the file's start.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Directory {
+    pub places: [u64; 12],
+    pub neurons: u32,
+    pub hubs: u32,
+    pub outputs: u64,
+}
+
+#[derive(Default)]
+pub struct Tables {
+    pub spikes: Vec<u64>,
+    pub train_starts: Vec<u32>,
+    pub trains: Vec<u64>,
+    pub wires: Vec<Wires>,
+    pub sources: Vec<u32>,
+    /// Empty if all are 1.
+    pub weights: Vec<u64>,
+    hubs: Vec<u32>,
+    pub kinds: Vec<Kind>,
+    pub index: Vec<u32>,
+    /// The rules of each kind in turn, in the order in which a choice counts them.
+    pub options: Vec<u32>,
+    pub rules: Vec<Entry>,
+    /// First, last and period.
+    pub tests: Vec<[u64; 3]>,
+}
+
+/// Each neuron's sources and weights, as starts in one list. Repeated synapses become one.
+pub fn incoming(system: &System) -> (Vec<u32>, Vec<(u32, u64)>) {
+    let mut ends = vec![0u32; system.neurons.len() + 1];
+    system.synapses.iter().for_each(|synapse| ends[synapse.to as usize + 1] += 1);
+    (1..ends.len()).for_each(|neuron| ends[neuron] += ends[neuron - 1]);
+    let mut all = vec![(0, 0); system.synapses.len()];
+    for synapse in &system.synapses {
+        let end = &mut ends[synapse.to as usize];
+        all[*end as usize] = (synapse.from, synapse.weight);
+        *end += 1;
+    }
+    let (mut starts, mut start, mut kept) = (vec![0], 0, 0);
+    for &end in &ends[..system.neurons.len()] {
+        all[start..end as usize].sort_unstable();
+        let first = kept;
+        for place in start..end as usize {
+            let (source, weight): (u32, u64) = all[place];
+            if kept > first && all[kept - 1].0 == source {
+                all[kept - 1].1 = weight.saturating_add(all[kept - 1].1);
+            } else if weight > 0 {
+                (all[kept], kept) = ((source, weight), kept + 1);
+            }
+        }
+        starts.push(kept as u32);
+        start = end as usize;
+    }
+    all.truncate(kept);
+    (starts, all)
+}
+
+impl Tables {
+    pub fn of(system: &System) -> Self {
+        let mut tables = Self { train_starts: vec![0], ..Self::default() };
+        tables.spikes = system.neurons.iter().map(|neuron| neuron.spikes).collect();
+        for train in &system.trains {
+            tables.trains.extend(train);
+            tables.train_starts.push(tables.trains.len() as u32);
+        }
+        tables.add_synapses(system);
+        for rule in system.rules.iter() {
+            let first_test = tables.tests.len() as u32;
+            tables.tests.extend(rule.counts.terms().iter().map(|term| [term.first, term.last, term.period]));
+            let (consume, produce, delay, end_test) =
+                (rule.consume, rule.produce, rule.delay, tables.tests.len() as u32);
+            tables.rules.push(Entry { consume, produce, delay, first_test, end_test, padding: 0 });
+        }
+        system.kinds.iter().for_each(|kind| tables.add_kind(system, kind));
+        tables
+    }
+
+    fn add_synapses(&mut self, system: &System) {
+        let (starts, synapses) = incoming(system);
+        let mut previous: &[(u32, u64)] = &[];
+        for ((number, neuron), bounds) in (0..).zip(&system.neurons).zip(starts.windows(2)) {
+            let (first, end) = (bounds[0], bounds[1]);
+            let own = &synapses[first as usize..end as usize];
+            let fresh = first + if own.starts_with(previous) { previous.len() as u32 } else { 0 };
+            let kind = match neuron.role {
+                Role::Regular { kind } => kind,
+                Role::Input { train } => INPUT + train,
+                Role::Output { output } => OUTPUT + output,
+            };
+            self.wires.push(Wires { kind, first, fresh, end });
+            self.hubs.extend((end - first > HUB_SYNAPSES).then_some(number));
+            previous = own;
+        }
+        self.sources = synapses.iter().map(|synapse| synapse.0).collect();
+        if synapses.iter().any(|synapse| synapse.1 != 1) {
+            self.weights = synapses.iter().map(|synapse| synapse.1).collect();
+        }
+    }
+
+    /// Rules for one count are indexed by it, as far as the index stays in step with their number.
+    fn add_kind(&mut self, system: &System, rules: &[u32]) {
+        let bound = 4 * rules.len() as u64 + 4;
+        let key = |rule: &u32| {
+            system.rules[*rule as usize].counts.single().filter(|&k| k < bound).unwrap_or(u64::MAX)
+        };
+        let mut rules: Vec<_> = rules.iter().map(|rule| (key(rule), *rule)).collect();
+        rules.sort_by_key(|rule| rule.0);
+        let start = self.options.len() as u32;
+        let place = |count: u64| start + rules.partition_point(|rule| rule.0 < count) as u32;
+        let reach = rules.iter().rfind(|rule| rule.0 < bound).map_or(0, |rule| rule.0 + 1);
+        let index = self.index.len() as u32;
+        self.kinds.push(Kind {
+            index,
+            reach: reach as u32,
+            tested: place(bound),
+            end: start + rules.len() as u32,
+        });
+        self.index.extend((0..=reach).map(place));
+        self.options.extend(rules.iter().map(|rule| rule.1));
+    }
+
+    /// The most that any neuron sends in a step.
+    pub fn most_sent(&self) -> u64 {
+        self.rules.iter().map(|rule| rule.produce).chain(self.trains.iter().copied()).max().unwrap_or(0)
+    }
+
+    pub fn weight(&self, synapse: u32) -> u64 {
+        self.weights.get(synapse as usize).copied().unwrap_or(1)
+    }
+
+    /// Whether one step might bring a neuron more than it can hold.
+    pub fn has_huge_sums(&self) -> bool {
+        let weights = |wires: &Wires| {
+            (wires.first..wires.end).map(|synapse| self.weight(synapse)).fold(0, u64::saturating_add)
+        };
+        self.wires.iter().map(weights).max().unwrap_or(0).saturating_mul(self.most_sent()) > MAX_SPIKES
+    }
+
+    /// The synapses that one thread reads in a step.
+    pub fn work(&self) -> u64 {
+        self.wires.iter().map(|wires| u64::from(wires.end - wires.fresh)).sum()
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        let parts: [&[u8]; 12] = [
+            cast_slice(&self.spikes),
+            cast_slice(&self.train_starts),
+            cast_slice(&self.trains),
+            cast_slice(&self.wires),
+            cast_slice(&self.sources),
+            cast_slice(&self.weights),
+            cast_slice(&self.hubs),
+            cast_slice(&self.kinds),
+            cast_slice(&self.index),
+            cast_slice(&self.options),
+            cast_slice(&self.rules),
+            cast_slice(&self.tests),
+        ];
+        let mut bytes = vec![0; size_of::<Directory>()];
+        bytes.reserve(parts.iter().map(|part| part.len() + 16).sum());
+        let places = parts.map(|part| {
+            bytes.resize(bytes.len().next_multiple_of(16), 0);
+            bytes.extend_from_slice(part);
+            (bytes.len() - part.len()) as u64
+        });
+        let outputs = self.wires.iter().filter(|wires| wires.kind >= OUTPUT).count() as u64;
+        let directory =
+            Directory { places, neurons: self.wires.len() as u32, hubs: self.hubs.len() as u32, outputs };
+        bytes[..size_of::<Directory>()].copy_from_slice(bytemuck::bytes_of(&directory));
+        bytes
+    }
+}

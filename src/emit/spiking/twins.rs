@@ -1,0 +1,40 @@
+//! Twins are neurons with the same spikes, rules and incoming synapses, and no choice to make.
+//! They hold the same count at every step, so one can stand for them all, with their synapses.
+
+use std::collections::HashMap;
+
+use super::tables::incoming;
+use crate::model::spiking::{Names, Role, System};
+
+/// Keeps the first of each set of twins. Gives each neuron's new number, if any was dropped.
+pub fn merge(system: &mut System) -> Option<Vec<u32>> {
+    // One twin may fire without the other.
+    if system.firing.alone {
+        return None;
+    }
+    let (starts, synapses) = incoming(system);
+    let chooses: Vec<_> = system.kinds.iter().map(|kind| system.may_choose(kind)).collect();
+    let (mut seen, mut kept, mut numbers) = (HashMap::new(), Vec::new(), Vec::new());
+    for ((old, neuron), bounds) in (0u32..).zip(&system.neurons).zip(starts.windows(2)) {
+        let next = kept.len() as u32;
+        let number = match neuron.role {
+            Role::Regular { kind } if !chooses[kind as usize] => *seen
+                .entry((kind, neuron.spikes, &synapses[bounds[0] as usize..bounds[1] as usize]))
+                .or_insert(next),
+            _ => next,
+        };
+        kept.extend((number == next).then_some(old));
+        numbers.push(number);
+    }
+    if kept.len() == numbers.len() {
+        return None;
+    }
+    system.synapses.retain_mut(|synapse| {
+        let target = synapse.to;
+        (synapse.from, synapse.to) = (numbers[synapse.from as usize], numbers[target as usize]);
+        kept[synapse.to as usize] == target
+    });
+    system.neurons = kept.iter().map(|&old| system.neurons[old as usize]).collect();
+    system.names = Names::Listed(kept.iter().map(|&old| system.names.of(old).into_owned()).collect());
+    Some(numbers)
+}

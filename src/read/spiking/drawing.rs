@@ -1,0 +1,154 @@
+//! What all WebSnapse formats describe: named neurons, and synapses between the names.
+
+use std::collections::{HashMap, HashSet};
+
+use super::expression::Spelling;
+use super::{Read, rule, whole};
+use crate::diagnostic::{Diagnostic, Findings, Result, Span};
+use crate::model::Model;
+use crate::model::spiking::{Names, Role, Synapse, System};
+
+/// Text, and where it stands.
+pub type Word<'a> = (&'a str, Span);
+
+pub struct Drawing {
+    pub findings: Findings,
+    system: System,
+    spelling: Spelling,
+    names: Vec<String>,
+    ids: HashMap<String, (u32, Span)>,
+    /// Rules that have been read, by their text.
+    rules: HashMap<String, u32>,
+    joined: HashSet<(u32, u32)>,
+}
+
+impl Drawing {
+    pub fn new(format: &str, spelling: Spelling) -> Self {
+        let (findings, names, ids, rules, joined) = Default::default();
+        Self {
+            findings,
+            system: System { format: format.to_owned(), ..System::default() },
+            spelling,
+            names,
+            ids,
+            rules,
+            joined,
+        }
+    }
+
+    /// 0 stands in for a faulty number.
+    pub fn whole(&mut self, (text, span): Word, what: &str) -> u64 {
+        whole(text, span, what).map_err(|fault| self.findings.push(fault)).unwrap_or(0)
+    }
+
+    fn declare(&mut self, (id, span): Word) {
+        if let Some((_, first)) = self.ids.insert(id.to_owned(), (self.names.len() as u32, span)) {
+            let fault = Diagnostic::error(format!("two neurons are called `{id}`")).at(span);
+            self.findings.push(fault.label(first, "the first is here").help("rename one of them"));
+        }
+        self.names.push(id.to_owned());
+    }
+
+    pub fn regular(&mut self, id: Word, spikes: Option<Word>, rules: &[Word]) {
+        self.declare(id);
+        let spikes = spikes.map_or(0, |spikes| self.whole(spikes, &format!("the spike count of `{}`", id.0)));
+        let rules = rules.iter().filter_map(|&rule| self.rule(id.0, rule)).collect();
+        self.system.add_regular(spikes, rules);
+    }
+
+    fn rule(&mut self, neuron: &str, (text, span): Word) -> Option<u32> {
+        if let Some(&known) = self.rules.get(text) {
+            return Some(known);
+        }
+        let example = if self.spelling == Spelling::Latex { r"a^{+}/a^{2}\to a;0" } else { "a+/2a->a;0" };
+        let fault = |cause| {
+            let fault = Diagnostic::error(format!("a rule of `{neuron}` cannot be read")).label(span, cause);
+            self.findings.push(fault.help(format!("a rule looks like `{example}`")));
+        };
+        let rule = rule::parse(text, self.spelling).map_err(fault).ok()?;
+        if rule.counts.terms().is_empty() {
+            let warning = Diagnostic::warning(format!("a rule of `{neuron}` can never apply"));
+            self.findings.push(warning.label(span, "it consumes more spikes than its expression allows"));
+        }
+        let number = self.system.rules.number(rule);
+        self.rules.insert(text.to_owned(), number);
+        Some(number)
+    }
+
+    /// The train has a digit a step, or else numbers between commas.
+    pub fn input(&mut self, id: Word, train: Option<Word>, form: Train) {
+        self.declare(id);
+        let (text, span) = train.unwrap_or_default();
+        let entries: Vec<&str> = match form == Train::Commas || text.contains(',') {
+            true => text.split_terminator(',').map(str::trim).collect(),
+            false => text.matches(|c: char| !c.is_whitespace()).collect(),
+        };
+        let what = format!("each step of the train of `{}`", id.0);
+        let train = entries.iter().map(|entry| whole(entry, span, &what)).collect::<Result<Vec<_>, _>>();
+        let mut train = train.map_err(|fault| self.findings.push(fault)).unwrap_or_default();
+        if form == Train::DigitsFromTheRight {
+            train.reverse();
+        }
+        self.system.add_input(train);
+    }
+
+    pub fn output(&mut self, id: Word, record: Option<Word>) {
+        self.declare(id);
+        if let Some((_, span)) = record.filter(|record| !record.0.is_empty() && record.0 != "0") {
+            let warning =
+                Diagnostic::warning(format!("the output `{}` holds the train of an earlier run", id.0));
+            self.findings.push(warning.label(span, "this is left out of the results"));
+        }
+        self.system.add_output(id.0.to_owned());
+    }
+
+    /// `countdown` is the field in which a running simulation keeps a neuron's wait.
+    pub fn must_be_open(&mut self, neuron: &str, countdown: Option<Word>) {
+        if let Some((_, span)) = countdown.filter(|wait| wait.0.parse::<f64>().is_ok_and(|wait| wait > 0.0)) {
+            let fault = Diagnostic::error("a system saved in the middle of a delay is not supported");
+            let fault = fault.label(span, format!("`{neuron}` is still waiting"));
+            self.findings.push(fault.help("reset the simulation in WebSnapse, and save it again"));
+        }
+    }
+
+    /// Comes after all neurons.
+    pub fn synapse(&mut self, from: Word, to: Word, weight: Option<Word>) {
+        let weight = weight.map_or(1, |weight| self.whole(weight, "the weight of a synapse"));
+        let ends = [from, to].map(|(id, span)| {
+            let found = self.ids.get(id).map(|found| found.0);
+            if found.is_none() {
+                let fault =
+                    Diagnostic::error(format!("a synapse names the neuron `{id}`, which does not exist"));
+                self.findings.push(fault.at(span).help("add the neuron, or remove the synapse"));
+            }
+            found
+        });
+        let [Some(source), Some(target)] = ends else { return };
+        let mut warn = |what: &str| {
+            let message = format!("the synapse from `{}` to `{}` {what}", from.0, to.0);
+            self.findings.push(Diagnostic::warning(message).at(to.1));
+        };
+        match [source, target].map(|end| self.system.neurons[end as usize].role) {
+            [Role::Output { .. }, _] => return warn("leaves an output, and carries nothing"),
+            [_, Role::Input { .. }] => return warn("enters an input, and has no effect"),
+            _ if !self.joined.insert((source, target)) => warn("is given again; both deliver"),
+            _ => {}
+        }
+        self.system.synapses.push(Synapse { from: source, to: target, weight });
+    }
+
+    pub fn finish(mut self) -> Read {
+        if self.names.is_empty() && !self.findings.has_errors() {
+            self.findings.push(Diagnostic::error("the system has no neurons"));
+        }
+        self.system.names = Names::Listed(self.names);
+        Ok((Model::Spiking(self.system.into()), self.findings.finish()?))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Train {
+    Commas,
+    Digits,
+    DigitsFromTheRight,
+}

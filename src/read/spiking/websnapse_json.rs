@@ -1,0 +1,129 @@
+//! The JSON of WebSnapse v3, v4 and Reloaded, old and new, and the same tree in YAML.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Read;
+use super::drawing::{Drawing, Train, Word};
+use super::expression::Spelling;
+use super::tree::{self, Node, Value};
+use crate::diagnostic::{Diagnostic, Source};
+
+pub fn is_json(text: &str) -> bool {
+    text.starts_with('{')
+}
+
+pub fn is_yaml(text: &str) -> bool {
+    !text.starts_with('<')
+        && text.lines().any(|line| line.starts_with("neurons:") || line.starts_with("nodes:"))
+}
+
+pub fn read(source: &Source) -> Read {
+    let (root, format) = match is_json(source.text.trim_start()) {
+        true => (tree::json(source)?, "WebSnapse JSON"),
+        false => (tree::yaml(source)?, "WebSnapse YAML"),
+    };
+    let Some(neurons) = root.field("neurons").or_else(|| root.field("nodes")) else {
+        let fault = Diagnostic::error(format!("{} is not a model in a known format", source.name));
+        return Err(fault.label(root.span, "a WebSnapse file has `neurons` or `nodes` here").into());
+    };
+    let mut reader = Reader { drawing: Drawing::new(format, Spelling::Latex), labels: HashMap::new() };
+    let neurons = reader.list(Some(neurons));
+    reader.find_labels(neurons);
+    for neuron in neurons {
+        reader.neuron(neuron);
+    }
+    for synapse in reader.list(root.field("synapses").or_else(|| root.field("edges"))) {
+        reader.synapse(synapse);
+    }
+    reader.drawing.finish()
+}
+
+struct Reader<'a> {
+    drawing: Drawing,
+    /// v4 joins nodes by ids of its own, and shows labels.
+    labels: HashMap<&'a str, &'a str>,
+}
+
+impl<'a> Reader<'a> {
+    fn fault(&mut self, node: &Node, message: &str) {
+        self.drawing.findings.push(Diagnostic::error(message).at(node.span));
+    }
+
+    fn list(&mut self, node: Option<&'a Node>) -> &'a [Node] {
+        let Some(node) = node else { return &[] };
+        let Value::List(items) = &*node.value else {
+            self.fault(node, "a list is expected here");
+            return &[];
+        };
+        items
+    }
+
+    fn word(&mut self, node: &'a Node) -> Option<Word<'a>> {
+        let Value::Text(text) = &*node.value else {
+            self.fault(node, "a number or a string is expected here");
+            return None;
+        };
+        Some((text.trim(), node.span))
+    }
+
+    /// The first of the fields that is there.
+    fn field(&mut self, node: &'a Node, names: &[&str]) -> Option<Word<'a>> {
+        self.word(names.iter().find_map(|name| node.field(name))?)
+    }
+
+    /// The neuron that a field names.
+    fn id(&mut self, node: &'a Node, what: &str, names: &[&str]) -> Option<Word<'a>> {
+        if names.iter().all(|name| node.field(name).is_none()) {
+            self.fault(node, &format!("this {what} has no `{}`", names[0]));
+        }
+        self.field(node, names).map(|(id, span)| (self.labels.get(id).copied().unwrap_or(id), span))
+    }
+
+    /// The labels name the neurons if each has one of its own.
+    fn find_labels(&mut self, neurons: &'a [Node]) {
+        let label = |node: &'a Node| {
+            Some((self.field(node, &["id"])?.0, self.field(node.field("data")?, &["id"])?.0))
+        };
+        let labels: HashMap<_, _> = neurons.iter().filter_map(label).collect();
+        if labels.values().collect::<HashSet<_>>().len() == neurons.len() {
+            self.labels = labels;
+        }
+    }
+
+    fn neuron(&mut self, node: &'a Node) {
+        let Some(id) = self.id(node, "neuron", &["id"]) else { return };
+        let node = node.field("data").unwrap_or(node);
+        let role = self.field(node, &["neuronType", "type"]).unwrap_or(("regular", node.span));
+        let content = self.field(node, &["spiketrain", "content", "spikes"]);
+        match &role.0.to_ascii_lowercase()[..] {
+            "input" if node.field("spiketrain").is_some() => {
+                self.drawing.input(id, content, Train::DigitsFromTheRight);
+            }
+            "input" => self.drawing.input(id, content, Train::Digits),
+            "output" => self.drawing.output(id, content),
+            other => {
+                if other != "regular" {
+                    let fault =
+                        Diagnostic::error(format!("`{}` has the unknown type `{other}`", id.0)).at(role.1);
+                    self.drawing.findings.push(fault.help("a neuron is `regular`, `input` or `output`"));
+                }
+                let countdown = self.field(node, &["delay"]);
+                self.drawing.must_be_open(id.0, countdown);
+                let rules = self.list(node.field("rules")).iter().filter_map(|rule| self.word(rule));
+                let rules: Vec<_> = rules.filter(|rule| !rule.0.is_empty()).collect();
+                let spikes = self.field(node, &["content", "spikes"]).filter(|spikes| !spikes.0.is_empty());
+                self.drawing.regular(id, spikes, &rules);
+            }
+        }
+    }
+
+    fn synapse(&mut self, node: &'a Node) {
+        let from = self.id(node, "synapse", &["from", "source"]);
+        let to = self.id(node, "synapse", &["to", "target"]);
+        let weight = node.field("data").and_then(|data| self.field(data, &["weight"]));
+        let weight = weight.or_else(|| self.field(node, &["weight", "label"]));
+        if let Some((from, to)) = from.zip(to) {
+            self.drawing.synapse(from, to, weight);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What `--select` names in a spiking system.
+
+use super::NONE;
+use crate::diagnostic::{Diagnostic, Result, list_names};
+use crate::emit::spiking::Interface;
+use crate::results::objects::Pattern;
+
+/// Each column adds up some of the watched neurons.
+pub struct Columns {
+    /// None without `--select`, when each neuron is a column.
+    pub patterns: Vec<Pattern>,
+    pub watched: Vec<u32>,
+    /// Where each column's places in `watched` start in `slots`, and where the last one's end.
+    pub starts: Vec<u32>,
+    pub slots: Vec<u32>,
+}
+
+impl Columns {
+    pub fn select(interface: &Interface, selection: Option<Vec<String>>) -> Result<Self> {
+        let neurons = interface.names.count();
+        let Some(selection) = selection else {
+            let all = || (0..neurons).collect();
+            return Ok(Self {
+                patterns: Vec::new(),
+                watched: all(),
+                starts: (0..=neurons).collect(),
+                slots: all(),
+            });
+        };
+        let mut columns =
+            Self { patterns: Vec::new(), watched: Vec::new(), starts: vec![0], slots: Vec::new() };
+        let (mut places, regular) = (vec![NONE; neurons as usize], interface.regular());
+        for text in selection {
+            for neuron in neurons_of(interface, &regular, &text)? {
+                let place = &mut places[neuron as usize];
+                if *place == NONE {
+                    *place = columns.watched.len() as u32;
+                    columns.watched.push(neuron);
+                }
+                columns.slots.push(*place);
+            }
+            columns.starts.push(columns.slots.len() as u32);
+            // An id need not be a pattern, and the table takes only the text.
+            let mut heading = Pattern::parse("*")?;
+            heading.text = text;
+            columns.patterns.push(heading);
+        }
+        Ok(columns)
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The places in `watched` that a column adds up.
+    pub fn parts(&self, column: usize) -> &[u32] {
+        &self.slots[self.starts[column] as usize..self.starts[column + 1] as usize]
+    }
+
+    /// Each neuron's place in `watched`.
+    pub fn places(&self, neurons: u64) -> Vec<u32> {
+        let mut places = vec![NONE; neurons as usize];
+        (0..).zip(&self.watched).for_each(|(place, &neuron)| places[neuron as usize] = place);
+        places
+    }
+}
+
+/// An id, or ids with `*` for an index, perhaps after `a@`; or `a` for all regular neurons.
+fn neurons_of(interface: &Interface, regular: &[bool], text: &str) -> Result<Vec<u32>> {
+    let (names, id) = (&interface.names, text.strip_prefix("a@").unwrap_or(text));
+    if let Some(neuron) = names.find(text).or_else(|| names.find(id)) {
+        return Ok(vec![neuron]);
+    }
+    let pattern = Pattern::parse(id).ok().filter(|_| id.contains('*') && !id.contains('@'));
+    let is_named = |&neuron: &u32| match &pattern {
+        _ if text == "a" || id == "*" => regular[neuron as usize],
+        Some(pattern) => pattern.has_object(&names.of(neuron)),
+        None => false,
+    };
+    let found: Vec<_> = (0..names.count()).filter(is_named).collect();
+    if found.is_empty() {
+        let known = list_names((0..names.count()).map(|neuron| names.of(neuron)));
+        let error = Diagnostic::error(format!("--select: the system has no neuron `{id}`"));
+        return Err(error.help(format!("it has {known}; `*` stands for any one index")).into());
+    }
+    Ok(found)
+}

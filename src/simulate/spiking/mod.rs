@@ -1,0 +1,112 @@
+//! Runs the programs of spiking neural P systems.
+
+mod batch;
+mod columns;
+pub mod explore;
+pub mod finals;
+mod rows;
+pub mod runs;
+mod wave;
+
+use bytemuck::Pod;
+
+use crate::device::{Build, Device, Launch, Memory, Module};
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::emit::program::{MAIN_FILE, Program, spelling};
+use crate::emit::spiking::{Directory, Interface, Layout, TABLES_FILE};
+use crate::model::spiking::MAX_SPIKES;
+pub use columns::Columns;
+
+/// `THREADS` in `snp/state.cuh`.
+const THREADS: u64 = 128;
+const NONE: u32 = u32::MAX;
+
+/// A program on its device, with its tables.
+pub struct Loaded<'a> {
+    device: &'a dyn Device,
+    interface: &'a Interface,
+    module: Box<dyn Module + 'a>,
+    _memory: Box<dyn Memory + 'a>,
+    tables: Directory,
+    /// The state of one neuron.
+    cell_bytes: u64,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn new(
+        device: &'a dyn Device,
+        program: &Program,
+        interface: &'a Interface,
+        layout: Layout,
+    ) -> Result<Self> {
+        let bytes = program.data.get(TABLES_FILE).ok_or_else(damaged)?;
+        let mut tables: Directory =
+            bytemuck::pod_read_unaligned(bytes.get(..size_of::<Directory>()).ok_or_else(damaged)?);
+        if tables.outputs != interface.outputs.len() as u64 {
+            return Err(damaged());
+        }
+        let build = Build::new(&program.files, MAIN_FILE, vec![format!("CF_LAYOUT_{}", spelling(layout))]);
+        let module = device.load(&device.compile_all(&[build])?[0])?;
+        let memory = device.upload(bytes)?;
+        tables.places = tables.places.map(|place| memory.address() + place);
+        let answer = device.allocate(size_of::<u64>())?;
+        // SAFETY: `describe` takes the address of one number.
+        unsafe { module.start(&launch("describe", 1, 1, &answer.address())) }?;
+        Ok(Self { device, interface, module, _memory: memory, tables, cell_bytes: answer.read(0)? })
+    }
+
+    fn neurons(&self) -> u64 {
+        self.tables.neurons.into()
+    }
+
+    /// The zeroed state of so many runs, and its `Arrays` of `snp/state.cuh`.
+    fn states(&self, runs: u64) -> Result<(Box<dyn Memory + 'a>, [u64; 2])> {
+        let cells = (self.neurons() * runs).next_multiple_of(8);
+        let memory = self.device.allocate((cells * self.cell_bytes) as usize)?;
+        let address = memory.address();
+        Ok((memory, [address, cells]))
+    }
+
+    /// The GPU threads or CPU blocks that keep the device busy.
+    fn workers(&self) -> u64 {
+        self.device.units() as u64 * if self.device.is_gpu() { 1024 } else { 4 }
+    }
+
+    /// A launch of a kernel that shares its items among `workers`, or fewer.
+    fn spread(&self, kernel: &str, workers: u64, job: &impl Pod) -> Launch {
+        let workers = workers.clamp(1, self.workers());
+        let threads = if self.device.is_gpu() { workers.min(THREADS) } else { 1 };
+        launch(kernel, workers / threads, threads, job)
+    }
+
+    /// The workers for so many items, each of which is a matter of a few instructions.
+    fn light(&self, items: u64) -> u64 {
+        if self.device.is_gpu() { items.next_multiple_of(THREADS) } else { items / 1024 }
+    }
+}
+
+fn launch(kernel: &str, blocks: u64, threads: u64, job: &impl Pod) -> Launch {
+    let job = bytemuck::pod_collect_to_vec(bytemuck::bytes_of(job));
+    Launch { kernel: kernel.to_owned(), blocks: blocks as u32, threads: threads as u32, shared_bytes: 0, job }
+}
+
+fn read<T: Pod>(memory: &dyn Memory, count: u64) -> Result<Vec<T>> {
+    let mut values = vec![T::zeroed(); count as usize];
+    if count > 0 {
+        memory.read_bytes(0, bytemuck::cast_slice_mut(&mut values))?;
+    }
+    Ok(values)
+}
+
+fn damaged() -> Failure {
+    Diagnostic::error("the program's tables do not match its description")
+        .help("generate the folder again")
+        .into()
+}
+
+/// `place` is the run and the step.
+fn overflow(place: &str, culprit: &str) -> Failure {
+    Diagnostic::error(format!("overflow {place}: {culprit} would hold more than {MAX_SPIKES} spikes"))
+        .help("stop sooner with --steps, or look for a cycle of neurons that multiplies spikes")
+        .into()
+}

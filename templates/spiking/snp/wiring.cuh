@@ -1,0 +1,39 @@
+// Synapses in tables. A neuron collects what its sources sent, so no two threads add to one count.
+#pragma once
+#include "snp/tables.cuh"
+
+namespace cf {
+
+CF_INLINE u64 combine(u64 a, u64 b) { return HUGE_SUMS ? saturating_sum(a, b) : a + b; }
+
+template <class Sent> CF_INLINE u64 carried(const Tables& tables, u32 synapse, const Sent& sent) {
+    const u64 spikes = sent(tables.sources[synapse]);
+    if constexpr (!WEIGHTS) return spikes;
+    return HUGE_SUMS ? saturating_product(spikes, tables.weights[synapse]) : spikes * tables.weights[synapse];
+}
+
+// Visits the neurons `first` to `end`, with number, kind and the spikes that their synapses bring.
+template <class Sent, class Visit>
+CF_INLINE void each_arrival(const Tables& tables, u32 first, u32 end, const Sent& sent, const Visit& visit) {
+    u64 arrived = 0;
+    for (u32 neuron = first; neuron < end; ++neuron) {
+        const Wires wires = tables.wires[neuron];
+        const u32 start = neuron == first ? wires.first : wires.fresh;
+        arrived = start == wires.first ? 0 : arrived;
+        for (u32 synapse = start; synapse < wires.end; ++synapse) {
+            arrived = combine(arrived, carried(tables, synapse, sent));
+        }
+        visit(neuron, wires.kind, arrived);
+    }
+}
+
+template <class Sent, class Visit>
+CF_INLINE void each_arrival(const Tables& tables, const Sent& sent, const Visit& visit) {
+    each_arrival(tables, 0, tables.neurons, sent, visit);
+}
+
+template <class Visit> CF_INLINE void each_neuron(const Tables& tables, const Visit& visit) {
+    for (u32 neuron = 0; neuron < tables.neurons; ++neuron) visit(neuron, tables.wires[neuron].kind);
+}
+
+}  // namespace cf

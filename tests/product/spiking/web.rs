@@ -1,0 +1,198 @@
+//! The page of `generate --target web`, in headless Chromium, against the native results.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::plain::{Dice, System};
+use super::{example, in_tables, on_cpu, sketch, system};
+use crate::support::Scratch;
+
+/// Chromium, driven through its DevTools protocol on a pair of pipes.
+struct Browser {
+    process: Child,
+    replies: BufReader<ChildStdout>,
+    session: Value,
+    calls: u64,
+    _profile: Scratch,
+}
+
+impl Browser {
+    /// None if the test is to be skipped.
+    fn open() -> Option<Self> {
+        let is_there = |name: &&str| Command::new(name).arg("--version").output().is_ok();
+        let Some(program) = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_there)
+        else {
+            assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "Chromium is missing");
+            let _ =
+                writeln!(std::io::stderr(), "skipped: the test of the web page needs `chromium` on the PATH");
+            return None;
+        };
+        // Chromium will not start as root with its sandbox. A page that hangs is ended by `timeout`.
+        let script = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox
+            exec timeout 300 "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
+        let flags = "--headless --remote-debugging-pipe --enable-unsafe-webgpu --use-webgpu-adapter=swiftshader \
+                     --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-quic";
+        let profile = Scratch::new();
+        let mut command = Command::new("sh");
+        command.args(["-c", script, "sh", program]).args(flags.split_whitespace());
+        command.arg(format!("--user-data-dir={}", profile.path("").display()));
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(process.stdout.take().unwrap());
+        let mut browser = Self { process, replies, session: Value::Null, calls: 0, _profile: profile };
+        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
+        browser.session = browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))
+            ["sessionId"]
+            .take();
+        browser.call("Page.enable", json!({}));
+        Some(browser)
+    }
+
+    fn call(&mut self, method: &str, parameters: Value) -> Value {
+        self.calls += 1;
+        let mut message = json!({"id": self.calls, "method": method, "params": parameters});
+        if !self.session.is_null() {
+            message["sessionId"] = self.session.clone();
+        }
+        write!(self.process.stdin.as_ref().unwrap(), "{message}\0").unwrap();
+        let id = self.calls;
+        let mut reply = self.wait_for(|reply| reply["id"] == id);
+        assert!(reply["error"].is_null() && reply["result"]["exceptionDetails"].is_null(), "{reply}");
+        reply["result"].take()
+    }
+
+    fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let replies =
+            (&mut self.replies).split(0).map(|bytes| serde_json::from_slice(&bytes.unwrap()).unwrap());
+        replies.into_iter().find(is_wanted).expect("Chromium has ended")
+    }
+
+    /// Runs some JavaScript, waits for the page to finish its work, and gives its status and its results.
+    fn perform(&mut self, script: &str) -> (String, Value) {
+        let expression = format!(
+            "(async () => {{
+                const part = (id) => document.getElementById(id);
+                {script};
+                while (document.body.ariaBusy !== 'false') await new Promise((go) => setTimeout(go, 10));
+                return [part('status').textContent, JSON.parse(part('summary').textContent || 'null')];
+            }})()"
+        );
+        let mut reply = self.call(
+            "Runtime.evaluate",
+            json!({"expression": expression, "awaitPromise": true, "returnByValue": true}),
+        );
+        serde_json::from_value(reply["result"]["value"].take()).unwrap()
+    }
+
+    /// Generates the page of `model` and opens it. Gives its status.
+    fn show(&mut self, scratch: &Scratch, options: &str) -> String {
+        let page =
+            scratch.run(&format!("generate model --target web {options}")).ok().stdout.trim().to_owned();
+        self.call("Page.navigate", json!({"url": format!("file://{}", scratch.path(page).display())}));
+        self.wait_for(|event| event["method"] == "Page.loadEventFired");
+        self.perform("").0
+    }
+
+    #[track_caller]
+    fn assert_run(&mut self, scratch: &Scratch, options: &str, seed: u64, limit: u32) {
+        let (status, found) = self.perform(&format!(
+            "part('seed').value = '{seed}'; part('limit').value = {limit}; part('run').click()"
+        ));
+        let (_, native) = on_cpu(scratch, &format!("{options} --seed {seed} --steps {limit}"));
+        for key in ["halted", "steps", "outputs", "spikes"] {
+            assert_eq!(found[key], native[key], "{key}: {status}");
+        }
+    }
+
+    #[track_caller]
+    fn assert_search(&mut self, scratch: &Scratch, options: &str, limit: u32) {
+        let (status, found) =
+            self.perform(&format!("part('limit').value = {limit}; part('explore').click()"));
+        let (output, native) = on_cpu(scratch, &format!("{options} --method explore --steps {limit}"));
+        for key in ["complete", "steps", "computations", "configurations"] {
+            assert_eq!(found[key], native[key], "{key}: {status}");
+        }
+        let table = output.table();
+        for row in &table.rows {
+            let held = table.header.iter().zip(row).skip(2).filter(|held| *held.1 > 0.0);
+            let spikes: Value = held.map(|(name, &count)| (name, count as u64)).collect();
+            let expected = json!({"step": row[0] as u64, "computations": row[1] as u64, "spikes": spikes});
+            assert!(found["finals"].as_array().unwrap().contains(&expected), "{expected} in {found}");
+        }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // Chromium ends when its pipe closes, as it does here.
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn the_page_agrees_with_the_native_program() {
+    let Some(mut browser) = Browser::open() else { return };
+    let generator = example("snp-generator");
+    assert_eq!(browser.show(&generator, ""), "Not halted after 0 steps.");
+    let (status, first) = browser.perform("part('step').click()");
+    assert_eq!((&status[..], &first["outputs"]), ("Not halted after 1 step.", &json!({"out": [1]})));
+    let orange = "const { width, height } = part('raster');
+        const { data } = part('raster').getContext('2d').getImageData(0, 0, width, height);
+        part('summary').textContent = data.some((red, at) => at % 4 === 0 && red === 0xe8 && data[at + 1] === 0x59)";
+    assert_eq!(browser.perform(orange).1, true, "the raster shows the output's spike");
+    for seed in [1, 2, 3, u64::MAX - 5] {
+        browser.assert_run(&generator, "", seed, 100);
+    }
+
+    let subset_sum = example("snp-subset-sum n=9");
+    browser.show(&subset_sum, "");
+    browser.assert_search(&subset_sum, "", 100);
+    let sorter = example("snp-bitonic n=64");
+    browser.show(&sorter, "");
+    browser.assert_run(&sorter, "", 1, 1000);
+
+    let mut dice = Dice(4);
+    for (options, mode) in [("", 0), ("--semantics websnapse-v2", 0), ("", 3)] {
+        let mut plain = System::random(&mut dice, mode > 0);
+        plain.mode = mode;
+        while plain.explore(8).0.len() < 2 {
+            plain = System::random(&mut dice, mode > 0);
+            plain.mode = mode;
+        }
+        let scratch = system(if mode > 0 { plain.plingua_in_tables() } else { in_tables(&plain.json()) });
+        browser.show(&scratch, options);
+        (1..4).for_each(|seed| browser.assert_run(&scratch, options, seed, 150));
+        browser.assert_search(&scratch, options, 8);
+    }
+
+    let name = "</script><img/src=x>";
+    let pump = system(sketch(&["pump 5 a^+/a->a", "tank 0"], "pump>tank*2000000000").replace("tank", name));
+    browser.show(&pump, "");
+    let (status, results) = browser.perform("part('run').click()");
+    assert!(
+        status.starts_with(&format!("Overflow at step 3: neuron {name} ")) && results.is_null(),
+        "{status}"
+    );
+
+    browser
+        .call("Page.addScriptToEvaluateOnNewDocument", json!({"source": "delete Navigator.prototype.gpu"}));
+    assert!(browser.show(&generator, "").contains("no WebGPU"));
+}
+
+#[test]
+fn a_page_is_one_file_that_keeps_its_edits_and_refuses_large_numbers() {
+    let scratch = example("snp-generator");
+    let generate = "generate model --target web -o site";
+    assert_eq!(scratch.run(generate).ok().stdout.trim(), "site/index.html");
+    scratch.run(generate).ok();
+    assert_eq!(scratch.files("site"), ["index.html"]);
+    assert!(
+        !scratch.read("site/index.html").contains("http:")
+            && !scratch.read("site/index.html").contains("https:")
+    );
+    scratch.edit("site/index.html", ">Run<", ">Go<");
+    scratch.run(generate).fails(1, &["hand edits"]);
+    scratch.run(&format!("{generate} --force")).ok();
+    scratch.run(&format!("{generate} --set n1=5e9")).fails(1, &["32 bits", "5000000000"]);
+}
