@@ -34,6 +34,9 @@ pub struct Shaping {
     /// P-Lingua: whose arithmetic the file was written for [default: as its syntax shows]
     #[arg(long, value_enum, ignore_case = true)]
     pub dialect: Option<Dialect>,
+    /// PDP: refuse blocks whose probabilities do not total 1, in place of scaling them
+    #[arg(long)]
+    pub strict: bool,
 }
 
 impl Shaping {
@@ -49,6 +52,7 @@ impl Shaping {
             dialect: self.dialect,
             parameters: self.parameters.as_deref().map(table).transpose()?.unwrap_or_default(),
             seed,
+            strict: self.strict,
             swept: Vec::new(),
         })
     }

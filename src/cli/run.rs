@@ -13,6 +13,7 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
 use crate::files::Replacement;
+use crate::read::{plingua, text};
 use crate::results::moments::MAX_RUNS;
 use crate::results::summary::{Seconds, Summary, timed};
 use crate::simulate::sweep::Sweep;
@@ -41,7 +42,7 @@ pub struct Arguments {
     /// Report step 0 and every K-th
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..), help_heading = "Table")]
     pub every: u64,
-    /// The columns. Reactions: `S` is an amount, `[S]` a concentration, any other id its value
+    /// The columns. Reactions: `S` is an amount, `[S]` a concentration, any other id its value. P systems: `X{1,*}` sums what matches, `@label` narrows to a membrane
     #[arg(long, value_name = "LIST", help_heading = "Table")]
     pub select: Vec<String>,
     /// Report every run, in place of statistics
@@ -68,12 +69,15 @@ pub struct Arguments {
     #[command(flatten)]
     pub reactions: families::reactions::Arguments,
     #[command(flatten)]
+    pub pdp: families::pdp::Arguments,
+    #[command(flatten)]
     pub spiking: families::spiking::Arguments,
 }
 
-pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
+pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
     let mut seconds = Seconds::default();
     arguments.check_outputs()?;
+    arguments.recognise_parameters();
     let seed = arguments.seed.map_or_else(draw_seed, Ok)?;
     let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
@@ -84,6 +88,7 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
     let mut task = Task { arguments, given, console, program, sweep, seed, seconds, output, device: None };
     let Report { layouts, result, verdict } = match &program.interface {
         Interface::Reactions(interface) => families::reactions::run(&mut task, interface)?,
+        Interface::Pdp(interface) => families::pdp::run(&mut task, interface)?,
         Interface::Spiking(interface) => families::spiking::run(&mut task, interface)?,
     };
 
@@ -138,6 +143,18 @@ fn load(
 }
 
 impl Arguments {
+    /// A MeCoGUI table is one set of a P-Lingua model's parameters, also when `--params` names it.
+    fn recognise_parameters(&mut self) {
+        let load = |path: &PathBuf| path.is_file().then(|| text::load(path).ok()).flatten();
+        let table = self.sweeping.params.as_ref().filter(|_| self.shaping.parameters.is_none());
+        if table.is_some()
+            && load(&self.model).is_some_and(|model| plingua::recognises(model.text.trim_start()))
+            && table.and_then(load).is_some_and(|table| plingua::parameters::is_table(&table))
+        {
+            self.shaping.parameters = self.sweeping.params.take();
+        }
+    }
+
     fn check_outputs(&self) -> Result<()> {
         let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let named = [

@@ -50,6 +50,10 @@ impl Device for Emulated {
         self.0.free_memory()
     }
 
+    fn shared_bytes(&self) -> usize {
+        227 << 10
+    }
+
     /// A few readings of the clock a thread, so that runs are parked and resumed often.
     fn ticks(&self, _: Duration) -> u64 {
         200

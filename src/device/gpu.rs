@@ -111,6 +111,10 @@ impl Device for Gpu {
         Ok(checked("tell its free memory", result::mem_get_info())?.0)
     }
 
+    fn shared_bytes(&self) -> usize {
+        self.card.shared_bytes_a_block
+    }
+
     fn ticks(&self, duration: Duration) -> u64 {
         self.card.kilohertz * duration.as_micros() as u64 / 1000
     }

@@ -71,6 +71,10 @@ pub trait Device: Sync {
     /// Multiprocessors, or threads.
     fn units(&self) -> usize;
     fn free_memory(&self) -> Result<usize>;
+    /// The shared memory that a block can have.
+    fn shared_bytes(&self) -> usize {
+        0
+    }
     /// A duration on the clock that kernels read.
     fn ticks(&self, duration: Duration) -> u64;
     /// May be called from several threads at once.

@@ -2,6 +2,7 @@
 
 pub mod folder;
 mod names;
+pub mod pdp;
 mod print;
 pub mod program;
 pub mod reactions;
@@ -16,6 +17,7 @@ use program::{Options, Program};
 pub fn program(model: Model, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
     match model {
         Model::Reactions(network) => reactions::program(network, source, options),
+        Model::Pdp(system) => pdp::program(&system, source, options),
         Model::Spiking(system) => spiking::program(*system, options),
     }
 }

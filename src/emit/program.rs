@@ -32,6 +32,7 @@ impl Program {
 #[serde(rename_all = "snake_case")]
 pub enum Interface {
     Reactions(reactions::Interface),
+    Pdp(Box<super::pdp::Interface>),
     Spiking(spiking::Interface),
 }
 
@@ -39,6 +40,7 @@ impl Interface {
     pub fn family(&self) -> Family {
         match self {
             Interface::Reactions(_) => Family::Reactions,
+            Interface::Pdp(_) => Family::Pdp,
             Interface::Spiking(_) => Family::Spiking,
         }
     }
@@ -46,6 +48,7 @@ impl Interface {
     pub fn method(&self) -> Method {
         match self {
             Interface::Reactions(interface) => interface.method,
+            Interface::Pdp(_) => Method::Dcba,
             Interface::Spiking(interface) => interface.method,
         }
     }
@@ -71,6 +74,9 @@ pub struct Options {
     /// For P-Lingua's `random()`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// Blocks of a P system whose probabilities do not total 1 are refused.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
     /// Further inputs, of a program that is run at once and never stored.
     #[serde(skip)]
     pub swept: Vec<Swept>,
@@ -115,6 +121,8 @@ pub enum Method {
     Ssa,
     /// Stochastic simulation that leaps over many firings where counts are large
     Tau,
+    /// Population dynamics P systems, by direct distribution among consistent blocks
+    Dcba,
     /// Computations of a spiking system, with choices made at random
     Simulate,
     /// All computations of a spiking system
@@ -133,6 +141,7 @@ impl Method {
             Method::Ode | Method::Rk45 | Method::Rosenbrock | Method::Euler | Method::Ssa | Method::Tau => {
                 Family::Reactions
             }
+            Method::Dcba => Family::Pdp,
             Method::Simulate | Method::Explore => Family::Spiking,
         }
     }

@@ -1,12 +1,12 @@
 //! Checked models as plain data. Readers produce them and emitters consume them.
 
 pub mod calculus;
-#[allow(dead_code)]
 pub mod charge;
 mod eval;
 pub mod expr;
 pub mod multiset;
 pub mod order;
+pub mod pdp;
 pub mod random;
 pub mod reactions;
 pub mod spiking;
@@ -14,12 +14,14 @@ pub mod spiking;
 #[derive(Clone)]
 pub enum Model {
     Reactions(reactions::Network),
+    Pdp(pdp::System),
     Spiking(Box<spiking::System>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Reactions,
+    Pdp,
     Spiking,
 }
 
@@ -27,6 +29,7 @@ impl Model {
     pub fn family(&self) -> Family {
         match self {
             Model::Reactions(_) => Family::Reactions,
+            Model::Pdp(_) => Family::Pdp,
             Model::Spiking(_) => Family::Spiking,
         }
     }
@@ -36,6 +39,7 @@ impl Family {
     pub fn name(self) -> &'static str {
         match self {
             Family::Reactions => "reactions",
+            Family::Pdp => "pdp",
             Family::Spiking => "spiking",
         }
     }

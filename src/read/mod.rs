@@ -1,6 +1,6 @@
 //! Text to checked models. The format is recognised from the content.
 
-#[allow(dead_code)]
+mod pdp;
 pub mod plingua;
 mod sbml;
 mod schema;
@@ -50,6 +50,7 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
         "sbml" => {
             sbml::read(source, &documents).map(|(network, warnings)| (Model::Reactions(network), warnings))
         }
+        "pdp" => Ok((Model::Pdp(pdp::read(root, settings)?), Vec::new())),
         "content" => spiking::websnapse_xml::read(root),
         other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
             .label(xml::tag(root), format!("an SBML file starts with <sbml>, not <{other}>"))

@@ -1,9 +1,7 @@
 //! Statistics, tables and summaries.
 
 pub mod csv;
-#[allow(dead_code)]
 pub mod moments;
-#[allow(dead_code)]
 pub mod objects;
 pub mod parquet;
 pub mod summary;

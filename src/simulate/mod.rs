@@ -2,6 +2,7 @@
 
 pub mod ensemble;
 pub mod grid;
+pub mod pdp;
 mod random;
 pub mod spiking;
 pub mod sweep;

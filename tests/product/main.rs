@@ -13,6 +13,7 @@ mod headers;
 mod jumps;
 mod master_equation;
 mod parquet;
+mod pdp;
 mod quick;
 mod reading;
 mod reproducibility;

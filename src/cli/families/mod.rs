@@ -1,5 +1,6 @@
 //! What the commands do for each family of models.
 
+pub mod pdp;
 pub mod reactions;
 pub mod spiking;
 
@@ -19,6 +20,7 @@ const COMMON: &[&str] =
 fn options(family: Family) -> &'static [&'static str] {
     match family {
         Family::Reactions => reactions::OPTIONS,
+        Family::Pdp => pdp::OPTIONS,
         Family::Spiking => spiking::OPTIONS,
     }
 }
@@ -27,6 +29,7 @@ pub fn examples() -> impl Iterator<Item = &'static Example> {
     [
         // In the order in which they are listed.
         reactions::EXAMPLES,
+        pdp::EXAMPLES,
         spiking::EXAMPLES,
     ]
     .into_iter()

@@ -4,13 +4,14 @@
 mod arithmetic;
 mod evaluate;
 mod expand;
-mod formulas;
+pub(super) mod formulas;
 mod includes;
 mod inputs;
-mod lexer;
+pub(super) mod lexer;
 mod names;
 pub mod parameters;
 mod parser;
+mod probabilistic;
 mod rules;
 mod spiking;
 mod syntax;
@@ -76,6 +77,9 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
         .at(file.header)
         .help("Cytoforge simulates `probabilistic`, `membrane_division` and `spiking_psystems`");
     match &file.kind[..] {
+        "probabilistic" => {
+            Ok(probabilistic::read(&file).map(|(system, warnings)| (Model::Pdp(system), warnings))?)
+        }
         "spiking_psystems" => spiking::read(&file),
         _ => Err(unsupported.into()),
     }

@@ -95,12 +95,16 @@ impl Scratch {
 
     /// Runs on the GPU where there is one. Elsewhere a debug build emulates it, and has NVRTC compile too.
     pub fn on_gpu(&self, arguments: &str) -> Output {
+        Output::of(&mut self.gpu_command(arguments))
+    }
+
+    pub fn gpu_command(&self, arguments: &str) -> Command {
         let device = if *HAS_GPU || cfg!(debug_assertions) { "gpu" } else { "cpu" };
         let mut command = self.command(&format!("{arguments} --device {device}"));
         if !*HAS_GPU {
             command.env("CYTOFORGE_EMULATE_GPU", "1");
         }
-        Output::of(&mut command)
+        command
     }
 
     /// Runs on the CPU, and holds the GPU to the same status and the same bytes on standard output.

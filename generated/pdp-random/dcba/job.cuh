@@ -1,0 +1,48 @@
+// What the host asks of a launch, and how a run tells it of a fault. The host's side is
+// simulate/pdp/abi.rs.
+#pragma once
+#include "common/random.cuh"
+
+namespace cf {
+
+struct Job {
+    Key key;
+    const u8* data;        // the tables, if they are in a file
+    const double* inputs;  // [set][input]
+    u64* states;           // [slot][environment][word]
+    u64* inboxes;          // [slot][environment][arrival]
+    u8* scratch;           // for each block of the launch
+    u64* log;              // see Log
+    const u32* columns;    // the first cell of each
+    const u32* cells;      // words of a run's state
+    u64* out;              // [slot][row][column], or a tally for each [set][row][column]
+    u32 sets, runs;        // a slot is set * runs + run
+    u32 first_run;
+    u32 first_step, last_step;  // step 0 sets the state up
+    u32 every, first_row, rows, column_count;
+    u32 accuracy;
+    u32 keeps_states, tallies, long_columns, strict, resolves_conflicts, unused;
+};
+
+// The first words of the log. Then each slot has the step of its fault plus 1, and a word for
+// each environment.
+enum Log : u32 { ANY_FAULT, SCALED_BLOCK, PHASES, FAULTS = PHASES + 5 };
+
+// Of several faults in one step the greatest is reported, so timing cannot matter.
+enum class Fault : u64 { COLUMN = 1, OVERFLOWS, START, PROBABILITY, TOTAL, CONFLICT };
+
+CF_INLINE u64* faults_of(const Job& job, u32 slot) { return job.log + FAULTS + u64(slot) * (1 + ENVIRONMENTS); }
+
+CF_INLINE bool failed_before(const u64* faults, u32 step) {
+    const u64 seen = atomic_load(faults);
+    return seen != 0 && seen <= step;
+}
+
+static CF_COLD void log_fault(u64* log, u64* faults, u32 step, u32 environment, Fault kind, u32 culprit, u32 other) {
+    if (failed_before(faults, step)) return;
+    atomic_max(faults, u64(step) + 1);
+    atomic_max(faults + 1 + environment, u64(kind) << 60 | u64(culprit) << 30 | other);
+    atomic_max(log + ANY_FAULT, 1);
+}
+
+}  // namespace cf

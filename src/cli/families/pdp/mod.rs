@@ -1,0 +1,185 @@
+//! The commands for population dynamics P systems.
+
+mod random;
+mod reshape;
+
+use serde_json::json;
+
+use crate::cli::console::{Console, say};
+use crate::cli::example::{Example, fixed};
+use crate::cli::task::{Report, Task};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use crate::emit::pdp::{self, Interface};
+use crate::emit::program::{Options, spelling};
+use crate::model::pdp::System;
+use crate::results::csv::number;
+use crate::results::objects::Pattern;
+use crate::simulate::pdp::{Failed, Layout, MAX_STEPS, Request, Simulation, columns};
+
+pub const OPTIONS: &[&str] = &[
+    "every",
+    "select",
+    "each",
+    "set",
+    "vary",
+    "sweep",
+    "params",
+    "parameters",
+    "dialect",
+    "strict",
+    "accuracy",
+    "inconsistent",
+    "phases",
+];
+
+pub const EXAMPLES: &[Example] = &[
+    fixed!(
+        "two-valleys",
+        ["two-valleys.pli"],
+        "hares and lynxes that graze, hunt, breed and cross a pass between two valleys",
+        "--steps 140 --every 7 --runs 100 --select Hare{*},Lynx{*}"
+    ),
+    Example {
+        name: "pdp-random",
+        about: "a random population dynamics P system, for timing",
+        options: "--steps 1 --runs 50 --select o1",
+        settings: &[("blocks", "12"), ("objects", "8"), ("environments", "2"), ("size", "3"), ("seed", "1")],
+        make: random::make,
+    },
+];
+
+const DEFAULT_STEPS: u64 = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Inconsistent {
+    /// Stop the run, and name two such rules
+    Stop,
+    /// Go on with a random maximal subset of rules that agree
+    Random,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Population dynamics P systems")]
+#[group(id = "pdp")]
+pub struct Arguments {
+    /// The rounds in which objects are shared out in proportion
+    #[arg(long, value_name = "A", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    accuracy: u32,
+    /// What to do when applicable rules give a membrane different charges
+    #[arg(long, value_enum, default_value_t = Inconsistent::Stop)]
+    inconsistent: Inconsistent,
+    /// Say what part of the time each phase of DCBA takes; the run is then slower
+    #[arg(long)]
+    phases: bool,
+}
+
+fn request(task: &Task, interface: &Interface) -> Result<Request> {
+    let (common, own, options) = (task.arguments, &task.arguments.pdp, &task.program.options);
+    let steps = common.steps.or(interface.steps).unwrap_or(DEFAULT_STEPS);
+    if steps > MAX_STEPS {
+        return Err(Failure::usage(format!("a run takes at most {MAX_STEPS} steps")));
+    }
+    if common.shaping.strict && interface.is_scaled {
+        return Err(Diagnostic::error(
+            "--strict: the probabilities of some of the program's blocks do not total 1",
+        )
+        .help("`check` on the model shows them")
+        .into());
+    }
+    let patterns =
+        task.selection().iter().flatten().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
+    columns::check(&patterns, interface)?;
+    Ok(Request {
+        steps,
+        every: common.every.min(steps + 1),
+        patterns,
+        sweep: task.sweep.clone(),
+        runs: common.runs,
+        each: common.each,
+        seed: task.seed,
+        accuracy: own.accuracy,
+        strict: common.shaping.strict || options.strict,
+        resolves_conflicts: own.inconsistent == Inconsistent::Random,
+        phases: own.phases,
+        layout: task.layout::<Layout>()?,
+        // Lets tests reach batching with small models.
+        memory: std::env::var("CYTOFORGE_TEST_MEMORY")
+            .ok()
+            .filter(|_| cfg!(debug_assertions))
+            .and_then(|bytes| bytes.parse().ok()),
+    })
+}
+
+pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
+    let request = request(task, interface)?;
+    let inputs = task.inputs(&interface.inputs)?;
+    let device = task.open_device(None, request.suits_gpu(interface, task.threads()))?;
+    let (program, console) = (task.program, task.console);
+    let mut warnings = Vec::new();
+    let outcome = task.write_table(|table, progress, seconds| {
+        let mut simulation = Simulation::new(&*device, &request, table, progress, seconds);
+        match console.source.as_ref().filter(|_| !interface.shaping.is_empty()) {
+            None => simulation.run(program, interface, &inputs, 0..request.sweep.sets())?,
+            Some(source) => {
+                let mut warn =
+                    |found: Vec<Diagnostic>| warnings.extend(found.into_iter().take(1 - warnings.len()));
+                reshape::run(
+                    &mut simulation,
+                    (source, &program.options),
+                    &request.sweep,
+                    interface.shaping.clone(),
+                    &mut warn,
+                )?;
+            }
+        }
+        Ok(simulation.outcome)
+    })?;
+    // Blocks that do not total 1 get one warning in all.
+    console.show(warnings.pop().or(outcome.warning).filter(|_| !interface.is_scaled).as_slice());
+    say(&format!("{} in {:.3} s", count(request.steps as usize, "step"), task.seconds.simulate));
+
+    let values = |failed: &Failed| request.sweep.set(failed.set);
+    let summary = |failed: &Failed| {
+        let values: serde_json::Map<_, _> =
+            values(failed).into_iter().map(|(name, value)| (name, json!(value))).collect();
+        json!({"set": failed.set + 1, "values": values, "run": failed.run + 1, "step": failed.step, "cause": failed.cause.message})
+    };
+    let failed: Vec<_> = outcome.failed.iter().map(summary).collect();
+    let mut result = json!({"steps": request.steps, "failed": failed, "failed_count": outcome.failed_count});
+    if request.phases {
+        let [first, second, third, both] = outcome.ticks;
+        let total = (first + second + both).max(1) as f64;
+        let parts =
+            [first, second, third.min(both), both.saturating_sub(third)].map(|ticks| ticks as f64 / total);
+        let names = ["distribution", "maximality", "probability", "execution"].iter().zip(parts);
+        say(&names.map(|(name, part)| format!("{name} {:.1}%", 100.0 * part)).collect::<Vec<_>>().join(", "));
+        result["phases"] = json!(parts);
+    }
+    let cause = |failed: &Failed| {
+        let values: Vec<_> =
+            values(failed).into_iter().map(|(name, value)| format!("{name} = {}", number(value))).collect();
+        Diagnostic {
+            message: format!("with {}: {}", values.join(", "), failed.cause.message),
+            ..failed.cause.clone()
+        }
+    };
+    let verdict = task.verdict(outcome.failed.iter().map(cause), outcome.failed_count);
+    Ok(Report { layouts: outcome.layouts.iter().copied().map(spelling).collect(), result, verdict })
+}
+
+/// Prints what the system holds.
+pub fn check(system: &System, source: &Source, options: &Options, console: &Console) -> Result<()> {
+    let scaled = pdp::totals(system, options)?;
+    // With a method named, the program is made too, and warns.
+    console.show(scaled.filter(|_| options.method.is_none()).as_slice());
+    let (objects, rivals) = pdp::census(system)?;
+    let contents = vec![
+        count(system.environments.len(), "environment"),
+        format!("{} in each", count(system.membranes.len(), "membrane")),
+        count(objects, "object"),
+        count(system.written.0, "rule"),
+        count(system.written.1, "block"),
+        format!("{} in competition", count(rivals, "block")),
+    ];
+    crate::cli::check::describe(source, &system.format, "pdp", &system.title, contents)
+}

@@ -1,0 +1,53 @@
+//! What the host must know to run a PDP program.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Span;
+
+/// The tables, when they are too large to compile.
+pub const DATA_FILE: &str = "tables.bin";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Interface {
+    pub environments: Vec<String>,
+    /// The label of each region from 1 on.
+    pub membranes: Vec<String>,
+    pub objects: Vec<String>,
+    /// The region, the object and the word of the state of each place, in the order of the table.
+    pub places: Vec<[u32; 3]>,
+    pub inputs: Vec<(String, f64)>,
+    /// The inputs for whose other values the program does not hold.
+    #[serde(skip)]
+    pub shaping: Vec<String>,
+    pub steps: Option<u64>,
+    pub sizes: Sizes,
+    /// The first rule of each block that a fault can name.
+    pub rules: BTreeMap<u32, (Span, String)>,
+    /// Some blocks were found not to total 1.
+    pub is_scaled: bool,
+}
+
+/// The constants of `model.cu` from which the host works out memory.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sizes {
+    pub slots: usize,
+    pub slot_bytes: usize,
+    pub rivals: usize,
+    pub sums: usize,
+    pub arrivals: usize,
+}
+
+impl Interface {
+    pub fn state_words(&self) -> usize {
+        self.places.len() + self.membranes.len() + 1
+    }
+
+    /// An environment's own region goes by the environment's label.
+    pub fn label(&self, environment: usize, region: u32) -> &str {
+        region
+            .checked_sub(1)
+            .map_or(&self.environments[environment], |membrane| &self.membranes[membrane as usize])
+    }
+}

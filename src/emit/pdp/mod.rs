@@ -1,0 +1,131 @@
+//! Programs that simulate population dynamics P systems by DCBA.
+
+mod interface;
+mod places;
+mod render;
+mod tables;
+
+use rustc_hash::FxHashSet;
+
+use super::program::{self, Options, Program};
+use crate::diagnostic::{Diagnostic, Result, Severity, Source, count};
+use crate::model::pdp::{Block, System, TOTAL_TOLERANCE};
+pub use interface::{DATA_FILE, Interface, Sizes};
+use places::Places;
+use tables::{CONFLICTS, Tables, VARIES};
+
+/// Of the state of one run, which is then 2 GiB.
+const MAX_WORDS: usize = 1 << 28;
+/// Of the blocks of all environments together, each of which has its own random numbers.
+const MAX_SITES: usize = 1 << 37;
+
+pub fn program(system: &System, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
+    let shaping = || system.inputs.iter().filter_map(|input| Some((&input.name, input.shapes?)));
+    if let Some((name, span)) = shaping().find(|input| options.vary.contains(input.0)) {
+        return Err(Diagnostic::error(format!(
+            "--vary: `{name}` shapes the model, so it cannot be left as an input"
+        ))
+        .label(span, "it is needed here")
+        .help("only probabilities and initial counts can; sweep it on the model file, or give it with --set")
+        .into());
+    }
+    let scaled = totals(system, options)?;
+    let places = Places::of(system)?;
+    let environments = system.environments.len();
+    if environments * (places.entries.len() + system.membranes.len() + 1) > MAX_WORDS
+        || environments * system.blocks.len() > MAX_SITES
+    {
+        let message = format!(
+            "{} with {} in each are beyond the limit",
+            count(environments, "environment"),
+            count(places.entries.len(), "object")
+        );
+        return Err(Diagnostic::error(message)
+            .help("a run can hold 2^28 counts, and 2^37 blocks over all environments")
+            .into());
+    }
+    let tables = Tables::of(system, &places);
+    let slots = tables.slots();
+    let sizes = Sizes {
+        slots,
+        slot_bytes: if slots <= usize::from(u16::MAX) { 2 } else { 4 },
+        rivals: tables.rivals(),
+        sums: places.contested() + tables.wide_copies.len(),
+        arrivals: tables.arrivals.len(),
+    };
+    let (files, data) = render::render(system, source, &places, &tables, sizes)?;
+    let named = tables
+        .sources
+        .iter()
+        .zip(&tables.blocks)
+        .zip(0..)
+        .filter(|((_, row), _)| row[3] & (CONFLICTS | VARIES) != 0);
+    let interface = Interface {
+        environments: system.environments.clone(),
+        membranes: system.membranes.iter().map(|membrane| membrane.label.clone()).collect(),
+        objects: system.objects.clone(),
+        places: places
+            .entries
+            .iter()
+            .map(|entry| [entry.place.region, entry.place.object, entry.word])
+            .collect(),
+        inputs: system.inputs.iter().map(|input| (input.name.clone(), input.value)).collect(),
+        shaping: shaping().map(|input| input.0.clone()).collect(),
+        steps: system.steps,
+        sizes,
+        rules: named
+            .map(|((block, _), at)| (at, (block.rules[0].span, system.rule_text(block, &block.rules[0]))))
+            .collect(),
+        is_scaled: scaled.is_some(),
+    };
+    let mut program = Program::new(files, options, program::Interface::Pdp(Box::new(interface)));
+    program.data.extend(data.map(|data| (DATA_FILE.to_owned(), data)));
+    Ok((program, Vec::from_iter(scaled)))
+}
+
+/// How many objects can occur, and how many blocks compete for one with another.
+pub fn census(system: &System) -> Result<(usize, usize)> {
+    let places = Places::of(system)?;
+    let objects: FxHashSet<_> = places.entries.iter().map(|entry| entry.place.object).collect();
+    Ok((objects.len(), system.blocks.iter().filter(|block| places.has_rivals(block)).count()))
+}
+
+/// The one warning about blocks whose probabilities do not total 1, or with `--strict` the error.
+/// Those that follow an input are judged as they run.
+pub fn totals(system: &System, options: &Options) -> Result<Option<Diagnostic>, Diagnostic> {
+    const SHOWN: usize = 3;
+    let off = |block: &Block| {
+        let environments = if block.is_local() { system.environments.len() } else { 1 };
+        let total = |environment| {
+            block.rules.iter().map(|rule| system.probability(rule.chance(environment))).sum::<f64>()
+        };
+        (0..environments)
+            .map(|environment| (environment, total(environment)))
+            .find(|&(_, total)| total > 0.0 && (total - 1.0).abs() > TOTAL_TOLERANCE)
+    };
+    let judged = system.blocks.iter().filter(|block| system.inputs.is_empty() || !block.varies());
+    let mut wrong: Vec<_> = judged.filter_map(|block| Some((block, off(block)?))).collect();
+    if wrong.is_empty() {
+        return Ok(None);
+    }
+    let mut finding =
+        Diagnostic::warning(format!("the probabilities of {} do not total 1", count(wrong.len(), "block")));
+    wrong.sort_by_key(|(block, _)| block.rules[0].span);
+    wrong.dedup_by_key(|(block, _)| block.rules[0].span);
+    for (block, (environment, total)) in wrong.into_iter().take(SHOWN) {
+        let place = if block.is_local() {
+            format!(" in {}", system.environments[environment])
+        } else {
+            String::new()
+        };
+        let rule = system.rule_text(block, &block.rules[0]);
+        finding = finding
+            .label(block.rules[0].span, format!("the block of `{rule}` totals {}{place}", total as f32));
+    }
+    let blocks = "a block is the rules with the same left side and the same new charge";
+    if options.strict {
+        return Err(Diagnostic { severity: Severity::Error, ..finding }
+            .help(format!("{blocks}; without --strict each is scaled to total 1")));
+    }
+    Ok(Some(finding.help(format!("{blocks}; each is scaled to total 1, and --strict refuses them"))))
+}

@@ -1,0 +1,277 @@
+//! Lays the tables out: as C++ with the rules in comments, or as a data file when they are large.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::interface::{DATA_FILE, Sizes};
+use super::places::Places;
+use super::tables::{CONFLICTS, NONE, Tables, Term};
+use crate::diagnostic::{Result, Source};
+use crate::emit::names::comment;
+use crate::emit::print::{Printer, literal};
+use crate::emit::templates;
+use crate::model::expr::Var;
+use crate::model::pdp::System;
+
+/// Tables with more rows than this go to a file.
+const MOST_COMPILED_ROWS: usize = 10_000;
+const VALUES_A_LINE: usize = 12;
+
+#[derive(Serialize)]
+struct Page {
+    file: String,
+    constants: Vec<Constant>,
+    slot_type: &'static str,
+    term_types: &'static str,
+    formulas: Vec<String>,
+    in_file: Option<&'static str>,
+    tables: Vec<Table>,
+}
+
+#[derive(Serialize)]
+struct Constant {
+    kind: &'static str,
+    name: &'static str,
+    value: String,
+    about: &'static str,
+}
+
+#[derive(Serialize)]
+struct Table {
+    kind: &'static str,
+    name: &'static str,
+    offset: usize,
+    rows: Vec<String>,
+}
+
+/// Collects tables in one of the two forms.
+struct Writer {
+    tables: Vec<Table>,
+    data: Option<Vec<u8>>,
+}
+
+impl Writer {
+    /// `text` spells a row, and `note` says what it is.
+    fn add<T>(
+        &mut self,
+        (kind, name): (&'static str, &'static str),
+        rows: &[T],
+        bytes: impl Fn(&T, &mut Vec<u8>),
+        text: impl Fn(&T) -> String,
+        note: Option<&dyn Fn(usize) -> String>,
+    ) {
+        let mut table = Table { kind, name, offset: 0, rows: Vec::new() };
+        if let Some(data) = &mut self.data {
+            data.resize(data.len().next_multiple_of(16), 0);
+            table.offset = data.len();
+            rows.iter().for_each(|row| bytes(row, data));
+        } else if rows.is_empty() {
+            table.rows.push("{},  // unused".to_owned());
+        } else if let Some(note) = note {
+            table.rows.extend(
+                rows.iter().enumerate().map(|(at, row)| format!("{},  // {}", text(row), comment(&note(at)))),
+            );
+        } else {
+            let line = |rows: &[T]| rows.iter().map(|row| text(row) + ",").collect::<Vec<_>>().join(" ");
+            table.rows.extend(rows.chunks(VALUES_A_LINE).map(line));
+        }
+        self.tables.push(table);
+    }
+
+    fn numbers(&mut self, name: &'static str, rows: &[u32], note: Option<&dyn Fn(usize) -> String>) {
+        self.add(
+            ("u32", name),
+            rows,
+            |row, data| data.extend_from_slice(&row.to_le_bytes()),
+            u32::to_string,
+            note,
+        );
+    }
+
+    fn terms(&mut self, name: &'static str, rows: &[Term], are_small: bool, word: &dyn Fn(u32) -> String) {
+        let bytes = |term: &Term, data: &mut Vec<u8>| {
+            let (place, weight) = (u64::from(term.place), u64::from(term.weight));
+            data.extend_from_slice(
+                &(place | weight << 32 | if are_small { term.copies << 48 } else { 0 }).to_le_bytes(),
+            );
+            if !are_small {
+                data.extend_from_slice(&term.copies.to_le_bytes());
+            }
+        };
+        let text = |term: &Term| format!("{{{}, {}, {}}}", term.place, term.weight, whole(term.copies));
+        self.add(("Term", name), rows, bytes, text, Some(&|at| word(rows[at].place)));
+    }
+}
+
+fn whole(number: u64) -> String {
+    if number > i64::MAX as u64 { format!("{number}u") } else { number.to_string() }
+}
+
+/// The sources, and the data file if there is one.
+pub fn render(
+    system: &System,
+    source: &Source,
+    places: &Places,
+    tables: &Tables,
+    sizes: Sizes,
+) -> Result<(BTreeMap<String, String>, Option<Vec<u8>>)> {
+    let lengths = [
+        tables.blocks.len(),
+        tables.needs.len(),
+        tables.rules.len(),
+        tables.chances.len(),
+        tables.products.len(),
+        tables.starts.len(),
+        tables.own_blocks.len(),
+        tables.wide_weights.len(),
+    ];
+    let is_large = lengths.iter().sum::<usize>() > MOST_COMPILED_ROWS;
+    let are_small = tables
+        .needs
+        .iter()
+        .chain(&tables.products)
+        .all(|term| (term.copies | u64::from(term.weight)) <= u64::from(u16::MAX));
+    let Writer { tables: laid_out, data } = write_tables(system, source, places, tables, is_large, are_small);
+    let printer = Printer { var: &|Var(input)| format!("inputs[{input}]"), time: "t" };
+    let page = Page {
+        file: comment(&source.path),
+        constants: constants(system, places, tables, sizes),
+        slot_type: if sizes.slot_bytes == 2 { "u16" } else { "u32" },
+        term_types: if are_small { "u16, u16" } else { "u32, u64" },
+        formulas: tables.formulas.iter().map(|&formula| printer.number(&system.formulas[formula])).collect(),
+        in_file: is_large.then_some(DATA_FILE),
+        tables: laid_out,
+    };
+    Ok((templates::render("pdp", "dcba.cu.tera", &page)?, data))
+}
+
+fn write_tables(
+    system: &System,
+    source: &Source,
+    places: &Places,
+    tables: &Tables,
+    is_large: bool,
+    are_small: bool,
+) -> Writer {
+    let mut by_word: Vec<_> = places.entries.iter().filter(|_| !is_large).collect();
+    by_word.sort_by_key(|entry| entry.word);
+    let region = |region: usize| {
+        region.checked_sub(1).map_or("the environment", |membrane| &system.membranes[membrane].label)
+    };
+    let state_words = places.entries.len() + system.membranes.len() + 1;
+    let object = |word: usize| &system.objects[by_word[word].place.object as usize];
+    let word = |word: u32| match word as usize {
+        word if word < by_word.len() => {
+            format!("{} in {}", object(word), region(by_word[word].place.region as usize))
+        }
+        word if word < state_words => format!("the charge of {}", region(word - by_word.len())),
+        word => {
+            let (to, arrival) =
+                ((word - state_words) / tables.arrivals.len(), (word - state_words) % tables.arrivals.len());
+            format!("{} to {}", object(tables.arrivals[arrival] as usize), system.environments[to])
+        }
+    };
+    let rules: Vec<_> = tables
+        .sources
+        .iter()
+        .filter(|_| !is_large)
+        .flat_map(|&block| block.rules.iter().map(move |rule| (block, rule)))
+        .collect();
+    let end = || "the end".to_owned();
+    let rule = |at: usize| {
+        rules.get(at).map_or_else(end, |(block, rule)| {
+            format!("{} ({})", system.rule_text(block, rule), source.place(rule.span))
+        })
+    };
+    let block = |at: usize| {
+        let text = |&(block, rule): &(_, _)| {
+            system.rule_text(block, rule).split(" -->").next().unwrap_or_default().to_owned()
+        };
+        rules.get(tables.blocks[at][2] as usize).map_or_else(end, text)
+    };
+
+    let mut writer = Writer { tables: Vec::new(), data: is_large.then(Vec::new) };
+    writer.add(
+        ("Block", "BLOCKS"),
+        &tables.blocks,
+        |row, data| row.iter().for_each(|part| data.extend_from_slice(&part.to_le_bytes())),
+        |[gate, needs, rules, traits]| format!("{{{gate}, {needs}, {rules}, {traits:#x}}}"),
+        Some(&block),
+    );
+    writer.numbers("OWN_BLOCKS", &tables.own_blocks, None);
+    writer.terms("NEEDS", &tables.needs, are_small, &word);
+    writer.numbers("RULES", &tables.rules, Some(&rule));
+    let local = tables.local_rules * system.environments.len();
+    let chance = |at: usize| match at.checked_sub(local) {
+        Some(later) => format!("rule {}", later + tables.local_rules),
+        None => {
+            format!("rule {} in {}", at % tables.local_rules, system.environments[at / tables.local_rules])
+        }
+    };
+    let bytes = |chance: &f64, data: &mut Vec<u8>| data.extend_from_slice(&chance.to_le_bytes());
+    writer.add(("double", "CHANCES"), &tables.chances, bytes, |&chance| literal(chance), Some(&chance));
+    writer.terms("PRODUCTS", &tables.products, are_small, &word);
+    writer.numbers("ARRIVAL_PLACES", &tables.arrivals, None);
+    writer.numbers("OWN_STARTS", &tables.own_starts, None);
+    writer.add(
+        ("Start", "STARTS"),
+        &tables.starts,
+        |&(word, input, count), data| {
+            data.extend_from_slice(
+                &(u128::from(count) << 64 | u128::from(input) << 32 | u128::from(word)).to_le_bytes(),
+            )
+        },
+        |&(word, input, count)| {
+            format!(
+                "{{{word}, {}, {}}}",
+                if input == NONE { "NONE".to_owned() } else { input.to_string() },
+                whole(count)
+            )
+        },
+        Some(&|at| word(tables.starts[at].0)),
+    );
+    writer.numbers("WIDE_SUMS", &tables.wide_sums, None);
+    writer.add(
+        ("u64", "WIDE_COPIES"),
+        &tables.wide_copies,
+        |row, data| data.extend_from_slice(&row.to_le_bytes()),
+        |&row| whole(row),
+        None,
+    );
+    writer.numbers("WIDE_WEIGHTS", &tables.wide_weights, None);
+    writer
+}
+
+fn constants(system: &System, places: &Places, tables: &Tables, sizes: Sizes) -> Vec<Constant> {
+    let numbers = [
+        ("ENVIRONMENTS", system.environments.len(), "each with the same regions"),
+        ("REGIONS", system.membranes.len() + 1, "the environment itself, and its membranes"),
+        ("PLACES", places.entries.len(), "objects in regions"),
+        ("CONTESTED_PLACES", places.contested(), "the first, for which blocks compete"),
+        (
+            "WIDE_PLACES",
+            tables.wide_sums.len() - 1,
+            "the first of those, whose weights need more than 32 bits",
+        ),
+        ("LIMBS", tables.limbs, "32-bit words in such a weight"),
+        ("SUMS", sizes.sums, "one for each contested place, and one for each wide weight"),
+        ("ARRIVALS", sizes.arrivals, "places that other environments send to"),
+        ("SHARED_BLOCKS", tables.own_blocks[0] as usize, "those that hold in every environment"),
+        ("SLOTS", sizes.slots, "the most blocks of one environment"),
+        ("RIVALS", sizes.rivals, "the most of them that compete"),
+        ("LOCAL_RULES", tables.local_rules, "the first, whose chances differ between environments"),
+        ("INPUTS", system.inputs.len(), "values given when it is run"),
+    ];
+    let has_trait = |bits: u32| tables.blocks.iter().any(|block| block[3] & bits != 0);
+    let truths = [
+        ("HAS_CHARGES", has_trait(15) || !system.charges.is_empty(), "a membrane can be other than neutral"),
+        ("HAS_CONFLICTS", has_trait(CONFLICTS), "blocks may disagree about a new charge"),
+        ("HAS_FORMULAS", !tables.formulas.is_empty(), "a probability is worked out as the run goes"),
+    ];
+    let numbers =
+        numbers.map(|(name, value, about)| Constant { kind: "u32", name, value: value.to_string(), about });
+    let truths =
+        truths.map(|(name, value, about)| Constant { kind: "bool", name, value: value.to_string(), about });
+    numbers.into_iter().chain(truths).collect()
+}

@@ -1,0 +1,130 @@
+//! The formulas of PDP XML: C's arithmetic and comparisons, `^` for a power, and `if(c, a, b)`.
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::expr::{Expr, Op};
+use crate::read::plingua::formulas::function;
+use crate::read::plingua::lexer::{Kind, Token, lex};
+
+/// It bounds how deep a formula nests.
+const MAX_TOKENS: usize = 2000;
+
+type Parsed = Result<Expr, Diagnostic>;
+
+/// `parameter` gives what a name stands for. Mistakes are shown at `place`.
+pub fn parse(text: &str, place: Span, parameter: &dyn Fn(&str) -> Option<Expr>) -> Parsed {
+    let fault = |what: &str| Diagnostic::error("cannot read this formula").label(place, what);
+    let tokens = lex(text, 0).map_err(|error| fault(&error.message))?.tokens;
+    if tokens.len() > MAX_TOKENS {
+        return Err(fault(&format!("it has more than the limit of {MAX_TOKENS} parts")));
+    }
+    let mut parser = Parser { tokens: &tokens, place, parameter };
+    let formula = parser.binary(0)?;
+    if parser.tokens[0].kind == Kind::End { Ok(formula) } else { Err(parser.expected("an operator")) }
+}
+
+struct Parser<'a> {
+    /// Those not yet read. The last is the end, and stays.
+    tokens: &'a [Token<'a>],
+    place: Span,
+    parameter: &'a dyn Fn(&str) -> Option<Expr>,
+}
+
+const POWER: u8 = 5;
+
+impl Parser<'_> {
+    fn eat(&mut self, text: &str) -> bool {
+        let found = self.tokens[0].text == text;
+        self.tokens = &self.tokens[usize::from(found)..];
+        found
+    }
+
+    fn expected(&self, what: &str) -> Diagnostic {
+        let found = match self.tokens[0] {
+            Token { kind: Kind::End, .. } => "at its end".to_owned(),
+            Token { text, .. } => format!("in place of `{text}`"),
+        };
+        Diagnostic::error("cannot read this formula").label(self.place, format!("expected {what} {found}"))
+    }
+
+    /// Operators of rank `least` or tighter. A power groups from the right.
+    fn binary(&mut self, least: u8) -> Parsed {
+        let mut left = self.operand()?;
+        loop {
+            let (op, rank, length) =
+                match (self.tokens[0].text, self.tokens.get(1).map_or("", |next| next.text)) {
+                    ("|", "|") => (Op::Or, 0, 2),
+                    ("&", "&") => (Op::And, 1, 2),
+                    ("=", "=") => (Op::Eq, 2, 2),
+                    ("!", "=") => (Op::Ne, 2, 2),
+                    (">", "=") => (Op::Ge, 2, 2),
+                    (">", _) => (Op::Gt, 2, 1),
+                    ("<=", _) => (Op::Le, 2, 1),
+                    ("<", _) => (Op::Lt, 2, 1),
+                    ("+", _) => (Op::Add, 3, 1),
+                    ("-", _) => (Op::Sub, 3, 1),
+                    ("*", _) => (Op::Mul, 4, 1),
+                    ("/", _) => (Op::Div, 4, 1),
+                    ("%", _) => (Op::Rem, 4, 1),
+                    ("^", _) => (Op::Pow, POWER, 1),
+                    _ => return Ok(left),
+                };
+            if rank < least {
+                return Ok(left);
+            }
+            self.tokens = &self.tokens[length..];
+            left = Expr::binary(op, left, self.binary((rank + 1).min(POWER))?);
+        }
+    }
+
+    fn operand(&mut self) -> Parsed {
+        let Token { kind, text, .. } = self.tokens[0];
+        if self.eat("-") {
+            return Ok(-self.binary(POWER)?);
+        } else if self.eat("+") {
+            return self.binary(POWER);
+        } else if self.eat("(") {
+            let inner = self.binary(0)?;
+            return if self.eat(")") { Ok(inner) } else { Err(self.expected("`)`")) };
+        } else if !matches!(kind, Kind::Number | Kind::Word) {
+            return Err(self.expected("a number, a name or `(`"));
+        }
+        self.tokens = &self.tokens[1..];
+        if kind == Kind::Number {
+            return text.parse().map(Expr::Number).map_err(|_| self.expected("a number"));
+        } else if self.eat("(") {
+            return self.call(text);
+        }
+        let fixed = [("t", Expr::Time), ("pi", Expr::Number(std::f64::consts::PI))];
+        (self.parameter)(text)
+            .or(fixed.into_iter().find(|entry| entry.0 == text).map(|entry| entry.1))
+            .ok_or_else(|| {
+                Diagnostic::error(format!("there is no parameter `{text}`"))
+                    .at(self.place)
+                    .help("a formula can use the model's <parameter>s, `pi`, and `t` for the step")
+            })
+    }
+
+    fn call(&mut self, name: &str) -> Parsed {
+        let mut arguments = vec![self.binary(0)?];
+        while !self.eat(")") {
+            if !self.eat(",") {
+                return Err(self.expected("`,` or `)`"));
+            }
+            arguments.push(self.binary(0)?);
+        }
+        let op = match (name, arguments.len()) {
+            ("if", 3) => Op::If,
+            ("min", 2) => Op::Min,
+            ("max", 2) => Op::Max,
+            ("pow", 2) => Op::Pow,
+            (name, 1) if let Some(function) = function(name) => Op::Call(function),
+            (name, count) => {
+                let arguments = crate::diagnostic::count(count, "argument");
+                return Err(
+                    Diagnostic::error(format!("there is no function `{name}` of {arguments}")).at(self.place)
+                );
+            }
+        };
+        Ok(Expr::Apply(op, arguments))
+    }
+}

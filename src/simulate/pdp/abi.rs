@@ -1,0 +1,48 @@
+//! The host's side of `templates/pdp/dcba/job.cuh`.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::simulate::random::Key;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Job {
+    pub key: Key,
+    pub data: u64,
+    pub inputs: u64,
+    pub states: u64,
+    pub inboxes: u64,
+    pub scratch: u64,
+    pub log: u64,
+    pub columns: u64,
+    pub cells: u64,
+    pub out: u64,
+    pub sets: u32,
+    pub runs: u32,
+    pub first_run: u32,
+    pub first_step: u32,
+    pub last_step: u32,
+    pub every: u32,
+    pub first_row: u32,
+    pub rows: u32,
+    pub column_count: u32,
+    pub accuracy: u32,
+    pub keeps_states: u32,
+    pub tallies: u32,
+    pub long_columns: u32,
+    pub strict: u32,
+    pub resolves_conflicts: u32,
+    pub unused: u32,
+}
+
+/// The start of the log. The faults of each slot follow it.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Log {
+    pub any_fault: u64,
+    /// The number plus 1 of a block whose formulas did not total 1.
+    pub scaled_block: u64,
+    /// Ticks in phases 1, 2 and 3, and in 3 and 4 together.
+    pub phases: [u64; 4],
+    pub sink: u64,
+}

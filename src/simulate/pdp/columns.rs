@@ -1,0 +1,66 @@
+//! The columns that the device adds up: those of `--select`, or else one for each place.
+
+use crate::diagnostic::{Failure, Result};
+use crate::emit::pdp::Interface;
+use crate::results::objects::Pattern;
+
+const MAX_CELLS: usize = 1 << 29;
+
+pub struct Columns {
+    /// The first cell of each column, and the end.
+    pub starts: Vec<u32>,
+    /// Words of a run's state.
+    pub cells: Vec<u32>,
+}
+
+/// Refuses patterns that name what the model lacks.
+pub fn check(patterns: &[Pattern], interface: &Interface) -> Result<()> {
+    let regions = [&interface.membranes[..], &interface.environments].concat();
+    patterns
+        .iter()
+        .try_for_each(|pattern| pattern.check(&interface.objects, &regions, &interface.environments))
+}
+
+impl Columns {
+    pub fn new(patterns: &[Pattern], interface: &Interface) -> Result<Self> {
+        let environments = 0..interface.environments.len();
+        let cell = |environment: usize, word: u32| (environment * interface.state_words()) as u32 + word;
+        if patterns.is_empty() {
+            let cells = environments.flat_map(|environment| {
+                interface.places.iter().map(move |place| cell(environment, place[2]))
+            });
+            let cells: Vec<_> = cells.collect();
+            return Ok(Self { starts: (0..=cells.len() as u32).collect(), cells });
+        }
+        let mut columns = Self { starts: vec![0], cells: Vec::new() };
+        for pattern in patterns {
+            let places: Vec<_> = interface
+                .places
+                .iter()
+                .filter(|place| pattern.has_object(&interface.objects[place[1] as usize]))
+                .collect();
+            for environment in
+                environments.clone().filter(|&at| pattern.has_environment(&interface.environments[at]))
+            {
+                let here = places
+                    .iter()
+                    .filter(|place| pattern.has_membrane(interface.label(environment, place[0])));
+                columns.cells.extend(here.map(|place| cell(environment, place[2])));
+            }
+            if columns.cells.len() > MAX_CELLS {
+                return Err(Failure::new("--select: the columns add up more than the limit of 2^29 counts"));
+            }
+            columns.starts.push(columns.cells.len() as u32);
+        }
+        Ok(columns)
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Whether a warp should share the adding of a column.
+    pub fn are_long(&self) -> bool {
+        self.starts.windows(2).any(|pair| pair[1] - pair[0] > 8)
+    }
+}

@@ -1,0 +1,190 @@
+//! A compiled program with its memory on the device, and the launches that take a batch forward.
+
+use super::Request;
+use super::abi::{Job, Log};
+use super::columns::Columns;
+use super::faults::Fault;
+use super::plan::{Layout, Plan};
+use crate::device::{Build, Device, Launch, Memory, Module};
+use crate::diagnostic::{Failure, Result};
+use crate::emit::pdp::{DATA_FILE, Interface};
+use crate::emit::program::{MAIN_FILE, Program};
+use crate::results::summary::{Seconds, timed};
+use crate::simulate::random;
+
+pub struct Engine<'a> {
+    pub plan: Plan,
+    /// The sets and runs of the batch, and the steps and rows of the last launches.
+    pub job: Job,
+    device: &'a dyn Device,
+    interface: &'a Interface,
+    module: Box<dyn Module + 'a>,
+    inputs: Box<dyn Memory + 'a>,
+    inboxes: Box<dyn Memory + 'a>,
+    log: Box<dyn Memory + 'a>,
+    out: Box<dyn Memory + 'a>,
+    /// What only the kernels use.
+    _others: [Box<dyn Memory + 'a>; 5],
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(
+        device: &'a dyn Device,
+        (program, interface): (&Program, &'a Interface),
+        request: &Request,
+        sets: u64,
+        seconds: &mut Seconds,
+    ) -> Result<Self> {
+        let columns = timed(&mut seconds.read, || Columns::new(&request.patterns, interface))?;
+        if request.lines().checked_mul(columns.count() as u64).is_none() {
+            return Err(Failure::usage("the table would have more than 2^64 cells"));
+        }
+        let plan = Plan::new(device, interface, request, sets, columns.count())?;
+        let build = Build::new(&program.files, MAIN_FILE, plan.defines(device, request));
+        let module = timed(&mut seconds.compile, || device.load(&device.compile_all(&[build])?[0]))?;
+
+        let started = std::time::Instant::now();
+        let (slots, environments) = (plan.sets * plan.runs, interface.environments.len());
+        let is_stepwise = plan.layout == Layout::Environment;
+        let keeps_states = is_stepwise || plan.span <= request.steps;
+        let words = |needed: bool, words: usize| device.allocate(if needed { 8 * words } else { 0 });
+        let data = device.upload(program.data.get(DATA_FILE).map_or(&[][..], |data| data))?;
+        let (starts, cells) = (device.upload(&columns.starts)?, device.upload(&columns.cells)?);
+        let states = words(keeps_states, slots * environments * interface.state_words())?;
+        let scratch = words(is_stepwise || !device.is_gpu(), plan.teams * plan.team_bytes / 8)?;
+        let inputs = words(true, plan.sets * interface.inputs.len())?;
+        let inboxes = words(is_stepwise, slots * environments * interface.sizes.arrivals)?;
+        let log = words(true, size_of::<Log>() / 8 + slots * (environments + 1))?;
+        let out =
+            words(true, plan.rows * columns.count() * if request.tallies() { 6 * plan.sets } else { slots })?;
+        let job = Job {
+            key: random::key(request.seed),
+            data: data.address(),
+            inputs: inputs.address(),
+            states: states.address(),
+            inboxes: inboxes.address(),
+            scratch: scratch.address(),
+            log: log.address(),
+            columns: starts.address(),
+            cells: cells.address(),
+            out: out.address(),
+            every: request.every as u32,
+            column_count: columns.count() as u32,
+            accuracy: request.accuracy,
+            keeps_states: keeps_states.into(),
+            tallies: request.tallies().into(),
+            long_columns: columns.are_long().into(),
+            strict: request.strict.into(),
+            resolves_conflicts: request.resolves_conflicts.into(),
+            ..Job::default()
+        };
+        let _others = [data, starts, cells, states, scratch];
+        let engine = Self { plan, job, device, interface, module, inputs, inboxes, log, out, _others };
+        // The driver loads a kernel when it is first launched. With no runs, these do nothing else.
+        let kernels = if is_stepwise { &["begin", "advance", "deliver", "report"][..] } else { &["advance"] };
+        kernels.iter().try_for_each(|kernel| engine.start(kernel, job))?;
+        device.wait()?;
+        seconds.read += started.elapsed().as_secs_f64();
+        Ok(engine)
+    }
+
+    /// Starts on some runs of each of some sets, whose inputs are given end to end.
+    pub fn begin(&mut self, sets: usize, runs: std::ops::Range<u32>, inputs: &[f64]) -> Result<()> {
+        self.job = Job {
+            sets: sets as u32,
+            runs: runs.len() as u32,
+            first_run: runs.start,
+            first_step: 0,
+            ..self.job
+        };
+        if !inputs.is_empty() {
+            self.inputs.write_bytes(bytemuck::cast_slice(inputs))?;
+        }
+        self.log.clear()?;
+        if self.plan.layout == Layout::Environment {
+            self.inboxes.clear()?;
+            self.start("begin", self.job)?;
+        }
+        self.device.wait()
+    }
+
+    /// Takes the batch through the steps from `first` to `last`.
+    pub fn advance(&mut self, first: u32, last: u32) -> Result<()> {
+        let every = self.job.every;
+        let first_row = first.div_ceil(every);
+        self.job = Job {
+            first_step: first,
+            last_step: last,
+            first_row,
+            rows: last / every + 1 - first_row,
+            ..self.job
+        };
+        if self.plan.layout == Layout::Run {
+            self.start("advance", self.job)?;
+        }
+        for step in (first..=last).filter(|_| self.plan.layout == Layout::Environment) {
+            let sends = self.interface.sizes.arrivals > 0;
+            let kernels =
+                [("advance", step > 0), ("deliver", step > 0 && sends), ("report", step % every == 0)];
+            let job = Job { first_step: step, ..self.job };
+            kernels.iter().filter(|kernel| kernel.1).try_for_each(|kernel| self.start(kernel.0, job))?;
+        }
+        self.device.wait()
+    }
+
+    fn start(&self, kernel: &str, job: Job) -> Result<()> {
+        let (plan, slots) = (&self.plan, (job.sets * job.runs) as usize);
+        let (blocks, threads, shared_bytes) = match (kernel, plan.layout) {
+            ("advance", Layout::Run) if self.device.is_gpu() => {
+                (slots.div_ceil(plan.threads / 32), plan.threads, plan.shared_bytes)
+            }
+            ("advance", Layout::Run) => (slots.min(plan.teams), 1, 0),
+            ("begin" | "advance", _) => {
+                let shared_bytes = if kernel == "advance" { plan.shared_bytes } else { 0 };
+                ((slots * self.interface.environments.len()).min(plan.teams), plan.threads, shared_bytes)
+            }
+            _ => (self.device.units() * if self.device.is_gpu() { 8 } else { 2 }, 256, 0),
+        };
+        let job = bytemuck::cast_slice(&[job]).to_vec();
+        let launch = Launch {
+            kernel: kernel.to_owned(),
+            blocks: blocks.max(1) as u32,
+            threads: threads as u32,
+            shared_bytes: shared_bytes as u32,
+            job,
+        };
+        // SAFETY: the memory was sized for the plan's batch, rows and teams, and a launch has no more.
+        unsafe { self.module.start(&launch) }
+    }
+
+    /// Reads the results of the last steps, [owner][row][column], and leaves their memory zero.
+    pub fn take_results(&mut self, words: &mut Vec<u64>) -> Result<()> {
+        let Job { sets, runs, rows, column_count, tallies, .. } = self.job;
+        let each_set = if tallies != 0 { 6 } else { runs as usize };
+        words.resize(sets as usize * each_set * rows as usize * column_count as usize, 0);
+        if words.is_empty() {
+            return Ok(());
+        }
+        self.out.read_bytes(0, bytemuck::cast_slice_mut(words))?;
+        self.out.clear()?;
+        self.device.wait()
+    }
+
+    pub fn log(&self) -> Result<Log> {
+        self.log.read(0)
+    }
+
+    /// For each set of the batch, the fault of its first run that has failed.
+    pub fn faults(&self) -> Result<Vec<Option<Fault>>> {
+        let Job { sets, runs, first_run, .. } = self.job;
+        if self.log()?.any_fault == 0 {
+            return Ok(vec![None; sets as usize]);
+        }
+        let width = self.interface.environments.len() + 1;
+        let mut words = vec![0u64; (sets * runs) as usize * width];
+        self.log.read_bytes(size_of::<Log>(), bytemuck::cast_slice_mut(&mut words))?;
+        let first =
+            |set: &[u64]| set.chunks(width).zip(first_run..).find_map(|(words, run)| Fault::of(run, words));
+        Ok(words.chunks(runs as usize * width).map(first).collect())
+    }
+}

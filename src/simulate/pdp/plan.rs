@@ -1,0 +1,168 @@
+//! Chooses a layout, where a team's memory lies, and how much work a batch and a launch take.
+
+use clap::ValueEnum;
+
+use super::Request;
+use crate::device::Device;
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::emit::pdp::Interface;
+use crate::emit::program::spelling;
+
+/// A run this small stays in shared memory, with several others beside it.
+const SMALL_RUN_BYTES: usize = 24 << 10;
+/// What the kernels declare themselves, and the driver keeps.
+const RESERVED_SHARED_BYTES: usize = 1 << 10;
+const MOST_SLOTS: usize = 1 << 20;
+/// The results of a launch take no more than this, unless one row does.
+const OUT_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Layout {
+    /// One kernel takes whole runs through their steps
+    Run,
+    /// A launch for each step, and a team for each environment of each run
+    Environment,
+}
+
+pub struct Plan {
+    pub layout: Layout,
+    /// In a block of the GPU.
+    pub threads: usize,
+    pub shared_bytes: usize,
+    /// Scratch for a block.
+    pub team_bytes: usize,
+    /// The most blocks that a launch with scratch has.
+    pub teams: usize,
+    /// A batch is this many sets, each with this many runs.
+    pub sets: usize,
+    pub runs: usize,
+    /// Steps between two looks at the results.
+    pub span: u64,
+    /// The most rows in that span.
+    pub rows: usize,
+    /// `CF_SHARED`.
+    shared_parts: u32,
+}
+
+/// The bytes of `Sums`, `State`, `Lists` and `Amounts` in `dcba/environment.cuh`.
+fn parts(interface: &Interface) -> [usize; 4] {
+    let sizes = &interface.sizes;
+    [
+        4 * (sizes.sums + interface.membranes.len() + 2),
+        8 * interface.state_words(),
+        sizes.slot_bytes * (sizes.slots + 2 * sizes.rivals + 3),
+        8 * (sizes.slots + sizes.rivals + 2),
+    ]
+    .map(|bytes| bytes.next_multiple_of(16))
+}
+
+/// The blocks and places that one step of one run looks at.
+pub fn work(interface: &Interface) -> u64 {
+    (interface.environments.len() * (interface.sizes.slots + interface.state_words() / 4 + 16)) as u64
+}
+
+impl Plan {
+    pub fn new(
+        device: &dyn Device,
+        interface: &Interface,
+        request: &Request,
+        sets: u64,
+        columns: usize,
+    ) -> Result<Self> {
+        let (environments, parts) = (interface.environments.len(), parts(interface));
+        let [state_bytes, inbox_bytes] =
+            [interface.state_words(), interface.sizes.arrivals].map(|words| 8 * environments * words);
+        let run_bytes = state_bytes.next_multiple_of(16)
+            + (inbox_bytes + 8).next_multiple_of(16)
+            + parts[0]
+            + parts[2]
+            + parts[3];
+        let all_slots = sets.saturating_mul(request.runs.into());
+        let fills_cpu = !device.is_gpu() && (environments == 1 || all_slots >= 2 * device.units() as u64);
+        let layout = request.layout.unwrap_or(if run_bytes <= SMALL_RUN_BYTES || fills_cpu {
+            Layout::Run
+        } else {
+            Layout::Environment
+        });
+
+        let room = device.shared_bytes().saturating_sub(RESERVED_SHARED_BYTES);
+        let (mut shared_parts, mut shared_bytes) = (0, 0);
+        let (threads, team_bytes) = match layout {
+            Layout::Run if device.is_gpu() && run_bytes > room => {
+                let error = Diagnostic::error(
+                    "the layout `run` does not suit this model: a run does not fit in shared memory",
+                );
+                return Err(Failure::Usage(error.help("leave out --layout")));
+            }
+            Layout::Run => {
+                let warps = (room / run_bytes).clamp(1, 4);
+                shared_bytes = if device.is_gpu() { warps * run_bytes } else { 0 };
+                (32 * warps, run_bytes)
+            }
+            Layout::Environment => {
+                for (part, bytes) in parts.into_iter().enumerate().filter(|_| device.is_gpu()) {
+                    if shared_bytes + bytes <= room {
+                        shared_parts |= 1 << part;
+                        shared_bytes += bytes;
+                    }
+                }
+                // A multiprocessor holds 1,024 threads: as several blocks if their memory fits, and there are enough.
+                let fits = |&blocks: &usize| {
+                    blocks * (shared_bytes + RESERVED_SHARED_BYTES) <= room
+                        && (all_slots.saturating_mul(environments as u64) >= (blocks * device.units()) as u64
+                            || blocks * interface.sizes.slots <= 1024)
+                };
+                (1024 / [4, 2].into_iter().find(fits).unwrap_or(1), parts.iter().sum())
+            }
+        };
+        let teams = device.units() * if device.is_gpu() { 1024 / threads } else { 4 };
+
+        // A launch lasts some tenths of a second at most, unless one step of a few runs takes longer.
+        let budget = device.units() as u64 * if device.is_gpu() { 30_000_000 } else { 10_000_000 };
+        let filling = match (device.is_gpu(), layout) {
+            (true, Layout::Run) => 32 * device.units(),
+            (true, Layout::Environment) => (8 * teams).div_ceil(environments),
+            (false, _) => 2 * device.units(),
+        };
+        let row_bytes = 8 * columns.max(1) * if request.tallies() { 6 } else { 1 };
+        let scratch = if device.is_gpu() && layout == Layout::Run { 0 } else { team_bytes };
+        let memory = request.memory.unwrap_or(device.free_memory()? / if device.is_gpu() { 2 } else { 4 });
+        let teams = teams.min(memory / 2 / scratch.max(1)).max(1);
+        let slot_bytes = state_bytes
+            + inbox_bytes
+            + 8 * (environments + 1)
+            + if request.tallies() { 0 } else { row_bytes };
+        let whole_runs = budget / work(interface).saturating_mul(request.steps + 1);
+        let mut slots =
+            (whole_runs.min(MOST_SLOTS as u64) as usize).max(filling).min(memory / 2 / slot_bytes);
+        // The host holds the rows of a batch's sets until they are whole.
+        let held = (16 * OUT_BYTES / row_bytes / request.rows() as usize).max(1);
+        if !request.tallies() {
+            slots = slots.min(held);
+        }
+        let runs = slots.clamp(1, request.runs as usize);
+        let sets = (slots / runs).min(held).clamp(1, sets.min(MOST_SLOTS as u64) as usize);
+
+        let owners = if request.tallies() { sets } else { sets * runs };
+        let rows = (OUT_BYTES.min(memory / 4) / (owners * row_bytes)).clamp(1, request.rows() as usize);
+        let most_steps = if layout == Layout::Environment { 256 } else { u64::MAX };
+        let span = (budget / (work(interface) * (sets * runs) as u64))
+            .min((rows as u64).saturating_mul(request.every))
+            .clamp(1, most_steps);
+        let rows = rows.min(span.div_ceil(request.every) as usize);
+        Ok(Self { layout, threads, shared_bytes, team_bytes, teams, sets, runs, span, rows, shared_parts })
+    }
+
+    pub fn defines(&self, device: &dyn Device, request: &Request) -> Vec<String> {
+        let mut defines = vec![
+            format!("CF_LAYOUT_{}", spelling(self.layout)),
+            format!("CF_TEAM_BYTES={}", self.team_bytes),
+        ];
+        if self.layout == Layout::Environment {
+            defines.push(format!("CF_THREADS={}", if device.is_gpu() { self.threads } else { 1 }));
+            defines.push(format!("CF_SHARED={}", self.shared_parts));
+        }
+        defines.extend(request.phases.then(|| "CF_PHASES".to_owned()));
+        defines
+    }
+}
