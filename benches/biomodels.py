@@ -2,15 +2,22 @@
 
     python3 benches/biomodels.py --models DIR [NUMBER...]
 
+Neither simulates `delay` or fast reactions. So a delay equation is integrated by Heun's method with a short fixed
+step, and fast reactions are given to libRoadRunner as ordinary ones that are ten million times faster.
+
 The error is the largest difference in any column, as a fraction of that column's largest value.
 """
 
 import argparse
 import io
+import re
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import libsbml
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +33,76 @@ ENDS |= {478: 500, 488: 4e5, 504: 1e5, 628: 50, 806: 30, 901: 1e3}
 def error_of(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> float:
     sizes = np.abs(theirs).max(axis=0) + 1e-9 * np.abs(theirs).max() + 1e-300
     return float((np.abs(ours - theirs) / sizes).max())
+
+
+def hastened_course(model: Path, end: float, columns: list[str]) -> list[list[float]]:
+    document = libsbml.readSBML(str(model))
+    for reaction in document.getModel().getListOfReactions():
+        if reaction.getFast():
+            reaction.setFast(False)
+            law = reaction.getKineticLaw()
+            faster = libsbml.parseL3Formula("1e7 * law")
+            faster.replaceArgument("law", law.getMath())
+            law.setMath(faster)
+    with tempfile.TemporaryDirectory() as folder:
+        libsbml.writeSBMLToFile(document, f"{folder}/hastened.xml")
+        return roadrunner_course(Path(folder, "hastened.xml"), end, columns)
+
+
+def heun_course(path: Path, end: float, columns: list[str]) -> list[list[float]]:
+    """For reactions alone, among concentrations, in whose laws species are delayed by at least a step."""
+    document = libsbml.readSBML(str(path))
+    model = document.getModel()
+    if model.getNumRules() or model.getNumEvents() or model.getNumInitialAssignments():
+        raise RuntimeError("the model has more than reactions")
+    steps_a_row = 1000
+    step = end / 100 / steps_a_row
+    fixed = {c.getId(): c.getSize() for c in model.getListOfCompartments()}
+    fixed |= {p.getId(): p.getValue() for p in model.getListOfParameters()}
+    sizes = {s.getId(): fixed[s.getCompartment()] for s in model.getListOfSpecies()}
+    start = {
+        s.getId(): s.getInitialAmount() / sizes[s.getId()] if s.isSetInitialAmount() else s.getInitialConcentration()
+        for s in model.getListOfSpecies()
+    }
+    reactions = []
+    for reaction in model.getListOfReactions():
+        law = reaction.getKineticLaw()
+        formula = re.sub(r"delay\((\w+),", r"delay('\1',", libsbml.formulaToL3String(law.getMath()))
+        changes = [
+            (r.getSpecies(), sign * r.getStoichiometry() / sizes[r.getSpecies()])
+            for sign, side in ((-1, reaction.getListOfReactants()), (1, reaction.getListOfProducts()))
+            for r in side
+            if not model.getSpecies(r.getSpecies()).getBoundaryCondition()
+        ]
+        values = fixed | {p.getId(): p.getValue() for p in law.getListOfParameters()}
+        reactions.append((compile(formula.replace("^", "**"), "law", "eval"), values, changes))
+    past = [start]
+
+    def euler(state: dict[str, float], number: int) -> dict[str, float]:
+        def delay(name: str, lag: float) -> float:
+            before, part = divmod(max(number - lag / step, 0), 1)
+            return float((1 - part) * past[int(before)][name] + part * past[int(before) + (part > 0)][name])
+
+        after = dict(state)
+        for law, values, changes in reactions:
+            rate = eval(law, {"delay": delay}, state | values)
+            for name, change in changes:
+                after[name] += step * change * rate
+        return after
+
+    for number in range(100 * steps_a_row):
+        twice = euler(euler(past[-1], number), number + 1)
+        past.append({name: (past[-1][name] + twice[name]) / 2 for name in start})
+    return [[state[name.strip("[]")] for name in columns] for state in past[::steps_a_row]]
+
+
+def references(model: Path) -> list[tuple[str, Callable[[Path, float, list[str]], list[list[float]]]]]:
+    text = model.read_text(encoding="utf-8")
+    if "sbml/symbols/delay" in text:
+        return [("Heun's method", heun_course)]
+    if 'fast="true"' in text:
+        return [("libRoadRunner, hastened,", hastened_course)]
+    return [("libRoadRunner", roadrunner_course), ("COPASI", copasi_course)]
 
 
 def main() -> None:
@@ -45,7 +122,7 @@ def main() -> None:
         columns = table.partition("\n")[0].split(",")[1:]
         ours = np.loadtxt(io.StringIO(table), delimiter=",", skiprows=1)[:, 1:]
         findings = []
-        for name, course in (("libRoadRunner", roadrunner_course), ("COPASI", copasi_course)):
+        for name, course in references(model):
             try:
                 error = error_of(ours, np.array(course(model, end, columns)))
             except RuntimeError:
@@ -57,9 +134,8 @@ def main() -> None:
         else:
             unconfirmed.append(number)
         print(f"BIOMD {number} to {end:g}: {'; '.join(findings)}", flush=True)
-    # These have a delay and a fast reaction, which neither peer simulates.
-    if set(unconfirmed) - {24, 137}:
-        sys.exit(f"confirmed by neither: {unconfirmed}")
+    if unconfirmed:
+        sys.exit(f"not confirmed: {unconfirmed}")
 
 
 if __name__ == "__main__":

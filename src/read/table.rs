@@ -39,7 +39,8 @@ pub fn numbers(source: &Source) -> Result<Numbers> {
     let mut seen = std::collections::HashSet::new();
     for name in header.cells.iter().filter(|name| !name.is_empty()) {
         if !seen.insert(name) {
-            return Err(fault(header.line, format!("`{name}` heads two columns"), "remove one of them"));
+            let help = "remove one of them, or this row if it holds units";
+            return Err(fault(header.line, format!("`{name}` heads two columns"), help));
         }
         names.push(name.clone());
     }
@@ -62,6 +63,10 @@ pub fn numbers(source: &Source) -> Result<Numbers> {
                     continue;
                 }
                 _ if cell.is_empty() => (format!("`{name}` has no value"), "every set needs every value"),
+                _ if !cell.contains(|c: char| c.is_numeric()) && !is_numeric(cell) => (
+                    format!("`{cell}`, under `{name}`, is not a finite number"),
+                    "every column must give a value of the model; remove those that hold labels or remarks",
+                ),
                 _ => (
                     format!("`{cell}`, under `{name}`, is not a finite number"),
                     "write it as 1234.5 or 1.2e3, with no unit and no mark between thousands",
@@ -91,8 +96,9 @@ pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         let mut cells: Vec<_> =
             cells.filter(|cell| separator != b' ' || !cell.is_empty()).map(str::to_owned).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
-        // A spreadsheet's `#DIV/0!` is no comment.
-        (text.split_whitespace().next() != Some("#")).then_some(Row { line, cells })
+        // A spreadsheet's `#DIV/0!` is no comment. A table pasted from Markdown keeps its fences.
+        (text.split_whitespace().next() != Some("#") && !text.starts_with("```"))
+            .then_some(Row { line, cells })
     })
 }
 

@@ -262,7 +262,7 @@ fn the_distrib_cases_pass_the_suites_own_test() {
         let misses = |seed| {
             let run = |more| {
                 model
-                    .quick(&format!(
+                    .run(&format!(
                         "run model.xml {} --runs 2000 --seed {seed} --device {device} {more}",
                         case.options()
                     ))

@@ -149,6 +149,7 @@ fn wrong_sweeps_are_refused() {
         ("--sweep k=1:2:1", "both LO and HI"),
         ("--sweep k=0:1:3:log", "above 0"),
         ("--sweep q=1:2:2", "--sweep: the model has no `q`"),
+        ("--sweep K=1:2:2", "it has `k`"),
         ("--params sets.csv", "--params: the model has no `q`"),
         ("--params sets.csv -o sets.csv", "would be overwritten"),
         ("--sweep decay=1:2:2", "is a reaction"),
@@ -180,6 +181,7 @@ fn tables_of_sets_are_read_as_people_save_them() {
         "Scan of May\nk,n\n\"0,5\",10\n\"1,125\",2000\n",
         ",,\n,k,n\n,.5,10\n,k,n\n,+1.125,2000\n",
         "# May\n# k n\n5.0e-01 1.0e+01\n1.125e+00 2.0e+03\n",
+        "```csv\nk,n\n0.5,10\n1.125,2000\n```\n",
         "k    n\n0.5  10\n1.125 2000\n",
     ] {
         assert_eq!(run(text.as_bytes()), plain, "{text}");
@@ -204,6 +206,7 @@ fn a_table_that_is_faulty_or_ambiguous_is_refused_at_its_line() {
         ("k,n\nNA,NA\n1,2\n", "line 2: `NA`, under `k`, is not a finite number"),
         ("k,n\n1,2\nnan,2\n", "`nan`, under `k`"),
         ("k,n\n1,2\n#DIV/0!,2\n", "line 3: `#DIV/0!`, under `k`"),
+        ("k,note\n1,checked\n", "remove those that hold labels"),
         ("k,k\n1,2\n", "`k` heads two columns"),
         (",k\n0,2\n", "`0` stands under no name"),
         ("1,2\n3,4\n", "no row of names"),

@@ -94,6 +94,11 @@ fn settable(network: &Network, name: &str, option: &str) -> Result<Var> {
             error =
                 error.help(format!("a local parameter is named with its reaction, as in `{}`", local.name));
         }
+        let letters = |id: &str| id.replace([' ', '_'], "").to_lowercase();
+        if let Some(like) = network.variables.iter().find(|variable| letters(&variable.name) == letters(name))
+        {
+            error = error.help(format!("it has `{}`; ids must be spelt exactly", like.name));
+        }
         return Err(Failure::Usage(error));
     };
     match rule_of(network, var) {

@@ -1,5 +1,7 @@
 //! The GPU layouts without a GPU: run under emulation, and compiled by NVRTC.
 
+use rayon::prelude::*;
+
 use super::*;
 use crate::device::cache::Cache;
 use crate::device::cpu::Cpu;
@@ -274,10 +276,9 @@ fn nvrtc_compiles_every_layout() {
             &format!("(times (exp time) {id})"),
         )
     });
-    let every_function =
-        FUNCTIONS.split_whitespace().fold(sbml::Model::default().species("A", 1.0), |model, function| {
-            model.reaction(function, "-> A", &format!("(plus ({function} time) ({function} A))"))
-        });
+    let calls = FUNCTIONS.split_whitespace().map(|function| format!("({function} time) ({function} A) "));
+    let law = format!("(plus {})", calls.collect::<String>());
+    let every_function = sbml::Model::default().species("A", 1.0).reaction("make", "-> A", &law);
     let cases = [
         (EPIDEMIC.to_owned(), Precision::Double, 90),
         (sbml::Model::default().xml(), Precision::Double, 90),
@@ -303,7 +304,8 @@ fn nvrtc_compiles_every_layout() {
         (sbml::Model::default().xml(), Method::Euler),
     ];
     let continuous = continuous.map(|(text, method)| (text, options(method, Precision::Double), 90));
-    for (text, options, architecture) in exact.into_iter().chain(leaping).chain(continuous) {
+    let all: Vec<_> = exact.into_iter().chain(leaping).chain(continuous).collect();
+    all.into_par_iter().for_each(|(text, options, architecture)| {
         let program = program_of(&text, &options);
         let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
@@ -315,5 +317,5 @@ fn nvrtc_compiles_every_layout() {
                 .unwrap();
             assert!(cubin.starts_with(b"\x7fELF"));
         }
-    }
+    });
 }

@@ -16,11 +16,14 @@ use crate::emit::reactions::quantities::{self, Kind};
 use crate::emit::reactions::switches::{self, Case, EventTable, Switch};
 use crate::emit::templates;
 use crate::files;
-use crate::model::expr::{Expr, Var};
+use crate::model::expr::{Expr, Op, Var};
 
 /// The names that `ssa.cu.tera` uses beside the model's.
 const TEMPLATE_WORDS: &str = "Slots Term Delta Product ChannelOf product product_of pairs pairs_of refresh
     timed_rate is_fractional COUNTS FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS";
+
+/// A heavier formula is called. Expanding it at each of its uses would take the compiler minutes.
+const INLINED_WEIGHT: usize = 400;
 
 #[derive(Serialize)]
 struct Page {
@@ -60,6 +63,7 @@ struct Function {
     comment: String,
     name: String,
     timed: bool,
+    inlining: &'static str,
     parameters: String,
     body: Vec<String>,
     inputs: String,
@@ -209,6 +213,17 @@ fn list(vars: &[Var], item: impl Fn(Var) -> String, last: Option<&str>) -> Strin
     vars.iter().map(|&var| item(var)).chain(last.map(str::to_owned)).collect::<Vec<_>>().join(", ")
 }
 
+/// The terms of a formula and its rules, in which a maths function counts as twenty.
+fn weight(derived: &Derived, code: &Code) -> usize {
+    let rules =
+        code.quantities.reads([&derived.expr]).into_iter().filter_map(|var| code.quantities.rule(var));
+    let mut weight = 0;
+    for expr in rules.map(|rule| &rule.expr).chain([&derived.expr]) {
+        expr.walk(&mut |e| weight += if matches!(e, Expr::Apply(Op::Call(_) | Op::Pow, _)) { 20 } else { 1 });
+    }
+    weight
+}
+
 fn function(derived: &Derived, code: &Code) -> Result<Function> {
     let state = parameters(derived, code);
     let timed = derived.purpose == Purpose::Bound;
@@ -222,6 +237,7 @@ fn function(derived: &Derived, code: &Code) -> Result<Function> {
         )),
         name: code.name(derived.var).to_owned(),
         timed,
+        inlining: if weight(derived, code) <= INLINED_WEIGHT { "CF_INLINE" } else { "CF_COLD" },
         parameters: list(&state, |var| format!("double {}", code.name(var)), timed.then_some("Time time")),
         body,
         inputs: list(&state, |var| code.slot(var), None),
