@@ -61,6 +61,11 @@ impl Replacement {
         Ok(Self { path, sink: Sink::Temporary(file) })
     }
 
+    /// Standard output, which is written as it is.
+    pub fn direct(file: File) -> Self {
+        Self { path: PathBuf::new(), sink: Sink::Direct(file) }
+    }
+
     pub fn commit(self) -> Result<()> {
         let Sink::Temporary(file) = self.sink else { return Ok(()) };
         file.persist(&self.path).map(drop).context(|| format!("cannot write {}", self.path.display()))

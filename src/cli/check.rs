@@ -29,6 +29,7 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
     given.check(model.family(), arguments.shaping.method)?;
     match &model {
         Model::Reactions(network) => families::reactions::check(network, &source, &arguments, console)?,
+        Model::Agents(society) => families::agents::check(society, &source)?,
         Model::Pdp(system) => families::pdp::check(system, &source, &options, console)?,
         Model::Spiking(system) => families::spiking::check(system, &source)?,
     }

@@ -22,7 +22,7 @@ impl Console {
     /// Reads a model and shows its warnings.
     pub fn read_model(&mut self, path: &Path, options: &Options) -> Result<(Model, Source)> {
         let source = self.source.insert(read::text::load(path)?);
-        read::import(source)?;
+        read::import(source, &options.include)?;
         let (model, warnings) = read::model(source, &options.settings())?;
         let source = source.clone();
         self.show(&warnings);

@@ -14,7 +14,7 @@ use crate::model::Model;
 pub struct Arguments {
     /// The model file
     model: PathBuf,
-    /// The folder to write [default: generated/<the model file's name>]
+    /// The folder to write [default: generated/<the model's name>]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Overwrite hand edits
@@ -45,8 +45,14 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
     let options = arguments.shaping.options(names(&arguments.vary), arguments.seed)?;
     let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check(model.family(), arguments.shaping.method)?;
-    let by_name = || Path::new("generated").join(arguments.model.file_stem().unwrap_or_default());
-    let output = arguments.output.clone().unwrap_or_else(by_name);
+    // FLAME GPU's model files all have one name.
+    let name = match &model {
+        Model::Agents(society) if society.name.starts_with(char::is_alphanumeric) => {
+            society.name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-").into()
+        }
+        _ => arguments.model.file_stem().unwrap_or_default().to_owned(),
+    };
+    let output = arguments.output.clone().unwrap_or(Path::new("generated").join(name));
     if let (Target::Web, Model::Spiking(system)) = (arguments.target, &model) {
         return spiking::write_page(*system.clone(), &source, &options, &output, arguments.force);
     }

@@ -5,6 +5,7 @@ mod console;
 mod doctor;
 mod example;
 mod families;
+mod foreign;
 mod generate;
 mod interrupt;
 mod options;

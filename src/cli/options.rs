@@ -25,7 +25,7 @@ pub struct Shaping {
     /// Spiking systems: whose rules for closed neurons to follow [default: standard]
     #[arg(long, value_enum)]
     pub semantics: Option<Semantics>,
-    /// Change a parameter, a size, or the initial amount `S` or concentration `[S]`; repeatable
+    /// Change a parameter, a constant, a size, or the initial amount `S` or concentration `[S]`; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<(String, f64)>,
     /// P-Lingua: parameters from a table as MeCoGUI saves it
@@ -34,6 +34,9 @@ pub struct Shaping {
     /// P-Lingua: whose arithmetic the file was written for [default: as its syntax shows]
     #[arg(long, value_enum, ignore_case = true)]
     pub dialect: Option<Dialect>,
+    /// Agents: a folder of headers for the function file, such as GLM's; repeatable
+    #[arg(short = 'I', long, value_name = "DIR")]
+    pub include: Vec<PathBuf>,
     /// PDP: refuse blocks whose probabilities do not total 1, in place of scaling them
     #[arg(long)]
     pub strict: bool,
@@ -52,6 +55,7 @@ impl Shaping {
             dialect: self.dialect,
             parameters: self.parameters.as_deref().map(table).transpose()?.unwrap_or_default(),
             seed,
+            include: self.include.clone(),
             strict: self.strict,
             swept: Vec::new(),
         })

@@ -34,7 +34,7 @@ pub struct Arguments {
     pub runs: u32,
     /// The same seed gives the same results [default: drawn, and reported]
     #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
 
     /// Reactions: report N + 1 evenly spaced rows [default: 100]. Other families: run at most N steps
     #[arg(long, value_name = "N", help_heading = "Table")]
@@ -69,6 +69,8 @@ pub struct Arguments {
     #[command(flatten)]
     pub reactions: families::reactions::Arguments,
     #[command(flatten)]
+    pub agents: families::agents::Arguments,
+    #[command(flatten)]
     pub pdp: families::pdp::Arguments,
     #[command(flatten)]
     pub spiking: families::spiking::Arguments,
@@ -88,6 +90,7 @@ pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Re
     let mut task = Task { arguments, given, console, program, sweep, seed, seconds, output, device: None };
     let Report { layouts, result, verdict } = match &program.interface {
         Interface::Reactions(interface) => families::reactions::run(&mut task, interface)?,
+        Interface::Agents(interface) => families::agents::run(&mut task, interface)?,
         Interface::Pdp(interface) => families::pdp::run(&mut task, interface)?,
         Interface::Spiking(interface) => families::spiking::run(&mut task, interface)?,
     };
@@ -101,7 +104,7 @@ pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Re
         device: if on_gpu { "gpu" } else { "cpu" },
         device_name,
         layouts,
-        seed,
+        seed: task.seed,
         runs: arguments.runs,
         sets: task.sweep.sets(),
         seconds: task.seconds,
@@ -161,6 +164,7 @@ impl Arguments {
             Some(&self.model),
             self.sweeping.params.as_ref(),
             self.shaping.parameters.as_ref(),
+            self.agents.state.as_ref(),
             self.output.as_ref(),
             self.summary.as_ref(),
         ];

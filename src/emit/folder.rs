@@ -80,7 +80,7 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
 
 /// The path in the folder and the text of each file of the model, the main one first. That lies
 /// deep enough for the paths of its imports to hold as they are written, `..` included.
-fn copies(source: &Source) -> Vec<(String, &str)> {
+pub(super) fn copies(source: &Source) -> Vec<(String, &str)> {
     let climb = |file: &Source| file.path.split('/').take_while(|&part| part == "..").count();
     let depth = source.files().map(climb).max().unwrap_or(0);
     let mut level = "model".to_owned();
@@ -124,6 +124,12 @@ fn manifest(folder: &Path) -> Result<Manifest> {
 pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
     let manifest = manifest(folder)?;
     let mut sources = BTreeMap::new();
+    // A modeller's C++ names its headers in its own way, so all of it is taken.
+    if let Interface::Agents(interface) = &manifest.interface {
+        for (path, _) in interface.sources.iter().filter(|source| manifest.files.contains_key(&source.0)) {
+            sources.insert(path.clone(), text::load(&folder.join(path))?.text);
+        }
+    }
     let mut waiting = vec![MAIN_FILE.to_owned()];
     while let Some(path) = waiting.pop() {
         let text = text::load(&folder.join(&path))?.text;
@@ -145,7 +151,7 @@ pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
     }
     let is_intact = |(path, text): &(String, &str)| manifest.files.get(path) == Some(&files::hash(&[text]));
     let model = text::load(&folder.join(&manifest.model)).ok();
-    let model = model.and_then(|mut copy| read::import(&mut copy).is_ok().then_some(copy));
+    let model = model.and_then(|mut copy| read::import(&mut copy, &[]).is_ok().then_some(copy));
     let model = model.filter(|copy| copies(copy).iter().all(is_intact));
     let mut data = BTreeMap::new();
     for path in manifest.data {

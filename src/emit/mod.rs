@@ -1,5 +1,6 @@
 //! Models to programs: analysis, choice of layouts, and rendering.
 
+pub mod agents;
 pub mod folder;
 mod names;
 pub mod pdp;
@@ -17,6 +18,7 @@ use program::{Options, Program};
 pub fn program(model: Model, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
     match model {
         Model::Reactions(network) => reactions::program(network, source, options),
+        Model::Agents(society) => agents::program(*society, source, options),
         Model::Pdp(system) => pdp::program(&system, source, options),
         Model::Spiking(system) => spiking::program(*system, options),
     }

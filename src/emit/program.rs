@@ -32,6 +32,7 @@ impl Program {
 #[serde(rename_all = "snake_case")]
 pub enum Interface {
     Reactions(reactions::Interface),
+    Agents(Box<super::agents::Interface>),
     Pdp(Box<super::pdp::Interface>),
     Spiking(spiking::Interface),
 }
@@ -40,6 +41,7 @@ impl Interface {
     pub fn family(&self) -> Family {
         match self {
             Interface::Reactions(_) => Family::Reactions,
+            Interface::Agents(_) => Family::Agents,
             Interface::Pdp(_) => Family::Pdp,
             Interface::Spiking(_) => Family::Spiking,
         }
@@ -48,6 +50,7 @@ impl Interface {
     pub fn method(&self) -> Method {
         match self {
             Interface::Reactions(interface) => interface.method,
+            Interface::Agents(_) => Method::Layers,
             Interface::Pdp(_) => Method::Dcba,
             Interface::Spiking(interface) => interface.method,
         }
@@ -74,6 +77,9 @@ pub struct Options {
     /// For P-Lingua's `random()`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// Folders of headers. A program folder keeps copies of those that it uses.
+    #[serde(skip)]
+    pub include: Vec<std::path::PathBuf>,
     /// Blocks of a P system whose probabilities do not total 1 are refused.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,
@@ -121,6 +127,8 @@ pub enum Method {
     Ssa,
     /// Stochastic simulation that leaps over many firings where counts are large
     Tau,
+    /// Agents: each step runs the layers in order
+    Layers,
     /// Population dynamics P systems, by direct distribution among consistent blocks
     Dcba,
     /// Computations of a spiking system, with choices made at random
@@ -141,6 +149,7 @@ impl Method {
             Method::Ode | Method::Rk45 | Method::Rosenbrock | Method::Euler | Method::Ssa | Method::Tau => {
                 Family::Reactions
             }
+            Method::Layers => Family::Agents,
             Method::Dcba => Family::Pdp,
             Method::Simulate | Method::Explore => Family::Spiking,
         }

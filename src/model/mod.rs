@@ -1,5 +1,6 @@
 //! Checked models as plain data. Readers produce them and emitters consume them.
 
+pub mod agents;
 pub mod calculus;
 pub mod charge;
 mod eval;
@@ -14,6 +15,7 @@ pub mod spiking;
 #[derive(Clone)]
 pub enum Model {
     Reactions(reactions::Network),
+    Agents(Box<agents::Society>),
     Pdp(pdp::System),
     Spiking(Box<spiking::System>),
 }
@@ -21,6 +23,7 @@ pub enum Model {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Reactions,
+    Agents,
     Pdp,
     Spiking,
 }
@@ -29,6 +32,7 @@ impl Model {
     pub fn family(&self) -> Family {
         match self {
             Model::Reactions(_) => Family::Reactions,
+            Model::Agents(_) => Family::Agents,
             Model::Pdp(_) => Family::Pdp,
             Model::Spiking(_) => Family::Spiking,
         }
@@ -39,6 +43,7 @@ impl Family {
     pub fn name(self) -> &'static str {
         match self {
             Family::Reactions => "reactions",
+            Family::Agents => "agents",
             Family::Pdp => "pdp",
             Family::Spiking => "spiking",
         }

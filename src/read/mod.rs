@@ -1,5 +1,6 @@
 //! Text to checked models. The format is recognised from the content.
 
+pub mod cpp;
 mod pdp;
 pub mod plingua;
 mod sbml;
@@ -8,13 +9,18 @@ mod spiking;
 pub mod table;
 pub mod text;
 mod xml;
+pub mod xmml;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::Model;
 pub use plingua::Settings;
 
 /// Loads the files that a model imports. Those loaded before a failure stay, for its message.
-pub fn import(source: &mut Source) -> Result<()> {
+/// `folders` are further places for a function file's headers.
+pub fn import(source: &mut Source, folders: &[std::path::PathBuf]) -> Result<()> {
+    if xmml::recognises(&source.text) {
+        return xmml::import(source, folders);
+    }
     if plingua::recognises(source.text.trim_start()) {
         return plingua::import(source);
     }
@@ -44,11 +50,20 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
             .help("Cytoforge reads SBML, which is XML")
             .into());
     }
+    if xmml::recognises(text) {
+        let (society, warnings) = xmml::read(source, xml::parse(source)?.root())?;
+        return Ok((Model::Agents(Box::new(society)), warnings));
+    }
     let documents = source.files().map(xml::parse).collect::<Result<Vec<_>>>()?;
     let root = documents[0].root();
     match xml::name(root) {
         "sbml" => {
             sbml::read(source, &documents).map(|(network, warnings)| (Model::Reactions(network), warnings))
+        }
+        "states" => {
+            Err(Diagnostic::error(format!("{name} is the state of an agent model, and not the model"))
+                .help("name the XMLModelFile.xml, and give this file with --state")
+                .into())
         }
         "pdp" => Ok((Model::Pdp(pdp::read(root, settings)?), Vec::new())),
         "content" => spiking::websnapse_xml::read(root),

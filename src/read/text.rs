@@ -19,20 +19,33 @@ pub fn load(path: &Path) -> Result<Source> {
         let limit = MAX_FILE_BYTES >> 20;
         return Err(Failure::new(format!("{name} is larger than the limit of {limit} MiB")));
     }
+    refuse_archive(&bytes, &name)?;
+    Ok(Source::new(name, decode(&bytes)))
+}
+
+pub fn refuse_archive(bytes: &[u8], name: &str) -> Result<()> {
     let archives: [&[u8]; 4] = [b"PK\x03\x04", b"\x1f\x8b", b"BZh", b"\xfd7zXZ"];
     if archives.iter().any(|magic| bytes.starts_with(magic)) {
         return Err(Diagnostic::error(format!("{name} is a compressed archive"))
             .help("unpack it and name the model file inside")
             .into());
     }
-    Ok(Source::new(name, decode(&bytes)))
+    Ok(())
+}
+
+/// UTF-16 without a byte order mark, known by the zeros in its first characters.
+pub fn wide_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    match bytes {
+        [first, 0, _, 0, ..] if *first != 0 => Some(UTF_16LE),
+        [0, first, 0, _, ..] if *first != 0 => Some(UTF_16BE),
+        _ => None,
+    }
 }
 
 /// The bytes decide, not the XML declaration: editors change the one and leave the other.
 fn decode(bytes: &[u8]) -> String {
-    let encoding = match bytes {
-        [first, 0, _, 0, ..] if *first != 0 => UTF_16LE,
-        [0, first, 0, _, ..] if *first != 0 => UTF_16BE,
+    let encoding = match wide_encoding(bytes) {
+        Some(wide) => wide,
         _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
         _ => declared_encoding(bytes).unwrap_or(WINDOWS_1252),
     };

@@ -77,13 +77,20 @@ pub fn parse(source: &Source) -> Result<Document<'_>> {
 
 /// Whether the text starts as HTML, which need not be well-formed XML.
 pub fn is_web_page(text: &str) -> bool {
+    root_name(text).is_some_and(|name| name.eq_ignore_ascii_case("html"))
+}
+
+/// The name of the first element, without reading further. HTML's declaration stands for its root.
+pub fn root_name(text: &str) -> Option<String> {
     let mut reader = quick_xml::Reader::from_str(text);
     loop {
-        match reader.read_event() {
-            Ok(Event::DocType(kind)) if kind.to_ascii_lowercase().starts_with("html") => return true,
-            Ok(Event::Start(tag)) => return tag.local_name().as_ref().eq_ignore_ascii_case("html"),
-            Ok(Event::Eof) | Err(_) => return false,
-            Ok(_) => {}
+        match reader.read_event().ok()? {
+            Event::DocType(kind) if kind.to_ascii_lowercase().starts_with("html") => {
+                return Some("html".to_owned());
+            }
+            Event::Start(tag) | Event::Empty(tag) => return Some(tag.local_name().as_ref().to_owned()),
+            Event::Eof => return None,
+            _ => {}
         }
     }
 }

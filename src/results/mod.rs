@@ -4,6 +4,7 @@ pub mod csv;
 pub mod moments;
 pub mod objects;
 pub mod parquet;
+pub mod snapshots;
 pub mod summary;
 
 use crate::diagnostic::Result;

@@ -29,6 +29,30 @@ impl Cell {
         sum + squares + if self == Cell::Real { 3 } else { 0 }
     }
 
+    /// Adds a value to the sums that `words` starts with, as a kernel would.
+    pub fn tally(self, words: &mut [u64], value: f64) {
+        let (sum, squares, _) = self.layout();
+        let (exponent, fraction) = ((value.to_bits() >> 52) as usize & 0x7ff, value.to_bits() << 12 >> 12);
+        let (size, shift) = match self {
+            Cell::Count => (value as u64, 0),
+            Cell::Real if !value.is_finite() => {
+                return words[sum + squares + if value.is_nan() { 2 } else { usize::from(value < 0.0) }] += 1;
+            }
+            Cell::Real => (fraction | u64::from(exponent > 0) << 52, exponent.max(1) - 1),
+        };
+        let mut add = |first: usize, part: u64, shift: usize, is_negative: bool| {
+            let limbs =
+                [0, 1, 2].map(|limb| u64::from((u128::from(part) << (shift % 32) >> (32 * limb)) as u32));
+            for (at, limb) in (first + shift / 32..).zip(limbs).filter(|limb| limb.1 != 0) {
+                words[at] = words[at].wrapping_add(if is_negative { limb.wrapping_neg() } else { limb });
+            }
+        };
+        let square = u128::from(size).pow(2);
+        add(0, size, shift, value < 0.0);
+        add(sum, square as u64, 2 * shift, false);
+        add(sum, (square >> 64) as u64, 2 * shift + 64, false);
+    }
+
     /// `runs` must be at least 2.
     pub fn mean_and_deviation(self, words: &[u64], runs: u32) -> (f64, f64) {
         let (sum, squares, unit) = self.layout();

@@ -1,5 +1,6 @@
 //! Programs to results: a driver for each method, written against `device`.
 
+pub mod agents;
 pub mod ensemble;
 pub mod grid;
 pub mod pdp;

@@ -1,5 +1,6 @@
 //! What the commands do for each family of models.
 
+pub mod agents;
 pub mod pdp;
 pub mod reactions;
 pub mod spiking;
@@ -20,6 +21,7 @@ const COMMON: &[&str] =
 fn options(family: Family) -> &'static [&'static str] {
     match family {
         Family::Reactions => reactions::OPTIONS,
+        Family::Agents => agents::OPTIONS,
         Family::Pdp => pdp::OPTIONS,
         Family::Spiking => spiking::OPTIONS,
     }
@@ -29,6 +31,7 @@ pub fn examples() -> impl Iterator<Item = &'static Example> {
     [
         // In the order in which they are listed.
         reactions::EXAMPLES,
+        agents::EXAMPLES,
         pdp::EXAMPLES,
         spiking::EXAMPLES,
     ]

@@ -1,0 +1,260 @@
+//! The commands for agent models.
+
+mod examples;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use crate::cli::console::say;
+use crate::cli::task::{Report, Task};
+use crate::cli::{check, foreign};
+use crate::device::cache::Cache;
+use crate::device::cpu::Cpu;
+use crate::device::{Device, Wish};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use crate::emit::agents::{self, Interface};
+use crate::files::Replacement;
+use crate::model::agents::{Graph, Partition, Row, Society, State};
+use crate::read::xmml;
+use crate::results::snapshots::Format;
+use crate::results::summary::timed;
+use crate::simulate::agents::{Binaries, Column, Outcome, Request, Simulation};
+
+pub use examples::EXAMPLES;
+
+pub const OPTIONS: &[&str] = &[
+    "state",
+    "snapshots",
+    "snapshot-format",
+    "include",
+    "every",
+    "select",
+    "each",
+    "set",
+    "vary",
+    "sweep",
+    "params",
+];
+
+const DEFAULT_STEPS: u64 = 100;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Agents")]
+#[group(id = "agents")]
+pub struct Arguments {
+    /// The agents and constants to start from, as FLAME's XML or as CSV
+    #[arg(long, value_name = "FILE")]
+    pub state: Option<PathBuf>,
+    /// Write all agents into this folder, at each step that is reported and at the last
+    #[arg(long, value_name = "DIR")]
+    snapshots: Option<PathBuf>,
+    /// The format of the snapshots
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t, requires = "snapshots")]
+    snapshot_format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Layout {
+    /// GPU: a thread an agent
+    Thread,
+    /// CPU: a stretch of agents a thread
+    Stretch,
+}
+
+pub fn check(society: &Society, source: &Source) -> Result<()> {
+    let agents = society.agents.iter().map(|agent| {
+        let room = agent
+            .width
+            .map_or(format!("up to {}", agent.capacity), |width| format!("{width} x {width} cells"));
+        let (variables, states) =
+            (count(agent.variables.len(), "variable"), count(agent.states.len(), "state"));
+        format!("agent {}: {variables}, {states}, {room}", agent.name)
+    });
+    let messages = society.messages.iter().map(|message| {
+        let kind = match message.partition {
+            Partition::None => "brute force".to_owned(),
+            Partition::Spatial { bins: [x, y, z], .. } => format!("spatial, {x} x {y} x {z} bins"),
+            Partition::Discrete { radius, .. } => format!("discrete, radius {radius}"),
+            Partition::Edges { .. } => "on a graph's edges".to_owned(),
+        };
+        format!("message {}: {kind}, up to {}", message.name, message.capacity)
+    });
+    let others = [
+        (society.constants.len(), "constant"),
+        (society.graphs.len(), "graph"),
+        (society.host_functions().count(), "host function"),
+    ];
+    let others = others.into_iter().filter(|other| other.0 > 0).map(|(n, noun)| count(n, noun));
+    let layers = society.layers.iter().zip(1..).map(|(layer, number)| {
+        let names: Vec<_> = layer.iter().map(|&function| &society.functions[function].name[..]).collect();
+        format!(
+            "{}layer {number}: {}",
+            if society.has_derived_layers { "derived " } else { "" },
+            names.join(", ")
+        )
+    });
+    check::describe(
+        source,
+        "XMML",
+        "agents",
+        &society.name,
+        agents.chain(messages).chain(others).chain(layers).collect(),
+    )
+}
+
+pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
+    let (common, society) = (task.arguments, &interface.model);
+    let implied = task
+        .layout::<Layout>()?
+        .map(|layout| if matches!(layout, Layout::Thread) { Wish::Gpu } else { Wish::Cpu });
+    if implied.is_some_and(|wish| ![wish, Wish::Auto].contains(&common.device)) {
+        return Err(Failure::usage("the layout `thread` is for the GPU, and `stretch` for the CPU"));
+    }
+    let request = request(task, interface)?;
+    let device = task.open_device(implied, suits_gpu(interface, &request.state, task.threads()))?;
+    let started = std::time::Instant::now();
+    let needs_compiler = |_: &_| Cpu::open(1, Cache::open().0);
+    let host = society.host_functions().next().map(needs_compiler).transpose()?;
+    let shown = |path: &str| {
+        let named = |source: &Source| {
+            let (_, own) = interface.sources.iter().find(|known| known.0 == path)?;
+            Some(source.files().find(|file| file.path == *own)?.name.clone())
+        };
+        let in_model = task.console.source.as_ref().filter(|_| !common.model.is_dir()).and_then(named);
+        in_model.unwrap_or(common.model.join(path).display().to_string())
+    };
+    let binaries = Binaries::compile(
+        &*device,
+        host.as_ref().map(|host| host as &dyn Device),
+        task.program,
+        interface,
+        &shown,
+    )?;
+    task.seconds.compile += started.elapsed().as_secs_f64();
+
+    if task.output.is_none() {
+        task.output = foreign::divert_output().map(Replacement::direct);
+    }
+    foreign::report_crashes();
+    let simulation = Simulation { device: &*device, interface, binaries: &binaries, request: &request };
+    let outcome = task.write_table(|table, progress, seconds| simulation.run(table, progress, seconds));
+    foreign::flush();
+    let Outcome { first, steps, failed } = outcome?;
+    task.console.show(first.as_ref().map_or(&[], |ending| &ending.warnings));
+    let forced = society.functions.iter().zip(first.iter().flat_map(|ending| &ending.forced));
+    for (function, &times) in forced.filter(|pair| *pair.1 > 0) {
+        say(&format!(
+            "`{}` ran {} at the limit of its global condition",
+            function.name,
+            count(times as usize, "time")
+        ));
+    }
+    say(&format!("{} in {:.3} s", count(steps as usize, "step"), task.seconds.simulate));
+
+    let mut population = Map::new();
+    for (list, agents) in society.lists().zip(first.iter().flat_map(|ending| &ending.counts)) {
+        let sum = population.entry(&society.agents[list.agent].name).or_insert(json!(0));
+        *sum = json!(sum.as_u64().unwrap_or(0) + agents);
+    }
+    let causes = failed.iter().map(|(set, run, fault)| {
+        let values: Map<_, _> =
+            request.sweep.set(*set).into_iter().map(|(name, value)| (name, json!(value))).collect();
+        json!({"set": set + 1, "values": values, "run": run + 1, "cause": fault.message})
+    });
+    let result = json!({
+        "steps": first.map_or(0, |ending| ending.steps),
+        "population": population,
+        "failed": causes.collect::<Value>(),
+        "failed_count": failed.len(),
+    });
+    let verdict = task.verdict(failed.iter().map(|failed| failed.2.clone()), failed.len() as u64);
+    Ok(Report {
+        layouts: vec![if device.is_gpu() { "thread" } else { "stretch" }.to_owned()],
+        result,
+        verdict,
+    })
+}
+
+fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
+    let (common, own, society) = (task.arguments, &task.arguments.agents, &interface.model);
+    let names = task.selection().unwrap_or(society.agents.iter().map(|agent| agent.name.clone()).collect());
+    let columns = names.iter().map(|name| Column::select(society, name)).collect::<Result<_>>()?;
+    let set: Vec<_> = task.program.options.set.iter().chain(&common.shaping.set).cloned().collect();
+    set.iter().try_for_each(|(name, _)| agents::constant(society, "--set", name).map(drop))?;
+    task.sweep
+        .names
+        .iter()
+        .try_for_each(|name| agents::constant(society, common.sweeping.option(name), name).map(drop))?;
+
+    let home =
+        if common.model.is_dir() { &common.model } else { common.model.parent().unwrap_or(Path::new("")) };
+    let state = match &own.state {
+        Some(path) => {
+            let (state, warnings) = timed(&mut task.seconds.read, || xmml::state::read(path, society))?;
+            task.console.show(&warnings);
+            state
+        }
+        None if interface.adds_agents => State::empty(society),
+        None => {
+            let usual = ["0.xml", "iterations/0.xml", "../../iterations/0.xml"].map(|path| home.join(path));
+            let file = usual
+                .iter()
+                .find(|path| path.is_file())
+                .map_or("FILE".to_owned(), |path| path.display().to_string());
+            let error =
+                Diagnostic::error("the model needs a state file, as none of its host functions adds agents");
+            return Err(error.help(format!("give it with `--state {file}`")).into());
+        }
+    };
+    if let Some(progress) = state.progress.as_ref().filter(|_| common.seed.is_none()) {
+        task.seed = progress.seed;
+    }
+    let folder = own.state.as_ref().and_then(|path| path.parent()).unwrap_or(Path::new(""));
+    let places = [folder.to_owned(), home.to_owned(), home.join("../../iterations")];
+    let graphs = timed(&mut task.seconds.read, || {
+        society.graphs.iter().map(|own| graph(own, &places)).collect::<Result<_>>()
+    })?;
+    Ok(Request {
+        state,
+        state_file: own.state.clone(),
+        graphs,
+        set,
+        sweep: task.sweep.clone(),
+        runs: common.runs,
+        seed: task.seed,
+        steps: common.steps.unwrap_or(DEFAULT_STEPS),
+        every: common.every,
+        each: common.each,
+        names,
+        columns,
+        snapshots: own.snapshots.clone(),
+        format: own.snapshot_format,
+        folder: folder.to_owned(),
+    })
+}
+
+/// A graph's tables, from the first of `places` that holds its file.
+fn graph(graph: &Graph, places: &[PathBuf]) -> Result<Vec<u8>> {
+    let find = |file: &String| {
+        places.iter().map(|place| place.join(file)).find(|path| path.is_file()).ok_or_else(|| {
+            let error =
+                Diagnostic::error(format!("the file `{file}` of the graph `{}` is missing", graph.name));
+            error.at(graph.span).help("put it beside the state file or the model")
+        })
+    };
+    xmml::graph::read(graph, graph.file.as_ref().map(find).transpose()?.as_deref())
+}
+
+/// A step's launches cost a GPU about what some hundreds of agents cost a CPU thread. Lists that
+/// may grow are taken as full.
+fn suits_gpu(interface: &Interface, state: &State, threads: usize) -> bool {
+    let society = &interface.model;
+    let grows = interface.adds_agents || society.functions.iter().any(|function| function.births.is_some());
+    let sizes = society.lists().zip(&state.lists).map(|(list, rows)| {
+        let agent = &society.agents[list.agent];
+        if grows { agent.capacity as usize } else { rows.len() / Row::of(&agent.variables).bytes }
+    });
+    let is_brute = society.messages.iter().any(|message| matches!(message.partition, Partition::None));
+    sizes.max().unwrap_or(0) > if is_brute { 256 * threads.isqrt() } else { 256 * threads }
+}

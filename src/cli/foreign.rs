@@ -1,0 +1,59 @@
+//! Keeps a modeller's native code from spoiling the table, or ending the process without a word.
+
+use std::fs::File;
+
+/// Sends what the model prints to standard error from now on, and gives the real standard output.
+#[cfg(unix)]
+pub fn divert_output() -> Option<File> {
+    use std::os::fd::AsFd;
+    let own = std::io::stdout().as_fd().try_clone_to_owned().ok()?;
+    // SAFETY: both descriptors are open, and stay so.
+    (unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } >= 0).then(|| own.into())
+}
+
+/// Writes out what the model's `printf` still holds back.
+#[cfg(unix)]
+pub fn flush() {
+    // SAFETY: a null stream stands for all that are open.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+#[cfg(unix)]
+pub fn report_crashes() {
+    extern "C" fn crashed(signal: libc::c_int) {
+        let cause = match signal {
+            libc::SIGFPE => "it divided a whole number by zero",
+            libc::SIGABRT => "it aborted, or an assertion failed",
+            _ => "it used a stray pointer or index",
+        };
+        for part in ["error: the model's function file crashed: ", cause, "\n"] {
+            // SAFETY: the bytes are those of the text.
+            unsafe { libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len()) };
+        }
+        // SAFETY: neither call has preconditions. The alarm ends the process if tidying up hangs.
+        unsafe {
+            libc::alarm(2);
+            crate::files::remove_unfinished();
+            libc::_exit(1);
+        }
+    }
+    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGABRT] {
+        // SAFETY: all zeros are a valid action, and the handler has the signature that it calls for.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            (action.sa_sigaction, action.sa_flags) = (crashed as *const () as usize, libc::SA_ONSTACK);
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
+
+#[cfg(not(unix))]
+pub fn divert_output() -> Option<File> {
+    None
+}
+
+#[cfg(not(unix))]
+pub fn flush() {}
+
+#[cfg(not(unix))]
+pub fn report_crashes() {}

@@ -1,0 +1,85 @@
+//! Programs for agent models.
+
+mod plan;
+mod prepare;
+mod render;
+mod view;
+
+use serde::{Deserialize, Serialize};
+
+pub use plan::{Stage, Work};
+pub use prepare::{Side, prepare};
+
+use super::folder;
+use super::program::{self, Options, Program};
+use crate::diagnostic::{Diagnostic, Result, Source, list_names};
+use crate::model::agents::{Society, find_part};
+use crate::read::xmml::Code;
+use plan::Plan;
+
+/// What the host must know of a program. It is stored in `program.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Interface {
+    pub model: Society,
+    /// The launches of one step.
+    pub stages: Vec<Stage>,
+    /// For each agent type, whether it needs a buffer more than it has states.
+    pub spares: Vec<bool>,
+    /// How many types' ids the agent functions take.
+    pub numbered: usize,
+    /// Whether a host function may add agents.
+    pub adds_agents: bool,
+    /// The modeller's C++ files: the path in the program, and that from the model file's folder.
+    pub sources: Vec<(String, String)>,
+    pub condition_words: Vec<String>,
+}
+
+pub fn program(society: Society, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
+    for (path, span) in &society.function_files {
+        if source.files().all(|file| file.path != *path) {
+            let error = Diagnostic::error(format!("the function file `{path}` is missing"));
+            return Err(error
+                .at(*span)
+                .help("it holds the agents' behaviour; put it beside the model file")
+                .into());
+        }
+    }
+    for (name, value) in &options.set {
+        let (constant, _) = constant(&society, "--set", name)?;
+        let fits = society.constants[constant].kind.scalar.put(*value, &mut [0; 8]);
+        fits.map_err(|problem| Diagnostic::error(format!("--set {name}: {problem}")))?;
+    }
+    options.vary.iter().try_for_each(|name| constant(&society, "--vary", name).map(drop))?;
+
+    let code = Code::of(source);
+    let plan = Plan::new(&society, &code);
+    let copies = folder::copies(source);
+    let sources: Vec<_> = copies
+        .iter()
+        .zip(source.files())
+        .skip(1)
+        .map(|(copy, file)| (copy.0.clone(), file.path.clone()))
+        .collect();
+    let mut files = render::render(&plan, source, &sources)?;
+    files.extend(copies.into_iter().skip(1).map(|(path, text)| (path, text.to_owned())));
+    let interface = Interface {
+        stages: plan.stages(),
+        spares: plan.spares(),
+        numbered: plan.numbered.len(),
+        adds_agents: society.host_functions().next().is_some()
+            && plan.words.iter().any(|word| word.starts_with("h_add_agent")),
+        sources,
+        condition_words: Code::condition_words(&society).into_iter().map(str::to_owned).collect(),
+        model: society.clone(),
+    };
+    Ok((Program::new(files, options, program::Interface::Agents(Box::new(interface))), Vec::new()))
+}
+
+/// The constant and the part of it that an option names.
+pub fn constant(society: &Society, option: &str, name: &str) -> Result<(usize, usize)> {
+    find_part(&society.constants, name).ok_or_else(|| {
+        let known = list_names(society.constants.iter().filter_map(|constant| constant.parts().next()));
+        let help = if known.is_empty() { "it has none".to_owned() } else { format!("it has {known}") };
+        Diagnostic::error(format!("{option}: the model has no constant `{name}`")).help(help).into()
+    })
+}

@@ -1,0 +1,93 @@
+//! Readies a modeller's C++ for a compiler. The program keeps the files as they are, so that they can
+//! be edited; what changes here keeps its line and column.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::Interface;
+use crate::diagnostic::Source;
+use crate::read::cpp;
+use crate::read::xmml::Code;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    /// The init, step and exit functions, which see the whole file.
+    Host,
+    /// The kernels, on either device. NVRTC takes no host code, and on the CPU an agent function
+    /// must not find a host variable that nothing sets.
+    Kernels,
+}
+
+/// Headers of C's library, which some files name in quotes.
+const STANDARD: &str =
+    "assert.h ctype.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
+
+/// `shown` gives the name that the compiler's messages use for a file of the program.
+pub fn prepare(
+    files: &BTreeMap<String, String>,
+    interface: &Interface,
+    side: Side,
+    shown: impl Fn(&str) -> String,
+) -> BTreeMap<String, String> {
+    let sources: Vec<_> = (interface.sources.iter())
+        .filter_map(|(place, path)| {
+            let mut source = Source::new(place.clone(), files.get(place)?.clone());
+            source.path.clone_from(path);
+            Some(source)
+        })
+        .collect();
+    let code = Code::of_files(sources.iter());
+    let words: Vec<_> = interface.condition_words.iter().map(String::as_str).collect();
+    let on_device = code.on_device(&interface.model, &words);
+
+    let mut edits: BTreeMap<&str, Vec<(Range<usize>, String)>> = BTreeMap::new();
+    for (declaration, is_on_device) in code.outline.declarations.iter().zip(on_device) {
+        let edits = edits.entry(&code.files[declaration.file].name).or_default();
+        if side == Side::Kernels && !is_on_device {
+            edits.extend(
+                declaration
+                    .tokens
+                    .iter()
+                    .map(|token| (token.range(), token.text.replace(|c| c != '\n', " "))),
+            );
+        } else if let Some(brace) = declaration.tokens.last().filter(|_| declaration.returns_number) {
+            // `nvcc` forgives a missing `return`, where an optimising C++ compiler runs on into other code.
+            edits.push((brace.range(), "return 0; }".to_owned()));
+        }
+    }
+
+    let mut prepared = files.clone();
+    for source in &sources {
+        let mut edits = edits.remove(&source.name[..]).unwrap_or_default();
+        for line in cpp::includes(&source.text) {
+            let named = |path: &str| sources.iter().find(|other| other.path == path);
+            let is_system = !line.is_quoted
+                || !line.name.contains('.')
+                || STANDARD.split(' ').any(|name| name == line.name);
+            let text = match cpp::find(&source.path, &line.name, |path| named(path).is_some())
+                .and_then(|path| named(&path))
+            {
+                Some(header) => format!("#include \"{}\"", header.name),
+                None if cpp::is_supplied(&line.name) || line.name.starts_with("glm/") => String::new(),
+                None if is_system && side == Side::Kernels => String::new(),
+                None if is_system => format!("#include <{}>", line.name),
+                // The compiler reports it, unless an `#if` leaves it out.
+                None => continue,
+            };
+            let breaks = source.text[line.range.clone()].matches('\n').count();
+            edits.push((line.range, text + &"\n".repeat(breaks)));
+        }
+        edits.sort_by_key(|edit| edit.0.start);
+        let name = shown(&source.name)
+            .replace(|c: char| c.is_control(), " ")
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"");
+        let (mut text, mut done) = (format!("#line 1 \"{name}\"\n"), 0);
+        for (range, replacement) in edits {
+            text.extend([&source.text[done..range.start], &replacement]);
+            done = range.end;
+        }
+        prepared.insert(source.name.clone(), text + &source.text[done..] + "\n");
+    }
+    prepared
+}

@@ -1,0 +1,236 @@
+//! Fills the templates of an agent model.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::plan::{Plan, Posting};
+use super::view::{AgentView, KernelView, MessageView, VariableView};
+use crate::diagnostic::{Result, Source};
+use crate::emit::names::comment;
+use crate::emit::program::MAIN_FILE;
+use crate::emit::templates;
+use crate::model::agents::{Condition, Function, Graph, Partition, Piece, Variable};
+use crate::read::cpp;
+
+/// Of the 64 KiB of constant memory, the rest is left to the function file.
+const MOST_CONSTANT_BYTES: usize = 48 << 10;
+
+#[derive(Serialize)]
+struct View {
+    title: String,
+    file: String,
+    schedule: Vec<String>,
+    defines: Vec<&'static str>,
+    glm: String,
+    uses_helper_math: bool,
+    lists: usize,
+    function_count: usize,
+    numberings: Vec<String>,
+    largest_capacity: u32,
+    constant_space: &'static str,
+    constants: Vec<VariableView>,
+    graphs: Vec<GraphView>,
+    agents: Vec<AgentView>,
+    messages: Vec<MessageView>,
+    functions: Vec<FunctionView>,
+    has_conditions: bool,
+    host_functions: BTreeSet<String>,
+    function_files: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct GraphView {
+    name: String,
+    symbol: String,
+    vertices: u32,
+    edges: u32,
+    columns: Vec<ColumnView>,
+}
+
+#[derive(Serialize)]
+struct ColumnView {
+    part: &'static str,
+    capacity: u32,
+    #[serde(flatten)]
+    variable: VariableView,
+}
+
+#[derive(Serialize)]
+struct FunctionView {
+    name: String,
+    about: String,
+    agent: String,
+    child: String,
+    facts: Vec<String>,
+    parameters: String,
+    arguments: String,
+    condition: String,
+    condition_line: usize,
+    kernels: Vec<KernelView>,
+}
+
+/// `sources` pairs the paths of the modeller's files in the program with those from the model file.
+pub fn render(
+    plan: &Plan,
+    source: &Source,
+    sources: &[(String, String)],
+) -> Result<BTreeMap<String, String>> {
+    let society = plan.society;
+    let in_program = |path: &str| sources.iter().find(|known| known.1 == path).map(|known| known.0.clone());
+    let real_glm =
+        cpp::find("", "glm/glm.hpp", |path| in_program(path).is_some()).and_then(|path| in_program(&path));
+    let called = (0..society.functions.len()).filter(|&function| plan.is_called(function));
+    let functions: Vec<_> = called.map(|function| function_view(plan, function, source)).collect();
+    let stages = plan.stages();
+    let calls =
+        stages[..stages.len() - 1].chunk_by(|a, b| a.call == b.call).chain([&stages[stages.len() - 1..]]);
+    let numbering = |&kind: &usize| {
+        let agent = &society.agents[kind];
+        format!(
+            "{{{kind}, {}ull}}",
+            agent.id().map_or(0, |id| *agent.variables[id].kind.scalar.range().end())
+        )
+    };
+    let defined =
+        |macros: &[(&'static str, bool)]| macros.iter().filter(|one| one.1).map(|one| one.0).collect();
+    let fits = society.constants.iter().map(Variable::bytes).sum::<usize>() <= MOST_CONSTANT_BYTES;
+    let view = View {
+        title: comment(&society.name),
+        file: comment(&source.path).replace('"', "'"),
+        schedule: calls
+            .map(|call| call.iter().map(|stage| &stage.kernel[..]).collect::<Vec<_>>().join(", "))
+            .collect(),
+        defines: defined(&[
+            ("CF_REHEARSES", !plan.numbered.is_empty()),
+            ("CF_HOST_USES_STD", plan.words.contains("std")),
+            ("CF_DEVICE_USES_STD", plan.device_words.contains("std") || real_glm.is_some()),
+        ]),
+        glm: real_glm.unwrap_or("flame/glm.cuh".to_owned()),
+        uses_helper_math: plan.uses_helper_math,
+        lists: society.lists().count(),
+        function_count: society.functions.len(),
+        numberings: plan.numbered.iter().map(numbering).collect(),
+        largest_capacity: society.agents.iter().map(|agent| agent.capacity).max().unwrap_or(0),
+        constant_space: if fits { "__constant__" } else { "__device__" },
+        constants: society.constants.iter().enumerate().map(VariableView::of).collect(),
+        graphs: society.graphs.iter().map(graph_view).collect(),
+        agents: (0..society.agents.len()).map(|kind| AgentView::of(plan, kind)).collect(),
+        messages: (0..society.messages.len()).map(|board| MessageView::of(plan, board)).collect(),
+        has_conditions: functions.iter().any(|function| !function.condition.is_empty()),
+        functions,
+        host_functions: society.host_functions().map(|function| function.0.clone()).collect(),
+        function_files: society.function_files.iter().filter_map(|file| in_program(&file.0)).collect(),
+    };
+    // The modeller's files are filled in later, as their includes are not ours to follow.
+    let mut files: BTreeMap<_, _> = sources.iter().map(|known| (known.0.clone(), String::new())).collect();
+    for name in [MAIN_FILE, "header.h", "host.h"] {
+        files.insert(name.to_owned(), templates::text_of("agents", &format!("{name}.tera"), &view)?);
+    }
+    templates::with_headers("agents", files)
+}
+
+fn graph_view(graph: &Graph) -> GraphView {
+    let columns =
+        [("vertex", &graph.vertices), ("edge", &graph.edges)].into_iter().flat_map(|(part, table)| {
+            let variables = table.variables.iter().enumerate().map(VariableView::of);
+            variables.map(move |variable| ColumnView { part, capacity: table.capacity, variable })
+        });
+    GraphView {
+        name: graph.name.clone(),
+        symbol: graph.symbol(),
+        vertices: graph.vertices.capacity,
+        edges: graph.edges.capacity,
+        columns: columns.collect(),
+    }
+}
+
+fn function_view(plan: &Plan, number: usize, source: &Source) -> FunctionView {
+    let (society, function) = (plan.society, &plan.society.functions[number]);
+    let agent = &society.agents[function.current.agent];
+    let child = &society.agents[function.births.unwrap_or(function.current).agent];
+    let [input, output] =
+        [function.input, function.output].map(|message| message.map(|number| &society.messages[number]));
+    let index = input.and_then(|message| match message.partition {
+        Partition::Spatial { .. } => Some(format!("xmachine_message_{}_PBM*", message.name)),
+        Partition::Edges { .. } => Some(format!("xmachine_message_{}_bounds*", message.name)),
+        Partition::None | Partition::Discrete { .. } => None,
+    });
+    let signature = [
+        (Some(format!("xmachine_memory_{}*", agent.name)), "agent"),
+        (function.births.map(|_| format!("xmachine_memory_{}_list*", child.name)), "births"),
+        (input.map(|message| format!("xmachine_message_{}_list*", message.name)), "input"),
+        (index, "nullptr"),
+        (output.map(|message| format!("xmachine_message_{}_list*", message.name)), "output"),
+        (function.is_random.then(|| "RNG_rand48*".to_owned()), "random"),
+    ];
+    let (parameters, arguments): (Vec<_>, Vec<_>) =
+        signature.into_iter().filter_map(|(kind, name)| Some((kind?, name))).unzip();
+    let (from, to) = (&agent.states[function.current.state], &agent.states[function.next.state]);
+    let states = if from == to { format!("in state {from}") } else { format!("from state {from} to {to}") };
+    FunctionView {
+        name: function.name.clone(),
+        about: format!("{}: {} {states} ({}).", function.name, agent.name, source.place(function.span)),
+        agent: agent.name.clone(),
+        child: child.name.clone(),
+        facts: facts(plan, number, function),
+        parameters: parameters.join(", "),
+        arguments: arguments.join(", "),
+        condition: function.condition.as_ref().map_or(String::new(), code),
+        condition_line: function.condition.as_ref().map_or(0, |condition| source.line(condition.span)),
+        kernels: plan.function_kernels(number).into_iter().map(KernelView::of).collect(),
+    }
+}
+
+/// The members in which it differs from `cf::PlainFunction`.
+fn facts(plan: &Plan, number: usize, function: &Function) -> Vec<String> {
+    let society = plan.society;
+    let messages = [("Input", function.input), ("Output", function.output)];
+    let mut facts: Vec<_> = (messages.into_iter())
+        .filter_map(|(end, message)| {
+            Some(format!("using {end} = cf_{}_message", society.messages[message?].name))
+        })
+        .collect();
+    let (current, next) = (society.number(function.current), society.number(function.next));
+    let births = function.births.map_or(String::new(), |list| format!(", BIRTHS = {}", society.number(list)));
+    facts.push(format!(
+        "static constexpr cf::u32 NUMBER = {number}, CURRENT = {current}, NEXT = {next}{births}"
+    ));
+    let posting = match plan.posting(function) {
+        Posting::Silent => None,
+        Posting::Direct => Some("DIRECT"),
+        Posting::ToCell => Some("TO_CELL"),
+        Posting::Drafted => Some("DRAFTED"),
+    };
+    facts.extend(posting.map(|posting| format!("static constexpr Posting POSTING = {posting}")));
+    if let Some(gate) = function.gate() {
+        facts.push(format!("static constexpr bool HAS_GATE = true, GATE_WANTS = {}", gate.wants));
+        facts.push(format!("static constexpr cf::u64 MOST_SKIPS = {}ull", gate.most_skips));
+    }
+    let flags = [
+        ("HAS_CONDITION", function.is_selective()),
+        ("IS_OPTIONAL", function.is_output_optional),
+        ("DIES", function.dies),
+        ("TAKES_IDS", plan.takes_ids[number]),
+        ("HAS_FATES", plan.has_fates(function)),
+        ("FOLLOWS_BINS", plan.follows_bins(function)),
+    ];
+    let flags: Vec<_> = flags.iter().filter(|flag| flag.1).map(|flag| format!("{} = true", flag.0)).collect();
+    facts.extend((!flags.is_empty()).then(|| format!("static constexpr bool {}", flags.join(", "))));
+    facts
+}
+
+fn code(condition: &Condition) -> String {
+    let mut text = String::new();
+    for piece in &condition.pieces {
+        let piece = match piece {
+            Piece::Code(code) => code.clone(),
+            Piece::Variable(name) => format!("cf_agent.{name}"),
+        };
+        if !(text.is_empty() || text.ends_with('(') || piece == ")") {
+            text.push(' ');
+        }
+        text += &piece;
+    }
+    text
+}

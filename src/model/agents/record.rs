@@ -1,0 +1,75 @@
+//! Where variables lie in memory: as a C++ compiler lays out the structs of `templates/agents/`.
+
+use super::Variable;
+
+/// The members of a struct.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub offsets: Vec<usize>,
+    pub bytes: usize,
+}
+
+impl Placed {
+    /// `members` holds sizes and alignments.
+    pub fn of(members: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let (mut end, mut widest) = (0usize, 1);
+        let place = |(bytes, alignment): (usize, usize)| {
+            let offset = end.next_multiple_of(alignment);
+            (end, widest) = (offset + bytes, widest.max(alignment));
+            offset
+        };
+        let offsets = members.into_iter().map(place).collect();
+        Self { offsets, bytes: end.next_multiple_of(widest) }
+    }
+}
+
+/// A message, or an agent without its arrays. It is padded so that it moves in the widest loads.
+pub struct Record {
+    /// Of the variables that are no arrays.
+    pub offsets: Vec<usize>,
+    pub bytes: usize,
+    pub alignment: usize,
+}
+
+impl Record {
+    pub fn of(variables: &[Variable]) -> Self {
+        let scalars = variables.iter().filter(|variable| variable.length.is_none());
+        let Placed { offsets, bytes } = Placed::of(scalars.map(|v| (v.bytes(), v.kind.scalar.bytes())));
+        let alignment = bytes.next_power_of_two().clamp(4, 16);
+        Self { offsets, bytes: bytes.max(1).next_multiple_of(alignment), alignment }
+    }
+
+    /// The records of `count` agents, and then each of their arrays, element by element.
+    pub fn buffer(&self, variables: &[Variable], count: u32) -> Placed {
+        let arrays = variables.iter().filter(|variable| variable.length.is_some());
+        let arrays = arrays.map(|v| (v.bytes() * count as usize, v.kind.scalar.bytes()));
+        Placed::of([(self.bytes * count as usize, self.alignment)].into_iter().chain(arrays))
+    }
+}
+
+/// One agent on the host: its record and then its arrays.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Of every variable.
+    pub offsets: Vec<usize>,
+    pub bytes: usize,
+}
+
+impl Row {
+    pub fn of(variables: &[Variable]) -> Self {
+        let record = Record::of(variables);
+        let whole = record.buffer(variables, 1);
+        let (mut scalars, mut arrays) = (record.offsets.iter(), whole.offsets[1..].iter());
+        let offsets =
+            variables.iter().filter_map(|v| if v.length.is_some() { arrays.next() } else { scalars.next() });
+        Self { offsets: offsets.copied().collect(), bytes: whole.bytes }
+    }
+
+    pub fn defaults(&self, variables: &[Variable]) -> Vec<u8> {
+        let mut row = vec![0; self.bytes];
+        for (variable, &offset) in variables.iter().zip(&self.offsets) {
+            variable.reset(&mut row[offset..][..variable.bytes()]);
+        }
+        row
+    }
+}

@@ -1,0 +1,51 @@
+//! The state of an agent model between steps, as the host holds it.
+
+use super::{Agent, Row, Society};
+
+pub struct State {
+    /// The rows of each list, end to end.
+    pub lists: Vec<Vec<u8>>,
+    pub constants: Vec<Vec<u8>>,
+    /// With this, a run goes on exactly where another was.
+    pub progress: Option<Progress>,
+}
+
+#[derive(Clone)]
+pub struct Progress {
+    pub iteration: u64,
+    pub seed: u64,
+    /// For each agent type.
+    pub next_ids: Vec<u64>,
+    /// For each function: how often in a row its global condition has blocked it.
+    pub skips: Vec<u64>,
+    /// For each message list: its records if it is discrete, as those persist.
+    pub cells: Vec<Vec<u8>>,
+}
+
+impl State {
+    /// No agents, and every constant at its default.
+    pub fn empty(society: &Society) -> Self {
+        let constants = society.constants.iter().map(|constant| {
+            let mut bytes = vec![0; constant.bytes()];
+            constant.reset(&mut bytes);
+            bytes
+        });
+        Self {
+            lists: vec![Vec::new(); society.lists().count()],
+            constants: constants.collect(),
+            progress: None,
+        }
+    }
+
+    /// The rows of one type's agents, each with its state.
+    pub fn rows<'a>(
+        &'a self,
+        society: &Society,
+        agent: usize,
+    ) -> impl Iterator<Item = (usize, &'a [u8])> + Clone + use<'a> {
+        let Agent { variables, states, .. } = &society.agents[agent];
+        let (first, bytes) = (society.number(super::List { agent, state: 0 }), Row::of(variables).bytes);
+        let lists = self.lists[first..][..states.len()].iter().enumerate();
+        lists.flat_map(move |(state, rows)| rows.chunks(bytes).map(move |row| (state, row)))
+    }
+}

@@ -1,0 +1,265 @@
+//! The top-level declarations of some C++ files, and which of them the device needs.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Token, tokens};
+
+const DEVICE_MARKS: [&str; 3] = ["__FLAME_GPU_FUNC__", "__device__", "__constant__"];
+/// Words that take brackets and name nothing.
+const ATTRIBUTES: [&str; 6] =
+    ["__attribute__", "__align__", "alignas", "__launch_bounds__", "__declspec", "decltype"];
+const NUMBERS: [&str; 9] = ["int", "float", "double", "bool", "unsigned", "uint", "long", "short", "char"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// With its body.
+    Function,
+    Prototype,
+    /// A type, a constant or a `using`: the device has it if it refers to it.
+    Fixed,
+    Variable,
+}
+
+pub struct Declaration<'a> {
+    /// The number of its file.
+    pub file: usize,
+    /// Without the preprocessor lines among them.
+    pub tokens: Vec<Token<'a>>,
+    pub kind: Kind,
+    pub names: Vec<&'a str>,
+    pub returns_number: bool,
+    /// Whether an `#if` other than an include guard may leave some of it out.
+    pub is_conditional: bool,
+}
+
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub declarations: Vec<Declaration<'a>>,
+    /// The tokens of each macro's bodies.
+    macros: HashMap<&'a str, Vec<Token<'a>>>,
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+/// An `#if` that is open.
+struct Branch {
+    depth: usize,
+    is_guard: bool,
+    is_dead: bool,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(files: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let mut outline = Self::default();
+        for line in files.clone().flat_map(tokens).filter_map(|token| token.directive()) {
+            if let [Token { text: "define", .. }, name, body @ ..] = &line[..] {
+                outline.macros.entry(name.text).or_default().extend(body);
+            }
+        }
+        files.enumerate().for_each(|(file, text)| outline.split(file, text));
+        for (number, declaration) in outline.declarations.iter().enumerate() {
+            declaration.names.iter().for_each(|name| outline.by_name.entry(name).or_default().push(number));
+        }
+        outline
+    }
+
+    fn split(&mut self, file: usize, text: &'a str) {
+        // `outer` holds the tokens outside all brackets, and the outermost brackets.
+        let (mut all, mut outer) = (Vec::<Token>::new(), Vec::<&str>::new());
+        let (mut depth, mut is_conditional, mut branches) = (0, false, Vec::new());
+        for token in tokens(text) {
+            if let Some(line) = token.directive() {
+                follow_branches(&line, &mut branches, &mut depth, !all.is_empty() || self.has_any(file));
+                continue;
+            }
+            if branches.iter().any(|branch| branch.is_dead) || (token.text == "}" && depth == 0) {
+                continue;
+            }
+            let is_scope = match outer[..] {
+                ["namespace", ..] | ["inline", "namespace", ..] => true,
+                ["extern", language] => language.starts_with('"'),
+                _ => false,
+            };
+            if token.text == "{" && depth == 0 && is_scope {
+                (all, outer) = Default::default();
+                continue;
+            }
+            is_conditional |= branches.iter().any(|branch| !branch.is_guard);
+            all.push(token);
+            depth -= usize::from(depth > 0 && matches!(token.text, ")" | "]" | "}"));
+            if depth == 0 {
+                outer.push(token.text);
+            }
+            depth += usize::from(matches!(token.text, "(" | "[" | "{"));
+            if depth == 0 && self.is_complete(&outer) {
+                let (kind, names, returns_number) = classify(&outer, &all);
+                let tokens = std::mem::take(&mut all);
+                self.declarations.push(Declaration {
+                    file,
+                    tokens,
+                    kind,
+                    names,
+                    returns_number,
+                    is_conditional,
+                });
+                (outer, is_conditional) = Default::default();
+            }
+        }
+    }
+
+    fn has_any(&self, file: usize) -> bool {
+        self.declarations.last().is_some_and(|declaration| declaration.file == file)
+    }
+
+    fn is_complete(&self, outer: &[&str]) -> bool {
+        match outer {
+            [.., ";"] => true,
+            [name] | [name, "(", ")"] => self.macros.get(name).is_some_and(|body| {
+                let takes_arguments = body.first().is_some_and(|token| token.text == "(");
+                takes_arguments == (outer.len() > 1)
+                    && body.last().is_some_and(|last| matches!(last.text, ";" | "}"))
+            }),
+            [.., "}"] => function_name(without_template(outer)).is_some(),
+            _ => false,
+        }
+    }
+
+    /// The words of a declaration, with those of the macros that it uses.
+    fn expanded(&self, tokens: &[Token<'a>]) -> HashSet<&'a str> {
+        self.close(words(tokens).collect(), |_| Vec::new())
+    }
+
+    fn close(&self, mut waiting: Vec<&'a str>, uses: impl Fn(&str) -> Vec<&'a str>) -> HashSet<&'a str> {
+        let mut seen = HashSet::new();
+        while let Some(word) = waiting.pop() {
+            if seen.insert(word) {
+                waiting.extend(self.macros.get(word).into_iter().flat_map(|body| words(body)));
+                waiting.extend(uses(word));
+            }
+        }
+        seen
+    }
+
+    /// Whether it is marked for the device, or is one of `agent_functions`.
+    fn is_marked(&self, declaration: &Declaration<'a>, agent_functions: &[&str]) -> bool {
+        let head =
+            declaration.tokens.iter().position(|token| token.text == "{").unwrap_or(declaration.tokens.len());
+        let words = self.expanded(&declaration.tokens[..head]);
+        let is_function = matches!(declaration.kind, Kind::Function | Kind::Prototype);
+        DEVICE_MARKS.iter().any(|mark| words.contains(mark))
+            || (is_function
+                && !declaration.tokens.iter().any(|token| token.text.ends_with("_FUNC__"))
+                && declaration.names.iter().any(|name| agent_functions.contains(name))
+                && words.iter().any(|word| word.starts_with("xmachine_memory_")))
+    }
+
+    /// For each declaration, whether the device needs it: what is marked for it, and the types and
+    /// constants that those or `conditions` refer to.
+    pub fn on_device(&self, agent_functions: &[&str], conditions: &[&'a str]) -> Vec<bool> {
+        let marked: Vec<_> =
+            self.declarations.iter().map(|one| self.is_marked(one, agent_functions)).collect();
+        let roots = self.declarations.iter().zip(&marked).filter(|pair| *pair.1);
+        let roots = roots.flat_map(|(one, _)| words(&one.tokens)).chain(conditions.iter().copied());
+        let used = self.reach(roots.collect(), |number| self.declarations[number].kind == Kind::Fixed);
+        let is_used =
+            |one: &Declaration| one.names.is_empty() || one.names.iter().any(|name| used.contains(name));
+        let all = self.declarations.iter().zip(marked);
+        all.map(|(one, is_marked)| is_marked || (one.kind == Kind::Fixed && is_used(one))).collect()
+    }
+
+    /// Every word that `roots` lead to, through macros and the declarations that `follows` allows.
+    pub fn reach(&self, roots: Vec<&'a str>, follows: impl Fn(usize) -> bool) -> HashSet<&'a str> {
+        self.close(roots, |word| {
+            let named = self.by_name.get(word).into_iter().flatten().filter(|&&number| follows(number));
+            named.flat_map(|&number| words(&self.declarations[number].tokens)).collect()
+        })
+    }
+
+    /// Every word of the code and its macros.
+    pub fn words(&self) -> HashSet<&'a str> {
+        let bodies = self.declarations.iter().map(|one| &one.tokens).chain(self.macros.values());
+        bodies.flat_map(|tokens| words(tokens)).collect()
+    }
+}
+
+fn words<'a, 'b>(tokens: &'b [Token<'a>]) -> impl Iterator<Item = &'a str> + 'b {
+    tokens.iter().filter(|token| token.is_word()).map(|token| token.text)
+}
+
+/// Each branch of an `#if` starts at the same depth of brackets.
+fn follow_branches(line: &[Token], branches: &mut Vec<Branch>, depth: &mut usize, follows_code: bool) {
+    let line: Vec<_> = line.iter().map(|token| token.text).collect();
+    match (&line[..], branches.last_mut()) {
+        ([word @ ("if" | "ifdef" | "ifndef"), rest @ ..], outer) => {
+            let is_guard = *word == "ifndef" && outer.is_none() && !follows_code;
+            branches.push(Branch { depth: *depth, is_guard, is_dead: rest == ["0"] });
+        }
+        (["else" | "elif", ..], Some(branch)) => {
+            (*depth, branch.is_dead, branch.is_guard) = (branch.depth, false, false)
+        }
+        (["endif", ..], _) => drop(branches.pop()),
+        _ => {}
+    }
+}
+
+fn without_template<'a, 'b>(outer: &'b [&'a str]) -> &'b [&'a str] {
+    let ["template", rest @ ..] = outer else { return outer };
+    let mut depth = 0;
+    let end = rest.iter().position(|&token| {
+        depth += i32::from(token == "<") - i32::from(token == ">");
+        depth <= 0
+    });
+    &rest[end.map_or(0, |end| end + 1)..]
+}
+
+/// The place of the name, if these are the outer tokens of a function.
+fn function_name(outer: &[&str]) -> Option<usize> {
+    let is_name = |at: usize| outer.get(at + 1) == Some(&"(") && !ATTRIBUTES.contains(&outer[at]);
+    let stop = (0..outer.len())
+        .find(|&at| is_name(at) || matches!(outer[at], "operator" | "=" | "{" | "typedef"))?;
+    (!matches!(outer[stop], "=" | "{" | "typedef")).then_some(stop)
+}
+
+fn classify<'a>(outer: &[&'a str], all: &[Token<'a>]) -> (Kind, Vec<&'a str>, bool) {
+    let outer = without_template(outer);
+    let has = |words: &[&str]| outer.iter().any(|token| words.contains(token));
+    let is_word = |text: &&str| Token { text, start: 0 }.is_word();
+    match (outer, function_name(outer)) {
+        (["using", "namespace", ..] | ["namespace", ..], _) => (Kind::Fixed, Vec::new(), false),
+        // A macro that declares things.
+        ([name] | [name, "(", ")"], _) => (Kind::Fixed, words(all).chain([*name]).collect(), false),
+        (_, Some(at)) => {
+            let is_constant =
+                has(&["constexpr"]) || (outer.last() == Some(&";") && has(&["const"]) && !has(&["*", "&"]));
+            let kind = match outer.last() {
+                _ if is_constant => Kind::Fixed,
+                Some(&";") => Kind::Prototype,
+                _ => Kind::Function,
+            };
+            // A method goes by its class's name too.
+            let class = outer[..at].strip_suffix(&[":", ":"]).and_then(|before| before.last());
+            let returns_number = kind == Kind::Function && at > 0 && NUMBERS.contains(&outer[at - 1]);
+            (kind, [outer[at]].into_iter().chain(class.copied()).collect(), returns_number)
+        }
+        // An enumeration's values, and the name of a pointer to a function, stand inside brackets.
+        _ if has(&["enum"]) || (has(&["typedef"]) && has(&["("])) => {
+            (Kind::Fixed, words(all).filter(|word| !is_common(word)).collect(), false)
+        }
+        _ => {
+            let is_type = has(&["using", "typedef"])
+                || (has(&["struct", "class", "union"]) && (has(&["{"]) && !has(&["="]) || outer.len() == 3));
+            let kind = if is_type || has(&["const", "constexpr"]) { Kind::Fixed } else { Kind::Variable };
+            let is_declared = |at: usize| {
+                let after_keyword = at > 0 && matches!(outer[at - 1], "struct" | "class" | "union");
+                after_keyword
+                    || outer.get(at + 1).is_some_and(|next| matches!(*next, "=" | ";" | "," | "[" | "{"))
+            };
+            let names = (0..outer.len()).filter(|&at| is_declared(at)).map(|at| outer[at]).filter(is_word);
+            (kind, names.collect(), false)
+        }
+    }
+}
+
+/// Words that a `typedef` holds without being about them.
+fn is_common(word: &str) -> bool {
+    NUMBERS.contains(&word) || ["typedef", "enum", "struct", "const", "void", "std", "size_t"].contains(&word)
+}

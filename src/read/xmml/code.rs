@@ -1,0 +1,154 @@
+//! What a model's function files hold, and whether it can run.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::{Diagnostic, Findings, Source, Span};
+use crate::model::agents::{Function, Piece, Society};
+use crate::read::cpp::{self, Kind, Outline, Token};
+
+pub struct Code<'a> {
+    /// The function files and their headers, without the real GLM.
+    pub files: Vec<&'a Source>,
+    pub outline: Outline<'a>,
+}
+
+impl<'a> Code<'a> {
+    pub fn of(source: &'a Source) -> Self {
+        Self::of_files(source.files().skip(1))
+    }
+
+    pub fn of_files(files: impl Iterator<Item = &'a Source>) -> Self {
+        let files: Vec<_> =
+            files.filter(|file| !file.path.split('/').any(|folder| folder == "glm")).collect();
+        Self { outline: Outline::of(files.clone().into_iter().map(|file| &file.text[..])), files }
+    }
+
+    /// The words of the model's conditions, which may be the function files' macros and constants.
+    pub fn condition_words(society: &Society) -> Vec<&str> {
+        let pieces =
+            society.functions.iter().flat_map(|function| &function.condition).flat_map(|one| &one.pieces);
+        let code = pieces.filter_map(|piece| if let Piece::Code(code) = piece { Some(code) } else { None });
+        code.flat_map(|code| cpp::tokens(code)).filter(Token::is_word).map(|token| token.text).collect()
+    }
+
+    /// For each declaration, whether the kernels are built with it.
+    pub fn on_device(&self, society: &Society, condition_words: &[&'a str]) -> Vec<bool> {
+        let names: Vec<_> = society.functions.iter().map(|function| &function.name[..]).collect();
+        self.outline.on_device(&names, condition_words)
+    }
+
+    /// Every word that an agent function's code may reach.
+    pub fn words_of(&self, function: &'a Function, on_device: &[bool]) -> HashSet<&'a str> {
+        self.outline.reach(vec![&function.name], |number| on_device[number])
+    }
+
+    pub(super) fn check(&self, society: &'a Society, findings: &mut Findings) {
+        let missing = society
+            .function_files
+            .iter()
+            .filter(|(path, _)| self.files.iter().all(|file| file.path != *path));
+        if let Some((path, span)) = missing.into_iter().next() {
+            let warning = Diagnostic::warning(format!(
+                "the function file `{path}` is missing, so the model cannot run"
+            ));
+            return findings.push(warning.at(*span).help("put it beside the model file"));
+        }
+        // A name that occurs nowhere could still be pasted together by a macro.
+        let (words, pastes) = (self.outline.words(), self.files.iter().any(|file| file.text.contains("##")));
+        let called = society.layers.iter().flatten().map(|&number| &society.functions[number]);
+        let wanted = called.map(|f| (&f.name, f.span)).chain(society.host_functions().map(|f| (&f.0, f.1)));
+        for (name, span) in wanted.filter(|(name, _)| !words.contains(&name[..]) && !pastes) {
+            let error = Diagnostic::error(format!("the function file does not define `{name}`"));
+            findings.push(error.at(span).help(format!("add it to {}", society.function_files[0].0)));
+        }
+        let on_device = self.on_device(society, &Self::condition_words(society));
+        self.refuse_words(&on_device, findings);
+        society
+            .functions
+            .iter()
+            .for_each(|function| self.refuse_mixtures(function, society, &on_device, findings));
+    }
+
+    fn refuse_words(&self, on_device: &[bool], findings: &mut Findings) {
+        let declarations = &self.outline.declarations;
+        let own: HashSet<_> = declarations
+            .iter()
+            .filter(|one| one.kind != Kind::Prototype)
+            .flat_map(|one| &one.names)
+            .collect();
+        let mut seen = HashSet::new();
+        for (declaration, &is_on_device) in
+            declarations.iter().zip(on_device).filter(|pair| !pair.0.is_conditional)
+        {
+            for (at, token) in
+                declaration.tokens.iter().enumerate().filter(|(_, token)| !own.contains(&token.text))
+            {
+                let after: String =
+                    declaration.tokens[at + 1..].iter().take(2).map(|token| token.text).collect();
+                let Some((what, help)) = refusal(token.text, &after, is_on_device) else { continue };
+                let start = self.files[declaration.file].start() + token.start;
+                if seen.insert(what.clone()) {
+                    let error = Diagnostic::error(format!("{what} is not supported in a function file"));
+                    findings.push(error.at(Span::from(start..start + token.text.len())).help(help));
+                }
+            }
+        }
+    }
+
+    fn refuse_mixtures(
+        &self,
+        function: &'a Function,
+        society: &Society,
+        on_device: &[bool],
+        findings: &mut Findings,
+    ) {
+        let words = self.words_of(function, on_device);
+        let mut refuse = |what: String, help: &str| {
+            findings
+                .push(Diagnostic::error(format!("`{}` {what}", function.name)).at(function.span).help(help));
+        };
+        let takes_ids =
+            society.agents.iter().any(|agent| words.contains(&format!("generate_{}_id", agent.name)[..]));
+        if takes_ids
+            && words.iter().any(|word| {
+                word.strip_prefix("atomic").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            })
+        {
+            refuse(
+                "uses both atomics and new ids, which is not supported".to_owned(),
+                "a function that takes ids is run twice, to give them out in order; move the atomics to another",
+            );
+        }
+        let count = format!("d_xmachine_memory_{}_count", society.agents[function.current.agent].name);
+        if function.is_selective() && words.contains(&count[..]) {
+            refuse(
+                format!("has a condition and reads `{count}`, which is not supported"),
+                "agents are not counted before they meet the condition",
+            );
+        }
+    }
+}
+
+/// What a word stands for, if that cannot work, and what to do instead. `after` holds the next two tokens.
+fn refusal(word: &str, after: &str, is_on_device: bool) -> Option<(String, &'static str)> {
+    const TOGETHER: [&str; 8] =
+        ["__syncthreads", "__syncwarp", "__shared__", "__shfl", "__ballot", "__any", "__all", "__activemask"];
+    let is_call = after.starts_with('(');
+    let is_runtime = word.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let help = match word {
+        "<" if after == "<<" => return Some(("launching a kernel".to_owned(), "make it an agent function")),
+        "thrust" | "cub" if after == "::" => "use the reductions and getters of the host interface",
+        _ if is_call && is_runtime && word != "cudaDeviceSynchronize" => {
+            "pass values through constants, and read agents with their getters"
+        }
+        _ if is_call && word.starts_with("get_device_") => "`get_host_…_agents` gives a copy of the list",
+        _ if is_on_device && word.starts_with("curand") => {
+            "declare <gpu:RNG> for the function, and call `rnd`"
+        }
+        _ if is_on_device && TOGETHER.iter().any(|start| word.starts_with(start)) => {
+            "agents work alone, and meet through messages"
+        }
+        _ => return None,
+    };
+    Some((format!("`{word}`"), help))
+}

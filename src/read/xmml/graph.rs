@@ -1,0 +1,126 @@
+//! The files of static graphs, as JSON or XML.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::state::assign;
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::model::agents::{Graph, GraphPart, Placed, Row};
+use crate::read::{text, xml};
+
+/// A vertex or an edge: names and texts.
+type Item = Vec<(String, String)>;
+
+/// The graph's tables as `header.h` declares them. With no file it has no vertices.
+pub fn read(graph: &Graph, path: Option<&Path>) -> Result<Vec<u8>> {
+    let [vertices, edges] = path.map_or(Ok(Default::default()), items)?;
+    let fault =
+        |problem: String| Failure::new(format!("{}: {problem}", path.unwrap_or(Path::new("")).display()));
+    let vertices = sorted_rows(&graph.vertices, &vertices, ("vertex", "id")).map_err(fault)?;
+    let edges = sorted_rows(&graph.edges, &edges, ("edge", "source")).map_err(fault)?;
+    if let Some((expected, (found, _))) =
+        vertices.iter().enumerate().find(|(place, vertex)| vertex.0 != *place as f64)
+    {
+        return Err(fault(format!(
+            "the vertices' ids must run from 0, and {found} stands in the place of {expected}"
+        )));
+    }
+    let ends = edges.iter().flat_map(|(source, row)| [*source, number(&graph.edges, row, "destination")]);
+    if let Some(end) = ends.into_iter().find(|end| !(0.0..vertices.len() as f64).contains(end)) {
+        return Err(fault(format!("an edge ends at {end}, which is no vertex")));
+    }
+
+    let parts = [(&graph.vertices, &vertices), (&graph.edges, &edges)];
+    let columns = parts.iter().flat_map(|(part, _)| {
+        part.variables.iter().map(|v| (v.bytes() * part.capacity as usize, v.kind.scalar.bytes()))
+    });
+    let first_edges =
+        (0..=graph.vertices.capacity).map(|vertex| edges.partition_point(|edge| edge.0 < vertex.into()));
+    let counts: Vec<_> =
+        [vertices.len(), edges.len()].into_iter().chain(first_edges).map(|count| count as u32).collect();
+    let placed = Placed::of([(4 * counts.len(), 4)].into_iter().chain(columns));
+    let mut tables = bytemuck::cast_slice(&counts).to_vec();
+    tables.resize(placed.bytes, 0);
+    let mut offsets = placed.offsets[1..].iter();
+    for (part, rows) in parts {
+        for ((variable, within), &start) in
+            part.variables.iter().zip(Row::of(&part.variables).offsets).zip(&mut offsets)
+        {
+            let column = &mut tables[start..][..variable.bytes() * part.capacity as usize];
+            variable.reset(column);
+            for (place, (_, row)) in column.chunks_mut(variable.bytes()).zip(rows) {
+                place.copy_from_slice(&row[within..][..variable.bytes()]);
+            }
+        }
+    }
+    Ok(tables)
+}
+
+fn number(part: &GraphPart, row: &[u8], name: &str) -> f64 {
+    let mut variables = part.variables.iter().zip(Row::of(&part.variables).offsets);
+    variables
+        .find(|(v, _)| v.name == name)
+        .map_or(0.0, |(v, offset)| v.kind.scalar.get(&row[offset..]).real())
+}
+
+/// Each row with the value of `key`, in a stable order of those.
+fn sorted_rows(
+    part: &GraphPart,
+    items: &[Item],
+    (noun, key): (&str, &str),
+) -> Result<Vec<(f64, Vec<u8>)>, String> {
+    if items.len() > part.capacity as usize {
+        return Err(format!(
+            "the {noun} buffer holds {}; raise its <gpu:bufferSize> to {}",
+            part.capacity,
+            items.len()
+        ));
+    }
+    let shape = Row::of(&part.variables);
+    let (defaults, mut rows) = (shape.defaults(&part.variables), Vec::new());
+    for (item, place) in items.iter().zip(1..) {
+        let mut row = defaults.clone();
+        for (variable, &offset) in part.variables.iter().zip(&shape.offsets) {
+            let Some((_, text)) = item.iter().find(|field| field.0 == variable.name) else { continue };
+            assign(variable, text, &mut row[offset..])
+                .map_err(|problem| format!("{noun} {place} of the file: {problem}"))?;
+        }
+        rows.push((number(part, &row, key), row));
+    }
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(rows)
+}
+
+/// The vertices and the edges.
+fn items(path: &Path) -> Result<[Vec<Item>; 2]> {
+    let source = text::load(path)?;
+    let attempt = || format!("cannot read the graph {}", source.name);
+    let lists = if source.text.trim_start().starts_with('<') {
+        // Its spans are not the model's, so only the words are kept.
+        let document = xml::parse(&source).map_err(|_| "it is not well-formed XML").context(attempt)?;
+        let fields = |node| {
+            xml::elements(node).map(|field| (xml::name(field).to_owned(), xml::text(field).0)).collect()
+        };
+        ["vertices", "edges"]
+            .map(|list| Some(xml::elements(xml::child(document.root(), list)?).map(fields).collect()))
+    } else {
+        let json: Value = serde_json::from_str(&source.text).context(attempt)?;
+        let fields = |item: &Value| {
+            item.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), flat(value))).collect()
+        };
+        ["vertices", "edges"].map(|list| Some(json.get(list)?.as_array()?.iter().map(fields).collect()))
+    };
+    match lists {
+        [Some(vertices), Some(edges)] => Ok([vertices, edges]),
+        _ => Err(Diagnostic::error(format!("{}: it must hold `vertices` and `edges`", attempt())).into()),
+    }
+}
+
+fn flat(value: &Value) -> String {
+    match value {
+        Value::Array(items) => items.iter().map(flat).collect::<Vec<_>>().join(","),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}

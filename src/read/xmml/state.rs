@@ -1,0 +1,183 @@
+//! State files, which are streamed: what their XML and CSV forms share.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{state_csv, state_xml};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
+use crate::model::agents::{List, Row, Society, State, Variable};
+use crate::read::text;
+
+/// No tag, value or line is longer.
+pub const LONGEST_PIECE: u64 = 1 << 30;
+
+pub fn read(path: &Path, society: &Society) -> Result<(State, Vec<Diagnostic>)> {
+    let name = path.display().to_string();
+    if !path.exists() {
+        let error = Diagnostic::error(format!("the state file {name} is missing"));
+        return Err(error.help("a FLAME GPU project keeps it as iterations/0.xml").into());
+    }
+    let mut reader = open(path)?;
+    let head = reader.fill_buf().context(|| format!("cannot read {name}"))?.trim_ascii_start();
+    let mut loader = Loader::new(society, name);
+    match head.first() {
+        None => return Err(Failure::new(format!("{} is empty", loader.name))),
+        Some(b'<') => state_xml::read(reader, &mut loader, path)?,
+        Some(_) => state_csv::read(reader, &mut loader)?,
+    }
+    loader.finish()
+}
+
+/// The file as UTF-8. Names and numbers are ASCII, so other bytes need not survive.
+pub fn open(path: &Path) -> Result<impl BufRead + use<>> {
+    let attempt = || format!("cannot read {}", path.display());
+    let mut file = BufReader::new(File::open(path).context(attempt)?);
+    let head = file.fill_buf().context(attempt)?;
+    text::refuse_archive(head, &path.display().to_string())?;
+    let encoding = text::wide_encoding(head).unwrap_or(encoding_rs::UTF_8);
+    let decoded = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(file);
+    Ok(BufReader::with_capacity(1 << 16, decoded))
+}
+
+/// The line on which a byte of the decoded file lies.
+pub fn line_at(path: &Path, position: u64) -> usize {
+    let before = open(path).into_iter().flat_map(|reader| reader.take(position).bytes());
+    1 + before.map_while(Result::ok).filter(|&byte| byte == b'\n').count()
+}
+
+pub struct Shape<'a> {
+    pub row: Row,
+    pub defaults: Vec<u8>,
+    pub variables: HashMap<&'a str, usize>,
+    first_list: usize,
+}
+
+/// Gathers agents into a [`State`].
+pub struct Loader<'a> {
+    pub society: &'a Society,
+    pub name: String,
+    pub state: State,
+    pub shapes: Vec<Shape<'a>>,
+    /// For each list, with those that found no room.
+    needed: Vec<u64>,
+    pub warnings: BTreeSet<String>,
+    /// For those that found no room.
+    overflow: Vec<u8>,
+}
+
+impl<'a> Loader<'a> {
+    fn new(society: &'a Society, name: String) -> Self {
+        let shapes = society.agents.iter().enumerate().map(|(agent, kind)| {
+            let row = Row::of(&kind.variables);
+            let variables =
+                kind.variables.iter().enumerate().map(|(number, v)| (&v.name[..], number)).collect();
+            Shape {
+                defaults: row.defaults(&kind.variables),
+                row,
+                variables,
+                first_list: society.number(List { agent, state: 0 }),
+            }
+        });
+        let (state, shapes) = (State::empty(society), shapes.collect());
+        Self {
+            society,
+            name,
+            needed: vec![0; state.lists.len()],
+            state,
+            shapes,
+            warnings: BTreeSet::new(),
+            overflow: Vec::new(),
+        }
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        if self.warnings.len() < 10 {
+            self.warnings.insert(warning);
+        }
+    }
+
+    /// The number of an agent type. Agents of an unknown one are left out.
+    pub fn agent(&mut self, name: &str) -> Option<usize> {
+        let found = self.society.agents.iter().position(|agent| agent.name == name);
+        if found.is_none() {
+            let known = list_names(self.society.agents.iter().map(|agent| &agent.name));
+            self.warn(format!("agents called `{name:.60}` are left out, as the model has only {known}"));
+        }
+        found
+    }
+
+    /// Adds an agent with its defaults, in its initial state unless another is named.
+    pub fn add(&mut self, agent: usize, state: &str) -> Result<(&mut [u8], &Shape<'a>), String> {
+        let (kind, shape) = (&self.society.agents[agent], &self.shapes[agent]);
+        let named = kind
+            .states
+            .iter()
+            .position(|known| known == state)
+            .filter(|&state| kind.width.is_none() || state == kind.initial_state);
+        let state = named
+            .or(state.is_empty().then_some(kind.initial_state))
+            .ok_or_else(|| format!("`{}` cannot be in a state `{state:.60}`", kind.name))?;
+        let list = shape.first_list + state;
+        self.needed[list] += 1;
+        self.overflow.clear();
+        let rows = if self.needed[list] > kind.capacity.into() {
+            &mut self.overflow
+        } else {
+            &mut self.state.lists[list]
+        };
+        let start = rows.len();
+        rows.try_reserve(shape.defaults.len()).map_err(|_| "the agents do not fit in memory".to_owned())?;
+        rows.extend(&shape.defaults);
+        Ok((&mut rows[start..], shape))
+    }
+
+    fn finish(self) -> Result<(State, Vec<Diagnostic>)> {
+        for (list, needed) in self.society.lists().zip(self.needed) {
+            let agent = &self.society.agents[list.agent];
+            if needed > agent.capacity.into() {
+                let (name, list, capacity) = (&self.name, self.society.describe(list), agent.capacity);
+                let error = Diagnostic::error(format!(
+                    "{name} has {needed} agents {list}, and their buffer holds {capacity}"
+                ));
+                return Err(error
+                    .at(agent.span)
+                    .help(format!("raise its <gpu:bufferSize> to {needed} or more"))
+                    .into());
+            }
+        }
+        let warnings =
+            self.warnings.into_iter().map(|warning| Diagnostic::warning(format!("{}: {warning}", self.name)));
+        Ok((self.state, warnings.collect()))
+    }
+}
+
+/// Reads a variable's numbers from between commas, with `|` between the vectors of an array. Those that
+/// are missing keep their values, and are warned of.
+pub fn assign(variable: &Variable, text: &str, bytes: &mut [u8]) -> Result<Option<String>, String> {
+    let (scalar, name) = (variable.kind.scalar, &variable.name);
+    let text = text.trim().trim_end_matches([',', '|']);
+    let group = if text.contains('|') { variable.kind.bytes() } else { variable.bytes() };
+    let (mut groups, mut given) = (bytes[..variable.bytes()].chunks_mut(group), 0);
+    let wanted = variable.bytes() / scalar.bytes();
+    let too_many = || format!("`{name}` has more than its {}", count(wanted, "number"));
+    for vector in text.split('|').filter(|_| !text.is_empty()) {
+        let mut places = groups.next().ok_or_else(too_many)?.chunks_mut(scalar.bytes());
+        for item in vector.split(',') {
+            scalar
+                .parse(item, places.next().ok_or_else(too_many)?)
+                .map_err(|problem| format!("`{name}`: {problem}"))?;
+            given += 1;
+        }
+    }
+    Ok((given < wanted).then(|| {
+        format!("`{name}` has fewer than its {}, and keeps its default for the rest", count(wanted, "number"))
+    }))
+}

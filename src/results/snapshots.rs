@@ -1,0 +1,218 @@
+//! The agents at one step, as FLAME's XML, as CSV, or as VTK for ParaView.
+
+use std::fmt::Write as _;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use crate::diagnostic::{Context, Failure, Result};
+use crate::files::Replacement;
+use crate::model::agents::{Agent, Progress, Record, Row, Scalar, Society, State, Variable, find_part};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// `<step>.xml`, as FLAME GPU writes it; `--state` restores it exactly
+    #[default]
+    Xml,
+    /// `<step>.csv`, an agent a row
+    Csv,
+    /// `<agent>_<step>.vtk`, for ParaView
+    Vtk,
+}
+
+pub struct Destination<'a> {
+    pub folder: &'a Path,
+    pub format: Format,
+    pub step: u64,
+    /// The state file, which is never overwritten.
+    pub keep: Option<&'a Path>,
+}
+
+impl Destination<'_> {
+    pub fn write(&self, society: &Society, state: &State) -> Result<()> {
+        let step = self.step;
+        match self.format {
+            Format::Xml => self.save(&format!("{step}.xml"), |out| xml(society, state, out)),
+            Format::Csv => self.save(&format!("{step}.csv"), |out| csv(society, state, out)),
+            Format::Vtk => (society.agents.iter().enumerate()).try_for_each(|(agent, kind)| {
+                self.save(&format!("{}_{step}.vtk", kind.name), |out| vtk(society, agent, state, out))
+            }),
+        }
+    }
+
+    fn save(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let path = self.folder.join(name);
+        if self
+            .keep
+            .is_some_and(|keep| path.canonicalize().is_ok_and(|own| Some(own) == keep.canonicalize().ok()))
+        {
+            let refusal = format!(
+                "the snapshot {} would overwrite the state file; give --snapshots another folder",
+                path.display()
+            );
+            return if self.step == 0 { Ok(()) } else { Err(Failure::new(refusal)) };
+        }
+        let attempt = || format!("cannot write {}", path.display());
+        std::fs::create_dir_all(self.folder).context(attempt)?;
+        let mut file = Replacement::of(&path)?;
+        let mut out = BufWriter::with_capacity(1 << 18, &mut file);
+        write(&mut out).and_then(|()| out.flush()).context(attempt)?;
+        drop(out);
+        file.commit()
+    }
+}
+
+/// Adds a variable's numbers, with `between` them and `between_vectors` the elements of an array of vectors.
+fn numbers(variable: &Variable, bytes: &[u8], [between, between_vectors]: [char; 2], text: &mut String) {
+    let (scalar, lanes) = (variable.kind.scalar, variable.kind.lanes);
+    for (part, bytes) in bytes[..variable.bytes()].chunks(scalar.bytes()).enumerate() {
+        if part > 0 {
+            text.push(if lanes > 1 && part % lanes == 0 { between_vectors } else { between });
+        }
+        scalar.write(bytes, text);
+    }
+}
+
+fn element(name: &str, variable: &Variable, bytes: &[u8], text: &mut String) {
+    text.extend(["<", name, ">"]);
+    numbers(variable, bytes, [',', '|'], text);
+    text.extend(["</", name, ">\n"]);
+}
+
+fn xml(society: &Society, state: &State, out: &mut dyn Write) -> io::Result<()> {
+    let iteration = state.progress.as_ref().map_or(0, |progress| progress.iteration);
+    let mut text = format!("<states>\n<itno>{iteration}</itno>\n<environment>\n");
+    for (constant, bytes) in society.constants.iter().zip(&state.constants) {
+        element(&constant.name, constant, bytes, &mut text);
+    }
+    text += "</environment>\n";
+    state.progress.iter().for_each(|own| progress(society, own, &mut text));
+    for (agent, Agent { name, variables, states, .. }) in society.agents.iter().enumerate() {
+        let offsets = Row::of(variables).offsets;
+        for (state, row) in state.rows(society, agent) {
+            out.write_all(text.as_bytes())?;
+            text.clear();
+            text.extend(["<xagent>\n<name>", name, "</name>\n"]);
+            if states.len() > 1 {
+                text.extend(["<cf_state>", &states[state], "</cf_state>\n"]);
+            }
+            variables
+                .iter()
+                .zip(&offsets)
+                .for_each(|(variable, &at)| element(&variable.name, variable, &row[at..], &mut text));
+            text += "</xagent>\n";
+        }
+    }
+    out.write_all((text + "</states>\n").as_bytes())
+}
+
+/// What FLAME GPU's files lack for an exact restart. Its reader passes over these tags.
+fn progress(society: &Society, progress: &Progress, text: &mut String) {
+    let own = [("format", 1), ("iteration", progress.iteration), ("seed", progress.seed)]
+        .map(|(name, value)| (name.to_owned(), value));
+    let ids = society
+        .agents
+        .iter()
+        .zip(&progress.next_ids)
+        .map(|(agent, &id)| (format!("next_id.{}", agent.name), id));
+    let skips =
+        society.functions.iter().zip(&progress.skips).filter(|(function, _)| function.gate().is_some());
+    *text += "<cytoforge>\n";
+    for (name, value) in
+        own.into_iter().chain(ids).chain(skips.map(|(f, &skips)| (format!("skips.{}", f.name), skips)))
+    {
+        let _ = writeln!(text, "<cf_{name}>{value}</cf_{name}>");
+    }
+    for (message, cells) in
+        society.messages.iter().zip(&progress.cells).filter(|(_, cells)| !cells.is_empty())
+    {
+        let record = Record::of(&message.variables);
+        for (variable, &offset) in message.variables.iter().zip(&record.offsets) {
+            let values: Vec<_> = cells
+                .chunks(record.bytes)
+                .flat_map(|cell| &cell[offset..][..variable.bytes()])
+                .copied()
+                .collect();
+            let column = Variable { length: Some(message.capacity), ..variable.clone() };
+            element(&format!("cf_cells.{}.{}", message.name, variable.name), &column, &values, text);
+        }
+    }
+    *text += "</cytoforge>\n";
+}
+
+/// The columns are those of all types together, and an agent leaves the others' empty.
+fn csv(society: &Society, state: &State, out: &mut dyn Write) -> io::Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    let parts = society.agents.iter().flat_map(|agent| &agent.variables).flat_map(Variable::parts);
+    let header: Vec<_> = parts.filter(|name| seen.insert(name.clone())).collect();
+    writeln!(
+        out,
+        "{}",
+        ["agent.type", "agent.state"]
+            .into_iter()
+            .chain(header.iter().map(String::as_str))
+            .collect::<Vec<_>>()
+            .join(",")
+    )?;
+    let mut text = String::new();
+    for (agent, Agent { name, variables, states, .. }) in society.agents.iter().enumerate() {
+        let places: Vec<_> = header.iter().map(|name| place(variables, name)).collect();
+        for (state, row) in state.rows(society, agent) {
+            text.clear();
+            text.extend([name, ",", &states[state]]);
+            for place in &places {
+                text.push(',');
+                place.iter().for_each(|&(scalar, at)| scalar.write(&row[at..], &mut text));
+            }
+            writeln!(out, "{text}")?;
+        }
+    }
+    Ok(())
+}
+
+/// The type and the offset in a row of the number that `name` names.
+fn place(variables: &[Variable], name: &str) -> Option<(Scalar, usize)> {
+    let (variable, part) = find_part(variables, name)?;
+    let scalar = variables[variable].kind.scalar;
+    Some((scalar, Row::of(variables).offsets[variable] + part * scalar.bytes()))
+}
+
+/// Points with a field for each variable. An agent lies in its cell, at `x`, `y` and `z`, or at a
+/// vector that is named like a position.
+fn vtk(society: &Society, agent: usize, state: &State, out: &mut dyn Write) -> io::Result<()> {
+    let Agent { name, variables, width, .. } = &society.agents[agent];
+    let (rows, offsets) = (state.rows(society, agent), Row::of(variables).offsets);
+    let count = rows.clone().count();
+    let stems = ["", "position.", "pos.", "location.", "position_", "pos_", "location_"];
+    let stem = stems.into_iter().find(|stem| place(variables, &format!("{stem}x")).is_some()).unwrap_or("");
+    let axes = ["x", "y", "z"].map(|axis| place(variables, &format!("{stem}{axis}")));
+    writeln!(out, "# vtk DataFile Version 3.0\n{name}\nASCII\nDATASET POLYDATA\nPOINTS {count} double")?;
+    for (index, (_, row)) in (0u32..).zip(rows.clone()) {
+        let own = axes.map(|axis| axis.map_or(0.0, |(scalar, at)| scalar.get(&row[at..]).real()));
+        let [x, y, z] = width.map_or(own, |width| [index % width, index / width, 0].map(f64::from));
+        writeln!(out, "{x:?} {y:?} {z:?}")?;
+    }
+    writeln!(out, "VERTICES {count} {}", 2 * count)?;
+    (0..count).try_for_each(|point| writeln!(out, "1 {point}"))?;
+    writeln!(out, "POINT_DATA {count}\nFIELD variables {}\nagent.state 1 {count} int", variables.len() + 1)?;
+    rows.clone().try_for_each(|(state, _)| writeln!(out, "{state}"))?;
+    let mut text = String::new();
+    for (variable, &at) in variables.iter().zip(&offsets) {
+        let kind = match variable.kind.scalar {
+            Scalar::F32 => "float",
+            Scalar::F64 => "double",
+            Scalar::U32 => "unsigned_int",
+            Scalar::I64 => "vtktypeint64",
+            Scalar::U64 => "vtktypeuint64",
+            _ => "int",
+        };
+        writeln!(out, "{} {} {count} {kind}", variable.name, variable.elements() * variable.kind.lanes)?;
+        for (_, row) in rows.clone() {
+            text.clear();
+            numbers(variable, &row[at..], [' '; 2], &mut text);
+            writeln!(out, "{text}")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! The host's side of `templates/agents/step/job.cuh`.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::model::agents::Society;
+use crate::simulate::random::Key;
+
+pub const ACTING: u32 = 128;
+pub const SORTING: u32 = 256;
+pub const LOG_STEPS: u64 = 1024;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Header {
+    pub fault: u64,
+    pub function: u64,
+    pub culprit: u64,
+    pub needed: u64,
+    pub iteration: u64,
+    pub steps: u64,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct List {
+    pub count: u64,
+    pub buffer: u64,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Kind {
+    pub spare: u64,
+    pub next_id: u64,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Gate {
+    pub failing: u64,
+    pub skips: u64,
+    pub forced: u64,
+}
+
+/// Between steps, when no message is posted.
+pub struct Control {
+    pub header: Header,
+    pub lists: Vec<List>,
+    pub kinds: Vec<Kind>,
+    pub gates: Vec<Gate>,
+    posted: Vec<u64>,
+}
+
+impl Control {
+    pub fn new(society: &Society) -> Self {
+        Self {
+            header: Header::default(),
+            lists: vec![List::default(); society.lists().count()],
+            kinds: vec![Kind::default(); society.agents.len()],
+            gates: vec![Gate::default(); society.functions.len() + 1],
+            posted: vec![0; society.messages.len() + 1],
+        }
+    }
+
+    /// Its members' bytes, in their order on the device.
+    pub fn parts(&mut self) -> [&mut [u8]; 5] {
+        use bytemuck::{bytes_of_mut, cast_slice_mut};
+        let Self { header, lists, kinds, gates, posted } = self;
+        [
+            bytes_of_mut(header),
+            cast_slice_mut(lists),
+            cast_slice_mut(kinds),
+            cast_slice_mut(gates),
+            cast_slice_mut(posted),
+        ]
+    }
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Board {
+    pub posted: u64,
+    pub sorted: u64,
+    pub order: u64,
+    pub starts: u64,
+    pub sizes: u64,
+    pub ranks: u64,
+    pub unsorted: u64,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Job {
+    pub control: u64,
+    pub log: u64,
+    pub partials: u64,
+    pub fates: u64,
+    pub ids: u64,
+    pub nursery: u64,
+    pub drafts: u64,
+    pub input: Board,
+    pub output: Board,
+    pub call: u64,
+    pub blocks: u64,
+    pub key: Key,
+}
+
+impl Job {
+    pub fn words(&self) -> Vec<u64> {
+        bytemuck::cast_slice(std::slice::from_ref(self)).to_vec()
+    }
+}

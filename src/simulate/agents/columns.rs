@@ -1,0 +1,103 @@
+//! What `--select` can name in an agent model.
+
+use super::world::World;
+use crate::diagnostic::{Diagnostic, Result, list_names};
+use crate::model::agents::{Society, find_part};
+
+#[derive(Clone, Copy)]
+pub enum Statistic {
+    Sum,
+    Mean,
+    Least,
+    Greatest,
+}
+
+pub enum Column {
+    /// Of some lists together.
+    Count(Vec<usize>),
+    Over {
+        lists: Vec<usize>,
+        variable: usize,
+        part: usize,
+        statistic: Statistic,
+    },
+    Constant {
+        number: usize,
+        part: usize,
+    },
+}
+
+impl Column {
+    pub fn select(society: &Society, name: &str) -> Result<Self> {
+        Self::parse(society, name).ok_or_else(|| {
+            let agent = &society.agents[0];
+            let (kind, state) = (&agent.name, &agent.states[0]);
+            let variable =
+                agent.variables.last().and_then(|variable| variable.parts().next()).unwrap_or("x".to_owned());
+            let kinds = list_names(society.agents.iter().map(|agent| &agent.name));
+            let help = format!(
+                "name a count, as in `{kind}` or `{kind}@{state}`; the sum, mean, min or max of a variable, \
+                 as in `mean({kind}.{variable})`; or a constant. The agents are {kinds}"
+            );
+            Diagnostic::error(format!("--select: the model has no `{name}`")).help(help).into()
+        })
+    }
+
+    fn parse(society: &Society, name: &str) -> Option<Self> {
+        let lists = |name: &str| {
+            let (kind, state) =
+                name.split_once(['@', '.']).map_or((name, None), |(kind, state)| (kind, Some(state)));
+            let agent = society.agents.iter().position(|agent| agent.name == kind)?;
+            let named = society.lists().enumerate().filter(|(_, list)| {
+                list.agent == agent
+                    && state.is_none_or(|state| society.agents[agent].states[list.state] == state)
+            });
+            Some((agent, named.map(|(number, _)| number).collect::<Vec<_>>()))
+                .filter(|found| !found.1.is_empty())
+        };
+        let Some((function, subject)) = name.strip_suffix(')').and_then(|rest| rest.split_once('(')) else {
+            let constant =
+                || find_part(&society.constants, name).map(|(number, part)| Self::Constant { number, part });
+            return lists(name).map(|(_, lists)| Self::Count(lists)).or_else(constant);
+        };
+        let known = [
+            ("sum", Statistic::Sum),
+            ("mean", Statistic::Mean),
+            ("min", Statistic::Least),
+            ("max", Statistic::Greatest),
+        ];
+        let statistic = known.into_iter().find(|known| known.0 == function)?.1;
+        let (owner, variable) = subject.split_once('.')?;
+        let (agent, lists) = lists(owner)?;
+        let (variable, part) = find_part(&society.agents[agent].variables, variable)?;
+        Some(Self::Over { lists, variable, part, statistic })
+    }
+
+    /// `counts` are those of the step, which for a column over agents must be the world's last.
+    pub fn value(&self, world: &World, counts: &[u64]) -> Result<f64> {
+        let count = |lists: &[usize]| lists.iter().map(|&list| counts[list]).sum::<u64>() as f64;
+        Ok(match self {
+            Self::Count(lists) => count(lists),
+            Self::Constant { number, part } => {
+                let scalar = world.society.constants[*number].kind.scalar;
+                scalar.get(&world.constants[*number][part * scalar.bytes()..]).real()
+            }
+            Self::Over { lists, variable, part, statistic } => {
+                let each = lists
+                    .iter()
+                    .map(|&list| world.reduce(list, *variable, *part, 0))
+                    .collect::<Result<Vec<_>>>()?;
+                let each = each.iter().flatten();
+                let sum = each.clone().fold(0.0, |sum, list| sum + list.sum.real());
+                match statistic {
+                    Statistic::Sum => sum,
+                    Statistic::Mean => sum / count(lists),
+                    Statistic::Least => each.fold(f64::NAN, |least, list| least.min(list.least.real())),
+                    Statistic::Greatest => {
+                        each.fold(f64::NAN, |greatest, list| greatest.max(list.greatest.real()))
+                    }
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Statistics of a variable over a list, worked out on the device by `step/reduce.cuh`.
+
+use super::abi::SORTING;
+use super::world::World;
+use crate::device::Launch;
+use crate::diagnostic::Result;
+use crate::model::agents::{Number, Record, Row, Scalar};
+
+const MOST_BLOCKS: u64 = 256;
+const AGENTS_A_BLOCK: u64 = 4096;
+const WARP: u32 = 32;
+/// A part is four words.
+pub const MOST_BYTES: usize = 32 * MOST_BLOCKS as usize * (SORTING / WARP) as usize;
+
+pub struct Reduced {
+    pub sum: Number,
+    pub least: Number,
+    pub greatest: Number,
+    pub matches: u64,
+}
+
+impl World<'_> {
+    /// `part` numbers the components of a vector or an array. An empty list gives nothing.
+    pub fn reduce(&self, list: usize, variable: usize, part: usize, wanted: u64) -> Result<Option<Reduced>> {
+        let (agent, on_device) = (self.agent(list), self.control.lists[list]);
+        if on_device.count == 0 {
+            return Ok(None);
+        }
+        let (own, record) = (&agent.variables[variable], Record::of(&agent.variables));
+        let (scalar, lanes) = (own.kind.scalar, own.kind.lanes);
+        let (start, stride) = match own.length {
+            None => (Row::of(&agent.variables).offsets[variable], record.bytes),
+            Some(_) => {
+                let earlier =
+                    agent.variables[..variable].iter().filter(|other| other.length.is_some()).count();
+                let start = record.buffer(&agent.variables, agent.capacity).offsets[1 + earlier];
+                (start + part / lanes * own.kind.bytes() * agent.capacity as usize, own.kind.bytes())
+            }
+        };
+        let first = on_device.buffer + (start + part % lanes * scalar.bytes()) as u64;
+        let blocks = on_device.count.div_ceil(AGENTS_A_BLOCK).min(MOST_BLOCKS) as u32;
+        let job = vec![first, stride as u64, on_device.count, scalar as u64, wanted, self.parts];
+        // SAFETY: the job is a `ReduceJob`, over the list's agents and with room for every part.
+        unsafe {
+            self.module.start(&Launch {
+                kernel: "cf_reduce".to_owned(),
+                blocks,
+                threads: SORTING,
+                shared_bytes: 0,
+                job,
+            })
+        }?;
+        let mut bytes =
+            vec![0; 32 * (blocks * if self.device.is_gpu() { SORTING / WARP } else { 1 }) as usize];
+        self.read(self.parts, 0, &mut bytes)?;
+
+        let wide = match scalar {
+            _ if scalar.is_real() => Scalar::F64,
+            _ if scalar.is_signed() => Scalar::I64,
+            _ => Scalar::U64,
+        };
+        let column = |word: usize| bytes.chunks(32).map(move |part| wide.get(&part[8 * word..]));
+        let extreme = |word, is_better: fn(&Number, &Number) -> bool| {
+            column(word)
+                .reduce(|best, other| if is_better(&other, &best) { other } else { best })
+                .unwrap_or(Number::Whole(0))
+        };
+        let sum = column(0).reduce(|sum, part| match (sum, part) {
+            (Number::Whole(a), Number::Whole(b)) => Number::Whole(a + b),
+            _ => Number::Real(sum.real() + part.real()),
+        });
+        let matches = bytes.chunks(32).map(|part| Scalar::U64.get(&part[24..]).whole() as u64).sum();
+        Ok(sum.map(|sum| Reduced {
+            sum,
+            least: extreme(1, Number::lt),
+            greatest: extreme(2, Number::gt),
+            matches,
+        }))
+    }
+}

@@ -1,0 +1,214 @@
+//! One run of an agent model, from its init functions to its exit functions.
+
+use std::ffi::CString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::abi::LOG_STEPS;
+use super::columns::Column;
+use super::host::{Host, Phase, Pin};
+use super::world::World;
+use super::{Simulation, faults};
+use crate::device::cache::Binary;
+use crate::device::{Sequence, cpu};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::model::agents::{Row, Society, State, find_part};
+use crate::results::snapshots;
+use crate::results::summary::{Seconds, timed};
+
+/// How long the steps that are started together should take.
+const BATCH: Duration = Duration::from_millis(40);
+
+pub struct Run<'a> {
+    pub seed: u64,
+    pub pins: &'a [Pin],
+    /// Of its snapshots.
+    pub folder: Option<PathBuf>,
+    /// Told each step that is reported, with its values.
+    pub report: &'a mut dyn FnMut(u64, &[f64]) -> Result<()>,
+    /// Told the steps done, now and then.
+    pub progress: &'a mut dyn FnMut(u64) -> Result<()>,
+    pub seconds: &'a mut Seconds,
+}
+
+pub struct Ending {
+    pub steps: u64,
+    /// Of each list, and of each column.
+    pub counts: Vec<u64>,
+    pub values: Vec<f64>,
+    pub warnings: Vec<Diagnostic>,
+    /// For each function, how often it ran at the limit of its global condition.
+    pub forced: Vec<u64>,
+}
+
+impl Run<'_> {
+    pub fn simulate(mut self, simulation: &Simulation) -> Result<Ending> {
+        let Simulation { device, interface, binaries, request } = simulation;
+        let (society, started) = (&interface.model, Instant::now());
+        // Loaded anew, so that no variable of the function file outlives its run.
+        let fresh = |binary: &Binary| Binary {
+            bytes: binary.bytes.clone(),
+            path: binary.path.clone().filter(|_| request.is_single()),
+        };
+        let module = device.load(&fresh(&binaries.kernels))?;
+        let library = binaries.host.as_ref().map(|binary| cpu::open_library(&fresh(binary))).transpose()?;
+        let world = World::new(*device, &*module, interface, self.seed)?;
+        let step =
+            module.record(&interface.stages.iter().map(|stage| world.launch(stage)).collect::<Vec<_>>())?;
+        let mut folder = self.folder.as_ref().unwrap_or(&request.folder).display().to_string();
+        if !folder.is_empty() && !folder.ends_with(std::path::is_separator) {
+            folder.push(std::path::MAIN_SEPARATOR);
+        }
+        let mut host =
+            Host::new(world, library.as_ref(), self.pins, CString::new(folder).unwrap_or_default());
+        for (graph, tables) in society.graphs.iter().zip(&request.graphs) {
+            host.set_global(&graph.symbol(), tables)?;
+        }
+        let warnings = begin(&mut host, &request.state)?;
+        self.seconds.read += started.elapsed().as_secs_f64();
+
+        let (started, writing) = (Instant::now(), self.seconds.write);
+        let steps = self.advance(simulation, &mut host, &*step);
+        self.seconds.simulate += started.elapsed().as_secs_f64() - (self.seconds.write - writing);
+        let (steps, counts) = (steps?, host.world.counts());
+        let values =
+            request.columns.iter().map(|column| column.value(&host.world, &counts)).collect::<Result<_>>()?;
+        if !steps.is_multiple_of(request.every) {
+            self.snapshot(simulation, &host, steps)?;
+        }
+        timed(&mut self.seconds.write, || host.run(Phase::Exit, &society.exit))?;
+        let forced = host.world.control.gates.iter().map(|gate| gate.forced).collect();
+        Ok(Ending { steps, counts, values, warnings, forced })
+    }
+
+    /// Runs the steps, and says how many there were.
+    fn advance(&mut self, simulation: &Simulation, host: &mut Host, step: &dyn Sequence) -> Result<u64> {
+        let (request, society) = (simulation.request, host.world.society);
+        let reads_agents = self.folder.is_some()
+            || request.columns.iter().any(|column| matches!(column, Column::Over { .. }));
+        let (first_iteration, mut done, mut batch) = (host.iteration, 0, 1);
+        self.report(simulation, host, 0, &host.world.counts())?;
+        while done < request.steps && !host.has_exited && !(host.exits_early && done > 0) {
+            let bounds = [
+                batch,
+                request.steps - done,
+                LOG_STEPS - done % LOG_STEPS,
+                if reads_agents { request.every - done % request.every } else { u64::MAX },
+                if society.step.is_empty() && !host.exits_early { u64::MAX } else { 1 },
+            ];
+            let (size, started) = (bounds.into_iter().min().unwrap_or(1), Instant::now());
+            // SAFETY: the launches were made for this world's memory, which outlives them.
+            (0..size).try_for_each(|_| unsafe { step.start() })?;
+            host.world.pull()?;
+            if let Some(fault) = faults::raised(society, host.world.control.header) {
+                return Err(fault.into());
+            }
+            batch = (BATCH.div_duration_f64(started.elapsed()) * size as f64)
+                .clamp(1.0, 8.0 * batch.min(LOG_STEPS) as f64) as u64;
+            host.iteration = first_iteration + done + size;
+            let logged =
+                if size > 1 { host.world.logged(done..done + size)? } else { self.after_step(host)? };
+            for counts in logged.chunks(host.world.lists.len()) {
+                done += 1;
+                if done.is_multiple_of(request.every) {
+                    self.report(simulation, host, done, counts)?;
+                }
+            }
+            (self.progress)(done)?;
+        }
+        Ok(done)
+    }
+
+    /// Runs the step functions, and gives the counts that they leave.
+    fn after_step(&mut self, host: &mut Host) -> Result<Vec<u64>> {
+        let functions = &host.world.society.step;
+        if !functions.is_empty() {
+            host.run(Phase::Step, functions)?;
+            host.world.fill_grids()?;
+            host.world.push()?;
+        }
+        Ok(host.world.counts())
+    }
+
+    fn report(&mut self, simulation: &Simulation, host: &Host, step: u64, counts: &[u64]) -> Result<()> {
+        let values = simulation.request.columns.iter().map(|column| column.value(&host.world, counts));
+        let values = values.collect::<Result<Vec<_>>>()?;
+        timed(&mut self.seconds.write, || (self.report)(step, &values))?;
+        self.snapshot(simulation, host, step)
+    }
+
+    fn snapshot(&mut self, simulation: &Simulation, host: &Host, step: u64) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        let (request, world) = (simulation.request, &host.world);
+        let destination = snapshots::Destination {
+            folder,
+            format: request.format,
+            step,
+            keep: request.state_file.as_deref(),
+        };
+        timed(&mut self.seconds.write, || destination.write(world.society, &world.state(host.iteration)?))
+    }
+}
+
+/// Loads the state and runs the init functions. After a snapshot, what those did to it is undone.
+fn begin(host: &mut Host, state: &State) -> Result<Vec<Diagnostic>> {
+    let society = host.world.society;
+    load(host, state)?;
+    host.bounds = bounds(society, state);
+    for (agent, kind) in society.agents.iter().enumerate() {
+        let (Some(id), row) = (kind.id(), Row::of(&kind.variables)) else { continue };
+        let ids = state
+            .rows(society, agent)
+            .map(|(_, bytes)| kind.variables[id].kind.scalar.get(&bytes[row.offsets[id]..]).whole());
+        host.world.control.kinds[agent].next_id =
+            ids.max().map_or(0, |largest| (largest + 1).clamp(0, u64::MAX.into()) as u64);
+    }
+    host.run(if state.progress.is_some() { Phase::Restore } else { Phase::Init }, &society.init)?;
+    if let Some(progress) = &state.progress {
+        load(host, state)?;
+        host.world.restore(progress)?;
+        host.iteration = progress.iteration;
+    }
+    let filled = host.world.fill_grids()?.into_iter().map(|(list, cells)| {
+        let agent = host.world.agent(list);
+        let (name, all) = (&agent.name, agent.capacity);
+        Diagnostic::warning(format!(
+            "{cells} of the {all} cells of `{name}` were given no agent, and take the defaults"
+        ))
+    });
+    let warnings = filled.collect();
+    host.world.control.header.iteration = host.iteration.saturating_add(1);
+    host.world.push()?;
+    Ok(warnings)
+}
+
+fn load(host: &mut Host, state: &State) -> Result<()> {
+    host.world.constants.clone_from(&state.constants);
+    for (number, bytes) in state.constants.iter().enumerate() {
+        host.set_constant(number, bytes.clone(), true)?;
+    }
+    for (list, rows) in state.lists.iter().enumerate() {
+        host.world.control.lists[list].count = 0;
+        host.world.append(list, rows)?;
+    }
+    Ok(())
+}
+
+/// Of the loaded agents' `x`, `y` and `z`, and the origin.
+fn bounds(society: &Society, state: &State) -> [[f64; 3]; 2] {
+    let [mut low, mut high] = [[0.0f64; 3]; 2];
+    for (agent, kind) in
+        society.agents.iter().enumerate().filter(|_| society.host_functions().next().is_some())
+    {
+        let row = Row::of(&kind.variables);
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            let Some((variable, _)) = find_part(&kind.variables, name) else { continue };
+            for (_, bytes) in state.rows(society, agent) {
+                let position =
+                    kind.variables[variable].kind.scalar.get(&bytes[row.offsets[variable]..]).real();
+                (low[axis], high[axis]) = (low[axis].min(position), high[axis].max(position));
+            }
+        }
+    }
+    [low, high]
+}
