@@ -32,6 +32,8 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
         Model::Agents(society) => families::agents::check(society, &source)?,
         Model::Pdp(system) => families::pdp::check(system, &source, &options, console)?,
         Model::Spiking(system) => families::spiking::check(system, &source)?,
+        Model::Membranes(system) => families::membranes::check_system(system, &source)?,
+        Model::Formula(formula) => families::membranes::check_formula(formula, &source)?,
     }
     // A method that is named must be able to simulate the model.
     if arguments.shaping.method.is_some() {

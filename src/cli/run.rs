@@ -61,6 +61,9 @@ pub struct Arguments {
     /// Use this kernel layout alone, of those named at the head of the program; results do not depend on it
     #[arg(long, value_name = "L", help_heading = "Device")]
     pub layout: Option<String>,
+    /// The memory that `explore` or `stepwise` may use, in MiB [default: half, or most, of what is free]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Device")]
+    pub memory: Option<u32>,
 
     #[command(flatten)]
     pub shaping: Shaping,
@@ -73,7 +76,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub pdp: families::pdp::Arguments,
     #[command(flatten)]
-    pub spiking: families::spiking::Arguments,
+    pub membranes: families::membranes::Arguments,
 }
 
 pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
@@ -93,6 +96,7 @@ pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Re
         Interface::Agents(interface) => families::agents::run(&mut task, interface)?,
         Interface::Pdp(interface) => families::pdp::run(&mut task, interface)?,
         Interface::Spiking(interface) => families::spiking::run(&mut task, interface)?,
+        Interface::Membranes(interface) => families::membranes::run(&mut task, interface)?,
     };
 
     let Some(mut file) = summary_file else { return verdict };

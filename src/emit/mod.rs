@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod folder;
+pub mod membranes;
 mod names;
 pub mod pdp;
 mod print;
@@ -21,5 +22,7 @@ pub fn program(model: Model, source: &Source, options: &Options) -> Result<(Prog
         Model::Agents(society) => agents::program(*society, source, options),
         Model::Pdp(system) => pdp::program(&system, source, options),
         Model::Spiking(system) => spiking::program(*system, options),
+        Model::Membranes(system) => Ok((membranes::of_system(&system, options)?, Vec::new())),
+        Model::Formula(formula) => Ok((membranes::of_formula(formula, options)?, Vec::new())),
     }
 }

@@ -35,6 +35,7 @@ pub enum Interface {
     Agents(Box<super::agents::Interface>),
     Pdp(Box<super::pdp::Interface>),
     Spiking(spiking::Interface),
+    Membranes(super::membranes::Interface),
 }
 
 impl Interface {
@@ -44,6 +45,7 @@ impl Interface {
             Interface::Agents(_) => Family::Agents,
             Interface::Pdp(_) => Family::Pdp,
             Interface::Spiking(_) => Family::Spiking,
+            Interface::Membranes(_) => Family::Membranes,
         }
     }
 
@@ -53,6 +55,7 @@ impl Interface {
             Interface::Agents(_) => Method::Layers,
             Interface::Pdp(_) => Method::Dcba,
             Interface::Spiking(interface) => interface.method,
+            Interface::Membranes(interface) => interface.method(),
         }
     }
 }
@@ -135,6 +138,10 @@ pub enum Method {
     Simulate,
     /// All computations of a spiking system
     Explore,
+    /// Every step of a P system with active membranes
+    Stepwise,
+    /// A formula in all its membranes, one bit each
+    Hybrid,
 }
 
 impl std::fmt::Display for Method {
@@ -152,6 +159,7 @@ impl Method {
             Method::Layers => Family::Agents,
             Method::Dcba => Family::Pdp,
             Method::Simulate | Method::Explore => Family::Spiking,
+            Method::Stepwise | Method::Hybrid => Family::Membranes,
         }
     }
 

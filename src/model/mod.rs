@@ -5,6 +5,7 @@ pub mod calculus;
 pub mod charge;
 mod eval;
 pub mod expr;
+pub mod membranes;
 pub mod multiset;
 pub mod order;
 pub mod pdp;
@@ -18,6 +19,8 @@ pub enum Model {
     Agents(Box<agents::Society>),
     Pdp(pdp::System),
     Spiking(Box<spiking::System>),
+    Membranes(membranes::System),
+    Formula(membranes::Formula),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,7 @@ pub enum Family {
     Agents,
     Pdp,
     Spiking,
+    Membranes,
 }
 
 impl Model {
@@ -35,6 +39,7 @@ impl Model {
             Model::Agents(_) => Family::Agents,
             Model::Pdp(_) => Family::Pdp,
             Model::Spiking(_) => Family::Spiking,
+            Model::Membranes(_) | Model::Formula(_) => Family::Membranes,
         }
     }
 }
@@ -46,6 +51,7 @@ impl Family {
             Family::Agents => "agents",
             Family::Pdp => "pdp",
             Family::Spiking => "spiking",
+            Family::Membranes => "membranes",
         }
     }
 }

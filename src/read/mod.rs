@@ -1,6 +1,7 @@
 //! Text to checked models. The format is recognised from the content.
 
 pub mod cpp;
+mod dimacs;
 mod pdp;
 pub mod plingua;
 mod sbml;
@@ -20,6 +21,9 @@ pub use plingua::Settings;
 pub fn import(source: &mut Source, folders: &[std::path::PathBuf]) -> Result<()> {
     if xmml::recognises(&source.text) {
         return xmml::import(source, folders);
+pub fn import(source: &mut Source) -> Result<()> {
+    if dimacs::recognises(&source.text) {
+        return Ok(());
     }
     if plingua::recognises(source.text.trim_start()) {
         return plingua::import(source);
@@ -38,6 +42,9 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
         return Err(Diagnostic::error(format!("{name} is a web page, not a model"))
             .help("save the file that the page's download link points to")
             .into());
+    }
+    if dimacs::recognises(text) {
+        return dimacs::read(source).map(|(formula, warnings)| (Model::Formula(formula), warnings));
     }
     if plingua::recognises(text) {
         return plingua::read(source, settings);

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod ensemble;
 pub mod grid;
+pub mod membranes;
 pub mod pdp;
 mod random;
 pub mod spiking;

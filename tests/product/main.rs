@@ -13,6 +13,7 @@ mod folders;
 mod headers;
 mod jumps;
 mod master_equation;
+mod membranes;
 mod parquet;
 mod pdp;
 mod quick;

@@ -1,6 +1,6 @@
 // A whole step of DCBA in one environment, and what comes before and after it.
 #pragma once
-#include "dcba/binomial.cuh"
+#include "common/binomial.cuh"
 #include "dcba/select.cuh"
 #if defined(CF_PHASES) && !defined(__CUDACC__)
 #include "common/clock.cuh"

@@ -1,6 +1,7 @@
 //! What the commands do for each family of models.
 
 pub mod agents;
+pub mod membranes;
 pub mod pdp;
 pub mod reactions;
 pub mod spiking;
@@ -24,6 +25,7 @@ fn options(family: Family) -> &'static [&'static str] {
         Family::Agents => agents::OPTIONS,
         Family::Pdp => pdp::OPTIONS,
         Family::Spiking => spiking::OPTIONS,
+        Family::Membranes => membranes::OPTIONS,
     }
 }
 
@@ -34,6 +36,7 @@ pub fn examples() -> impl Iterator<Item = &'static Example> {
         agents::EXAMPLES,
         pdp::EXAMPLES,
         spiking::EXAMPLES,
+        membranes::EXAMPLES,
     ]
     .into_iter()
     .flatten()

@@ -21,15 +21,6 @@ pub const OPTIONS: &[&str] =
 const STEPS_OF_ONE: u32 = 100_000;
 const STEPS_OF_MANY: u32 = 10_000;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Spiking systems")]
-#[group(id = "spiking")]
-pub struct Arguments {
-    /// The memory that `explore` may use, in MiB [default: half of what is free]
-    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
-    memory: Option<u32>,
-}
-
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let (others, owner): (&[_], _) = match interface.method {
         Method::Explore => (&["runs", "each", "every", "trace", "layout"], Method::Simulate),

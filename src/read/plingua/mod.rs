@@ -8,6 +8,7 @@ pub(super) mod formulas;
 mod includes;
 mod inputs;
 pub(super) mod lexer;
+mod membranes;
 mod names;
 pub mod parameters;
 mod parser;
@@ -81,6 +82,7 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
             Ok(probabilistic::read(&file).map(|(system, warnings)| (Model::Pdp(system), warnings))?)
         }
         "spiking_psystems" => spiking::read(&file),
+        "membrane_division" => membranes::read(&file),
         _ => Err(unsupported.into()),
     }
 }

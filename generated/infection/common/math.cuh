@@ -1,0 +1,76 @@
+// The functions that formulas call.
+#pragma once
+#include "common/target.cuh"
+
+#ifdef __CUDACC__
+#define CF_LIBM(name) ::name
+#else
+#define CF_LIBM(name) __builtin_##name
+#endif
+
+namespace cf {
+
+CF_INLINE double infinity() { return from_bits(u64(0x7ff) << 52); }
+CF_INLINE double not_a_number() { return from_bits(u64(0xfff) << 51); }
+
+// The next larger and smaller numbers, for times, which are never negative.
+CF_INLINE double just_after(double time) { return from_bits(bits_of(time) + 1); }
+CF_INLINE double just_before(double time) { return from_bits(bits_of(time) - 1); }
+
+// A program with thousands of calls compiles far sooner if they are not expanded in place.
+#ifdef CF_LARGE
+#define CF_MATH static CF_COLD
+#else
+#define CF_MATH CF_INLINE
+#endif
+
+#define CF_FUNCTION(name, in_libm) \
+    CF_MATH double name(double x) { return CF_LIBM(in_libm)(x); }
+CF_FUNCTION(abs, fabs)
+CF_FUNCTION(floor, floor)
+CF_FUNCTION(ceil, ceil)
+CF_FUNCTION(trunc, trunc)
+CF_FUNCTION(sqrt, sqrt)
+CF_FUNCTION(exp, exp)
+CF_FUNCTION(ln, log)
+CF_FUNCTION(log10, log10)
+CF_FUNCTION(sin, sin)
+CF_FUNCTION(cos, cos)
+CF_FUNCTION(tan, tan)
+CF_FUNCTION(asin, asin)
+CF_FUNCTION(acos, acos)
+CF_FUNCTION(atan, atan)
+CF_FUNCTION(sinh, sinh)
+CF_FUNCTION(cosh, cosh)
+CF_FUNCTION(tanh, tanh)
+CF_FUNCTION(asinh, asinh)
+CF_FUNCTION(acosh, acosh)
+CF_FUNCTION(atanh, atanh)
+#undef CF_FUNCTION
+
+CF_INLINE double min(double a, double b) { return CF_LIBM(fmin)(a, b); }
+CF_INLINE double max(double a, double b) { return CF_LIBM(fmax)(a, b); }
+CF_INLINE double rem(double a, double b) { return CF_LIBM(fmod)(a, b); }
+
+CF_MATH double any_power(double x, double n) { return CF_LIBM(pow)(x, n); }
+
+// Small whole powers are products, which are faster and the same on every device.
+CF_INLINE double power(double x, double n) {
+    return n == 1 ? x : n == 2 ? x * x : n == 3 ? x * x * x : n == 4 ? (x * x) * (x * x) : any_power(x, n);
+}
+
+CF_INLINE double factorial(double x) {
+    if (x != floor(x) || x < 0 || x > 170) return CF_LIBM(tgamma)(x + 1);
+    double product = 1;
+    for (u32 factor = 2; factor <= u32(x); ++factor) product *= factor;
+    return product;
+}
+
+// `?:` and the conversion of a truth value, as functions so that ranges can overload them.
+CF_INLINE double pick(bool condition, double then, double otherwise) { return condition ? then : otherwise; }
+CF_INLINE double number(bool truth) { return truth; }
+
+// The nearest whole number, and never minus zero.
+CF_INLINE double whole(double x) { return CF_LIBM(round)(x) + 0.0; }
+
+}  // namespace cf

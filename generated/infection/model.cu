@@ -1,0 +1,124 @@
+// A P system with active membranes. Written by Cytoforge.
+// After an edit, `cytoforge run` on this folder compiles and runs it as it stands.
+//
+// Method: stepwise. The initial configuration is in program.json.
+#include "stepwise/rules.cuh"
+
+#define CF_RANDOM_EVOLUTION 1  // 1 if an object has a choice of evolution rules
+
+namespace cf::model {
+constexpr u32 TILE = 64;  // membranes that share a list of objects: objects evolve at random, so membranes have little in common
+constexpr bool SEND_INS = true, DISSOLUTION = true, DIVISION = true;
+
+// Action, kind consumed, offer, charges afterwards, and the bounds of the products.
+CF_TABLE Rule RULES[] = {
+    {EVOLVE, 3, NONE, {0, 0}, {0, 1, 1}},        // 0: [latent{3} --> latent{2}]'tissue
+    {EVOLVE, 7, NONE, {0, 0}, {1, 2, 2}},        // 1: [latent{1} --> latent{0}]'tissue
+    {EVOLVE, 8, NONE, {0, 0}, {2, 3, 3}},        // 2: [latent{0} --> virion]'tissue
+    {EVOLVE, 9, NONE, {0, 0}, {3, 4, 4}},        // 3: [latent{2} --> latent{1}]'tissue
+    {SEND_OUT, 15, NONE, {0, 0}, {4, 5, 5}},     // 4: [signal]'tissue --> signal []'tissue
+    {DIVIDE, 16, NONE, {0, 0}, {5, 6, 7}},       // 5: [young{3}]'cell --> [young{2}]'cell [young{2}]'cell
+    {DIVIDE, 17, NONE, {0, 0}, {7, 8, 9}},       // 6: [young{1}]'cell --> [young{0}]'cell [young{0}]'cell
+    {EVOLVE, 18, NONE, {0, 0}, {9, 10, 10}},     // 7: [young{0} --> protein*3]'cell
+    {DIVIDE, 19, NONE, {0, 0}, {10, 11, 12}},    // 8: [young{2}]'cell --> [young{1}]'cell [young{1}]'cell
+    {EVOLVE, 21, NONE, {1, 0}, {12, 13, 13}},    // 9: +[genome --> cleared]'cell
+    {EVOLVE, 21, NONE, {1, 0}, {13, 14, 14}},    // 10: +[genome --> copied]'cell
+    {SEND_OUT, 22, NONE, {2, 0}, {14, 15, 15}},  // 11: +[cleared]'cell --> signal -[]'cell
+    {DISSOLVE, 23, NONE, {1, 0}, {15, 16, 16}},  // 12: +[copied]'cell --> virion*2
+    {SEND_IN, 0, 0, {1, 0}, {16, 17, 17}},       // 13: virion []'cell --> +[genome]'cell
+    {},
+};
+
+// Copies, and kind or object.
+CF_TABLE Product PRODUCTS[] = {
+    {1u, 9},                                     // 0: latent{2} in tissue
+    {1u, 8},                                     // 1: latent{0} in tissue
+    {1u, 10},                                    // 2: virion in tissue
+    {1u, 7},                                     // 3: latent{1} in tissue
+    {1u, 13},                                    // 4: signal outside
+    {1u, 19},                                    // 5: young{2} in cell
+    {1u, 19},                                    // 6: young{2} in cell
+    {1u, 18},                                    // 7: young{0} in cell
+    {1u, 18},                                    // 8: young{0} in cell
+    {3u, 20},                                    // 9: protein in cell
+    {1u, 17},                                    // 10: young{1} in cell
+    {1u, 17},                                    // 11: young{1} in cell
+    {1u, 22},                                    // 12: cleared in cell
+    {1u, 23},                                    // 13: copied in cell
+    {1u, 13},                                    // 14: signal outside
+    {2u, 8},                                     // 15: virion outside
+    {1u, 21},                                    // 16: genome in cell
+    {},
+};
+
+// What each kind evolves into under each charge, and its traits.
+CF_TABLE Kind KINDS[] = {
+    {{0, 0, 0}, 0},                              // 0: nothing
+    {{1, 1, 1}, 0},                              // 1: signal in environment
+    {{2, 2, 2}, 0},                              // 2: young{3} in tissue
+    {{9, 3, 3}, 1},                              // 3: latent{3} in tissue
+    {{4, 4, 4}, 0},                              // 4: young{1} in tissue
+    {{5, 5, 5}, 0},                              // 5: young{0} in tissue
+    {{6, 6, 6}, 0},                              // 6: young{2} in tissue
+    {{8, 7, 7}, 1},                              // 7: latent{1} in tissue
+    {{10, 8, 8}, 1},                             // 8: latent{0} in tissue
+    {{7, 9, 9}, 1},                              // 9: latent{2} in tissue
+    {{10, 10, 10}, 64},                          // 10: virion in tissue
+    {{11, 11, 11}, 0},                           // 11: protein in tissue
+    {{12, 12, 12}, 0},                           // 12: genome in tissue
+    {{13, 13, 13}, 0},                           // 13: cleared in tissue
+    {{14, 14, 14}, 0},                           // 14: copied in tissue
+    {{15, 15, 15}, 8},                           // 15: signal in tissue
+    {{16, 16, 16}, 8},                           // 16: young{3} in cell
+    {{17, 17, 17}, 8},                           // 17: young{1} in cell
+    {{SEVERAL, 18, 18}, 1},                      // 18: young{0} in cell
+    {{19, 19, 19}, 8},                           // 19: young{2} in cell
+    {{20, 20, 20}, 0},                           // 20: protein in cell
+    {{21, SEVERAL, 21}, 2},                      // 21: genome in cell
+    {{22, 22, 22}, 16},                          // 22: cleared in cell
+    {{23, 23, 23}, 16},                          // 23: copied in cell
+};
+
+// Each kind's object and offer, and the bounds of its rules.
+CF_TABLE KindRules KIND_RULES[] = {
+    {0, 0, {0, 0, 0, 0, 0, 0, 0}},               // 0: nothing
+    {13, NONE, {0, 0, 0, 0, 0, 0, 0}},           // 1: signal in environment
+    {0, NONE, {0, 0, 0, 0, 0, 0, 0}},            // 2: young{3} in tissue
+    {1, NONE, {0, 1, 1, 1, 1, 1, 1}},            // 3: latent{3} in tissue
+    {2, NONE, {1, 1, 1, 1, 1, 1, 1}},            // 4: young{1} in tissue
+    {3, NONE, {1, 1, 1, 1, 1, 1, 1}},            // 5: young{0} in tissue
+    {4, NONE, {1, 1, 1, 1, 1, 1, 1}},            // 6: young{2} in tissue
+    {5, NONE, {1, 2, 2, 2, 2, 2, 2}},            // 7: latent{1} in tissue
+    {6, NONE, {2, 3, 3, 3, 3, 3, 3}},            // 8: latent{0} in tissue
+    {7, NONE, {3, 4, 4, 4, 4, 4, 4}},            // 9: latent{2} in tissue
+    {8, 0, {4, 4, 4, 4, 4, 4, 4}},               // 10: virion in tissue
+    {9, NONE, {4, 4, 4, 4, 4, 4, 4}},            // 11: protein in tissue
+    {10, NONE, {4, 4, 4, 4, 4, 4, 4}},           // 12: genome in tissue
+    {11, NONE, {4, 4, 4, 4, 4, 4, 4}},           // 13: cleared in tissue
+    {12, NONE, {4, 4, 4, 4, 4, 4, 4}},           // 14: copied in tissue
+    {13, NONE, {4, 4, 5, 5, 5, 5, 5}},           // 15: signal in tissue
+    {0, NONE, {5, 5, 6, 6, 6, 6, 6}},            // 16: young{3} in cell
+    {2, NONE, {6, 6, 7, 7, 7, 7, 7}},            // 17: young{1} in cell
+    {3, NONE, {7, 8, 8, 8, 8, 8, 8}},            // 18: young{0} in cell
+    {4, NONE, {8, 8, 9, 9, 9, 9, 9}},            // 19: young{2} in cell
+    {9, NONE, {9, 9, 9, 9, 9, 9, 9}},            // 20: protein in cell
+    {10, NONE, {9, 9, 9, 11, 11, 11, 11}},       // 21: genome in cell
+    {11, NONE, {11, 11, 11, 11, 12, 12, 12}},    // 22: cleared in cell
+    {12, NONE, {12, 12, 12, 12, 13, 13, 13}},    // 23: copied in cell
+};
+
+// The bounds of each label's kinds, and of its send-in rules.
+CF_TABLE Label LABELS[] = {
+    {{1, 2}, {13, 13, 13, 13}},                  // 0: environment
+    {{2, 16}, {13, 13, 13, 13}},                 // 1: tissue
+    {{16, 24}, {13, 14, 14, 14}},                // 2: cell
+};
+}  // namespace cf::model
+
+#include "stepwise/state.cuh"
+
+namespace cf {
+CF_INLINE Tables tables(const Job&) { return {model::KINDS, model::KIND_RULES, model::RULES, model::PRODUCTS, model::LABELS}; }
+}  // namespace cf
+
+#include "stepwise/kernels.cuh"

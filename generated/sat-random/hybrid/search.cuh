@@ -1,0 +1,153 @@
+// Visits all the membranes, a word at a time. A clause is checked as soon as its last variable has
+// a value, and a word in which no membrane is left is not divided further. Mirrored in
+// simulate/membranes/hybrid.rs.
+#pragma once
+#include "hybrid/word.cuh"
+
+namespace cf {
+
+// The last levels are nested loops. The outer ones are counted through, in chunks that workers claim.
+constexpr u32 INNER = least(LEVELS, 10u), OUTER = LEVELS - INNER;
+constexpr u32 CHUNK_BITS = OUTER - least(OUTER, 18u);
+constexpr u64 CHUNKS = u64(PIECES) << (OUTER - CHUNK_BITS);
+constexpr u32 THREADS = 128, RESIDENT = 4;
+
+struct Tally {
+    u64 solutions;
+    u64 best;     // the complement of the first solution's number, or 0
+    u64 claimed;  // chunks
+    u64 chunks;
+    u64 unfinished;  // how often a worker has stopped short
+};
+
+// What is left of a worker's chunk.
+struct Cursor {
+    u64 next, end, piece;
+};
+
+struct Job {
+    Tally* tally;
+    Cursor* cursors;
+    const u64* clauses;
+    u64 words;  // that a worker may check in one launch
+    u64 first_only;
+};
+
+// Unrolled, the nested loops would double the code at each level.
+CF_INLINE u32 opaque(u32 value) {
+#ifndef __CUDACC_RTC__
+    asm("" : "+r"(value));
+#endif
+    return value;
+}
+
+struct Search {
+    Values values;
+    u64 solutions, best;
+    u32 words, piece;
+
+    // Gives the membranes of a piece that level 0 leaves.
+    CF_INLINE Word begin(const Word (&patterns)[PIECES][WORD_VARIABLES]) {
+        unroll<0, WORD_VARIABLES>([&](auto variable) CF_LAMBDA {
+            values.word[decltype(variable)::value] = patterns[PIECES > 1 ? piece : 0][decltype(variable)::value];
+        });
+        return model::check(Index<0>{}, values, ~Word{});
+    }
+
+    // Gives the variable of LEVEL a value, and drops the membranes that then fail.
+    template <u32 LEVEL> CF_INLINE Word step(u32 value, const Word& alive) {
+        constexpr u64 bit = u64(1) << (LEVELS - LEVEL);
+        values.shared[LEVEL - 1] = 0u - value;
+        values.path = value ? values.path | bit : values.path & ~bit;
+        return model::check(Index<LEVEL>{}, values, alive);
+    }
+
+    template <u32 LEVEL> CF_INLINE void divide(const Word& alive) {
+        if constexpr (LEVEL > LEVELS) {
+            const u32 found = membranes_in(alive);
+            solutions += found;
+            if (values.path <= ~best >> WORD_VARIABLES && found != 0) {
+                best = greatest(best, ~(values.path << WORD_VARIABLES | first_in(alive, piece)));
+            }
+        } else {
+            words += 2;
+#pragma unroll 1
+            for (u32 value = 0; value < 2; value = opaque(value + 1)) {
+                const Word left = step<LEVEL>(value, alive);
+                if (LEVEL == LEVELS || any(left)) divide<LEVEL + 1>(left);
+            }
+        }
+    }
+
+    // Follows `outer` through the levels FIRST to LAST. Gives the one that leaves no membrane, or 0.
+    template <u32 FIRST, u32 LAST> CF_INLINE u32 follow(u64 outer, Word& alive) {
+        if constexpr (FIRST == LAST) {
+            alive = step<FIRST>(outer >> (OUTER - FIRST) & 1, alive);
+            return any(alive) ? 0 : FIRST;
+        } else if constexpr (FIRST < LAST) {
+            const u32 failed = follow<FIRST, (FIRST + LAST) / 2>(outer, alive);
+            return failed ? failed : follow<(FIRST + LAST) / 2 + 1, LAST>(outer, alive);
+        } else {
+            return 0;
+        }
+    }
+
+    // Searches below `outer`, and gives the next that may hold a solution.
+    CF_INLINE u64 visit(u64 outer, Word alive) {
+        const u32 failed = follow<1, OUTER>(outer, alive);
+        words += failed ? failed : OUTER;
+        if (failed) return ((outer >> (OUTER - failed)) + 1) << (OUTER - failed);
+        divide<OUTER + 1>(alive);
+        return outer + 1;
+    }
+};
+
+CF_KERNEL(search, Job, THREADS, RESIDENT) {
+#ifdef __CUDACC__
+    Cursor& saved = job.cursors[(blockIdx.x * blockDim.x + threadIdx.x) / TEAM];
+#else
+    Cursor& saved = job.cursors[block];
+#endif
+    Tally& tally = *job.tally;
+    const bool leads = member() == 0;
+    Cursor cursor = {from_leader(saved.next), from_leader(saved.end), from_leader(saved.piece)};
+    Search search = {};
+    search.values.clauses = job.clauses;
+    Word patterns[PIECES][WORD_VARIABLES];
+    for (u32 piece = 0; piece < PIECES; ++piece) {
+        unroll<0, WORD_VARIABLES>([&](auto variable) CF_LAMBDA {
+            patterns[piece][decltype(variable)::value] = word_variable(decltype(variable)::value, piece);
+        });
+    }
+    // Membranes before the best solution are still searched, so that the first is always the same.
+    const auto is_too_late = [&]() CF_LAMBDA {
+        if (!job.first_only) return false;
+        if (search.best > atomic_load(&tally.best)) atomic_max(&tally.best, search.best);
+        return ~from_leader(atomic_load(&tally.best)) >> (WORD_VARIABLES + INNER) < cursor.next;
+    };
+
+    bool finished = false;
+    while (search.words < job.words) {
+        if (cursor.next >= cursor.end) {
+            const u64 chunk = from_leader(leads ? atomic_add(&tally.claimed, 1) : 0), range = chunk / PIECES;
+            cursor = {range << CHUNK_BITS, (range + 1) << CHUNK_BITS, chunk % PIECES};
+            finished = chunk >= CHUNKS || is_too_late();
+            if (finished) break;
+        }
+        search.piece = u32(cursor.piece);
+        const Word all = search.begin(patterns);
+        do {
+            cursor.next = is_too_late() ? cursor.end : search.visit(cursor.next, all);
+        } while (++search.words < job.words && cursor.next < cursor.end);
+    }
+    if (search.solutions != 0) {
+        atomic_add(&tally.solutions, search.solutions);
+        atomic_max(&tally.best, search.best);
+    }
+    if (!leads) return;
+    saved = finished ? Cursor{} : cursor;
+    if (!finished) atomic_add(&tally.unfinished, 1);
+    if (&saved == job.cursors) tally.chunks = CHUNKS;
+}
+
+}  // namespace cf

@@ -1,0 +1,79 @@
+// Exact binomial draws for any 64-bit number of trials, at a cost that does not grow with it.
+#pragma once
+#include "common/math.cuh"
+#include "common/random.cuh"
+
+namespace cf {
+
+// No draw is refused this often but with a chance below 1e-100.
+constexpr u32 MOST_ATTEMPTS = 256;
+
+// What Stirling's formula leaves out of ln k!, where x is k + 1.
+CF_INLINE double stirling_rest(double x) {
+    if (x < 16) return ln(factorial(x - 1)) - (x - 0.5) * ln(x) + x - 0.9189385332046728;
+    const double r = 1 / x, r2 = r * r;
+    return r * (1.0 / 12 - r2 * (1.0 / 360 - r2 * (1.0 / 1260 - r2 * (1.0 / 1680 - r2 / 1188))));
+}
+
+// Whether `height` is at most the probability of mode + offset over that of the mode. Below is
+// mode + 1, above is trials - mode + 1. No term is much larger than the offset, so nothing cancels.
+static CF_COLD bool is_under_binomial(double height, double offset, double below, double above, double odds) {
+    return ln(height) <= offset * ln(odds * above / below) -
+                             (below + offset - 0.5) * CF_LIBM(log1p)(offset / below) -
+                             (above - offset - 0.5) * CF_LIBM(log1p)(-offset / above) + stirling_rest(below) -
+                             stirling_rest(below + offset) + stirling_rest(above) - stirling_rest(above - offset);
+}
+
+// The same in floats: 1, -1, or 0 if their rounding leaves it open. In a warp some lane nearly
+// always gets this far, and hardly any further.
+CF_INLINE int squeeze(float height, float offset, float below, float above, float odds) {
+    const float successes = below + offset, failures = above - offset;
+    if (successes < 8 || failures < 8) return 0;
+    const float rests = offset / 12 * (1 / (below * successes) - 1 / (above * failures));
+    const float bound = offset * CF_LIBM(logf)(odds * above / below) -
+                        (successes - 0.5f) * CF_LIBM(log1pf)(offset / below) -
+                        (failures - 0.5f) * CF_LIBM(log1pf)(-offset / above) + rests;
+    const float excess = bound - CF_LIBM(logf)(height);
+    const float margin = 1e-4f + 4e-6f * (CF_LIBM(fabsf)(offset) + CF_LIBM(fabsf)(bound));
+    return int(excess > margin) - int(excess < -margin);
+}
+
+// `p` is at most 1/2, and `next()` gives fresh RandomBits.
+template <class Source> CF_INLINE u64 binomial(u64 trials, double p, Source& next) {
+    const double n = double(trials), mean = n * p, odds = p / (1 - p);
+    if (mean < 30) {
+        // Inversion. Both sides are scaled by count!, which saves a division for each term.
+        const double none = exp(n * CF_LIBM(log1p)(-p)), most = min(n, 120);
+        for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
+            double rest = uniform<double>(next().first), mass = none, count = 0;
+            while (rest > mass && count < most) {
+                rest -= mass;
+                mass *= (n - count) * odds;
+                rest *= ++count;
+            }
+            if (rest <= mass) return u32(count);
+        }
+        return u32(mean);
+    }
+    // Transformed rejection with squeeze (Hormann, 1993).
+    const double spread = sqrt(mean * (1 - p)), b = 1.15 + 2.53 * spread, over_b = 1 / b;
+    const double a = 0.0248 * b + 0.01 * p - 0.0873, mode = floor(mean + p);
+    double offset = 0;
+    for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
+        const RandomBits bits = next();
+        const double u = uniform<double>(bits.first) - 0.5, v = uniform<double>(bits.second);
+        const double edge = 0.5 - abs(u), steep = 1 / edge;
+        offset = floor((2 * a * steep + b) * u + (mean - mode) + 0.5);
+        if (edge >= 0.07 && v <= 0.92 - 4.2 * over_b) break;
+        if (offset >= -mode && offset <= n - mode) {
+            const double height = v * (2.83 + 5.1 * over_b) * spread / (a * steep * steep + b);
+            const double below = mode + 1, above = n - mode + 1;
+            const int verdict = squeeze(float(height), float(offset), float(below), float(above), float(odds));
+            if (verdict > 0 || (verdict == 0 && is_under_binomial(height, offset, below, above, odds))) break;
+        }
+        offset = 0;
+    }
+    return u64(mode) + u64((long long)offset);
+}
+
+}  // namespace cf

@@ -1,0 +1,176 @@
+//! The commands for P systems with active membranes, and for formulas.
+
+mod formulas;
+
+use serde_json::{Value, json};
+
+use crate::cli::check::describe;
+use crate::cli::console::say;
+use crate::cli::example::{Example, fixed};
+use crate::cli::options::positive;
+use crate::cli::task::{Report, Task};
+use crate::device::{Build, Device, Module};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use crate::emit::membranes::{self, Interface, Outline};
+use crate::emit::program::{MAIN_FILE, Method};
+use crate::model::membranes::{Action, System};
+use crate::results::objects::Pattern;
+use crate::results::summary::timed;
+use crate::simulate::membranes::engine::{Engine, Setup};
+use crate::simulate::membranes::report::Request;
+pub use formulas::check_formula;
+
+pub const OPTIONS: &[&str] =
+    &["every", "select", "each", "set", "dialect", "parameters", "trace", "memory", "first", "hours"];
+
+pub const EXAMPLES: &[Example] = &[
+    fixed!(
+        "infection",
+        ["infection.pli"],
+        "a virus among dividing cells, with every kind of rule of active membranes",
+        "--seed 1 --trace"
+    ),
+    Example {
+        name: "sat-random",
+        about: "a random formula in DIMACS CNF",
+        options: "",
+        settings: &[("variables", "20"), ("clauses", "85"), ("literals", "auto"), ("seed", "1")],
+        make: formulas::random_formula,
+    },
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Formulas")]
+#[group(id = "membranes")]
+pub struct Arguments {
+    /// Have `hybrid` stop at the first solution, and not count them
+    #[arg(long)]
+    first: bool,
+    /// Have `hybrid` refuse a search that it expects to take longer [default: 1]
+    #[arg(long, value_name = "H", value_parser = positive, allow_negative_numbers = true)]
+    hours: Option<f64>,
+}
+
+pub fn check_system(system: &System, source: &Source) -> Result<()> {
+    let forms = [
+        (Action::Evolve, "evolution rule"),
+        (Action::SendIn, "send-in rule"),
+        (Action::SendOut, "send-out rule"),
+        (Action::Dissolve, "dissolution rule"),
+        (Action::Divide, "division rule"),
+    ];
+    let rules =
+        forms.map(|(action, noun)| (system.rules.iter().filter(|rule| rule.action == action).count(), noun));
+    let counts =
+        [(system.membranes.len(), "membrane"), (system.objects.len(), "object")].into_iter().chain(rules);
+    let contents = counts.filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun));
+    describe(source, &system.format, "membranes", "", contents.collect())
+}
+
+pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
+    refuse_idle_options(task, interface)?;
+    let result = match interface {
+        Interface::System(outline) => simulate(task, outline)?,
+        Interface::Hybrid(search) => formulas::search_all(task, search)?,
+        Interface::Deciding(outline, search) => formulas::decide(task, outline, search)?,
+    };
+    Ok(Report { layouts: Vec::new(), result, verdict: Ok(()) })
+}
+
+/// Those of the family that would have no effect on this program.
+fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<()> {
+    let (common, own) = (task.arguments, &task.arguments.membranes);
+    let is_hybrid = interface.method() == Method::Hybrid;
+    let is_formula = !matches!(interface, Interface::System(_));
+    let (stepwise, hybrid) = ("is for `--method stepwise`", "is for `--method hybrid`");
+    let table =
+        "is for a table, which a formula does not give; `generate --method stepwise` writes its P system";
+    let is_parquet =
+        common.output.as_ref().and_then(|path| path.extension()).is_some_and(|kind| kind == "parquet");
+    let idle = [
+        ("--layout", common.layout.is_some(), "has nothing to choose: the layout follows from the rules"),
+        ("--first", own.first && !is_hybrid, hybrid),
+        ("--hours", own.hours.is_some() && !is_hybrid, hybrid),
+        ("--steps", common.steps.is_some() && is_hybrid, stepwise),
+        ("--memory", common.memory.is_some() && is_hybrid, stepwise),
+        ("--trace", common.trace && is_hybrid, stepwise),
+        ("--select", !common.select.is_empty() && is_formula, table),
+        ("--each", common.each && is_formula, table),
+        ("--every", common.every > 1 && is_formula, table),
+        ("--runs", common.runs > 1 && is_formula, table),
+        ("Parquet", is_parquet && is_formula, table),
+        ("--trace", common.trace && common.runs > 1, "follows one run, so leave out --runs"),
+    ];
+    if let Some((option, _, why)) = idle.into_iter().find(|idle| idle.1) {
+        return Err(Failure::usage(format!("{option} {why}")));
+    }
+    match common.shaping.set.first().filter(|_| common.model.is_dir()) {
+        Some((name, _)) => Err(Diagnostic::error(format!("--set: `{name}` is not an input of this program"))
+            .help("parameters shape a P system, so run the model file")
+            .into()),
+        None => Ok(()),
+    }
+}
+
+fn load<'a>(task: &mut Task, device: &'a dyn Device, method: Method) -> Result<Box<dyn Module + 'a>> {
+    let files = membranes::sources(task.program, method);
+    let build = Build::new(&files, MAIN_FILE, Vec::new());
+    timed(&mut task.seconds.compile, || device.load(&device.compile_all(&[build])?[0]))
+}
+
+fn engine<'a>(
+    task: &mut Task,
+    device: &'a dyn Device,
+    module: &'a dyn Module,
+    outline: &'a Outline,
+) -> Result<Engine<'a>> {
+    let memory = task.arguments.memory.map(|mebibytes| u64::from(mebibytes) << 20);
+    let (data, seed, traces) = (&task.program.data, task.seed, task.arguments.trace);
+    timed(&mut task.seconds.read, || {
+        Engine::new(Setup { device, module, outline, data, seed, memory, traces })
+    })
+}
+
+fn request<'a>(task: &Task, patterns: &'a [Pattern], expected_steps: Option<u64>) -> Request<'a> {
+    let crate::cli::run::Arguments { steps, every, runs, each, trace, .. } = *task.arguments;
+    Request { steps, every, runs, each, patterns, trace: trace.then_some(say), expected_steps }
+}
+
+fn simulate(task: &mut Task, outline: &Outline) -> Result<Value> {
+    let patterns = task.selection().unwrap_or_default();
+    let patterns = patterns.iter().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
+    patterns.iter().try_for_each(|pattern| pattern.check(&outline.objects, &outline.regions, &[]))?;
+    let request = request(task, &patterns, None);
+    // Nothing tells how far a system will grow, but one with few rules seldom goes far.
+    let is_large = outline.sites.len() > 10_000 || (outline.divides && outline.rules.len() > 2000);
+    let device = task.open_device(None, is_large)?;
+    let module = load(task, &*device, Method::Stepwise)?;
+    let mut engine = engine(task, &*device, &*module, outline)?;
+    let ending =
+        task.write_table(|table, progress, seconds| request.run(&mut engine, table, progress, seconds))?;
+    if request.runs == 1 {
+        return outcome(task, &mut engine);
+    }
+    let (halted, steps) = (ending.halted, ending.steps);
+    say(&format!(
+        "{halted} of {} runs halted; the longest made {} in {:.3} s",
+        request.runs,
+        count(steps as usize, "step"),
+        task.seconds.simulate
+    ));
+    Ok(json!({"halted": halted == request.runs, "halted_runs": halted, "steps": steps}))
+}
+
+/// Says how a run has ended, and gives the same for the summary.
+fn outcome(task: &Task, engine: &mut Engine) -> Result<Value> {
+    let (outline, halted, steps, membranes) =
+        (engine.outline, engine.has_halted(), engine.step(), engine.membranes()?);
+    engine.count_only(|kind| outline.kinds[kind].0 == 0)?;
+    let outside =
+        engine.census()?.into_iter().map(|(kind, copies)| (outline.names(kind).1.to_owned(), json!(copies)));
+    let (ending, with) = (if halted { "halted" } else { "stopped" }, count(membranes as usize, "membrane"));
+    say(&format!("{ending} at step {steps} with {with}, in {:.3} s", task.seconds.simulate));
+    Ok(
+        json!({"halted": halted, "steps": steps, "membranes": membranes, "environment": Value::from_iter(outside)}),
+    )
+}

@@ -1,0 +1,126 @@
+//! Programs for P systems with active membranes, and for formulas.
+
+mod hybrid;
+mod kinds;
+mod plan;
+mod stepwise;
+mod tables;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::program::{self, MAIN_FILE, Method, Options, Program};
+use super::templates;
+use crate::diagnostic::{Diagnostic, Failure, Result, Source};
+use crate::model::Model;
+use crate::model::membranes::{Formula, Literal, System};
+use crate::read;
+pub use hybrid::{CLAUSES_FILE, INSTEAD, Search, check_size, duration};
+pub use plan::WORD_VARIABLES;
+pub use stepwise::{Outline, TABLE_FILES};
+
+/// The search, where the main file is the P system's.
+const SEARCH_FILE: &str = "assignment.cu";
+const SYSTEM_FILE: &str = "system.pli";
+/// Variables times clauses. The system has six rules for each.
+const MAX_SYSTEM_SIZE: usize = 1 << 19;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Interface {
+    System(Outline),
+    Hybrid(Search),
+    /// The P system that decides a formula. It keeps no assignment, so a search finds one.
+    Deciding(Outline, Search),
+}
+
+impl Interface {
+    pub fn method(&self) -> Method {
+        if matches!(self, Self::Hybrid(_)) { Method::Hybrid } else { Method::Stepwise }
+    }
+}
+
+pub fn of_system(system: &System, options: &Options) -> Result<Program> {
+    if options.method == Some(Method::Hybrid) {
+        let error = Diagnostic::error("`hybrid` takes a formula in DIMACS CNF, and this is a P system");
+        return Err(Failure::Usage(error.help("use `--method stepwise`")));
+    }
+    let mut data = BTreeMap::new();
+    let (outline, main) = stepwise::source(system, &mut data)?;
+    assemble([(MAIN_FILE, main)], data, options, Interface::System(outline))
+}
+
+pub fn of_formula(formula: Formula, options: &Options) -> Result<Program> {
+    if let Some((name, _)) = options.set.first() {
+        return Err(Failure::new(format!("--set: a formula has no parameter `{name}`")));
+    }
+    let mut data = BTreeMap::new();
+    let (search, searching) = hybrid::source(formula, &mut data)?;
+    if options.method != Some(Method::Stepwise) {
+        return assemble([(MAIN_FILE, searching)], data, options, Interface::Hybrid(search));
+    }
+    let written = Source::new(SYSTEM_FILE.to_owned(), deciding_system(&search.formula)?);
+    let (Model::Membranes(system), _) = read::model(&written, &read::Settings::default())? else {
+        return Err(Failure::new("the template of the P system is of another family"));
+    };
+    let (outline, main) = stepwise::source(&system, &mut data)?;
+    data.insert(SYSTEM_FILE.to_owned(), written.text.into_bytes());
+    let main = format!(
+        "{main}\n// The system keeps no assignment. This is compiled on its own, to find one.\n\
+         #if 0\n#include \"{SEARCH_FILE}\"\n#endif\n"
+    );
+    assemble(
+        [(MAIN_FILE, main), (SEARCH_FILE, searching)],
+        data,
+        options,
+        Interface::Deciding(outline, search),
+    )
+}
+
+fn assemble<const N: usize>(
+    sources: [(&str, String); N],
+    data: BTreeMap<String, Vec<u8>>,
+    options: &Options,
+    interface: Interface,
+) -> Result<Program> {
+    let files =
+        templates::with_headers("membranes", sources.map(|(path, text)| (path.to_owned(), text)).into())?;
+    Ok(Program { data, ..Program::new(files, options, program::Interface::Membranes(interface)) })
+}
+
+/// The files of one of a program's two builds, with its first as the main file. Without the
+/// other's, formulas share the compiled engine, and both methods the compiled search.
+pub fn sources(program: &Program, method: Method) -> BTreeMap<String, String> {
+    let is_aside = method != program.interface.method();
+    let mut files = BTreeMap::new();
+    let mut waiting = vec![(if is_aside { SEARCH_FILE } else { MAIN_FILE }, MAIN_FILE)];
+    while let Some((path, name)) = waiting.pop() {
+        let Some(text) = program.files.get(path).filter(|_| !files.contains_key(name)) else { continue };
+        files.insert(name.to_owned(), text.clone());
+        waiting
+            .extend(templates::includes(text).filter(|&path| path != SEARCH_FILE).map(|path| (path, path)));
+    }
+    files
+}
+
+/// The paper's P system for a formula, in P-Lingua. It needs a variable, even if the formula has none.
+fn deciding_system(formula: &Formula) -> Result<String> {
+    let (variables, clauses) = (formula.variables.max(1) as usize, formula.clauses.len());
+    if variables * clauses > MAX_SYSTEM_SIZE {
+        let message =
+            format!("variables times clauses is more than the limit of {MAX_SYSTEM_SIZE} for `stepwise`");
+        return Err(Diagnostic::error(message).help("use `--method hybrid`").into());
+    }
+    let line = |(clause, number): (&Vec<Literal>, usize)| {
+        let object = |literal: &Literal| {
+            format!("{}x{{{number},{}}}", if *literal < 0 { "n" } else { "" }, literal.abs())
+        };
+        clause.iter().map(object).collect::<Vec<_>>().join(", ")
+    };
+    let inputs: Vec<_> = formula.clauses.iter().zip(1..).map(line).filter(|line| !line.is_empty()).collect();
+    let view =
+        json!({"variables": variables, "clauses": clauses, "steps": formula.steps(), "inputs": inputs});
+    templates::text_of("membranes", "system.pli.tera", &view)
+}

@@ -1,0 +1,202 @@
+//! A P system as rule tables for the general engine.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::kinds::{Kind, Kinds};
+use super::tables::{NONE, Tables};
+use crate::diagnostic::Result;
+use crate::emit::names::comment;
+use crate::emit::templates;
+use crate::model::membranes::{Action, System};
+
+/// With more rules or kinds, the tables are files.
+const MAX_COMPILED_ROWS: usize = 500;
+pub const TABLE_FILES: [&str; 5] = [
+    "tables/kinds.bin",
+    "tables/kind_rules.bin",
+    "tables/rules.bin",
+    "tables/products.bin",
+    "tables/labels.bin",
+];
+
+/// What the host must know of a system. Numbers are those of the tables.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outline {
+    pub objects: Vec<String>,
+    /// The environment, and then the labels.
+    pub regions: Vec<String>,
+    pub kinds: Vec<Kind>,
+    pub rules: Vec<String>,
+    /// The environment, and then the initial membranes.
+    pub sites: Vec<Site>,
+    /// How many objects are taken in by some rule.
+    pub offered: usize,
+    pub divides: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Site {
+    pub parent: u32,
+    pub region: u32,
+    pub charge: u32,
+    /// Kinds and their copies.
+    pub contents: Vec<(u32, u64)>,
+}
+
+impl Outline {
+    /// The label and the object of a kind.
+    pub fn names(&self, kind: usize) -> (&str, &str) {
+        let (region, object) = self.kinds[kind];
+        (&self.regions[region as usize], &self.objects[object as usize])
+    }
+
+    /// Whether its numbers are within its lists, as they are unless `program.json` was edited.
+    pub fn is_sound(&self) -> bool {
+        let is_kind =
+            |kind: &Kind| (kind.0 as usize) < self.regions.len() && (kind.1 as usize) < self.objects.len();
+        let is_site = |(site, place): (&Site, u32)| {
+            let is_held = |&(kind, copies): &(u32, u64)| {
+                kind > 0
+                    && copies > 0
+                    && self.kinds.get(kind as usize).is_some_and(|kind| kind.0 == site.region)
+            };
+            site.parent < place.max(1)
+                && (site.region == 0) == (place == 0)
+                && (site.region as usize) < self.regions.len()
+                && site.charge < 3
+                && site.contents.iter().all(is_held)
+        };
+        self.sites.len() > 1
+            && self.kinds.split_first().is_some_and(|kinds| kinds.1.iter().all(is_kind))
+            && self.sites.iter().zip(0..).all(is_site)
+    }
+}
+
+#[derive(Serialize)]
+struct View {
+    random: u8,
+    tile: u32,
+    why: &'static str,
+    send_ins: bool,
+    dissolution: bool,
+    division: bool,
+    rows: Option<Rows>,
+}
+
+#[derive(Serialize)]
+struct Rows {
+    kinds: Vec<String>,
+    kind_rules: Vec<String>,
+    rules: Vec<String>,
+    products: Vec<String>,
+    labels: Vec<String>,
+}
+
+/// The outline and the source. A large system adds files to `data`.
+pub fn source(system: &System, data: &mut BTreeMap<String, Vec<u8>>) -> Result<(Outline, String)> {
+    let kinds = Kinds::of(system)?;
+    let tables = Tables::of(system, &kinds);
+    let outline = outline(system, &kinds, &tables);
+    let sizes = [tables.rules.len(), tables.kinds.len(), tables.labels.len(), tables.products.len() / 4];
+    let is_compiled = sizes.iter().all(|&rows| rows <= MAX_COMPILED_ROWS);
+    if !is_compiled {
+        data.extend(TABLE_FILES.map(str::to_owned).into_iter().zip(tables.bytes().map(<[u8]>::to_vec)));
+    }
+    let (tile, why) = match (outline.divides, tables.is_random) {
+        (_, true) => (64, "objects evolve at random, so membranes have little in common"),
+        (true, false) => (512, "daughters keep much in common"),
+        (false, false) => (64, "nothing divides"),
+    };
+    let view = View {
+        random: tables.is_random.into(),
+        tile,
+        why,
+        send_ins: tables.has(Action::SendIn),
+        dissolution: tables.has(Action::Dissolve),
+        division: outline.divides,
+        rows: is_compiled.then(|| rows(&tables, &outline)),
+    };
+    Ok((outline, templates::text_of("membranes", "stepwise.cu.tera", &view)?))
+}
+
+fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
+    let mut environment = "environment".to_owned();
+    while system.labels.contains(&environment) {
+        environment.push('_');
+    }
+    let sites = system.membranes.iter().map(|membrane| {
+        let region = membrane.label + 1;
+        Site {
+            parent: membrane.parent.map_or(0, |parent| parent + 1),
+            region,
+            charge: membrane.charge as u32,
+            contents: membrane.contents.iter().map(|held| (kinds.number((region, held.0)), held.1)).collect(),
+        }
+    });
+    Outline {
+        objects: system.objects.clone(),
+        regions: std::iter::once(environment).chain(system.labels.iter().cloned()).collect(),
+        kinds: kinds.all.clone(),
+        rules: tables.sources.iter().map(|rule| system.spell(rule)).collect(),
+        sites: std::iter::once(Site::default()).chain(sites).collect(),
+        offered: tables.offers.len(),
+        divides: tables.has(Action::Divide),
+    }
+}
+
+fn rows(tables: &Tables, outline: &Outline) -> Rows {
+    const ACTIONS: [&str; 5] = ["EVOLVE", "SEND_IN", "SEND_OUT", "DISSOLVE", "DIVIDE"];
+    let number = |value: u32, none: &str| if value == NONE { none.to_owned() } else { value.to_string() };
+    let list =
+        |values: &[u32]| values.iter().map(|&value| number(value, "SEVERAL")).collect::<Vec<_>>().join(", ");
+    let line = |place: usize, code: String, about: &str| {
+        format!("{:44} // {place}: {}", format!("{{{code}}},"), comment(about))
+    };
+    let kind = |kind: usize| match kind {
+        0 => "nothing".to_owned(),
+        _ => format!("{1} in {0}", outline.names(kind).0, outline.names(kind).1),
+    };
+    let made = tables.rules.iter().zip(&tables.sources).flat_map(|(row, rule)| {
+        let leaves = matches!(rule.action, Action::SendOut | Action::Dissolve);
+        (row.products[0] as usize..row.products[2] as usize).map(move |place| (place, leaves))
+    });
+    let product = |(place, leaves): (usize, bool)| {
+        let [copies, what] = tables.products[place];
+        let about =
+            if leaves { format!("{} outside", outline.objects[what as usize]) } else { kind(what as usize) };
+        line(place, format!("{copies}u, {what}"), &about)
+    };
+    Rows {
+        kinds: (tables.kinds.iter().enumerate())
+            .map(|(i, row)| line(i, format!("{{{}}}, {}", list(&row.becomes), row.traits), &kind(i)))
+            .collect(),
+        kind_rules: (tables.kind_rules.iter().enumerate())
+            .map(|(i, row)| {
+                line(
+                    i,
+                    format!("{}, {}, {{{}}}", row.object, number(row.offer, "NONE"), list(&row.first)),
+                    &kind(i),
+                )
+            })
+            .collect(),
+        rules: (tables.rules.iter().enumerate())
+            .map(|(i, row)| {
+                let (action, offer) = (ACTIONS[row.action as usize], number(row.offer, "NONE"));
+                let (charges, products) = (list(&row.charges), list(&row.products));
+                line(
+                    i,
+                    format!("{action}, {}, {offer}, {{{charges}}}, {{{products}}}", row.kind),
+                    &outline.rules[i],
+                )
+            })
+            .collect(),
+        products: made.map(product).collect(),
+        labels: (tables.labels.iter().enumerate())
+            .map(|(i, row)| {
+                line(i, format!("{{{}}}, {{{}}}", list(&row.kinds), list(&row.send_ins)), &outline.regions[i])
+            })
+            .collect(),
+    }
+}

@@ -1,0 +1,52 @@
+//! A formula in conjunctive normal form.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::random::Random;
+
+/// A variable's number from 1, negative if it is negated.
+pub type Literal = i32;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Formula {
+    pub variables: u32,
+    /// As written, with repeats and tautologies.
+    pub clauses: Vec<Vec<Literal>>,
+}
+
+impl Formula {
+    /// Clauses of distinct variables, as equal in length as `literals` allows. None may need more
+    /// variables than there are.
+    pub fn random(variables: u64, clauses: u64, literals: u64, seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let clause = |place: u64| {
+            let mut clause = Vec::<Literal>::new();
+            while (clause.len() as u64) < (literals + place) / clauses {
+                let variable = 1 + random.below(variables) as Literal;
+                if clause.iter().all(|literal| literal.abs() != variable) {
+                    clause.push(if random.below(2) == 0 { variable } else { -variable });
+                }
+            }
+            clause
+        };
+        Self { variables: variables as u32, clauses: (0..clauses).map(clause).collect() }
+    }
+
+    /// The step at which the P system that decides it halts. That has at least one variable.
+    pub fn steps(&self) -> u64 {
+        5 * u64::from(self.variables.max(1)) + 2 * self.clauses.len() as u64 + 3
+    }
+
+    pub fn literals(&self) -> usize {
+        self.clauses.iter().map(Vec::len).sum()
+    }
+
+    /// `assignment` has a literal for each variable, in order.
+    pub fn is_satisfied_by(&self, assignment: &[Literal]) -> bool {
+        let holds = |literal: &Literal| {
+            (literal.unsigned_abs().checked_sub(1)).and_then(|place| assignment.get(place as usize))
+                == Some(literal)
+        };
+        self.clauses.iter().all(|clause| clause.iter().any(holds))
+    }
+}

@@ -1,0 +1,84 @@
+//! P systems with active membranes, and the formulas that one family of them decides.
+
+mod formula;
+
+use super::charge::Charge;
+pub use formula::{Formula, Literal};
+
+/// Objects, by their places in [`System::objects`], each once with its number of copies.
+pub type Multiset = Vec<(u32, u64)>;
+
+#[derive(Clone, Debug)]
+pub struct System {
+    /// As in "P-Lingua (PL4)".
+    pub format: String,
+    pub objects: Vec<String>,
+    pub labels: Vec<String>,
+    /// The skin first, and every other membrane after the one around it.
+    pub membranes: Vec<Membrane>,
+    /// No two are the same.
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Membrane {
+    pub label: u32,
+    pub parent: Option<u32>,
+    pub charge: Charge,
+    pub contents: Multiset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Evolve,
+    SendIn,
+    SendOut,
+    Dissolve,
+    Divide,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rule {
+    pub action: Action,
+    pub label: u32,
+    pub charge: Charge,
+    /// What it consumes: outside the membrane if it sends in, and otherwise inside.
+    pub object: u32,
+    /// The membrane's charge afterwards, and what is produced. Only a division has two.
+    pub outcomes: Vec<(Charge, Multiset)>,
+}
+
+impl System {
+    /// A rule as P-Lingua writes it.
+    pub fn spell(&self, rule: &Rule) -> String {
+        let (label, object) = (&self.labels[rule.label as usize], &self.objects[rule.object as usize]);
+        let membrane = |charge: Charge, inside: &str| format!("{}[{inside}]'{label}", charge.sign());
+        let made = |daughter: usize| {
+            let objects = rule.outcomes[daughter].1.iter();
+            spell_multiset(objects.map(|&(object, copies)| (&self.objects[object as usize][..], copies)))
+        };
+        let (first, before, after) = (made(0), rule.charge, rule.outcomes[0].0);
+        let or_nothing = if first.is_empty() { "#" } else { &first };
+        let right = match rule.action {
+            Action::Evolve => return membrane(before, &format!("{object} --> {or_nothing}")),
+            Action::SendIn => {
+                return format!("{object} {} --> {}", membrane(before, ""), membrane(after, &first));
+            }
+            Action::SendOut => format!("{first} {}", membrane(after, "")),
+            Action::Dissolve => or_nothing.to_owned(),
+            Action::Divide => {
+                format!("{} {}", membrane(after, &first), membrane(rule.outcomes[1].0, &made(1)))
+            }
+        };
+        format!("{} --> {}", membrane(before, object), right.trim_start())
+    }
+}
+
+/// "a*2, b".
+pub fn spell_multiset<'a, N: Into<u128>>(objects: impl Iterator<Item = (&'a str, N)>) -> String {
+    let term = |(object, copies): (&str, N)| match copies.into() {
+        1 => object.to_owned(),
+        copies => format!("{object}*{copies}"),
+    };
+    objects.map(term).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,241 @@
+//! `@model<membrane_division>`: P systems with active membranes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::File;
+use super::names::{Name, Names};
+use super::system::{self, Address, Emitted, Side};
+use crate::diagnostic::{Diagnostic, Findings, Result, Span};
+use crate::model::Model;
+use crate::model::charge::Charge;
+use crate::model::membranes::{Action, Membrane, Multiset, Rule, System};
+use crate::model::multiset::gather;
+
+const MAX_MEMBRANES: usize = 1 << 20;
+const MAX_DEPTH: u32 = 1000;
+/// Of objects in membranes, at the start.
+const MAX_ENTRIES: usize = 1 << 24;
+const FORMS: &str = "the forms are evolution `[a --> b, c]'1`, send-in `a []'1 --> +[b]'1`, send-out \
+                     `[a]'1 --> b +[]'1`, dissolution `[a]'1 --> b` and division `[a]'1 --> +[b]'1 -[c]'1`";
+
+pub fn read(file: &File) -> Result<(Model, Vec<Diagnostic>)> {
+    let mut builder = Builder::default();
+    let expansion = file.expand(&mut builder)?;
+    let mut findings = Findings::default();
+    expansion.warnings.into_iter().for_each(|warning| findings.push(warning));
+    if builder.membranes.is_empty() {
+        let error = Diagnostic::error("the model has no membranes").at(file.header);
+        return Err(error.help("give their structure, as in `@mu = [[]'2]'1;`").into());
+    }
+    let labels = builder.labels.texts(&expansion.names);
+    builder.fill(&labels, &mut findings);
+    let rules = builder.checked_rules(&labels, &mut findings);
+    let objects = builder.objects.texts(&expansion.names);
+    let system = System { format: expansion.format, objects, labels, membranes: builder.membranes, rules };
+    Ok((Model::Membranes(system), findings.finish()?))
+}
+
+/// Numbers names from 0, as they come.
+#[derive(Default)]
+struct Numbering {
+    names: Vec<Name>,
+    numbers: FxHashMap<Name, u32>,
+}
+
+impl Numbering {
+    fn number(&mut self, name: Name) -> u32 {
+        *self.numbers.entry(name).or_insert_with(|| {
+            self.names.push(name);
+            self.names.len() as u32 - 1
+        })
+    }
+
+    fn texts(&self, names: &Names) -> Vec<String> {
+        self.names.iter().map(|&name| names.text(name).to_owned()).collect()
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    objects: Numbering,
+    labels: Numbering,
+    membranes: Vec<Membrane>,
+    depths: Vec<u32>,
+    entries: usize,
+    /// The membranes of each label.
+    bearers: FxHashMap<u32, Vec<u32>>,
+    /// Those of `@ms`, by label.
+    contents: FxHashMap<u32, (Multiset, Span)>,
+    rules: Vec<(Rule, Span)>,
+}
+
+impl system::System for Builder {
+    fn take(&mut self, emitted: Emitted, span: Span, names: &Names) -> Result<(), Diagnostic> {
+        match emitted {
+            Emitted::Structure { parent: None, membranes, .. } => match &membranes[..] {
+                [skin] if self.membranes.is_empty() => self.add_membrane(skin, None),
+                _ => Err(Diagnostic::error("a system has one outermost membrane, the skin")
+                    .help("put the others inside it, or add them with `@mu(LABEL) += ...`")),
+            },
+            Emitted::Structure { parent: Some(parent), membranes, .. } => {
+                let label = self.labels.number(parent.label);
+                let Some(parents) = self.bearers.get(&label).cloned() else {
+                    return Err(no_membrane(names.text(parent.label)));
+                };
+                let add =
+                    |parent| membranes.iter().try_for_each(|inner| self.add_membrane(inner, Some(parent)));
+                parents.into_iter().try_for_each(add)
+            }
+            Emitted::Contents { address, adds, objects, .. } => {
+                let objects = self.multiset(&objects);
+                let label = self.labels.number(address.label);
+                let (contents, _) = self.contents.entry(label).or_insert((Vec::new(), span));
+                contents.truncate(if adds { contents.len() } else { 0 });
+                contents.extend(objects);
+                Ok(())
+            }
+            Emitted::Setting { name, .. } => {
+                Err(Diagnostic::error(format!("`@{name}` is not supported with active membranes")))
+            }
+            Emitted::Rule(rule) => self.rule(&rule).map(|rule| self.rules.push((rule, span))),
+        }
+    }
+}
+
+impl Builder {
+    fn multiset(&mut self, objects: &system::Multiset) -> Multiset {
+        objects.iter().map(|&(name, copies)| (self.objects.number(name), copies)).collect()
+    }
+
+    fn add_membrane(&mut self, membrane: &system::Membrane, parent: Option<u32>) -> Result<(), Diagnostic> {
+        let address = membrane.address.ok_or_else(no_label)?;
+        let depth = parent.map_or(1, |parent| self.depths[parent as usize] + 1);
+        self.entries += membrane.inside.objects.len();
+        if self.membranes.len() == MAX_MEMBRANES || depth > MAX_DEPTH || self.entries > MAX_ENTRIES {
+            return Err(too_large());
+        }
+        let (label, place) = (self.labels.number(address.label), self.membranes.len() as u32);
+        let contents = self.multiset(&membrane.inside.objects);
+        self.membranes.push(Membrane { label, parent, charge: membrane.charge, contents });
+        self.depths.push(depth);
+        self.bearers.entry(label).or_default().push(place);
+        membrane.inside.membranes.iter().try_for_each(|inner| self.add_membrane(inner, Some(place)))
+    }
+
+    fn rule(&mut self, rule: &system::Rule) -> Result<Rule, Diagnostic> {
+        let refuse = |message: &str| Err(Diagnostic::error(message).help(FORMS));
+        if let Some(span) = rule.weight.map(|weight| weight.span).or(rule.pattern.map(|pattern| pattern.1)) {
+            return Err(
+                Diagnostic::error("a rule of active membranes has no probability, delay or pattern").at(span)
+            );
+        }
+        let (left, right) = (&rule.left, &rule.right);
+        let is_nested = |side: &Side| side.membranes.iter().any(|outer| !outer.inside.membranes.is_empty());
+        let membrane = match &left.membranes[..] {
+            _ if is_nested(left) || is_nested(right) => {
+                return refuse("rules with a membrane inside another are not supported");
+            }
+            [membrane] => membrane,
+            _ => return refuse("a rule has one membrane on its left"),
+        };
+        let Address { label, .. } = membrane.address.ok_or_else(no_label)?;
+        if right.membranes.iter().filter_map(|after| after.address).any(|after| after.label != label) {
+            return refuse("rules that change a membrane's label are not supported");
+        }
+        let (object, from_outside) = match (&left.objects[..], &membrane.inside.objects[..]) {
+            (&[(object, 1)], []) => (object, true),
+            ([], &[(object, 1)]) => (object, false),
+            _ => return refuse("a rule of active membranes consumes exactly one object"),
+        };
+        let (before, stays_inside) = (membrane.charge, right.objects.is_empty());
+        let (action, outcomes) = match &right.membranes[..] {
+            [after] if from_outside && stays_inside => (Action::SendIn, vec![inside(after)]),
+            _ if from_outside => return refuse("a send-in rule leaves one membrane, and nothing outside it"),
+            [] => (Action::Dissolve, vec![(before, &right.objects)]),
+            [after] if !rule.is_short && after.inside.objects.is_empty() => {
+                (Action::SendOut, vec![(after.charge, &right.objects)])
+            }
+            [after] if stays_inside && after.charge == before => (Action::Evolve, vec![inside(after)]),
+            [_] if stays_inside => return refuse("an evolution rule cannot change the membrane's charge"),
+            [first, second] if stays_inside => (Action::Divide, vec![inside(first), inside(second)]),
+            _ => return refuse("this rule has none of the five forms"),
+        };
+        Ok(Rule {
+            action,
+            label: self.labels.number(label),
+            charge: before,
+            object: self.objects.number(object),
+            outcomes: outcomes
+                .into_iter()
+                .map(|(charge, objects)| (charge, self.multiset(objects)))
+                .collect(),
+        })
+    }
+
+    /// Gives every membrane the `@ms` of its label.
+    fn fill(&mut self, labels: &[String], findings: &mut Findings) {
+        for (label, (contents, span)) in &self.contents {
+            let Some(bearers) = self.bearers.get(label) else {
+                findings.push(no_membrane(&labels[*label as usize]).at(*span));
+                continue;
+            };
+            self.entries += bearers.len() * contents.len();
+            if self.entries > MAX_ENTRIES {
+                return findings.push(too_large().at(*span));
+            }
+            let mut fits = |&bearer: &u32| {
+                let held = &mut self.membranes[bearer as usize].contents;
+                held.extend(contents);
+                gather(held).is_some()
+            };
+            if !bearers.iter().all(&mut fits) {
+                findings.push(Diagnostic::error("the copies of an object do not fit 64 bits").at(*span));
+            }
+        }
+    }
+
+    /// Each once, without those of labels that no membrane has.
+    fn checked_rules(&self, labels: &[String], findings: &mut Findings) -> Vec<Rule> {
+        let (mut seen, mut rules, mut reported) = (FxHashSet::default(), Vec::new(), FxHashSet::default());
+        for (rule, span) in &self.rules {
+            let label = &labels[rule.label as usize];
+            let fault = match self.bearers.get(&rule.label).map(Vec::as_slice) {
+                None => Diagnostic::warning(format!(
+                    "no membrane has the label `{label}`, so this rule never applies"
+                )),
+                Some([0, ..]) if matches!(rule.action, Action::Dissolve | Action::Divide) => {
+                    Diagnostic::error(format!(
+                        "`{label}` is the label of the skin, which cannot dissolve or divide"
+                    ))
+                }
+                Some(_) => {
+                    rules.extend(seen.insert(rule).then(|| rule.clone()));
+                    continue;
+                }
+            };
+            if reported.insert(*span) {
+                findings.push(fault.at(*span));
+            }
+        }
+        rules
+    }
+}
+
+fn inside(membrane: &system::Membrane) -> (Charge, &system::Multiset) {
+    (membrane.charge, &membrane.inside.objects)
+}
+
+fn no_label() -> Diagnostic {
+    Diagnostic::error("this membrane has no label").help("write it after the bracket, as in `[]'2`")
+}
+
+fn no_membrane(label: &str) -> Diagnostic {
+    Diagnostic::error(format!("no membrane has the label `{label}`")).help("`@mu` declares the membranes")
+}
+
+fn too_large() -> Diagnostic {
+    Diagnostic::error(format!(
+        "the initial configuration is beyond the limit of {MAX_MEMBRANES} membranes, {MAX_DEPTH} deep, \
+         with {MAX_ENTRIES} entries"
+    ))
+}

@@ -1,0 +1,71 @@
+//! Each configuration, and the rules that led to it, as text.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::abi::Listing;
+use super::engine::Engine;
+use crate::diagnostic::{Result, count};
+use crate::emit::membranes::Outline;
+use crate::model::charge::Charge;
+use crate::model::membranes::spell_multiset;
+
+const CHARGES: [Charge; 3] = [Charge::Neutral, Charge::Positive, Charge::Negative];
+
+/// Copies by kind.
+type Contents = BTreeMap<u32, u128>;
+
+pub fn text(engine: &mut Engine) -> Result<String> {
+    let (outline, step) = (engine.outline, engine.step());
+    let mut text = String::new();
+    if step > 0 {
+        let _ = writeln!(text, "step {step}");
+        for (rule, times) in outline.rules.iter().zip(engine.applied()?).filter(|applied| applied.1 > 0) {
+            let _ = writeln!(text, "  {times} x {rule}");
+        }
+    }
+    let halting = if engine.has_halted() { ", halting" } else { "" };
+    let _ =
+        write!(text, "configuration {step}: {}{halting}", count(engine.membranes()? as usize, "membrane"));
+    match engine.listings()? {
+        Some(listings) => draw(outline, &listings, &mut text),
+        None => text += "\n  too large to list; the table has the total of each object",
+    }
+    Ok(text)
+}
+
+/// The membranes as a tree. Equal ones that have one ancestor share a line.
+fn draw(outline: &Outline, listings: &[Listing], text: &mut String) {
+    let mut membranes = BTreeMap::<_, (u32, Contents)>::new();
+    for listing in listings {
+        let (charge, contents) = membranes.entry((listing.site, listing.tile, listing.lane)).or_default();
+        match listing.kind {
+            0 => *charge = listing.charge,
+            kind => *contents.entry(kind).or_default() += u128::from(listing.count),
+        }
+    }
+    let mut by_site = vec![BTreeMap::<_, u64>::new(); outline.sites.len()];
+    for ((site, ..), membrane) in membranes {
+        *by_site[site as usize].entry(membrane).or_default() += 1;
+    }
+    let mut inner = vec![Vec::new(); outline.sites.len()];
+    for (place, site) in outline.sites.iter().enumerate().skip(1).rev() {
+        inner[site.parent as usize].push(place);
+    }
+    let mut waiting = vec![(0, 0)];
+    while let Some((site, depth)) = waiting.pop() {
+        let label = &outline.regions[outline.sites[site].region as usize];
+        for ((charge, contents), copies) in &by_site[site] {
+            let objects = contents.iter().map(|(&kind, &copies)| (outline.names(kind as usize).1, copies));
+            let (objects, sign) = (spell_multiset(objects), CHARGES[*charge as usize].sign());
+            let copies = if *copies > 1 { format!("{copies} x ") } else { String::new() };
+            let _ = match site {
+                0 if objects.is_empty() => Ok(()),
+                0 => write!(text, "\n  {label}: {objects}"),
+                _ => write!(text, "\n{}{copies}{sign}[{objects}]'{label}", "  ".repeat(depth)),
+            };
+        }
+        let depth = depth + usize::from(!by_site[site].is_empty());
+        waiting.extend(inner[site].iter().map(|&site| (site, depth)));
+    }
+}

@@ -1,0 +1,92 @@
+// What passes between a membrane and those inside it: offers to take in, and arrivals.
+#pragma once
+#include "stepwise/entries.cuh"
+
+namespace cf {
+
+CF_INLINE Offer* offers_of(const Job& job, u32 site) { return job.offers + job.sites[site].desk * job.offered; }
+CF_INLINE u64 mark_words(const Job& job) { return (job.objects + 63) / 64; }
+
+// The site around `site` when the step starts, and when it ends.
+CF_INLINE u32 outer_before(const Job& job, u32 site) {
+    do site = job.sites[site].parent;
+    while (model::DISSOLUTION && job.sites[site].dissolved);
+    return site;
+}
+
+CF_INLINE u32 outer_after(const Job& job, u32 site) {
+    do site = job.sites[site].parent;
+    while (model::DISSOLUTION && job.sites[site].dissolving);
+    return site;
+}
+
+CF_INLINE void change_population(const Job& job, u32 site, u64 change) {
+    while (site != 0) {
+        site = job.sites[site].parent;
+        atomic_add(&job.sites[site].inner, change);
+    }
+}
+
+CF_COLD inline void send(const Job& job, u32 to, u32 object, u64 count, u64 times) {
+    const Site& site = job.sites[to];
+    if (!add_to(job.arrivals + site.desk * job.objects + object, count, times)) {
+        report_overflow(job, kind_of(tables(job), site.label, object));
+    }
+    u64* marks = job.marks + site.desk * mark_words(job) + object / 64;
+    const u64 mark = u64(1) << object % 64;
+    if (!(atomic_load(marks) & mark)) atomic_or(marks, mark);
+}
+
+CF_INLINE void receive(const Job& job, Tile& tile) {
+    const Site& site = job.sites[tile.site];
+    u64 *arrivals = job.arrivals + site.desk * job.objects, *marks = job.marks + site.desk * mark_words(job);
+    share(0, u32(mark_words(job)), [&](u32 word) CF_LAMBDA {
+        for (u64 bits = marks[word]; bits; bits &= bits - 1) {
+            const u32 object = 64 * word + lowest_one(bits);
+            append(tile, kind_of(tables(job), site.label, object), arrivals[object], first_lane());
+            arrivals[object] = marks[word] = 0;
+        }
+    });
+}
+
+template <class Body> CF_INLINE void each_offered(const Job& job, Tile& tile, const Body& body) {
+    const Tables t = tables(job);
+    const Entries entries = tile.entries();
+    Offer* offers = offers_of(job, tile.site);
+    sift(
+        0, tile.length, [&](u32 i) CF_LAMBDA { return (t.kinds[entries.kinds[i]].traits & OFFERED) != 0; },
+        [&](u32 i) CF_LAMBDA { body(offers[t.kind_rules[entries.kinds[i]].offer], entries.kinds[i], entries.counts[i]); });
+}
+
+CF_INLINE void make_offers(const Job& job, Tile& tile) {
+    Offer* offers = offers_of(job, tile.site);
+    share(0, u32(job.offered), [&](u32 i) CF_LAMBDA { offers[i] = {}; });
+    each_offered(job, tile, [&](Offer& offer, u32& kind, u64& count) CF_LAMBDA {
+        offer.left += count;
+        offer.evolves = tables(job).kinds[kind].traits & tile.charges * EVOLVES;
+        if (offer.left < count) report_overflow(job, kind);
+    });
+}
+
+// Ends a round: the bids for an object are all granted if there is enough, and otherwise none is.
+CF_INLINE void judge_bids(const Job& job, u32 site) {
+    Offer* offers = offers_of(job, site);
+    share(0, u32(job.offered), [&](u32 i) CF_LAMBDA {
+        const Offer offer = offers[i];
+        const u64 won = offer.bids <= offer.left ? offer.bids : 0;
+        offers[i] = {offer.left - won, offer.taken + won, 0, 0, offer.wishes - won, won > 0, offer.evolves};
+    });
+}
+
+// Removes what was granted, in the last round too.
+CF_INLINE void hand_over(const Job& job, Tile& tile) {
+    each_offered(job, tile, [&](Offer& offer, u32& kind, u64& count) CF_LAMBDA {
+        const u64 owed = offer.taken + offer.bids, given = least(owed, count);
+        offer.taken = owed - given;
+        offer.bids = 0;
+        count -= given;
+        if (count == 0) kind = UNUSED;
+    });
+}
+
+}  // namespace cf

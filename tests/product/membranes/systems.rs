@@ -1,0 +1,161 @@
+//! Systems whose behaviour has a closed form, and how runs are reported and fail.
+
+use serde_json::json;
+
+use super::system;
+use crate::support::Scratch;
+
+/// Rules that never apply, but move the tables into files, so that systems share a compile. The
+/// first have every form, and the second make evolution random too.
+const SPARE: &str = "@mu(skin) += []'spare; s []'spare --> [s{i}] : 1 <= i <= 501; [s{1}]'spare --> [s] [s]; [s{2}]'spare --> s{3};";
+const SPARE_CHOICE: &str = "[s{4} --> s{5}]'spare; [s{4} --> s{6}]'spare;";
+
+fn in_skin(inner: &str, statements: &str) -> Scratch {
+    system(&format!("@mu = [{inner}]'skin;\n{SPARE}\n{statements}"))
+}
+
+#[test]
+fn cells_that_divide_out_of_step_grow_as_fibonacci_says() {
+    // Each cell gains a `mark` in every step that it is positive, and daughters inherit them.
+    let scratch = in_skin(
+        "[young, adult, pen]'cell",
+        "[young]'cell --> born +[]; +[pen --> pen, mark]'cell; +[adult]'cell --> +[adult] [young, adult];",
+    );
+    let table = scratch.on_both("run model.pli --steps 18 --select young,pen,mark,born").table();
+    // Cells and their marks, for the young and the positive.
+    let (mut young, mut grown, mut born) = ([1.0, 0.0], [0.0, 0.0], 0.0);
+    for (step, row) in table.rows.iter().enumerate() {
+        assert_eq!(*row, [step as f64, young[0], young[0] + grown[0], young[1] + grown[1], born]);
+        let marked = [grown[0], grown[1] + grown[0]];
+        born += young[0];
+        (young, grown) = (marked, [marked[0] + young[0], marked[1] + young[1]]);
+    }
+    assert_eq!((table.rows.len(), table.last("pen")), (19, 4181.0));
+}
+
+#[test]
+fn membranes_that_compete_take_exactly_what_there_is_and_have_equal_chances() {
+    let scratch = in_skin(
+        "[d{10}]'many [e{8}]'few",
+        "[d{k}]'many --> [d{k-1}] [d{k-1}] : 1 <= k <= 10; [e{k}]'few --> [e{k-1}] [e{k-1}] : 1 <= k <= 8;
+         @ms(skin) = wait{10}*500; [wait{k} --> wait{k-1}]'skin : 1 <= k <= 10;
+         wait{0} []'many --> +[won]; wait{0} []'few --> +[won];",
+    );
+    let table =
+        scratch.on_both("run model.pli --seed 1 --every 100 --select won@few,won@many,wait{*}").table();
+    let [step, few, many, left] = table.rows[1][..] else { panic!() };
+    assert_eq!((step, few + many, left), (11.0, 500.0, 0.0));
+    // The winners among the few are hypergeometric.
+    let table =
+        scratch.run("run model.pli --seed 1 --every 100 --runs 400 --select won@few --device cpu").table();
+    let variance: f64 = 500.0 * 0.2 * 0.8 * 780.0 / 1279.0;
+    assert!((table.last("won@few-mean") - 100.0).abs() < 4.0 * (variance / 400.0).sqrt());
+    assert!((table.last("won@few-sd") / variance.sqrt() - 1.0).abs() < 0.15);
+}
+
+#[test]
+fn each_copy_picks_evenly_among_its_evolution_rules() {
+    let rules = "[d{k}]'cell --> [d{k-1}] [d{k-1}] : 1 <= k <= 7; [w{k} --> w{k-1}]'cell : 1 <= k <= 7;
+                 [w{0} --> a]'cell; [w{0} --> b*2]'cell; [w{0} --> c]'cell;";
+    for copies in [5.0, 1000.0, 3e13] {
+        let scratch = in_skin(&format!("[d{{7}}, w{{7}}*{copies}]'cell"), rules);
+        let command = "run model.pli --seed 2 --every 100 --select a,b,c";
+        let (row, all) = (scratch.on_both(command).table().rows[1].clone(), 128.0 * copies);
+        assert_eq!((row[0], row[1] + row[2] / 2.0 + row[3]), (8.0, all));
+        let table = scratch.run(&format!("{command} --runs 300 --device cpu")).table();
+        for (object, size) in [("a", 1.0), ("b", 2.0), ("c", 1.0)] {
+            let (mean, deviation) = (size * all / 3.0, size * (all * 2.0 / 9.0).sqrt());
+            assert!(
+                (table.last(&format!("{object}-mean")) - mean).abs() < 4.0 * deviation / 300f64.sqrt(),
+                "{copies}"
+            );
+            assert!((table.last(&format!("{object}-sd")) / deviation - 1.0).abs() < 0.17, "{copies}");
+        }
+    }
+}
+
+#[test]
+fn a_run_that_has_halted_keeps_its_last_configuration_in_the_statistics() {
+    let rules = format!("{SPARE_CHOICE} @ms(skin) = a; [a --> a]'skin; [a --> b]'skin;");
+    let scratch = in_skin("", &rules);
+    let table = scratch.run("run model.pli --seed 3 --runs 2000 --select a,b --summary summary.json").table();
+    for row in &table.rows {
+        let chance = 0.5f64.powf(row[0]);
+        assert!(
+            (row[1] + row[3] - 1.0).abs() < 1e-12
+                && (row[1] - chance).abs() < 4.0 * (chance / 2000.0).sqrt() + 1e-3
+        );
+    }
+    assert_eq!(table.last("b-mean"), 1.0);
+    assert_eq!(
+        scratch.summary()["result"],
+        json!({"halted": true, "halted_runs": 2000, "steps": table.rows.len() - 1})
+    );
+}
+
+#[test]
+fn a_trace_shows_each_configuration_and_the_rules_applied() {
+    let scratch = system(
+        "@mu = [[[d, x*2]'3]'2]'1; [d]'3 --> +[e] +[e]; [x --> y]'3; +[e]'3 --> f -[]; [f]'2 --> g; [g]'1 --> Yes +[];",
+    );
+    let output = scratch.on_both("run model.pli --trace --every 3 --summary summary.json");
+    let trace: Vec<_> =
+        output.ok().stderr.lines().skip(1).filter(|line| !line.starts_with("halted at step 4")).collect();
+    insta::assert_snapshot!(trace.join("\n") + "\n\n" + &output.stdout);
+    assert_eq!(
+        scratch.summary()["result"],
+        json!({"halted": true, "steps": 4, "membranes": 3, "environment": {"Yes": 1}})
+    );
+}
+
+#[test]
+fn a_system_that_never_halts_stops_at_the_step_or_the_memory_limit() {
+    let scratch = in_skin("[d, o]'cell", "[d]'cell --> [d] [d]; [o --> o]'cell;");
+    let output = scratch.on_both("run model.pli --steps 12 --every 5 --select o --summary summary.json");
+    assert_eq!(output.ok().stdout, "step,o\n0,1\n5,32\n10,1024\n");
+    assert_eq!(
+        scratch.summary()["result"],
+        json!({"halted": false, "steps": 12, "membranes": 4098, "environment": {}})
+    );
+    scratch.write("old.csv", "kept");
+    let command = "run model.pli --memory 1 -o old.csv";
+    for output in [scratch.run(command), scratch.on_gpu(command)] {
+        let step = output.says(&["out of memory at step "]).stderr.split("at step ").nth(1).unwrap();
+        let step: u32 = step.split(',').next().unwrap().parse().unwrap();
+        output.fails(1, &[&format!("with {} membranes", (1 << (step - 1)) + 2), "--steps"]);
+    }
+    assert_eq!(scratch.read("old.csv"), "kept");
+}
+
+#[test]
+fn what_cannot_be_simulated_ends_the_run_by_name() {
+    let fails = |inner: &str, rules: &str, words: &[&str]| {
+        in_skin(inner, rules).on_both("run model.pli -o out.csv").fails(1, words);
+    };
+    fails("[a]'cell", "[a --> a*2]'cell;", &["step 64", "`a` in `cell`", "64 bits"]);
+    fails(
+        "[a, d]'cell",
+        "[a --> a*65536]'cell; [d]'cell --> [d*2] [d]; [a --> a*65536]'skin;",
+        &["step 4", "`a` in `cell`"],
+    );
+    fails("[a []'in]'out", "[a --> b]'out; [b]'out --> [c] [c];", &["step 2", "[b]'out -->", "elementary"]);
+    // A membrane may divide once those inside it have dissolved.
+    let scratch = in_skin("[[a]'in]'out", "[a]'in --> b; [b]'out --> [c] [c];");
+    assert_eq!(scratch.on_both("run model.pli --select c").ok().stdout, "step,c\n0,0\n1,0\n2,2\n");
+}
+
+#[test]
+fn parameters_can_be_set_and_the_rules_of_a_folder_edited() {
+    let scratch = Scratch::new();
+    scratch.run("example infection").ok();
+    let command = "--seed 1 --steps 4 --every 4 --select protein";
+    assert_eq!(
+        scratch.run(&format!("run infection.pli --set virions=0 {command}")).table().last("protein"),
+        24.0
+    );
+    scratch.run("generate infection.pli -o program").ok();
+    scratch.edit("program/model.cu", "{3u, ", "{5u, ");
+    assert_eq!(scratch.run(&format!("run program {command}")).table().last("protein"), 40.0);
+    scratch.run("run program --set virions=1").fails(1, &["`virions`", "run the model file"]);
+    scratch.run("run program --select nothing").fails(1, &["no object `nothing`"]);
+}
