@@ -1,0 +1,185 @@
+// Cursors over message lists. `next` gives the address of the next message, or null.
+// No cursor waits for another thread's agent, so a function may leave its loop at any time.
+#pragma once
+#include "step/share.cuh"
+
+namespace cf {
+
+// Every message, in the order posted.
+template <class M> struct AllReader {
+    using Message = typename M::Message;
+    const Message *all, *at, *end;
+    u32 count, taken;
+
+    CF_INLINE void attach(const Board& board, u32 posted, u32) {
+        all = at = end = static_cast<const Message*>(board.posted);
+        count = taken = posted;
+    }
+
+    CF_INLINE void start() {
+        at = end;
+        taken = 0;
+    }
+
+#ifdef __CUDACC__
+    static constexpr u32 TILE = sizeof(Message) < 2048 ? 2048 / sizeof(Message) : 1;
+
+    CF_INLINE const Message* next() { return u32(u64(at)) == u32(u64(end)) && !refill() ? nullptr : at++; }
+
+    // A warp whose lanes are all here, at the same message, brings the next tile into shared memory.
+    // None of them is then reading the last one. Lanes that are out of step read the list itself.
+    CF_INLINE bool refill() {
+        __shared__ Message tiles[ACTING / LANES][TILE];
+        if (taken == count) return false;
+        const u32 size = least(TILE, count - taken);
+        at = all + taken;
+        if (__activemask() == ALL_LANES && __all_sync(ALL_LANES, taken == __shfl_sync(ALL_LANES, taken, 0))) {
+            Message* tile = tiles[threadIdx.x / LANES];
+            __syncwarp();
+            for (u32 i = threadIdx.x % LANES; i < size; i += LANES) tile[i] = at[i];
+            __syncwarp();
+            at = tile;
+        }
+        end = at + size;
+        taken += size;
+        return true;
+    }
+#else
+    CF_INLINE const Message* next() {
+        if (at == end) {
+            if (taken == count) return nullptr;
+            at = all;
+            end = all + count;
+            taken = count;
+        }
+        return at++;
+    }
+#endif
+};
+
+// The bin of a coordinate, before wrapping. All that lie two or more outside behave alike.
+CF_INLINE int bin_along(float position, float low, float high, int bins) {
+    const float bin = (position - low) * float(bins) / (high - low);
+    return !(bin >= -1.0f) ? -2 : bin < 0.0f ? -1 : bin >= float(bins + 1) ? bins + 1 : int(bin);
+}
+
+// As in FLAME GPU, this is no modulo.
+CF_INLINE u32 wrap(int bin, int bins) { return bin < 0 ? bins - 1 : bin >= bins ? 0 : bin; }
+
+// The 27 bins around a point, or 9 in a plane, with x changing fastest. Three bins that lie side by
+// side in memory are read as one strip.
+template <class M> struct SpatialReader {
+    using Message = typename M::Message;
+    static constexpr u32 AROUND = M::Z_BINS == 1 ? 9 : 27;
+    const Message* sorted;
+    const u32* starts;
+    u32 count, at, end, visited;
+    int x, y, z;
+
+    static CF_INLINE u32 bin_at(int x, int y, int z) {
+        return (wrap(z, M::Z_BINS) * M::Y_BINS + wrap(y, M::Y_BINS)) * M::X_BINS + wrap(x, M::X_BINS);
+    }
+
+    CF_INLINE void locate(float at_x, float at_y, float at_z) {
+        x = bin_along(at_x, M::X_LOW, M::X_HIGH, M::X_BINS);
+        y = bin_along(at_y, M::Y_LOW, M::Y_HIGH, M::Y_BINS);
+        z = M::Z_BINS == 1 ? 0 : bin_along(at_z, M::Z_LOW, M::Z_HIGH, M::Z_BINS);
+    }
+
+    static CF_INLINE u32 bin_of(const Message& message) {
+        SpatialReader place;
+        place.locate(float(message.x), float(message.y), float(message.z));
+        return bin_at(place.x, place.y, place.z);
+    }
+
+    CF_INLINE void attach(const Board& board, u32 posted, u32) {
+        sorted = static_cast<const Message*>(board.sorted);
+        starts = board.starts;
+        count = posted;
+        at = end = x = y = z = 0;
+        visited = AROUND;
+    }
+
+    CF_INLINE void start(float at_x, float at_y, float at_z) {
+        locate(at_x, at_y, at_z);
+        at = end = 0;
+        visited = count ? 0 : AROUND;
+    }
+
+    CF_INLINE const Message* next() {
+        while (at == end) {
+            if (visited == AROUND) return nullptr;
+            // Division by 3, for numbers this small.
+            const u32 row = visited * 11 >> 5, plane = row * 11 >> 5;
+            const u32 bin = bin_at(x - 1 + int(visited - 3 * row), y - 1 + int(row - 3 * plane), z - 1 + int(plane));
+            const u32 width = x >= 1 && x < M::X_BINS - 1 ? 3 : 1;
+            at = starts[bin];
+            end = starts[bin + width];
+            visited += width;
+        }
+        return sorted + at++;
+    }
+};
+
+// The messages of one edge of a graph.
+template <class M> struct EdgeReader {
+    using Message = typename M::Message;
+    const Message* sorted;
+    const u32* starts;
+    u32 count, at, end;
+
+    static CF_INLINE u32 bin_of(const Message& message) { return u32(least(M::edge(message), u64(NONE))); }
+
+    CF_INLINE void attach(const Board& board, u32 posted, u32) {
+        sorted = static_cast<const Message*>(board.sorted);
+        starts = board.starts;
+        count = posted;
+        at = end = 0;
+    }
+
+    CF_INLINE void start(u32 edge) {
+        const bool is_there = count && edge < M::BINS;
+        at = is_there ? starts[edge] : 0;
+        end = is_there ? starts[edge + 1] : 0;
+    }
+
+    CF_INLINE const Message* next() { return at == end ? nullptr : sorted + at++; }
+};
+
+// The square around a cell of a torus, row by row, without its centre unless that is all there is.
+template <class M> struct GridReader {
+    using Message = typename M::Message;
+    static constexpr int WIDTH = M::WIDTH, RADIUS = M::RADIUS;
+    const Message* cells;
+    u32 own_cell;
+    int x, y, dx, dy;
+
+    CF_INLINE void attach(const Board& board, u32, u32 cell) {
+        cells = static_cast<const Message*>(board.posted);
+        own_cell = cell;
+        x = y = 0;
+        dx = dy = RADIUS;
+    }
+
+    CF_INLINE void start(bool around_own_cell, int at_x, int at_y) {
+        around_own_cell &= own_cell != NONE;
+        x = around_own_cell ? int(own_cell % WIDTH) : (at_x % WIDTH + WIDTH) % WIDTH;
+        y = around_own_cell ? int(own_cell / WIDTH % WIDTH) : (at_y % WIDTH + WIDTH) % WIDTH;
+        dx = -RADIUS - 1;
+        dy = -RADIUS;
+    }
+
+    static CF_INLINE u32 on_torus(int at) { return at < 0 ? at + WIDTH : at >= WIDTH ? at - WIDTH : at; }
+
+    CF_INLINE const Message* next() {
+        if (dx == RADIUS) {
+            if (dy == RADIUS) return nullptr;
+            dx = -RADIUS - 1;
+            ++dy;
+        }
+        dx += RADIUS > 0 && dx == -1 && dy == 0 ? 2 : 1;
+        return cells + on_torus(y + dy) * WIDTH + on_torus(x + dx);
+    }
+};
+
+}  // namespace cf

@@ -1,0 +1,35 @@
+// The launch, as a function file sees it. This comes last before that file, as it takes over names
+// that the kernels use. Each agent is a block of one thread, numbered by its place in the list or
+// by its cell.
+#pragma once
+#include "step/ports.cuh"
+
+CF_INLINE uint3 cf_block_index() {
+    const cf::Context& own = cf::context();
+    return own.width ? make_uint3(own.index % own.width, own.index / own.width, 0) : make_uint3(own.index, 0, 0);
+}
+
+CF_INLINE uint3 cf_grid_size() {
+    const cf::Context& own = cf::context();
+    if (own.width) return make_uint3(own.width, own.width, 1);
+    return make_uint3(own.control ? unsigned(own.control->lists[own.list].count) : cf::NONE, 1, 1);
+}
+
+#define threadIdx make_uint3(0, 0, 0)
+#define blockDim make_uint3(1, 1, 1)
+#define blockIdx cf_block_index()
+#define gridDim cf_grid_size()
+
+#undef __shared__
+#define __shared__ static_assert(false, "agents share no memory in Cytoforge; use messages");
+#define __syncthreads() static_assert(false, "agents cannot wait for each other in Cytoforge; use layers")
+
+#ifndef CF_HOST
+#ifndef __CUDA_ARCH__
+#define __CUDA_ARCH__ 900
+#endif
+#ifdef CF_REHEARSES
+CF_INLINE const char* cf_format(const char* format) { return cf::context().is_rehearsal ? "" : format; }
+#define printf(format, ...) printf(cf_format(format), ##__VA_ARGS__)
+#endif
+#endif

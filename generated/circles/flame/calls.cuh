@@ -1,0 +1,173 @@
+// How init, step and exit functions reach the simulation: each part of FLAME GPU's host interface is
+// a request to simulate/agents/host.rs.
+#pragma once
+#include "step/ports.cuh"
+
+namespace cf::host {
+
+enum Request : u32 {
+    COUNT, READ, APPEND, CLEAR, REDUCE, SET_CONSTANT, TAKE_ID, SET_ID, ITERATION, FOLDER, EXIT_EARLY, BOUND, RANDOM
+};
+
+struct Link {
+    void* simulation;
+    // Gives false when the run cannot go on.
+    bool (*ask)(void* simulation, u32 request, const u64* given, u64* answer);
+};
+
+static Link link;
+static jmp_buf way_out;
+static int exit_status;
+
+[[noreturn]] inline void leave(int status) {
+    exit_status = status;
+    longjmp(way_out, 1);
+}
+
+inline u64 ask(Request request, u64 a = 0, u64 b = 0, u64 c = 0, u64 d = 0) {
+    const u64 given[4] = {a, b, c, d};
+    u64 answer = 0;
+    if (!link.ask(link.simulation, request, given, &answer)) leave(1);
+    return answer;
+}
+
+// Gives -1 if the function returned, and otherwise the status with which it called `exit`.
+inline int call(const Link* to, void (*function)()) {
+    link = *to;
+    exit_status = -1;
+    if (!setjmp(way_out)) {
+        try {
+            function();
+        } catch (...) {
+            fputs("a host function threw an exception\n", stderr);
+            exit_status = 1;
+        }
+    }
+    fflush(nullptr);
+    return exit_status;
+}
+
+// The agents of a list, until it next changes.
+template <class A> const typename A::Row* rows(u32 list) { return reinterpret_cast<const typename A::Row*>(ask(READ, list)); }
+
+template <class A> const typename A::Row& row(u32 list, u32 index, const char* function) {
+    static const typename A::Row nobody{};
+    if (index < ask(COUNT, list)) return rows<A>(list)[index];
+    fprintf(stderr, "warning: %s: there is no agent %u\n", function, index);
+    return nobody;
+}
+
+template <class T, u32 N> T element(const T (&array)[N], u32 index, const char* function) {
+    if (index < N) return array[index];
+    fprintf(stderr, "warning: %s: there is no element %u\n", function, index);
+    return T{};
+}
+
+enum Statistic : u32 { SUM, LEAST, GREATEST, MATCHES };
+
+// T is a number, or a vector of numbers of type S.
+template <class T, class S> T reduce(u32 list, u32 variable, Statistic statistic, long long wanted = 0) {
+    S parts[sizeof(T) / sizeof(S)];
+    for (u32 lane = 0; lane < sizeof(T) / sizeof(S); ++lane) {
+        const u64 bits = ask(REDUCE, list, variable << 2 | lane, statistic, wanted);
+        parts[lane] = S(0.5) == S(0) || S(0.5) == S(1) ? S(bits) : S(from_bits(bits));
+    }
+    T all;
+    memcpy(static_cast<void*>(&all), parts, sizeof all);
+    return all;
+}
+
+// An agent that the host makes: its variables, and then the arrays that they point to.
+template <class A> struct Newcomer {
+    typename A::Memory agent;
+    typename A::Row row;
+};
+
+template <class A> typename A::Memory* allocate() {
+    auto* made = new Newcomer<A>{};
+    A::reset_row(made->row);
+    made->agent = A::view(made->row);
+    return &made->agent;
+}
+
+template <class A> void release(typename A::Memory** agent) {
+    delete reinterpret_cast<Newcomer<A>*>(*agent);
+    *agent = nullptr;
+}
+
+template <class A> typename A::Memory** allocate_many(u32 count) {
+    auto** agents = new typename A::Memory*[count];
+    for (u32 i = 0; i < count; ++i) agents[i] = allocate<A>();
+    return agents;
+}
+
+template <class A> void release_many(typename A::Memory*** agents, u32 count) {
+    for (u32 i = 0; i < count; ++i) release<A>(*agents + i);
+    delete[] *agents;
+    *agents = nullptr;
+}
+
+template <class A> void add(u32 list, typename A::Memory* const* agents, u32 count) {
+    auto* rows = reinterpret_cast<typename A::Row*>(ask(APPEND, list, count));
+    for (u32 i = 0; i < count; ++i) A::pack(*agents[i], rows[i]);
+}
+
+// A list as one array for each variable. It is a copy, good until the next one of that list.
+template <class A, u32 LIST> typename A::Port* columns() {
+    static typename A::Port all;
+    A::spread(rows<A>(LIST), u32(ask(COUNT, LIST)), all);
+    return &all;
+}
+
+template <class T> void make_room(T*& column, u64 length) {
+    if (!column) column = static_cast<T*>(calloc(length, sizeof(T)));
+}
+
+// Runs the modeller's kernel once for each agent, and reorders the list by the keys that it gives.
+template <class A, u32 LIST> void sort(void (*kernel)(u32*, u32*, typename A::Port*)) {
+    const u32 count = u32(ask(COUNT, LIST));
+    typename A::Port* agents = columns<A, LIST>();
+    u32 *keys = new u32[count](), *values = new u32[count]();
+    u64* order = new u64[count];
+    for (context().index = 0; context().index < count; ++context().index) kernel(keys, values, agents);
+    for (u32 i = 0; i < count; ++i) order[i] = u64(keys[i]) << 32 | i;
+    qsort(order, count, sizeof(u64), [](const void* a, const void* b) {
+        return *static_cast<const u64*>(a) < *static_cast<const u64*>(b) ? -1 : 1;
+    });
+    auto* sorted = new typename A::Row[count];
+    for (u32 i = 0; i < count; ++i) sorted[i] = row<A>(LIST, values[u32(order[i])], "sort");
+    ask(CLEAR, LIST);
+    memcpy(reinterpret_cast<void*>(ask(APPEND, LIST, count)), sorted, count * sizeof *sorted);
+    delete[] keys;
+    delete[] values;
+    delete[] order;
+    delete[] sorted;
+}
+
+inline glm::vec3 bounds(u32 side) {
+    return {from_bits(ask(BOUND, side, 0)), from_bits(ask(BOUND, side, 1)), from_bits(ask(BOUND, side, 2))};
+}
+
+}  // namespace cf::host
+
+inline unsigned int getIterationNumber() { return unsigned(cf::host::ask(cf::host::ITERATION)); }
+inline const char* getOutputDir() { return reinterpret_cast<const char*>(cf::host::ask(cf::host::FOLDER)); }
+inline void set_exit_early() { cf::host::ask(cf::host::EXIT_EARLY, 1); }
+inline bool get_exit_early() { return cf::host::ask(cf::host::EXIT_EARLY, 0); }
+inline glm::vec3 getMinimumBounds() { return cf::host::bounds(0); }
+inline glm::vec3 getMaximumBounds() { return cf::host::bounds(1); }
+
+// The C library's random numbers follow the run's seed, and `exit` ends the run and not the process.
+inline int cf_rand() { return int(cf::host::ask(cf::host::RANDOM) % (RAND_MAX + 1ull)); }
+inline double cf_drand48() { return cf::uniform<double>(cf::host::ask(cf::host::RANDOM)); }
+inline void cf_srand(long) {}
+[[noreturn]] inline void cf_exit(int status) { cf::host::leave(status & 0xff); }
+namespace std {
+using ::cf_exit, ::cf_rand, ::cf_srand;
+}
+#define rand() cf_rand()
+#define lrand48() cf_rand()
+#define drand48() cf_drand48()
+#define srand(seed) cf_srand(seed)
+#define srand48(seed) cf_srand(seed)
+#define exit(status) cf_exit(status)

@@ -1,0 +1,160 @@
+// circles: the types and functions that FLAME GPU gives a function file.
+#pragma once
+#include "flame/prelude.cuh"
+#include "flame/glm.cuh"
+
+using glm::vec2, glm::vec3, glm::vec4, glm::ivec2, glm::ivec3, glm::ivec4;
+using glm::uvec2, glm::uvec3, glm::uvec4, glm::dvec2, glm::dvec3, glm::dvec4;
+typedef vec2 fvec2;
+typedef vec3 fvec3;
+typedef vec4 fvec4;
+
+namespace cf::model {
+constexpr u32 KINDS = 1, LISTS = 1, MESSAGES = 1, FUNCTIONS = 2;
+// The types whose ids agent functions take.
+constexpr u32 NUMBERED = 0;
+struct Numbering {
+    u32 kind;
+    u64 largest;
+};
+CF_TABLE Numbering NUMBERINGS[] = { {} };
+}  // namespace cf::model
+
+#include "step/ports.cuh"
+
+#define buffer_size_MAX 4096
+
+CF_INLINE int cf_count(cf::u32 list) { return int(cf::context().control->lists[list].count); }
+
+struct RNG_rand48 {
+    cf::Stream cf_stream;
+};
+template <int = CONTINUOUS> CF_INLINE float rnd(RNG_rand48* rand48) { return rand48->cf_stream.next(); }
+
+// Constants. The host sets them, so other values need no compiling.
+extern "C" {
+__constant__ float REPULSION;
+}
+CF_EXPORT(REPULSION)
+
+// The agent `circle`.
+#define xmachine_memory_circle_MAX 4096
+#define d_xmachine_memory_circle_count cf_count(cf::context().list)
+#define d_xmachine_memory_circle_default_count cf_count(0)
+
+struct xmachine_memory_circle {
+    int id;
+    float x;
+    float y;
+    float z;
+    float drift;
+};
+
+struct alignas(16) cf_circle_record {
+    int id;
+    float x;
+    float y;
+    float z;
+    float drift;
+};
+
+// To an agent function this is the place for its child, and to the host an array for each variable.
+struct xmachine_memory_circle_list {
+    cf::Draft<cf_circle_record>* cf_draft;
+#ifdef CF_HOST
+    int* id;
+    float* x;
+    float* y;
+    float* z;
+    float* drift;
+#endif
+};
+
+struct cf_circle_agent {
+    using Memory = xmachine_memory_circle;
+    using Record = cf_circle_record;
+    using Port = xmachine_memory_circle_list;
+    static constexpr cf::u32 KIND = 0, CAPACITY = 4096, WIDTH = 0, SHORTEST_ARRAY = 0;
+
+    struct Buffer {
+        Record records[CAPACITY];
+    };
+    static_assert(sizeof(Buffer) == 131072ull, "sizes are set in the model file");
+
+    static CF_INLINE Memory load(const Record& record, Buffer& buffer, cf::u32 index) {
+        return {record.id, record.x, record.y, record.z, record.drift};
+    }
+
+    static CF_INLINE void store(const Memory& agent, const Record& before, Record& record) {
+        if (cf::differs(agent.id, before.id) | cf::differs(agent.x, before.x) | cf::differs(agent.y, before.y) | cf::differs(agent.z, before.z)) {
+            record.id = agent.id;
+            record.x = agent.x;
+            record.y = agent.y;
+            record.z = agent.z;
+        }
+        if (cf::differs(agent.drift, before.drift)) {
+            record.drift = agent.drift;
+        }
+    }
+
+    static CF_INLINE void copy_arrays(const Buffer& from, cf::u32 index, Buffer& into, cf::u32 place) {
+    }
+
+    static CF_INLINE void reset_arrays(Buffer& buffer, cf::u32 place) {
+    }
+};
+
+template <int = CONTINUOUS>
+CF_INLINE void add_circle_agent(xmachine_memory_circle_list* cf_list, int id, float x, float y, float z, float drift) {
+    *cf_list->cf_draft = { {id, x, y, z, drift}, true};
+}
+
+// The message `location`: sorted into 14 x 14 x 14 bins.
+#define xmachine_message_location_MAX 4096
+#define d_message_location_count int(cf::context().control->posted[0])
+#define d_message_location_radius 2.0f
+#define d_message_location_min_bounds glm::vec3(-6.0f, -6.0f, -6.0f)
+#define d_message_location_max_bounds glm::vec3(22.0f, 22.0f, 22.0f)
+#define d_message_location_partitionDim glm::ivec3(14, 14, 14)
+#define xmachine_message_location_grid_size 2744
+
+struct alignas(16) xmachine_message_location {
+    int id;
+    float x;
+    float y;
+    float z;
+};
+struct xmachine_message_location_list;
+
+struct cf_location_message {
+    using Message = xmachine_message_location;
+    using Port = xmachine_message_location_list;
+    using Reader = cf::SpatialReader<cf_location_message>;
+    static constexpr cf::u32 BOARD = 0, CAPACITY = 4096;
+    static constexpr float X_LOW = -6.0f, X_HIGH = 22.0f;
+    static constexpr int X_BINS = 14;
+    static constexpr float Y_LOW = -6.0f, Y_HIGH = 22.0f;
+    static constexpr int Y_BINS = 14;
+    static constexpr float Z_LOW = -6.0f, Z_HIGH = 22.0f;
+    static constexpr int Z_BINS = 14;
+    static constexpr cf::u32 BINS = 2744;
+    static_assert(sizeof(Message) == 16, "sizes are set in the model file");
+};
+
+struct xmachine_message_location_list : cf::Port<xmachine_message_location, cf_location_message::Reader> {};
+struct xmachine_message_location_PBM;
+
+CF_INLINE void add_location_message(xmachine_message_location_list* cf_list, int id, float x, float y, float z) {
+    *cf_list->cf_draft = { {id, x, y, z}, true};
+}
+CF_INLINE xmachine_message_location* get_first_location_message(xmachine_message_location_list* list, xmachine_message_location_PBM*, float x, float y, float z) {
+    list->cf_reader.start(x, y, z);
+    return list->cf_next();
+}
+CF_INLINE xmachine_message_location* get_next_location_message(xmachine_message_location*, xmachine_message_location_list* list, xmachine_message_location_PBM*) {
+    return list->cf_next();
+}
+
+// The agent functions.
+CF_INLINE int publish(xmachine_memory_circle*, xmachine_message_location_list*);
+CF_INLINE int move(xmachine_memory_circle*, xmachine_message_location_list*, xmachine_message_location_PBM*);

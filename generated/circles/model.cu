@@ -1,0 +1,62 @@
+// circles
+// Written by Cytoforge from XMLModelFile.xml. The agents' behaviour is in the function file, included at the end.
+//
+// Layout: a thread an agent on the GPU, and a stretch of agents a thread on the CPU. A step is these
+// launches, which the GPU takes as one graph:
+//   cf_run_publish, cf_close_publish
+//   cf_bins_count_location, cf_bins_sum_location, cf_bins_scan_location, cf_bins_place_location, cf_bins_order_location, cf_run_move
+//   cf_end_step
+//
+// With CF_HOST this builds the init, step and exit functions. Without, it builds the kernels, and
+// sees the function file with its host code left out.
+#include "header.h"
+
+#ifdef CF_HOST
+#include "host.h"
+void populate();
+extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, populate); }
+#else
+#include "step/move.cuh"
+#include "step/reduce.cuh"
+#include "step/sort.cuh"
+
+// publish: circle in state default (line 24).
+struct cf_publish_function : cf::PlainFunction {
+    using Agent = cf_circle_agent;
+    using Child = cf_circle_agent;
+    using Output = cf_location_message;
+    static constexpr cf::u32 NUMBER = 0, CURRENT = 0, NEXT = 0;
+    static constexpr Posting POSTING = DIRECT;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::publish(agent, output);
+    }
+};
+CF_KERNEL(cf_run_publish, cf::Job, cf::ACTING, 4) { cf::Act<cf_publish_function>::run(job, CF_SHARE); }
+CF_KERNEL(cf_close_publish, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_function>::close(job); }
+
+// move: circle in state default (line 31).
+struct cf_move_function : cf::PlainFunction {
+    using Agent = cf_circle_agent;
+    using Child = cf_circle_agent;
+    using Input = cf_location_message;
+    static constexpr cf::u32 NUMBER = 1, CURRENT = 0, NEXT = 0;
+    static constexpr bool FOLLOWS_BINS = true;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::move(agent, input, nullptr);
+    }
+};
+CF_KERNEL(cf_run_move, cf::Job, cf::ACTING, 4) { cf::Act<cf_move_function>::run(job, CF_SHARE); }
+
+// Sorting `location` into its bins.
+CF_KERNEL(cf_bins_count_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::count(job, CF_SHARE); }
+CF_KERNEL(cf_bins_sum_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::sum(job, CF_SHARE); }
+CF_KERNEL(cf_bins_scan_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::scan(job, CF_SHARE); }
+CF_KERNEL(cf_bins_place_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::place(job, CF_SHARE); }
+CF_KERNEL(cf_bins_order_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::order(job, CF_SHARE); }
+
+CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(job); }
+CF_KERNEL(cf_reduce, cf::ReduceJob, cf::SORTING, 1) { cf::reduce(job, CF_SHARE); }
+#endif
+
+#include "flame/as_launched.cuh"
+#include "source/functions.c"

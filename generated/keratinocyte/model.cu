@@ -1,0 +1,158 @@
+// keratinocyte
+// Written by Cytoforge from XMLModelFile.xml. The agents' behaviour is in the function file, included at the end.
+//
+// Layout: a thread an agent on the GPU, and a stretch of agents a thread on the CPU. A step is these
+// launches, which the GPU takes as one graph:
+//   cf_gate_publish, cf_run_publish, cf_move_publish, cf_close_publish
+//   cf_run_grow, cf_tally_grow, cf_move_grow, cf_close_grow
+//   cf_bins_count_location, cf_bins_sum_location, cf_bins_scan_location, cf_bins_place_location, cf_bins_order_location, cf_run_differentiate
+//   cf_run_sense_death
+//   cf_run_migrate, cf_move_migrate, cf_close_migrate
+//   cf_run_publish_contact, cf_close_publish_contact
+//   cf_bins_count_contact, cf_bins_sum_contact, cf_bins_scan_contact, cf_bins_place_contact, cf_bins_order_contact, cf_run_settle
+//   cf_end_step
+//
+// With CF_HOST this builds the init, step and exit functions. Without, it builds the kernels, and
+// sees the function file with its host code left out.
+#include "header.h"
+
+#ifdef CF_HOST
+#include "host.h"
+void populate();
+extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, populate); }
+void take_census();
+extern "C" __attribute__((visibility("default"))) int cf_host_take_census(const cf::host::Link* cf_link) { return cf::host::call(cf_link, take_census); }
+#else
+#include "step/move.cuh"
+#include "step/reduce.cuh"
+#include "step/sort.cuh"
+
+// publish: cell from state settling to living (line 49).
+CF_INLINE bool cf_publish_condition(const xmachine_memory_cell& cf_agent);
+struct cf_publish_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Output = cf_location_message;
+    static constexpr cf::u32 NUMBER = 0, CURRENT = 0, NEXT = 1;
+    static constexpr Posting POSTING = DIRECT;
+    static constexpr bool HAS_GATE = true, GATE_WANTS = true;
+    static constexpr cf::u64 MOST_SKIPS = 200ull;
+    static CF_INLINE bool condition(const Agent::Memory& agent) { return cf_publish_condition(agent); }
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::publish(agent, output);
+    }
+};
+CF_KERNEL(cf_gate_publish, cf::Job, cf::ACTING, 4) { cf::Act<cf_publish_function>::gate(job, CF_SHARE); }
+CF_KERNEL(cf_run_publish, cf::Job, cf::ACTING, 4) { cf::Act<cf_publish_function>::run(job, CF_SHARE); }
+CF_KERNEL(cf_move_publish, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_function>::move(job, CF_SHARE); }
+CF_KERNEL(cf_close_publish, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_function>::close(job); }
+
+// grow: cell in state living (line 61).
+struct cf_grow_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    static constexpr cf::u32 NUMBER = 1, CURRENT = 1, NEXT = 1, BIRTHS = 1;
+    static constexpr bool HAS_FATES = true;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::grow(agent, births, random);
+    }
+};
+CF_KERNEL(cf_run_grow, cf::Job, cf::ACTING, 4) { cf::Act<cf_grow_function>::run(job, CF_SHARE); }
+CF_KERNEL(cf_tally_grow, cf::Job, cf::SORTING, 3) { cf::Move<cf_grow_function>::tally(job, CF_SHARE); }
+CF_KERNEL(cf_move_grow, cf::Job, cf::SORTING, 3) { cf::Move<cf_grow_function>::move(job, CF_SHARE); }
+CF_KERNEL(cf_close_grow, cf::Job, cf::SORTING, 3) { cf::Move<cf_grow_function>::close(job); }
+
+// differentiate: cell in state living (line 69).
+struct cf_differentiate_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Input = cf_location_message;
+    static constexpr cf::u32 NUMBER = 2, CURRENT = 1, NEXT = 1;
+    static constexpr bool FOLLOWS_BINS = true;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::differentiate(agent, input, nullptr);
+    }
+};
+CF_KERNEL(cf_run_differentiate, cf::Job, cf::ACTING, 4) { cf::Act<cf_differentiate_function>::run(job, CF_SHARE); }
+
+// sense_death: cell in state living (line 76).
+struct cf_sense_death_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Input = cf_location_message;
+    static constexpr cf::u32 NUMBER = 3, CURRENT = 1, NEXT = 1;
+    static constexpr bool FOLLOWS_BINS = true;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::sense_death(agent, input, nullptr, random);
+    }
+};
+CF_KERNEL(cf_run_sense_death, cf::Job, cf::ACTING, 4) { cf::Act<cf_sense_death_function>::run(job, CF_SHARE); }
+
+// migrate: cell from state living to settling (line 84).
+struct cf_migrate_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Input = cf_location_message;
+    static constexpr cf::u32 NUMBER = 4, CURRENT = 1, NEXT = 0;
+    static constexpr bool FOLLOWS_BINS = true;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::migrate(agent, input, nullptr, random);
+    }
+};
+CF_KERNEL(cf_run_migrate, cf::Job, cf::ACTING, 4) { cf::Act<cf_migrate_function>::run(job, CF_SHARE); }
+CF_KERNEL(cf_move_migrate, cf::Job, cf::SORTING, 3) { cf::Move<cf_migrate_function>::move(job, CF_SHARE); }
+CF_KERNEL(cf_close_migrate, cf::Job, cf::SORTING, 3) { cf::Move<cf_migrate_function>::close(job); }
+
+// publish_contact: cell in state settling (line 92).
+struct cf_publish_contact_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Output = cf_contact_message;
+    static constexpr cf::u32 NUMBER = 5, CURRENT = 0, NEXT = 0;
+    static constexpr Posting POSTING = DIRECT;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::publish_contact(agent, output);
+    }
+};
+CF_KERNEL(cf_run_publish_contact, cf::Job, cf::ACTING, 4) { cf::Act<cf_publish_contact_function>::run(job, CF_SHARE); }
+CF_KERNEL(cf_close_publish_contact, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_contact_function>::close(job); }
+
+// settle: cell in state settling (line 99).
+struct cf_settle_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Input = cf_contact_message;
+    static constexpr cf::u32 NUMBER = 6, CURRENT = 0, NEXT = 0;
+    static constexpr bool FOLLOWS_BINS = true;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::settle(agent, input, nullptr);
+    }
+};
+CF_KERNEL(cf_run_settle, cf::Job, cf::ACTING, 4) { cf::Act<cf_settle_function>::run(job, CF_SHARE); }
+
+// Sorting `location` into its bins.
+CF_KERNEL(cf_bins_count_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::count(job, CF_SHARE); }
+CF_KERNEL(cf_bins_sum_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::sum(job, CF_SHARE); }
+CF_KERNEL(cf_bins_scan_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::scan(job, CF_SHARE); }
+CF_KERNEL(cf_bins_place_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::place(job, CF_SHARE); }
+CF_KERNEL(cf_bins_order_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::order(job, CF_SHARE); }
+
+// Sorting `contact` into its bins.
+CF_KERNEL(cf_bins_count_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::count(job, CF_SHARE); }
+CF_KERNEL(cf_bins_sum_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::sum(job, CF_SHARE); }
+CF_KERNEL(cf_bins_scan_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::scan(job, CF_SHARE); }
+CF_KERNEL(cf_bins_place_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::place(job, CF_SHARE); }
+CF_KERNEL(cf_bins_order_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::order(job, CF_SHARE); }
+
+CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(job); }
+CF_KERNEL(cf_reduce, cf::ReduceJob, cf::SORTING, 1) { cf::reduce(job, CF_SHARE); }
+#endif
+
+#include "flame/as_launched.cuh"
+#include "source/functions.c"
+
+// Conditions come last, as they may use the function file's macros.
+#ifndef CF_HOST
+#line 53 "XMLModelFile.xml"
+CF_INLINE bool cf_publish_condition(const xmachine_memory_cell& cf_agent) { return (cf_agent.movement < 0.25f); }
+#endif

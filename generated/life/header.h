@@ -1,0 +1,127 @@
+// life: the types and functions that FLAME GPU gives a function file.
+#pragma once
+#include "flame/prelude.cuh"
+#include "flame/glm.cuh"
+
+using glm::vec2, glm::vec3, glm::vec4, glm::ivec2, glm::ivec3, glm::ivec4;
+using glm::uvec2, glm::uvec3, glm::uvec4, glm::dvec2, glm::dvec3, glm::dvec4;
+typedef vec2 fvec2;
+typedef vec3 fvec3;
+typedef vec4 fvec4;
+
+namespace cf::model {
+constexpr u32 KINDS = 1, LISTS = 1, MESSAGES = 1, FUNCTIONS = 2;
+// The types whose ids agent functions take.
+constexpr u32 NUMBERED = 0;
+struct Numbering {
+    u32 kind;
+    u64 largest;
+};
+CF_TABLE Numbering NUMBERINGS[] = { {} };
+}  // namespace cf::model
+
+#include "step/ports.cuh"
+
+#define buffer_size_MAX 10000
+
+CF_INLINE int cf_count(cf::u32 list) { return int(cf::context().control->lists[list].count); }
+
+struct RNG_rand48 {
+    cf::Stream cf_stream;
+};
+template <int = CONTINUOUS> CF_INLINE float rnd(RNG_rand48* rand48) { return rand48->cf_stream.next(); }
+
+// Constants. The host sets them, so other values need no compiling.
+extern "C" {
+__constant__ float DENSITY;
+}
+CF_EXPORT(DENSITY)
+
+// The agent `cell`.
+#define xmachine_memory_cell_MAX 10000
+#define d_xmachine_memory_cell_count cf_count(cf::context().list)
+#define d_xmachine_memory_cell_default_count cf_count(0)
+
+struct xmachine_memory_cell {
+    int alive;
+};
+
+struct alignas(4) cf_cell_record {
+    int alive;
+};
+
+// To an agent function this is the place for its child, and to the host an array for each variable.
+struct xmachine_memory_cell_list {
+    cf::Draft<cf_cell_record>* cf_draft;
+#ifdef CF_HOST
+    int* alive;
+#endif
+};
+
+struct cf_cell_agent {
+    using Memory = xmachine_memory_cell;
+    using Record = cf_cell_record;
+    using Port = xmachine_memory_cell_list;
+    static constexpr cf::u32 KIND = 0, CAPACITY = 10000, WIDTH = 100, SHORTEST_ARRAY = 0;
+
+    struct Buffer {
+        Record records[CAPACITY];
+    };
+    static_assert(sizeof(Buffer) == 40000ull, "sizes are set in the model file");
+
+    static CF_INLINE Memory load(const Record& record, Buffer& buffer, cf::u32 index) {
+        return {record.alive};
+    }
+
+    static CF_INLINE void store(const Memory& agent, const Record& before, Record& record) {
+        if (cf::differs(agent.alive, before.alive)) {
+            record.alive = agent.alive;
+        }
+    }
+
+    static CF_INLINE void copy_arrays(const Buffer& from, cf::u32 index, Buffer& into, cf::u32 place) {
+    }
+
+    static CF_INLINE void reset_arrays(Buffer& buffer, cf::u32 place) {
+    }
+};
+
+// The message `presence`: one for each cell of 100 x 100.
+#define xmachine_message_presence_MAX 10000
+#define d_message_presence_count int(cf::context().control->posted[0])
+#define d_message_presence_width 100
+#define d_message_presence_range 1
+
+struct alignas(4) xmachine_message_presence {
+    int alive;
+};
+struct xmachine_message_presence_list;
+
+struct cf_presence_message {
+    using Message = xmachine_message_presence;
+    using Port = xmachine_message_presence_list;
+    using Reader = cf::GridReader<cf_presence_message>;
+    static constexpr cf::u32 BOARD = 0, CAPACITY = 10000;
+    static constexpr int WIDTH = 100, RADIUS = 1;
+    static_assert(sizeof(Message) == 4, "sizes are set in the model file");
+};
+
+struct xmachine_message_presence_list : cf::Port<xmachine_message_presence, cf_presence_message::Reader> {};
+
+template <int READER = DISCRETE_2D>
+CF_INLINE void add_presence_message(xmachine_message_presence_list* cf_list, int alive) {
+    *cf_list->cf_draft = { {alive}, true};
+}
+template <int READER = DISCRETE_2D>
+CF_INLINE xmachine_message_presence* get_first_presence_message(xmachine_message_presence_list* list, int x, int y) {
+    list->cf_reader.start(READER == DISCRETE_2D, x, y);
+    return list->cf_next();
+}
+template <int READER = DISCRETE_2D>
+CF_INLINE xmachine_message_presence* get_next_presence_message(xmachine_message_presence*, xmachine_message_presence_list* list) {
+    return list->cf_next();
+}
+
+// The agent functions.
+CF_INLINE int show(xmachine_memory_cell*, xmachine_message_presence_list*);
+CF_INLINE int update(xmachine_memory_cell*, xmachine_message_presence_list*);

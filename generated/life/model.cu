@@ -1,0 +1,53 @@
+// life
+// Written by Cytoforge from XMLModelFile.xml. The agents' behaviour is in the function file, included at the end.
+//
+// Layout: a thread an agent on the GPU, and a stretch of agents a thread on the CPU. A step is these
+// launches, which the GPU takes as one graph:
+//   cf_run_show
+//   cf_run_update
+//   cf_end_step
+//
+// With CF_HOST this builds the init, step and exit functions. Without, it builds the kernels, and
+// sees the function file with its host code left out.
+#include "header.h"
+
+#ifdef CF_HOST
+#include "host.h"
+void populate();
+extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, populate); }
+#else
+#include "step/move.cuh"
+#include "step/reduce.cuh"
+#include "step/sort.cuh"
+
+// show: cell in state default (line 20).
+struct cf_show_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Output = cf_presence_message;
+    static constexpr cf::u32 NUMBER = 0, CURRENT = 0, NEXT = 0;
+    static constexpr Posting POSTING = TO_CELL;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::show(agent, output);
+    }
+};
+CF_KERNEL(cf_run_show, cf::Job, cf::ACTING, 4) { cf::Act<cf_show_function>::run(job, CF_SHARE); }
+
+// update: cell in state default (line 27).
+struct cf_update_function : cf::PlainFunction {
+    using Agent = cf_cell_agent;
+    using Child = cf_cell_agent;
+    using Input = cf_presence_message;
+    static constexpr cf::u32 NUMBER = 1, CURRENT = 0, NEXT = 0;
+    static CF_INLINE int call(Agent::Memory* agent, Child::Port* births, Input::Port* input, Output::Port* output, RNG_rand48* random) {
+        return ::update(agent, input);
+    }
+};
+CF_KERNEL(cf_run_update, cf::Job, cf::ACTING, 4) { cf::Act<cf_update_function>::run(job, CF_SHARE); }
+
+CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(job); }
+CF_KERNEL(cf_reduce, cf::ReduceJob, cf::SORTING, 1) { cf::reduce(job, CF_SHARE); }
+#endif
+
+#include "flame/as_launched.cuh"
+#include "source/functions.c"

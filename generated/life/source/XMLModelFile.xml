@@ -1,0 +1,52 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gpu:xmodel xmlns:gpu="http://www.dcs.shef.ac.uk/~paul/XMMLGPU" xmlns="http://www.dcs.shef.ac.uk/~paul/XMML">
+  <name>life</name>
+  <description>Conway's game of life. Its layers are left out, and are derived from the message.</description>
+  <gpu:environment>
+    <gpu:constants>
+      <gpu:variable><type>float</type><name>DENSITY</name><description>The part of the cells that start alive</description><defaultValue>0.35</defaultValue></gpu:variable>
+    </gpu:constants>
+    <gpu:functionFiles><file>functions.c</file></gpu:functionFiles>
+    <gpu:initFunctions><gpu:initFunction><gpu:name>populate</gpu:name></gpu:initFunction></gpu:initFunctions>
+  </gpu:environment>
+  <xagents>
+    <gpu:xagent>
+      <name>cell</name>
+      <memory>
+        <gpu:variable><type>int</type><name>alive</name></gpu:variable>
+      </memory>
+      <functions>
+        <gpu:function>
+          <name>show</name>
+          <currentState>default</currentState>
+          <nextState>default</nextState>
+          <outputs><gpu:output><messageName>presence</messageName><gpu:type>single_message</gpu:type></gpu:output></outputs>
+          <gpu:reallocate>false</gpu:reallocate>
+        </gpu:function>
+        <gpu:function>
+          <name>update</name>
+          <currentState>default</currentState>
+          <nextState>default</nextState>
+          <inputs><gpu:input><messageName>presence</messageName></gpu:input></inputs>
+          <gpu:reallocate>false</gpu:reallocate>
+        </gpu:function>
+      </functions>
+      <states>
+        <gpu:state><name>default</name></gpu:state>
+        <initialState>default</initialState>
+      </states>
+      <gpu:type>discrete</gpu:type>
+      <gpu:bufferSize>10000</gpu:bufferSize>
+    </gpu:xagent>
+  </xagents>
+  <messages>
+    <gpu:message>
+      <name>presence</name>
+      <variables>
+        <gpu:variable><type>int</type><name>alive</name></gpu:variable>
+      </variables>
+      <gpu:partitioningDiscrete><gpu:radius>1</gpu:radius></gpu:partitioningDiscrete>
+      <gpu:bufferSize>10000</gpu:bufferSize>
+    </gpu:message>
+  </messages>
+</gpu:xmodel>

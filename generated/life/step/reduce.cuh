@@ -1,0 +1,64 @@
+// The sum, the least and the greatest of a variable over a list, and how often it has a given value.
+// The order of the additions depends on the list's length alone. The host adds up the parts.
+#pragma once
+#include "step/share.cuh"
+
+namespace cf {
+
+struct ReduceJob {
+    const u8* first;
+    u64 stride, count;
+    u64 type;  // `Scalar` of model/agents.rs
+    u64 wanted;
+    u64* parts;
+};
+
+// T is double, long long or u64.
+template <class T> struct Part {
+    T sum, low, high;
+    u64 matches;
+
+    CF_INLINE void take(const Part& other) {
+        sum += other.sum;
+        low = least(low, other.low);
+        high = greatest(high, other.high);
+        matches += other.matches;
+    }
+};
+
+template <class Stored, class T> CF_INLINE void reduce_as(const ReduceJob& job, Share share) {
+    const auto value = [&](u32 i) CF_LAMBDA { return T(*reinterpret_cast<const Stored*>(job.first + i * job.stride)); };
+    Part<T> part{0, value(0), value(0), 0};
+    each(share, u32(job.count), [&](u32 i) CF_LAMBDA {
+        const T own = value(i);
+        part.take({own, own, own, own == T(job.wanted)});
+    });
+    auto* parts = reinterpret_cast<Part<T>*>(job.parts);
+#ifdef __CUDACC__
+    for (u32 distance = 1; distance < LANES; distance *= 2) {
+        part.take({__shfl_xor_sync(ALL_LANES, part.sum, distance), __shfl_xor_sync(ALL_LANES, part.low, distance),
+                   __shfl_xor_sync(ALL_LANES, part.high, distance), __shfl_xor_sync(ALL_LANES, part.matches, distance)});
+    }
+    if (threadIdx.x % LANES == 0) parts[(share.block * blockDim.x + threadIdx.x) / LANES] = part;
+#else
+    parts[share.block] = part;
+#endif
+}
+
+CF_INLINE void reduce(const ReduceJob& job, Share share) {
+    switch (job.type) {
+        case 0:
+        case 2: return reduce_as<u8, u64>(job, share);
+        case 1: return reduce_as<signed char, long long>(job, share);
+        case 3: return reduce_as<short, long long>(job, share);
+        case 4: return reduce_as<u16, u64>(job, share);
+        case 5: return reduce_as<int, long long>(job, share);
+        case 6: return reduce_as<u32, u64>(job, share);
+        case 7: return reduce_as<long long, long long>(job, share);
+        case 8: return reduce_as<u64, u64>(job, share);
+        case 9: return reduce_as<float, double>(job, share);
+        default: return reduce_as<double, double>(job, share);
+    }
+}
+
+}  // namespace cf
