@@ -21,7 +21,7 @@ pub use plingua::Settings;
 pub fn import(source: &mut Source, folders: &[std::path::PathBuf]) -> Result<()> {
     if xmml::recognises(&source.text) {
         return xmml::import(source, folders);
-pub fn import(source: &mut Source) -> Result<()> {
+    }
     if dimacs::recognises(&source.text) {
         return Ok(());
     }
