@@ -50,6 +50,8 @@ pub enum Layout {
     Thread,
     /// The neurons of a run spread over the device, with a launch for each step
     Grid,
+    /// On the CPU, a thread for each run, which visits only the neurons at which something changes
+    Changes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -70,8 +72,11 @@ pub fn program(mut system: System, options: &Options) -> Result<(Program, Vec<Di
     let names = system.names.clone();
     let twins = if method == Method::Explore { twins::merge(&mut system) } else { None };
 
-    let tables = Tables::of(&system);
+    let mut tables = Tables::of(&system);
     let (files, layouts) = render::render(&system, &tables, method, options)?;
+    if layouts.contains(&Layout::Changes) {
+        tables.add_targets();
+    }
     let rules = system.rules.iter().map(ToString::to_string).collect();
     let interface = Interface { method, names, inputs, outputs, rules, synapses: tables.work(), layouts };
     drop(system);

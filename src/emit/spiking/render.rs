@@ -28,7 +28,7 @@ struct View {
     firing: Firing,
     weights: bool,
     huge_sums: bool,
-    has_grid: bool,
+    layouts: Vec<Layout>,
     coded: bool,
     kinds: Vec<KindView>,
     /// Empty if it stays a table.
@@ -69,6 +69,8 @@ pub fn render(
     let is_small =
         coded && !huge_sums && tables.wires.len() <= CODED_NEURONS && tables.sources.len() <= CODED_SYNAPSES;
     let has_grid = method == Method::Simulate && !is_small && !system.firing.is_sequential();
+    let layouts =
+        [(Layout::Thread, true), (Layout::Grid, has_grid), (Layout::Changes, has_grid && !huge_sums)];
     let neurons = (0..).zip(&tables.wires).take(if is_small { CODED_NEURONS } else { 0 });
     let view = View {
         method,
@@ -83,13 +85,12 @@ pub fn render(
         firing: system.firing,
         weights: !tables.weights.is_empty(),
         huge_sums,
-        has_grid,
+        layouts: layouts.into_iter().filter_map(|(layout, suits)| suits.then_some(layout)).collect(),
         coded,
         kinds: if coded { kinds(system, tables) } else { Vec::new() },
         wiring: neurons.map(|(number, wires)| neuron(system, tables, number, wires)).collect(),
     };
-    let layouts = [Layout::Thread].into_iter().chain(has_grid.then_some(Layout::Grid)).collect();
-    Ok((templates::render("spiking", "model.cu.tera", &view)?, layouts))
+    Ok((templates::render("spiking", "model.cu.tera", &view)?, view.layouts))
 }
 
 fn kinds(system: &System, tables: &Tables) -> Vec<KindView> {

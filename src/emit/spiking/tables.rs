@@ -41,7 +41,7 @@ pub struct Entry {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Directory {
-    pub places: [u64; 12],
+    pub places: [u64; 15],
     pub neurons: u32,
     pub hubs: u32,
     pub outputs: u64,
@@ -64,21 +64,33 @@ pub struct Tables {
     pub rules: Vec<Entry>,
     /// First, last and period.
     pub tests: Vec<[u64; 3]>,
+    target_starts: Vec<u32>,
+    targets: Vec<u32>,
+    target_weights: Vec<u64>,
+}
+
+/// One end and the weight of each synapse, in the order of the other end, and where each neuron's start.
+fn grouped(
+    neurons: usize,
+    synapses: impl Iterator<Item = (u32, (u32, u64))> + Clone,
+) -> (Vec<u32>, Vec<(u32, u64)>) {
+    let mut starts = vec![0u32; neurons + 1];
+    synapses.clone().for_each(|(neuron, _)| starts[neuron as usize + 1] += 1);
+    (0..neurons).for_each(|neuron| starts[neuron + 1] += starts[neuron]);
+    let (mut all, mut next) = (vec![(0, 0); starts[neurons] as usize], starts.clone());
+    for (neuron, synapse) in synapses {
+        all[next[neuron as usize] as usize] = synapse;
+        next[neuron as usize] += 1;
+    }
+    (starts, all)
 }
 
 /// Each neuron's sources and weights, as starts in one list. Repeated synapses become one.
 pub fn incoming(system: &System) -> (Vec<u32>, Vec<(u32, u64)>) {
-    let mut ends = vec![0u32; system.neurons.len() + 1];
-    system.synapses.iter().for_each(|synapse| ends[synapse.to as usize + 1] += 1);
-    (1..ends.len()).for_each(|neuron| ends[neuron] += ends[neuron - 1]);
-    let mut all = vec![(0, 0); system.synapses.len()];
-    for synapse in &system.synapses {
-        let end = &mut ends[synapse.to as usize];
-        all[*end as usize] = (synapse.from, synapse.weight);
-        *end += 1;
-    }
+    let synapses = system.synapses.iter().map(|synapse| (synapse.to, (synapse.from, synapse.weight)));
+    let (bounds, mut all) = grouped(system.neurons.len(), synapses);
     let (mut starts, mut start, mut kept) = (vec![0], 0, 0);
-    for &end in &ends[..system.neurons.len()] {
+    for &end in &bounds[1..] {
         all[start..end as usize].sort_unstable();
         let first = kept;
         for place in start..end as usize {
@@ -138,6 +150,17 @@ impl Tables {
         }
     }
 
+    /// The synapses again, by their sources.
+    pub fn add_targets(&mut self) {
+        let synapses = (0..)
+            .zip(&self.wires)
+            .flat_map(|(to, wires)| (wires.first..wires.end).map(move |at| (to, at as usize)));
+        let synapses = synapses.map(|(to, at)| (self.sources[at], (to, self.weight(at as u32))));
+        let (starts, targets) = grouped(self.wires.len(), synapses);
+        (self.target_starts, self.targets) = (starts, targets.iter().map(|target| target.0).collect());
+        self.target_weights = targets.iter().take(self.weights.len()).map(|target| target.1).collect();
+    }
+
     /// Rules for one count are indexed by it, as far as the index stays in step with their number.
     fn add_kind(&mut self, system: &System, rules: &[u32]) {
         let bound = 4 * rules.len() as u64 + 4;
@@ -183,7 +206,7 @@ impl Tables {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        let parts: [&[u8]; 12] = [
+        let parts: [&[u8]; 15] = [
             cast_slice(&self.spikes),
             cast_slice(&self.train_starts),
             cast_slice(&self.trains),
@@ -196,6 +219,9 @@ impl Tables {
             cast_slice(&self.options),
             cast_slice(&self.rules),
             cast_slice(&self.tests),
+            cast_slice(&self.target_starts),
+            cast_slice(&self.targets),
+            cast_slice(&self.target_weights),
         ];
         let mut bytes = vec![0; size_of::<Directory>()];
         bytes.reserve(parts.iter().map(|part| part.len() + 16).sum());

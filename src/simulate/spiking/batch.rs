@@ -49,8 +49,8 @@ struct Job {
     tables: Directory,
     arrays: [u64; 2],
     key: Key,
-    /// In the order of [`Part`]; 0 for one that is not needed.
-    parts: [u64; 11],
+    /// In the order of [`Part`], and then the agendas; 0 for one that is not needed.
+    parts: [u64; 13],
     first_run: u32,
     runs: u32,
     limit: u32,
@@ -74,6 +74,7 @@ pub enum Part {
     ColumnStarts,
     ColumnSlots,
     Cells,
+    Watched,
 }
 
 pub struct Batch<'a> {
@@ -109,12 +110,15 @@ impl<'a> Batch<'a> {
             only_if(request.has_statistics(), 4 * columns.starts.len() as u64),
             only_if(request.has_statistics(), 4 * columns.slots.len() as u64),
             only_if(request.has_statistics(), size_of::<Tally>() as u64 * rows * columns.count() as u64),
+            only_if(request.layout == Layout::Changes, 4 * columns.watched.len() as u64),
+            only_if(request.layout == Layout::Changes, 8 * many),
         ];
         let mut parts =
             bytes.iter().map(|&bytes| device.allocate(bytes as usize)).collect::<Result<Vec<_>>>()?;
         let places = columns.places(loaded.neurons());
         for (part, values) in [
             (Part::Slots, &places),
+            (Part::Watched, &columns.watched),
             (Part::ColumnStarts, &columns.starts),
             (Part::ColumnSlots, &columns.slots),
         ] {
@@ -202,7 +206,7 @@ fn launches(loaded: &Loaded, layout: Layout, job: Job, span: u32) -> Vec<Launch>
         (Layout::Thread, true) => {
             return vec![launch("advance", runs.div_ceil(super::THREADS), super::THREADS, &job)];
         }
-        (Layout::Thread, false) => return vec![loaded.spread("advance", runs, &job)],
+        (Layout::Thread | Layout::Changes, _) => return vec![loaded.spread("advance", runs, &job)],
         (Layout::Grid, true) => {
             u64::from(job.tables.hubs).div_ceil(TILE / 32) + loaded.neurons().div_ceil(TILE)
         }

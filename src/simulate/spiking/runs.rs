@@ -47,18 +47,20 @@ pub struct Output {
     pub first_gap: Distribution,
 }
 
-/// Many neurons for each run are spread over the device; many runs fill it by themselves.
+/// On the GPU, the neurons of a run are spread out unless there are runs enough to fill it.
 pub fn best_layout(interface: &Interface, runs: u32, on_gpu: bool, threads: usize) -> Layout {
-    let spreads = match on_gpu {
-        true => runs < 16_384,
-        false => (runs as usize) < threads && interface.names.count() >= 16_384,
-    };
-    if spreads && interface.layouts.contains(&Layout::Grid) { Layout::Grid } else { Layout::Thread }
+    let neurons = interface.names.count();
+    let wishes = [
+        (Layout::Changes, !on_gpu && neurons >= 256),
+        (Layout::Grid, if on_gpu { runs < 16_384 } else { (runs as usize) < threads && neurons >= 16_384 }),
+    ];
+    let best = wishes.into_iter().find(|(layout, suits)| *suits && interface.layouts.contains(layout));
+    best.map_or(Layout::Thread, |best| best.0)
 }
 
 pub fn suits_gpu(interface: &Interface, runs: u32, threads: usize) -> bool {
     let work = (u64::from(interface.names.count()) + interface.synapses) * u64::from(runs);
-    (interface.layouts.contains(&Layout::Grid) || runs >= 4096) && work >= 50_000 * threads as u64
+    (interface.layouts.contains(&Layout::Grid) || runs >= 4096) && work >= 200_000 * threads as u64
 }
 
 impl Request {
@@ -90,7 +92,7 @@ impl Request {
         let by_time = match (self.layout, on_gpu) {
             (Layout::Thread, true) => ((1 << 17) / work).min((1 << 32) / (work * runs)),
             (Layout::Grid, true) => ((1 << 33) / (work * runs)).min(64),
-            (_, false) => (1 << 26) / (work * runs),
+            _ => (1 << 26) / (work * runs),
         };
         let by_rows = (memory / (row * runs + 48 * self.columns.count() as u64)).max(1) * every;
         let by_records =
@@ -123,7 +125,7 @@ impl Simulation<'_> {
             rows.begin(first_run, runs);
             // Most systems halt soon, and a thread's stretch costs the same if they have.
             let (mut first, mut visits) =
-                (0u32, if request.layout == Layout::Thread { span.min(16) } else { span });
+                (0u32, if request.layout == Layout::Grid { span } else { span.min(16) });
             loop {
                 let last = first.saturating_add(visits - 1).min(request.limit);
                 let active = timed(&mut seconds.simulate, || batch.advance(first..=last))?;

@@ -46,7 +46,9 @@ export class Engine {
     const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
     const words = [system.tables.length, Math.max(BATCH_WORDS, this.initial.length), 12, BATCH_WORDS];
     const buffers = words.map((length) => device.createBuffer({ size: 4 * length, usage }));
-    [, this.neurons, this.clock, this.log] = buffers;
+    this.neurons = buffers[1];
+    this.clock = buffers[2];
+    this.log = buffers[3];
     device.queue.writeBuffer(buffers[0], 0, Uint32Array.from(system.tables));
     const layout = device.createBindGroupLayout({
       entries: buffers.map((_, binding) => ({

@@ -63,7 +63,7 @@ fn options(plain: &System, in_json: bool) -> String {
 }
 
 #[test]
-fn systems_in_tables_match_the_plain_simulator_in_both_layouts() {
+fn systems_in_tables_match_the_plain_simulator_in_every_layout() {
     let (mut dice, mut finals) = (Dice(1), 0);
     for case in 0..24 {
         let mut plain = System::random(&mut dice, false);
@@ -73,6 +73,10 @@ fn systems_in_tables_match_the_plain_simulator_in_both_layouts() {
         let [thread, grid] = ["thread", "grid"]
             .map(|layout| assert_runs(&plain, &scratch, run, &format!("{options} --layout {layout}")));
         assert_eq!(thread, grid);
+        let long =
+            |layout| on_cpu(&scratch, &format!("{options} --steps 40 --runs 9 --each --layout {layout}"));
+        let (thread, changes) = (long("thread"), long("changes"));
+        assert_eq!((thread.0.stdout, thread.1), (changes.0.stdout, changes.1));
         finals += assert_search(&plain, &scratch, run, &options);
     }
     assert!(finals > 50, "the systems are dull: {finals} final configurations");

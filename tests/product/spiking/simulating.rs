@@ -18,6 +18,7 @@ fn a_closed_neuron_loses_spikes_unless_the_semantics_is_that_of_websnapse_v2() {
                  step 2\n  q waits 1\nstep 3\n  q sends 1\nhalted after 3 steps";
     output.says(&[trace, "output `out`: 0,0,1 (1 spike)"]);
     assert_eq!((&result["outputs"], &result["steps"]), (&json!({"out": [0, 0, 1]}), &json!(3)));
+    on_cpu(&scratch, "--trace --layout changes").0.says(&[trace]);
     let (output, _) = on_cpu(&scratch, "--semantics websnapse-v2");
     output.says(&["0,0,1,0,0,1 (2 spikes, the first two 3 steps apart)"]);
 }
@@ -74,17 +75,20 @@ fn sorting_networks_sort() {
             (last_counts(&scratch, &result, 32), &result["steps"]),
             (sorted.clone(), &json!(sorted[31] + beyond))
         );
-        assert_eq!(on_cpu(&scratch, "--layout thread --every 10").0.stdout, output.stdout);
+        for layout in ["thread", "changes"] {
+            assert_eq!(on_cpu(&scratch, &format!("--layout {layout} --every 10")).0.stdout, output.stdout);
+        }
     }
 }
 
 #[test]
-fn a_large_system_is_spread_over_the_threads_and_reports_its_first_and_last_step() {
+fn a_large_system_reports_its_first_and_last_step() {
     let scratch = example("snp-bitonic n=256");
-    let (output, result) = on_cpu(&scratch, "--threads 2");
+    let (output, result) = on_cpu(&scratch, "");
     assert_eq!(last_counts(&scratch, &result, 256), (1..=256).collect::<Vec<_>>());
-    assert_eq!((&result["steps"], &scratch.summary()["layouts"]), (&json!(327), &json!(["grid"])));
+    assert_eq!((&result["steps"], &scratch.summary()["layouts"]), (&json!(327), &json!(["changes"])));
     assert_eq!(output.stdout.lines().count(), 1 + 2 * 256);
+    assert_eq!(on_cpu(&scratch, "--layout grid --threads 2").0.stdout, output.stdout);
 }
 
 #[test]

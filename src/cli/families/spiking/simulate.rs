@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 use crate::cli::console::say;
 use crate::cli::task::{Report, Task};
-use crate::diagnostic::{Diagnostic, Failure, Result, count};
+use crate::device::Wish;
+use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
 use crate::emit::program::spelling;
 use crate::emit::spiking::{Interface, Layout};
 use crate::results::summary::timed;
@@ -24,15 +25,21 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
         return Err(Failure::usage("--trace follows one run, so it cannot go with --runs"));
     }
     let layout = task.layout::<Layout>()?;
-    if layout.is_some_and(|layout| !interface.layouts.contains(&layout)) {
-        let error = Diagnostic::error("the layout `grid` does not suit this system");
-        return Err(error.help("a small system, or one whose neurons take turns, has only `thread`").into());
+    if let Some(layout) = layout.filter(|layout| !interface.layouts.contains(layout)) {
+        let error = Diagnostic::error(format!("the layout `{}` does not suit this system", spelling(layout)));
+        return Err(error
+            .help(format!("it has {}", list_names(interface.layouts.iter().copied().map(spelling))))
+            .into());
+    }
+    let implied = (layout == Some(Layout::Changes)).then_some(Wish::Cpu);
+    if implied.is_some() && arguments.device == Wish::Gpu {
+        return Err(Failure::usage("the layout `changes` is for the CPU"));
     }
     let selection = task.selection();
     let only_ends =
         selection.is_none() && !task.given.has("every") && interface.names.count() > NEURONS_AT_EVERY_STEP;
     let columns = Columns::select(interface, selection)?;
-    let device = task.open_device(None, runs::suits_gpu(interface, arguments.runs, task.threads()))?;
+    let device = task.open_device(implied, runs::suits_gpu(interface, arguments.runs, task.threads()))?;
     let request = Request {
         columns,
         layout: layout
