@@ -26,6 +26,11 @@ struct Traced {
     u32 rule, wait;
 };
 
+// For the layout `changes`: how many neurons are to be visited next, and how many are active.
+struct Agenda {
+    u32 listed, active;
+};
+
 struct Job {
     Tables tables;
     Arrays arrays;
@@ -41,6 +46,8 @@ struct Job {
     const u32* column_starts;
     const u32* column_slots;
     u64* cells;  // [row of this stretch][column], as in common/tally.cuh
+    const u32* watched;  // [slot]: its neuron
+    Agenda* agendas;     // [run]
     u32 first_run, runs;
     u32 limit, every;
     u32 slot_count, columns;

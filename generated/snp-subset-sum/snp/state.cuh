@@ -10,8 +10,17 @@ struct Arrays {
     u64 cells;  // a multiple of 8
 };
 
+// What the layout keeps for itself.
+#ifdef CF_LAYOUT_changes
+constexpr u64 LAYOUT_BYTES = 32;
+#else
+constexpr u64 LAYOUT_BYTES = 0;
+#endif
+
+// Where each array starts, in bytes for each cell.
 constexpr u64 OWED = 8, WAIT = OWED + (DELAYS && WEBSNAPSE_V2 ? 8 : 0), PENDING = WAIT + (DELAYS ? 4 : 0),
-              SENT = PENDING + (DELAYS ? sizeof(Spikes) : 0), CELL_BYTES = SENT + 2 * sizeof(Spikes);
+              SENT = PENDING + (DELAYS ? sizeof(Spikes) : 0), LAYOUT = SENT + 2 * sizeof(Spikes),
+              CELL_BYTES = LAYOUT + LAYOUT_BYTES;
 
 struct Stored {
     Arrays arrays;

@@ -46,6 +46,9 @@ struct Tables {
     const u32* options;
     const Entry* rules;
     const Test* tests;
+    const u32* target_starts;  // the synapses again, by their sources, for the layout `changes`
+    const u32* targets;
+    const u64* target_weights;
     u32 neurons, hub_count;
     u64 outputs;
 };

@@ -67,7 +67,7 @@ pub fn check(system: &System, source: &Source) -> Result<()> {
             if alone { "one" } else { "all" }
         ));
     }
-    if !alone && !system.kinds.iter().any(|kind| system.may_choose(kind)) {
+    if system.choosers() == 0 {
         contents.push("deterministic: no neuron ever has a choice".to_owned());
     }
     crate::cli::check::describe(source, &system.format, "spiking", "", contents)

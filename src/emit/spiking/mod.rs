@@ -28,7 +28,10 @@ pub struct Interface {
     pub outputs: Vec<(u32, String)>,
     /// The distinct rules, by their numbers.
     pub rules: Vec<String>,
+    /// Those that one thread reads in a step.
     pub synapses: u64,
+    /// How many neurons may have a choice to make.
+    pub choosers: usize,
     pub layouts: Vec<Layout>,
 }
 
@@ -78,7 +81,16 @@ pub fn program(mut system: System, options: &Options) -> Result<(Program, Vec<Di
         tables.add_targets();
     }
     let rules = system.rules.iter().map(ToString::to_string).collect();
-    let interface = Interface { method, names, inputs, outputs, rules, synapses: tables.work(), layouts };
+    let interface = Interface {
+        method,
+        names,
+        inputs,
+        outputs,
+        rules,
+        synapses: tables.work(),
+        choosers: system.choosers(),
+        layouts,
+    };
     drop(system);
     let mut program = Program::new(files, options, program::Interface::Spiking(interface));
     program.data.insert(TABLES_FILE.to_owned(), tables.bytes());

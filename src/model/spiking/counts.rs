@@ -125,23 +125,28 @@ impl Counts {
 
     fn star(&self) -> Option<Self> {
         let multiples = |of: u64| Self(Progression::new(0, u128::MAX, of).into_iter().collect());
-        let mut all = Self::exactly(0);
+        let (mut all, mut work) = (Self::exactly(0), 0);
+        let mut add = |all: &Self, more: Self| {
+            work += all.0.len().pow(2);
+            all.plus(&more).filter(|_| work <= 16 * MAX_UNTIDY)
+        };
         for term in self.at_least(1).0 {
             if all.0.iter().any(|known| known.includes(term)) {
                 continue;
             }
-            if term.is_endless() {
-                let some = Self(vec![term]).plus(&multiples(term.first))?;
-                all = all.plus(&Self::union(vec![Self::exactly(0), some])?)?;
+            // If it has a member in every class that it can reach modulo its first, any sum of
+            // members is one member and a multiple of the first.
+            if term.is_endless() || term.len() >= term.first / gcd(term.first, term.period) {
+                let rest = if term.first.is_multiple_of(term.period) { term.period } else { term.first };
+                let some = Self(vec![term]).plus(&multiples(rest))?;
+                all = add(&all, Self::union(vec![Self::exactly(0), some])?)?;
                 continue;
             }
-            // Later members are earlier ones plus a multiple of the first.
-            let members = term.len().min(term.first / gcd(term.first, term.period));
-            if members > MAX_TERMS as u64 {
+            if term.len() > MAX_TERMS as u64 {
                 return None;
             }
-            for member in (0..members).map(|index| term.first + index * term.period) {
-                all = all.plus(&multiples(member))?;
+            for member in (0..term.len()).map(|index| term.first + index * term.period) {
+                all = add(&all, multiples(member))?;
             }
         }
         Some(all)

@@ -188,6 +188,16 @@ impl System {
         self.neurons.iter().map(rules).sum()
     }
 
+    /// How many neurons may have a choice to make. Where one fires alone, that is all.
+    pub fn choosers(&self) -> usize {
+        let chooses: Vec<_> =
+            self.kinds.iter().map(|kind| self.firing.alone || self.may_choose(kind)).collect();
+        self.neurons
+            .iter()
+            .filter(|neuron| matches!(neuron.role, Role::Regular { kind } if chooses[kind as usize]))
+            .count()
+    }
+
     /// False if no two rules of the kind can apply at once. True promises nothing.
     pub fn may_choose(&self, kind: &[u32]) -> bool {
         let terms = kind.iter().flat_map(|&rule| self.rules[rule as usize].counts.terms());

@@ -3,8 +3,6 @@
 use crate::model::spiking::{Counts, MAX_SPIKES, MAX_TERMS};
 
 const MAX_DEPTH: usize = 100;
-/// Bounds the time that one expression takes: the progressions of all its parts together.
-const MAX_WORK: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Spelling {
@@ -24,15 +22,18 @@ pub fn counts(text: &str, spelling: Spelling) -> Result<Counts, String> {
         Spelling::Java => text.strip_prefix('^').unwrap_or(text).trim_end_matches('$'),
         _ => text,
     };
-    let mut parser = Parser { rest: text, spelling, work: 0 };
+    let mut parser = Parser { rest: text, spelling };
     let counts = parser.union(0)?;
     if parser.rest.is_empty() { Ok(counts) } else { Err(parser.unexpected()) }
+}
+
+fn within_limits(counts: Option<Counts>) -> Result<Counts, String> {
+    counts.ok_or_else(|| format!("the expression is too intricate: the limit is {MAX_TERMS} progressions"))
 }
 
 struct Parser<'a> {
     rest: &'a str,
     spelling: Spelling,
-    work: usize,
 }
 
 impl Parser<'_> {
@@ -58,12 +59,6 @@ impl Parser<'_> {
         }
     }
 
-    fn within_limits(&mut self, counts: Option<Counts>) -> Result<Counts, String> {
-        self.work += counts.as_ref().map_or(0, |counts| counts.terms().len().saturating_sub(1).pow(2) / 16);
-        let counts = counts.filter(|_| self.work <= MAX_WORK);
-        counts.ok_or_else(|| format!("the expression needs more than the limit of {MAX_TERMS} progressions"))
-    }
-
     fn number(&mut self) -> Result<Option<u64>, String> {
         let digits;
         (digits, self.rest) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
@@ -75,12 +70,11 @@ impl Parser<'_> {
         if depth > MAX_DEPTH {
             return Err(format!("brackets nest deeper than the limit of {MAX_DEPTH}"));
         }
-        let mut all = self.sequence(depth)?;
+        let mut alternatives = vec![self.sequence(depth)?];
         while self.take(&["|", "\\cup", "∪"]) {
-            let next = self.sequence(depth)?;
-            all = self.within_limits(Counts::union(vec![all, next]))?;
+            alternatives.push(self.sequence(depth)?);
         }
-        Ok(all)
+        within_limits(Counts::union(alternatives))
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Counts, String> {
@@ -97,13 +91,13 @@ impl Parser<'_> {
                 if !self.rest.starts_with('a') {
                     return Err(format!("`{letters}` must be followed by `a`"));
                 }
-                all = self.within_limits(all.plus(&Counts::exactly(letters - 1)))?;
+                all = within_limits(all.plus(&Counts::exactly(letters - 1)))?;
             }
             let Some(mut factor) = self.atom(depth)? else { return Ok(all) };
             while let Some((fewest, most)) = self.repetition()? {
-                factor = self.within_limits(factor.repeat(fewest, most))?;
+                factor = within_limits(factor.repeat(fewest, most))?;
             }
-            all = self.within_limits(all.plus(&factor))?;
+            all = within_limits(all.plus(&factor))?;
         }
     }
 
@@ -177,6 +171,7 @@ mod tests {
             (Suffix, "a3(a2)+", "a^5(a^2)*"),
             (Java, "^a{4}$", "a^4"),
             (Java, "(?:aa){2,}", "a^4(a^2)*"),
+            (Java, "(a{500,1000})*", "a^0|a^500a*"),
             (Java, "a+?", "a+"),
             (Java, "aa?a{1,3}", "a^2a{0,3}"),
         ] {
@@ -190,7 +185,8 @@ mod tests {
             (Latex, "(a", "`)` is missing"),
             (Latex, "ab", "`b` is not a spike"),
             (Latex, "a^{99999999999999999999}", "more than a neuron can hold"),
-            (Latex, "(a^{1000003}|a^{1000033})^*", "limit of 4096"),
+            (Latex, "(a^{1000003}|a^{1000033})^*", "limit is 4096"),
+            (Java, "(a{500,501}|a{700,1000})*(a{4001}|a{4003})*", "too intricate"),
             (Latex, &"(".repeat(200), "nest deeper"),
             (Prefix, "a3", "followed by `a`"),
             (Java, "a{3,2}", "wrong order"),

@@ -32,7 +32,13 @@ pub fn read(source: &Source) -> Read {
     for neuron in neurons {
         reader.neuron(neuron);
     }
-    for synapse in reader.list(root.field("synapses").or_else(|| root.field("edges"))) {
+    let synapses = root.field("synapses").or_else(|| root.field("edges"));
+    if synapses.is_none() && neurons.len() > 1 {
+        let warning =
+            Diagnostic::warning("there is no list of `synapses`, so no neuron is joined to another");
+        reader.drawing.findings.push(warning.at(root.span));
+    }
+    for synapse in reader.list(synapses) {
         reader.synapse(synapse);
     }
     reader.drawing.finish()
@@ -93,7 +99,12 @@ impl<'a> Reader<'a> {
     fn neuron(&mut self, node: &'a Node) {
         let Some(id) = self.id(node, "neuron", &["id"]) else { return };
         let node = node.field("data").unwrap_or(node);
-        let role = self.field(node, &["neuronType", "type"]).unwrap_or(("regular", node.span));
+        let role = self.field(node, &["neuronType", "type"]);
+        // The train of an input would pass for a count.
+        if role.is_none() && node.field("rules").is_none() {
+            self.fault(node, &format!("`{}` has no `type`, which is `regular`, `input` or `output`", id.0));
+        }
+        let role = role.unwrap_or(("regular", node.span));
         let content = self.field(node, &["spiketrain", "content", "spikes"]);
         match &role.0.to_ascii_lowercase()[..] {
             "input" if node.field("spiketrain").is_some() => {

@@ -25,6 +25,9 @@ pub struct Request {
     pub trace: bool,
 }
 
+/// The most entries that are kept of all trains together.
+const MAX_TRAINS: usize = 1 << 24;
+
 /// How many runs gave each value.
 pub type Distribution = BTreeMap<u64, u64>;
 
@@ -40,7 +43,7 @@ pub struct Outcome {
 
 #[derive(Clone, Default)]
 pub struct Output {
-    /// If there was one run.
+    /// If there was one run. A very long one is cut short.
     pub train: Vec<u64>,
     pub totals: Distribution,
     /// Runs with fewer than two spikes are left out.
@@ -152,9 +155,10 @@ impl Simulation<'_> {
     fn extend_trains(&self, batch: &Batch, first: u32, last: u32, outcome: &mut Outcome) -> Result<()> {
         let outputs = outcome.outputs.len();
         if self.request.runs == 1 && outputs > 0 {
+            let room = MAX_TRAINS / outputs - outcome.outputs[0].train.len();
             let arrived = batch.read::<u64>(Part::Trains, u64::from(last - first + 1) * outputs as u64)?;
             // The first visit of all has no step to deliver.
-            for visit in arrived.chunks(outputs).skip(usize::from(first == 0)) {
+            for visit in arrived.chunks(outputs).skip(usize::from(first == 0)).take(room) {
                 outcome.outputs.iter_mut().zip(visit).for_each(|(output, &spikes)| output.train.push(spikes));
             }
         }

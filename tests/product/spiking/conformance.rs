@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_share, example, last_counts, on_both, on_cpu, system};
+use super::{assert_share, example, last_counts, on_both, on_cpu, on_cpu_briefly, system};
 use crate::support::{HAS_GPU, shared_data};
 
 /// Checks some entries of `expected.json`, by their paths.
@@ -60,7 +60,7 @@ fn check(text: &[u8], expected: &Value, with_gpu: bool) {
     }
     let limit =
         if expected["halts"] == true { String::new() } else { format!("--steps {}", expected["steps"]) };
-    let (_, result) = run(&scratch, &limit);
+    let (_, result) = if with_gpu { on_both(&scratch, &limit) } else { on_cpu_briefly(&scratch, &limit) };
     assert_eq!((&result["halted"], &result["steps"]), (&expected["halts"], &expected["steps"]));
     if let Some(last) = expected["last_neurons"].as_array() {
         return assert_eq!(json!(last_counts(&scratch, &result, last.len())), expected["last_neurons"]);
@@ -120,4 +120,21 @@ fn the_examples_run_at_the_sizes_of_the_benchmarks() {
     }
     let (_, result) = run(&example("snp-subset-sum n=20"), "--method explore");
     assert_eq!((&result["computations"], &result["complete"]), (&json!(1 << 20), &json!(true)));
+}
+
+#[test]
+#[ignore = "conformance"]
+#[cfg(target_os = "linux")]
+#[expect(clippy::zombie_processes, reason = "`wait4` waits for it")]
+fn a_bitonic_network_of_16384_inputs_sorts_in_under_2_gb() {
+    let scratch = example("snp-bitonic n=16384");
+    let child = scratch.command(&super::command("-o out.csv")).spawn().unwrap();
+    // SAFETY: `rusage` is plain numbers, and both pointers are to places that `wait4` may write.
+    let (status, usage) = unsafe {
+        let (mut status, mut usage) = (-1, std::mem::zeroed::<libc::rusage>());
+        libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
+        (status, usage)
+    };
+    assert!(status == 0 && usage.ru_maxrss * 1024 < 2_000_000_000, "{status}, {} KiB", usage.ru_maxrss);
+    assert_eq!(last_counts(&scratch, &scratch.summary()["result"], 16384), (1..=16384).collect::<Vec<_>>());
 }

@@ -8,6 +8,8 @@ mod reading;
 mod simulating;
 mod web;
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::support::{Output, Scratch};
@@ -69,7 +71,18 @@ fn command(options: &str) -> String {
 /// The output of a run that succeeds on the CPU, and the `result` of its summary.
 #[track_caller]
 fn on_cpu(scratch: &Scratch, options: &str) -> (Output, Value) {
-    let output = scratch.run(&format!("{} --device cpu", command(options)));
+    results(scratch, scratch.command(&command(options)))
+}
+
+/// The same for little work, with a program that is compiled sooner.
+#[track_caller]
+fn on_cpu_briefly(scratch: &Scratch, options: &str) -> (Output, Value) {
+    results(scratch, scratch.quick_command(&command(options)))
+}
+
+#[track_caller]
+fn results(scratch: &Scratch, mut command: Command) -> (Output, Value) {
+    let output = Output::of(command.args(["--device", "cpu"]));
     output.ok();
     (output, scratch.summary()["result"].take())
 }

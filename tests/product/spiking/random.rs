@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::plain::{Dice, System, counts};
-use super::{in_tables, on_both, on_cpu, system};
+use super::{in_tables, on_both, on_cpu, on_cpu_briefly, system};
 use crate::support::{Output, Scratch};
 
 const STEPS: usize = 8;
@@ -91,7 +91,7 @@ fn systems_written_out_as_code_match_the_plain_simulator() {
             plain = System::random(&mut dice, false);
         }
         plain.keeps = keeps;
-        let run: Runner = if keeps { on_both } else { on_cpu };
+        let run: Runner = if keeps { on_both } else { on_cpu_briefly };
         let (scratch, options) = (system(plain.json()), options(&plain, true));
         assert_runs(&plain, &scratch, run, &options);
         assert_search(&plain, &scratch, run, &options);
@@ -110,7 +110,7 @@ fn neurons_take_turns_in_each_sequential_mode() {
             }
             plain.mode = mode;
             let (scratch, options) = (system(plain.plingua_in_tables()), options(&plain, false));
-            let run: Runner = if (mode, case) == (3, 0) { on_both } else { on_cpu };
+            let run: Runner = if (mode, case) == (3, 0) { on_both } else { on_cpu_briefly };
             assert_runs(&plain, &scratch, run, &options);
             finals += assert_search(&plain, &scratch, run, &options);
         }

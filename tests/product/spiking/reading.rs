@@ -105,6 +105,7 @@ fn faults_are_shown_at_their_places() {
         (YAML.replace("to: m,", "to: n,"), &["`n`, which does not exist", "model:13:18"]),
         (YAML.replace("content: 1", "content: -1"), &["spike count of `m` must be a whole number"]),
         (YAML.replace("id: out", "id: m"), &["two neurons are called `m`"]),
+        (YAML.replace("type: input, ", ""), &["`in` has no `type`"]),
         (YAML.replace("type: regular", "type: glial"), &["unknown type `glial`"]),
         (YAML.replace("  content: 1", " content: ["), &["not valid YAML"]),
         (sketch(&["m 1 a^+->a"], ""), &["must be one number"]),

@@ -74,6 +74,16 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
     if outcome.outputs.len() > OUTPUTS_SHOWN {
         say(&format!("--summary has all {} outputs", outcome.outputs.len()));
     }
+    if let Some(kept) = outcome
+        .outputs
+        .first()
+        .map(|output| output.train.len())
+        .filter(|&kept| runs == 1 && kept < outcome.steps as usize)
+    {
+        let warning =
+            Diagnostic::warning(format!("the trains hold only their first {}", count(kept, "step")));
+        task.console.show(&[warning.help("totals, gaps and the table cover all steps")]);
+    }
     if only_ends {
         say("the table has the first and the last step; --every or --select gives more");
     }
@@ -102,7 +112,7 @@ fn in_words(output: &Output, runs: u64) -> String {
     let more = if output.train.len() > STEPS_SHOWN { ",..." } else { "" };
     let gap =
         output.first_gap.keys().map(|&gap| format!(", the first two {} apart", count(gap as usize, "step")));
-    let total = count(output.train.iter().sum::<u64>() as usize, "spike");
+    let total = count(output.totals.keys().sum::<u64>() as usize, "spike");
     format!("{}{more} ({total}{})", train.join(","), gap.collect::<String>())
 }
 
