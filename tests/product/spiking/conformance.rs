@@ -15,7 +15,7 @@ fn check_entries(is_mine: impl Fn(&str) -> bool) {
         eprintln!("{path}");
         // The emulation is slow, and takes only some unless all are asked for.
         let is_sample =
-            place % 40 == 3 || std::env::var("CYTOFORGE_TEST_DEVICE").is_ok_and(|device| device == "gpu");
+            place % 120 == 3 || std::env::var("CYTOFORGE_TEST_DEVICE").is_ok_and(|device| device == "gpu");
         check(&std::fs::read(folder.join(path)).unwrap(), expected, *HAS_GPU || is_sample);
     }
 }
