@@ -20,7 +20,13 @@ pub fn flush() {
 
 #[cfg(unix)]
 pub fn report_crashes() {
+    use std::sync::atomic::{AtomicBool, Ordering};
     extern "C" fn crashed(signal: libc::c_int) {
+        static IS_TOLD: AtomicBool = AtomicBool::new(false);
+        // Several threads may crash at once, and the first ends the process.
+        if IS_TOLD.swap(true, Ordering::Relaxed) {
+            std::thread::sleep(std::time::Duration::from_secs(5));
+        }
         let cause = match signal {
             libc::SIGFPE => "it divided a whole number by zero",
             libc::SIGABRT => "it aborted, or an assertion failed",

@@ -138,6 +138,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let simulation = Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes };
     let outcome = task.write_table(|table, progress, seconds| simulation.run(table, progress, seconds))?;
 
+    task.console.show(outcome.warning.as_slice());
     let Effort { firings, steps } = outcome.effort;
     // The summary's numbers hold 64 bits, which leaps can pass.
     let events = u64::try_from(firings).map_or(json!(firings as f64), |firings| json!(firings));

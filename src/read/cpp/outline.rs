@@ -91,7 +91,8 @@ impl<'a> Outline<'a> {
             }
             depth += usize::from(matches!(token.text, "(" | "[" | "{"));
             if depth == 0 && self.is_complete(&outer) {
-                let (kind, names, returns_number) = classify(&outer, &all);
+                let (kind, names, result) = classify(&outer, &all);
+                let returns_number = kind == Kind::Function && self.is_number(result);
                 let tokens = std::mem::take(&mut all);
                 self.declarations.push(Declaration {
                     file,
@@ -104,6 +105,23 @@ impl<'a> Outline<'a> {
                 (outer, is_conditional) = Default::default();
             }
         }
+    }
+
+    /// Whether a type's last word makes it a number, itself or through macros and `typedef`s.
+    fn is_number(&self, mut word: &'a str) -> bool {
+        for _ in 0..8 {
+            if NUMBERS.contains(&word) || word == "void" {
+                break;
+            }
+            let aliases = self.declarations.iter().rev().take(1000).find_map(|one| match one.tokens[..] {
+                [Token { text: "typedef", .. }, .., meaning, name, _] if name.text == word => {
+                    Some(meaning.text)
+                }
+                _ => None,
+            });
+            word = self.macros.get(word).and_then(|body| Some(body.last()?.text)).or(aliases).unwrap_or(word);
+        }
+        NUMBERS.contains(&word)
     }
 
     fn has_any(&self, file: usize) -> bool {
@@ -219,14 +237,15 @@ fn function_name(outer: &[&str]) -> Option<usize> {
     (!matches!(outer[stop], "=" | "{" | "typedef")).then_some(stop)
 }
 
-fn classify<'a>(outer: &[&'a str], all: &[Token<'a>]) -> (Kind, Vec<&'a str>, bool) {
+/// Its kind, the names that it declares, and the last word of a function's result.
+fn classify<'a>(outer: &[&'a str], all: &[Token<'a>]) -> (Kind, Vec<&'a str>, &'a str) {
     let outer = without_template(outer);
     let has = |words: &[&str]| outer.iter().any(|token| words.contains(token));
     let is_word = |text: &&str| Token { text, start: 0 }.is_word();
     match (outer, function_name(outer)) {
-        (["using", "namespace", ..] | ["namespace", ..], _) => (Kind::Fixed, Vec::new(), false),
+        (["using", "namespace", ..] | ["namespace", ..], _) => (Kind::Fixed, Vec::new(), ""),
         // A macro that declares things.
-        ([name] | [name, "(", ")"], _) => (Kind::Fixed, words(all).chain([*name]).collect(), false),
+        ([name] | [name, "(", ")"], _) => (Kind::Fixed, words(all).chain([*name]).collect(), ""),
         (_, Some(at)) => {
             let is_constant =
                 has(&["constexpr"]) || (outer.last() == Some(&";") && has(&["const"]) && !has(&["*", "&"]));
@@ -237,12 +256,11 @@ fn classify<'a>(outer: &[&'a str], all: &[Token<'a>]) -> (Kind, Vec<&'a str>, bo
             };
             // A method goes by its class's name too.
             let class = outer[..at].strip_suffix(&[":", ":"]).and_then(|before| before.last());
-            let returns_number = kind == Kind::Function && at > 0 && NUMBERS.contains(&outer[at - 1]);
-            (kind, [outer[at]].into_iter().chain(class.copied()).collect(), returns_number)
+            (kind, [outer[at]].into_iter().chain(class.copied()).collect(), outer[..at].last().unwrap_or(&""))
         }
         // An enumeration's values, and the name of a pointer to a function, stand inside brackets.
         _ if has(&["enum"]) || (has(&["typedef"]) && has(&["("])) => {
-            (Kind::Fixed, words(all).filter(|word| !is_common(word)).collect(), false)
+            (Kind::Fixed, words(all).filter(|word| !is_common(word)).collect(), "")
         }
         _ => {
             let is_type = has(&["using", "typedef"])
@@ -254,7 +272,7 @@ fn classify<'a>(outer: &[&'a str], all: &[Token<'a>]) -> (Kind, Vec<&'a str>, bo
                     || outer.get(at + 1).is_some_and(|next| matches!(*next, "=" | ";" | "," | "[" | "{"))
             };
             let names = (0..outer.len()).filter(|&at| is_declared(at)).map(|at| outer[at]).filter(is_word);
-            (kind, names.collect(), false)
+            (kind, names.collect(), "")
         }
     }
 }

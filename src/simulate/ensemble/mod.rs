@@ -96,7 +96,6 @@ pub struct Outcome {
     /// The first of the sets that failed, in order, and how many did in all.
     pub failed: Vec<FailedSet>,
     pub failed_count: u64,
-    #[cfg_attr(not(test), expect(dead_code))]
     pub warning: Option<Diagnostic>,
 }
 

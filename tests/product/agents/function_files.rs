@@ -195,7 +195,12 @@ fn host_functions_random_numbers_and_ensembles() {
     assert_eq!(scratch.read("rest/2.xml"), scratch.read("whole/3.xml"));
 
     on_cpu("--set LAST=-1").fails(1, &["at step 1, `watch` ended the run with status 3"]);
-    on_cpu("--set LAST=-2 -o table.csv").fails(1, &["the model's function file crashed"]);
+    // With the table in a file, what the model prints stays on standard output.
+    let crash = on_cpu("--set LAST=-2 -o table.csv");
+    assert!(
+        crash.says(&["the model's function file crashed"]).status == Some(1)
+            && crash.stdout.starts_with("begin")
+    );
     assert!(scratch.files(".").iter().all(|name| name != "table.csv" && !name.starts_with('.')));
     on_cpu("--set LAST=0.5").fails(1, &["0.5 is no `int`"]);
 }

@@ -19,10 +19,10 @@ fn independent_mistakes_are_reported_together() {
 fn the_schemas_are_enforced_at_the_line() {
     let model = Xmml::default().agent("dot continuous 8 default", "int id", &[]);
     let cases = [
-        ("<gpu:bufferSize>8<", "<gpu:bufferSize>many<", "model.xml:9:48"),
-        ("continuous", "fluid", "model.xml:9:11"),
-        ("<type>int</type>", "<kind>int</kind>", "model.xml:6:15"),
-        ("<gpu:bufferSize>8</gpu:bufferSize>", "", "model.xml:5:10"),
+        ("<gpu:bufferSize>8<", "<gpu:bufferSize>many<", "model.xml:11:48"),
+        ("continuous", "fluid", "model.xml:11:11"),
+        ("<type>int</type>", "<kind>int</kind>", "model.xml:7:15"),
+        ("<gpu:bufferSize>8</gpu:bufferSize>", "", "model.xml:6:10"),
     ];
     for (from, to, place) in cases {
         let scratch = model.with("");
