@@ -12,6 +12,7 @@
 #include <ucontext.h>
 
 #define __CUDACC__
+#define CUDA_VERSION 13000
 #define __host__
 #define __device__
 #define __constant__

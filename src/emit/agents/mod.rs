@@ -29,6 +29,8 @@ pub struct Interface {
     pub numbered: usize,
     /// Whether a host function may add agents.
     pub adds_agents: bool,
+    /// Whether agent functions print. The GPU holds only so much of that between two waits.
+    pub prints: bool,
     /// The modeller's C++ files: the path in the program, and that from the model file's folder.
     pub sources: Vec<(String, String)>,
     pub condition_words: Vec<String>,
@@ -68,6 +70,7 @@ pub fn program(society: Society, source: &Source, options: &Options) -> Result<(
         numbered: plan.numbered.len(),
         adds_agents: society.host_functions().next().is_some()
             && plan.words.iter().any(|word| word.starts_with("h_add_agent")),
+        prints: plan.device_words.contains("printf"),
         sources,
         condition_words: Code::condition_words(&society).into_iter().map(str::to_owned).collect(),
         model: society.clone(),

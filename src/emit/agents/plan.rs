@@ -87,8 +87,9 @@ impl<'a> Plan<'a> {
             numbered.iter().any(|&agent| words.contains(&generator(agent)[..]))
         });
         let mut included = code.files.iter().flat_map(|file| crate::read::cpp::includes(&file.text));
-        let uses_helper_math =
-            included.any(|line| line.name.contains("helper_math") || line.name.contains("cutil_math"));
+        let uses_helper_math = included.any(|line| {
+            ["helper_math", "cutil_math", "vector_operators"].iter().any(|name| line.name.contains(name))
+        });
         Self {
             society,
             words: code.outline.words(),

@@ -10,7 +10,7 @@ use crate::diagnostic::{Result, Source};
 use crate::emit::names::comment;
 use crate::emit::program::MAIN_FILE;
 use crate::emit::templates;
-use crate::model::agents::{Condition, Function, Graph, Partition, Piece, Variable};
+use crate::model::agents::{Condition, Function, Graph, Piece, Variable};
 use crate::read::cpp;
 
 /// Of the 64 KiB of constant memory, the rest is left to the function file.
@@ -149,23 +149,7 @@ fn function_view(plan: &Plan, number: usize, source: &Source) -> FunctionView {
     let (society, function) = (plan.society, &plan.society.functions[number]);
     let agent = &society.agents[function.current.agent];
     let child = &society.agents[function.births.unwrap_or(function.current).agent];
-    let [input, output] =
-        [function.input, function.output].map(|message| message.map(|number| &society.messages[number]));
-    let index = input.and_then(|message| match message.partition {
-        Partition::Spatial { .. } => Some(format!("xmachine_message_{}_PBM*", message.name)),
-        Partition::Edges { .. } => Some(format!("xmachine_message_{}_bounds*", message.name)),
-        Partition::None | Partition::Discrete { .. } => None,
-    });
-    let signature = [
-        (Some(format!("xmachine_memory_{}*", agent.name)), "agent"),
-        (function.births.map(|_| format!("xmachine_memory_{}_list*", child.name)), "births"),
-        (input.map(|message| format!("xmachine_message_{}_list*", message.name)), "input"),
-        (index, "nullptr"),
-        (output.map(|message| format!("xmachine_message_{}_list*", message.name)), "output"),
-        (function.is_random.then(|| "RNG_rand48*".to_owned()), "random"),
-    ];
-    let (parameters, arguments): (Vec<_>, Vec<_>) =
-        signature.into_iter().filter_map(|(kind, name)| Some((kind?, name))).unzip();
+    let (parameters, arguments): (Vec<_>, Vec<_>) = society.parameters(function).into_iter().unzip();
     let (from, to) = (&agent.states[function.current.state], &agent.states[function.next.state]);
     let states = if from == to { format!("in state {from}") } else { format!("from state {from} to {to}") };
     FunctionView {

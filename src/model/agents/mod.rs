@@ -152,6 +152,32 @@ impl Society {
         format!("`{}` in state `{}`", agent.name, agent.states[list.state])
     }
 
+    /// The type of each parameter of an agent function, and what the kernels pass for it.
+    pub fn parameters(&self, function: &Function) -> Vec<(String, &'static str)> {
+        let [input, output] =
+            [function.input, function.output].map(|message| message.map(|number| &self.messages[number]));
+        let list = |message: &Message| format!("xmachine_message_{}_list*", message.name);
+        let bins = input.and_then(|message| match message.partition {
+            Partition::Spatial { .. } => Some(format!("xmachine_message_{}_PBM*", message.name)),
+            Partition::Edges { .. } => Some(format!("xmachine_message_{}_bounds*", message.name)),
+            Partition::None | Partition::Discrete { .. } => None,
+        });
+        let all = [
+            (Some(format!("xmachine_memory_{}*", self.agents[function.current.agent].name)), "agent"),
+            (
+                function
+                    .births
+                    .map(|child| format!("xmachine_memory_{}_list*", self.agents[child.agent].name)),
+                "births",
+            ),
+            (input.map(list), "input"),
+            (bins, "nullptr"),
+            (output.map(list), "output"),
+            (function.is_random.then(|| "RNG_rand48*".to_owned()), "random"),
+        ];
+        all.into_iter().filter_map(|(kind, argument)| Some((kind?, argument))).collect()
+    }
+
     pub fn host_functions(&self) -> impl Iterator<Item = &(String, Span)> {
         self.init.iter().chain(&self.step).chain(&self.exit)
     }

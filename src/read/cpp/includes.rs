@@ -38,7 +38,7 @@ pub fn is_supplied(name: &str) -> bool {
     const NAMES: &str =
         "header.h helper_math.h cutil_math.h cutil_math_bugfixes.h cutil.h cutil_inline.h helper_cuda.h
         cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h vector_types.h
-        vector_functions.h math_functions.h";
+        vector_functions.h vector_operators.h math_functions.h";
     NAMES.split_whitespace().any(|own| Some(own) == name.rsplit('/').next())
 }
 

@@ -192,6 +192,14 @@ impl<'a> Outline<'a> {
         })
     }
 
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Declaration<'a>> {
+        self.by_name.get(name).into_iter().flatten().map(|&number| &self.declarations[number])
+    }
+
+    pub fn is_macro(&self, word: &str) -> bool {
+        self.macros.contains_key(word)
+    }
+
     /// Every word of the code and its macros.
     pub fn words(&self) -> HashSet<&'a str> {
         let bodies = self.declarations.iter().map(|one| &one.tokens).chain(self.macros.values());

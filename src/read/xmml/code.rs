@@ -64,9 +64,57 @@ impl<'a> Code<'a> {
         let on_device = self.on_device(society, &Self::condition_words(society));
         self.refuse_words(&on_device, findings);
         society
+            .layers
+            .iter()
+            .flatten()
+            .for_each(|&number| self.check_parameters(&society.functions[number], society, findings));
+        society
             .functions
             .iter()
             .for_each(|function| self.refuse_mixtures(function, society, &on_device, findings));
+    }
+
+    /// Where the types are written out, they must be those that the model file implies.
+    fn check_parameters(&self, function: &Function, society: &Society, findings: &mut Findings) {
+        let wanted: Vec<_> = society.parameters(function).into_iter().map(|parameter| parameter.0).collect();
+        let mut mismatch = None;
+        for definition in self.outline.named(&function.name).filter(|one| one.kind == Kind::Function) {
+            let head = definition.tokens.iter().skip_while(|token| token.text != function.name);
+            let words: Vec<_> =
+                head.clone().skip(2).map(|token| token.text).take_while(|&text| text != ")").collect();
+            let types: Vec<_> = words
+                .split(|&text| text == ",")
+                .map(|words| words.iter().take(2).copied().collect::<String>())
+                .collect();
+            let is_plain = types
+                .iter()
+                .all(|kind| kind.ends_with('*') && (kind.starts_with("xmachine_") || kind == "RNG_rand48*"));
+            if types == wanted
+                || !is_plain
+                || definition.is_conditional
+                || words.iter().any(|word| self.outline.is_macro(word))
+            {
+                return;
+            }
+            mismatch = head.clone().next().map(|name| self.span(definition.file, name));
+        }
+        if let Some(span) = mismatch {
+            let error = Diagnostic::error(format!(
+                "the parameters of `{}` are not those that the model file declares",
+                function.name
+            ));
+            findings.push(
+                error
+                    .at(span)
+                    .label(function.span, "declared here")
+                    .help(format!("it takes ({})", wanted.join(", "))),
+            );
+        }
+    }
+
+    fn span(&self, file: usize, token: &Token) -> Span {
+        let start = self.files[file].start() + token.start;
+        (start..start + token.text.len()).into()
     }
 
     fn refuse_words(&self, on_device: &[bool], findings: &mut Findings) {
@@ -86,10 +134,9 @@ impl<'a> Code<'a> {
                 let after: String =
                     declaration.tokens[at + 1..].iter().take(2).map(|token| token.text).collect();
                 let Some((what, help)) = refusal(token.text, &after, is_on_device) else { continue };
-                let start = self.files[declaration.file].start() + token.start;
                 if seen.insert(what.clone()) {
                     let error = Diagnostic::error(format!("{what} is not supported in a function file"));
-                    findings.push(error.at(Span::from(start..start + token.text.len())).help(help));
+                    findings.push(error.at(self.span(declaration.file, token)).help(help));
                 }
             }
         }

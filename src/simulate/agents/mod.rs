@@ -28,6 +28,9 @@ use host::Pin;
 use run::Run;
 use sums::Sums;
 
+/// Values of the table that wait to be written.
+const MOST_HELD: usize = 1 << 16;
+
 pub struct Request {
     pub state: State,
     pub state_file: Option<PathBuf>,
@@ -132,9 +135,16 @@ impl Simulation<'_> {
             .map(|name| heading(name) + if own.contains(&heading(name)) { "-set" } else { "" });
         let header: Vec<_> = swept.chain(own.iter().cloned()).collect();
 
-        let mut outcome = Outcome::default();
+        let (mut outcome, mut has_header) = (Outcome::default(), false);
         for set in 0..request.sweep.sets() {
-            let mut rows = match self.run_set(set, &mut outcome, progress, seconds) {
+            let values: Vec<_> = request.sweep.set(set).into_iter().map(|(_, value)| value).collect();
+            let mut write = |rows: &[f64]| {
+                (!std::mem::replace(&mut has_header, true)).then(|| table.header(&header)).transpose()?;
+                let rows: Vec<_> =
+                    rows.chunks(own.len()).flat_map(|row| values.iter().chain(row)).copied().collect();
+                table.rows(&rows, header.len())
+            };
+            let rows = match self.run_set(set, &mut outcome, &mut write, progress, seconds) {
                 Ok(rows) => rows,
                 Err((run, Failure::Faults(mut faults)))
                     if !request.sweep.is_empty() && !faults.is_empty() =>
@@ -151,14 +161,7 @@ impl Simulation<'_> {
                 }
                 Err((_, failure)) => return Err(failure),
             };
-            let values: Vec<_> = request.sweep.set(set).into_iter().map(|(_, value)| value).collect();
-            if !values.is_empty() {
-                rows = rows.chunks(own.len()).flat_map(|row| values.iter().chain(row)).copied().collect();
-            }
-            timed(&mut seconds.write, || {
-                (set == 0).then(|| table.header(&header)).transpose()?;
-                table.rows(&rows, header.len())
-            })?;
+            timed(&mut seconds.write, || write(&rows))?;
         }
         Ok(outcome)
     }
@@ -191,11 +194,12 @@ impl Simulation<'_> {
         self.request.set.iter().chain(&swept).map(pin).collect()
     }
 
-    /// The rows of one set, without its values, or else the run that failed and why.
+    /// The rows of one set that `write` has not had, without its values, or else the run that failed and why.
     fn run_set(
         &self,
         set: u64,
         outcome: &mut Outcome,
+        write: &mut dyn FnMut(&[f64]) -> Result<()>,
         progress: Progress,
         seconds: &mut Seconds,
     ) -> Result<Vec<f64>, (u32, Failure)> {
@@ -210,6 +214,10 @@ impl Simulation<'_> {
                     rows.extend(
                         request.each.then_some(f64::from(run + 1)).iter().chain(&[step as f64]).chain(values),
                     );
+                }
+                // A set of a sweep is held back, as it may yet fail.
+                if rows.len() > MOST_HELD && request.sweep.is_empty() {
+                    write(&std::mem::take(&mut rows))?;
                 }
                 Ok(())
             };

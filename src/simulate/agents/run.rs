@@ -94,7 +94,11 @@ impl Run<'_> {
                 request.steps - done,
                 LOG_STEPS - done % LOG_STEPS,
                 if reads_agents { request.every - done % request.every } else { u64::MAX },
-                if society.step.is_empty() && !host.exits_early { u64::MAX } else { 1 },
+                if society.step.is_empty() && !simulation.interface.prints && !host.exits_early {
+                    u64::MAX
+                } else {
+                    1
+                },
             ];
             let (size, started) = (bounds.into_iter().min().unwrap_or(1), Instant::now());
             // SAFETY: the launches were made for this world's memory, which outlives them.

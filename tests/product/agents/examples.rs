@@ -124,26 +124,29 @@ fn device() -> &'static str {
     if *HAS_GPU { "gpu" } else { "cpu" }
 }
 
-/// The figure was measured with FLAME GPU 2.0.0-rc.5.
+/// The figure was measured with FLAME GPU 2.0.0-rc.5, from this start. Other starts differ by a percent or two.
 #[test]
 #[ignore = "conformance"]
 fn circles_drift_as_in_flame_gpu_2() {
     let (scratch, model) = example("circles agents=16384");
+    let file = "circles/functions.c";
+    scratch.edit(file, "#define RADIUS", "#include <random>\nstd::mt19937_64 engine;\n#define RADIUS");
+    scratch.edit(file, "(float)(side * drand48())", "std::uniform_real_distribution<float>(0, side)(engine)");
     let options =
         format!("--steps 201 --every 201 --seed 1 --select mean(circle.drift) --device {}", device());
     let drift = scratch.run(&format!("run {model} {options}")).table().last("mean(circle.drift)");
-    assert!((drift / 0.005877 - 1.0).abs() < 0.02, "{drift}");
+    assert!((drift / 0.005877 - 1.0).abs() < 0.005, "{drift}");
 }
 
 #[test]
 #[ignore = "conformance"]
 fn the_wound_closes_and_all_four_types_of_cell_appear() {
-    let (scratch, model) = example("keratinocyte");
+    let (scratch, model) = example("keratinocyte resolutions=3");
     let options = format!(
         "--steps 1000000 --every 1000000 --seed 1 --snapshots cells --snapshot-format csv --device {}",
         device()
     );
-    scratch.run(&format!("run {model} {options} --summary summary.json")).ok();
+    scratch.run(&format!("run {model} {options} --set LAST_TICK=700 --summary summary.json")).ok();
     let [start, end] = [0, scratch.summary()["result"]["steps"].as_u64().unwrap()]
         .map(|step| agents(&scratch, &format!("cells/{step}.csv"), "cell"));
     // The part of the wound's floor that lies within a cell's width of a cell.
@@ -156,6 +159,6 @@ fn the_wound_closes_and_all_four_types_of_cell_appear() {
             / 1300.0
     };
     assert!(covered(&start) == 0.0 && covered(&end) > 0.99, "{}", covered(&end));
-    assert!(column::<u32>(&end, "clock").iter().all(|&clock| clock == 1500));
+    assert!(column::<u32>(&end, "clock").iter().all(|&clock| clock == 700));
     assert!((0..4).all(|kind| column::<u32>(&end, "type").contains(&kind)));
 }

@@ -245,6 +245,7 @@ fn what_cannot_work_is_refused_by_name() {
         (act("") + "void host() { cudaMemcpyToSymbol(a, b); }", "functions.c:2:15"),
         (act("") + "void host() { kernel<<<1, 1>>>(); }", "launching a kernel"),
         (act("dot->id = generate_dot_id(); atomicAdd(&total, 1);"), "both atomics and new ids"),
+        (act("").replace("dot)", "dot, RNG_rand48* random)"), "it takes (xmachine_memory_dot*)"),
         ("void other() {}".to_owned(), "does not define `act`"),
     ];
     for (code, words) in cases {
