@@ -109,13 +109,15 @@ fn whole(number: u64) -> String {
 }
 
 /// The sources, and the data file if there is one.
+type Rendered = (BTreeMap<String, String>, Option<Vec<u8>>);
+
 pub fn render(
     system: &System,
     source: &Source,
     places: &Places,
     tables: &Tables,
     sizes: Sizes,
-) -> Result<(BTreeMap<String, String>, Option<Vec<u8>>)> {
+) -> Result<Rendered> {
     let lengths = [
         tables.blocks.len(),
         tables.needs.len(),

@@ -47,9 +47,12 @@ impl<'a> Engine<'a> {
         let (slots, environments) = (plan.sets * plan.runs, interface.environments.len());
         let is_stepwise = plan.layout == Layout::Environment;
         let keeps_states = is_stepwise || plan.span <= request.steps;
-        let words = |needed: bool, words: usize| device.allocate(if needed { 8 * words } else { 0 });
-        let data = device.upload(program.data.get(DATA_FILE).map_or(&[][..], |data| data))?;
-        let (starts, cells) = (device.upload(&columns.starts)?, device.upload(&columns.cells)?);
+        let words = |needed: bool, words: usize| device.allocate(if needed { 8 * words.max(1) } else { 8 });
+        let data = device.upload(program.data.get(DATA_FILE).map_or(&[0][..], |data| data))?;
+        let (starts, cells) = (
+            device.upload(&columns.starts)?,
+            device.upload(if columns.cells.is_empty() { &[0] } else { &columns.cells[..] })?,
+        );
         let states = words(keeps_states, slots * environments * interface.state_words())?;
         let scratch = words(is_stepwise || !device.is_gpu(), plan.teams * plan.team_bytes / 8)?;
         let inputs = words(true, plan.sets * interface.inputs.len())?;

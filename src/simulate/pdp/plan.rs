@@ -101,7 +101,8 @@ impl Plan {
             }
             Layout::Environment => {
                 for (part, bytes) in parts.into_iter().enumerate().filter(|_| device.is_gpu()) {
-                    if shared_bytes + bytes <= room {
+                    // The last two are read in order, and are not worth the cache that they would take.
+                    if shared_bytes + bytes <= if part < 2 { room } else { room / 4 * 3 } {
                         shared_parts |= 1 << part;
                         shared_bytes += bytes;
                     }

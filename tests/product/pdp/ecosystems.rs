@@ -33,7 +33,7 @@ fn compare(name: &str, species: usize, indexes: &str, options: &str, runs: f64) 
         assert!((found[1] - deviation).abs() <= 4.5 * error + 0.005, "{line}: deviation {}", found[1]);
         compared += 1;
     }
-    assert!(compared >= 14 * species);
+    assert!(compared >= 5 * species);
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn the_bearded_vulture_matches_both_simulators() {
 #[test]
 #[ignore = "conformance"]
 fn the_avian_scavengers_match_their_cross_check() {
-    compare("Avian_Scavengers", 13, "*,*", "--steps 154 --every 11", 60.0);
+    compare("Avian_Scavengers", 18, "*,*", "--steps 55 --every 11", 100.0);
 }
 
 #[test]

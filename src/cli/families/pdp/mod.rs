@@ -121,21 +121,14 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         match console.source.as_ref().filter(|_| !interface.shaping.is_empty()) {
             None => simulation.run(program, interface, &inputs, 0..request.sweep.sets())?,
             Some(source) => {
-                let mut warn =
-                    |found: Vec<Diagnostic>| warnings.extend(found.into_iter().take(1 - warnings.len()));
-                reshape::run(
-                    &mut simulation,
-                    (source, &program.options),
-                    &request.sweep,
-                    interface.shaping.clone(),
-                    &mut warn,
-                )?;
+                let model = (source, &program.options);
+                warnings = reshape::run(&mut simulation, model, &request.sweep, interface.shaping.clone())?;
             }
         }
         Ok(simulation.outcome)
     })?;
-    // Blocks that do not total 1 get one warning in all.
-    console.show(warnings.pop().or(outcome.warning).filter(|_| !interface.is_scaled).as_slice());
+    warnings.extend(outcome.warning);
+    console.show(&warnings);
     say(&format!("{} in {:.3} s", count(request.steps as usize, "step"), task.seconds.simulate));
 
     let values = |failed: &Failed| request.sweep.set(failed.set);

@@ -7,15 +7,16 @@ use crate::simulate::pdp::{Failed, Simulation};
 use crate::simulate::sweep::Sweep;
 use crate::{emit, read};
 
-/// Runs every set. `shaping` names the swept values that are known to shape the model, and
-/// `warn` is told the warnings about each program.
+/// Runs every set. `shaping` names the swept values that are known to shape the model. It gives
+/// the first warning of each kind that the first set did not have.
 pub fn run(
     simulation: &mut Simulation,
     (source, options): (&Source, &Options),
     sweep: &Sweep,
     mut shaping: Vec<String>,
-    warn: &mut dyn FnMut(Vec<Diagnostic>),
-) -> Result<()> {
+) -> Result<Vec<Diagnostic>> {
+    let mut warnings = generate(source, options, simulation)?.1;
+    let shown = warnings.len();
     let mut first = 0;
     while first < sweep.sets() {
         let split = |set: u64| -> (Vec<_>, Vec<_>) {
@@ -26,7 +27,7 @@ pub fn run(
         let options = Options { set: [&options.set[..], &fixed].concat(), swept, ..options.clone() };
         let end = (first..sweep.sets()).find(|&set| split(set).0 != fixed).unwrap_or(sweep.sets());
         match generate(source, &options, simulation) {
-            Ok((program, warnings)) => {
+            Ok((program, found)) => {
                 let Interface::Pdp(interface) = &program.interface else {
                     unreachable!("the model keeps its family")
                 };
@@ -34,7 +35,11 @@ pub fn run(
                     shaping.extend(interface.shaping.clone());
                     continue;
                 }
-                warn(warnings);
+                for warning in found {
+                    if warnings.iter().all(|known| known.help != warning.help) {
+                        warnings.push(warning);
+                    }
+                }
                 simulation.run(&program, interface, &vec![0.0; interface.inputs.len()], first..end)?;
             }
             Err(Failure::Faults(faults)) => {
@@ -48,7 +53,7 @@ pub fn run(
         }
         first = end;
     }
-    Ok(())
+    Ok(warnings.split_off(shown))
 }
 
 fn generate(
@@ -56,6 +61,7 @@ fn generate(
     options: &Options,
     simulation: &mut Simulation,
 ) -> Result<(Program, Vec<Diagnostic>)> {
-    let (model, _) = timed(&mut simulation.seconds.read, || read::model(source, &options.settings()))?;
-    timed(&mut simulation.seconds.generate, || emit::program(model, source, options))
+    let (model, warnings) = timed(&mut simulation.seconds.read, || read::model(source, &options.settings()))?;
+    let (program, more) = timed(&mut simulation.seconds.generate, || emit::program(model, source, options))?;
+    Ok((program, [warnings, more].concat()))
 }
