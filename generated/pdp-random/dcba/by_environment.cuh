@@ -62,11 +62,11 @@ CF_KERNEL(advance, Job, CF_THREADS, 1024 / CF_THREADS) {
 #ifdef __CUDACC__
         if constexpr (STAGES) {
             here.counts = reinterpret_cast<u64*>(static_cast<u8*>(shared_memory()) + STATE_AT);
-            each(STATE_WORDS, [&](u32 word) CF_LAMBDA { here.counts[word] = home[word]; });
+            copy_words(here.counts, home, STATE_WORDS);
         }
 #endif
         take_step<STAGES>(here);
-        if constexpr (STAGES) each(STATE_WORDS, [&](u32 word) CF_LAMBDA { home[word] = here.counts[word]; });
+        if constexpr (STAGES) copy_words(home, here.counts, STATE_WORDS);
     }
 }
 

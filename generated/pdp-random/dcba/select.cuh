@@ -25,7 +25,7 @@ CF_INLINE u32 filter(Environment& here) {
     u32 noted = NONE;
     return here.team.keep(here.slots(), here.work.lists.applicable, [&](u32 slot) CF_LAMBDA {
         const Block* at = here.block_at(slot);
-        const Block block = *at;
+        const Block block = fetch(at);
         if (here.counts[block.gate] == 0) return NONE;
         if (HAS_CHARGES && here.counts[PLACES + block.region()] != block.before()) return NONE;
         if (!here.has_objects(at)) return NONE;
@@ -53,7 +53,7 @@ CF_INLINE void settle_charges(Environment& here, u32 applicable) {
         } else {
             const u32 charge = wanted & 1 ? 0 : 1;
             u32 first = NONE, second = NONE;
-            for (u32 i = 0; i < applicable; ++i) {
+            CF_ROLLED for (u32 i = 0; i < applicable; ++i) {
                 const u32 index = here.index_of(here.work.lists.applicable[i]);
                 const Block block = here.tables.blocks[index];
                 if (block.region() == region && block.after() == charge) first = least(first, index);
@@ -178,7 +178,9 @@ CF_INLINE void take_turns(Environment& here, const Rivals& rivals, const Order& 
         }
     }
     each(1, [&](u32) CF_LAMBDA {
-        for (u32 i = 0; i < rivals.count; ++i) here.work.amounts.times[slots[i]] += here.exhaust(here.block_at(slots[i]));
+        CF_ROLLED for (u32 i = 0; i < rivals.count; ++i) {
+            here.work.amounts.times[slots[i]] += here.exhaust(here.block_at(slots[i]));
+        }
     });
 }
 

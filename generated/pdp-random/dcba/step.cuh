@@ -11,8 +11,8 @@ namespace cf {
 // Phase 3: deals a block's applications out among its rules, multinomially.
 template <class Apply> CF_INLINE void deal(const Environment& here, u32 slot, u64 times, const Apply& apply) {
     const Block* block = here.block_at(slot);
-    const u32 first = block->rules;
-    u32 last = block[1].rules - 1;
+    const u32 first = fetch(&block->rules);
+    u32 last = fetch(&block[1].rules) - 1;
     const bool varies = HAS_FORMULAS && block->traits & VARIES;
     double rest = 0;
     if (varies) {
@@ -25,7 +25,7 @@ template <class Apply> CF_INLINE void deal(const Environment& here, u32 slot, u6
     }
     Dice dice = here.dice(slot);
     for (u32 rule = first; times > 0; ++rule) {
-        double chance = rule == last ? -0.0 : *here.chances(rule);
+        double chance = rule == last ? -0.0 : fetch(here.chances(rule));
         if (varies && rule != last) {
             const double weight = probability(chance, here.step, here.inputs()), others = max(rest - weight, 0);
             chance = weight == 0 ? 0 : weight <= others ? weight / rest : -others / (others + weight);
@@ -40,8 +40,9 @@ template <class Apply> CF_INLINE void deal(const Environment& here, u32 slot, u6
 
 // Phase 4: adds what a rule makes.
 template <bool IN_SHARED> CF_INLINE void produce(Environment& here, u32 rule, u64 times) {
-    for (u32 at = here.tables.rules[rule], end = here.tables.rules[rule + 1]; at < end; ++at) {
-        const Term product = here.tables.products[at];
+    const u32 end = fetch(here.tables.rules + rule + 1);
+    CF_ROLLED for (u32 at = fetch(here.tables.rules + rule); at < end; ++at) {
+        const Term product = fetch(here.tables.products + at);
         const u64 made = times * product.copies;
         const bool too_many = (times | product.copies) >> 32 != 0 && high_product(times, u64(product.copies)) != 0;
         if (ARRIVALS == 0 || product.place < STATE_WORDS) {

@@ -78,7 +78,7 @@ struct Team {
 
     template <class Slot, class Choose> CF_INLINE u32 keep(u32 n, Slot* kept, const Choose& choose) {
         const u32 lane = threadIdx.x % LANES;
-        for (u32 i = rank(); i - lane < n; i += SIZE) {
+        CF_ROLLED for (u32 i = rank(); i - lane < n; i += SIZE) {
             const u32 chosen = i < n ? choose(i) : NONE;
             const u32 votes = __ballot_sync(ALL_LANES, chosen != NONE);
             if (votes == 0) continue;
@@ -97,7 +97,13 @@ CF_INLINE void team_clear(u32* at) { atomicExch(at, 0u); }
 #endif
 
 template <class Body> CF_INLINE void each(u32 n, const Body& body) {
-    for (u32 i = Team::rank(); i < n; i += Team::SIZE) body(i);
+    CF_ROLLED for (u32 i = Team::rank(); i < n; i += Team::SIZE) body(i);
+    Team::sync();
+}
+
+// With several loads in flight.
+CF_INLINE void copy_words(u64* to, const u64* from, u32 n) {
+    for (u32 i = Team::rank(); i < n; i += Team::SIZE) to[i] = from[i];
     Team::sync();
 }
 

@@ -24,7 +24,7 @@ CF_INLINE void advance_run(const Job& job, u32 slot, RunMemory& memory) {
     u64* parked = job.states + (job.keeps_states ? u64(slot) * RUN_WORDS : 0);
     clear(memory.sums);
     each(INBOX_WORDS, [&](u32 word) CF_LAMBDA { memory.inboxes[word] = 0; });
-    if (job.first_step > 0) each(RUN_WORDS, [&](u32 word) CF_LAMBDA { memory.states[word] = parked[word]; });
+    if (job.first_step > 0) copy_words(memory.states, parked, RUN_WORDS);
 
     for (u32 step = job.first_step; step <= job.last_step; ++step) {
         bool failed = false;
@@ -51,7 +51,7 @@ CF_INLINE void advance_run(const Job& job, u32 slot, RunMemory& memory) {
             record(job, slot, step, column, total.checked(job, slot, step, column));
         });
     }
-    if (job.keeps_states) each(RUN_WORDS, [&](u32 word) CF_LAMBDA { parked[word] = memory.states[word]; });
+    if (job.keeps_states) copy_words(parked, memory.states, RUN_WORDS);
 }
 
 CF_KERNEL(advance, Job, 128, 6) {

@@ -76,7 +76,9 @@ struct Environment {
     }
 
     template <class Body> CF_INLINE void each_need(const Block* block, const Body& body) const {
-        for (u32 need = block->needs, end = block[1].needs; need < end; ++need) body(Term(tables.needs[need]));
+        u32 need = fetch(&block->needs);
+        const u32 end = fetch(&block[1].needs);
+        CF_ROLLED for (; need < end; ++need) body(fetch(tables.needs + need));
     }
 
     CF_INLINE bool has_objects(const Block* block) const {

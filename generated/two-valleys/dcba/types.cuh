@@ -9,6 +9,30 @@ namespace cf {
 
 constexpr u32 NONE = 0xffffffffu;
 
+// Before a loop that is short, and whose length differs from thread to thread.
+#ifdef __CUDACC_RTC__
+#define CF_ROLLED _Pragma("unroll 1")
+#else
+#define CF_ROLLED
+#endif
+
+// A row of a table. The GPU takes it in one load, and knows that no store changes it.
+template <class Row> CF_INLINE Row fetch(const Row* at) {
+#ifdef __CUDACC_RTC__
+    Row row;
+    const auto load = [&](auto bits) {
+        bits = __ldg(reinterpret_cast<const decltype(bits)*>(at));
+        memcpy(&row, &bits, sizeof row);
+    };
+    if constexpr (sizeof row == 4) load(u32());
+    if constexpr (sizeof row == 8) load(u64());
+    if constexpr (sizeof row == 16) load(uint4());
+    return row;
+#else
+    return *at;
+#endif
+}
+
 // Bits of a block's traits. Below them are the charges before and after, and above them its region.
 constexpr u32 COMPETES = 16;   // for an object, with a block that can apply in the same step
 constexpr u32 CONFLICTS = 32;  // another block takes the same charge to a different one
