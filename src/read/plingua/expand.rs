@@ -173,10 +173,10 @@ impl<'p> Expander<'p> {
                 let objects = evaluator.multiset(objects, Some(&mut varied))?;
                 Emitted::Contents { address, adds: *adds, objects, varied }
             }
-            Action::Setting { name, adds, items } => {
+            Action::Setting { name, items } => {
                 let items =
                     items.iter().map(|item| item.iter().map(|label| evaluator.label(label)).collect());
-                Emitted::Setting { name, adds: *adds, items: items.collect::<Evaluated<_>>()? }
+                Emitted::Setting { name, items: items.collect::<Evaluated<_>>()? }
             }
             Action::Rule { left, right, is_short, pattern, weight } => Emitted::Rule(Rule {
                 left: evaluator.side(left)?,

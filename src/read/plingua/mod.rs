@@ -89,7 +89,6 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
 
 /// A file whose kind of system is known.
 struct File<'s> {
-    source: &'s Source,
     settings: &'s Settings,
     /// Without the header.
     lexed: Lexed<'s>,
@@ -141,7 +140,7 @@ impl<'s> File<'s> {
             warnings
                 .push(Diagnostic::warning("`@variant` is an old spelling of `@model`").at(words[0].span()));
         }
-        Ok(Self { source, settings, lexed, kind: words[2].text.to_ascii_lowercase(), header, warnings })
+        Ok(Self { settings, lexed, kind: words[2].text.to_ascii_lowercase(), header, warnings })
     }
 
     /// Runs the program, and hands what it emits to `system`.

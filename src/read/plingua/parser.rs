@@ -121,7 +121,7 @@ impl<'t, 's> Parser<'t, 's> {
             "mu" | "marcs" | "min" | "mout" | "minst" | "mseq" | "masynch" => None,
             _ => {
                 self.skip_statement();
-                return Ok(Action::Setting { name, adds: false, items: Vec::new() });
+                return Ok(Action::Setting { name, items: Vec::new() });
             }
         };
         if address.is_some() {
@@ -152,7 +152,7 @@ impl<'t, 's> Parser<'t, 's> {
             let is_tuple = matches!(&name[..], "marcs" | "minst") && self.eat("(");
             items.push(if is_tuple { self.list(")", one)? } else { vec![one(self)?] });
         }
-        Ok(Action::Setting { name, adds, items })
+        Ok(Action::Setting { name, items })
     }
 
     /// The end of a statement: its ranges and its semicolon, which a block can do without.

@@ -46,7 +46,6 @@ pub enum Action<'s> {
     },
     Setting {
         name: String,
-        adds: bool,
         items: Vec<Vec<Label>>,
     },
     /// A short rule has its two sides spelt out.

@@ -66,11 +66,10 @@ pub enum Emitted<'s> {
         varied: Vec<(Name, usize)>,
     },
     /// Any other directive, in lower case and without its `@`. An item is a label, a number or
-    /// several in brackets: `@mu = n1, n2`, `@marcs = (n1, n2)`, `@mseq = 0`. A number is a name
-    /// whose text is that number. A directive that this reader does not know has no items.
+    /// several in brackets: `@mu = n1, n2`, `@marcs = (n1, n2)`, `@mseq = 0`. `=` adds, as `+=` does.
+    /// A number is a name whose text is that number. A directive that this reader does not know has no items.
     Setting {
         name: &'s str,
-        adds: bool,
         items: Vec<Vec<Name>>,
     },
     Rule(Rule<'s>),

@@ -169,3 +169,16 @@ fn large_tables_go_to_a_file_and_the_folder_runs_alone() {
     let parts: Vec<f64> = serde_json::from_value(scratch.summary()["result"]["phases"].clone()).unwrap();
     assert!((parts.iter().sum::<f64>() - 1.0).abs() < 1e-9 && parts[0] > 0.0, "{parts:?}");
 }
+
+/// Each block gets 2 applications in proportion, and a random matching takes the rest.
+#[test]
+#[ignore = "conformance"]
+fn a_million_blocks_run() {
+    let scratch = model(
+        "@ms(1,101) += a{i}*2500, b{i}*2500 : 1<=i<=1000; [a{i}, b{j} --> c{j}]'1 :: 1 : 1<=i<=1000, 1<=j<=1000;",
+        "",
+    );
+    scratch.run("generate m.pli -o out").ok();
+    let output = scratch.on_both("run out --steps 1 --seed 1 --select a{*},b{*},c{*},c{1000}");
+    assert_eq!(rows(&output)[1], ["1", "0", "0", "2500000", "2500"]);
+}
