@@ -8,6 +8,7 @@ use crate::diagnostic::Span;
 pub const TOTAL_TOLERANCE: f64 = 1e-4;
 /// How far rounding may take a probability outside 0 to 1.
 pub const RANGE_TOLERANCE: f64 = 1e-6;
+pub const MAX_MEMBRANES: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 pub struct System {

@@ -1,5 +1,6 @@
 // Exact binomial draws for any 64-bit number of trials, at a cost that does not grow with it.
 #pragma once
+#include "common/loops.cuh"
 #include "common/math.cuh"
 #include "common/random.cuh"
 
@@ -9,8 +10,13 @@ namespace cf {
 constexpr u32 MOST_ATTEMPTS = 256;
 
 // What Stirling's formula leaves out of ln k!, where x is k + 1.
+CF_TABLE double FIRST_STIRLING_RESTS[] = {
+    0.08106146679532726, 0.0413406959554093, 0.02767792568499834, 0.020790672103765093,
+    0.016644691189821193, 0.013876128823070748, 0.01189670994589177, 0.010411265261972096,
+    0.009255462182712733, 0.00833056343336287, 0.007573675487951841, 0.00694284010720953,
+    0.006408994188004207, 0.0059513701127588475, 0.005554733551962801};
 CF_INLINE double stirling_rest(double x) {
-    if (x < 16) return ln(factorial(x - 1)) - (x - 0.5) * ln(x) + x - 0.9189385332046728;
+    if (x < 16) return FIRST_STIRLING_RESTS[u32(max(x, 1)) - 1];
     const double r = 1 / x, r2 = r * r;
     return r * (1.0 / 12 - r2 * (1.0 / 360 - r2 * (1.0 / 1260 - r2 * (1.0 / 1680 - r2 / 1188))));
 }
@@ -44,7 +50,7 @@ template <class Source> CF_INLINE u64 binomial(u64 trials, double p, Source& nex
     if (mean < 30) {
         // Inversion. Both sides are scaled by count!, which saves a division for each term.
         const double none = exp(n * CF_LIBM(log1p)(-p)), most = min(n, 120);
-        for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
+        CF_ROLLED for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
             double rest = uniform<double>(next().first), mass = none, count = 0;
             while (rest > mass && count < most) {
                 rest -= mass;
@@ -59,7 +65,7 @@ template <class Source> CF_INLINE u64 binomial(u64 trials, double p, Source& nex
     const double spread = sqrt(mean * (1 - p)), b = 1.15 + 2.53 * spread, over_b = 1 / b;
     const double a = 0.0248 * b + 0.01 * p - 0.0873, mode = floor(mean + p);
     double offset = 0;
-    for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
+    CF_ROLLED for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
         const RandomBits bits = next();
         const double u = uniform<double>(bits.first) - 0.5, v = uniform<double>(bits.second);
         const double edge = 0.5 - abs(u), steep = 1 / edge;

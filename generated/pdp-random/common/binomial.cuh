@@ -1,7 +1,8 @@
 // Exact binomial draws for any 64-bit number of trials, at a cost that does not grow with it.
 #pragma once
+#include "common/loops.cuh"
+#include "common/math.cuh"
 #include "common/random.cuh"
-#include "dcba/types.cuh"
 
 namespace cf {
 

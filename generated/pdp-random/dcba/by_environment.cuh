@@ -26,7 +26,9 @@ struct Scratch {
     Lists lists;
     Amounts amounts;
 };
+#ifdef CF_TEAM_BYTES
 static_assert(sizeof(Scratch) + sizeof(State) == CF_TEAM_BYTES, "the sizes in model.cu differ from those in program.json");
+#endif
 
 template <u32 BIT, class Part> CF_INLINE Part& part([[maybe_unused]] u32 offset, Part& otherwise) {
 #ifdef __CUDACC__

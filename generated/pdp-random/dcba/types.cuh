@@ -3,18 +3,12 @@
 // A place is an object in a region: the environment itself (region 0) or a membrane. One
 // environment's state is the count of each place, and then the charge of each region.
 #pragma once
+#include "common/loops.cuh"
 #include "common/math.cuh"
 
 namespace cf {
 
 constexpr u32 NONE = 0xffffffffu;
-
-// Before a loop that is short, and whose length differs from thread to thread.
-#ifdef __CUDACC_RTC__
-#define CF_ROLLED _Pragma("unroll 1")
-#else
-#define CF_ROLLED
-#endif
 
 // A row of a table. The GPU takes it in one load, and knows that no store changes it.
 template <class Row> CF_INLINE Row fetch(const Row* at) {

@@ -15,7 +15,9 @@ struct RunMemory {
     Lists lists;
     Amounts amounts;
 };
+#ifdef CF_TEAM_BYTES
 static_assert(sizeof(RunMemory) == CF_TEAM_BYTES, "the sizes in model.cu differ from those in program.json");
+#endif
 
 CF_INLINE void advance_run(const Job& job, u32 slot, RunMemory& memory) {
     constexpr bool IN_SHARED = Team::SIZE > 1;

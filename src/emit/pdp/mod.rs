@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::program::{self, Options, Program};
 use crate::diagnostic::{Diagnostic, Result, Severity, Source, count};
-use crate::model::pdp::{Block, System, TOTAL_TOLERANCE};
+use crate::model::pdp::{Block, MAX_MEMBRANES, System, TOTAL_TOLERANCE};
 pub use interface::{DATA_FILE, Interface, Sizes};
 use places::Places;
 use tables::{CONFLICTS, Tables, VARIES};
@@ -27,6 +27,12 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
         ))
         .label(span, "it is needed here")
         .help("only probabilities and initial counts can; sweep it on the model file, or give it with --set")
+        .into());
+    }
+    if system.membranes.len() > MAX_MEMBRANES {
+        return Err(Diagnostic::error(format!(
+            "the model has more than the limit of {MAX_MEMBRANES} membranes"
+        ))
         .into());
     }
     let scaled = totals(system, options)?;

@@ -4,11 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::charge::Charge;
-use crate::model::pdp;
+use crate::model::pdp::{self, MAX_MEMBRANES};
 use crate::read::plingua::names::{Name, Names};
 use crate::read::plingua::system::{Address, Membrane};
-
-const MAX_MEMBRANES: usize = 1 << 20;
 
 struct Node {
     label: Name,
