@@ -138,7 +138,7 @@ pub(super) fn is_name(cell: &str) -> bool {
 }
 
 /// Whether it is meant as a number, however badly, or as a missing one.
-fn is_numeric(cell: &str) -> bool {
+pub(super) fn is_numeric(cell: &str) -> bool {
     if ["NA", "N/A", "#N/A", "NaN", "nan"].contains(&cell) {
         return true;
     }

@@ -1,7 +1,7 @@
 //! Tables of parameters as MeCoGUI saves them: a header, then `name,value,indexes,index,...`.
 
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::read::table::{Marks, Row, SEPARATORS, is_name, number, rows};
+use crate::read::table::{Marks, Row, SEPARATORS, is_name, is_numeric, number, rows};
 
 /// Each parameter's name, with its indexes in braces, and its value.
 pub fn table(source: &Source) -> Result<Vec<(String, f64)>> {
@@ -15,7 +15,7 @@ pub fn table(source: &Source) -> Result<Vec<(String, f64)>> {
             .help(FORM)
             .into());
     };
-    let is_title = |row: &Row| row.cells.get(1).is_none_or(|value| number(value).is_none());
+    let is_title = |row: &Row| !row.cells.iter().skip(1).any(|cell| is_numeric(cell));
     let header = rows(&source.text, separator).take_while(is_title).last().map(|row| row.cells);
     let mut parameters = Vec::new();
     let (mut marks, mut seen) = (Marks::default(), std::collections::HashMap::new());
@@ -57,7 +57,9 @@ fn parameter(row: &Row) -> Option<(String, f64)> {
     let whole = |cell: &String| number(cell).filter(|index| index.fract() == 0.0).map(|index| index as i64);
     let numbers = rest.iter().map(whole).collect::<Option<Vec<_>>>()?;
     let (&count, indexes) = numbers.split_first().unwrap_or((&0, &[]));
-    let is_word = is_name(name) && !name.is_empty() && !name.contains(' ');
+    let is_word = is_name(name)
+        && !name.is_empty()
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     if !is_word || count != indexes.len() as i64 {
         return None;
     }

@@ -84,6 +84,8 @@ fn parameters_come_from_set_or_a_table_and_random_follows_the_seed() {
     assert_eq!(rows(&scratch.run("run m.pli --params p.csv --steps 0 --select b")), [["0", "14"]]);
     scratch.write("p.csv", "name,value\nn,1,0\nq,7,2,1\n");
     scratch.run("check m.pli --parameters p.csv").fails(1, &["p.csv, line 3"]);
+    scratch.write("p.csv", "name,value\nn,#DIV/0!,0\nq,7,2,1,2\n");
+    scratch.run("check m.pli --parameters p.csv").fails(1, &["p.csv, line 2"]);
 
     let scratch = model("@ms(1) = a*n;", "n = 1 + random(1000000);");
     let [first, again, other] = [1, 1, 2].map(|seed| contents(&scratch, &format!("--seed {seed}")).0);
