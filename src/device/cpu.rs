@@ -44,6 +44,28 @@ fn system_fact(file: &str, key: &str) -> Option<String> {
     Some(text.lines().find(|line| line.starts_with(key))?.split_once(':')?.1.trim().to_owned())
 }
 
+/// What a container or a batch job may still take before it is killed. Cached files give way.
+fn room_in_control_groups() -> Option<usize> {
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).ok();
+    let groups = read("/proc/self/cgroup".into())?;
+    let room = |line: &str| {
+        let (root, limit, used, path) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", path] => ("/sys/fs/cgroup", "memory.max", "anon ", path),
+            [_, "memory", path] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ", path),
+            _ => return None,
+        };
+        let of_group = |group: &std::path::Path| {
+            let folder = std::path::Path::new(root).join(group);
+            let limit: usize = read(folder.join(limit))?.trim().parse().ok()?;
+            let statistics = read(folder.join("memory.stat")).unwrap_or_default();
+            let used = statistics.lines().find_map(|line| line.strip_prefix(used)?.parse().ok());
+            Some(limit.saturating_sub(used.unwrap_or(0)))
+        };
+        std::path::Path::new(path.trim_start_matches('/')).ancestors().filter_map(of_group).min()
+    };
+    groups.lines().filter_map(room).min()
+}
+
 /// A binary with no path is loaded anew, with fresh variables.
 pub fn open_library(binary: &Binary) -> Result<Library> {
     let attempt = || "cannot load the compiled program".to_owned();
@@ -74,7 +96,8 @@ impl Device for Cpu {
         const IF_UNKNOWN: usize = 4 << 30;
         let available = system_fact("/proc/meminfo", "MemAvailable");
         let kibibytes = available.and_then(|text| text.trim_end_matches(" kB").parse::<usize>().ok());
-        Ok(kibibytes.map_or(IF_UNKNOWN, |kibibytes| kibibytes << 10))
+        let free = kibibytes.map_or(IF_UNKNOWN, |kibibytes| kibibytes << 10);
+        Ok(free.min(room_in_control_groups().unwrap_or(free)))
     }
 
     fn ticks(&self, duration: Duration) -> u64 {

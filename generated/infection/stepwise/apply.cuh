@@ -36,24 +36,24 @@ CF_INLINE void consume(const Job& job, Tile& tile) {
         [&](u32 i) CF_LAMBDA { consume_from(job, tile, i); });
 }
 
-// Copies what the dividing membranes hold, and gives the tile of the copies.
-CF_COLD inline Tile& duplicate(const Job& job, Tile& tile, u64 need) {
-    const Entries entries = tile.entries();
-    if (tile.distance != 0) {
-        share(0, tile.length, [&](u32 i) CF_LAMBDA {
-            if (entries.kinds[i] == UNUSED) return;
-            entries.lanes[i] = entries.lanes[i] | rotated(entries.lanes[i] & tile.dividing, tile.distance);
-        });
-        return tile;
-    }
+// A new tile with what the dividing membranes hold.
+CF_COLD inline Tile& spawn(const Job& job, const Tile& tile, u64 need) {
     Tile& twin = new_tile(job, tile.site, need);
-    const u32 length = copy_entries(entries, tile.length, tile.dividing, twin.entries());
+    const u32 length = copy_entries(tile.entries(), tile.length, tile.dividing, twin.entries());
     alone([&]() CF_LAMBDA {
         twin.length = length;
         twin.name = Dice(job, tile).throw_for(NAME, 0, 0).first;
         job.control->directory[atomic_add(&job.control->tiles, 1)] = &twin;
     });
     return twin;
+}
+
+CF_COLD inline void copy_to_sisters(Tile& tile, const Lanes& dividing, u32 distance) {
+    const Entries entries = tile.entries();
+    share(0, tile.length, [&](u32 i) CF_LAMBDA {
+        if (entries.kinds[i] == UNUSED) return;
+        entries.lanes[i] = entries.lanes[i] | rotated(entries.lanes[i] & dividing, distance);
+    });
 }
 
 // Gives membranes a charge, or frees their lanes if that is NONE.
@@ -86,8 +86,10 @@ CF_COLD inline void conclude(const Job& job, Tile& tile, Tile& twin) {
     each_pick(tile, tile.engaged, [&](u32 number, const Lanes& lanes) CF_LAMBDA {
         const Rule& rule = tables(job).rules[number];
         if (job.applied) atomic_add(job.applied + number, size(lanes));
-        produce(job, tile, rule, 0, lanes);
-        if (model::DIVISION && rule.action == DIVIDE) {
+        const bool divides = model::DIVISION && rule.action == DIVIDE;
+        produce(job, divides && tile.distance != 0 ? twin : tile, rule, 0, lanes);
+        if (divides) {
+            if (tile.spawns && tile.distance != 0) recharge(tile, lanes, NONE);
             produce(job, twin, rule, 1, rotated(lanes, tile.distance));
             change_population(job, tile.site, size(lanes));
         }
@@ -120,9 +122,12 @@ CF_INLINE void apply(const Job& job, Tile& tile) {
     if (engaged) consume(job, tile);
     if (tile.evolves) evolve(job, tile);
     if (engaged) {
-        Tile& twin = model::DIVISION && any(tile.dividing) ? duplicate(job, tile, twin_need) : tile;
+        const bool divides = model::DIVISION && any(tile.dividing);
+        Tile& twin = divides && tile.spawns ? spawn(job, tile, twin_need) : tile;
+        if (divides && tile.distance != 0) copy_to_sisters(twin, tile.dividing, tile.distance);
         alone([&]() CF_LAMBDA { conclude(job, tile, twin); });
         if (model::DISSOLUTION && any(tile.open)) spill(job, tile);
+        if (divides && tile.spawns && tile.distance != 0) compact(tile, tile.entries());
     }
     merge_if_due(job, tile);
     alone([&]() CF_LAMBDA { tile.busy = false; });

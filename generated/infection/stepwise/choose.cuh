@@ -85,12 +85,11 @@ CF_COLD inline void bid(const Job& job, Tile& tile, Offer& offer, const Lanes& w
     if (atomic_add(&offer.bids, bids) + bids > offer.left || bids < wishes) raise(&job.control->contested);
 }
 
-// The least distance at which every dividing membrane finds a free lane, or 0.
-CF_COLD inline u32 room_for_sisters(const Tile& tile) {
-    const Lanes live = tile.live();
-    if (size(live) + size(tile.dividing) > model::TILE) return 0;
+// The least distance at which every dividing membrane finds a lane that is not taken, or 0.
+CF_COLD inline u32 room_for_sisters(const Lanes& dividing, const Lanes& taken) {
+    if (size(taken) + size(dividing) > model::TILE) return 0;
     for (u32 distance = 1; distance < model::TILE; ++distance) {
-        if (!any(rotated(tile.dividing, distance) & live)) return distance;
+        if (!any(rotated(dividing, distance) & taken)) return distance;
     }
     return 0;
 }
@@ -113,8 +112,11 @@ CF_COLD inline void settle(const Job& job, Tile& tile) {
         if (rule.action == DISSOLVE && tile.holds) job.sites[tile.site].dissolving = 1;
     });
     if (model::DIVISION && any(tile.dividing)) {
-        tile.distance = room_for_sisters(tile);
-        if (tile.distance != 0) return;
+        tile.distance = room_for_sisters(tile.dividing, tile.live());
+        tile.spawns = tile.distance == 0;
+        if (!tile.spawns) return;
+        // Both daughters move if they can. A stem cell that stayed would need a new tile for each division.
+        tile.distance = room_for_sisters(tile.dividing, tile.dividing);
         atomic_add(&job.control->wanted_tiles, 1);
         atomic_add(&job.control->wanted_bytes, tile_bytes(tile.need - tile.unused));
     }
@@ -199,9 +201,10 @@ CF_INLINE void survey_offers(const Job& job, Tile& tile) {
     const Offer* offers = offers_of(job, outer_before(job, tile.site));
     for (u32 charge = 0; charge < CHARGES; ++charge) {
         if (!(tile.charges >> charge & 1)) continue;
-        sift(
-            first[charge], first[charge + 1], [&](u32 rule) CF_LAMBDA { return offers[t.rules[rule].offer].left > 0; },
-            [&](u32 rule) CF_LAMBDA { consider(job, tile, rule, tile.charged[charge], offers[t.rules[rule].offer].evolves); });
+        const auto is_offered = [&](u32 rule) CF_LAMBDA { return offers[t.rules[rule].offer].left > 0; };
+        sift(first[charge], first[charge + 1], is_offered, [&](u32 rule) CF_LAMBDA {
+            consider(job, tile, rule, tile.charged[charge], offers[t.rules[rule].offer].evolves);
+        });
     }
 }
 

@@ -8,7 +8,7 @@ namespace cf {
 constexpr u32 THREADS = 128, RESIDENT = 4;
 
 #ifdef __CUDACC__
-#define CF_WORKER (blockIdx.x * blockDim.x + threadIdx.x) / TEAM
+#define CF_WORKER ((blockIdx.x * blockDim.x + threadIdx.x) / TEAM)
 #define CF_WORKERS (gridDim.x * blockDim.x / TEAM)
 #else
 #define CF_WORKER block
@@ -124,8 +124,9 @@ CF_KERNEL(list, Job, THREADS, RESIDENT) {
             u64 place = atomic_add(&control.listed, size(lanes));
             if (place + size(lanes) > job.most_listings) continue;
             each_lane(lanes, [&](u32 lane) CF_LAMBDA {
-                job.listings[place++] = is_entry ? Listing{entries.counts[i], number, lane, tile.site, 0, entries.kinds[i], 0}
-                                                 : Listing{0, number, lane, tile.site, i - tile.length, UNUSED, 0};
+                Listing& listing = job.listings[place++];
+                listing = is_entry ? Listing{entries.counts[i], number, lane, tile.site, 0, entries.kinds[i], 0}
+                                   : Listing{0, number, lane, tile.site, i - tile.length, UNUSED, 0};
             });
         }
     }

@@ -13,8 +13,8 @@ struct alignas(WORDS > 1 ? 16 : 8) Lanes {
     CF_INLINE void flip(u32 lane) { words[lane / 64] ^= u64(1) << lane % 64; }
 };
 
-template <class Body> CF_INLINE void each_word(const Body& body) {
-    unroll<0, WORDS>([&](auto word) CF_LAMBDA { body(decltype(word)::value); });
+template <u32 N = WORDS, class Body> CF_INLINE void each_word(const Body& body) {
+    unroll<0, N>([&](auto word) CF_LAMBDA { body(decltype(word)::value); });
 }
 
 CF_INLINE Lanes first_lane() { return {{1}}; }

@@ -33,7 +33,8 @@ CF_INLINE void scatter(const Dice& dice, u32 entry, u32 first, u32 end, u64 copi
         for (u32 digit = 0; digit < digits; ++digit) having[digit] = {};
         u64 share = 0;
         each_lane(lanes, [&](u32 lane) CF_LAMBDA {
-            share = rule + 1 == end ? left[lane] : first_share(dice, lane, u64(entry) << 24 | (rule - first), left[lane], end - rule);
+            const u64 draw = u64(entry) << 24 | (rule - first);
+            share = rule + 1 == end ? left[lane] : first_share(dice, lane, draw, left[lane], end - rule);
             left[lane] -= share;
             for (u64 bits = single ? share > 0 : share; bits; bits &= bits - 1) having[lowest_one(bits)].flip(lane);
         });

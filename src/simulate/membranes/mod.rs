@@ -5,4 +5,5 @@ mod arena;
 pub mod engine;
 pub mod hybrid;
 pub mod report;
+pub mod setup;
 mod trace;

@@ -3,6 +3,9 @@
 // each a vector register.
 #pragma once
 #include "common/bits.cuh"
+#ifdef __CUDACC__
+#include "common/warp.cuh"
+#endif
 
 namespace cf {
 
@@ -16,12 +19,12 @@ CF_CONSTEXPR u32 pattern(u32 variable, u32 part) {
 #ifdef __CUDACC__
 
 using Word = u32;
-constexpr u32 PIECES = 1, TEAM = PARTS, WHOLE_TEAM = 0xffffffffu;
+constexpr u32 PIECES = 1, TEAM = LANES;
 
 CF_INLINE u32 member() { return threadIdx.x % TEAM; }
 CF_INLINE Word word_variable(u32 variable, u32) { return pattern(variable, member()); }
-CF_INLINE bool any(Word word) { return __any_sync(WHOLE_TEAM, word != 0); }
-CF_INLINE u64 from_leader(u64 value) { return __shfl_sync(WHOLE_TEAM, value, 0); }
+CF_INLINE bool any(Word word) { return __any_sync(ALL_LANES, word != 0); }
+CF_INLINE u64 from_leader(u64 value) { return __shfl_sync(ALL_LANES, value, 0); }
 // These two see only the member's own part.
 CF_INLINE u32 membranes_in(Word word) { return count_ones(word); }
 CF_INLINE u32 first_in(Word word, u32) { return 32 * member() + lowest_one(word); }

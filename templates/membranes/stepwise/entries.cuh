@@ -59,6 +59,16 @@ CF_COLD inline u32 copy_entries(const Entries from, u32 length, const Lanes amon
     return copied;
 }
 
+// Makes `from` the tile's entries, without gaps and without lanes that are free.
+CF_INLINE void compact(Tile& tile, const Entries& from) {
+    const u32 length = copy_entries(from, tile.length, tile.live(), tile.entries());
+    alone([&]() CF_LAMBDA {
+        tile.length = length;
+        tile.unused = 0;
+        tile.wake();
+    });
+}
+
 CF_INLINE void enlarge(const Job& job, Tile& tile) {
     const Entries before = tile.entries();
     const u64 capacity = larger_capacity(tile.need);
@@ -67,12 +77,7 @@ CF_INLINE void enlarge(const Job& job, Tile& tile) {
         tile.storage = storage;
         tile.capacity = u32(capacity);
     });
-    const u32 length = copy_entries(before, tile.length, tile.live(), tile.entries());
-    alone([&]() CF_LAMBDA {
-        tile.length = length;
-        tile.unused = 0;
-        tile.wake();
-    });
+    compact(tile, before);
 }
 
 // Rewrites a chain of entries of one kind as the binary digits of each membrane's count.
@@ -82,23 +87,22 @@ CF_INLINE bool add_digits(const Entries& entries, u32 chain, u32 digits) {
     u64 lost = 0;
     for (u32 first = 0; first < WORDS; first += SLICE) {
         u64 sum[64][SLICE], carry[SLICE];
-        const auto each = [](const auto& body) CF_LAMBDA { unroll<0, SLICE>([&](auto w) CF_LAMBDA { body(decltype(w)::value); }); };
-        for (u32 digit = 0; digit < digits; ++digit) each([&](u32 w) CF_LAMBDA { sum[digit][w] = 0; });
+        for (u32 digit = 0; digit < digits; ++digit) each_word<SLICE>([&](u32 w) CF_LAMBDA { sum[digit][w] = 0; });
         for (u32 i = chain; i != NONE; i = entries.links[i]) {
             for (u64 count = entries.counts[i]; count; count &= count - 1) {
-                each([&](u32 w) CF_LAMBDA { carry[w] = entries.lanes[i].words[first + w]; });
+                each_word<SLICE>([&](u32 w) CF_LAMBDA { carry[w] = entries.lanes[i].words[first + w]; });
                 for (u32 digit = lowest_one(count); digit < digits; ++digit) {
-                    each([&](u32 w) CF_LAMBDA {
+                    each_word<SLICE>([&](u32 w) CF_LAMBDA {
                         const u64 before = sum[digit][w];
                         sum[digit][w] = before ^ carry[w];
                         carry[w] &= before;
                     });
                 }
-                each([&](u32 w) CF_LAMBDA { lost |= carry[w]; });
+                each_word<SLICE>([&](u32 w) CF_LAMBDA { lost |= carry[w]; });
             }
         }
         for (u32 i = chain, digit = 0; digit < digits; i = entries.links[i], ++digit) {
-            each([&](u32 w) CF_LAMBDA { entries.lanes[i].words[first + w] = sum[digit][w]; });
+            each_word<SLICE>([&](u32 w) CF_LAMBDA { entries.lanes[i].words[first + w] = sum[digit][w]; });
         }
     }
     for (u32 i = chain, digit = 0; i != NONE; i = entries.links[i], ++digit) {
@@ -155,13 +159,8 @@ CF_COLD inline void merge(const Job& job, Tile& tile) {
             chain = others;
         }
     });
-    const u32 left = copy_entries(entries, length, tile.live(), entries);
-    alone([&]() CF_LAMBDA {
-        tile.length = left;
-        tile.unused = 0;
-        tile.merge_at = next_merge(left);
-        tile.wake();
-    });
+    compact(tile, entries);
+    alone([&]() CF_LAMBDA { tile.merge_at = next_merge(tile.length); });
 }
 
 // Entries of one kind add up, so merging can wait until the list has grown by half.

@@ -33,8 +33,9 @@ struct alignas(16) Tile {
     // What was chosen for the coming step.
     bool busy, evolves;
     bool holds;       // its one membrane has others inside
+    bool spawns;      // a new tile, for the second daughters or for both
     u32 rule;         // of all the engaged membranes, NONE, or VARIED for those in `rules`
-    u32 distance;     // from dividing membranes to their sisters, or 0 for a new tile
+    u32 distance;     // in lanes between sisters, or 0 if they lie in two tiles
     u64 need;         // the most entries that it can have after the step
     Lanes engaged;    // in a rule other than evolution
     Lanes dividing;

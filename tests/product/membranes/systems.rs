@@ -34,6 +34,43 @@ fn cells_that_divide_out_of_step_grow_as_fibonacci_says() {
 }
 
 #[test]
+fn the_daughters_of_a_stem_cell_share_their_memory() {
+    let scratch = in_skin("[stem, gene]'cell", "[stem]'cell --> [stem] [grown];");
+    let output =
+        scratch.on_both("run model.pli --steps 1100 --every 1100 --memory 1 --select stem,grown,gene");
+    assert_eq!(output.table().rows[1], [1100.0, 1.0, 1100.0, 1101.0]);
+}
+
+#[test]
+fn cells_that_divide_or_die_at_random_keep_their_own_contents() {
+    // Lanes are freed and used again. Each cell leaves 4/3 cells on average.
+    let rules = "[d{k}]'cell --> [d{k-1}] [d{k-1}] : 1 <= k <= 9; [age --> age, mark]'cell;
+                 [d{0}]'cell --> [d{0}] [d{0}]; [d{0}]'cell --> [d{0}] [d{0}, fat]; [d{0}]'cell --> dead; [fat --> #]'cell;";
+    for spare in ["", SPARE_CHOICE] {
+        let scratch = in_skin("[d{9}, age]'cell", &format!("{spare} {rules}"));
+        let output =
+            scratch.on_both("run model.pli --seed 4 --steps 15 --select age@cell,age@skin,dead --trace");
+        let [_, cells, remains, dead] = output.table().rows[15][..] else { panic!() };
+        assert_eq!(remains, dead);
+        let last = output
+            .stderr
+            .rsplit("configuration 15")
+            .next()
+            .unwrap()
+            .lines()
+            .filter(|line| line.ends_with("'cell"));
+        let copies = |line: &str| {
+            assert!(line.replace(", fat", "").ends_with(" x [age, d{0}, mark*15]'cell"), "{line}");
+            line.split_whitespace().next().unwrap().parse::<f64>().unwrap()
+        };
+        assert_eq!(last.map(copies).sum::<f64>(), cells);
+        let (mean, growth) = (4.0 / 3.0, (4f64 / 3.0).powi(6));
+        let variance = 512.0 * (8.0 / 9.0) * growth * (growth - 1.0) / (mean * (mean - 1.0));
+        assert!((cells - 512.0 * growth).abs() < 4.0 * variance.sqrt(), "{cells}");
+    }
+}
+
+#[test]
 fn membranes_that_compete_take_exactly_what_there_is_and_have_equal_chances() {
     let scratch = in_skin(
         "[d{10}]'many [e{8}]'few",

@@ -81,8 +81,8 @@ pub fn search_all(task: &mut Task, search: &Search) -> Result<Value> {
     // What the P system would have come to, which is known from its design.
     let environment = if assignment.is_some() { json!({"Yes": 1, "t": 1}) } else { json!({"No": 1}) };
     Ok(json!({
-        "halted": true, "steps": search.formula.steps(), "membranes": (1u64 << variables.max(1)) + 1, "environment": environment,
-        "satisfiable": assignment.is_some(), "solutions": solutions,
+        "halted": true, "steps": search.formula.steps(), "membranes": (1u64 << variables.max(1)) + 1,
+        "environment": environment, "satisfiable": assignment.is_some(), "solutions": solutions,
     }))
 }
 

@@ -16,8 +16,9 @@ use crate::emit::program::{MAIN_FILE, Method};
 use crate::model::membranes::{Action, System};
 use crate::results::objects::Pattern;
 use crate::results::summary::timed;
-use crate::simulate::membranes::engine::{Engine, Setup};
+use crate::simulate::membranes::engine::Engine;
 use crate::simulate::membranes::report::Request;
+use crate::simulate::membranes::setup::Setup;
 pub use formulas::check_formula;
 
 pub const OPTIONS: &[&str] =
@@ -34,7 +35,7 @@ pub const EXAMPLES: &[Example] = &[
         name: "sat-random",
         about: "a random formula in DIMACS CNF",
         options: "",
-        settings: &[("variables", "20"), ("clauses", "85"), ("literals", "auto"), ("seed", "1")],
+        settings: &[("variables", "20"), ("clauses", "70"), ("literals", "auto"), ("seed", "1")],
         make: formulas::random_formula,
     },
 ];

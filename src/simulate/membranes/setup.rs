@@ -1,0 +1,173 @@
+//! The device memory of a P system, and the geometry of its launches.
+
+use std::collections::BTreeMap;
+
+use bytemuck::Zeroable;
+
+use super::abi::{Control, Description, Job, Listing, OFFER_BYTES, Site};
+use super::arena::Arena;
+use crate::device::{Device, Launch, Memory, Module};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
+use crate::emit::membranes::{Outline, TABLE_FILES};
+use crate::simulate::random;
+
+pub const MOST_LISTINGS: usize = 1 << 18;
+
+pub struct Setup<'a, 'd> {
+    pub device: &'a dyn Device,
+    pub module: &'a dyn Module,
+    pub outline: &'a Outline,
+    pub data: &'d BTreeMap<String, Vec<u8>>,
+    pub seed: u64,
+    /// In bytes. The default leaves the machine room to work.
+    pub memory: Option<u64>,
+    pub traces: bool,
+}
+
+pub struct Buffers<'a> {
+    pub control: Box<dyn Memory + 'a>,
+    pub sites: Box<dyn Memory + 'a>,
+    pub counted: Box<dyn Memory + 'a>,
+    pub totals: Box<dyn Memory + 'a>,
+    pub applied: Box<dyn Memory + 'a>,
+    pub listings: Box<dyn Memory + 'a>,
+    /// Those that only kernels touch.
+    _others: Vec<Box<dyn Memory + 'a>>,
+}
+
+pub struct Grid {
+    pub job: Job,
+    pub threads: u32,
+    /// For few tiles, and for many.
+    pub blocks: [u32; 2],
+}
+
+impl Grid {
+    pub fn launch(&self, kernel: &str, many: bool) -> Launch {
+        let (blocks, threads) = match kernel {
+            "gate" => (1, 1),
+            "gather" => {
+                (self.blocks[usize::from(many)].min(self.job.desk_count.div_ceil(2) as u32), self.threads)
+            }
+            _ => (self.blocks[usize::from(many)], self.threads),
+        };
+        let job = bytemuck::cast_slice(&[self.job]).to_vec();
+        Launch { kernel: kernel.to_owned(), blocks, threads, shared_bytes: 0, job }
+    }
+}
+
+impl<'a> Setup<'a, '_> {
+    /// Also gives the sites as each run starts with them.
+    pub(super) fn allocate(self) -> Result<(Buffers<'a>, Grid, Arena<'a>, Vec<Site>)> {
+        let Setup { device, module, outline, data, seed, memory, traces } = self;
+        if !outline.is_sound() {
+            return Err(Failure::new("program.json is damaged: its numbers do not fit its lists"));
+        }
+        let description = describe(device, module)?;
+        let (sites, contents, desks) = initial(outline);
+        let (objects, kinds, units) = (outline.objects.len(), outline.kinds.len(), device.units());
+        let shards = if device.is_gpu() { 1 } else { units.min((1 << 19) / kinds).max(1) };
+        let for_trace = |items: usize| if traces { items } else { 0 };
+        let sizes = [
+            8 * desks.len() * objects,
+            8 * desks.len() * objects.div_ceil(64),
+            OFFER_BYTES * desks.len() * outline.offered,
+            4 * kinds,
+            8 * shards * kinds,
+        ];
+        let fixed = sizes.iter().sum::<usize>() as u64;
+        let tiles = sites.len() as u64;
+        let bytes = tiles * description.tile_bytes + contents.len() as u64 * description.entry_bytes;
+        let free = device.free_memory()? as u64;
+        let limit = memory.map_or(free / 10 * if device.is_gpu() { 9 } else { 7 }, |asked| asked.min(free));
+        if fixed + bytes > limit {
+            return Err(out_of_memory(0, tiles - 1, fixed + bytes, limit));
+        }
+
+        let [arrivals, marks, offers, counted, totals] = sizes.map(|bytes| device.allocate(bytes));
+        let mut others = vec![device.upload(&contents)?, device.upload(&desks)?, arrivals?, marks?, offers?];
+        for file in TABLE_FILES {
+            others.push(device.upload(data.get(file).map_or(&[][..], Vec::as_slice))?);
+        }
+        let addresses: Vec<_> = others.iter().map(|memory| memory.address()).collect();
+        let buffers = Buffers {
+            control: device.allocate(size_of::<Control>())?,
+            sites: device.upload(&sites)?,
+            counted: counted?,
+            totals: totals?,
+            applied: device.allocate(for_trace(8 * outline.rules.len()))?,
+            listings: device.allocate(for_trace(size_of::<Listing>() * MOST_LISTINGS))?,
+            _others: others,
+        };
+        let job = Job {
+            control: buffers.control.address(),
+            sites: buffers.sites.address(),
+            contents: addresses[0],
+            site_count: tiles,
+            desks: addresses[1],
+            arrivals: addresses[2],
+            marks: addresses[3],
+            offers: addresses[4],
+            desk_count: desks.len() as u64,
+            objects: objects as u64,
+            offered: outline.offered as u64,
+            counted: buffers.counted.address(),
+            totals: buffers.totals.address(),
+            shards: shards as u64,
+            kinds: kinds as u64,
+            applied: if traces { buffers.applied.address() } else { 0 },
+            listings: buffers.listings.address(),
+            most_listings: for_trace(MOST_LISTINGS) as u64,
+            tables: std::array::from_fn(|table| addresses[5 + table]),
+            key: random::key(seed),
+        };
+        // Tiles that are a power of two apart are alike, so an odd number of CPU blocks shares work evenly.
+        let many = if device.is_gpu() { units * description.resident as usize } else { 4 * units - 1 };
+        let grid = Grid { job, threads: description.threads as u32, blocks: [1, many as u32] };
+        Ok((buffers, grid, Arena::new(device, limit, fixed, bytes, tiles, outline.divides)?, sites))
+    }
+}
+
+fn describe(device: &dyn Device, module: &dyn Module) -> Result<Description> {
+    let memory = device.allocate(size_of::<Description>())?;
+    let launch = Launch {
+        kernel: "describe".to_owned(),
+        blocks: 1,
+        threads: 1,
+        shared_bytes: 0,
+        job: vec![memory.address()],
+    };
+    // SAFETY: the kernel writes one description.
+    unsafe { module.start(&launch) }?;
+    memory.read(0)
+}
+
+/// The sites, their contents as copies and kind, and those of them that hold others.
+fn initial(outline: &Outline) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
+    let (mut sites, mut contents, mut desks) = (Vec::new(), Vec::new(), Vec::new());
+    for site in &outline.sites {
+        let first = contents.len() as u32;
+        contents.extend(site.contents.iter().map(|&(kind, copies)| [copies, kind.into()]));
+        let (parent, label, charge, contents) =
+            (site.parent, site.region, site.charge, [first, contents.len() as u32]);
+        sites.push(Site { parent, label, charge, desk: u32::MAX, contents, ..Site::zeroed() });
+    }
+    for place in (1..sites.len()).rev() {
+        let Site { parent, inner, .. } = sites[place];
+        sites[parent as usize].inner += inner + 1;
+    }
+    for (site, place) in sites.iter_mut().zip(0..).filter(|entry| entry.0.inner > 0) {
+        site.desk = desks.len() as u32;
+        desks.push(place);
+    }
+    (sites, contents, desks)
+}
+
+pub fn out_of_memory(step: u64, membranes: u64, wanted: u64, limit: u64) -> Failure {
+    let [wanted, limit] = [wanted, limit].map(indicatif::BinaryBytes);
+    let membranes = count(membranes as usize, "membrane");
+    let message = format!(
+        "out of memory at step {step}, with {membranes}: the step needs {wanted}, and the limit is {limit}"
+    );
+    Diagnostic::error(message).help("stop earlier with --steps, or change the limit with --memory").into()
+}
