@@ -1,4 +1,4 @@
-"""Prints Cytoforge's speed on the benchmark cases, beside the peers that are installed.
+"""Prints Cytoforge's speed on the SBML benchmark cases, beside the peers that are installed.
 
     cargo build --release
     pip install -r benches/requirements.txt    # optional: the peers

@@ -1,28 +1,54 @@
 #!/usr/bin/env bash
 # Runs every GPU layout under compute-sanitizer. `cargo test` covers the results.
-# Usage: tests/gpu.sh [the cytoforge binary] [further SBML models]
+# Usage: tests/gpu.sh [the cytoforge binary] [a pattern for the examples to take]
+# TOOLS names the sanitizer's tools, by default all four.
 set -euo pipefail
-root=$(dirname "$0")/..
-binary=${1:-$root/target/release/cytoforge}
+binary=${1:-$(dirname "$0")/../target/release/cytoforge}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
-# A model that is too large for a layout is refused with status 2, which is no fault.
+# Each is an example with its settings, and then the options of `run`.
+cases=(
+    "keratinocyte resolutions=1 | --steps 60 --select mean(cell.x)"
+    "circles agents=700 messages=brute | --steps 2"
+    "life width=20 | --steps 2"
+    "two-valleys | --steps 14 --runs 6 --layout run"
+    "two-valleys | --steps 14 --runs 3 --select Lynx{*} --layout environment"
+    "pdp-random blocks=1500 objects=700 environments=3 size=4 | --steps 2 --runs 2 --layout environment"
+    "infection | --steps 20"
+    "sat-random variables=24 clauses=60 | --method hybrid"
+    "sat-random variables=11 clauses=8 | --method stepwise"
+    "snp-sort n=20 | --runs 3 --layout grid"
+    "snp-generator | --runs 200"
+    "snp-subset-sum n=6 | --method explore"
+)
+for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau warp" "ode thread"; do
+    for table in "" --each; do
+        cases+=("seasonal-epidemic | --method ${way% *} --layout ${way#* } --end 40 --steps 4 --runs 70 $table")
+    done
+done
+
 sanitize() {
-    local log status=0
-    log=$(timeout 300 compute-sanitizer --tool "$1" --error-exitcode 9 "$binary" run "${@:2}" --seed 1 -o /dev/null 2>&1) || status=$?
-    if [[ $status == 2 && $log == *"does not suit"* ]]; then return; fi
-    echo "$* $(tail -n 1 <<<"$log")"
-    if [[ $status != 0 ]]; then echo "$log" && return 1; fi
+    local example options model tool log
+    read -ra example <<<"${1%|*}"
+    read -ra options <<<"${1#*|}"
+    model=$("$binary" example "${example[@]}" -o "$(mktemp -dp "$scratch")" 2>/dev/null)
+    for tool in ${TOOLS:-memcheck racecheck initcheck synccheck}; do
+        if ! log=$(timeout 300 compute-sanitizer --tool "$tool" --error-exitcode 9 \
+            "$binary" run "$model" "${options[@]}" --device gpu --seed 1 -o /dev/null 2>&1); then
+            echo "$tool, $1: $log"
+            return 1
+        fi
+        echo "$tool, $1: $(tail -n 1 <<<"$log")"
+    done
 }
 
 jobs=()
-for model in "$root/models/seasonal-epidemic.xml" "${@:2}"; do
-    for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau warp" "ode thread"; do
-        options=("$model" --method "${way% *}" --layout "${way#* }" --end "${END:-40}" --steps 4 --runs 70)
-        (
-            for tool in memcheck racecheck initcheck synccheck; do sanitize $tool "${options[@]}"; done
-            sanitize memcheck "${options[@]}" --each
-        ) &
-        jobs+=($!)
-    done
+for case in "${cases[@]}"; do
+    [[ $case =~ ${2:-.} ]] || continue
+    sanitize "$case" &
+    jobs+=($!)
 done
-for job in "${jobs[@]}"; do wait "$job"; done
+status=0
+for job in "${jobs[@]}"; do wait "$job" || status=1; done
+exit $status

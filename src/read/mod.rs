@@ -54,7 +54,7 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
     }
     if !text.starts_with('<') {
         return Err(Diagnostic::error(format!("{name} is not a model in a known format"))
-            .help("Cytoforge reads SBML, which is XML")
+            .help("Cytoforge reads SBML, XMML, P-Lingua, PDP XML, DIMACS CNF, and WebSnapse's and CuSNP's files")
             .into());
     }
     if xmml::recognises(text) {
@@ -75,7 +75,10 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
         "pdp" => Ok((Model::Pdp(pdp::read(root, settings)?), Vec::new())),
         "content" => spiking::websnapse_xml::read(root),
         other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
-            .label(xml::tag(root), format!("an SBML file starts with <sbml>, not <{other}>"))
+            .label(
+                xml::tag(root),
+                format!("expected <sbml>, <xmodel>, <pdp> or WebSnapse's <content>, not <{other}>"),
+            )
             .into()),
     }
 }
