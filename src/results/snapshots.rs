@@ -54,7 +54,6 @@ impl Destination<'_> {
             return if self.step == 0 { Ok(()) } else { Err(Failure::new(refusal)) };
         }
         let attempt = || format!("cannot write {}", path.display());
-        std::fs::create_dir_all(self.folder).context(attempt)?;
         let mut file = Replacement::of(&path)?;
         let mut out = BufWriter::with_capacity(1 << 18, &mut file);
         write(&mut out).and_then(|()| out.flush()).context(attempt)?;

@@ -40,17 +40,17 @@ pub fn prepare(
     let words: Vec<_> = interface.condition_words.iter().map(String::as_str).collect();
     let on_device = code.on_device(&interface.model, &words);
 
+    let blank = |token: &cpp::Token| (token.range(), token.text.replace(|c| c != '\n', " "));
     let mut edits: BTreeMap<&str, Vec<(Range<usize>, String)>> = BTreeMap::new();
     for (declaration, is_on_device) in code.outline.declarations.iter().zip(on_device) {
         let edits = edits.entry(&code.files[declaration.file].name).or_default();
         if side == Side::Kernels && !is_on_device {
-            edits.extend(
-                declaration
-                    .tokens
-                    .iter()
-                    .map(|token| (token.range(), token.text.replace(|c| c != '\n', " "))),
-            );
-        } else if let Some(brace) = declaration.tokens.last().filter(|_| declaration.returns_number) {
+            edits.extend(declaration.tokens.iter().chain(&declaration.pragmas).map(blank));
+            continue;
+        }
+        // C++17 has dropped this word, which meant nothing.
+        edits.extend(declaration.tokens.iter().filter(|token| token.text == "register").map(blank));
+        if let Some(brace) = declaration.tokens.last().filter(|_| declaration.returns_number) {
             // `nvcc` forgives a missing `return`, where an optimising C++ compiler runs on into other code.
             edits.push((brace.range(), "return 0; }".to_owned()));
         }

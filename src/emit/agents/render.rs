@@ -10,7 +10,7 @@ use crate::diagnostic::{Result, Source};
 use crate::emit::names::comment;
 use crate::emit::program::MAIN_FILE;
 use crate::emit::templates;
-use crate::model::agents::{Condition, Function, Graph, Piece, Variable};
+use crate::model::agents::{Condition, Function, Graph, Piece, Scalar, Variable};
 use crate::read::cpp;
 
 /// Of the 64 KiB of constant memory, the rest is left to the function file.
@@ -95,6 +95,9 @@ pub fn render(
     let defined =
         |macros: &[(&'static str, bool)]| macros.iter().filter(|one| one.1).map(|one| one.0).collect();
     let fits = society.constants.iter().map(Variable::bytes).sum::<usize>() <= MOST_CONSTANT_BYTES;
+    let mut variables = (society.agents.iter().flat_map(|agent| &agent.variables))
+        .chain(society.messages.iter().flat_map(|message| &message.variables));
+    let has_doubles = variables.any(|variable| variable.kind.scalar == Scalar::F64);
     let view = View {
         title: comment(&society.name),
         file: comment(&source.path).replace('"', "'"),
@@ -102,6 +105,7 @@ pub fn render(
             .map(|call| call.iter().map(|stage| &stage.kernel[..]).collect::<Vec<_>>().join(", "))
             .collect(),
         defines: defined(&[
+            ("_DOUBLE_SUPPORT_REQUIRED_", has_doubles),
             ("CF_REHEARSES", !plan.numbered.is_empty()),
             ("CF_HOST_USES_STD", plan.words.contains("std")),
             ("CF_DEVICE_USES_STD", plan.device_words.contains("std") || real_glm.is_some()),

@@ -180,6 +180,8 @@ pub struct MessageView {
     variables: Vec<VariableView>,
     alignment: usize,
     bytes: usize,
+    /// As the model file spells it.
+    partitioning: &'static str,
     reader: &'static str,
     /// Names of FLAME GPU's own that function files use, with their values.
     macros: Vec<String>,
@@ -203,6 +205,7 @@ impl MessageView {
         let own = match &message.partition {
             Partition::None => Self {
                 about: "every reader gets them all".to_owned(),
+                partitioning: "partitioningNone",
                 reader: "AllReader",
                 ..Self::default()
             },
@@ -216,6 +219,7 @@ impl MessageView {
                 let [x, y, z] = bins;
                 Self {
                     about: format!("sorted into {x} x {y} x {z} bins"),
+                    partitioning: "partitioningSpatial",
                     reader: "SpatialReader",
                     macros: vec![
                         format!("d_message_{name}_radius {}", float(*radius)),
@@ -232,6 +236,7 @@ impl MessageView {
             }
             Partition::Discrete { radius, width } => Self {
                 about: format!("one for each cell of {width} x {width}"),
+                partitioning: "partitioningDiscrete",
                 reader: "GridReader",
                 macros: vec![
                     format!("d_message_{name}_width {width}"),
@@ -245,6 +250,7 @@ impl MessageView {
             },
             Partition::Edges { variable, .. } => Self {
                 about: format!("sorted by the edge in `{variable}`"),
+                partitioning: "partitioningGraphEdge",
                 reader: "EdgeReader",
                 edge: variable.clone(),
                 index: format!("xmachine_message_{name}_bounds"),

@@ -33,13 +33,16 @@ pub fn includes(text: &str) -> impl Iterator<Item = Include> {
     })
 }
 
-/// Whether Cytoforge has its own in the place of this header, even where a project has a copy.
+/// Whether Cytoforge has its own in the place of this header, even where a project has a copy. What
+/// those of CUDA's libraries declare is refused where it is used.
 pub fn is_supplied(name: &str) -> bool {
     const NAMES: &str =
         "header.h helper_math.h cutil_math.h cutil_math_bugfixes.h cutil.h cutil_inline.h helper_cuda.h
         cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h vector_types.h
-        vector_functions.h vector_operators.h math_functions.h";
+        vector_functions.h vector_operators.h math_functions.h math_constants.h device_atomic_functions.h
+        cuda_profiler_api.h cuda_gl_interop.h nvToolsExt.h curand.h curand_kernel.h";
     NAMES.split_whitespace().any(|own| Some(own) == name.rsplit('/').next())
+        || ["thrust/", "cub/"].iter().any(|folder| name.starts_with(folder))
 }
 
 /// `name` within `folder`, with no `.` and with `..` only at the start.

@@ -9,6 +9,10 @@ const DEVICE_MARKS: [&str; 3] = ["__FLAME_GPU_FUNC__", "__device__", "__constant
 const ATTRIBUTES: [&str; 6] =
     ["__attribute__", "__align__", "alignas", "__launch_bounds__", "__declspec", "decltype"];
 const NUMBERS: [&str; 9] = ["int", "float", "double", "bool", "unsigned", "uint", "long", "short", "char"];
+/// What the standard library and thrust have only for the host.
+const HOST_LIBRARY: &str = "string wstring string_view vector list deque set map unordered_set unordered_map function
+    cout cerr endl ofstream ifstream fstream stringstream chrono filesystem literals string_literals chrono_literals
+    placeholders this_thread thrust";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -25,6 +29,8 @@ pub struct Declaration<'a> {
     pub file: usize,
     /// Without the preprocessor lines among them.
     pub tokens: Vec<Token<'a>>,
+    /// The `#pragma` lines among them.
+    pub pragmas: Vec<Token<'a>>,
     pub kind: Kind,
     pub names: Vec<&'a str>,
     pub returns_number: bool,
@@ -66,8 +72,12 @@ impl<'a> Outline<'a> {
         // `outer` holds the tokens outside all brackets, and the outermost brackets.
         let (mut all, mut outer) = (Vec::<Token>::new(), Vec::<&str>::new());
         let (mut depth, mut is_conditional, mut branches) = (0, false, Vec::new());
+        let mut pragmas = Vec::new();
         for token in tokens(text) {
             if let Some(line) = token.directive() {
+                if !all.is_empty() && line.first().is_some_and(|word| word.text == "pragma") {
+                    pragmas.push(token);
+                }
                 follow_branches(&line, &mut branches, &mut depth, !all.is_empty() || self.has_any(file));
                 continue;
             }
@@ -80,7 +90,7 @@ impl<'a> Outline<'a> {
                 _ => false,
             };
             if token.text == "{" && depth == 0 && is_scope {
-                (all, outer) = Default::default();
+                (all, outer, pragmas) = Default::default();
                 continue;
             }
             is_conditional |= branches.iter().any(|branch| !branch.is_guard);
@@ -97,6 +107,7 @@ impl<'a> Outline<'a> {
                 self.declarations.push(Declaration {
                     file,
                     tokens,
+                    pragmas: std::mem::take(&mut pragmas),
                     kind,
                     names,
                     returns_number,
@@ -136,6 +147,8 @@ impl<'a> Outline<'a> {
                 takes_arguments == (outer.len() > 1)
                     && body.last().is_some_and(|last| matches!(last.text, ";" | "}"))
             }),
+            // A constructor's initialiser is not yet its body.
+            [.., ")", ":", _, "{", "}"] | [.., ",", _, "{", "}"] => false,
             [.., "}"] => function_name(without_template(outer)).is_some(),
             _ => false,
         }
@@ -170,6 +183,22 @@ impl<'a> Outline<'a> {
                 && words.iter().any(|word| word.starts_with("xmachine_memory_")))
     }
 
+    /// Whether it is a type, or a constant or a `using` that needs no part of the library that the device lacks.
+    fn suits_device(&self, declaration: &Declaration<'a>) -> bool {
+        let is_import = |one: &Declaration| {
+            one.tokens[0].text == "using" && one.tokens.iter().all(|token| token.text != "=")
+        };
+        let is_for_host = |word: &str| {
+            HOST_LIBRARY.split_whitespace().any(|name| name == word)
+                && !self.is_macro(word)
+                && self.named(word).all(|own| own.kind != Kind::Fixed || is_import(own))
+        };
+        let tokens = &declaration.tokens;
+        let has_own_names = tokens.last().is_some_and(|last| last.text != ";")
+            || words(tokens).any(|word| ["struct", "class", "union"].contains(&word));
+        declaration.kind == Kind::Fixed && (has_own_names || !words(tokens).any(is_for_host))
+    }
+
     /// For each declaration, whether the device needs it: what is marked for it, and the types and
     /// constants that those or `conditions` refer to.
     pub fn on_device(&self, agent_functions: &[&str], conditions: &[&'a str]) -> Vec<bool> {
@@ -177,11 +206,12 @@ impl<'a> Outline<'a> {
             self.declarations.iter().map(|one| self.is_marked(one, agent_functions)).collect();
         let roots = self.declarations.iter().zip(&marked).filter(|pair| *pair.1);
         let roots = roots.flat_map(|(one, _)| words(&one.tokens)).chain(conditions.iter().copied());
-        let used = self.reach(roots.collect(), |number| self.declarations[number].kind == Kind::Fixed);
+        let suits: Vec<_> = self.declarations.iter().map(|one| self.suits_device(one)).collect();
+        let used = self.reach(roots.collect(), |number| suits[number]);
         let is_used =
             |one: &Declaration| one.names.is_empty() || one.names.iter().any(|name| used.contains(name));
-        let all = self.declarations.iter().zip(marked);
-        all.map(|(one, is_marked)| is_marked || (one.kind == Kind::Fixed && is_used(one))).collect()
+        let all = self.declarations.iter().zip(marked).zip(suits);
+        all.map(|((one, is_marked), suits)| is_marked || (suits && is_used(one))).collect()
     }
 
     /// Every word that `roots` lead to, through macros and the declarations that `follows` allows.

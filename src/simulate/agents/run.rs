@@ -11,7 +11,7 @@ use super::world::World;
 use super::{Simulation, faults};
 use crate::device::cache::Binary;
 use crate::device::{Sequence, cpu};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::model::agents::{Row, Society, State, find_part};
 use crate::results::snapshots;
 use crate::results::summary::{Seconds, timed};
@@ -55,6 +55,10 @@ impl Run<'_> {
         let world = World::new(*device, &*module, interface, self.seed)?;
         let step =
             module.record(&interface.stages.iter().map(|stage| world.launch(stage)).collect::<Vec<_>>())?;
+        // Init functions may open their own files there.
+        if let Some(folder) = &self.folder {
+            std::fs::create_dir_all(folder).context(|| format!("cannot create {}", folder.display()))?;
+        }
         let mut folder = self.folder.as_ref().unwrap_or(&request.folder).display().to_string();
         if !folder.is_empty() && !folder.ends_with(std::path::is_separator) {
             folder.push(std::path::MAIN_SEPARATOR);

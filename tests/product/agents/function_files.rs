@@ -12,7 +12,7 @@ fn simple(code: &str) -> Scratch {
 
 #[test]
 fn a_project_with_its_own_headers_and_habits_runs() {
-    let memory = "fvec3 at, glm::dvec2 path[2], double results[8]";
+    let memory = "fvec3 at, glm::dvec2 path[2], double results[14]";
     let scratch = Xmml::default().constants("ivec2 SHIFT=2, float scale=1.5f").agent("dot continuous 2 default", memory, &["act"]).host("exit", "report").with(
         r#"#ifndef FUNCTIONS
 #define FUNCTIONS
@@ -22,6 +22,9 @@ fn a_project_with_its_own_headers_and_habits_runs() {
 #include "stdio.h"
 #include <helper_math.h>
 #include <glm/gtx/norm.hpp>
+#include <chrono>
+#include <thrust/sort.h>
+#include <math_constants.h>
 #ifdef VISUALISATION
 #include "missing.h"
 void draw() { cudaMemcpy(0, 0, 0, 0); }
@@ -30,7 +33,17 @@ void draw() { cudaMemcpy(0, 0, 0, 0); }
 it's { not code
 #endif
 using namespace std;
+using namespace std::chrono;
 #define radius 2
+const string wide = "a name that the device uses too";
+struct Timer { int start, end; Timer(); };
+Timer::Timer() : start{1}, end{2} { fflush(stdout); }
+__device__ float rand(int seed) { register float half = 0.5f; return half * seed; }
+void count_up(int* all) {
+#pragma omp parallel for
+    for (int i = 0; i < 2; ++i) all[i] = i;
+}
+__device__ float with_glm(float x) { using namespace glm; return exp(0) + pow(x, 2) + distance(x, 1.0f) + glm::smoothstep(0.0f, 12.0f, vec2(x)).y; }
 struct Log { vector<string> lines; FILE* file; };
 static Log journal;  /* } */
 const char* const TEXT = R"x(} " {)x";
@@ -47,7 +60,9 @@ __FLAME_GPU_FUNC__ int act(xmachine_memory_dot* dot) {
     set_dot_agent_array_value<dvec2>(dot->path, 0, next);
     const float scale = ::scale * maths::WEIGHTS[maths::SECOND];
     const double results[] = {length(a), b.y, glm::length2(wide), glm::clamp(dot->at, 0.0f, 3.5f)[1], maths::twice(Pair{scale, 1}),
-                              std::max(sqrt(16), pow(2, 0.5f)), FLT_MAX > INT_MAX, glm::mix(dot->at, -dot->at, 0.25f).x};
+                              std::max(sqrt(16), pow(2, 0.5f)), FLT_MAX > INT_MAX, glm::mix(dot->at, -dot->at, 0.25f).x,
+                              rand(5), with_glm(a.x), __float2uint_rn(-a.x) + __float2int_rd(a.x * 1e30f) / INT_MAX, norm3df(a.x, a.y, 12),
+                              std::log1p(0) + std::clamp(CUDART_PI_F, 0.0f, 3.0f), glm::pow(glm::abs(-dot->at), vec3(2)).y + glm::any(glm::isnan(wide))};
     for (int i = 0; i < xmachine_memory_dot_results_LENGTH; ++i) set_dot_agent_array_value<double>(dot->results, i, results[i]);
     return 0;
 }
@@ -74,9 +89,10 @@ __FLAME_GPU_EXIT_FUNC__ void report() {
     for output in with_snapshots(&scratch, "model.xml -I elsewhere --state 0.xml --steps 1") {
         assert_eq!(output.says(&["10.000000}} \" {"]).stdout, "step,dot\n0,1\n1,1\n");
     }
+    let truths = [5.0, -1.6, 3.0, 3.5, 13.0, 4.0, 1.0, 1.5, 2.5, 12.15625, 1.0, 13.0, 3.0, 16.0];
     for file in ["cpu/1.csv", "gpu/1.csv"] {
         let dot = agents(&scratch, file, "dot");
-        for (at, truth) in [5.0, -1.6, 3.0, 3.5, 13.0, 4.0, 1.0, 1.5].into_iter().enumerate() {
+        for (at, truth) in truths.into_iter().enumerate() {
             assert!(
                 (column::<f64>(&dot, &format!("results[{at}]"))[0] - truth).abs() < 1e-6,
                 "{at} in {dot:?}"
@@ -90,6 +106,11 @@ static int calls;
 __FLAME_GPU_INIT_FUNC__ void begin() {
     float weights[2] = {1, 2};
     set_WEIGHTS(weights);
+    char path[MAX_FILEPATH_LENGTH];
+    sprintf(path, "%sown.txt", getOutputDir());
+    FILE* own = fopen(path, "w");
+    fprintf(own, "%g", h_env_WEIGHTS[1]);
+    fclose(own);
     set_initial_dot_id(generate_dot_id() + 100);
     srand(unsigned(time(0)));
     xmachine_memory_dot** dots = h_allocate_agent_dot_array(5000);
@@ -191,6 +212,7 @@ fn host_functions_random_numbers_and_ensembles() {
 
     // After a snapshot the init functions add nobody, and the random numbers go on.
     on_cpu("--snapshots whole").ok();
+    assert_eq!(scratch.read("whole/own.txt"), "2");
     scratch.run("run model.xml --state whole/1.xml --snapshots rest --device cpu").ok();
     assert_eq!(scratch.read("rest/2.xml"), scratch.read("whole/3.xml"));
 

@@ -90,7 +90,11 @@ fn every_kind_of_list_gives_its_messages_in_a_fixed_order() {
         .message("spot", "int id", &discrete(0), 49)
         .with(&format!(
             r#"{MIX}
+#if defined(xmachine_message_space_partitioningSpatial) && defined(xmachine_message_all_partitioningNone) && \
+    defined(xmachine_message_road_partitioningGraphEdge) && defined(xmachine_message_spot_partitioningDiscrete) && \
+    defined(_DOUBLE_SUPPORT_REQUIRED_) && !defined(xmachine_message_all_partitioningSpatial)
 typedef xmachine_memory_walker Walker;
+#endif
 #define FOLD(M, hash, first, next) for (auto* m = get_first_##M##_message first; m; m = get_next_##M##_message next) hash = mix(hash, m->id)
 #define CELL ((blockIdx.y * blockDim.y + threadIdx.y) * gridDim.x * blockDim.x + __mul24(blockIdx.x, blockDim.x) + threadIdx.x)
 #define AGENT __FLAME_GPU_FUNC__ int
