@@ -131,6 +131,7 @@ CF_INLINE void add_boid_agent(xmachine_memory_boid_list* cf_list, int id, float 
 
 // The message `location`: sorted into 24 x 24 x 24 bins.
 #define xmachine_message_location_MAX 4000
+#define xmachine_message_location_partitioningSpatial
 #define d_message_location_count int(cf::context().control->posted[0])
 #define d_message_location_radius 0.05f
 #define d_message_location_min_bounds glm::vec3(-0.6f, -0.6f, -0.6f)

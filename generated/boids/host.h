@@ -5,18 +5,25 @@
 
 inline void set_WALL(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 0, cf::u64(cf_value)); }
 inline const float* get_WALL() { return &WALL; }
+inline auto& h_env_WALL = WALL;
 inline void set_PERSONAL_SPACE(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 1, cf::u64(cf_value)); }
 inline const float* get_PERSONAL_SPACE() { return &PERSONAL_SPACE; }
+inline auto& h_env_PERSONAL_SPACE = PERSONAL_SPACE;
 inline void set_SEPARATION(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 2, cf::u64(cf_value)); }
 inline const float* get_SEPARATION() { return &SEPARATION; }
+inline auto& h_env_SEPARATION = SEPARATION;
 inline void set_COHESION(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 3, cf::u64(cf_value)); }
 inline const float* get_COHESION() { return &COHESION; }
+inline auto& h_env_COHESION = COHESION;
 inline void set_ALIGNMENT(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 4, cf::u64(cf_value)); }
 inline const float* get_ALIGNMENT() { return &ALIGNMENT; }
+inline auto& h_env_ALIGNMENT = ALIGNMENT;
 inline void set_AGILITY(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 5, cf::u64(cf_value)); }
 inline const float* get_AGILITY() { return &AGILITY; }
+inline auto& h_env_AGILITY = AGILITY;
 inline void set_TIME_STEP(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 6, cf::u64(cf_value)); }
 inline const float* get_TIME_STEP() { return &TIME_STEP; }
+inline auto& h_env_TIME_STEP = TIME_STEP;
 
 // The agent `boid` as the host holds it, with its arrays in one piece.
 struct cf_boid_host : cf_boid_agent {

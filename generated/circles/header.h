@@ -111,6 +111,7 @@ CF_INLINE void add_circle_agent(xmachine_memory_circle_list* cf_list, int id, fl
 
 // The message `location`: sorted into 14 x 14 x 14 bins.
 #define xmachine_message_location_MAX 4096
+#define xmachine_message_location_partitioningSpatial
 #define d_message_location_count int(cf::context().control->posted[0])
 #define d_message_location_radius 2.0f
 #define d_message_location_min_bounds glm::vec3(-6.0f, -6.0f, -6.0f)

@@ -5,6 +5,7 @@
 
 inline void set_REPULSION(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 0, cf::u64(cf_value)); }
 inline const float* get_REPULSION() { return &REPULSION; }
+inline auto& h_env_REPULSION = REPULSION;
 
 // The agent `circle` as the host holds it, with its arrays in one piece.
 struct cf_circle_host : cf_circle_agent {

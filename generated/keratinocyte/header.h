@@ -184,6 +184,7 @@ CF_INLINE void add_cell_agent(xmachine_memory_cell_list* cf_list, int type, floa
 
 // The message `location`: sorted into 7 x 7 x 5 bins.
 #define xmachine_message_location_MAX 10000
+#define xmachine_message_location_partitioningSpatial
 #define d_message_location_count int(cf::context().control->posted[0])
 #define d_message_location_radius 125.0f
 #define d_message_location_min_bounds glm::vec3(-125.0f, -125.0f, -125.0f)
@@ -231,6 +232,7 @@ CF_INLINE xmachine_message_location* get_next_location_message(xmachine_message_
 
 // The message `contact`: sorted into 56 x 56 x 21 bins.
 #define xmachine_message_contact_MAX 10000
+#define xmachine_message_contact_partitioningSpatial
 #define d_message_contact_count int(cf::context().control->posted[1])
 #define d_message_contact_radius 15.625f
 #define d_message_contact_min_bounds glm::vec3(-125.0f, -125.0f, -15.625f)

@@ -5,34 +5,49 @@
 
 inline void set_CELLS(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 0, cf::u64(cf_value)); }
 inline const int* get_CELLS() { return &CELLS; }
+inline auto& h_env_CELLS = CELLS;
 inline void set_WOUND(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 1, cf::u64(cf_value)); }
 inline const float* get_WOUND() { return &WOUND; }
+inline auto& h_env_WOUND = WOUND;
 inline void set_PLATE(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 2, cf::u64(cf_value)); }
 inline const float* get_PLATE() { return &PLATE; }
+inline auto& h_env_PLATE = PLATE;
 inline void set_LAST_TICK(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 3, cf::u64(cf_value)); }
 inline const int* get_LAST_TICK() { return &LAST_TICK; }
+inline auto& h_env_LAST_TICK = LAST_TICK;
 inline void set_CYCLE_LENGTH(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 4, cf::u64(cf_value)); }
 inline const int* get_CYCLE_LENGTH() { return CYCLE_LENGTH; }
+inline auto& h_env_CYCLE_LENGTH = CYCLE_LENGTH;
 inline void set_SUBSTRATE_FORCE(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 5, cf::u64(cf_value)); }
 inline const float* get_SUBSTRATE_FORCE() { return SUBSTRATE_FORCE; }
+inline auto& h_env_SUBSTRATE_FORCE = SUBSTRATE_FORCE;
 inline void set_DOWNWARD_FORCE(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 6, cf::u64(cf_value)); }
 inline const float* get_DOWNWARD_FORCE() { return DOWNWARD_FORCE; }
+inline auto& h_env_DOWNWARD_FORCE = DOWNWARD_FORCE;
 inline void set_ADHESION(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 7, cf::u64(cf_value)); }
 inline const float* get_ADHESION() { return ADHESION; }
+inline auto& h_env_ADHESION = ADHESION;
 inline void set_REPULSION(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 8, cf::u64(cf_value)); }
 inline const float* get_REPULSION() { return &REPULSION; }
+inline auto& h_env_REPULSION = REPULSION;
 inline void set_DAMPING(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 9, cf::u64(cf_value)); }
 inline const float* get_DAMPING() { return &DAMPING; }
+inline auto& h_env_DAMPING = DAMPING;
 inline void set_tick(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 10, cf::u64(cf_value)); }
 inline const int* get_tick() { return &tick; }
+inline auto& h_env_tick = tick;
 inline void set_stem(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 11, cf::u64(cf_value)); }
 inline const int* get_stem() { return &stem; }
+inline auto& h_env_stem = stem;
 inline void set_amplifying(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 12, cf::u64(cf_value)); }
 inline const int* get_amplifying() { return &amplifying; }
+inline auto& h_env_amplifying = amplifying;
 inline void set_committed(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 13, cf::u64(cf_value)); }
 inline const int* get_committed() { return &committed; }
+inline auto& h_env_committed = committed;
 inline void set_corneocytes(const int* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 14, cf::u64(cf_value)); }
 inline const int* get_corneocytes() { return &corneocytes; }
+inline auto& h_env_corneocytes = corneocytes;
 
 // The agent `cell` as the host holds it, with its arrays in one piece.
 struct cf_cell_host : cf_cell_agent {

@@ -88,6 +88,7 @@ struct cf_cell_agent {
 
 // The message `presence`: one for each cell of 100 x 100.
 #define xmachine_message_presence_MAX 10000
+#define xmachine_message_presence_partitioningDiscrete
 #define d_message_presence_count int(cf::context().control->posted[0])
 #define d_message_presence_width 100
 #define d_message_presence_range 1

@@ -5,6 +5,7 @@
 
 inline void set_DENSITY(const float* cf_value) { cf::host::ask(cf::host::SET_CONSTANT, 0, cf::u64(cf_value)); }
 inline const float* get_DENSITY() { return &DENSITY; }
+inline auto& h_env_DENSITY = DENSITY;
 
 // The agent `cell` as the host holds it, with its arrays in one piece.
 struct cf_cell_host : cf_cell_agent {

@@ -192,7 +192,10 @@ fn vtk(society: &Society, agent: usize, state: &State, out: &mut dyn Write) -> i
         let [x, y, z] = width.map_or(own, |width| [index % width, index / width, 0].map(f64::from));
         writeln!(out, "{x:?} {y:?} {z:?}")?;
     }
-    writeln!(out, "VERTICES {count} {}", 2 * count)?;
+    // VTK's reader refuses an empty list of cells.
+    if count > 0 {
+        writeln!(out, "VERTICES {count} {}", 2 * count)?;
+    }
     (0..count).try_for_each(|point| writeln!(out, "1 {point}"))?;
     writeln!(out, "POINT_DATA {count}\nFIELD variables {}\nagent.state 1 {count} int", variables.len() + 1)?;
     rows.clone().try_for_each(|(state, _)| writeln!(out, "{state}"))?;

@@ -21,11 +21,22 @@
 #define INT_MIN (-INT_MAX - 1)
 #define UINT_MAX 4294967295u
 #define LONG_MAX 9223372036854775807l
+#define LONG_MIN (-LONG_MAX - 1)
+#define ULONG_MAX 18446744073709551615ul
 #define LLONG_MAX 9223372036854775807ll
 #define LLONG_MIN (-LLONG_MAX - 1)
 #define ULLONG_MAX 18446744073709551615ull
+#define INT8_MAX CHAR_MAX
+#define UINT8_MAX UCHAR_MAX
+#define INT16_MAX SHRT_MAX
+#define UINT16_MAX USHRT_MAX
+#define INT32_MIN INT_MIN
 #define INT32_MAX INT_MAX
 #define UINT32_MAX UINT_MAX
+#define INT64_MIN LONG_MIN
+#define INT64_MAX LONG_MAX
+#define UINT64_MAX ULONG_MAX
+#define SIZE_MAX ULONG_MAX
 #define RAND_MAX INT_MAX
 #define FLT_MIN 0x1p-126f
 #define FLT_MAX 0x1.fffffep127f
@@ -40,6 +51,8 @@
 #define HUGE_VAL double(INFINITY)
 #define HUGE_VALF INFINITY
 #define M_E 2.718281828459045
+#define M_LOG2E 1.4426950408889634
+#define M_LOG10E 0.4342944819032518
 #define M_LN2 0.6931471805599453
 #define M_LN10 2.302585092994046
 #define M_PI 3.141592653589793
@@ -47,6 +60,7 @@
 #define M_PI_4 (M_PI / 4)
 #define M_1_PI 0.3183098861837907
 #define M_2_PI (2 * M_1_PI)
+#define M_2_SQRTPI 1.1283791670955126
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
@@ -76,7 +90,7 @@ template <class T> struct Limits;
         using Positive = Unsigned;                                                    \
         static constexpr bool is_iec559 = false, is_integer = true, is_signed = SIGNED; \
         static constexpr T max() { return Positive(-1) >> SIGNED; }                   \
-        static constexpr T min() { return -SIGNED * max() - SIGNED; }                                \
+        static constexpr T min() { return -SIGNED * max() - SIGNED; }                 \
         static constexpr T lowest() { return min(); }                                 \
         static constexpr T epsilon() { return 0; }                                    \
     };
@@ -103,7 +117,8 @@ template <> struct Limits<bool> : Limits<unsigned char> {};
 CF_WIDEN(sqrt) CF_WIDEN(cbrt) CF_WIDEN(exp) CF_WIDEN(exp2) CF_WIDEN(log) CF_WIDEN(log2) CF_WIDEN(log10)
 CF_WIDEN(sin) CF_WIDEN(cos) CF_WIDEN(tan) CF_WIDEN(asin) CF_WIDEN(acos) CF_WIDEN(atan) CF_WIDEN(sinh)
 CF_WIDEN(cosh) CF_WIDEN(tanh) CF_WIDEN(asinh) CF_WIDEN(acosh) CF_WIDEN(atanh) CF_WIDEN(floor) CF_WIDEN(ceil)
-CF_WIDEN(round) CF_WIDEN(trunc) CF_WIDEN(fabs) CF_WIDEN(erf)
+CF_WIDEN(round) CF_WIDEN(trunc) CF_WIDEN(fabs) CF_WIDEN(erf) CF_WIDEN(erfc) CF_WIDEN(log1p) CF_WIDEN(expm1)
+CF_WIDEN(tgamma) CF_WIDEN(lgamma) CF_WIDEN(rint) CF_WIDEN(nearbyint)
 #define CF_WIDEN_BOTH(f) \
     template <class T, class U> auto f(T x, U y) -> decltype(double(x) + double(y)) { return f(double(x), double(y)); } \
     namespace std { using ::f; }
@@ -111,6 +126,7 @@ CF_WIDEN_BOTH(pow) CF_WIDEN_BOTH(atan2) CF_WIDEN_BOTH(fmod) CF_WIDEN_BOTH(fmin) 
 
 namespace std {
 using ::abs, ::copysign, ::fma, ::frexp, ::isfinite, ::isinf, ::isnan, ::ldexp, ::modf, ::printf, ::memcpy;
+using ::lround, ::llround, ::lrint, ::signbit, ::remainder, ::fdim, ::nextafter, ::memset;
 using ::size_t, ::ptrdiff_t, ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 template <class T> struct numeric_limits : cf::Limits<T> {};
 template <class T> struct make_unsigned {
@@ -118,4 +134,10 @@ template <class T> struct make_unsigned {
 };
 template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
 template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
+template <class T> constexpr const T& clamp(const T& a, const T& low, const T& high) { return std::min(std::max(a, low), high); }
+template <class T> constexpr void swap(T& a, T& b) {
+    const T was = a;
+    a = b;
+    b = was;
+}
 }  // namespace std

@@ -17,10 +17,10 @@ template <class Message, class Reader> struct Port {
     Draft<Message>* cf_draft;
 
     CF_INLINE Message* cf_next() {
-        const Message* next = cf_reader.next();
-        if (!next) return nullptr;
-        *cf_current = *next;
-        return cf_current;
+#ifdef __CUDACC_RTC__
+        __builtin_assume(cf_current != nullptr);
+#endif
+        return cf_reader.next(*cf_current) ? cf_current : nullptr;
     }
 };
 

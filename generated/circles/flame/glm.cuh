@@ -7,6 +7,9 @@ namespace glm {
 typedef int length_t;
 typedef unsigned int uint;
 template <int N, class T> struct vec;
+template <class T> using tvec2 = vec<2, T>;
+template <class T> using tvec3 = vec<3, T>;
+template <class T> using tvec4 = vec<4, T>;
 
 namespace detail {
 
@@ -73,6 +76,7 @@ template <class T> struct vec<4, T> {
 
 #define CF_NAMES(prefix, T) typedef vec<2, T> prefix##vec2; typedef vec<3, T> prefix##vec3; typedef vec<4, T> prefix##vec4;
 CF_NAMES(, float) CF_NAMES(f, float) CF_NAMES(d, double) CF_NAMES(i, int) CF_NAMES(u, unsigned) CF_NAMES(b, bool)
+CF_NAMES(highp_, float) CF_NAMES(highp_d, double) CF_NAMES(highp_i, int)
 
 namespace detail {
 // The vector of f's results on the components of its arguments, which may be numbers too.
@@ -92,21 +96,25 @@ template <class T> using Same = typename OnlyIf<true, T>::Type;
     CF_ANY vec<N, T> operator op(detail::Same<T> a, vec<N, T> b) { return vec<N, T>(a) op b; }          \
     template <int N, class T, class S> CF_CONSTEXPR vec<N, T>& operator op##=(vec<N, T>& a, S b) { return a = a op vec<N, T>(b); }
 CF_GLM_OPERATOR(+) CF_GLM_OPERATOR(-) CF_GLM_OPERATOR(*) CF_GLM_OPERATOR(/) CF_GLM_OPERATOR(%)
+CF_ANY vec<N, T>& operator++(vec<N, T>& a) { return a += 1; }
+CF_ANY vec<N, T>& operator--(vec<N, T>& a) { return a -= 1; }
 CF_ANY vec<N, T> operator+(vec<N, T> a) { return a; }
 CF_ANY vec<N, T> operator-(vec<N, T> a) { return detail::map<N, T>([](T p) { return T(-p); }, a); }
 
 // A function of numbers, and the same for each component of a vector.
-#define CF_EACH(name, parameters, result)                                                               \
-    template <class T> CF_INLINE detail::Number<T> (name) parameters { return result; }                 \
+#define CF_FOR_VECTORS(name)                                                                            \
     template <int N, class T, class... S> CF_INLINE vec<N, T> (name)(vec<N, T> first, S... rest) {      \
         return detail::map<N, T>([](auto... parts) { return (glm::name)(parts...); }, first, rest...);  \
     }
-#define CF_LIBRARY(name) CF_EACH(name, (T a), T(::name(a)))
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define CF_EACH(name, parameters, result) template <class T> CF_INLINE detail::Number<T> (name) parameters { return result; } CF_FOR_VECTORS(name)
+// For numbers these are the C library's own, so that `using namespace glm` leaves no doubt.
+#define CF_LIBRARY(name) using ::name; CF_FOR_VECTORS(name)
 CF_LIBRARY(floor) CF_LIBRARY(ceil) CF_LIBRARY(round) CF_LIBRARY(trunc) CF_LIBRARY(sqrt) CF_LIBRARY(exp)
 CF_LIBRARY(exp2) CF_LIBRARY(log) CF_LIBRARY(log2) CF_LIBRARY(sin) CF_LIBRARY(cos) CF_LIBRARY(tan)
 CF_LIBRARY(asin) CF_LIBRARY(acos) CF_LIBRARY(sinh) CF_LIBRARY(cosh) CF_LIBRARY(tanh)
 template <class T> CF_INLINE detail::Number<T> atan(T y, T x) { return T(::atan2(y, x)); }
-CF_LIBRARY(atan)
+CF_LIBRARY(atan) CF_LIBRARY(pow)
 template <class T> CF_CONSTEXPR T pi() { return T(M_PI); }
 template <class T> CF_CONSTEXPR T two_pi() { return T(2 * M_PI); }
 template <class T> CF_CONSTEXPR T half_pi() { return T(M_PI / 2); }
@@ -117,7 +125,6 @@ CF_EACH(fract, (T a), a - glm::floor(a))
 CF_EACH(inversesqrt, (T a), 1 / glm::sqrt(a))
 CF_EACH(radians, (T a), a * T(M_PI / 180))
 CF_EACH(degrees, (T a), a * T(180 / M_PI))
-CF_EACH(pow, (T a, detail::Same<T> b), T(::pow(a, b)))
 CF_EACH(mod, (T a, detail::Same<T> b), a - b * glm::floor(a / b))
 CF_EACH(min, (T a, detail::Same<T> b), b < a ? b : a)
 CF_EACH(max, (T a, detail::Same<T> b), a < b ? b : a)
@@ -127,11 +134,18 @@ template <int N, class T, class S> CF_INLINE vec<N, T> mix(vec<N, T> a, vec<N, T
     return detail::map<N, decltype(T() * 1.0f)>([](auto p, auto q, auto t) { return glm::mix(p, q, t); }, a, b, part);
 }
 CF_EACH(step, (T edge, detail::Same<T> a), T(a < edge ? 0 : 1))
+template <class T, class S> CF_INLINE T smoothstep(S low, S high, T a) {
+    const T part = glm::clamp((a - low) / (high - low), T(0), T(1));
+    return part * part * (T(3) - T(2) * part);
+}
 
 #define CF_RELATION(name, op) \
     CF_ANY vec<N, bool> name(vec<N, T> a, vec<N, T> b) { return detail::map<N, T>([](T p, T q) { return p op q; }, a, b); }
 CF_RELATION(equal, ==) CF_RELATION(notEqual, !=) CF_RELATION(lessThan, <) CF_RELATION(lessThanEqual, <=)
 CF_RELATION(greaterThan, >) CF_RELATION(greaterThanEqual, >=)
+using ::isinf, ::isnan;
+CF_ANY vec<N, bool> isnan(vec<N, T> a) { return glm::notEqual(a, a); }
+template <int N, class T> CF_INLINE vec<N, bool> isinf(vec<N, T> a) { return glm::equal(glm::abs(a), vec<N, T>(INFINITY)); }
 template <int N> CF_CONSTEXPR bool all(vec<N, bool> a) { return a.x && a.y && a[N - 2] && a[N - 1]; }
 template <int N> CF_CONSTEXPR bool any(vec<N, bool> a) { return a.x || a.y || a[N - 2] || a[N - 1]; }
 CF_ANY bool operator==(vec<N, T> a, vec<N, T> b) { return glm::all(glm::equal(a, b)); }
@@ -148,6 +162,8 @@ template <class T> CF_CONSTEXPR vec<3, T> cross(vec<3, T> a, vec<3, T> b) {
 }
 #define CF_GEOMETRIC template <int N, class T> CF_INLINE
 template <class T> CF_INLINE detail::Number<T> length(T a) { return glm::abs(a); }
+template <class T> CF_INLINE detail::Number<T> distance(T a, T b) { return glm::abs(b - a); }
+template <class T> CF_INLINE detail::Number<T> dot(T a, T b) { return a * b; }
 CF_GEOMETRIC T length2(vec<N, T> a) { return glm::dot(a, a); }
 CF_GEOMETRIC T length(vec<N, T> a) { return glm::sqrt(glm::dot(a, a)); }
 CF_GEOMETRIC T distance2(vec<N, T> a, vec<N, T> b) { return glm::length2(b - a); }

@@ -1,4 +1,4 @@
-// Cursors over message lists. `next` gives the address of the next message, or null.
+// Cursors over message lists. `next` copies the next message, if there is one.
 // No cursor waits for another thread's agent, so a function may leave its loop at any time.
 #pragma once
 #include "step/share.cuh"
@@ -24,7 +24,11 @@ template <class M> struct AllReader {
 #ifdef __CUDACC__
     static constexpr u32 TILE = sizeof(Message) < 2048 ? 2048 / sizeof(Message) : 1;
 
-    CF_INLINE const Message* next() { return u32(u64(at)) == u32(u64(end)) && !refill() ? nullptr : at++; }
+    CF_INLINE bool next(Message& into) {
+        if (u32(u64(at)) == u32(u64(end)) && !refill()) return false;
+        into = *at++;
+        return true;
+    }
 
     // A warp whose lanes are all here, at the same message, brings the next tile into shared memory.
     // None of them is then reading the last one. Lanes that are out of step read the list itself.
@@ -45,14 +49,15 @@ template <class M> struct AllReader {
         return true;
     }
 #else
-    CF_INLINE const Message* next() {
+    CF_INLINE bool next(Message& into) {
         if (at == end) {
-            if (taken == count) return nullptr;
+            if (taken == count) return false;
             at = all;
             end = all + count;
             taken = count;
         }
-        return at++;
+        into = *at++;
+        return true;
     }
 #endif
 };
@@ -106,9 +111,9 @@ template <class M> struct SpatialReader {
         visited = count ? 0 : AROUND;
     }
 
-    CF_INLINE const Message* next() {
+    CF_INLINE bool next(Message& into) {
         while (at == end) {
-            if (visited == AROUND) return nullptr;
+            if (visited == AROUND) return false;
             // Division by 3, for numbers this small.
             const u32 row = visited * 11 >> 5, plane = row * 11 >> 5;
             const u32 bin = bin_at(x - 1 + int(visited - 3 * row), y - 1 + int(row - 3 * plane), z - 1 + int(plane));
@@ -117,7 +122,8 @@ template <class M> struct SpatialReader {
             end = starts[bin + width];
             visited += width;
         }
-        return sorted + at++;
+        into = sorted[at++];
+        return true;
     }
 };
 
@@ -143,7 +149,11 @@ template <class M> struct EdgeReader {
         end = is_there ? starts[edge + 1] : 0;
     }
 
-    CF_INLINE const Message* next() { return at == end ? nullptr : sorted + at++; }
+    CF_INLINE bool next(Message& into) {
+        if (at == end) return false;
+        into = sorted[at++];
+        return true;
+    }
 };
 
 // The square around a cell of a torus, row by row, without its centre unless that is all there is.
@@ -171,14 +181,15 @@ template <class M> struct GridReader {
 
     static CF_INLINE u32 on_torus(int at) { return at < 0 ? at + WIDTH : at >= WIDTH ? at - WIDTH : at; }
 
-    CF_INLINE const Message* next() {
+    CF_INLINE bool next(Message& into) {
         if (dx == RADIUS) {
-            if (dy == RADIUS) return nullptr;
+            if (dy == RADIUS) return false;
             dx = -RADIUS - 1;
             ++dy;
         }
         dx += RADIUS > 0 && dx == -1 && dy == 0 ? 2 : 1;
-        return cells + on_torus(y + dy) * WIDTH + on_torus(x + dx);
+        into = cells[on_torus(y + dy) * WIDTH + on_torus(x + dx)];
+        return true;
     }
 };
 

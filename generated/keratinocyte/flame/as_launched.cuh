@@ -24,6 +24,9 @@ CF_INLINE uint3 cf_grid_size() {
 #define __shared__ static_assert(false, "agents share no memory in Cytoforge; use messages");
 #define __syncthreads() static_assert(false, "agents cannot wait for each other in Cytoforge; use layers")
 
+#ifndef __CUDACC__
+#define __CUDACC__ 1
+#endif
 #ifndef CF_HOST
 #ifndef __CUDA_ARCH__
 #define __CUDA_ARCH__ 900

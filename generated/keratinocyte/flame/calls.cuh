@@ -31,6 +31,10 @@ inline u64 ask(Request request, u64 a = 0, u64 b = 0, u64 c = 0, u64 d = 0) {
     return answer;
 }
 
+template <class T> T* ask_address(Request request, u64 a = 0, u64 b = 0) {
+    return reinterpret_cast<T*>(ask(request, a, b));  // NOLINT(performance-no-int-to-ptr)
+}
+
 // Gives -1 if the function returned, and otherwise the status with which it called `exit`.
 inline int call(const Link* to, void (*function)()) {
     link = *to;
@@ -48,7 +52,7 @@ inline int call(const Link* to, void (*function)()) {
 }
 
 // The agents of a list, until it next changes.
-template <class A> const typename A::Row* rows(u32 list) { return reinterpret_cast<const typename A::Row*>(ask(READ, list)); }
+template <class A> const typename A::Row* rows(u32 list) { return ask_address<const typename A::Row>(READ, list); }
 
 template <class A> const typename A::Row& row(u32 list, u32 index, const char* function) {
     static const typename A::Row nobody{};
@@ -67,8 +71,8 @@ enum Statistic : u32 { SUM, LEAST, GREATEST, MATCHES };
 
 // T is a number, or a vector of numbers of type S.
 template <class T, class S> T reduce(u32 list, u32 variable, Statistic statistic, long long wanted = 0) {
-    S parts[sizeof(T) / sizeof(S)];
-    for (u32 lane = 0; lane < sizeof(T) / sizeof(S); ++lane) {
+    S parts[4];
+    for (u32 lane = 0; lane * sizeof(S) < sizeof(T); ++lane) {
         const u64 bits = ask(REDUCE, list, variable << 2 | lane, statistic, wanted);
         parts[lane] = S(0.5) == S(0) || S(0.5) == S(1) ? S(bits) : S(from_bits(bits));
     }
@@ -108,7 +112,7 @@ template <class A> void release_many(typename A::Memory*** agents, u32 count) {
 }
 
 template <class A> void add(u32 list, typename A::Memory* const* agents, u32 count) {
-    auto* rows = reinterpret_cast<typename A::Row*>(ask(APPEND, list, count));
+    auto* rows = ask_address<typename A::Row>(APPEND, list, count);
     for (u32 i = 0; i < count; ++i) A::pack(*agents[i], rows[i]);
 }
 
@@ -137,7 +141,7 @@ template <class A, u32 LIST> void sort(void (*kernel)(u32*, u32*, typename A::Po
     auto* sorted = new typename A::Row[count];
     for (u32 i = 0; i < count; ++i) sorted[i] = row<A>(LIST, values[u32(order[i])], "sort");
     ask(CLEAR, LIST);
-    memcpy(reinterpret_cast<void*>(ask(APPEND, LIST, count)), sorted, count * sizeof *sorted);
+    memcpy(ask_address<void>(APPEND, LIST, count), sorted, count * sizeof *sorted);
     delete[] keys;
     delete[] values;
     delete[] order;
@@ -151,7 +155,7 @@ inline glm::vec3 bounds(u32 side) {
 }  // namespace cf::host
 
 inline unsigned int getIterationNumber() { return unsigned(cf::host::ask(cf::host::ITERATION)); }
-inline const char* getOutputDir() { return reinterpret_cast<const char*>(cf::host::ask(cf::host::FOLDER)); }
+inline const char* getOutputDir() { return cf::host::ask_address<const char>(cf::host::FOLDER); }
 inline void set_exit_early() { cf::host::ask(cf::host::EXIT_EARLY, 1); }
 inline bool get_exit_early() { return cf::host::ask(cf::host::EXIT_EARLY, 0); }
 inline glm::vec3 getMinimumBounds() { return cf::host::bounds(0); }
@@ -165,9 +169,9 @@ inline void cf_srand(long) {}
 namespace std {
 using ::cf_exit, ::cf_rand, ::cf_srand;
 }
-#define rand() cf_rand()
+#define rand(...) cf_rand(__VA_ARGS__)
 #define lrand48() cf_rand()
 #define drand48() cf_drand48()
 #define srand(seed) cf_srand(seed)
 #define srand48(seed) cf_srand(seed)
-#define exit(status) cf_exit(status)
+#define exit(...) cf_exit(__VA_ARGS__)

@@ -13,4 +13,16 @@ CF_CUDA_VECTORS(float, float)
 CF_CUDA_VECTORS(double, double)
 CF_CUDA_VECTORS(int, int)
 CF_CUDA_VECTORS(unsigned, uint)
+CF_CUDA_VECTORS(signed char, char)
+CF_CUDA_VECTORS(unsigned char, uchar)
+CF_CUDA_VECTORS(short, short)
+CF_CUDA_VECTORS(unsigned short, ushort)
+CF_CUDA_VECTORS(long long, longlong)
+CF_CUDA_VECTORS(unsigned long long, ulonglong)
+
+struct dim3 {
+    unsigned x, y, z;
+    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    constexpr dim3(uint3 all) : dim3(all.x, all.y, all.z) {}
+};
 #endif

@@ -55,12 +55,21 @@ inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 template <class T> T __ldg(const T* at) { return *at; }
 inline unsigned __float_as_uint(float x) { return cf::bits_of(x); }
 inline float __uint_as_float(unsigned x) { return cf::from_bits(x); }
+inline long long __double_as_longlong(double x) { return static_cast<long long>(cf::bits_of(x)); }
+inline double __longlong_as_double(long long x) { return cf::from_bits(cf::u64(x)); }
+inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 #else
 template <class T, class U> T atomicSub(T* at, U value) { return atomicAdd(at, -T(value)); }
 #endif
 inline unsigned atomicInc(unsigned* at, unsigned last) {
     for (unsigned old = *at;; old = *at) {
         if (atomicCAS(at, old, old >= last ? 0u : old + 1) == old) return old;
+    }
+}
+inline unsigned atomicDec(unsigned* at, unsigned last) {
+    for (unsigned old = *at;; old = *at) {
+        if (atomicCAS(at, old, old == 0 || old > last ? last : old - 1) == old) return old;
     }
 }
 
@@ -82,22 +91,42 @@ CF_MIXED(int, unsigned) CF_MIXED(long, unsigned long) CF_MIXED(long long, unsign
 #define __logf logf
 #define __log2f log2f
 #define __log10f log10f
+#define __exp10f(x) powf(10, x)
 #define __powf powf
 #define __fsqrt_rn sqrtf
 #define rsqrtf(x) (1.0f / sqrtf(x))
 #define rsqrt(x) (1 / sqrt(x))
 #define sinpif(x) float(sin(M_PI * (x)))
 #define cospif(x) float(cos(M_PI * (x)))
+#define sinpi(x) sin(M_PI * (x))
+#define cospi(x) cos(M_PI * (x))
+inline float norm3df(float x, float y, float z) { return float(sqrt(double(x) * x + double(y) * y + double(z) * z)); }
+inline float rnorm3df(float x, float y, float z) { return 1 / norm3df(x, y, z); }
+inline float rhypotf(float x, float y) { return 1 / hypotf(x, y); }
+inline double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
+inline float normcdff(float x) { return float(normcdf(x)); }
+inline float __fadd_rn(float a, float b) { return a + b; }
+inline float __fsub_rn(float a, float b) { return a - b; }
+inline float __fmul_rn(float a, float b) { return a * b; }
+inline float __fdiv_rn(float a, float b) { return a / b; }
+inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
+inline void sincos(float x, float* sine, float* cosine) { *sine = sinf(x), *cosine = cosf(x); }
 inline float fdividef(float a, float b) { return a / b; }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __frcp_rn(float x) { return 1 / x; }
 inline float __saturatef(float x) { return min(max(x, 0.0f), 1.0f); }
+inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
 inline int __mul24(int a, int b) { return a * b; }
 inline unsigned __umul24(unsigned a, unsigned b) { return a * b; }
-inline int __float2int_rn(float x) { return int(rintf(x)); }
-inline int __float2int_rd(float x) { return int(floorf(x)); }
-inline int __float2int_ru(float x) { return int(ceilf(x)); }
-inline int __float2int_rz(float x) { return int(x); }
+// These give the nearest whole number that there is, and 0 for a NaN.
+template <class T> T cf_saturate(double x, T low, T high) { return x != x ? 0 : x < low ? low : x > high ? high : T(x); }
+#define CF_ROUNDING(mode, f)                                                                        \
+    inline int __float2int_##mode(float x) { return cf_saturate(f(x), INT_MIN, INT_MAX); }          \
+    inline int __double2int_##mode(double x) { return cf_saturate(f(x), INT_MIN, INT_MAX); }        \
+    inline unsigned __float2uint_##mode(float x) { return cf_saturate(f(x), 0u, UINT_MAX); }
+CF_ROUNDING(rn, rint) CF_ROUNDING(rd, floor) CF_ROUNDING(ru, ceil) CF_ROUNDING(rz, trunc)
+inline float __int2float_rn(int x) { return float(x); }
 inline int __float_as_int(float x) { return int(cf::bits_of(x)); }
 inline float __int_as_float(int x) { return cf::from_bits(unsigned(x)); }
 inline int cudaDeviceSynchronize() { return 0; }

@@ -33,13 +33,14 @@ __FLAME_GPU_INIT_FUNC__ void populate() {
     set_DOWNWARD_FORCE(downward);
     set_ADHESION(adhesion);
 
-    // Stem cells, scattered on both sides of the wound.
+    // Stem cells, scattered on both sides of the wound. They settle before they live.
     const float plate = *get_PLATE(), wound = *get_WOUND();
     Cell* cell = h_allocate_agent_cell();
     for (int i = get_agent_cell_settling_count(); i < *get_CELLS(); ++i) {
         const float across = (plate - wound) * (float)drand48();
         cell->x = across < (plate - wound) / 2 ? across : across + wound;
         cell->y = plate * (float)drand48();
+        cell->movement = 500;
         cell->phase = rand() % cycles[STEM];
         cell->reach = 0.9f + 0.2f * (float)drand48();
         h_add_agent_cell_settling(cell);

@@ -48,6 +48,17 @@ pub fn prepare(
             edits.extend(declaration.tokens.iter().chain(&declaration.pragmas).map(blank));
             continue;
         }
+        if side == Side::Kernels {
+            let methods = code.outline.host_methods(declaration);
+            let is_inside = |line: &&cpp::Token| {
+                methods
+                    .iter()
+                    .any(|method| method[0].start < line.start && line.start < method[method.len() - 1].start)
+            };
+            edits.extend(
+                methods.concat().iter().chain(declaration.pragmas.iter().filter(is_inside)).map(blank),
+            );
+        }
         // C++17 has dropped this word, which meant nothing.
         edits.extend(declaration.tokens.iter().filter(|token| token.text == "register").map(blank));
         if let Some(brace) = declaration.tokens.last().filter(|_| declaration.returns_number) {
@@ -78,6 +89,7 @@ pub fn prepare(
             edits.push((line.range, text + &"\n".repeat(breaks)));
         }
         edits.sort_by_key(|edit| edit.0.start);
+        edits.dedup_by_key(|edit| edit.0.start);
         let name = shown(&source.name)
             .replace(|c: char| c.is_control(), " ")
             .replace('\\', "\\\\")

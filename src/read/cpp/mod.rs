@@ -1,6 +1,7 @@
 //! A modeller's C++, read only as far as is needed to tell its parts apart.
 
 mod includes;
+mod members;
 mod outline;
 mod tokens;
 

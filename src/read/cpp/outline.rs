@@ -12,7 +12,7 @@ const NUMBERS: [&str; 9] = ["int", "float", "double", "bool", "unsigned", "uint"
 /// What the standard library and thrust have only for the host.
 const HOST_LIBRARY: &str = "string wstring string_view vector list deque set map unordered_set unordered_map function
     cout cerr endl ofstream ifstream fstream stringstream chrono filesystem literals string_literals chrono_literals
-    placeholders this_thread thrust";
+    placeholders this_thread thrust ostream istream FILE";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -72,13 +72,22 @@ impl<'a> Outline<'a> {
         // `outer` holds the tokens outside all brackets, and the outermost brackets.
         let (mut all, mut outer) = (Vec::<Token>::new(), Vec::<&str>::new());
         let (mut depth, mut is_conditional, mut branches) = (0, false, Vec::new());
-        let mut pragmas = Vec::new();
+        let (mut pragmas, mut last_outer) = (Vec::new(), Vec::new());
         for token in tokens(text) {
             if let Some(line) = token.directive() {
                 if !all.is_empty() && line.first().is_some_and(|word| word.text == "pragma") {
                     pragmas.push(token);
                 }
                 follow_branches(&line, &mut branches, &mut depth, !all.is_empty() || self.has_any(file));
+                // Each branch closes the declaration in its own way.
+                if depth > 0 && all.is_empty() && self.has_any(file) {
+                    (all, pragmas) =
+                        self.declarations.pop().map(|last| (last.tokens, last.pragmas)).unwrap_or_default();
+                    outer = std::mem::take(&mut last_outer);
+                    outer.truncate(
+                        outer.iter().rposition(|text| ["{", "(", "["].contains(text)).map_or(0, |at| at + 1),
+                    );
+                }
                 continue;
             }
             if branches.iter().any(|branch| branch.is_dead) || (token.text == "}" && depth == 0) {
@@ -113,7 +122,7 @@ impl<'a> Outline<'a> {
                     returns_number,
                     is_conditional,
                 });
-                (outer, is_conditional) = Default::default();
+                (last_outer, is_conditional) = (std::mem::take(&mut outer), false);
             }
         }
     }
@@ -139,7 +148,7 @@ impl<'a> Outline<'a> {
         self.declarations.last().is_some_and(|declaration| declaration.file == file)
     }
 
-    fn is_complete(&self, outer: &[&str]) -> bool {
+    pub(super) fn is_complete(&self, outer: &[&str]) -> bool {
         match outer {
             [.., ";"] => true,
             [name] | [name, "(", ")"] => self.macros.get(name).is_some_and(|body| {
@@ -154,11 +163,6 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// The words of a declaration, with those of the macros that it uses.
-    fn expanded(&self, tokens: &[Token<'a>]) -> HashSet<&'a str> {
-        self.close(words(tokens).collect(), |_| Vec::new())
-    }
-
     fn close(&self, mut waiting: Vec<&'a str>, uses: impl Fn(&str) -> Vec<&'a str>) -> HashSet<&'a str> {
         let mut seen = HashSet::new();
         while let Some(word) = waiting.pop() {
@@ -170,17 +174,24 @@ impl<'a> Outline<'a> {
         seen
     }
 
+    /// The words of a declaration before its body, with those of the macros among them.
+    fn head(&self, tokens: &[Token<'a>]) -> HashSet<&'a str> {
+        let end = tokens.iter().position(|token| token.text == "{").unwrap_or(tokens.len());
+        self.close(words(&tokens[..end]).collect(), |_| Vec::new())
+    }
+
+    pub(super) fn has_device_mark(&self, tokens: &[Token<'a>]) -> bool {
+        self.head(tokens).iter().any(|word| DEVICE_MARKS.contains(word))
+    }
+
     /// Whether it is marked for the device, or is one of `agent_functions`.
     fn is_marked(&self, declaration: &Declaration<'a>, agent_functions: &[&str]) -> bool {
-        let head =
-            declaration.tokens.iter().position(|token| token.text == "{").unwrap_or(declaration.tokens.len());
-        let words = self.expanded(&declaration.tokens[..head]);
         let is_function = matches!(declaration.kind, Kind::Function | Kind::Prototype);
-        DEVICE_MARKS.iter().any(|mark| words.contains(mark))
+        self.has_device_mark(&declaration.tokens)
             || (is_function
                 && !declaration.tokens.iter().any(|token| token.text.ends_with("_FUNC__"))
                 && declaration.names.iter().any(|name| agent_functions.contains(name))
-                && words.iter().any(|word| word.starts_with("xmachine_memory_")))
+                && self.head(&declaration.tokens).iter().any(|word| word.starts_with("xmachine_memory_")))
     }
 
     /// Whether it is a type, or a constant or a `using` that needs no part of the library that the device lacks.
@@ -189,7 +200,7 @@ impl<'a> Outline<'a> {
             one.tokens[0].text == "using" && one.tokens.iter().all(|token| token.text != "=")
         };
         let is_for_host = |word: &str| {
-            HOST_LIBRARY.split_whitespace().any(|name| name == word)
+            is_host_library(word)
                 && !self.is_macro(word)
                 && self.named(word).all(|own| own.kind != Kind::Fixed || is_import(own))
         };
@@ -237,6 +248,10 @@ impl<'a> Outline<'a> {
     }
 }
 
+pub(super) fn is_host_library(word: &str) -> bool {
+    HOST_LIBRARY.split_whitespace().any(|name| name == word)
+}
+
 fn words<'a, 'b>(tokens: &'b [Token<'a>]) -> impl Iterator<Item = &'a str> + 'b {
     tokens.iter().filter(|token| token.is_word()).map(|token| token.text)
 }
@@ -257,7 +272,7 @@ fn follow_branches(line: &[Token], branches: &mut Vec<Branch>, depth: &mut usize
     }
 }
 
-fn without_template<'a, 'b>(outer: &'b [&'a str]) -> &'b [&'a str] {
+pub(super) fn without_template<'a, 'b>(outer: &'b [&'a str]) -> &'b [&'a str] {
     let ["template", rest @ ..] = outer else { return outer };
     let mut depth = 0;
     let end = rest.iter().position(|&token| {
@@ -268,7 +283,7 @@ fn without_template<'a, 'b>(outer: &'b [&'a str]) -> &'b [&'a str] {
 }
 
 /// The place of the name, if these are the outer tokens of a function.
-fn function_name(outer: &[&str]) -> Option<usize> {
+pub(super) fn function_name(outer: &[&str]) -> Option<usize> {
     let is_name = |at: usize| outer.get(at + 1) == Some(&"(") && !ATTRIBUTES.contains(&outer[at]);
     let stop = (0..outer.len())
         .find(|&at| is_name(at) || matches!(outer[at], "operator" | "=" | "{" | "typedef"))?;

@@ -17,6 +17,13 @@ fn is_variable(society: &Society, name: &str) -> bool {
     society.agents.iter().any(|agent| find_part(&agent.variables, name).is_some())
 }
 
+fn may_be_thousands(cell: &str) -> bool {
+    let parts = cell.trim_start_matches(['-', '+']).split_once(',');
+    parts.is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+    })
+}
+
 /// Splits lines one by one, so that a title's stray quote cannot swallow the rows below it.
 fn cells(line: &str, separator: u8) -> Vec<&str> {
     let mut is_quoted = false;
@@ -121,6 +128,9 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
                 Ok(_) if !scalar.is_real() && cell.contains(',') => {
                     Err(format!("`{cell}` is no whole number"))
                 }
+                Ok(_) if separator == b',' && may_be_thousands(cell) => Err(format!(
+                    "the comma of `{cell}` may mark thousands or decimals; write it with a point, or with neither"
+                )),
                 _ => scalar.parse(&text, place),
             };
             outcome.map_err(|problem| fault(format!("`{heading}`: {problem}")))?;

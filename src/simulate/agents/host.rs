@@ -159,8 +159,15 @@ impl<'a> Host<'a> {
         if count == 0 {
             return Ok(());
         }
-        self.call.copies[list] = None;
-        self.world.append(list, &bytemuck::cast_slice(&rows)[..count * self.call.row_bytes[list]])
+        let row_bytes = self.call.row_bytes[list];
+        let rows = &bytemuck::cast_slice(&rows)[..count * row_bytes];
+        // The copy grows too, so that reading and adding in turn does not fetch the list each time.
+        if let Some(copy) = &mut self.call.copies[list] {
+            let start = self.world.control.lists[list].count as usize * row_bytes;
+            copy.resize((start + rows.len()).div_ceil(16), 0);
+            bytemuck::cast_slice_mut(copy)[start..][..rows.len()].copy_from_slice(rows);
+        }
+        self.world.append(list, rows)
     }
 
     fn count(&self, list: usize) -> u64 {

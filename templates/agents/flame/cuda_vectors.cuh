@@ -19,4 +19,10 @@ CF_CUDA_VECTORS(short, short)
 CF_CUDA_VECTORS(unsigned short, ushort)
 CF_CUDA_VECTORS(long long, longlong)
 CF_CUDA_VECTORS(unsigned long long, ulonglong)
+
+struct dim3 {
+    unsigned x, y, z;
+    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    constexpr dim3(uint3 all) : dim3(all.x, all.y, all.z) {}
+};
 #endif

@@ -9,12 +9,14 @@
 #define CF_PAIRWISE(c) f(a.c, b.c)
 #define CF_SAME(c) value
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CF_OPERATOR(T, V, op)                                                                    \
     CF_INLINE V operator op(V a, V b) { return cf_zip(a, b, [](T p, T q) { return p op q; }); }  \
     CF_INLINE V operator op(V a, T b) { return a op make_##V(b); }                               \
     CF_INLINE V operator op(T a, V b) { return make_##V(a) op b; }                               \
     CF_INLINE void operator op##=(V& a, V b) { a = a op b; }                                     \
     CF_INLINE void operator op##=(V& a, T b) { a = a op b; }
+// NOLINTEND(bugprone-macro-parentheses)
 #define CF_BINARY(T, V, name) \
     CF_INLINE V (name)(V a, V b) { return cf_zip(a, b, [](T p, T q) { return name(p, q); }); }
 #define CF_UNARY(T, V, name) \
@@ -50,11 +52,18 @@ CF_INLINE float smoothstep(float low, float high, float a) {
 }
 #define CF_AS_FLOAT(c) float(a.c)
 #define CF_AS_INT(c) int(a.c)
+#define CF_AS_UINT(c) unsigned(a.c)
 #define CF_GEOMETRY(V, Whole, ALL)                                                               \
     CF_BINARY(float, V, fminf) CF_BINARY(float, V, fmaxf) CF_BINARY(float, V, fmodf)             \
     CF_UNARY(float, V, floorf) CF_UNARY(float, V, fracf) CF_UNARY(float, V, fabs) CF_UNARY(int, Whole, abs) \
     CF_INLINE V make_##V(Whole a) { return ALL(V, CF_AS_FLOAT); }                                \
     CF_INLINE Whole make_##Whole(V a) { return ALL(Whole, CF_AS_INT); }                          \
+    CF_INLINE V make_##V(u##Whole a) { return ALL(V, CF_AS_FLOAT); }                             \
+    CF_INLINE Whole make_##Whole(u##Whole a) { return ALL(Whole, CF_AS_INT); }                   \
+    CF_INLINE u##Whole make_u##Whole(Whole a) { return ALL(u##Whole, CF_AS_UINT); }              \
+    CF_INLINE V smoothstep(V low, V high, V a) {                                                 \
+        return cf_zip((a - low) / (high - low), a, [](float t, float) { return smoothstep(0.0f, 1.0f, t); });\
+    }                                                                                            \
     CF_INLINE V lerp(V a, V b, float t) { return a + t * (b - a); }                              \
     CF_INLINE float length(V a) { return sqrtf(dot(a, a)); }                                     \
     CF_INLINE V normalize(V a) { return a * rsqrtf(dot(a, a)); }                                 \

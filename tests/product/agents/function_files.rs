@@ -38,7 +38,16 @@ using namespace std::chrono;
 const string wide = "a name that the device uses too";
 struct Timer { int start, end; Timer(); };
 Timer::Timer() : start{1}, end{2} { fflush(stdout); }
-__device__ float rand(int seed) { register float half = 0.5f; return half * seed; }
+class Box {
+public:
+    float side;
+    __host__ __device__ Box(float side) : side{side} {}
+    void save(FILE* file) const;
+    string text() const { return to_string(side) + wide; }
+    friend ostream& operator<<(ostream& out, Box box) { return out << box.side; }
+    __device__ float area() const { return side * side; }
+};
+__device__ float rand(int seed) { register float half = 0.5f; return Box(half).area() * make_float2(make_uint2(seed, 2)).y * seed; }
 void count_up(int* all) {
 #pragma omp parallel for
     for (int i = 0; i < 2; ++i) all[i] = i;
@@ -64,8 +73,11 @@ __FLAME_GPU_FUNC__ int act(xmachine_memory_dot* dot) {
                               rand(5), with_glm(a.x), __float2uint_rn(-a.x) + __float2int_rd(a.x * 1e30f) / INT_MAX, norm3df(a.x, a.y, 12),
                               std::log1p(0) + std::clamp(CUDART_PI_F, 0.0f, 3.0f), glm::pow(glm::abs(-dot->at), vec3(2)).y + glm::any(glm::isnan(wide))};
     for (int i = 0; i < xmachine_memory_dot_results_LENGTH; ++i) set_dot_agent_array_value<double>(dot->results, i, results[i]);
-    return 0;
-}
+#ifdef WIDE
+    return more; }
+#else
+    return 0; }
+#endif
 __FLAME_GPU_EXIT_FUNC__ void report() {
     try { note(get_dot_default_variable_path(0, 0).y); throw 1; } catch (int) { cout << journal.lines[0] << TEXT << endl; }
 }
@@ -119,7 +131,11 @@ __FLAME_GPU_INIT_FUNC__ void begin() {
         dots[i]->tags[1] = i % 10 - 3;
         dots[i]->at.y = float(i);
     }
-    h_add_agents_dot_default(dots, 5000);
+    h_add_agents_dot_default(dots, 4990);
+    for (int i = 4990; i < 5000; ++i) {
+        dots[i]->id = get_dot_default_variable_id(get_agent_dot_default_count() - 1) + 1;
+        h_add_agent_dot_default(dots[i]);
+    }
     h_free_agent_dot_array(&dots, 5000);
     printf("begin %d %u %d %g %g [%s]\n", ++calls, getIterationNumber(), get_agent_dot_default_count(), getMinimumBounds().x, get_WEIGHTS()[1], getOutputDir());
 }

@@ -100,6 +100,11 @@ fn state_files_are_read_as_people_save_them() {
             && vtk.ends_with("v 2 2 float\n1.0 2.0\n0.0 0.0\n"),
         "{vtk}"
     );
+    scratch.write("none.csv", "id,x\n");
+    scratch
+        .run("run model.xml --state none.csv --steps 0 --snapshots out --snapshot-format vtk --device cpu")
+        .ok();
+    assert!(scratch.read("out/dot_0.vtk").contains("POINTS 0 double\nPOINT_DATA 0\n"));
     // Snapshots may go beside the state file, which stays as it is.
     let before = std::fs::read(scratch.path("0.xml")).unwrap();
     scratch
@@ -122,6 +127,7 @@ fn state_files_are_read_as_people_save_them() {
         ),
         (format!("<states>{}", dot("")), "cut short"),
         ("<html></html>".to_owned(), "starts with <states>"),
+        ("id,x\n1,\"1,250\"\n".to_owned(), "`1,250` may mark thousands or decimals"),
         ("id,x\n1,1,5\n".to_owned(), "line 2: it has more cells than the header"),
         ("id,x\n1.5,1\n".to_owned(), "1.5 is no `int`"),
         ("a,b\n1,2\n".to_owned(), "neither XML nor a table"),
