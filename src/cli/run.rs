@@ -9,7 +9,7 @@ use super::options::Shaping;
 use super::sweep::Sweeping;
 use super::task::{Report, Task};
 use crate::device::Wish;
-use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
 use crate::files::Replacement;
@@ -139,14 +139,28 @@ fn load(
         console.show(reactions::allow_for_edits(&mut program)?.as_slice());
         return arguments.check_against(&program).map(|()| program);
     }
-    let swept = sweep.set(0).into_iter();
-    let swept = swept.map(|(name, first)| Swept { option: arguments.sweeping.option(&name), name, first });
-    let options = Options { swept: swept.collect(), ..arguments.shaping.options(Vec::new(), Some(seed))? };
-    let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model, &options))?;
-    given.check(model.family(), arguments.shaping.method)?;
-    let (program, warnings) = timed(&mut seconds.generate, || emit::program(model, &source, &options))?;
-    console.show(&warnings);
-    Ok(program)
+    let options = arguments.shaping.options(Vec::new(), Some(seed))?;
+    let mut generate = |set: u64, console: &mut Console| {
+        let swept = sweep.set(set).into_iter();
+        let swept =
+            swept.map(|(name, first)| Swept { option: arguments.sweeping.option(&name), name, first });
+        let options = Options { swept: swept.collect(), ..options.clone() };
+        let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model, &options))?;
+        given.check(model.family(), arguments.shaping.method)?;
+        let (program, warnings) = timed(&mut seconds.generate, || emit::program(model, &source, &options))?;
+        console.show(&warnings);
+        Ok(program)
+    };
+    let is_plingua = |source: &Source| plingua::recognises(source.text.trim_start());
+    match generate(0, console) {
+        // Swept values can shape such a model, so the fault may be the first set's alone.
+        Err(fault @ Failure::Faults(_))
+            if sweep.sets() > 1 && console.source.as_ref().is_some_and(is_plingua) =>
+        {
+            generate(sweep.sets() - 1, console).or(Err(fault))
+        }
+        outcome => outcome,
+    }
 }
 
 impl Arguments {

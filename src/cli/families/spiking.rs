@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::cli::console::print;
 use crate::cli::task::{Report, Task};
-use crate::diagnostic::{Failure, Result, Source, count};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 use crate::emit::program::{Method, Options};
 use crate::emit::spiking::{Interface, web};
 use crate::model::spiking::{Among, Firing, System};
@@ -32,8 +32,11 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
             interface.method
         )));
     }
-    // A folder has no inputs, so this refuses `--set` on one.
-    task.inputs(&[])?;
+    if let Some((name, _)) = task.arguments.shaping.set.first().filter(|_| task.arguments.model.is_dir()) {
+        let error =
+            Diagnostic::error(format!("--set: `{name}` is not an input of this program; it has none"));
+        return Err(error.help("give --set to `generate`, or run the model file").into());
+    }
     let is_one = interface.method == Method::Simulate && task.arguments.runs == 1;
     // Kernels count steps in 32 bits, and one beyond the last.
     let limit = task.arguments.steps.map(|steps| steps.min(u64::from(u32::MAX - 1)) as u32);

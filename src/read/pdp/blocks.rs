@@ -15,7 +15,7 @@ type Rules = Vec<(Option<u32>, Rule)>;
 
 #[derive(Default)]
 pub struct Blocks {
-    /// A block of an environment's own region is that environment's alone.
+    /// A block of an environment's own region is that environment's alone, until `join_environments`.
     numbers: FxHashMap<(Option<u32>, Left), usize>,
     rules: Vec<Rules>,
 }
@@ -82,12 +82,31 @@ impl Blocks {
         }
     }
 
-    pub fn finish(self, system: &mut System) -> Result<(), Diagnostic> {
+    /// Gives the blocks in the order of the file. An environment's own rules join those of every
+    /// environment that have the same left side.
+    fn join_environments(mut self) -> Vec<(Left, Rules)> {
         let mut lefts: Vec<_> = self.numbers.into_iter().collect();
         lefts.sort_unstable_by_key(|entry| entry.1);
-        system.written = (self.rules.iter().map(Vec::len).sum(), self.rules.len());
+        let shared: FxHashMap<_, _> = lefts
+            .iter()
+            .filter(|((environment, left), _)| environment.is_none() && left.region == 0)
+            .map(|((_, left), block)| (left, *block))
+            .collect();
+        for ((_, left), block) in &lefts {
+            if let Some(&whole) = shared.get(left).filter(|&whole| whole != block) {
+                let own = std::mem::take(&mut self.rules[*block]);
+                self.rules[whole].extend(own);
+            }
+        }
+        let lefts = lefts.into_iter().map(|((_, left), _)| left);
+        lefts.zip(self.rules).filter(|(_, rules)| !rules.is_empty()).collect()
+    }
+
+    pub fn finish(self, system: &mut System) -> Result<(), Diagnostic> {
+        let blocks = self.join_environments();
+        system.written = (blocks.iter().map(|block| block.1.len()).sum(), blocks.len());
         let (environments, mut copied) = (system.environments.len(), 0);
-        for (((_, left), _), mut rules) in lefts.into_iter().zip(self.rules) {
+        for (left, mut rules) in blocks {
             let is_everywhere = || {
                 let holds =
                     |environment| rules.iter().any(|rule| rule.1.chance(environment) != Chance::NEVER);

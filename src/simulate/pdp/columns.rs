@@ -13,12 +13,10 @@ pub struct Columns {
     pub cells: Vec<u32>,
 }
 
-/// Refuses patterns that name what the model lacks.
-pub fn check(patterns: &[Pattern], interface: &Interface) -> Result<()> {
+/// Refuses a pattern that names what the model lacks.
+pub fn check(pattern: &Pattern, interface: &Interface) -> Result<()> {
     let regions = [&interface.membranes[..], &interface.environments].concat();
-    patterns
-        .iter()
-        .try_for_each(|pattern| pattern.check(&interface.objects, &regions, &interface.environments))
+    pattern.check(&interface.objects, &regions, &interface.environments)
 }
 
 impl Columns {

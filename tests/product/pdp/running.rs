@@ -152,6 +152,18 @@ fn a_sweep_of_what_shapes_the_model_reads_it_again() {
     let expected = "n,p,step,a{*}\n1,0,0,100\n1,0,1,100\n1,1,0,100\n1,1,1,200\n4,0,0,nan\n4,0,1,nan\n4,1,0,nan\n4,1,1,nan\n";
     assert_eq!((output.status, &output.stdout[..]), (Some(1), expected));
     scratch.run("generate m.pli --vary n").fails(1, &["`n` shapes the model", "m.pli:3:"]);
+
+    // Neither a fault nor a missing object of the first set stops the others.
+    let output = scratch.run("run m.pli --sweep n=4:1:2 --sweep p=0:1:2 --steps 0 --select a{*}");
+    let expected = "n,p,step,a{*}\n4,0,0,nan\n4,1,0,nan\n1,0,0,100\n1,1,0,100\n";
+    assert_eq!((output.status, &output.stdout[..]), (Some(1), expected));
+    let output = scratch.run("run m.pli --sweep n=0:1:2 --sweep p=1:0:2 --steps 1 --select a{1}");
+    assert!(
+        output.ok().stdout.ends_with("0,0,1,0\n1,1,0,0\n1,1,1,200\n1,0,0,0\n1,0,1,0\n"),
+        "{}",
+        output.stdout
+    );
+    scratch.run("run m.pli --sweep n=0:1:2 --select a{2}").fails(1, &["no object `a{2}`"]);
 }
 
 #[test]

@@ -70,3 +70,27 @@ fn mistakes_are_shown_where_they_are() {
     }
     Scratch::with(MODEL).run("check model.xml --set m=1").fails(1, &["`n` and `rate`"]);
 }
+
+#[test]
+fn rules_of_every_environment_and_of_one_make_one_block() {
+    let scratch = Scratch::with(
+        r#"<pdp><environment label="n"/><environment label="s"/><initial objects="x*100"/>
+        <communication environment="n" object="x"><rule probability="0.1"><send objects="z"/></rule></communication>
+        <communication object="x"><rule probability="0.9"><send objects="y"/></rule></communication>
+        <communication environment="s" object="x"><rule probability="0.1"><send to="n" objects="z"/></rule></communication>
+        </pdp>"#,
+    );
+    scratch.write(
+        "m.pli",
+        "@model<probabilistic> def main() { @mu = [[]'0,n []'0,s]'p; @ms(0) = x*100;
+        [x --> z]'0,n :: 0.1; [x --> y]'0 :: 0.9; [[x]'0,s --> [z]'0,n]'p :: 0.1; }",
+    );
+    for file in ["model.xml", "m.pli"] {
+        let output = scratch.run(&format!("check {file} --strict"));
+        assert!(
+            output.ok().stdout.contains("3 rules\n  1 block\n  0 blocks in competition"),
+            "{}",
+            output.stdout
+        );
+    }
+}

@@ -3,6 +3,8 @@
 mod random;
 mod reshape;
 
+use std::cell::LazyCell;
+
 use serde_json::json;
 
 use crate::cli::console::{Console, say};
@@ -14,6 +16,7 @@ use crate::emit::program::{Options, spelling};
 use crate::model::pdp::System;
 use crate::results::csv::number;
 use crate::results::objects::Pattern;
+use crate::results::summary::Seconds;
 use crate::simulate::pdp::{Failed, Layout, MAX_STEPS, Request, Simulation, columns};
 
 pub const OPTIONS: &[&str] = &[
@@ -88,7 +91,7 @@ fn request(task: &Task, interface: &Interface) -> Result<Request> {
     }
     let patterns =
         task.selection().iter().flatten().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
-    columns::check(&patterns, interface)?;
+    check_patterns(task, interface, &patterns)?;
     Ok(Request {
         steps,
         every: common.every.min(steps + 1),
@@ -107,6 +110,21 @@ fn request(task: &Task, interface: &Interface) -> Result<Request> {
             .ok()
             .filter(|_| cfg!(debug_assertions))
             .and_then(|bytes| bytes.parse().ok()),
+    })
+}
+
+/// Where a sweep shapes the model, a pattern may name what only its first or its last set has.
+fn check_patterns(task: &Task, interface: &Interface, patterns: &[Pattern]) -> Result<()> {
+    let source = task.console.source.as_ref().filter(|_| !interface.shaping.is_empty());
+    let last = LazyCell::new(|| {
+        let options = reshape::options(&task.program.options, &task.sweep, task.sweep.sets() - 1, &[]);
+        reshape::generate((source?, &options), &mut Seconds::default()).ok()
+    });
+    patterns.iter().try_for_each(|pattern| {
+        columns::check(pattern, interface).or_else(|fault| match &*last {
+            Some((program, _)) if columns::check(pattern, reshape::interface(program)).is_ok() => Ok(()),
+            _ => Err(fault),
+        })
     })
 }
 

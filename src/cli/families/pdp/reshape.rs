@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source};
 use crate::emit::program::{Interface, Options, Program, Swept};
-use crate::results::summary::timed;
+use crate::results::summary::{Seconds, timed};
 use crate::simulate::pdp::{Failed, Simulation};
 use crate::simulate::sweep::Sweep;
 use crate::{emit, read};
@@ -15,22 +15,21 @@ pub fn run(
     sweep: &Sweep,
     mut shaping: Vec<String>,
 ) -> Result<Vec<Diagnostic>> {
-    let mut warnings = generate(source, options, simulation)?.1;
+    let mut warnings = generate((source, options), simulation.seconds)?.1;
     let shown = warnings.len();
     let mut first = 0;
     while first < sweep.sets() {
-        let split = |set: u64| -> (Vec<_>, Vec<_>) {
-            sweep.set(set).into_iter().partition(|swept| shaping.contains(&swept.0))
-        };
-        let (fixed, free) = split(first);
-        let swept = free.into_iter().map(|(name, first)| Swept { name, option: "--sweep", first }).collect();
-        let options = Options { set: [&options.set[..], &fixed].concat(), swept, ..options.clone() };
-        let end = (first..sweep.sets()).find(|&set| split(set).0 != fixed).unwrap_or(sweep.sets());
-        match generate(source, &options, simulation) {
+        let of_set = |set: u64| self::options(options, sweep, set, &shaping);
+        let shape = |set: u64| sweep.set(set).into_iter().filter(|swept| shaping.contains(&swept.0));
+        let end = (first..sweep.sets()).find(|&set| shape(set).ne(shape(first))).unwrap_or(sweep.sets());
+        let mut generated = generate((source, &of_set(first)), simulation.seconds);
+        if matches!(generated, Err(Failure::Faults(_))) && end - first > 1 {
+            // The fault may lie with a value that is not yet known to shape the model.
+            generated = generate((source, &of_set(end - 1)), simulation.seconds).or(generated);
+        }
+        match generated {
             Ok((program, found)) => {
-                let Interface::Pdp(interface) = &program.interface else {
-                    unreachable!("the model keeps its family")
-                };
+                let interface = interface(&program);
                 if !interface.shaping.is_empty() {
                     shaping.extend(interface.shaping.clone());
                     continue;
@@ -56,12 +55,24 @@ pub fn run(
     Ok(warnings.split_off(shown))
 }
 
-fn generate(
-    source: &Source,
-    options: &Options,
-    simulation: &mut Simulation,
+/// Those of one set, in which the values that `shaping` names are fixed and the others are inputs.
+pub fn options(options: &Options, sweep: &Sweep, set: u64, shaping: &[String]) -> Options {
+    let (fixed, free): (Vec<_>, Vec<_>) =
+        sweep.set(set).into_iter().partition(|swept| shaping.contains(&swept.0));
+    let swept = free.into_iter().map(|(name, first)| Swept { name, option: "--sweep", first }).collect();
+    Options { set: [&options.set[..], &fixed].concat(), swept, ..options.clone() }
+}
+
+pub fn interface(program: &Program) -> &emit::pdp::Interface {
+    let Interface::Pdp(interface) = &program.interface else { unreachable!("the model keeps its family") };
+    interface
+}
+
+pub fn generate(
+    (source, options): (&Source, &Options),
+    seconds: &mut Seconds,
 ) -> Result<(Program, Vec<Diagnostic>)> {
-    let (model, warnings) = timed(&mut simulation.seconds.read, || read::model(source, &options.settings()))?;
-    let (program, more) = timed(&mut simulation.seconds.generate, || emit::program(model, source, options))?;
+    let (model, warnings) = timed(&mut seconds.read, || read::model(source, &options.settings()))?;
+    let (program, more) = timed(&mut seconds.generate, || emit::program(model, source, options))?;
     Ok((program, [warnings, more].concat()))
 }
