@@ -8,14 +8,15 @@ const HEADER_HELP: &str = "write `p cnf VARIABLES CLAUSES` before the first clau
 
 type Word<'a> = (&'a str, Span);
 
-/// The words of each line that has any, up to a comment. SATLIB's `%` ends the file.
+/// The words of each line that has any, up to a comment.
 fn lines(text: &str) -> impl Iterator<Item = impl Iterator<Item = Word<'_>> + Clone> {
     let place = |word: &str| {
         let start = word.as_ptr().addr() - text.as_ptr().addr();
         Span::from(start..start + word.len())
     };
-    let lines = text.lines().map(str::trim_start).take_while(|line| !line.starts_with('%'));
-    lines.filter(|line| !line.is_empty() && !line.starts_with(['c', 'C'])).map(move |line| {
+    let lines =
+        text.lines().map(str::trim_start).filter(|line| !line.is_empty() && !line.starts_with(['c', 'C']));
+    lines.skip_while(|line| line.starts_with('%')).map(move |line| {
         line.split_whitespace().take_while(|&word| word != "c").map(move |word| (word, place(word)))
     })
 }
@@ -38,7 +39,8 @@ pub fn read(source: &Source) -> Result<(Formula, Vec<Diagnostic>)> {
     let (variables, declared) = read_header(&header)?;
     let mut findings = Findings::default();
     let (mut clauses, mut clause, mut last) = (Vec::new(), Vec::new(), Span::default());
-    for (place, word) in lines.flatten().enumerate() {
+    let mut words = lines.flatten();
+    for (place, word) in words.by_ref().take_while(|word| !word.0.starts_with('%')).enumerate() {
         if place == MAX_LITERALS {
             let message = format!("the formula is longer than the limit of {MAX_LITERALS} numbers");
             return Err(Diagnostic::error(message).into());
@@ -48,6 +50,10 @@ pub fn read(source: &Source) -> Result<(Formula, Vec<Diagnostic>)> {
             0 => clauses.push(std::mem::take(&mut clause)),
             literal => clause.push(literal),
         }
+    }
+    if let Some((_, span)) = words.find(|word| word.0.parse::<i64>().is_ok_and(|number| number != 0)) {
+        let warning = Diagnostic::warning("a `%` has ended the formula, so this is not part of it");
+        findings.push(warning.at(span).help("a comment starts with `c`"));
     }
     if !clause.is_empty() {
         clauses.push(clause);

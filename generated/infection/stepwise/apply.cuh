@@ -113,6 +113,9 @@ CF_COLD inline void spill(const Job& job, Tile& tile) {
     });
 }
 
+// The first tile of a site is kept even with no membranes.
+CF_INLINE bool is_dead(Tile* const* directory, const Tile& tile) { return tile.charges == 0 && directory[tile.site] != &tile; }
+
 CF_INLINE void apply(const Job& job, Tile& tile) {
     if (!tile.busy) return;
     const u64 twin_need = tile.need - tile.unused;
@@ -130,7 +133,12 @@ CF_INLINE void apply(const Job& job, Tile& tile) {
         if (divides && tile.spawns && tile.distance != 0) compact(tile, tile.entries());
     }
     merge_if_due(job, tile);
-    alone([&]() CF_LAMBDA { tile.busy = false; });
+    alone([&]() CF_LAMBDA {
+        tile.busy = false;
+        if (!is_dead(job.control->directory, tile)) return;
+        atomic_add(&job.control->dead_tiles, 1);
+        atomic_add(&job.control->kept_bytes, -tile.bytes());
+    });
 }
 
 }  // namespace cf

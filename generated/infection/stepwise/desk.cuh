@@ -5,7 +5,6 @@
 namespace cf {
 
 CF_INLINE Offer* offers_of(const Job& job, u32 site) { return job.offers + job.sites[site].desk * job.offered; }
-CF_INLINE u64 mark_words(const Job& job) { return (job.objects + 63) / 64; }
 
 // The site around `site` when the step starts, and when it ends.
 CF_INLINE u32 outer_before(const Job& job, u32 site) {
@@ -28,23 +27,24 @@ CF_INLINE void change_population(const Job& job, u32 site, u64 change) {
 }
 
 CF_COLD inline void send(const Job& job, u32 to, u32 object, u64 count, u64 times) {
+    const Tables t = tables(job);
     const Site& site = job.sites[to];
-    if (!add_to(job.arrivals + site.desk * job.objects + object, count, times)) {
-        report_overflow(job, kind_of(tables(job), site.label, object));
-    }
-    u64* marks = job.marks + site.desk * mark_words(job) + object / 64;
-    const u64 mark = u64(1) << object % 64;
+    const u32 kind = kind_of(t, site.label, object), place = kind - t.labels[site.label].kinds[0];
+    if (!add_to(job.arrivals + site.arrivals + place, count, times)) report_overflow(job, kind);
+    u64* marks = job.marks + site.marks + place / 64;
+    const u64 mark = u64(1) << place % 64;
     if (!(atomic_load(marks) & mark)) atomic_or(marks, mark);
 }
 
 CF_INLINE void receive(const Job& job, Tile& tile) {
     const Site& site = job.sites[tile.site];
-    u64 *arrivals = job.arrivals + site.desk * job.objects, *marks = job.marks + site.desk * mark_words(job);
-    share(0, u32(mark_words(job)), [&](u32 word) CF_LAMBDA {
+    const u32* kinds = tables(job).labels[site.label].kinds;
+    u64 *arrivals = job.arrivals + site.arrivals, *marks = job.marks + site.marks;
+    share(0, (kinds[1] - kinds[0] + 63) / 64, [&](u32 word) CF_LAMBDA {
         for (u64 bits = marks[word]; bits; bits &= bits - 1) {
-            const u32 object = 64 * word + lowest_one(bits);
-            append(tile, kind_of(tables(job), site.label, object), arrivals[object], first_lane());
-            arrivals[object] = marks[word] = 0;
+            const u32 place = 64 * word + lowest_one(bits);
+            append(tile, kinds[0] + place, arrivals[place], first_lane());
+            arrivals[place] = marks[word] = 0;
         }
     });
 }

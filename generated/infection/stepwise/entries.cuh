@@ -12,6 +12,7 @@ CF_INLINE u32 next_merge(u32 length) { return length + length / 2 + 8; }
 
 // A step starts only once the arena has all that its tiles asked for.
 CF_INLINE unsigned char* allocate(const Job& job, u64 bytes) {
+    if (member() == 0) atomic_add(&job.control->kept_bytes, bytes);
     const u64 offset = team_sum(member() == 0 ? atomic_add(&job.control->arena_used, bytes) : 0);
     return job.control->arena + offset;
 }
@@ -74,6 +75,7 @@ CF_INLINE void enlarge(const Job& job, Tile& tile) {
     const u64 capacity = larger_capacity(tile.need);
     unsigned char* storage = allocate(job, capacity * ENTRY_BYTES);
     alone([&]() CF_LAMBDA {
+        atomic_add(&job.control->kept_bytes, -(tile.capacity * ENTRY_BYTES));
         tile.storage = storage;
         tile.capacity = u32(capacity);
     });

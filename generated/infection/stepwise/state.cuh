@@ -49,6 +49,7 @@ struct alignas(16) Tile {
     CF_INLINE u32 scan_end() const { return length > surveyed ? length : awake_end; }
     CF_INLINE Lanes live() const { return charged[0] | charged[1] | charged[2]; }
     CF_INLINE u32 rule_of(u32 lane) const { return rule == VARIED ? rules[lane] : rule; }
+    CF_INLINE u64 bytes() const { return sizeof(Tile) + capacity * ENTRY_BYTES; }
     CF_INLINE Entries entries() const {
         Lanes* lanes = reinterpret_cast<Lanes*>(storage);
         u64* counts = reinterpret_cast<u64*>(lanes + capacity);
@@ -61,7 +62,8 @@ struct alignas(16) Tile {
 
 // Site 0 is the environment. Tile i is the first of site i, and its only one while it holds others.
 struct Site {
-    u64 inner;  // membranes inside, at any depth
+    u64 inner;            // membranes inside, at any depth
+    u64 arrivals, marks;  // where its desk's start
     u32 parent, label, charge;
     u32 desk;         // its place among the sites that start with others inside, or NONE
     u32 contents[2];  // first and end, in Job::contents
@@ -86,6 +88,8 @@ struct Control {
     u64 directory_size, tiles, tiles_before;
     unsigned char* arena;
     u64 arena_bytes, arena_used;
+    u64 kept_bytes, dead_tiles;  // what `relocate` would copy, and what it would drop
+    Tile** former_directory;
 
     // What the choice for the coming step has found.
     u64 active, contested, wanted_bytes, wanted_tiles;
@@ -107,11 +111,11 @@ struct Job {
     const Product* contents;
     u64 site_count;
 
-    // For each desk: its site, what has arrived of each object with a bit to say so, and its offers.
+    // For each desk: its site, what has arrived of each kind of its label with a bit to say so, and its offers.
     const u32* desks;
     u64 *arrivals, *marks;
     Offer* offers;
-    u64 desk_count, objects, offered;
+    u64 desk_count, offered;
 
     const u32* counted;  // by kind, whether `census` counts it
     u64* totals;         // by shard and kind

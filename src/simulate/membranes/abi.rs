@@ -21,6 +21,8 @@ pub struct Description {
 #[repr(C)]
 pub struct Site {
     pub inner: u64,
+    pub arrivals: u64,
+    pub marks: u64,
     pub parent: u32,
     pub label: u32,
     pub charge: u32,
@@ -46,6 +48,9 @@ pub struct Control {
     pub arena: u64,
     pub arena_bytes: u64,
     pub arena_used: u64,
+    pub kept_bytes: u64,
+    pub dead_tiles: u64,
+    pub former_directory: u64,
     pub active: u64,
     pub contested: u64,
     pub wanted_bytes: u64,
@@ -79,7 +84,6 @@ pub struct Job {
     pub marks: u64,
     pub offers: u64,
     pub desk_count: u64,
-    pub objects: u64,
     pub offered: u64,
     pub counted: u64,
     pub totals: u64,

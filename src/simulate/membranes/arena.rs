@@ -1,4 +1,4 @@
-//! The memory that tiles live in. It grows by whole chunks, within a limit, and no tile ever moves.
+//! The memory that tiles live in. It grows by whole chunks, within a limit. Tiles move only once most are dead.
 
 use super::abi::Control;
 use crate::device::{Device, Memory};
@@ -50,6 +50,35 @@ impl<'a> Arena<'a> {
         if let Some((chunk, bytes)) = self.chunks.last().filter(|chunk| chunk.0.address() != control.arena) {
             (control.arena, control.arena_bytes, control.arena_used) = (chunk.address(), *bytes, 0);
         }
+    }
+
+    /// Once most tiles are dead, and if there is room, has `relocate` copy the others, and frees the rest.
+    pub fn renew(
+        &mut self,
+        control: &mut Control,
+        sites: u64,
+        relocate: impl FnOnce(&mut Control) -> Result<()>,
+    ) -> Result<()> {
+        const WORTHWHILE: u64 = 64;
+        let (dead, kept, left) =
+            (control.dead_tiles, control.kept_bytes, self.limit.saturating_sub(self.taken()));
+        if dead < WORTHWHILE.max(control.tiles / 2) || kept > left {
+            return Ok(());
+        }
+        let bytes = (2 * kept).min(left);
+        let [Ok(chunk), Ok(directory)] =
+            [bytes, 8 * self.directory_size].map(|bytes| self.device.allocate(bytes as usize))
+        else {
+            return Ok(());
+        };
+        let former = std::mem::replace(&mut self.directory, directory);
+        self.chunks.push((chunk, bytes));
+        self.announce(control);
+        (control.former_directory, control.tiles_before) = (former.address(), control.tiles);
+        (control.tiles, control.dead_tiles, control.kept_bytes) = (sites, 0, 0);
+        relocate(control)?;
+        self.chunks.drain(1..self.chunks.len() - 1);
+        Ok(())
     }
 
     /// Makes room for what the coming step wants. False if there is none.

@@ -77,6 +77,7 @@ impl<'a> Engine<'a> {
     pub fn advance(&mut self, stop: u64, between: &mut dyn FnMut(u64) -> Result<()>) -> Result<()> {
         self.control.stop = stop;
         while self.step() < stop && !self.has_halted() {
+            self.drop_dead_tiles()?;
             let Control { step, tiles, contested, wanted_bytes, nested_division, .. } = self.control;
             if let Some(rule) =
                 nested_division.checked_sub(1).and_then(|rule| self.outline.rules.get(rule as usize))
@@ -106,6 +107,16 @@ impl<'a> Engine<'a> {
             between(self.step())?;
         }
         Ok(())
+    }
+
+    fn drop_dead_tiles(&mut self) -> Result<()> {
+        self.arena.renew(&mut self.control, self.grid.job.site_count, |control| {
+            self.buffers.control.write_bytes(bytemuck::bytes_of(control))?;
+            // SAFETY: both directories and all their tiles are live, and the new arena holds those that are kept.
+            unsafe { self.module.start(&self.grid.launch("relocate", true)) }?;
+            *control = self.buffers.control.read(0)?;
+            Ok(())
+        })
     }
 
     /// Says which kinds a census counts.

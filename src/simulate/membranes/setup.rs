@@ -64,13 +64,14 @@ impl<'a> Setup<'a, '_> {
             return Err(Failure::new("program.json is damaged: its numbers do not fit its lists"));
         }
         let description = describe(device, module)?;
-        let (sites, contents, desks) = initial(outline);
-        let (objects, kinds, units) = (outline.objects.len(), outline.kinds.len(), device.units());
+        let (mut sites, contents, desks) = initial(outline);
+        let (arrivals, marks) = place_arrivals(outline, &mut sites);
+        let (kinds, units) = (outline.kinds.len(), device.units());
         let shards = if device.is_gpu() { 1 } else { units.min((1 << 19) / kinds).max(1) };
         let for_trace = |items: usize| if traces { items } else { 0 };
         let sizes = [
-            8 * desks.len() * objects,
-            8 * desks.len() * objects.div_ceil(64),
+            8 * arrivals as usize,
+            8 * marks as usize,
             OFFER_BYTES * desks.len() * outline.offered,
             4 * kinds,
             8 * shards * kinds,
@@ -109,7 +110,6 @@ impl<'a> Setup<'a, '_> {
             marks: addresses[3],
             offers: addresses[4],
             desk_count: desks.len() as u64,
-            objects: objects as u64,
             offered: outline.offered as u64,
             counted: buffers.counted.address(),
             totals: buffers.totals.address(),
@@ -161,6 +161,17 @@ fn initial(outline: &Outline) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
         desks.push(place);
     }
     (sites, contents, desks)
+}
+
+/// Gives each site that holds others a counter and a bit for each kind of its label. Returns the words of both.
+fn place_arrivals(outline: &Outline, sites: &mut [Site]) -> (u64, u64) {
+    let mut kinds = vec![0u64; outline.regions.len()];
+    outline.kinds[1..].iter().for_each(|kind| kinds[kind.0 as usize] += 1);
+    sites.iter_mut().filter(|site| site.inner > 0).fold((0, 0), |(arrivals, marks), site| {
+        (site.arrivals, site.marks) = (arrivals, marks);
+        let kinds = kinds[site.label as usize];
+        (arrivals + kinds, marks + kinds.div_ceil(64))
+    })
 }
 
 pub fn out_of_memory(step: u64, membranes: u64, wanted: u64, limit: u64) -> Failure {

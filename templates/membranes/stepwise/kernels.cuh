@@ -95,6 +95,23 @@ CF_KERNEL(choose_rules, Job, THREADS, RESIDENT) {
     for (u64 i = CF_WORKER; i < control.tiles; i += CF_WORKERS) choose(job, *control.directory[i]);
 }
 
+// Copies the tiles of the former directory, all but the dead, to a new arena and directory.
+CF_KERNEL(relocate, Job, THREADS, RESIDENT) {
+    Control& control = *job.control;
+    for (u64 number = CF_WORKER; number < control.tiles_before; number += CF_WORKERS) {
+        const Tile& tile = *control.former_directory[number];
+        if (is_dead(control.former_directory, tile)) continue;
+        Tile& moved = *reinterpret_cast<Tile*>(allocate(job, tile.bytes()));
+        alone([&]() CF_LAMBDA {
+            moved = tile;
+            moved.storage = reinterpret_cast<unsigned char*>(&moved + 1);
+            control.directory[number < job.site_count ? number : atomic_add(&control.tiles, 1)] = &moved;
+        });
+        const Entries from = tile.entries(), to = moved.entries();
+        share(0, tile.length, [&](u32 i) CF_LAMBDA { put(to, i, from.kinds[i], from.counts[i], from.lanes[i]); });
+    }
+}
+
 // Adds up each kind over all membranes.
 CF_KERNEL(census, Job, THREADS, RESIDENT) {
     const Control& control = *job.control;

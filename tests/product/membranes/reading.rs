@@ -13,7 +13,8 @@ fn check(text: impl AsRef<[u8]>) -> Output {
 fn dimacs_is_read_as_people_write_it() {
     let utf16: Vec<u8> =
         "\u{feff}p cnf 3 2\r\n1 -2 0\r\n3 2 0\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts: [&[u8]; 6] = [
+    let texts: [&[u8]; 7] = [
+        b"% a title\np cnf 3 2\n1 -2 0\n3 2 0 %\n0\n",
         b"c caf\xe9 @model\nc\np  cnf\t3  2 \n 1 -2 0\n3 2 0\n%\n0\n\n",
         b"p cnf 3 2\n1\n-2 0 3\nc between\n2 0",
         b"p cnf 3 2\n1 -2 0 c the first\n+3 2",
@@ -38,6 +39,7 @@ fn dimacs_is_read_as_people_write_it() {
     );
     assert!(check("p cnf 2 1\n1 0\n0\n").says(&["taken to end the file"]).ok().stdout.contains("1 clause\n"));
     assert!(check("p cnf 2 2\n1 0\n0\n").ok().stdout.contains("2 clauses"));
+    check("p cnf 2 1\n1 0\n% more\n-1 0\n").says(&["f.cnf:4:1", "`%` has ended the formula"]).ok();
     check("p cnf 2 3\n1 0\n").says(&["cut short"]).ok();
 }
 

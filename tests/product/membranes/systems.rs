@@ -42,6 +42,29 @@ fn the_daughters_of_a_stem_cell_share_their_memory() {
 }
 
 #[test]
+fn cells_that_have_dissolved_give_their_memory_back() {
+    // From step 10 each of 512 cells buds once a step. A bud dissolves in the next, with the marks that it inherited.
+    let rules = "[d{k}]'cell --> [d{k-1}] [d{k-1}] : 1 <= k <= 9; [age --> age, mark]'cell;
+                 [d{0}]'cell --> [d{0}] [bud]; [bud]'cell --> dead;";
+    for spare in ["", SPARE_CHOICE] {
+        let scratch = in_skin("[d{9}, age]'cell", &format!("{spare} {rules}"));
+        let command = "run model.pli --steps 300 --every 300 --memory 1 --select dead,mark@cell,mark@skin";
+        let marks: f64 = (11..=300).map(f64::from).sum();
+        assert_eq!(
+            scratch.on_both(command).table().rows[1],
+            [300.0, 512.0 * 290.0, 1024.0 * 300.0, 512.0 * marks]
+        );
+    }
+}
+
+#[test]
+fn a_membrane_has_room_only_for_what_can_arrive_in_it() {
+    let rules = "{ @mu(skin) += [[a{i}]'{1000+i}]'{i}; [a{i}]'{1000+i} --> b{i} []; } : 1 <= i <= 1000;";
+    let output = in_skin("", rules).run("run model.pli --memory 12 --select b{*},b{700}@700");
+    assert_eq!(output.table().rows[1], [1.0, 1000.0, 1.0]);
+}
+
+#[test]
 fn cells_that_divide_or_die_at_random_keep_their_own_contents() {
     // Lanes are freed and used again. Each cell leaves 4/3 cells on average.
     let rules = "[d{k}]'cell --> [d{k-1}] [d{k-1}] : 1 <= k <= 9; [age --> age, mark]'cell;
