@@ -84,6 +84,16 @@ fn scale(text: &str) -> Result<Scale, String> {
 
 fn setting(text: &str) -> Result<(String, f64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    // Counts are exact to 64 bits, and this value passes through a double.
+    if value
+        .trim()
+        .parse::<i128>()
+        .is_ok_and(|whole| whole.unsigned_abs() < 1 << 64 && whole as f64 as i128 != whole)
+    {
+        return Err(
+            "it would be rounded; write it in the model, or end it with `.0` to accept that".to_owned()
+        );
+    }
     Ok((name.trim().to_owned(), finite(value)?))
 }
 

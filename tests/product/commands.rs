@@ -39,6 +39,7 @@ fn a_wrong_command_line_has_status_2() {
         "--steps 2 --dt 1",
         "--dt 1e-300",
         "--set k",
+        "--set k=9007199254740993",
         "--scale 0",
         "--threads 0",
         "--colour",
