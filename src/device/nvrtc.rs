@@ -121,6 +121,27 @@ impl Nvrtc {
     }
 
     pub fn compile(&self, build: &Build, architecture: c_int) -> Result<Vec<u8>> {
+        Ok(self.compile_with(build, architecture, None)?.0)
+    }
+
+    /// The functions of a build that may recur. A kernel's stack has no room for them: they alone
+    /// have frames of their own, where other functions' are part of the kernel's.
+    #[cfg(test)]
+    pub fn recursive_functions(&self, build: &Build, architecture: c_int) -> Result<Vec<String>> {
+        let (cubin, log) = self.compile_with(build, architecture, Some("--ptxas-options=-v"))?;
+        assert!(cubin.starts_with(b"\x7fELF") && log.contains("bytes stack frame"), "{log}");
+        let functions = log.split("Function properties for ").filter(|report| report.starts_with("_Z"));
+        let with_frames = functions.filter(|report| !report.contains(" 0 bytes stack frame"));
+        Ok(with_frames.filter_map(|report| report.lines().next()).map(str::to_owned).collect())
+    }
+
+    /// The cubin and the log.
+    fn compile_with(
+        &self,
+        build: &Build,
+        architecture: c_int,
+        option: Option<&str>,
+    ) -> Result<(Vec<u8>, String)> {
         let c_strings = |texts: Vec<&str>| -> Result<Vec<CString>> {
             texts
                 .into_iter()
@@ -142,7 +163,7 @@ impl Nvrtc {
         if self.version >= (12, 9) && build.files[build.main].contains("\n#define CF_LARGE\n") {
             options.push("--Ofast-compile=mid".to_owned());
         }
-        let options = c_strings(options.iter().map(String::as_str).chain(OPTIONS).collect())?;
+        let options = c_strings(options.iter().map(String::as_str).chain(OPTIONS).chain(option).collect())?;
         let (names, texts, options) = (pointers(&names), pointers(&texts), pointers(&options));
 
         // SAFETY: the strings outlive the calls, the counts are the lengths of their arrays, and
@@ -168,13 +189,11 @@ impl Nvrtc {
                 get(program, bytes.as_mut_ptr());
                 bytes
             };
-            let result = match (self.compile)(program, options.len() as c_int, options.as_ptr()) {
-                0 => Ok(fetch(self.cubin)),
-                _ => Err(compile_error(
-                    "NVRTC",
-                    build,
-                    String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0'),
-                )),
+            let status = (self.compile)(program, options.len() as c_int, options.as_ptr());
+            let log = String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0').to_owned();
+            let result = match status {
+                0 => Ok((fetch(self.cubin), log)),
+                _ => Err(compile_error("NVRTC", build, &log)),
             };
             (self.destroy)(&mut program);
             result

@@ -246,6 +246,7 @@ fn intricate() -> sbml::Model {
         .parameter("z", 1.0)
         .algebraic("(minus (plus z (power z 3)) A)");
     let model = model.reaction("make", "-> A", "(times (gt time 1) (delay z 0.5))");
+    let model = model.reaction("echo", "-> A", "(delay (times 0.1 (gt time 2) (lt time 3)) 1)");
     model.event(sbml::when("reset", "(gt A 2)", &[("A", "(distrib/uniform 0.5 1)")]))
 }
 
@@ -309,13 +310,8 @@ fn nvrtc_compiles_every_layout() {
         let program = program_of(&text, &options);
         let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
-            let cubin = nvrtc
-                .compile(
-                    &kernels::build(&program, layout, &["CF_OBSERVABLES", "CF_RULE_COLUMNS"]),
-                    architecture,
-                )
-                .unwrap();
-            assert!(cubin.starts_with(b"\x7fELF"));
+            let build = kernels::build(&program, layout, &["CF_OBSERVABLES", "CF_RULE_COLUMNS"]);
+            assert_eq!(nvrtc.recursive_functions(&build, architecture).unwrap(), [""; 0]);
         }
     });
 }

@@ -141,7 +141,7 @@ fn circles_drift_as_in_flame_gpu_2() {
 #[test]
 #[ignore = "conformance"]
 fn the_wound_closes_and_all_four_types_of_cell_appear() {
-    let (scratch, model) = example("keratinocyte resolutions=3");
+    let (scratch, model) = example("keratinocyte resolutions=12");
     let options = format!(
         "--steps 1000000 --every 1000000 --seed 1 --snapshots cells --snapshot-format csv --device {}",
         device()
