@@ -119,6 +119,13 @@ CF_WIDEN(sin) CF_WIDEN(cos) CF_WIDEN(tan) CF_WIDEN(asin) CF_WIDEN(acos) CF_WIDEN
 CF_WIDEN(cosh) CF_WIDEN(tanh) CF_WIDEN(asinh) CF_WIDEN(acosh) CF_WIDEN(atanh) CF_WIDEN(floor) CF_WIDEN(ceil)
 CF_WIDEN(round) CF_WIDEN(trunc) CF_WIDEN(fabs) CF_WIDEN(erf) CF_WIDEN(erfc) CF_WIDEN(log1p) CF_WIDEN(expm1)
 CF_WIDEN(tgamma) CF_WIDEN(lgamma) CF_WIDEN(rint) CF_WIDEN(nearbyint)
+// In these versions `pow` with a whole exponent calls a function that does not exist.
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 2
+inline float cf_pow(float x, float y) { return powf(x, y); }
+inline float cf_pow(float x, int n) { return powf(x, float(n)); }
+inline double cf_pow(double x, double y) { return pow(x, y); }
+#define pow cf_pow
+#endif
 #define CF_WIDEN_BOTH(f) \
     template <class T, class U> auto f(T x, U y) -> decltype(double(x) + double(y)) { return f(double(x), double(y)); } \
     namespace std { using ::f; }

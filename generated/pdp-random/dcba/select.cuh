@@ -76,7 +76,7 @@ CF_INLINE void add_weights(const Environment& here, const Block* block) {
 
 // Applies the blocks that compete with nothing, and lists the rest with their weights added up.
 CF_INLINE u32 find_rivals(Environment& here, u32 applicable) {
-    return here.team.keep(applicable, here.work.lists.rivals[0], [&](u32 i) CF_LAMBDA {
+    const auto rival = [&](u32 i) CF_LAMBDA {
         const u32 slot = here.work.lists.applicable[i];
         const Block* block = here.block_at(slot);
         const bool is_out = HAS_CONFLICTS && block->traits & CONFLICTS &&
@@ -86,7 +86,11 @@ CF_INLINE u32 find_rivals(Environment& here, u32 applicable) {
         if (is_out || !competes) return NONE;
         add_weights(here, block);
         return slot;
-    });
+    };
+    if constexpr (RIVALS > 0) return here.team.keep(applicable, here.work.lists.rivals[0], rival);
+    // NVRTC up to 12.4 crashes on making a list that is always empty.
+    each(applicable, rival);
+    return 0;
 }
 
 CF_INLINE u64 share_of(const Environment& here, Term need) {

@@ -84,9 +84,26 @@ template <class Time> struct Within {
     CF_INLINE Time operator[](u32 slot) const { return step.at(slot, time); }
 };
 
+// A state without a past, which no switch reads. With one, the history and the switches would call
+// each other, and a GPU's stack is sized only for code that cannot recur.
+struct NoPast {};
+template <class Time> struct Forgotten {
+    NoPast history;
+    CF_INLINE Time operator[](u32) const { return not_a_number(); }
+};
+template <class Time> CF_INLINE Forgotten<Time> recall(NoPast, Time, Time) { return {}; }
+
+struct Present {
+    const Point& x;
+    NoPast history;
+    CF_INLINE double operator[](u32 slot) const { return x[slot]; }
+};
+
 // Gives the parts of the rates that jump with time alone their values at `time`.
 CF_INLINE void set_switches(Point& x, double time) {
-    for (u32 slot = model::FIRST_SWITCH; slot != SLOTS; ++slot) x[slot] = model::jump(slot - model::FIRST_SWITCH, x, time);
+    for (u32 slot = model::FIRST_SWITCH; slot != SLOTS; ++slot) {
+        x[slot] = model::jump(slot - model::FIRST_SWITCH, Present{x, {}}, time);
+    }
 }
 
 }  // namespace cf
