@@ -2,13 +2,27 @@
 
 use std::fs::File;
 
-/// Sends what the model prints to standard error from now on, and gives the real standard output.
+/// The real standard output, while it is diverted.
+#[cfg(unix)]
+static DIVERTED: std::sync::Mutex<Option<std::os::fd::OwnedFd>> = std::sync::Mutex::new(None);
+
+/// Sends what the model prints to standard error until [`restore_output`], and gives the real standard output.
 #[cfg(unix)]
 pub fn divert_output() -> Option<File> {
     use std::os::fd::AsFd;
     let own = std::io::stdout().as_fd().try_clone_to_owned().ok()?;
+    *DIVERTED.lock().ok()? = Some(own.try_clone().ok()?);
     // SAFETY: both descriptors are open, and stay so.
     (unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } >= 0).then(|| own.into())
+}
+
+#[cfg(unix)]
+pub fn restore_output() {
+    use std::os::fd::AsRawFd;
+    let Some(own) = DIVERTED.lock().ok().and_then(|mut diverted| diverted.take()) else { return };
+    flush();
+    // SAFETY: both descriptors are open.
+    unsafe { libc::dup2(own.as_raw_fd(), libc::STDOUT_FILENO) };
 }
 
 /// Writes out what the model's `printf` still holds back.
@@ -57,6 +71,9 @@ pub fn report_crashes() {
 pub fn divert_output() -> Option<File> {
     None
 }
+
+#[cfg(not(unix))]
+pub fn restore_output() {}
 
 #[cfg(not(unix))]
 pub fn flush() {}

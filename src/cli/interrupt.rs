@@ -1,5 +1,6 @@
-//! Ctrl-C.
+//! Ctrl-C, and the cancelling of one run.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -23,4 +24,14 @@ pub fn install() {
 
 pub fn check() -> Result<()> {
     if PRESSED.load(Ordering::Relaxed) { Err(Failure::Interrupted) } else { Ok(()) }
+}
+
+/// Lets another thread end a run as Ctrl-C would, while the process goes on.
+#[derive(Clone, Default)]
+pub struct Cancel(pub Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Failure::Interrupted) } else { check() }
+    }
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::families::{self, Given};
+use super::foreign;
 use super::options::Shaping;
 use super::sweep::Sweeping;
-use super::task::{Report, Task};
+use super::task::{Lasting, Report, Task};
 use crate::device::Wish;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
@@ -79,7 +80,28 @@ pub struct Arguments {
     pub membranes: families::membranes::Arguments,
 }
 
-pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
+pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
+    again(arguments, given, console, &mut Lasting::default())
+}
+
+/// One of any number of runs in a process.
+pub fn again(
+    arguments: Arguments,
+    given: &Given,
+    console: &mut Console,
+    lasting: &mut Lasting,
+) -> Result<()> {
+    let outcome = simulate(arguments, given, console, lasting);
+    foreign::restore_output();
+    outcome
+}
+
+fn simulate(
+    mut arguments: Arguments,
+    given: &Given,
+    console: &mut Console,
+    lasting: &mut Lasting,
+) -> Result<()> {
     let mut seconds = Seconds::default();
     arguments.check_outputs()?;
     arguments.recognise_parameters();
@@ -90,7 +112,8 @@ pub fn run(mut arguments: Arguments, given: &Given, console: &mut Console) -> Re
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     let (arguments, program) = (&arguments, &program);
-    let mut task = Task { arguments, given, console, program, sweep, seed, seconds, output, device: None };
+    let mut task =
+        Task { lasting, arguments, given, console, program, sweep, seed, seconds, output, device: None };
     let Report { layouts, result, verdict } = match &program.interface {
         Interface::Reactions(interface) => families::reactions::run(&mut task, interface)?,
         Interface::Agents(interface) => families::agents::run(&mut task, interface)?,

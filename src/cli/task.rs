@@ -1,6 +1,8 @@
 //! What a family's `run` works with: the options, the device, and the place for its results.
 
+use std::error::Error;
 use std::io::Write;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
@@ -8,10 +10,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::{Console, say};
 use super::families::Given;
-use super::interrupt;
+use super::interrupt::Cancel;
 use super::options::names;
 use super::run::Arguments;
-use crate::device::{self, Choice, Device, Wish, cpu};
+use crate::device::{Choice, Device, Devices, Wish, cpu};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
 use crate::emit::program::{Program, spelling};
 use crate::files::Replacement;
@@ -22,7 +24,15 @@ use crate::results::summary::{Seconds, timed};
 use crate::simulate::Progress;
 use crate::simulate::sweep::Sweep;
 
+/// What outlives a run, so that one thread can make many.
+#[derive(Default)]
+pub struct Lasting {
+    pub devices: Devices,
+    pub cancel: Cancel,
+}
+
 pub struct Task<'a> {
+    pub lasting: &'a mut Lasting,
     pub arguments: &'a Arguments,
     pub given: &'a Given,
     pub console: &'a Console,
@@ -92,13 +102,15 @@ impl Task<'_> {
 
     /// Opens the device, and says which it is. `implied` is the one that other options call for, and
     /// `suits_gpu` whether the job has work enough for a GPU to finish first.
-    pub fn open_device(&mut self, implied: Option<Wish>, suits_gpu: bool) -> Result<Box<dyn Device>> {
+    pub fn open_device(&mut self, implied: Option<Wish>, suits_gpu: bool) -> Result<Rc<dyn Device>> {
         let wish = implied.filter(|_| self.arguments.device == Wish::Auto).unwrap_or(self.arguments.device);
         let threads = self.threads();
-        // The pool that works out inputs and statistics, and formats rows.
+        // The pool that works out inputs and statistics, and formats rows. An error with no cause
+        // means that it exists already.
         (rayon::ThreadPoolBuilder::new().num_threads(threads).build_global())
+            .or_else(|error| if error.source().is_some() { Err(error) } else { Ok(()) })
             .context(|| format!("cannot start {threads} threads"))?;
-        let Choice { device, reason, warnings } = device::choose(wish, threads, suits_gpu)?;
+        let Choice { device, reason, warnings } = self.lasting.devices.choose(wish, threads, suits_gpu)?;
         self.console.show(&warnings);
         let place = match device.is_gpu() {
             true => format!("the GPU ({})", device.name()),
@@ -136,7 +148,8 @@ impl Task<'_> {
         &mut self,
         simulate: impl FnOnce(&mut (dyn Write + Send), &str, Progress, &mut Seconds) -> Result<T>,
     ) -> Result<T> {
-        interrupt::check()?;
+        let cancel = &self.lasting.cancel;
+        cancel.check()?;
         let name = self
             .arguments
             .output
@@ -147,8 +160,8 @@ impl Task<'_> {
             Some(file) => file,
             None => &mut stdout,
         };
-        let outcome = simulate(out, &name, &mut progress_bar(), &mut self.seconds)?;
-        interrupt::check()?;
+        let outcome = simulate(out, &name, &mut progress_bar(cancel), &mut self.seconds)?;
+        cancel.check()?;
         self.output.take().map(Replacement::commit).transpose()?;
         Ok(outcome)
     }
@@ -170,7 +183,7 @@ impl Task<'_> {
 }
 
 /// Appears on a terminal once a simulation has lasted a moment, and goes when it is dropped.
-fn progress_bar() -> impl FnMut(f64) -> Result<()> {
+fn progress_bar(cancel: &Cancel) -> impl FnMut(f64) -> Result<()> {
     const STEPS: u64 = 100_000;
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} to go");
     let bar = ProgressBar::new(STEPS)
@@ -183,6 +196,6 @@ fn progress_bar() -> impl FnMut(f64) -> Result<()> {
         } else if started.elapsed() > Duration::from_millis(300) {
             bar.set_position(bar.position().max((fraction * STEPS as f64) as u64));
         }
-        interrupt::check()
+        cancel.check()
     }
 }

@@ -1,5 +1,7 @@
 //! Picks the device for a job.
 
+use std::rc::Rc;
+
 use clap::ValueEnum;
 
 use super::Device;
@@ -18,48 +20,85 @@ pub enum Wish {
 }
 
 pub struct Choice {
-    pub device: Box<dyn Device>,
+    pub device: Rc<dyn Device>,
     /// Why `auto` took it.
     pub reason: Option<&'static str>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// `suits_gpu` says whether the job has work enough for a GPU to finish first.
-pub fn choose(wish: Wish, threads: usize, suits_gpu: bool) -> Result<Choice> {
-    let (cache, warning) = Cache::open();
-    let mut warnings: Vec<_> = warning.into_iter().collect();
-    #[cfg(debug_assertions)]
-    if wish == Wish::Gpu
-        && let Some(emulated) = super::emulated::Emulated::if_asked(&cache)?
-    {
-        return Ok(Choice { device: Box::new(emulated), reason: None, warnings });
-    }
-    let cpu = || -> Result<Box<dyn Device>> { Ok(Box::new(Cpu::open(threads, cache.clone())?)) };
-    let gpu =
-        |card, nvrtc| -> Result<Box<dyn Device>> { Ok(Box::new(Gpu::open(card, nvrtc, cache.clone())?)) };
-    let (device, reason) = match wish {
-        Wish::Cpu => (cpu()?, None),
-        Wish::Gpu => {
-            let card = Card::find()?;
-            let nvrtc = Nvrtc::find(Some(&card))?;
-            (gpu(card, nvrtc)?, None)
-        }
-        Wish::Auto => match (!suits_gpu).then(cpu) {
-            Some(Ok(device)) => (device, Some("the job is too small to gain from a GPU")),
-            _ => match Card::find().map(|card| (Nvrtc::find(Some(&card)), card)) {
-                Err(_) => (cpu()?, Some("no GPU was found")),
-                Ok((Err(missing), card)) => {
-                    let message = format!(
-                        "the {} cannot be used, so the CPU runs this: {}",
-                        card.name, missing.message
-                    );
-                    warnings.push(Diagnostic { help: missing.help, ..Diagnostic::warning(message) });
-                    (cpu()?, Some("there is no usable NVRTC"))
+/// The devices that have been opened, kept for later runs on the same thread.
+#[derive(Default)]
+pub struct Devices {
+    cpu: Option<Rc<dyn Device>>,
+    gpu: Option<Rc<dyn Device>>,
+}
+
+impl Devices {
+    /// `suits_gpu` says whether the job has work enough for a GPU to finish first.
+    pub fn choose(&mut self, wish: Wish, threads: usize, suits_gpu: bool) -> Result<Choice> {
+        let (cache, warning) = Cache::open();
+        let mut warnings: Vec<_> = warning.into_iter().collect();
+        let (device, reason) = match wish {
+            Wish::Cpu => (self.cpu(threads, &cache)?, None),
+            Wish::Gpu => (self.named_gpu(&cache)?, None),
+            Wish::Auto => match (!suits_gpu).then(|| self.cpu(threads, &cache)) {
+                Some(Ok(device)) => (device, Some("the job is too small to gain from a GPU")),
+                _ => {
+                    let reason =
+                        if suits_gpu { "it should finish first" } else { "no C++ compiler was found" };
+                    match self.any_gpu(&cache, &mut warnings)? {
+                        Ok(device) => (device, Some(reason)),
+                        Err(reason) => (self.cpu(threads, &cache)?, Some(reason)),
+                    }
                 }
-                Ok((Ok(nvrtc), card)) if suits_gpu => (gpu(card, nvrtc)?, Some("it should finish first")),
-                Ok((Ok(nvrtc), card)) => (gpu(card, nvrtc)?, Some("no C++ compiler was found")),
             },
-        },
-    };
-    Ok(Choice { device, reason, warnings })
+        };
+        Ok(Choice { device, reason, warnings })
+    }
+
+    fn cpu(&mut self, threads: usize, cache: &Cache) -> Result<Rc<dyn Device>> {
+        match self.cpu.as_ref().filter(|cpu| cpu.units() == threads) {
+            Some(cpu) => Ok(cpu.clone()),
+            None => Ok(self.cpu.insert(Rc::new(Cpu::open(threads, cache.clone())?)).clone()),
+        }
+    }
+
+    /// The GPU that `--device gpu` demands.
+    fn named_gpu(&mut self, cache: &Cache) -> Result<Rc<dyn Device>> {
+        if let Some(gpu) = &self.gpu {
+            return Ok(gpu.clone());
+        }
+        #[cfg(debug_assertions)]
+        if let Some(emulated) = super::emulated::Emulated::if_asked(cache)? {
+            return Ok(self.gpu.insert(Rc::new(emulated)).clone());
+        }
+        let card = Card::find()?;
+        let nvrtc = Nvrtc::find(Some(&card))?;
+        self.open_gpu(card, nvrtc, cache)
+    }
+
+    /// The GPU, or why the CPU has to stand in.
+    fn any_gpu(
+        &mut self,
+        cache: &Cache,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Result<Rc<dyn Device>, &'static str>> {
+        if let Some(gpu) = &self.gpu {
+            return Ok(Ok(gpu.clone()));
+        }
+        let Ok(card) = Card::find() else { return Ok(Err("no GPU was found")) };
+        match Nvrtc::find(Some(&card)) {
+            Ok(nvrtc) => self.open_gpu(card, nvrtc, cache).map(Ok),
+            Err(missing) => {
+                let message =
+                    format!("the {} cannot be used, so the CPU runs this: {}", card.name, missing.message);
+                warnings.push(Diagnostic { help: missing.help, ..Diagnostic::warning(message) });
+                Ok(Err("there is no usable NVRTC"))
+            }
+        }
+    }
+
+    fn open_gpu(&mut self, card: Card, nvrtc: Nvrtc, cache: &Cache) -> Result<Rc<dyn Device>> {
+        Ok(self.gpu.insert(Rc::new(Gpu::open(card, nvrtc, cache.clone())?)).clone())
+    }
 }

@@ -18,7 +18,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use cache::Binary;
-pub use choose::{Choice, Wish, choose};
+pub use choose::{Choice, Devices, Wish};
 
 /// What to compile: text by path, the path to start from, and macros to define.
 pub struct Build<'a> {
