@@ -1,96 +1,29 @@
 //! The page of `generate --target web`, in headless Chromium, against the native results.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
-
 use serde_json::{Value, json};
 
 use super::plain::{Dice, System};
 use super::{example, in_tables, on_cpu, sketch, system};
-use crate::support::Scratch;
+use crate::support::{Browser, Scratch};
 
-/// Chromium, driven through its DevTools protocol on a pair of pipes.
-struct Browser {
-    process: Child,
-    replies: BufReader<ChildStdout>,
-    session: Value,
-    calls: u64,
-    _profile: Scratch,
-}
+struct Page(Browser);
 
-impl Browser {
-    /// None if the test is to be skipped.
-    fn open() -> Option<Self> {
-        let is_there = |name: &&str| Command::new(name).arg("--version").output().is_ok();
-        let Some(program) = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_there)
-        else {
-            assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "Chromium is missing");
-            let _ =
-                writeln!(std::io::stderr(), "skipped: the test of the web page needs `chromium` on the PATH");
-            return None;
-        };
-        // Chromium will not start as root with its sandbox. A page that hangs is ended by `timeout`.
-        let script = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox
-            exec timeout 300 "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
-        let flags = "--headless --remote-debugging-pipe --enable-unsafe-webgpu --use-webgpu-adapter=swiftshader \
-                     --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-quic";
-        let profile = Scratch::new();
-        let mut command = Command::new("sh");
-        command.args(["-c", script, "sh", program]).args(flags.split_whitespace());
-        command.arg(format!("--user-data-dir={}", profile.path("").display()));
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let replies = BufReader::new(process.stdout.take().unwrap());
-        let mut browser = Self { process, replies, session: Value::Null, calls: 0, _profile: profile };
-        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        browser.session = browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))
-            ["sessionId"]
-            .take();
-        browser.call("Page.enable", json!({}));
-        Some(browser)
-    }
-
-    fn call(&mut self, method: &str, parameters: Value) -> Value {
-        self.calls += 1;
-        let mut message = json!({"id": self.calls, "method": method, "params": parameters});
-        if !self.session.is_null() {
-            message["sessionId"] = self.session.clone();
-        }
-        write!(self.process.stdin.as_ref().unwrap(), "{message}\0").unwrap();
-        let id = self.calls;
-        let mut reply = self.wait_for(|reply| reply["id"] == id);
-        assert!(reply["error"].is_null() && reply["result"]["exceptionDetails"].is_null(), "{reply}");
-        reply["result"].take()
-    }
-
-    fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
-        let replies =
-            (&mut self.replies).split(0).map(|bytes| serde_json::from_slice(&bytes.unwrap()).unwrap());
-        replies.into_iter().find(is_wanted).expect("Chromium has ended")
-    }
-
+impl Page {
     /// Runs some JavaScript, waits for the page to finish its work, and gives its status and its results.
     fn perform(&mut self, script: &str) -> (String, Value) {
-        let expression = format!(
-            "(async () => {{
-                const part = (id) => document.getElementById(id);
-                {script};
-                while (document.body.ariaBusy !== 'false') await new Promise((go) => setTimeout(go, 10));
-                return [part('status').textContent, JSON.parse(part('summary').textContent || 'null')];
-            }})()"
+        let body = format!(
+            "{script};
+            await until(() => document.body.ariaBusy === 'false');
+            return [part('status').textContent, JSON.parse(part('summary').textContent || 'null')];"
         );
-        let mut reply = self.call(
-            "Runtime.evaluate",
-            json!({"expression": expression, "awaitPromise": true, "returnByValue": true}),
-        );
-        serde_json::from_value(reply["result"]["value"].take()).unwrap()
+        serde_json::from_value(self.0.evaluate(&body)).unwrap()
     }
 
     /// Generates the page of `model` and opens it. Gives its status.
     fn show(&mut self, scratch: &Scratch, options: &str) -> String {
         let page =
             scratch.run(&format!("generate model --target web {options}")).ok().stdout.trim().to_owned();
-        self.call("Page.navigate", json!({"url": format!("file://{}", scratch.path(page).display())}));
-        self.wait_for(|event| event["method"] == "Page.loadEventFired");
+        self.0.visit_file(&scratch.path(page));
         self.perform("").0
     }
 
@@ -123,16 +56,9 @@ impl Browser {
     }
 }
 
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // Chromium ends when its pipe closes, as it does here.
-        let _ = self.process.wait();
-    }
-}
-
 #[test]
 fn the_page_agrees_with_the_native_program() {
-    let Some(mut browser) = Browser::open() else { return };
+    let Some(mut browser) = Browser::open().map(Page) else { return };
     let generator = example("snp-generator");
     assert_eq!(browser.show(&generator, ""), "Not halted after 0 steps.");
     let (status, first) = browser.perform("part('step').click()");
@@ -144,6 +70,8 @@ fn the_page_agrees_with_the_native_program() {
     for seed in [1, 2, 3, u64::MAX - 5] {
         browser.assert_run(&generator, "", seed, 100);
     }
+    browser.0.screenshot("spiking-web");
+    browser.0.assert_quiet();
 
     let subset_sum = example("snp-subset-sum n=9");
     browser.show(&subset_sum, "");
@@ -176,6 +104,7 @@ fn the_page_agrees_with_the_native_program() {
     );
 
     browser
+        .0
         .call("Page.addScriptToEvaluateOnNewDocument", json!({"source": "delete Navigator.prototype.gpu"}));
     assert!(browser.show(&generator, "").contains("no WebGPU"));
 }

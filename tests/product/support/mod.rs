@@ -1,5 +1,6 @@
 //! Runs the binary in a scratch folder, and reads what it prints.
 
+mod browser;
 pub mod sbml;
 mod table;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+pub use browser::Browser;
 pub use sbml::{Event, Model, when};
 pub use table::Table;
 
