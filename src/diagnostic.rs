@@ -1,11 +1,15 @@
 //! Errors and warnings as data. They are printed once, by the command line.
 
+pub mod located;
+pub mod near;
+
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 /// A model file, decoded to UTF-8, with the files that it imports.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     pub name: String,
     /// From the main file's folder, with `/` between folders.
@@ -88,7 +92,8 @@ impl From<Range<usize>> for Span {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Severity {
     Error,
     Warning,
@@ -101,11 +106,16 @@ pub struct Diagnostic {
     /// The first is where the fault is; the others explain it.
     pub labels: Vec<(Span, String)>,
     pub help: Option<String>,
+    /// What a name that was not found may have been meant for.
+    pub suggestions: Vec<String>,
+    /// The file of the labels, if it is none of the model's.
+    pub source: Option<Arc<Source>>,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), labels: Vec::new(), help: None }
+        let (labels, help, suggestions, source) = Default::default();
+        Self { severity: Severity::Error, message: message.into(), labels, help, suggestions, source }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
@@ -125,6 +135,18 @@ impl Diagnostic {
         self.help = Some(text.into());
         self
     }
+
+    /// Says that the labels lie in `file`.
+    pub fn within(mut self, file: &Arc<Source>) -> Self {
+        self.source = Some(file.clone());
+        self
+    }
+
+    /// Offers those of `known` that `name` may be a misspelling of.
+    pub fn suggest<S: AsRef<str>>(mut self, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+        self.suggestions.extend(near::nearest(name, known));
+        self
+    }
 }
 
 /// Collects independent faults, so that they are reported together.
@@ -134,6 +156,12 @@ pub struct Findings(Vec<Diagnostic>);
 impl Findings {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
+    }
+
+    /// Names for [`Diagnostic::suggest`]. With very many faults there are none, as each would compare them all.
+    pub fn worth_comparing<I: IntoIterator>(&self, known: I) -> std::iter::Take<I::IntoIter> {
+        const MOST_FAULTS: usize = 50;
+        known.into_iter().take(if self.0.len() < MOST_FAULTS { usize::MAX } else { 0 })
     }
 
     pub fn has_errors(&self) -> bool {
@@ -168,6 +196,15 @@ impl Failure {
         match error.kind() {
             std::io::ErrorKind::BrokenPipe => Self::PipeClosed,
             _ => Self::new(format!("cannot write {destination}: {error}")),
+        }
+    }
+
+    /// What there is to say about it.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        match self {
+            Self::Faults(faults) => faults,
+            Self::Usage(fault) => std::slice::from_ref(fault),
+            Self::Interrupted | Self::PipeClosed => &[],
         }
     }
 

@@ -1,8 +1,11 @@
 // boids
-// Written by Cytoforge from XMLModelFile.xml. The agents' behaviour is in the function file, included at the end.
+// Written by Cytoforge from XMLModelFile.xml, to which line numbers refer.
+// The agents' behaviour is in the function file, included at the end.
 //
-// Layout: a thread an agent on the GPU, and a stretch of agents a thread on the CPU. A step is these
-// launches, which the GPU takes as one graph:
+// Layouts, one for each device, as the agents of a function are independent:
+//   thread   GPU, a thread an agent
+//   stretch  CPU, a stretch of agents a thread
+// A step is these launches, which the GPU takes as one graph:
 //   cf_run_publish, cf_close_publish
 //   cf_bins_count_location, cf_bins_sum_location, cf_bins_scan_location, cf_bins_place_location, cf_bins_order_location, cf_run_steer
 //   cf_end_step
@@ -21,6 +24,8 @@ extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf:
 #include "step/sort.cuh"
 
 // publish: boid in state default (line 32).
+// A message `location` goes straight to its place, as every agent posts one.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_publish_function : cf::PlainFunction {
     using Agent = cf_boid_agent;
     using Child = cf_boid_agent;
@@ -35,6 +40,8 @@ CF_KERNEL(cf_run_publish, cf::Job, cf::ACTING, 4) { cf::Act<cf_publish_function>
 CF_KERNEL(cf_close_publish, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_function>::close(job); }
 
 // steer: boid in state default (line 39).
+// Of `location` an agent reads the bins around it; agents run in the order of the bins, as their type posts there.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_steer_function : cf::PlainFunction {
     using Agent = cf_boid_agent;
     using Child = cf_boid_agent;
@@ -47,7 +54,7 @@ struct cf_steer_function : cf::PlainFunction {
 };
 CF_KERNEL(cf_run_steer, cf::Job, cf::ACTING, 4) { cf::Act<cf_steer_function>::run(job, CF_SHARE); }
 
-// Sorting `location` into its bins.
+// Sorting `location` into its bins by counting, so that a reader visits only those that it needs.
 CF_KERNEL(cf_bins_count_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::count(job, CF_SHARE); }
 CF_KERNEL(cf_bins_sum_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::sum(job, CF_SHARE); }
 CF_KERNEL(cf_bins_scan_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::scan(job, CF_SHARE); }

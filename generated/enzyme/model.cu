@@ -14,10 +14,10 @@ namespace cf::model {
 using real = double;  // counts and propensities; time and formulas are always double
 
 // Fixed values.
-constexpr double cell = 1.0;
-constexpr double k_bind = 0.001;
-constexpr double k_release = 0.1;
-constexpr double k_cat = 0.4;
+constexpr double cell = 1.0;  // line 12
+constexpr double k_bind = 0.001;  // line 21
+constexpr double k_release = 0.1;  // line 22
+constexpr double k_cat = 0.4;  // line 23
 
 // The slots of a run's state.
 namespace at {
@@ -34,10 +34,10 @@ constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
 
 // Returns the slot of a count that inputs or chance have made fractional, or 0.
 template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
-    const double E = 100.0;
-    const double S = 1000.0;
-    const double ES = 0.0;
-    const double P = 0.0;
+    const double E = 100.0;  // line 15
+    const double S = 1000.0;  // line 16
+    const double ES = 0.0;  // line 17
+    const double P = 0.0;  // line 18
     x[at::E] = whole(E);
     x[at::S] = whole(S);
     x[at::ES] = whole(ES);

@@ -14,13 +14,13 @@ namespace cf::model {
 using real = double;  // counts and propensities; time and formulas are always double
 
 // Fixed values.
-constexpr double cell = 1.0;
-constexpr double k_on = 0.05;
-constexpr double k_off = 0.2;
-constexpr double k_transcribe = 10.0;
-constexpr double k_translate = 2.0;
-constexpr double k_mRNA_decay = 0.2;
-constexpr double k_protein_decay = 0.05;
+constexpr double cell = 1.0;  // line 12
+constexpr double k_on = 0.05;  // line 21
+constexpr double k_off = 0.2;  // line 22
+constexpr double k_transcribe = 10.0;  // line 23
+constexpr double k_translate = 2.0;  // line 24
+constexpr double k_mRNA_decay = 0.2;  // line 25
+constexpr double k_protein_decay = 0.05;  // line 26
 
 // The slots of a run's state.
 namespace at {
@@ -37,10 +37,10 @@ constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
 
 // Returns the slot of a count that inputs or chance have made fractional, or 0.
 template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
-    const double gene_off = 1.0;
-    const double gene_on = 0.0;
-    const double mRNA = 0.0;
-    const double protein = 0.0;
+    const double gene_off = 1.0;  // line 15
+    const double gene_on = 0.0;  // line 16
+    const double mRNA = 0.0;  // line 17
+    const double protein = 0.0;  // line 18
     x[at::gene_off] = whole(gene_off);
     x[at::gene_on] = whole(gene_on);
     x[at::mRNA] = whole(mRNA);

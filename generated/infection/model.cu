@@ -1,31 +1,33 @@
-// A P system with active membranes. Written by Cytoforge.
+// A P system with active membranes. Written by Cytoforge. Line numbers refer to infection.pli.
 // After an edit, `cytoforge run` on this folder compiles and runs it as it stands.
 //
 // Method: stepwise. The initial configuration is in program.json.
+// Layout, on either device: membranes lie in tiles of 64, as objects evolve at random and leave them little in common.
+// One thread takes a tile, as the order of random choices matters.
 #include "stepwise/rules.cuh"
 
 #define CF_RANDOM_EVOLUTION 1  // 1 if an object has a choice of evolution rules
 
 namespace cf::model {
-constexpr u32 TILE = 64;  // membranes that share a list of objects: objects evolve at random, so membranes have little in common
+constexpr u32 TILE = 64;  // membranes that share a list of objects
 constexpr bool SEND_INS = true, DISSOLUTION = true, DIVISION = true;
 
 // Action, kind consumed, offer, charges afterwards, and the bounds of the products.
 CF_TABLE Rule RULES[] = {
-    {EVOLVE, 3, NONE, {0, 0}, {0, 1, 1}},        // 0: [latent{3} --> latent{2}]'tissue
-    {EVOLVE, 7, NONE, {0, 0}, {1, 2, 2}},        // 1: [latent{1} --> latent{0}]'tissue
-    {EVOLVE, 8, NONE, {0, 0}, {2, 3, 3}},        // 2: [latent{0} --> virion]'tissue
-    {EVOLVE, 9, NONE, {0, 0}, {3, 4, 4}},        // 3: [latent{2} --> latent{1}]'tissue
-    {SEND_OUT, 15, NONE, {0, 0}, {4, 5, 5}},     // 4: [signal]'tissue --> signal []'tissue
-    {DIVIDE, 16, NONE, {0, 0}, {5, 6, 7}},       // 5: [young{3}]'cell --> [young{2}]'cell [young{2}]'cell
-    {DIVIDE, 17, NONE, {0, 0}, {7, 8, 9}},       // 6: [young{1}]'cell --> [young{0}]'cell [young{0}]'cell
-    {EVOLVE, 18, NONE, {0, 0}, {9, 10, 10}},     // 7: [young{0} --> protein*3]'cell
-    {DIVIDE, 19, NONE, {0, 0}, {10, 11, 12}},    // 8: [young{2}]'cell --> [young{1}]'cell [young{1}]'cell
-    {EVOLVE, 21, NONE, {1, 0}, {12, 13, 13}},    // 9: +[genome --> cleared]'cell
-    {EVOLVE, 21, NONE, {1, 0}, {13, 14, 14}},    // 10: +[genome --> copied]'cell
-    {SEND_OUT, 22, NONE, {2, 0}, {14, 15, 15}},  // 11: +[cleared]'cell --> signal -[]'cell
-    {DISSOLVE, 23, NONE, {1, 0}, {15, 16, 16}},  // 12: +[copied]'cell --> virion*2
-    {SEND_IN, 0, 0, {1, 0}, {16, 17, 17}},       // 13: virion []'cell --> +[genome]'cell
+    {EVOLVE, 3, NONE, {0, 0}, {0, 1, 1}},        // 0: [latent{3} --> latent{2}]'tissue, line 21
+    {EVOLVE, 7, NONE, {0, 0}, {1, 2, 2}},        // 1: [latent{1} --> latent{0}]'tissue, line 21
+    {EVOLVE, 8, NONE, {0, 0}, {2, 3, 3}},        // 2: [latent{0} --> virion]'tissue, line 22
+    {EVOLVE, 9, NONE, {0, 0}, {3, 4, 4}},        // 3: [latent{2} --> latent{1}]'tissue, line 21
+    {SEND_OUT, 15, NONE, {0, 0}, {4, 5, 5}},     // 4: [signal]'tissue --> signal []'tissue, line 32
+    {DIVIDE, 16, NONE, {0, 0}, {5, 6, 7}},       // 5: [young{3}]'cell --> [young{2}]'cell [young{2}]'cell, line 18
+    {DIVIDE, 17, NONE, {0, 0}, {7, 8, 9}},       // 6: [young{1}]'cell --> [young{0}]'cell [young{0}]'cell, line 18
+    {EVOLVE, 18, NONE, {0, 0}, {9, 10, 10}},     // 7: [young{0} --> protein*3]'cell, line 23
+    {DIVIDE, 19, NONE, {0, 0}, {10, 11, 12}},    // 8: [young{2}]'cell --> [young{1}]'cell [young{1}]'cell, line 18
+    {EVOLVE, 21, NONE, {1, 0}, {12, 13, 13}},    // 9: +[genome --> cleared]'cell, line 24
+    {EVOLVE, 21, NONE, {1, 0}, {13, 14, 14}},    // 10: +[genome --> copied]'cell, line 25
+    {SEND_OUT, 22, NONE, {2, 0}, {14, 15, 15}},  // 11: +[cleared]'cell --> signal -[]'cell, line 31
+    {DISSOLVE, 23, NONE, {1, 0}, {15, 16, 16}},  // 12: +[copied]'cell --> virion*2, line 35
+    {SEND_IN, 0, 0, {1, 0}, {16, 17, 17}},       // 13: virion []'cell --> +[genome]'cell, line 28
     {},
 };
 

@@ -1,8 +1,11 @@
 // keratinocyte
-// Written by Cytoforge from XMLModelFile.xml. The agents' behaviour is in the function file, included at the end.
+// Written by Cytoforge from XMLModelFile.xml, to which line numbers refer.
+// The agents' behaviour is in the function file, included at the end.
 //
-// Layout: a thread an agent on the GPU, and a stretch of agents a thread on the CPU. A step is these
-// launches, which the GPU takes as one graph:
+// Layouts, one for each device, as the agents of a function are independent:
+//   thread   GPU, a thread an agent
+//   stretch  CPU, a stretch of agents a thread
+// A step is these launches, which the GPU takes as one graph:
 //   cf_gate_publish, cf_run_publish, cf_move_publish, cf_close_publish
 //   cf_run_grow, cf_tally_grow, cf_move_grow, cf_close_grow
 //   cf_bins_count_location, cf_bins_sum_location, cf_bins_scan_location, cf_bins_place_location, cf_bins_order_location, cf_run_differentiate
@@ -28,6 +31,8 @@ extern "C" __attribute__((visibility("default"))) int cf_host_take_census(const 
 #include "step/sort.cuh"
 
 // publish: cell from state settling to living (line 49).
+// A message `location` goes straight to its place, as every agent posts one.
+// No prefix sum is needed, as all agents fare alike.
 CF_INLINE bool cf_publish_condition(const xmachine_memory_cell& cf_agent);
 struct cf_publish_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
@@ -48,6 +53,7 @@ CF_KERNEL(cf_move_publish, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_functi
 CF_KERNEL(cf_close_publish, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_function>::close(job); }
 
 // grow: cell in state living (line 61).
+// A prefix sum then places agents and what they make, as they may die, be passed over, give birth or keep silent.
 struct cf_grow_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -63,6 +69,8 @@ CF_KERNEL(cf_move_grow, cf::Job, cf::SORTING, 3) { cf::Move<cf_grow_function>::m
 CF_KERNEL(cf_close_grow, cf::Job, cf::SORTING, 3) { cf::Move<cf_grow_function>::close(job); }
 
 // differentiate: cell in state living (line 69).
+// Of `location` an agent reads the bins around it; agents run in the order of the bins, as their type posts there.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_differentiate_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -76,6 +84,8 @@ struct cf_differentiate_function : cf::PlainFunction {
 CF_KERNEL(cf_run_differentiate, cf::Job, cf::ACTING, 4) { cf::Act<cf_differentiate_function>::run(job, CF_SHARE); }
 
 // sense_death: cell in state living (line 76).
+// Of `location` an agent reads the bins around it; agents run in the order of the bins, as their type posts there.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_sense_death_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -89,6 +99,8 @@ struct cf_sense_death_function : cf::PlainFunction {
 CF_KERNEL(cf_run_sense_death, cf::Job, cf::ACTING, 4) { cf::Act<cf_sense_death_function>::run(job, CF_SHARE); }
 
 // migrate: cell from state living to settling (line 84).
+// Of `location` an agent reads the bins around it; agents run in the order of the bins, as their type posts there.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_migrate_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -104,6 +116,8 @@ CF_KERNEL(cf_move_migrate, cf::Job, cf::SORTING, 3) { cf::Move<cf_migrate_functi
 CF_KERNEL(cf_close_migrate, cf::Job, cf::SORTING, 3) { cf::Move<cf_migrate_function>::close(job); }
 
 // publish_contact: cell in state settling (line 92).
+// A message `contact` goes straight to its place, as every agent posts one.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_publish_contact_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -118,6 +132,8 @@ CF_KERNEL(cf_run_publish_contact, cf::Job, cf::ACTING, 4) { cf::Act<cf_publish_c
 CF_KERNEL(cf_close_publish_contact, cf::Job, cf::SORTING, 3) { cf::Move<cf_publish_contact_function>::close(job); }
 
 // settle: cell in state settling (line 99).
+// Of `contact` an agent reads the bins around it; agents run in the order of the bins, as their type posts there.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_settle_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -130,14 +146,14 @@ struct cf_settle_function : cf::PlainFunction {
 };
 CF_KERNEL(cf_run_settle, cf::Job, cf::ACTING, 4) { cf::Act<cf_settle_function>::run(job, CF_SHARE); }
 
-// Sorting `location` into its bins.
+// Sorting `location` into its bins by counting, so that a reader visits only those that it needs.
 CF_KERNEL(cf_bins_count_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::count(job, CF_SHARE); }
 CF_KERNEL(cf_bins_sum_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::sum(job, CF_SHARE); }
 CF_KERNEL(cf_bins_scan_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::scan(job, CF_SHARE); }
 CF_KERNEL(cf_bins_place_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::place(job, CF_SHARE); }
 CF_KERNEL(cf_bins_order_location, cf::Job, cf::SORTING, 3) { cf::Sort<cf_location_message>::order(job, CF_SHARE); }
 
-// Sorting `contact` into its bins.
+// Sorting `contact` into its bins by counting, so that a reader visits only those that it needs.
 CF_KERNEL(cf_bins_count_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::count(job, CF_SHARE); }
 CF_KERNEL(cf_bins_sum_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::sum(job, CF_SHARE); }
 CF_KERNEL(cf_bins_scan_contact, cf::Job, cf::SORTING, 3) { cf::Sort<cf_contact_message>::scan(job, CF_SHARE); }

@@ -1,8 +1,11 @@
 // life
-// Written by Cytoforge from XMLModelFile.xml. The agents' behaviour is in the function file, included at the end.
+// Written by Cytoforge from XMLModelFile.xml, to which line numbers refer.
+// The agents' behaviour is in the function file, included at the end.
 //
-// Layout: a thread an agent on the GPU, and a stretch of agents a thread on the CPU. A step is these
-// launches, which the GPU takes as one graph:
+// Layouts, one for each device, as the agents of a function are independent:
+//   thread   GPU, a thread an agent
+//   stretch  CPU, a stretch of agents a thread
+// A step is these launches, which the GPU takes as one graph:
 //   cf_run_show
 //   cf_run_update
 //   cf_end_step
@@ -21,6 +24,8 @@ extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf:
 #include "step/sort.cuh"
 
 // show: cell in state default (line 20).
+// A message `presence` goes to the agent's own cell, as the list is a grid.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_show_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;
@@ -34,6 +39,8 @@ struct cf_show_function : cf::PlainFunction {
 CF_KERNEL(cf_run_show, cf::Job, cf::ACTING, 4) { cf::Act<cf_show_function>::run(job, CF_SHARE); }
 
 // update: cell in state default (line 27).
+// Of `presence` an agent reads the cells around it, as the list is a grid.
+// No prefix sum is needed, as all agents fare alike.
 struct cf_update_function : cf::PlainFunction {
     using Agent = cf_cell_agent;
     using Child = cf_cell_agent;

@@ -14,13 +14,13 @@ namespace cf::model {
 using real = double;  // counts and propensities; time and formulas are always double
 
 // Fixed values.
-constexpr double town = 1.0;
-constexpr double population = 5000.0;
-constexpr double beta_mean = 0.25;
-constexpr double seasonality = 0.3;
-constexpr double k_import = 2e-5;
-constexpr double k_recover = 0.14;
-constexpr double k_wane = 0.006;
+constexpr double town = 1.0;  // line 11
+constexpr double population = 5000.0;  // line 19
+constexpr double beta_mean = 0.25;  // line 20
+constexpr double seasonality = 0.3;  // line 21
+constexpr double k_import = 2e-5;  // line 24
+constexpr double k_recover = 0.14;  // line 25
+constexpr double k_wane = 0.006;  // line 26
 
 // The slots of a run's state.
 namespace at {
@@ -43,10 +43,10 @@ constexpr u32 COUNTS = 3, FIRST_BOUND = 7, SLOTS = 8;
 
 // Returns the slot of a count that inputs or chance have made fractional, or 0.
 template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
-    const double susceptible = 4995.0;
-    const double infected = 5.0;
-    const double recovered = 0.0;
-    const double contacts = 1.0;
+    const double susceptible = 4995.0;  // line 14
+    const double infected = 5.0;  // line 15
+    const double recovered = 0.0;  // line 16
+    const double contacts = 1.0;  // line 23
     x[at::susceptible] = whole(susceptible);
     x[at::infected] = whole(infected);
     x[at::recovered] = whole(recovered);

@@ -12,12 +12,12 @@ namespace cf::model {
 constexpr Method METHOD = Method::Switching;
 
 // Fixed values.
-constexpr double cell = 1.0;
-constexpr double k_make = 40.0;
-constexpr double K = 40.0;
-constexpr double n = 2.0;
-constexpr double k_decay = 0.2;
-constexpr double dose = 50.0;
+constexpr double cell = 1.0;  // line 11
+constexpr double k_make = 40.0;  // line 18
+constexpr double K = 40.0;  // line 19
+constexpr double n = 2.0;  // line 20
+constexpr double k_decay = 0.2;  // line 21
+constexpr double dose = 50.0;  // line 23
 
 // The slots of a run's state.
 namespace at {
@@ -41,9 +41,9 @@ constexpr u32 SHRINKAGE = SLOTS;  // the slot of a factor on all of them, if inp
 
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
-    const double A = 200.0;
-    const double B = 0.0;
-    const double inducer = 0.0;
+    const double A = 200.0;  // line 14
+    const double B = 0.0;  // line 15
+    const double inducer = 0.0;  // line 22
     x[at::A] = A;
     x[at::B] = B;
     x[at::inducer] = inducer;
@@ -62,8 +62,8 @@ template <class State> CF_INLINE void rates(const State& x, double time, double*
     const double make_B = k_make / (1.0 + power(A / (K * (1.0 + inducer)), n));  // line 58
     const double decay_B = k_decay * B;  // line 98
 
-    rate[at::A] = make_A - decay_A;
-    rate[at::B] = make_B - decay_B;
+    rate[at::A] = make_A - decay_A;  // line 14
+    rate[at::B] = make_B - decay_B;  // line 15
 }
 
 // A part of the rates that jumps, at one time or over a range. The switches come first.

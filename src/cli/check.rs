@@ -2,17 +2,27 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+use serde_json::json;
+
 use super::console::{Console, print};
 use super::families::{self, Given};
 use super::options::Shaping;
-use crate::diagnostic::{Result, Source};
+use crate::diagnostic::located::Located;
+use crate::diagnostic::{Failure, Result};
 use crate::emit;
 use crate::model::Model;
+
+/// That of `--json`. Keys may be added without a new number.
+const FORMAT: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The model file
     model: PathBuf,
+    /// Print what it holds and all errors and warnings as one JSON object, for an editor
+    #[arg(long)]
+    pub json: bool,
     /// Show every warning about units, not only the first few
     #[arg(long)]
     pub all_units: bool,
@@ -23,34 +33,73 @@ pub struct Arguments {
     pub shaping: Shaping,
 }
 
+#[derive(Serialize)]
+pub struct Description {
+    pub family: &'static str,
+    /// The name of the file's format.
+    language: String,
+    title: Option<String>,
+    /// A line for each thing that the model holds.
+    contents: Vec<String>,
+}
+
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
+    let mut found = None;
+    if arguments.json {
+        console.keep();
+        let outcome = examine(&arguments, given, console, &mut found);
+        console.show(outcome.as_ref().err().map_or(&[], Failure::diagnostics));
+        let printed = print(&as_json(outcome.is_ok(), found, console.take_kept()));
+        return outcome.and(printed);
+    }
+    let outcome = examine(&arguments, given, console, &mut found);
+    let found = found.filter(|_| !matches!(outcome, Err(Failure::Usage(_))));
+    let Some(Description { family, language, title, contents }) = found else { return outcome };
+    let lines =
+        title.into_iter().chain(contents).map(|line| format!("  {}", line.replace(char::is_control, "")));
+    let head = format!("{}: {language}, {family}", arguments.model.display());
+    outcome.and(std::iter::once(head).chain(lines).try_for_each(|line| print(&line)))
+}
+
+pub fn as_json(ok: bool, model: Option<Description>, diagnostics: Vec<Located>) -> String {
+    json!({"format": FORMAT, "ok": ok, "model": model, "diagnostics": diagnostics}).to_string()
+}
+
+/// `found` is filled in once the model is read, even if the method then refuses it.
+pub fn examine(
+    arguments: &Arguments,
+    given: &Given,
+    console: &mut Console,
+    found: &mut Option<Description>,
+) -> Result<()> {
     let options = arguments.shaping.options(Vec::new(), arguments.seed)?;
     let (model, source) = console.read_model(&arguments.model, &options)?;
-    given.check(model.family(), arguments.shaping.method)?;
-    match &model {
-        Model::Reactions(network) => families::reactions::check(network, &source, &arguments, console)?,
-        Model::Agents(society) => families::agents::check(society, &source)?,
-        Model::Pdp(system) => families::pdp::check(system, &source, &options, console)?,
-        Model::Spiking(system) => families::spiking::check(system, &source)?,
-        Model::Membranes(system) => families::membranes::check_system(system, &source)?,
-        Model::Formula(formula) => families::membranes::check_formula(formula, &source)?,
-    }
-    // A method that is named must be able to simulate the model.
-    if arguments.shaping.method.is_some() {
+    given.check_model(&model, &source, arguments.shaping.method)?;
+    given.check_seed(&source)?;
+    *found = Some(match &model {
+        Model::Reactions(network) => families::reactions::check(network, &source, arguments, console)?,
+        Model::Agents(society) => families::agents::check(society),
+        Model::Pdp(system) => families::pdp::check(system, &options, !makes_program(given), console)?,
+        Model::Spiking(system) => families::spiking::check(system),
+        Model::Membranes(system) => families::membranes::check_system(system),
+        Model::Formula(formula) => families::membranes::check_formula(formula),
+    });
+    if makes_program(given) {
         console.show(&emit::program(model, &source, &options)?.1);
     }
     Ok(())
 }
 
-/// Prints a model's format and family, its title if it has one, and a line for each thing it holds.
-pub fn describe(
-    source: &Source,
-    format: &str,
-    family: &str,
-    title: &str,
-    contents: Vec<String>,
-) -> Result<()> {
-    print(&format!("{}: {format}, {family}", source.name))?;
-    let lines = (!title.is_empty()).then(|| title.to_owned()).into_iter().chain(contents);
-    lines.map(|line| line.replace(char::is_control, "")).try_for_each(|line| print(&format!("  {line}")))
+/// These options are checked by making the program.
+fn makes_program(given: &Given) -> bool {
+    ["method", "templates", "set", "scale", "precision"].iter().any(|option| given.has(option))
+}
+
+pub fn describe(language: &str, family: &'static str, title: &str, contents: Vec<String>) -> Description {
+    Description {
+        family,
+        language: language.to_owned(),
+        title: (!title.is_empty()).then(|| title.to_owned()),
+        contents,
+    }
 }

@@ -2,23 +2,39 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count};
+use crate::diagnostic::located::Located;
+use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count, near};
 use crate::emit::program::Options;
 use crate::model::Model;
 use crate::read;
 
 const MOST_SHOWN: usize = 50;
+/// Of one list, where they are kept as data.
+const MOST_KEPT: usize = 1000;
 
 /// Shows diagnostics, with lines from the model once that is known.
 #[derive(Default)]
 pub struct Console {
     pub source: Option<Source>,
+    /// If there is such a list, diagnostics go there and are not shown.
+    kept: Option<Mutex<Vec<Located>>>,
 }
 
 impl Console {
+    /// Keeps diagnostics from now on, in place of showing them.
+    pub fn keep(&mut self) {
+        self.kept = Some(Mutex::default());
+    }
+
+    pub fn take_kept(&mut self) -> Vec<Located> {
+        let kept = self.kept.as_mut().map(|kept| kept.get_mut().unwrap_or_else(PoisonError::into_inner));
+        kept.map(std::mem::take).unwrap_or_default()
+    }
+
     /// Reads a model and shows its warnings.
     pub fn read_model(&mut self, path: &Path, options: &Options) -> Result<(Model, Source)> {
         let source = self.source.insert(read::text::load(path)?);
@@ -33,8 +49,12 @@ impl Console {
         // Errors are never crowded out by warnings.
         let mut ranked: Vec<_> = diagnostics.iter().enumerate().collect();
         ranked.sort_by_key(|(_, diagnostic)| diagnostic.severity != Severity::Error);
-        ranked.truncate(MOST_SHOWN);
+        ranked.truncate(if self.kept.is_some() { MOST_KEPT } else { MOST_SHOWN });
         ranked.sort_by_key(|(place, _)| *place);
+        if let Some(kept) = &self.kept {
+            let located = ranked.iter().map(|(_, diagnostic)| diagnostic.located(self.source.as_ref()));
+            return kept.lock().unwrap_or_else(PoisonError::into_inner).extend(located);
+        }
         for (_, diagnostic) in ranked {
             say(&format!("{}\n", self.render(diagnostic)));
         }
@@ -49,7 +69,8 @@ impl Console {
         // The marks in each file, starting with the file of the fault.
         let mut files: Vec<(&Source, Vec<_>)> = Vec::new();
         for (span, text) in &diagnostic.labels {
-            let Some((file, bytes)) = self.source.as_ref().map(|source| source.locate(*span)) else { break };
+            let source = diagnostic.source.as_deref().or(self.source.as_ref());
+            let Some((file, bytes)) = source.map(|source| source.locate(*span)) else { break };
             if file.text.get(bytes.clone()).is_none() {
                 continue;
             }
@@ -63,7 +84,8 @@ impl Console {
         for (file, marks) in files {
             group = group.element(Snippet::source(&file.text).path(&file.name).annotations(marks));
         }
-        let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+        let help = near::question(&diagnostic.suggestions).into_iter().chain(diagnostic.help.clone());
+        let help = help.map(|help| Level::HELP.message(help));
         Renderer::styled().render(&[group.elements(help)])
     }
 }

@@ -70,6 +70,7 @@ impl Settings {
                     _ => format!("it takes {}", example.defaults()),
                 };
                 let error = Diagnostic::error(format!("the example `{name}` does not take `{setting}`"));
+                let error = error.suggest(key.trim(), example.settings.iter().map(|known| known.0));
                 return Err(Failure::Usage(error.help(help)));
             };
             known.1 = value.trim().to_owned();
@@ -109,18 +110,31 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let Some(example) = examples().find(|example| example.name == name) else {
         let known = list_names(examples().map(|example| example.name));
         let error = Diagnostic::error(format!("there is no example `{name}`"));
+        // A word of a name, such as `toggle`, counts as near too.
+        let names = || examples().map(|example| example.name);
+        let mut error = error.suggest(&name, names());
+        if error.suggestions.is_empty() {
+            error
+                .suggestions
+                .extend(names().filter(|known| known.split('-').any(|word| word == name)).map(str::to_owned));
+        }
         return Err(Failure::Usage(error.help(format!("there are {known}; `cytoforge example` lists them"))));
     };
     let made = (example.make)(&Settings::of(example, &arguments.settings)?)?;
     let made: Vec<_> = made.into_iter().map(|(path, text)| (arguments.output.join(path), text)).collect();
-    for (path, text) in &made {
-        if !arguments.force && std::fs::read(path).is_ok_and(|found| found != text.as_bytes()) {
-            let error = Diagnostic::error(format!("{} exists and differs from the example", path.display()));
-            return Err(error.help("write elsewhere with -o, or overwrite it with --force").into());
-        }
-    }
-    made.iter().try_for_each(|(path, text)| files::save(path, text.as_bytes()))?;
+    write_out(&made, "the example", arguments.force)?;
     let model = made[0].0.display();
     say(format!("try: cytoforge run {model} {}", example.options).trim_end());
     print(&model.to_string())
+}
+
+/// Writes all the files, or none if one would replace other contents. `origin` is what they are copies of.
+pub fn write_out(made: &[(PathBuf, String)], origin: &str, force: bool) -> Result<()> {
+    for (path, text) in made {
+        if !force && std::fs::read(path).is_ok_and(|found| found != text.as_bytes()) {
+            let error = Diagnostic::error(format!("{} exists and differs from {origin}", path.display()));
+            return Err(error.help("write elsewhere with -o, or overwrite it with --force").into());
+        }
+    }
+    made.iter().try_for_each(|(path, text)| files::save(path, text.as_bytes()))
 }

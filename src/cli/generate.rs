@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, print};
-use super::families::{Given, spiking};
+use super::families::{Given, agents, spiking};
 use super::options::{Shaping, names};
-use crate::diagnostic::Result;
-use crate::emit::program::MAIN_FILE;
+use super::ptx;
+use crate::diagnostic::{Failure, Result};
+use crate::emit::program::{Interface, MAIN_FILE};
 use crate::emit::{self, folder};
 use crate::model::Model;
 
@@ -31,6 +32,8 @@ pub struct Arguments {
     /// What to write
     #[arg(long, value_enum, default_value_t = Target::Cuda)]
     target: Target,
+    #[command(flatten)]
+    inspecting: ptx::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -44,7 +47,8 @@ enum Target {
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
     let options = arguments.shaping.options(names(&arguments.vary), arguments.seed)?;
     let (model, source) = console.read_model(&arguments.model, &options)?;
-    given.check(model.family(), arguments.shaping.method)?;
+    given.check_model(&model, &source, arguments.shaping.method)?;
+    given.check_seed(&source)?;
     // FLAME GPU's model files all have one name.
     let name = match &model {
         Model::Agents(society) if society.name.starts_with(char::is_alphanumeric) => {
@@ -53,11 +57,33 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
         _ => arguments.model.file_stem().unwrap_or_default().to_owned(),
     };
     let output = arguments.output.clone().unwrap_or(Path::new("generated").join(name));
-    if let (Target::Web, Model::Spiking(system)) = (arguments.target, &model) {
-        return spiking::write_page(*system.clone(), &source, &options, &output, arguments.force);
+    if let Target::Web = arguments.target {
+        let Model::Spiking(system) = model else {
+            let family = model.family().name();
+            return Err(Failure::usage(format!(
+                "--target web is for the `spiking` family, and this model is of `{family}`"
+            )));
+        };
+        if let Some(option) = ["ptx", "method"].into_iter().find(|option| given.has(option)) {
+            return Err(Failure::usage(format!(
+                "--{option} does not apply to a page, which has both methods and no CUDA"
+            )));
+        }
+        spiking::write_page(*system, &source, &options, &output, arguments.force)?;
+        console.show(&options.templates.overrides().warnings());
+        return Ok(());
     }
-    let (program, warnings) = emit::program(model, &source, &options)?;
+    let (mut program, warnings) = emit::program(model, &source, &options)?;
     console.show(&warnings);
+    if arguments.inspecting.ptx {
+        let copied = if let Interface::Agents(agents) = &program.interface {
+            agents.sources.clone()
+        } else {
+            Vec::new()
+        };
+        let shown = |path: &str| agents::original_name(&copied, &source, path).unwrap_or(path.to_owned());
+        ptx::add(&arguments.inspecting, &mut program, &shown)?;
+    }
     folder::write(&program, &source, &output, arguments.force)?;
     print(&output.join(MAIN_FILE).display().to_string())
 }

@@ -7,17 +7,20 @@ mod example;
 mod families;
 mod foreign;
 mod generate;
+mod help;
 mod interrupt;
 mod options;
+mod ptx;
 mod run;
 mod sweep;
 mod task;
+mod templates;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::diagnostic::{Context, Failure, Result};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use console::Console;
 
 /// Formulas are walked by recursion, to the depth that the readers allow.
@@ -43,11 +46,16 @@ enum Command {
     Example(example::Arguments),
     /// Show which GPU and compilers were found, and how to get what is missing
     Doctor,
+    /// List the built-in templates, or write them out to be overridden
+    Templates(templates::Arguments),
+    /// Print a script that completes commands and options in a shell
+    Completions(help::Completions),
 }
 
 pub fn main() -> ExitCode {
-    let mut declared = Arguments::command();
-    let matches = declared.get_matches_mut();
+    let mut declared = help::with_examples(Arguments::command());
+    let matches =
+        declared.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| refuse(&error));
     let Arguments { command } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let given = families::Given::of(&declared, &matches);
     interrupt::install();
@@ -59,12 +67,37 @@ pub fn main() -> ExitCode {
             Command::Run(arguments) => run::run(*arguments, &given, &mut console),
             Command::Example(arguments) => example::run(arguments),
             Command::Doctor => doctor::run(),
+            Command::Templates(arguments) => templates::run(arguments),
+            Command::Completions(arguments) => help::complete(arguments, Arguments::command()),
         };
         conclude(outcome, &console)
     });
     match worker.context(|| "cannot start a thread".to_owned()) {
         Ok(worker) => worker.join().unwrap_or(ExitCode::FAILURE),
         Err(failure) => conclude(Err(failure), &Console::default()),
+    }
+}
+
+/// Ends with the help, or with what is wrong with the command line. An editor gets that as JSON too.
+fn refuse(error: &clap::Error) -> ! {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if error.use_stderr()
+        && words.first().is_some_and(|word| word == "check")
+        && words.contains(&"--json".into())
+    {
+        let _ = console::print(&check::as_json(false, None, vec![usage_fault(error).located(None)]));
+    }
+    error.exit()
+}
+
+/// The first paragraph of clap's message, with its tip for the help.
+fn usage_fault(error: &clap::Error) -> Diagnostic {
+    let text = error.render().to_string();
+    let first = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    let fault = Diagnostic::error(first.split_whitespace().collect::<Vec<_>>().join(" "));
+    Diagnostic {
+        help: text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).map(str::to_owned),
+        ..fault
     }
 }
 

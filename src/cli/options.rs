@@ -7,6 +7,7 @@ use clap::Args;
 use crate::diagnostic::Failure;
 use crate::emit::program::{Method, Options, Precision, Scale};
 use crate::emit::spiking::Semantics;
+use crate::emit::templates::Templates;
 use crate::read::plingua::{self, Dialect};
 use crate::read::text;
 
@@ -40,6 +41,9 @@ pub struct Shaping {
     /// PDP: refuse blocks whose probabilities do not total 1, in place of scaling them
     #[arg(long)]
     pub strict: bool,
+    /// Take the templates and headers in this folder in place of the built-in ones; see `cytoforge templates`
+    #[arg(long, value_name = "DIR")]
+    pub templates: Option<PathBuf>,
 }
 
 impl Shaping {
@@ -57,6 +61,12 @@ impl Shaping {
             seed,
             include: self.include.clone(),
             strict: self.strict,
+            templates: self
+                .templates
+                .as_deref()
+                .map(Templates::with_overrides)
+                .transpose()?
+                .unwrap_or_default(),
             swept: Vec::new(),
         })
     }

@@ -169,7 +169,7 @@ fn load(
             swept.map(|(name, first)| Swept { option: arguments.sweeping.option(&name), name, first });
         let options = Options { swept: swept.collect(), ..options.clone() };
         let (model, source) = timed(&mut seconds.read, || console.read_model(&arguments.model, &options))?;
-        given.check(model.family(), arguments.shaping.method)?;
+        given.check_model(&model, &source, arguments.shaping.method)?;
         let (program, warnings) = timed(&mut seconds.generate, || emit::program(model, &source, &options))?;
         console.show(&warnings);
         Ok(program)
@@ -226,6 +226,14 @@ impl Arguments {
     /// A folder runs as it was generated.
     fn check_against(&self, program: &Program) -> Result<()> {
         let (asked, made) = (&self.shaping, &program.options);
+        let of_generating = [("--templates", asked.templates.is_some()), ("-I", !asked.include.is_empty())];
+        if let Some((option, _)) = of_generating.into_iter().find(|option| option.1) {
+            let error =
+                Diagnostic::error(format!("{option} does not apply to a folder, which runs as it stands"));
+            return Err(Failure::Usage(
+                error.help(format!("give {option} to `generate`, or run the model file")),
+            ));
+        }
         let methods = [made.method.unwrap_or(Method::Ode), program.interface.method()];
         let differing = [
             ("--method", asked.method.is_some_and(|method| !methods.contains(&method))),

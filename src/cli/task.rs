@@ -69,9 +69,11 @@ impl Task<'_> {
     pub fn layout<L: ValueEnum>(&self) -> Result<Option<L>> {
         let parse = |name: &str| {
             L::from_str(name, false).map_err(|_| {
-                let known = list_names(L::value_variants().iter().cloned().map(spelling));
+                let known = || L::value_variants().iter().cloned().map(spelling);
                 let error = Diagnostic::error(format!("there is no layout `{name}` for this model"));
-                Failure::Usage(error.help(format!("there are {known}")))
+                Failure::Usage(
+                    error.suggest(name, known()).help(format!("there are {}", list_names(known()))),
+                )
             })
         };
         self.arguments.layout.as_deref().map(parse).transpose()
@@ -82,11 +84,13 @@ impl Task<'_> {
     pub fn inputs(&self, inputs: &[(String, f64)]) -> Result<Vec<f64>> {
         let place = |option: &str, name: &str| {
             inputs.iter().position(|input| input.0 == name).ok_or_else(|| {
-                let inputs = list_names(inputs.iter().map(|input| &input.0));
+                let known = inputs.iter().map(|input| &input.0);
+                let inputs = list_names(known.clone());
                 let inputs = if inputs.is_empty() { "none" } else { &inputs };
                 Diagnostic::error(format!(
                     "{option}: `{name}` is not an input of this program; it has {inputs}"
                 ))
+                .suggest(name, known)
                 .help(format!("generate it with `--vary {name}`, or run the model file"))
             })
         };

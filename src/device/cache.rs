@@ -53,7 +53,9 @@ impl Cache {
         let defines = build.defines.join("\n");
         let owner = if build.foreign { "foreign" } else { "cytoforge" };
         let mut parts = vec![owner, toolchain, build.main, &defines];
-        parts.extend(build.files.iter().flat_map(|(path, text)| [&path[..], &text[..]]));
+        let texts: Vec<_> =
+            build.files.values().map(|text| super::comments::without_comments(text)).collect();
+        parts.extend(build.files.keys().zip(&texts).flat_map(|(path, text)| [&path[..], &text[..]]));
         let path = folder.join(files::hash(&parts));
         if let Some(bytes) = read_sealed(&path) {
             let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));

@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod choose;
+mod comments;
 pub mod compiler;
 pub mod cpu;
 #[cfg(any(test, debug_assertions))]
@@ -10,6 +11,7 @@ pub mod gpu;
 mod graph;
 mod locate;
 pub mod nvrtc;
+pub mod resources;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -182,7 +184,8 @@ fn compile_error(compiler: &str, build: &Build, log: &str) -> Failure {
     let help = match build.foreign {
         true => "mend the function file at the line named above; `-I DIR` says where its headers are",
         false => {
-            "if the source was edited, mend the edit; otherwise this is a fault in Cytoforge or the compiler's set-up"
+            "if the source or a template was edited, mend the edit (`generate` writes the files named above); \
+             otherwise this is a fault in Cytoforge or the compiler's set-up"
         }
     };
     Diagnostic::error(format!("{compiler} could not compile the program:\n{}", lines.join("\n")))

@@ -29,8 +29,9 @@ pub struct Nvrtc {
     log: (GetSize, GetBytes),
     cubin: (GetSize, GetBytes),
     destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
-    /// Keeps the functions above loaded.
-    _libraries: Vec<Library>,
+    /// These keep the functions above loaded.
+    _builtins: Vec<Library>,
+    library: Library,
 }
 
 impl Nvrtc {
@@ -86,7 +87,7 @@ impl Nvrtc {
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
             let builtins =
                 folder.map_or(Vec::new(), |folder| locate::matches(folder, "libnvrtc-builtins.so.*"));
-            let mut libraries: Vec<_> = builtins.iter().filter_map(|path| Library::new(path).ok()).collect();
+            let builtins: Vec<_> = builtins.iter().filter_map(|path| Library::new(path).ok()).collect();
 
             let mut version = (0, 0);
             library.get::<unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int>("nvrtcVersion")?(
@@ -106,10 +107,8 @@ impl Nvrtc {
                 log: (*library.get("nvrtcGetProgramLogSize")?, *library.get("nvrtcGetProgramLog")?),
                 cubin: (*library.get("nvrtcGetCUBINSize")?, *library.get("nvrtcGetCUBIN")?),
                 destroy: *library.get("nvrtcDestroyProgram")?,
-                _libraries: {
-                    libraries.push(library);
-                    libraries
-                },
+                _builtins: builtins,
+                library,
             })
         }
     }
@@ -121,26 +120,49 @@ impl Nvrtc {
     }
 
     pub fn compile(&self, build: &Build, architecture: c_int) -> Result<Vec<u8>> {
-        Ok(self.compile_with(build, architecture, None)?.0)
+        Ok(self.compile_with(build, architecture, &[], self.cubin)?.0)
+    }
+
+    /// Compute capabilities, as in 90 for 9.0.
+    pub fn architectures(&self) -> &[c_int] {
+        &self.architectures
+    }
+
+    /// The PTX, and what the assembler says of each function.
+    pub fn inspect(&self, build: &Build, architecture: c_int) -> Result<(String, String)> {
+        let missing = || "this NVRTC gives no PTX".to_owned();
+        // SAFETY: these are NVRTC's functions with the signatures of `nvrtc.h`.
+        let ptx = unsafe {
+            (
+                *self.library.get("nvrtcGetPTXSize").context(missing)?,
+                *self.library.get("nvrtcGetPTX").context(missing)?,
+            )
+        };
+        // What comes from NVRTC's own cache has no report.
+        let options = ["--ptxas-options=-v", "--no-cache"];
+        let options = &options[..if self.version >= (12, 9) { 2 } else { 1 }];
+        let (ptx, log) = self.compile_with(build, architecture, options, ptx)?;
+        Ok((String::from_utf8_lossy(&ptx).trim_end_matches('\0').to_owned(), log))
     }
 
     /// The functions of a build that may recur. A kernel's stack has no room for them: they alone
     /// have frames of their own, where other functions' are part of the kernel's.
     #[cfg(test)]
     pub fn recursive_functions(&self, build: &Build, architecture: c_int) -> Result<Vec<String>> {
-        let (cubin, log) = self.compile_with(build, architecture, Some("--ptxas-options=-v"))?;
+        let (cubin, log) = self.compile_with(build, architecture, &["--ptxas-options=-v"], self.cubin)?;
         assert!(cubin.starts_with(b"\x7fELF") && log.contains("bytes stack frame"), "{log}");
         let functions = log.split("Function properties for ").filter(|report| report.starts_with("_Z"));
         let with_frames = functions.filter(|report| !report.contains(" 0 bytes stack frame"));
         Ok(with_frames.filter_map(|report| report.lines().next()).map(str::to_owned).collect())
     }
 
-    /// The cubin and the log.
+    /// What `product` fetches, and the log.
     fn compile_with(
         &self,
         build: &Build,
         architecture: c_int,
-        option: Option<&str>,
+        further: &[&str],
+        product: (GetSize, GetBytes),
     ) -> Result<(Vec<u8>, String)> {
         let c_strings = |texts: Vec<&str>| -> Result<Vec<CString>> {
             texts
@@ -163,7 +185,9 @@ impl Nvrtc {
         if self.version >= (12, 9) && build.files[build.main].contains("\n#define CF_LARGE\n") {
             options.push("--Ofast-compile=mid".to_owned());
         }
-        let options = c_strings(options.iter().map(String::as_str).chain(OPTIONS).chain(option).collect())?;
+        let options = c_strings(
+            options.iter().map(String::as_str).chain(OPTIONS).chain(further.iter().copied()).collect(),
+        )?;
         let (names, texts, options) = (pointers(&names), pointers(&texts), pointers(&options));
 
         // SAFETY: the strings outlive the calls, the counts are the lengths of their arrays, and
@@ -192,7 +216,7 @@ impl Nvrtc {
             let status = (self.compile)(program, options.len() as c_int, options.as_ptr());
             let log = String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0').to_owned();
             let result = match status {
-                0 => Ok((fetch(self.cubin), log)),
+                0 => Ok((fetch(product), log)),
                 _ => Err(compile_error("NVRTC", build, &log)),
             };
             (self.destroy)(&mut program);

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
+use super::overrides::unmarked;
 use super::program::{Interface, MAIN_FILE, Options, Program};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
 use crate::files::{self, save};
@@ -14,6 +15,8 @@ const FORMAT: u64 = 1;
 const MANIFEST: &str = "program.json";
 /// The copy of the model lives here under its own name, with the files that it imports.
 const MODEL_FOLDER: &str = "source";
+/// The copies of the user's templates, with which the program can be generated again.
+const TEMPLATE_FOLDER: &str = "overrides";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -36,7 +39,11 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     let model = copies[0].0.clone();
     let mut contents: BTreeMap<&str, &[u8]> = program.data.iter().map(|(p, b)| (&p[..], &b[..])).collect();
     contents.extend(copies.iter().map(|(path, text)| (&path[..], text.as_bytes())));
-    contents.extend(program.files.iter().map(|(path, text)| (&path[..], text.as_bytes())));
+    contents.extend(program.files.iter().map(|(path, text)| (&path[..], unmarked(text).as_bytes())));
+    let overrides = program.options.templates.overrides().files.iter();
+    let overrides: Vec<_> =
+        overrides.map(|(path, file)| (format!("{TEMPLATE_FOLDER}/{path}"), &file.text)).collect();
+    contents.extend(overrides.iter().map(|(path, text)| (&path[..], text.as_bytes())));
     let hashes: BTreeMap<_, _> =
         contents.iter().map(|(&path, &text)| (path.to_owned(), files::hash(&[text]))).collect();
     let earlier = match manifest(folder) {

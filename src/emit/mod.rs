@@ -4,12 +4,13 @@ pub mod agents;
 pub mod folder;
 pub mod membranes;
 mod names;
+mod overrides;
 pub mod pdp;
 mod print;
 pub mod program;
 pub mod reactions;
 pub mod spiking;
-mod templates;
+pub mod templates;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::Model;
@@ -17,12 +18,17 @@ use program::{Options, Program};
 
 /// Writes the program for a model, and gives the warnings about it.
 pub fn program(model: Model, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
-    match model {
+    let (mut program, mut warnings) = match model {
         Model::Reactions(network) => reactions::program(network, source, options),
         Model::Agents(society) => agents::program(*society, source, options),
         Model::Pdp(system) => pdp::program(&system, source, options),
-        Model::Spiking(system) => spiking::program(*system, options),
-        Model::Membranes(system) => Ok((membranes::of_system(&system, options)?, Vec::new())),
-        Model::Formula(formula) => Ok((membranes::of_formula(formula, options)?, Vec::new())),
+        Model::Spiking(system) => spiking::program(*system, source, options),
+        Model::Membranes(system) => Ok((membranes::of_system(&system, source, options)?, Vec::new())),
+        Model::Formula(formula) => Ok((membranes::of_formula(formula, source, options)?, Vec::new())),
+    }?;
+    if !options.templates.are_built_in() {
+        warnings.extend(reactions::allow_for_edits(&mut program)?);
     }
+    warnings.extend(options.templates.overrides().warnings());
+    Ok((program, warnings))
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reactions;
 use super::spiking;
+use super::templates::Templates;
 use crate::model::Family;
 use crate::read::plingua::{Dialect, Settings};
 
@@ -83,6 +84,9 @@ pub struct Options {
     /// Folders of headers. A program folder keeps copies of those that it uses.
     #[serde(skip)]
     pub include: Vec<std::path::PathBuf>,
+    /// A program folder keeps copies of the user's.
+    #[serde(skip)]
+    pub templates: Templates,
     /// Blocks of a P system whose probabilities do not total 1 are refused.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,

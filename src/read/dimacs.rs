@@ -39,13 +39,14 @@ pub fn read(source: &Source) -> Result<(Formula, Vec<Diagnostic>)> {
     let (variables, declared) = read_header(&header)?;
     let mut findings = Findings::default();
     let (mut clauses, mut clause, mut last) = (Vec::new(), Vec::new(), Span::default());
-    let mut words = lines.flatten();
+    let (mut words, mut spans) = (lines.flatten(), Vec::new());
     for (place, word) in words.by_ref().take_while(|word| !word.0.starts_with('%')).enumerate() {
         if place == MAX_LITERALS {
             let message = format!("the formula is longer than the limit of {MAX_LITERALS} numbers");
             return Err(Diagnostic::error(message).into());
         }
         last = word.1;
+        spans.extend(clause.is_empty().then_some(last));
         match literal(word, variables, header[2].1)? {
             0 => clauses.push(std::mem::take(&mut clause)),
             literal => clause.push(literal),
@@ -71,7 +72,7 @@ pub fn read(source: &Source) -> Result<(Formula, Vec<Diagnostic>)> {
         };
         findings.push(Diagnostic::warning(message).at(header[3].1).help(help));
     }
-    Ok((Formula { variables, clauses }, findings.finish()?))
+    Ok((Formula { variables, clauses, spans }, findings.finish()?))
 }
 
 /// The numbers of variables and of clauses.

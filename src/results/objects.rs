@@ -61,6 +61,14 @@ impl Pattern {
                 continue;
             };
             let error = Diagnostic::error(format!("--select: the model has no {noun} `{pattern}`"));
+            // An index stays a `*` where the pattern has one.
+            let like_pattern = |name: &str| {
+                let ((stem, found), mut wanted) = (split(name), split(pattern).1);
+                let indexes: Vec<_> =
+                    found.map(|index| if wanted.next() == Some("*") { "*" } else { index }).collect();
+                if indexes.is_empty() { stem.to_owned() } else { format!("{stem}{{{}}}", indexes.join(",")) }
+            };
+            let error = error.suggest(pattern, names().map(like_pattern));
             let alike = |name: &&str| split(name).0.eq_ignore_ascii_case(split(pattern).0);
             let known = [list_names(names().filter(alike)), list_names(names())];
             return Err(match known.into_iter().find(|known| !known.is_empty()) {

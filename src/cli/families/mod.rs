@@ -10,13 +10,20 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
 
 use super::example::Example;
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, list_names};
 use crate::emit::program::Method;
-use crate::model::Family;
+use crate::model::{Family, Model};
+use crate::read::plingua;
+
+const FAMILIES: [Family; 5] =
+    [Family::Reactions, Family::Agents, Family::Pdp, Family::Membranes, Family::Spiking];
 
 /// The options that every family takes.
 const COMMON: &[&str] =
     &["output", "summary", "force", "method", "runs", "seed", "steps", "device", "threads", "layout"];
+
+/// Those of `check` and `generate`, and of how a program is made.
+const COMMON_TO_PROGRAMS: &[&str] = &["json", "templates", "target", "ptx", "arch"];
 
 /// The options that a family takes beside those.
 fn options(family: Family) -> &'static [&'static str] {
@@ -69,11 +76,35 @@ impl Given {
                 format!("--method {method} is for the `{owner}` family, and this model is of `{name}`");
             return Err(Failure::usage(message));
         }
-        let is_foreign = |option: &&String| !COMMON.iter().chain(options(family)).any(|own| own == option);
+        let is_foreign = |option: &&String| {
+            !COMMON.iter().chain(COMMON_TO_PROGRAMS).chain(options(family)).any(|own| own == option)
+        };
         let Some(option) = self.0.iter().find(is_foreign) else { return Ok(()) };
         let error = Diagnostic::error(format!("--{option} does not apply to a model of the `{name}` family"));
-        Err(Failure::Usage(
-            error.help(format!("the family's own options are --{}", options(family).join(", --"))),
-        ))
+        let owners = FAMILIES.into_iter().filter(|&other| options(other).contains(&&option[..]));
+        let (owners, own) = (list_names(owners.map(Family::name)), options(family).join(", --"));
+        Err(Failure::Usage(error.help(format!("it is for {owners}; this family's own options are --{own}"))))
+    }
+
+    /// The same, and those for another format of the family.
+    pub fn check_model(&self, model: &Model, source: &Source, method: Option<Method>) -> Result<()> {
+        self.check(model.family(), method)?;
+        let has_parameters = matches!(model, Model::Pdp(_));
+        self.only_for_plingua(source, if has_parameters { &["dialect"] } else { &["dialect", "parameters"] })
+    }
+
+    /// For a command that simulates nothing, where a seed serves `random()` alone.
+    pub fn check_seed(&self, source: &Source) -> Result<()> {
+        self.only_for_plingua(source, &["seed"])
+    }
+
+    fn only_for_plingua(&self, source: &Source, options: &[&str]) -> Result<()> {
+        match options.iter().find(|option| self.has(option)) {
+            Some(option) if !plingua::recognises(source.text.trim_start()) => Err(Failure::usage(format!(
+                "--{option} applies here only to P-Lingua, which {} is not",
+                source.name
+            ))),
+            _ => Ok(()),
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::cli::console::{Console, print, say};
+use crate::cli::check::{Description, describe};
+use crate::cli::console::{Console, say};
 use crate::cli::example::{Example, fixed};
 use crate::cli::options::{finite, positive};
 use crate::cli::task::{Report, Task};
@@ -101,6 +102,13 @@ impl Arguments {
         if let Some((option, _, owner)) = own.iter().find(|own| own.1.is_some() && own.2 != method) {
             return Err(Failure::usage(format!("{option} is for `{owner}`, and the method is `{method}`")));
         }
+        let tolerance =
+            [("--rtol", self.rtol), ("--atol", self.atol)].into_iter().find(|own| own.1.is_some());
+        if let Some((option, _)) = tolerance.filter(|_| method.is_stochastic() || method == Method::Euler) {
+            return Err(Failure::usage(format!(
+                "{option} is for `ode`, `rk45` and `rosenbrock`, and the method is `{method}`"
+            )));
+        }
         let default = Accuracy::DEFAULT;
         Ok(Accuracy {
             rtol: self.rtol.unwrap_or(default.rtol),
@@ -162,25 +170,18 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     Ok(Report { layouts: outcome.layouts.into_iter().map(spelling).collect(), result, verdict })
 }
 
-/// Prints what the network holds and, unless a method was named, which ones take it.
+/// What the network holds and, unless a method was named, which ones take it.
 pub fn check(
     network: &Network,
     source: &Source,
     arguments: &crate::cli::check::Arguments,
     console: &Console,
-) -> Result<()> {
+) -> Result<Description> {
     show_units(&read::unit_warnings(source)?, arguments.all_units, console);
-    crate::cli::check::describe(
-        source,
-        &network.format.to_string(),
-        "reactions",
-        &network.title,
-        contents(network),
-    )?;
-    let mut methods = [Method::Ode, Method::Ssa].into_iter().filter(|_| arguments.shaping.method.is_none());
-    methods.try_for_each(|method| {
-        print(&format!("  {}", fitness(method, Model::Reactions(network.clone()), source)))
-    })
+    let methods = [Method::Ode, Method::Ssa].into_iter().filter(|_| arguments.shaping.method.is_none());
+    let mut contents = contents(network);
+    contents.extend(methods.map(|method| fitness(method, Model::Reactions(network.clone()), source)));
+    Ok(describe(&network.format.to_string(), "reactions", &network.title, contents))
 }
 
 fn show_units(warnings: &[Diagnostic], all: bool, console: &Console) {

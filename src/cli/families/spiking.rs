@@ -6,6 +6,7 @@ mod simulate;
 
 use std::path::Path;
 
+use crate::cli::check::{Description, describe};
 use crate::cli::console::print;
 use crate::cli::task::{Report, Task};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
@@ -15,7 +16,7 @@ use crate::model::spiking::{Among, Firing, System};
 pub use examples::EXAMPLES;
 
 pub const OPTIONS: &[&str] =
-    &["every", "select", "each", "set", "dialect", "parameters", "semantics", "trace", "memory", "target"];
+    &["every", "select", "each", "set", "dialect", "parameters", "semantics", "trace", "memory"];
 
 /// The step limits without `--steps`: of one run, and of several runs or a search.
 const STEPS_OF_ONE: u32 = 100_000;
@@ -47,7 +48,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     }
 }
 
-pub fn check(system: &System, source: &Source) -> Result<()> {
+pub fn check(system: &System) -> Description {
     let (inputs, outputs) = (system.trains.len(), system.outputs.len());
     let counts = [
         (system.neurons.len() - inputs - outputs, "neuron"),
@@ -73,7 +74,7 @@ pub fn check(system: &System, source: &Source) -> Result<()> {
     if system.choosers() == 0 {
         contents.push("deterministic: no neuron ever has a choice".to_owned());
     }
-    crate::cli::check::describe(source, &system.format, "spiking", "", contents)
+    describe(&system.format, "spiking", "", contents)
 }
 
 /// `generate --target web`. `output` is the page itself if it ends in `.html`, and else its folder.

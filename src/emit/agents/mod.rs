@@ -62,7 +62,7 @@ pub fn program(society: Society, source: &Source, options: &Options) -> Result<(
         .skip(1)
         .map(|(copy, file)| (copy.0.clone(), file.path.clone()))
         .collect();
-    let mut files = render::render(&plan, source, &sources)?;
+    let mut files = render::render(&plan, source, &sources, &options.templates)?;
     files.extend(copies.into_iter().skip(1).map(|(path, text)| (path, text.to_owned())));
     let interface = Interface {
         stages: plan.stages(),
@@ -83,6 +83,10 @@ pub fn constant(society: &Society, option: &str, name: &str) -> Result<(usize, u
     find_part(&society.constants, name).ok_or_else(|| {
         let known = list_names(society.constants.iter().filter_map(|constant| constant.parts().next()));
         let help = if known.is_empty() { "it has none".to_owned() } else { format!("it has {known}") };
-        Diagnostic::error(format!("{option}: the model has no constant `{name}`")).help(help).into()
+        let parts = society.constants.iter().flat_map(|constant| constant.parts().take(16));
+        Diagnostic::error(format!("{option}: the model has no constant `{name}`"))
+            .suggest(name, parts)
+            .help(help)
+            .into()
     })
 }

@@ -9,8 +9,8 @@ use super::view::{AgentView, KernelView, MessageView, VariableView};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::comment;
 use crate::emit::program::MAIN_FILE;
-use crate::emit::templates;
-use crate::model::agents::{Condition, Function, Graph, Piece, Scalar, Variable};
+use crate::emit::templates::Templates;
+use crate::model::agents::{Condition, Function, Graph, Partition, Piece, Scalar, Variable};
 use crate::read::cpp;
 
 /// Of the 64 KiB of constant memory, the rest is left to the function file.
@@ -60,6 +60,7 @@ struct ColumnView {
 struct FunctionView {
     name: String,
     about: String,
+    layout: Vec<String>,
     agent: String,
     child: String,
     facts: Vec<String>,
@@ -75,6 +76,7 @@ pub fn render(
     plan: &Plan,
     source: &Source,
     sources: &[(String, String)],
+    templates: &Templates,
 ) -> Result<BTreeMap<String, String>> {
     let society = plan.society;
     let in_program = |path: &str| sources.iter().find(|known| known.1 == path).map(|known| known.0.clone());
@@ -129,9 +131,9 @@ pub fn render(
     // The modeller's files are filled in later, as their includes are not ours to follow.
     let mut files: BTreeMap<_, _> = sources.iter().map(|known| (known.0.clone(), String::new())).collect();
     for name in [MAIN_FILE, "header.h", "host.h"] {
-        files.insert(name.to_owned(), templates::text_of("agents", &format!("{name}.tera"), &view)?);
+        files.insert(name.to_owned(), templates.text_of("agents", &format!("{name}.tera"), &view)?);
     }
-    templates::with_headers("agents", files)
+    templates.with_headers("agents", files)
 }
 
 fn graph_view(graph: &Graph) -> GraphView {
@@ -159,6 +161,7 @@ fn function_view(plan: &Plan, number: usize, source: &Source) -> FunctionView {
     FunctionView {
         name: function.name.clone(),
         about: format!("{}: {} {states} ({}).", function.name, agent.name, source.place(function.span)),
+        layout: layout(plan, number, function),
         agent: agent.name.clone(),
         child: child.name.clone(),
         facts: facts(plan, number, function),
@@ -168,6 +171,40 @@ fn function_view(plan: &Plan, number: usize, source: &Source) -> FunctionView {
         condition_line: function.condition.as_ref().map_or(0, |condition| source.line(condition.span)),
         kernels: plan.function_kernels(number).into_iter().map(KernelView::of).collect(),
     }
+}
+
+/// How its kernels are laid out, and why.
+fn layout(plan: &Plan, number: usize, function: &Function) -> Vec<String> {
+    let message = |board: Option<usize>| board.map(|board| &plan.society.messages[board]);
+    let input = message(function.input).map(|input| {
+        let how = match input.partition {
+            Partition::None => "all messages, as the list has no partitioning",
+            Partition::Spatial { .. } if plan.follows_bins(function) => {
+                "the bins around it; agents run in the order of the bins, as their type posts there"
+            }
+            Partition::Spatial { .. } => "the bins around it, as the list is spatial",
+            Partition::Discrete { .. } => "the cells around it, as the list is a grid",
+            Partition::Edges { .. } => "the messages of one edge, as the list lies on a graph",
+        };
+        format!("Of `{}` an agent reads {how}.", input.name)
+    });
+    let output = message(function.output).map(|output| {
+        let how = match plan.posting(function) {
+            Posting::ToCell => "to the agent's own cell, as the list is a grid",
+            Posting::Drafted => "by way of a draft, as some agents may post none",
+            Posting::Direct | Posting::Silent => "straight to its place, as every agent posts one",
+        };
+        format!("A message `{}` goes {how}.", output.name)
+    });
+    let fates = match plan.has_fates(function) {
+        true => {
+            "A prefix sum then places agents and what they make, as they may die, be passed over, give birth or keep silent."
+        }
+        false => "No prefix sum is needed, as all agents fare alike.",
+    };
+    let ids = plan.takes_ids[number]
+        .then(|| "It is rehearsed first, as new ids go by the agents' order.".to_owned());
+    [ids, input, output, Some(fates.to_owned())].into_iter().flatten().collect()
 }
 
 /// The members in which it differs from `cf::PlainFunction`.

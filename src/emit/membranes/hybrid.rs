@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Clause, Plan, WORD_VARIABLES, ones};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::emit::templates;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::emit::names::comment;
+use crate::emit::templates::Templates;
 use crate::model::membranes::Formula;
 
 /// A membrane's number, and the count of solutions, must fit 64 bits.
@@ -29,6 +30,8 @@ pub struct Search {
 
 #[derive(Serialize)]
 struct View {
+    file: String,
+    literals: usize,
     variables: Vec<String>,
     in_file: bool,
     levels: Vec<Level>,
@@ -44,6 +47,7 @@ struct Level {
 struct Check {
     code: String,
     number: usize,
+    place: String,
 }
 
 pub fn check_size(formula: &Formula) -> Result<(), Diagnostic> {
@@ -73,7 +77,12 @@ pub fn duration(exponent: f64) -> String {
 }
 
 /// The search and its source. A long formula adds a file to `data`.
-pub fn source(formula: Formula, data: &mut BTreeMap<String, Vec<u8>>) -> Result<(Search, String)> {
+pub fn source(
+    formula: Formula,
+    source: &Source,
+    templates: &Templates,
+    data: &mut BTreeMap<String, Vec<u8>>,
+) -> Result<(Search, String)> {
     check_size(&formula)?;
     let plan = Plan::of(&formula);
     let in_file = plan.literals() > MAX_COMPILED_LITERALS;
@@ -87,10 +96,16 @@ pub fn source(formula: Formula, data: &mut BTreeMap<String, Vec<u8>>) -> Result<
             .join(", "),
         clauses: clauses
             .iter()
-            .map(|clause| Check { code: code(clause, &names), number: clause.number })
+            .map(|clause| Check {
+                code: code(clause, &names),
+                number: clause.number,
+                place: source.place(formula.spans[clause.number - 1]),
+            })
             .collect(),
     };
     let view = View {
+        file: comment(&source.path),
+        literals: plan.literals(),
         variables: names.chunks(WORD_VARIABLES).map(|line| line.join(", ") + ",").collect(),
         in_file,
         levels: plan.levels.iter().enumerate().filter(|_| !in_file).map(level).collect(),
@@ -99,7 +114,7 @@ pub fn source(formula: Formula, data: &mut BTreeMap<String, Vec<u8>>) -> Result<
         data.insert(CLAUSES_FILE.to_owned(), bytemuck::cast_slice(&table(&plan)).to_vec());
     }
     let search = Search { formula, operations: plan.operations().round(), order: plan.order };
-    Ok((search, templates::text_of("membranes", "hybrid.cu.tera", &view)?))
+    Ok((search, templates.text_of("membranes", "hybrid.cu.tera", &view)?))
 }
 
 /// Variables that a word's membranes share come first, so that they meet as single numbers.

@@ -7,12 +7,13 @@ mod stepwise;
 mod tables;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::program::{self, MAIN_FILE, Method, Options, Program};
-use super::templates;
+use super::templates::{self, Templates};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source};
 use crate::model::Model;
 use crate::model::membranes::{Formula, Literal, System};
@@ -42,31 +43,39 @@ impl Interface {
     }
 }
 
-pub fn of_system(system: &System, options: &Options) -> Result<Program> {
+pub fn of_system(system: &System, source: &Source, options: &Options) -> Result<Program> {
     if options.method == Some(Method::Hybrid) {
         let error = Diagnostic::error("`hybrid` takes a formula in DIMACS CNF, and this is a P system");
         return Err(Failure::Usage(error.help("use `--method stepwise`")));
     }
     let mut data = BTreeMap::new();
-    let (outline, main) = stepwise::source(system, &mut data)?;
+    let (outline, main) = stepwise::source(system, source, &options.templates, &mut data)?;
     assemble([(MAIN_FILE, main)], data, options, Interface::System(outline))
 }
 
-pub fn of_formula(formula: Formula, options: &Options) -> Result<Program> {
+pub fn of_formula(formula: Formula, source: &Source, options: &Options) -> Result<Program> {
     if let Some((name, _)) = options.set.first() {
         return Err(Failure::new(format!("--set: a formula has no parameter `{name}`")));
     }
     let mut data = BTreeMap::new();
-    let (search, searching) = hybrid::source(formula, &mut data)?;
+    let (search, searching) = hybrid::source(formula, source, &options.templates, &mut data)?;
     if options.method != Some(Method::Stepwise) {
         return assemble([(MAIN_FILE, searching)], data, options, Interface::Hybrid(search));
     }
-    let written = Source::new(SYSTEM_FILE.to_owned(), deciding_system(&search.formula)?);
-    let (Model::Membranes(system), _) = read::model(&written, &read::Settings::default())? else {
+    let written = Source::new(SYSTEM_FILE.to_owned(), deciding_system(&search.formula, &options.templates)?);
+    // Only the user's template can give faults, and they lie in what it has written.
+    let written = Arc::new(written);
+    let read = read::model(&written, &read::Settings::default()).map_err(|failure| match failure {
+        Failure::Faults(faults) => {
+            Failure::Faults(faults.into_iter().map(|fault| fault.within(&written)).collect())
+        }
+        other => other,
+    });
+    let (Model::Membranes(system), _) = read? else {
         return Err(Failure::new("the template of the P system is of another family"));
     };
-    let (outline, main) = stepwise::source(&system, &mut data)?;
-    data.insert(SYSTEM_FILE.to_owned(), written.text.into_bytes());
+    let (outline, main) = stepwise::source(&system, &written, &options.templates, &mut data)?;
+    data.insert(SYSTEM_FILE.to_owned(), written.text.clone().into_bytes());
     let main = format!(
         "{main}\n// The system keeps no assignment. This is compiled on its own, to find one.\n\
          #if 0\n#include \"{SEARCH_FILE}\"\n#endif\n"
@@ -85,8 +94,9 @@ fn assemble<const N: usize>(
     options: &Options,
     interface: Interface,
 ) -> Result<Program> {
-    let files =
-        templates::with_headers("membranes", sources.map(|(path, text)| (path.to_owned(), text)).into())?;
+    let files = options
+        .templates
+        .with_headers("membranes", sources.map(|(path, text)| (path.to_owned(), text)).into())?;
     Ok(Program { data, ..Program::new(files, options, program::Interface::Membranes(interface)) })
 }
 
@@ -106,7 +116,7 @@ pub fn sources(program: &Program, method: Method) -> BTreeMap<String, String> {
 }
 
 /// The paper's P system for a formula, in P-Lingua. It needs a variable, even if the formula has none.
-fn deciding_system(formula: &Formula) -> Result<String> {
+fn deciding_system(formula: &Formula, templates: &Templates) -> Result<String> {
     let (variables, clauses) = (formula.variables.max(1) as usize, formula.clauses.len());
     if variables * clauses > MAX_SYSTEM_SIZE {
         let message =
@@ -122,5 +132,5 @@ fn deciding_system(formula: &Formula) -> Result<String> {
     let inputs: Vec<_> = formula.clauses.iter().zip(1..).map(line).filter(|line| !line.is_empty()).collect();
     let view =
         json!({"variables": variables, "clauses": clauses, "steps": formula.steps(), "inputs": inputs});
-    templates::text_of("membranes", "system.pli.tera", &view)
+    templates.text_of("membranes", "system.pli.tera", &view)
 }

@@ -1,14 +1,14 @@
 //! A P system as rule tables for the general engine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
 use super::kinds::{Kind, Kinds};
 use super::tables::{NONE, Tables};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Source};
 use crate::emit::names::comment;
-use crate::emit::templates;
+use crate::emit::templates::Templates;
 use crate::model::membranes::{Action, System};
 
 /// With more rules or kinds, the tables are files.
@@ -76,6 +76,7 @@ impl Outline {
 
 #[derive(Serialize)]
 struct View {
+    file: String,
     random: u8,
     tile: u32,
     why: &'static str,
@@ -95,7 +96,12 @@ struct Rows {
 }
 
 /// The outline and the source. A large system adds files to `data`.
-pub fn source(system: &System, data: &mut BTreeMap<String, Vec<u8>>) -> Result<(Outline, String)> {
+pub fn source(
+    system: &System,
+    source: &Source,
+    templates: &Templates,
+    data: &mut BTreeMap<String, Vec<u8>>,
+) -> Result<(Outline, String)> {
     let kinds = Kinds::of(system)?;
     let tables = Tables::of(system, &kinds);
     let outline = outline(system, &kinds, &tables);
@@ -105,20 +111,25 @@ pub fn source(system: &System, data: &mut BTreeMap<String, Vec<u8>>) -> Result<(
         data.extend(TABLE_FILES.map(str::to_owned).into_iter().zip(tables.bytes().map(<[u8]>::to_vec)));
     }
     let (tile, why) = match (outline.divides, tables.is_random) {
-        (_, true) => (64, "objects evolve at random, so membranes have little in common"),
+        (_, true) => (64, "objects evolve at random and leave them little in common"),
         (true, false) => (512, "daughters keep much in common"),
         (false, false) => (64, "nothing divides"),
     };
     let view = View {
+        file: comment(&source.path),
         random: tables.is_random.into(),
         tile,
         why,
         send_ins: tables.has(Action::SendIn),
         dissolution: tables.has(Action::Dissolve),
         division: outline.divides,
-        rows: is_compiled.then(|| rows(&tables, &outline)),
+        rows: is_compiled.then(|| {
+            let spans: HashMap<_, _> = system.rules.iter().zip(&system.rule_spans).collect();
+            let places: Vec<_> = tables.sources.iter().map(|rule| source.place(*spans[rule])).collect();
+            rows(&tables, &outline, &places)
+        }),
     };
-    Ok((outline, templates::text_of("membranes", "stepwise.cu.tera", &view)?))
+    Ok((outline, templates.text_of("membranes", "stepwise.cu.tera", &view)?))
 }
 
 fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
@@ -146,7 +157,8 @@ fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
     }
 }
 
-fn rows(tables: &Tables, outline: &Outline) -> Rows {
+/// `places` says where each rule is written.
+fn rows(tables: &Tables, outline: &Outline, places: &[String]) -> Rows {
     const ACTIONS: [&str; 5] = ["EVOLVE", "SEND_IN", "SEND_OUT", "DISSOLVE", "DIVIDE"];
     let number = |value: u32, none: &str| if value == NONE { none.to_owned() } else { value.to_string() };
     let list =
@@ -188,7 +200,7 @@ fn rows(tables: &Tables, outline: &Outline) -> Rows {
                 line(
                     i,
                     format!("{action}, {}, {offer}, {{{charges}}}, {{{products}}}", row.kind),
-                    &outline.rules[i],
+                    &format!("{}, {}", outline.rules[i], places[i]),
                 )
             })
             .collect(),

@@ -8,6 +8,8 @@ use crate::diagnostic::Span;
 
 /// The tables, when they are too large to compile.
 pub const DATA_FILE: &str = "tables.bin";
+/// A run this small stays in shared memory, with several others beside it.
+pub const SMALL_RUN_BYTES: usize = 24 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Interface {
@@ -42,6 +44,26 @@ pub struct Sizes {
 impl Interface {
     pub fn state_words(&self) -> usize {
         self.places.len() + self.membranes.len() + 1
+    }
+
+    /// The bytes of `Sums`, `State`, `Lists` and `Amounts` in `dcba/environment.cuh`.
+    pub fn parts(&self) -> [usize; 4] {
+        let sizes = &self.sizes;
+        [
+            4 * (sizes.sums + self.membranes.len() + 2),
+            8 * self.state_words(),
+            sizes.slot_bytes * (sizes.slots + 2 * sizes.rivals + 3),
+            8 * (sizes.slots + sizes.rivals + 2),
+        ]
+        .map(|bytes| bytes.next_multiple_of(16))
+    }
+
+    /// All the memory of a run in the layout `run`.
+    pub fn run_bytes(&self) -> usize {
+        let [state, inbox] =
+            [self.state_words(), self.sizes.arrivals].map(|words| 8 * self.environments.len() * words);
+        let [sums, _, lists, amounts] = self.parts();
+        state.next_multiple_of(16) + (inbox + 8).next_multiple_of(16) + sums + lists + amounts
     }
 
     /// An environment's own region goes by the environment's label.

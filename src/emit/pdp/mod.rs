@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::program::{self, Options, Program};
 use crate::diagnostic::{Diagnostic, Result, Severity, Source, count};
 use crate::model::pdp::{Block, MAX_MEMBRANES, System, TOTAL_TOLERANCE};
-pub use interface::{DATA_FILE, Interface, Sizes};
+pub use interface::{DATA_FILE, Interface, SMALL_RUN_BYTES, Sizes};
 use places::Places;
 use tables::{CONFLICTS, Tables, VARIES};
 
@@ -59,7 +59,6 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
         sums: places.contested() + tables.wide_copies.len(),
         arrivals: tables.arrivals.len(),
     };
-    let (files, data) = render::render(system, source, &places, &tables, sizes)?;
     let named = tables
         .sources
         .iter()
@@ -84,6 +83,7 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
             .collect(),
         is_scaled: scaled.is_some(),
     };
+    let (files, data) = render::render(system, source, &places, &tables, &interface, &options.templates)?;
     let mut program = Program::new(files, options, program::Interface::Pdp(Box::new(interface)));
     program.data.extend(data.map(|data| (DATA_FILE.to_owned(), data)));
     Ok((program, Vec::from_iter(scaled)))

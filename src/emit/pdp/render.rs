@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::interface::{DATA_FILE, Sizes};
+use super::interface::{DATA_FILE, Interface, SMALL_RUN_BYTES, Sizes};
 use super::places::Places;
 use super::tables::{CONFLICTS, NONE, Tables, Term};
 use crate::diagnostic::{Result, Source};
-use crate::emit::names::comment;
+use crate::emit::names::{Namer, comment};
 use crate::emit::print::{Printer, literal};
-use crate::emit::templates;
+use crate::emit::templates::Templates;
 use crate::model::expr::Var;
 use crate::model::pdp::System;
 
@@ -24,9 +24,17 @@ struct Page {
     constants: Vec<Constant>,
     slot_type: &'static str,
     term_types: &'static str,
-    formulas: Vec<String>,
+    layouts: [String; 2],
+    inputs: Vec<String>,
+    formulas: Vec<Formula>,
     in_file: Option<&'static str>,
     tables: Vec<Table>,
+}
+
+#[derive(Serialize)]
+struct Formula {
+    code: String,
+    about: String,
 }
 
 #[derive(Serialize)]
@@ -116,8 +124,10 @@ pub fn render(
     source: &Source,
     places: &Places,
     tables: &Tables,
-    sizes: Sizes,
+    interface: &Interface,
+    templates: &Templates,
 ) -> Result<Rendered> {
+    let sizes = interface.sizes;
     let lengths = [
         tables.blocks.len(),
         tables.needs.len(),
@@ -135,17 +145,50 @@ pub fn render(
         .chain(&tables.products)
         .all(|term| (term.copies | u64::from(term.weight)) <= u64::from(u16::MAX));
     let Writer { tables: laid_out, data } = write_tables(system, source, places, tables, is_large, are_small);
-    let printer = Printer { var: &|Var(input)| format!("inputs[{input}]"), time: "t" };
+    let mut namer = Namer::new(&[]);
+    let inputs: Vec<_> = system.inputs.iter().map(|input| namer.name(&input.name)).collect();
+    let printer = Printer { var: &|Var(input)| format!("inputs[input::{}]", inputs[input]), time: "t" };
+    let mut owners = BTreeMap::new();
+    for block in system.blocks.iter().filter(|_| !tables.formulas.is_empty()) {
+        for rule in &block.rules {
+            for formula in rule.chances.iter().filter_map(|chance| chance.formula()) {
+                owners.entry(formula).or_insert((block, rule));
+            }
+        }
+    }
+    let formula = |formula: &usize| Formula {
+        code: printer.number(&system.formulas[*formula]),
+        about: owners.get(formula).map_or(String::new(), |(block, rule)| {
+            comment(&format!("{}: {}", source.place(rule.span), system.rule_text(block, rule)))
+        }),
+    };
+    let formulas = tables.formulas.iter().map(formula).collect();
     let page = Page {
         file: comment(&source.path),
         constants: constants(system, places, tables, sizes),
         slot_type: if sizes.slot_bytes == 2 { "u16" } else { "u32" },
         term_types: if are_small { "u16, u16" } else { "u32, u64" },
-        formulas: tables.formulas.iter().map(|&formula| printer.number(&system.formulas[formula])).collect(),
+        layouts: layouts(interface.run_bytes()),
+        inputs,
+        formulas,
         in_file: is_large.then_some(DATA_FILE),
         tables: laid_out,
     };
-    Ok((templates::render("pdp", "dcba.cu.tera", &page)?, data))
+    Ok((templates.render("pdp", "dcba.cu.tera", &page)?, data))
+}
+
+/// When each is chosen, and why.
+fn layouts(run_bytes: usize) -> [String; 2] {
+    match run_bytes <= SMALL_RUN_BYTES {
+        true => [
+            format!("chosen, as a run's {run_bytes} bytes fit shared memory"),
+            "only if asked for".to_owned(),
+        ],
+        false => [
+            "chosen on the CPU for one environment, or for runs enough to keep all threads busy".to_owned(),
+            format!("chosen otherwise, as a run's {run_bytes} bytes would crowd shared memory"),
+        ],
+    }
 }
 
 fn write_tables(
@@ -183,15 +226,11 @@ fn write_tables(
     let end = || "the end".to_owned();
     let rule = |at: usize| {
         rules.get(at).map_or_else(end, |(block, rule)| {
-            format!("{} ({})", system.rule_text(block, rule), source.place(rule.span))
+            format!("{}: {}", source.place(rule.span), system.rule_text(block, rule))
         })
     };
-    let block = |at: usize| {
-        let text = |&(block, rule): &(_, _)| {
-            system.rule_text(block, rule).split(" -->").next().unwrap_or_default().to_owned()
-        };
-        rules.get(tables.blocks[at][2] as usize).map_or_else(end, text)
-    };
+    let block =
+        |at: usize| rule(tables.blocks[at][2] as usize).split(" -->").next().unwrap_or_default().to_owned();
 
     let mut writer = Writer { tables: Vec::new(), data: is_large.then(Vec::new) };
     writer.add(
@@ -206,9 +245,9 @@ fn write_tables(
     writer.numbers("RULES", &tables.rules, Some(&rule));
     let local = tables.local_rules * system.environments.len();
     let chance = |at: usize| match at.checked_sub(local) {
-        Some(later) => format!("rule {}", later + tables.local_rules),
+        Some(later) => rule(later + tables.local_rules),
         None => {
-            format!("rule {} in {}", at % tables.local_rules, system.environments[at / tables.local_rules])
+            format!("in {}, {}", system.environments[at / tables.local_rules], rule(at % tables.local_rules))
         }
     };
     let bytes = |chance: &f64, data: &mut Vec<u8>| data.extend_from_slice(&chance.to_le_bytes());

@@ -98,11 +98,12 @@ impl<'a> Code<'a> {
             .filter_map(|var| {
                 let value = Some(self.quantities.value(var)).filter(|value| value.is_finite())?;
                 let (name, formula) = (self.name(var), &network[var].start()?.expr);
+                let line = self.line(network[var].start()?.span);
                 let text = self.number(formula, Access::Named);
                 Some(match self.quantities.compile_time_value(formula) {
-                    Some(_) => format!("constexpr double {name} = {text};"),
+                    Some(_) => format!("constexpr double {name} = {text};  // {line}"),
                     None => format!(
-                        "constexpr double {name} = {};  // worked out from {}",
+                        "constexpr double {name} = {};  // {line}, worked out from {}",
                         literal(value),
                         comment(&text)
                     ),
@@ -125,7 +126,8 @@ impl<'a> Code<'a> {
                 (None, Some(formula)) => printer.number(&formula.expr),
                 (None, None) => literal(f64::NAN),
             };
-            format!("const double {} = {value};", self.name(var))
+            let span = network[var].start().map_or(network[var].span, |formula| formula.span);
+            format!("const double {} = {value};  // {}", self.name(var), self.line(span))
         });
         lines.collect()
     }

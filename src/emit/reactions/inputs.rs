@@ -88,17 +88,12 @@ fn fix(network: &mut Network, var: Var, value: f64) {
 
 fn settable(network: &Network, name: &str, option: &str) -> Result<Var> {
     let Some(var) = network.find(name) else {
-        let mut error = Diagnostic::error(format!("{option}: the model has no `{name}`"));
-        let suffix = format!(".{name}");
-        if let Some(local) = network.variables.iter().find(|variable| variable.name.ends_with(&suffix)) {
-            error =
-                error.help(format!("a local parameter is named with its reaction, as in `{}`", local.name));
-        }
-        let letters = |id: &str| id.replace([' ', '_'], "").to_lowercase();
-        if let Some(like) = network.variables.iter().find(|variable| letters(&variable.name) == letters(name))
-        {
-            error = error.help(format!("it has `{}`; ids must be spelt exactly", like.name));
-        }
+        let known = network.variables.iter().filter(|variable| variable.role != Role::Rate);
+        let error = Diagnostic::error(format!("{option}: the model has no `{name}`"))
+            .suggest(name, known.map(|variable| &variable.name))
+            .help(
+                "use the ids of the file; a local parameter is named with its reaction, as in `reaction.k`",
+            );
         return Err(Failure::Usage(error));
     };
     match rule_of(network, var) {

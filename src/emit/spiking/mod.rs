@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::program::{self, Method, Options, Program};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::spiking::{MAX_SPIKES, Names, Role, System};
 pub use tables::Directory;
 use tables::Tables;
@@ -67,7 +67,7 @@ pub enum Semantics {
     WebsnapseV2,
 }
 
-pub fn program(mut system: System, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
+pub fn program(mut system: System, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {
     set_spikes(&mut system, options)?;
     let method = options.method.unwrap_or(Method::Simulate);
     let is_input = |&neuron: &u32| matches!(system.neurons[neuron as usize].role, Role::Input { .. });
@@ -76,7 +76,7 @@ pub fn program(mut system: System, options: &Options) -> Result<(Program, Vec<Di
     let twins = if method == Method::Explore { twins::merge(&mut system) } else { None };
 
     let mut tables = Tables::of(&system);
-    let (files, layouts) = render::render(&system, &tables, method, options)?;
+    let (files, layouts) = render::render(&system, source, &tables, method, options)?;
     if layouts.contains(&Layout::Changes) {
         tables.add_targets();
     }
@@ -115,6 +115,7 @@ fn set_spikes(system: &mut System, options: &Options) -> Result<()> {
         let Some(neuron) = neuron.filter(|neuron| matches!(neuron.role, Role::Regular { .. })) else {
             let error = Diagnostic::error(format!("--set: the system has no regular neuron `{name}`"));
             return Err(error
+                .suggest(name, system.names.all())
                 .help("--set NEURON=SPIKES changes the spikes with which a neuron starts")
                 .into());
         };

@@ -6,11 +6,10 @@ use serde::Serialize;
 
 use super::tables::{INPUT, OUTPUT, Tables, Wires};
 use super::{Layout, Semantics};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Source, list_names};
 use crate::emit::names::comment;
 use crate::emit::program::{Method, Options};
-use crate::emit::templates;
-use crate::model::spiking::{Firing, Progression, System};
+use crate::model::spiking::{Firing, Progression, Role, System};
 
 /// Rules are code up to so many tests, over all kinds of neuron.
 const CODED_TESTS: usize = 64;
@@ -20,6 +19,8 @@ const CODED_SYNAPSES: usize = 128;
 
 #[derive(Serialize)]
 struct View {
+    file: String,
+    about_layouts: Vec<String>,
     method: Method,
     spikes_type: &'static str,
     delays: bool,
@@ -38,6 +39,7 @@ struct View {
 #[derive(Serialize)]
 struct KindView {
     number: usize,
+    neurons: String,
     rules: Vec<RuleView>,
 }
 
@@ -59,6 +61,7 @@ struct NeuronView {
 /// The program's sources, and the layouts that they hold.
 pub fn render(
     system: &System,
+    source: &Source,
     tables: &Tables,
     method: Method,
     options: &Options,
@@ -73,6 +76,8 @@ pub fn render(
         [(Layout::Thread, true), (Layout::Grid, has_grid), (Layout::Changes, has_grid && !huge_sums)];
     let neurons = (0..).zip(&tables.wires).take(if is_small { CODED_NEURONS } else { 0 });
     let view = View {
+        file: comment(&source.path),
+        about_layouts: explain(system, method, is_small, huge_sums),
         method,
         spikes_type: match tables.most_sent() {
             ..0x1_0000 => "u16",
@@ -87,13 +92,39 @@ pub fn render(
         huge_sums,
         layouts: layouts.into_iter().filter_map(|(layout, suits)| suits.then_some(layout)).collect(),
         coded,
-        kinds: if coded { kinds(system, tables) } else { Vec::new() },
+        kinds: if coded { kinds(system, source, tables) } else { Vec::new() },
         wiring: neurons.map(|(number, wires)| neuron(system, tables, number, wires)).collect(),
     };
-    Ok((templates::render("spiking", "model.cu.tera", &view)?, view.layouts))
+    Ok((options.templates.render("spiking", "model.cu.tera", &view)?, view.layouts))
 }
 
-fn kinds(system: &System, tables: &Tables) -> Vec<KindView> {
+/// A line on each layout: when it is chosen, or why it is left out.
+fn explain(system: &System, method: Method, is_small: bool, huge_sums: bool) -> Vec<String> {
+    let size = format!("{} neurons and {} synapses", system.neurons.len(), system.synapses.len());
+    let only = if method == Method::Explore {
+        return vec![
+            "thread   a thread a successor of a configuration; the only one, as a search has many of those"
+                .to_owned(),
+        ];
+    } else if is_small {
+        Some(format!("{size} are code, and fit registers"))
+    } else {
+        system.firing.is_sequential().then(|| "which neurons fire depends on all of them".to_owned())
+    };
+    match only {
+        Some(reason) => vec![format!("thread   a thread a run; the only one, as {reason}")],
+        None => vec![
+            format!("grid     a run's neurons over all threads; chosen for few runs, as {size} lie in tables, not registers"),
+            match huge_sums {
+                true => "changes  left out, as one step's delivery could overflow".to_owned(),
+                false => "changes  CPU, a thread a run that visits what changes; chosen for hundreds of neurons or more".to_owned(),
+            },
+            "thread   a thread a run; chosen otherwise".to_owned(),
+        ],
+    }
+}
+
+fn kinds(system: &System, source: &Source, tables: &Tables) -> Vec<KindView> {
     let rule = |&number: &u32| {
         let rule = &system.rules[number as usize];
         let tests: Vec<_> = rule.counts.terms().iter().map(test).collect();
@@ -104,11 +135,29 @@ fn kinds(system: &System, tables: &Tables) -> Vec<KindView> {
             _ => tests.iter().map(bracket).collect::<Vec<_>>().join(" || "),
         };
         let effect = format!("{number}, {}, {}, {}", rule.consume, rule.produce, rule.delay);
-        Some(RuleView { test, effect, text: comment(&rule.to_string()) })
+        Some(RuleView {
+            test,
+            effect,
+            text: format!(
+                "{}, first on {}",
+                comment(&rule.to_string()),
+                source.place(system.rule_spans[number as usize])
+            ),
+        })
     };
+    let mut members = vec![Vec::new(); system.kinds.len()];
+    for (number, neuron) in (0..).zip(&system.neurons) {
+        if let Role::Regular { kind } = neuron.role {
+            members[kind as usize].push(number);
+        }
+    }
     let kinds = tables.kinds.iter().zip(system.kinds.iter()).enumerate().map(|(number, (kind, rules))| {
         let options = &tables.options[kind.end as usize - rules.len()..kind.end as usize];
-        KindView { number, rules: options.iter().filter_map(rule).collect() }
+        KindView {
+            number,
+            neurons: comment(&list_names(members[number].iter().map(|&neuron| system.names.of(neuron)))),
+            rules: options.iter().filter_map(rule).collect(),
+        }
     });
     kinds.filter(|kind| !kind.rules.is_empty()).collect()
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Span;
 use crate::model::random::Random;
 
 /// A variable's number from 1, negative if it is negated.
@@ -12,6 +13,9 @@ pub struct Formula {
     pub variables: u32,
     /// As written, with repeats and tautologies.
     pub clauses: Vec<Vec<Literal>>,
+    /// Where each clause starts, if it was read from a file.
+    #[serde(skip)]
+    pub spans: Vec<Span>,
 }
 
 impl Formula {
@@ -29,7 +33,7 @@ impl Formula {
             }
             clause
         };
-        Self { variables: variables as u32, clauses: (0..clauses).map(clause).collect() }
+        Self { variables: variables as u32, clauses: (0..clauses).map(clause).collect(), spans: Vec::new() }
     }
 
     /// The step at which the P system that decides it halts. That has at least one variable.

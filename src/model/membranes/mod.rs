@@ -3,6 +3,7 @@
 mod formula;
 
 use super::charge::Charge;
+use crate::diagnostic::Span;
 pub use formula::{Formula, Literal};
 
 /// Objects, by their places in [`System::objects`], each once with its number of copies.
@@ -18,6 +19,8 @@ pub struct System {
     pub membranes: Vec<Membrane>,
     /// No two are the same.
     pub rules: Vec<Rule>,
+    /// Where each rule is written.
+    pub rule_spans: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]

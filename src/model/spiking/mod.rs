@@ -8,6 +8,7 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Span;
 pub use counts::{Counts, MAX_SPIKES, MAX_TERMS, Progression};
 
 /// The most neurons, and the most synapses, in a system.
@@ -22,6 +23,8 @@ pub struct System {
     pub names: Names,
     pub neurons: Vec<Neuron>,
     pub rules: Distinct<Rule>,
+    /// Where each of them is first written.
+    pub rule_spans: Vec<Span>,
     /// The lists of rules that neurons have.
     pub kinds: Distinct<Vec<u32>>,
     /// None leaves an output neuron or enters an input neuron.
@@ -127,6 +130,10 @@ impl Names {
         }
     }
 
+    pub fn all(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.count()).map(|neuron| self.of(neuron))
+    }
+
     pub fn find(&self, name: &str) -> Option<u32> {
         match self {
             Self::Numbered(count) => name.parse().ok().filter(|neuron| neuron < count),
@@ -165,6 +172,13 @@ impl<T> std::ops::Deref for Distinct<T> {
 }
 
 impl System {
+    /// Gives the rule's number.
+    pub fn add_rule(&mut self, rule: Rule, span: Span) -> u32 {
+        let number = self.rules.number(rule);
+        self.rule_spans.resize(self.rules.len(), span);
+        number
+    }
+
     pub fn add_regular(&mut self, spikes: u64, rules: Vec<u32>) {
         self.neurons.push(Neuron { role: Role::Regular { kind: self.kinds.number(rules) }, spikes });
     }

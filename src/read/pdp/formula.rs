@@ -1,8 +1,10 @@
 //! The formulas of PDP XML: C's arithmetic and comparisons, `^` for a power, and `if(c, a, b)`.
 
+use rustc_hash::FxHashMap;
+
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::{Expr, Op};
-use crate::read::plingua::formulas::function;
+use crate::read::plingua::formulas::{FUNCTIONS, function};
 use crate::read::plingua::lexer::{Kind, Token, lex};
 
 /// It bounds how deep a formula nests.
@@ -10,14 +12,14 @@ const MAX_TOKENS: usize = 2000;
 
 type Parsed = Result<Expr, Diagnostic>;
 
-/// `parameter` gives what a name stands for. Mistakes are shown at `place`.
-pub fn parse(text: &str, place: Span, parameter: &dyn Fn(&str) -> Option<Expr>) -> Parsed {
+/// Mistakes are shown at `place`.
+pub fn parse(text: &str, place: Span, parameters: &FxHashMap<String, Expr>) -> Parsed {
     let fault = |what: &str| Diagnostic::error("cannot read this formula").label(place, what);
     let tokens = lex(text, 0).map_err(|error| fault(&error.message))?.tokens;
     if tokens.len() > MAX_TOKENS {
         return Err(fault(&format!("it has more than the limit of {MAX_TOKENS} parts")));
     }
-    let mut parser = Parser { tokens: &tokens, place, parameter };
+    let mut parser = Parser { tokens: &tokens, place, parameters };
     let formula = parser.binary(0)?;
     if parser.tokens[0].kind == Kind::End { Ok(formula) } else { Err(parser.expected("an operator")) }
 }
@@ -26,7 +28,7 @@ struct Parser<'a> {
     /// Those not yet read. The last is the end, and stays.
     tokens: &'a [Token<'a>],
     place: Span,
-    parameter: &'a dyn Fn(&str) -> Option<Expr>,
+    parameters: &'a FxHashMap<String, Expr>,
 }
 
 const POWER: u8 = 5;
@@ -95,11 +97,14 @@ impl Parser<'_> {
             return self.call(text);
         }
         let fixed = [("t", Expr::Time), ("pi", Expr::Number(std::f64::consts::PI))];
-        (self.parameter)(text)
+        self.parameters
+            .get(text)
+            .cloned()
             .or(fixed.into_iter().find(|entry| entry.0 == text).map(|entry| entry.1))
             .ok_or_else(|| {
                 Diagnostic::error(format!("there is no parameter `{text}`"))
                     .at(self.place)
+                    .suggest(text, self.parameters.keys())
                     .help("a formula can use the model's <parameter>s, `pi`, and `t` for the step")
             })
     }
@@ -120,9 +125,9 @@ impl Parser<'_> {
             (name, 1) if let Some(function) = function(name) => Op::Call(function),
             (name, count) => {
                 let arguments = crate::diagnostic::count(count, "argument");
-                return Err(
-                    Diagnostic::error(format!("there is no function `{name}` of {arguments}")).at(self.place)
-                );
+                return Err(Diagnostic::error(format!("there is no function `{name}` of {arguments}"))
+                    .at(self.place)
+                    .suggest(name, FUNCTIONS.map(|entry| entry.0).iter().chain(&["min", "max", "pow"])));
             }
         };
         Ok(Expr::Apply(op, arguments))

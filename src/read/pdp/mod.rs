@@ -74,10 +74,9 @@ fn charge(node: Node, key: &str) -> Option<Charge> {
 }
 
 fn find(known: &FxHashMap<String, u32>, noun: &str, (label, span): (&str, Span)) -> Read<u32> {
-    known
-        .get(label)
-        .copied()
-        .ok_or_else(|| Diagnostic::error(format!("there is no {noun} `{label}`")).at(span))
+    known.get(label).copied().ok_or_else(|| {
+        Diagnostic::error(format!("there is no {noun} `{label}`")).at(span).suggest(label, known.keys())
+    })
 }
 
 impl Reader {

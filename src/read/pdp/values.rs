@@ -40,9 +40,11 @@ impl Values {
                 return Err(Diagnostic::error(format!("there are two parameters `{name}`")).at(place));
             }
         }
-        let names = list_names(numbers.keys());
+        let known: Vec<_> = numbers.keys().copied().collect();
+        let names = list_names(&known);
         let unknown = |name: &str| {
-            let error = Diagnostic::error(format!("the model has no parameter `{name}`"));
+            let error =
+                Diagnostic::error(format!("the model has no parameter `{name}`")).suggest(name, &known);
             if names.is_empty() { error } else { error.help(format!("it has {names}")) }
         };
         for (name, value) in &settings.parameters {
@@ -74,6 +76,7 @@ impl Values {
         for term in text.split(splits).map(str::trim).filter(|&term| !term.is_empty() && term != "#") {
             let (name, copies) =
                 term.split_once('*').map_or((term, "1"), |(name, copies)| (name.trim(), copies.trim()));
+            let written = copies;
             let copies = match (copies.parse(), self.parameters.get(copies)) {
                 (Ok(copies), _) => Some(Copies::Fixed(copies)),
                 (_, Some(&Expr::Var(Var(input)))) => Some(Copies::Input(input)),
@@ -89,6 +92,7 @@ impl Values {
                 let help = "after `*` comes a whole number, or a parameter that is not negative; commas part the objects";
                 return Err(Diagnostic::error(format!("`{term}` is no number of copies"))
                     .at(span)
+                    .suggest(written, self.parameters.keys())
                     .help(help));
             };
             terms.push((self.object(name, span)?, copies));
@@ -137,7 +141,7 @@ impl Values {
         if let Some(&chance) = self.known.get(text) {
             return Ok(chance);
         }
-        let formula = formula::parse(text, span, &|name| self.parameters.get(name).cloned())?;
+        let formula = formula::parse(text, span, &self.parameters)?;
         let chance = if formula.any(&|part| matches!(part, Expr::Time | Expr::Var(_))) {
             self.formulas.push(formula);
             Chance::of_formula(self.formulas.len() - 1)

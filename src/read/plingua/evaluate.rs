@@ -52,6 +52,11 @@ impl Evaluator {
         }
     }
 
+    /// Offers the variables that `name` may be a misspelling of.
+    pub fn suggest(&self, fault: Diagnostic, name: &str) -> Diagnostic {
+        fault.suggest(name, self.variables.visible().map(|known| self.names.text(known)))
+    }
+
     pub fn value(&mut self, formula: &Formula) -> Evaluated<Value> {
         self.work += 1;
         let (dialect, span) = (self.dialect, formula.span);
@@ -61,7 +66,9 @@ impl Evaluator {
                 let name = self.name(reference)?;
                 return match self.variables.get(name) {
                     Some(value) => Ok(value),
-                    None => Err(Box::new(unset(self.names.text(name), reference.span))),
+                    None => Err(Box::new(
+                        self.suggest(unset(self.names.text(name), reference.span), self.names.text(name)),
+                    )),
                 };
             }
             Form::Unary(unary, operand) => {

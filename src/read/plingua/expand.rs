@@ -200,7 +200,10 @@ impl<'p> Expander<'p> {
     fn call(&mut self, name: Name, values: Vec<Value>, span: Span) -> Evaluated<()> {
         let text = self.evaluator.names.text(name);
         let Some((&name, module)) = self.module(name) else {
-            return error(format!("there is no module `{text}`; write `def {text}() {{ ... }}`"), span);
+            let fault =
+                Diagnostic::error(format!("there is no module `{text}`; write `def {text}() {{ ... }}`"));
+            let known = self.program.modules.keys().map(|&known| self.evaluator.names.text(known));
+            return Err(fault.at(span).suggest(text, known).into());
         };
         if module.parameters.len() != values.len() {
             let (wanted, given) = (count(module.parameters.len(), "argument"), values.len());

@@ -134,16 +134,23 @@ impl Parser<'_, '_> {
             "round" => Form::Unary(Unary::Round, first),
             "log2" => Form::Unary(Unary::Log2, first),
             other if let Some(function) = function(other) => Form::Unary(Unary::Call(function), first),
-            other => return Err(Diagnostic::error(format!("there is no function `{other}`")).at(name.span())),
+            other => {
+                return Err(Diagnostic::error(format!("there is no function `{other}`"))
+                    .at(name.span())
+                    .suggest(
+                        other,
+                        FUNCTIONS.map(|entry| entry.0).iter().chain(&["pow", "random", "round", "log2"]),
+                    ));
+            }
         };
         self.expect(")").map(|()| form)
     }
 }
 
-/// A function of one number, by its name in C.
-pub fn function(name: &str) -> Option<Function> {
+/// The functions of one number, by their names in C.
+pub const FUNCTIONS: [(&str, Function); 16] = {
     use Function::*;
-    let all = [
+    [
         ("abs", Abs),
         ("ceil", Ceil),
         ("floor", Floor),
@@ -160,6 +167,9 @@ pub fn function(name: &str) -> Option<Function> {
         ("sinh", Sinh),
         ("cosh", Cosh),
         ("tanh", Tanh),
-    ];
-    all.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    ]
+};
+
+pub fn function(name: &str) -> Option<Function> {
+    FUNCTIONS.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }

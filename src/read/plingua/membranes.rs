@@ -29,9 +29,10 @@ pub fn read(file: &File) -> Result<(Model, Vec<Diagnostic>)> {
     }
     let labels = builder.labels.texts(&expansion.names);
     builder.fill(&labels, &mut findings);
-    let rules = builder.checked_rules(&labels, &mut findings);
+    let (rules, rule_spans) = builder.checked_rules(&labels, &mut findings).into_iter().unzip();
     let objects = builder.objects.texts(&expansion.names);
-    let system = System { format: expansion.format, objects, labels, membranes: builder.membranes, rules };
+    let system =
+        System { format: expansion.format, objects, labels, membranes: builder.membranes, rules, rule_spans };
     Ok((Model::Membranes(system), findings.finish()?))
 }
 
@@ -80,7 +81,8 @@ impl system::System for Builder {
             Emitted::Structure { parent: Some(parent), membranes, .. } => {
                 let label = self.labels.number(parent.label);
                 let Some(parents) = self.bearers.get(&label).cloned() else {
-                    return Err(no_membrane(names.text(parent.label)));
+                    return Err(no_membrane(names.text(parent.label))
+                        .suggest(names.text(parent.label), self.labels.texts(names)));
                 };
                 let add =
                     |parent| membranes.iter().try_for_each(|inner| self.add_membrane(inner, Some(parent)));
@@ -95,7 +97,8 @@ impl system::System for Builder {
                 Ok(())
             }
             Emitted::Setting { name, .. } => {
-                Err(Diagnostic::error(format!("`@{name}` is not supported with active membranes")))
+                Err(Diagnostic::error(format!("`@{name}` is not supported with active membranes"))
+                    .suggest(name, ["mu", "ms"]))
             }
             Emitted::Rule(rule) => self.rule(&rule).map(|rule| self.rules.push((rule, span))),
         }
@@ -176,7 +179,8 @@ impl Builder {
     fn fill(&mut self, labels: &[String], findings: &mut Findings) {
         for (label, (contents, span)) in &self.contents {
             let Some(bearers) = self.bearers.get(label) else {
-                findings.push(no_membrane(&labels[*label as usize]).at(*span));
+                let label = &labels[*label as usize];
+                findings.push(no_membrane(label).at(*span).suggest(label, self.borne(labels, findings)));
                 continue;
             };
             self.entries += bearers.len() * contents.len();
@@ -194,22 +198,29 @@ impl Builder {
         }
     }
 
+    /// The labels that membranes have, to suggest.
+    fn borne<'a>(&self, labels: &'a [String], findings: &Findings) -> Vec<&'a String> {
+        findings.worth_comparing(self.bearers.keys()).map(|&label| &labels[label as usize]).collect()
+    }
+
     /// Each once, without those of labels that no membrane has.
-    fn checked_rules(&self, labels: &[String], findings: &mut Findings) -> Vec<Rule> {
+    fn checked_rules(&self, labels: &[String], findings: &mut Findings) -> Vec<(Rule, Span)> {
         let (mut seen, mut rules, mut reported) = (FxHashSet::default(), Vec::new(), FxHashSet::default());
         for (rule, span) in &self.rules {
             let label = &labels[rule.label as usize];
             let fault = match self.bearers.get(&rule.label).map(Vec::as_slice) {
+                None if reported.contains(span) => continue,
                 None => Diagnostic::warning(format!(
                     "no membrane has the label `{label}`, so this rule never applies"
-                )),
+                ))
+                .suggest(label, self.borne(labels, findings)),
                 Some([0, ..]) if matches!(rule.action, Action::Dissolve | Action::Divide) => {
                     Diagnostic::error(format!(
                         "`{label}` is the label of the skin, which cannot dissolve or divide"
                     ))
                 }
                 Some(_) => {
-                    rules.extend(seen.insert(rule).then(|| rule.clone()));
+                    rules.extend(seen.insert(rule).then(|| (rule.clone(), *span)));
                     continue;
                 }
             };

@@ -76,6 +76,7 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
     let file = File::open(source, settings)?;
     let unsupported = Diagnostic::error(format!("P systems of the kind `{}` are not supported", file.kind))
         .at(file.header)
+        .suggest(&file.kind, ["probabilistic", "membrane_division", "spiking_psystems"])
         .help("Cytoforge simulates `probabilistic`, `membrane_division` and `spiking_psystems`");
     match &file.kind[..] {
         "probabilistic" => {
@@ -171,7 +172,7 @@ impl<'s> File<'s> {
         let Expander { mut evaluator, called, .. } = expander;
         let required = &variables[settings.parameters.len()..];
         if let Some((text, _)) = required.iter().find(|variable| !evaluator.variables.is_known(variable.1)) {
-            return Err(no_parameter(text));
+            return Err(evaluator.suggest(no_parameter(text), text));
         }
 
         let mut warnings = self.warnings.clone();

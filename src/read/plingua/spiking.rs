@@ -64,7 +64,7 @@ impl system::System for Builder {
                 add(if adds { *held } else { 0 }, spikes(&objects, names)?).map(|sum| *held = sum)
             }
             Emitted::Setting { name, items, .. } => self.setting(name, &items, span, names),
-            Emitted::Rule(rule) => self.rule(&rule, names),
+            Emitted::Rule(rule) => self.rule(&rule, span, names),
         }
     }
 }
@@ -74,6 +74,7 @@ impl Builder {
         self.numbers.get(&name).copied().ok_or_else(|| {
             let name = names.text(name);
             Diagnostic::error(format!("there is no neuron `{name}`"))
+                .suggest(name, self.neurons.iter().map(|neuron| &neuron.name))
                 .help(format!("declare it first, with `@mu += {name};`"))
         })
     }
@@ -94,6 +95,7 @@ impl Builder {
         // The `@moutres` directives only choose what pLinguaCore prints.
         if items.is_empty() && !directive.starts_with("moutres_") {
             let fault = Diagnostic::error(format!("`@{directive}` is not supported in a spiking system"));
+            let fault = fault.suggest(directive, ["mu", "ms", "marcs", "min", "mout", "minst", "mseq"]);
             return Err(
                 fault.help("asynchronous systems, astrocytes, budding and division are not simulated")
             );
@@ -140,7 +142,7 @@ impl Builder {
         add(0, spikes).map(|spikes| self.train[step as usize - 1] = spikes)
     }
 
-    fn rule(&mut self, rule: &Rule, names: &Names) -> Result<(), Diagnostic> {
+    fn rule(&mut self, rule: &Rule, span: Span, names: &Names) -> Result<(), Diagnostic> {
         let parts = lone(&rule.left).zip(lone(&rule.right)).filter(|_| rule.is_short);
         let Some((Membrane { address: Some(address), inside: left, .. }, Membrane { inside: right, .. })) =
             parts
@@ -165,7 +167,7 @@ impl Builder {
             });
             let checked =
                 rule::checked(expression.transpose()?, consume, produce, delay).map_err(Diagnostic::error)?;
-            self.rules.insert(key, self.system.rules.number(checked));
+            self.rules.insert(key, self.system.add_rule(checked, span));
         }
         self.neurons[neuron as usize].rules.push(self.rules[&key]);
         Ok(())

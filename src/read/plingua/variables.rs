@@ -67,6 +67,14 @@ impl Variables {
         self.slot(name).is_known
     }
 
+    /// Those that have a value here and now.
+    pub fn visible(&self) -> impl Iterator<Item = Name> {
+        let is_visible = |slot: &Slot| {
+            slot.global.is_some() || slot.local.is_some_and(|own| own.frame == self.frames.len())
+        };
+        (0..).zip(&self.slots).filter(move |(_, slot)| is_visible(slot)).map(|(number, _)| Name(number))
+    }
+
     pub fn get(&mut self, name: Name) -> Option<Value> {
         let (frame, dialect) = (self.frames.len(), self.dialect);
         let slot = self.slot(name);

@@ -81,8 +81,11 @@ impl Reader<'_> {
             } else if allowed.is_empty() {
                 self.findings.push(fault("does not belong in"));
             } else {
-                self.findings
-                    .push(fault("does not belong in").help(format!("it may hold {}", list_names(allowed))));
+                self.findings.push(
+                    fault("does not belong in")
+                        .suggest(name, allowed)
+                        .help(format!("it may hold {}", list_names(allowed))),
+                );
             }
         }
     }

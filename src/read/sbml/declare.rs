@@ -167,12 +167,16 @@ impl Reader<'_> {
     }
 
     fn find_role(&mut self, instance: usize, name: &str, span: Span, role: Role) -> Option<(Var, Factor)> {
+        let has_role =
+            |symbol: &_| matches!(symbol, Symbol::Variable(var) if self.network[*var].role == role);
         let found = match self.lookup_in(instance, name) {
             Some(Meaning { symbol: Symbol::Variable(var), factor, .. }) if self.network[var].role == role => {
                 Ok((var, factor))
             }
             Some(gone @ Meaning { symbol: Symbol::Deleted, .. }) => Err(deleted(name, span, &gone)),
-            _ => Err(Diagnostic::error(format!("there is no {} `{name}`", role.noun())).at(span)),
+            _ => Err(Diagnostic::error(format!("there is no {} `{name}`", role.noun()))
+                .at(span)
+                .suggest(name, self.ids(has_role))),
         };
         self.keep(found)
     }

@@ -101,6 +101,7 @@ impl Reader<'_> {
             Some(gone @ Meaning { symbol: Symbol::Deleted, .. }) => Err(deleted(id, span, &gone)),
             _ => Err(Diagnostic::error(format!("reaction `{reaction}` uses `{id}`, which is not a species"))
                 .at(span)
+                .suggest(id, self.ids(|symbol| matches!(symbol, Symbol::Species(_))))
                 .help("check the spelling, or declare it in the model's <listOfSpecies>")),
         };
         self.keep(found)

@@ -172,6 +172,7 @@ impl Reader<'_> {
         if scope.function.is_some() {
             return Err(unseen()
                 .label(span, "not one of its arguments")
+                .suggest(name, self.findings.worth_comparing(scope.locals.keys()))
                 .help("a function sees only its arguments: add a <bvar> and pass the value in"));
         }
         let valueless = |noun: &str, declared: Span| {
@@ -192,6 +193,10 @@ impl Reader<'_> {
                 .help("to share it, make it a <parameter> in the model's <listOfParameters>")),
             (None, None) => Err(Diagnostic::error(format!("{owner} uses `{name}`, which is not defined"))
                 .label(span, unknown)
+                .suggest(
+                    name,
+                    self.ids(Symbol::has_value).chain(self.findings.worth_comparing(scope.locals.keys())),
+                )
                 .help("check the spelling, or declare it in the model's <listOfParameters>")),
         }
     }
@@ -211,7 +216,8 @@ impl Reader<'_> {
             return Ok(Err(fault(format!(
                 "{} calls `{name}`, which is not a defined function",
                 scope.owner
-            ))));
+            ))
+            .suggest(name, self.ids(|symbol| matches!(symbol, Symbol::Function(_))))));
         };
         let refuse = |message: String| Ok(Err(fault(message).label(declared, "defined here")));
         if scope.is_inside(place) {

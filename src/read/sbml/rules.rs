@@ -35,6 +35,7 @@ impl Reader<'_> {
                 "<{}> sets `{id}`, which is not defined as a variable",
                 xml::name(node)
             ))
+            .suggest(id, self.ids(Symbol::has_value))
             .label(span, "not a species, compartment, global parameter or species reference")),
         };
         let (var, species) = self.keep(found)?;

@@ -53,6 +53,12 @@ pub struct Namespace {
     pub extent: Factor,
 }
 
+impl Symbol {
+    pub fn has_value(&self) -> bool {
+        matches!(self, Symbol::Variable(_) | Symbol::Species(_))
+    }
+}
+
 impl Factor {
     pub fn is_one(&self) -> bool {
         self.0.is_none()
@@ -137,6 +143,12 @@ impl<'c> Reader<'c> {
 
     pub(super) fn lookup(&self, id: &str) -> Option<Meaning> {
         self.lookup_in(self.instance, id)
+    }
+
+    /// The ids that stand for something of a kind, to suggest.
+    pub(super) fn ids(&self, is_wanted: impl Fn(&Symbol) -> bool) -> impl Iterator<Item = &String> {
+        let all = self.findings.worth_comparing(&self.namespace().symbols);
+        all.filter(move |(_, meaning)| is_wanted(&meaning.symbol)).map(|(id, _)| id)
     }
 
     pub(super) fn lookup_in(&self, instance: usize, id: &str) -> Option<Meaning> {
@@ -230,6 +242,7 @@ impl<'c> Reader<'c> {
                 Ok(factor.times(self.factor_of(Place::of(owner.instance, node), used)?.divide(var.into())))
             }
             _ => Err(Diagnostic::error(format!("there is no parameter `{id}`"))
+                .suggest(id, self.ids(|symbol| matches!(symbol, Symbol::Variable(_))))
                 .label(span, "a conversion factor is a parameter of the model in which it is named")),
         }
     }

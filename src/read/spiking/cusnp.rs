@@ -90,7 +90,10 @@ pub fn read(source: &Source) -> Read {
                 .label((start..words.span.end).into(), cause)
                 .help("a rule is its neuron, expression, spikes consumed, spikes sent and delay, as in `0 a+ 2 1 0`")
         })?;
-        owned.push((owner, *known.entry(text).or_insert(system.rules.number(rule))));
+        owned.push((
+            owner,
+            *known.entry(text).or_insert(system.add_rule(rule, (start..words.span.end).into())),
+        ));
     }
     if words.next("").is_ok() {
         let fault = Diagnostic::error(format!("{} goes on after its last rule", source.name)).at(words.span);

@@ -70,7 +70,7 @@ impl Drawing {
             let warning = Diagnostic::warning(format!("a rule of `{neuron}` can never apply"));
             self.findings.push(warning.label(span, "it consumes more spikes than its expression allows"));
         }
-        let number = self.system.rules.number(rule);
+        let number = self.system.add_rule(rule, span);
         self.rules.insert(text.to_owned(), number);
         Some(number)
     }
@@ -119,6 +119,7 @@ impl Drawing {
             if found.is_none() {
                 let fault =
                     Diagnostic::error(format!("a synapse names the neuron `{id}`, which does not exist"));
+                let fault = fault.suggest(id, self.findings.worth_comparing(&self.names));
                 self.findings.push(fault.at(span).help("add the neuron, or remove the synapse"));
             }
             found

@@ -116,6 +116,7 @@ impl<'a> Reader<'a> {
                 if other != "regular" {
                     let fault =
                         Diagnostic::error(format!("`{}` has the unknown type `{other}`", id.0)).at(role.1);
+                    let fault = fault.suggest(other, ["regular", "input", "output"]);
                     self.drawing.findings.push(fault.help("a neuron is `regular`, `input` or `output`"));
                 }
                 let countdown = self.field(node, &["delay"]);

@@ -59,6 +59,8 @@ impl<'a> Code<'a> {
         let wanted = called.map(|f| (&f.name, f.span)).chain(society.host_functions().map(|f| (&f.0, f.1)));
         for (name, span) in wanted.filter(|(name, _)| !words.contains(&name[..]) && !pastes) {
             let error = Diagnostic::error(format!("the function file does not define `{name}`"));
+            let defined = self.outline.declarations.iter().flat_map(|declaration| &declaration.names);
+            let error = error.suggest(name, findings.worth_comparing(defined));
             findings.push(error.at(span).help(format!("add it to {}", society.function_files[0].0)));
         }
         let on_device = self.on_device(society, &Self::condition_words(society));

@@ -116,8 +116,8 @@ impl Names {
             } else {
                 format!("it may be {}", list_names(names).replace(" and ", " or "))
             };
-            findings
-                .push(Diagnostic::error(format!("there is no {} `{name}`", self.noun)).at(span).help(help));
+            let error = Diagnostic::error(format!("there is no {} `{name}`", self.noun)).at(span).help(help);
+            findings.push(error.suggest(&name, findings.worth_comparing(self.known.keys())));
         }
         found
     }

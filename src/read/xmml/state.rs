@@ -8,7 +8,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{state_csv, state_xml};
-use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names, near};
 use crate::model::agents::{List, Row, Society, State, Variable};
 use crate::read::text;
 
@@ -122,9 +122,9 @@ impl<'a> Loader<'a> {
             .iter()
             .position(|known| known == state)
             .filter(|&state| kind.width.is_none() || state == kind.initial_state);
-        let state = named
-            .or(state.is_empty().then_some(kind.initial_state))
-            .ok_or_else(|| format!("`{}` cannot be in a state `{state:.60}`", kind.name))?;
+        let state = named.or(state.is_empty().then_some(kind.initial_state)).ok_or_else(|| {
+            format!("`{}` cannot be in a state `{state:.60}`{}", kind.name, near::aside(state, &kind.states))
+        })?;
         let list = shape.first_list + state;
         self.needed[list] += 1;
         self.overflow.clear();

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::state::{LONGEST_PIECE, Loader};
-use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
+use crate::diagnostic::{Diagnostic, Failure, Result, list_names, near};
 use crate::model::agents::{Society, find_part};
 
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
@@ -90,7 +90,12 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
         if header[..place].contains(heading) {
             return Err(Failure::new(format!("{name}: `{heading}` heads two columns")));
         } else if !is_variable(society, heading) && ![type_column, state_column].contains(&Some(place)) {
-            loader.warn(format!("the column `{heading:.60}` is no variable of an agent, and is left out"));
+            let variables = society.agents.iter().flat_map(|agent| &agent.variables);
+            let meant =
+                near::aside(heading, variables.flat_map(|variable| variable.parts().take(16)).take(1000));
+            loader.warn(format!(
+                "the column `{heading:.60}` is no variable of an agent, and is left out{meant}"
+            ));
         }
     }
     let parts: Vec<Vec<_>> = society

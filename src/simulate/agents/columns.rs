@@ -2,7 +2,7 @@
 
 use super::world::World;
 use crate::diagnostic::{Diagnostic, Result, list_names};
-use crate::model::agents::{Society, find_part};
+use crate::model::agents::{Society, Variable, find_part};
 
 #[derive(Clone, Copy)]
 pub enum Statistic {
@@ -11,6 +11,13 @@ pub enum Statistic {
     Least,
     Greatest,
 }
+
+const STATISTICS: [(&str, Statistic); 4] = [
+    ("sum", Statistic::Sum),
+    ("mean", Statistic::Mean),
+    ("min", Statistic::Least),
+    ("max", Statistic::Greatest),
+];
 
 pub enum Column {
     /// Of some lists together.
@@ -39,8 +46,31 @@ impl Column {
                 "name a count, as in `{kind}` or `{kind}@{state}`; the sum, mean, min or max of a variable, \
                  as in `mean({kind}.{variable})`; or a constant. The agents are {kinds}"
             );
-            Diagnostic::error(format!("--select: the model has no `{name}`")).help(help).into()
+            Diagnostic::error(format!("--select: the model has no `{name}`"))
+                .suggest(name, Self::names(society))
+                .help(help)
+                .into()
         })
+    }
+
+    /// Of an array, only the first elements.
+    fn names(society: &Society) -> Vec<String> {
+        let parts = |variables: &[Variable]| -> Vec<_> {
+            variables.iter().flat_map(|one| one.parts().take(16)).collect()
+        };
+        let mut names = parts(&society.constants);
+        for agent in &society.agents {
+            let states = agent.states.iter().map(|state| format!("{}@{state}", agent.name));
+            let variables = parts(&agent.variables);
+            // Long lists of both would multiply.
+            for owner in std::iter::once(agent.name.clone()).chain(states).take(64) {
+                for variable in variables.iter().take(256) {
+                    names.extend(STATISTICS.map(|(statistic, _)| format!("{statistic}({owner}.{variable})")));
+                }
+                names.push(owner);
+            }
+        }
+        names
     }
 
     fn parse(society: &Society, name: &str) -> Option<Self> {
@@ -60,13 +90,7 @@ impl Column {
                 || find_part(&society.constants, name).map(|(number, part)| Self::Constant { number, part });
             return lists(name).map(|(_, lists)| Self::Count(lists)).or_else(constant);
         };
-        let known = [
-            ("sum", Statistic::Sum),
-            ("mean", Statistic::Mean),
-            ("min", Statistic::Least),
-            ("max", Statistic::Greatest),
-        ];
-        let statistic = known.into_iter().find(|known| known.0 == function)?.1;
+        let statistic = STATISTICS.into_iter().find(|known| known.0 == function)?.1;
         let (owner, variable) = subject.split_once('.')?;
         let (agent, lists) = lists(owner)?;
         let (variable, part) = find_part(&society.agents[agent].variables, variable)?;

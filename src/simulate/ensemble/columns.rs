@@ -36,11 +36,10 @@ impl Columns {
             .collect();
         let unknown: Vec<_> = names.iter().filter(|name| !known.contains_key(&name[..])).collect();
         if !unknown.is_empty() {
-            return Err(Failure::Usage(
-                Diagnostic::error(format!("--select: the model has no {}", list_names(unknown))).help(
-                    "`S` is the amount of a species, `[S]` its concentration, and any other id its value",
-                ),
-            ));
+            let error = Diagnostic::error(format!("--select: the model has no {}", list_names(&unknown)))
+                .suggest(unknown[0], known.keys())
+                .help("`S` is the amount of a species, `[S]` its concentration, and any other id its value");
+            return Err(Failure::Usage(error));
         }
         let origins: Vec<_> = names.iter().map(|name| known[&name[..]]).collect();
         let divisors =

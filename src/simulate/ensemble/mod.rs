@@ -12,7 +12,7 @@ mod tests;
 
 pub use columns::Columns;
 pub use faults::FailedSet;
-pub use kernels::Kernels;
+pub use kernels::{Kernels, build};
 
 use super::sweep::Sweep;
 use super::{Progress, random};

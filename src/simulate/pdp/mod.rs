@@ -20,7 +20,7 @@ use crate::results::objects::Pattern;
 use crate::results::summary::{Seconds, timed};
 use engine::Engine;
 use faults::Fault;
-pub use plan::Layout;
+pub use plan::{Layout, on_full_gpu};
 use rows::{Held, Writer};
 
 /// Steps are numbered in 32 bits, with room for one more.

@@ -5,11 +5,9 @@ use clap::ValueEnum;
 use super::Request;
 use crate::device::Device;
 use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::emit::pdp::Interface;
+use crate::emit::pdp::{Interface, SMALL_RUN_BYTES};
 use crate::emit::program::spelling;
 
-/// A run this small stays in shared memory, with several others beside it.
-const SMALL_RUN_BYTES: usize = 24 << 10;
 /// What the kernels declare themselves, and the driver keeps.
 const RESERVED_SHARED_BYTES: usize = 1 << 10;
 const MOST_SLOTS: usize = 1 << 20;
@@ -44,18 +42,6 @@ pub struct Plan {
     shared_parts: u32,
 }
 
-/// The bytes of `Sums`, `State`, `Lists` and `Amounts` in `dcba/environment.cuh`.
-fn parts(interface: &Interface) -> [usize; 4] {
-    let sizes = &interface.sizes;
-    [
-        4 * (sizes.sums + interface.membranes.len() + 2),
-        8 * interface.state_words(),
-        sizes.slot_bytes * (sizes.slots + 2 * sizes.rivals + 3),
-        8 * (sizes.slots + sizes.rivals + 2),
-    ]
-    .map(|bytes| bytes.next_multiple_of(16))
-}
-
 /// The blocks and places that one step of one run looks at.
 pub fn work(interface: &Interface) -> u64 {
     (interface.environments.len() * (interface.sizes.slots + interface.state_words() / 4 + 16)) as u64
@@ -69,14 +55,10 @@ impl Plan {
         sets: u64,
         columns: usize,
     ) -> Result<Self> {
-        let (environments, parts) = (interface.environments.len(), parts(interface));
+        let (environments, parts) = (interface.environments.len(), interface.parts());
         let [state_bytes, inbox_bytes] =
             [interface.state_words(), interface.sizes.arrivals].map(|words| 8 * environments * words);
-        let run_bytes = state_bytes.next_multiple_of(16)
-            + (inbox_bytes + 8).next_multiple_of(16)
-            + parts[0]
-            + parts[2]
-            + parts[3];
+        let run_bytes = interface.run_bytes();
         let all_slots = sets.saturating_mul(request.runs.into());
         let fills_cpu = !device.is_gpu() && (environments == 1 || all_slots >= 2 * device.units() as u64);
         let layout = request.layout.unwrap_or(if run_bytes <= SMALL_RUN_BYTES || fills_cpu {
@@ -100,12 +82,8 @@ impl Plan {
                 (32 * warps, run_bytes)
             }
             Layout::Environment => {
-                for (part, bytes) in parts.into_iter().enumerate().filter(|_| device.is_gpu()) {
-                    // The last two are read in order, and are not worth the cache that they would take.
-                    if shared_bytes + bytes <= if part < 2 { room } else { room / 4 * 3 } {
-                        shared_parts |= 1 << part;
-                        shared_bytes += bytes;
-                    }
+                if device.is_gpu() {
+                    (shared_parts, shared_bytes) = in_shared_memory(parts, room);
                 }
                 // A multiprocessor holds 1,024 threads: as several blocks if their memory fits, and there are enough.
                 let fits = |&blocks: &usize| {
@@ -155,15 +133,41 @@ impl Plan {
     }
 
     pub fn defines(&self, device: &dyn Device, request: &Request) -> Vec<String> {
-        let mut defines = vec![
-            format!("CF_LAYOUT_{}", spelling(self.layout)),
-            format!("CF_TEAM_BYTES={}", self.team_bytes),
-        ];
-        if self.layout == Layout::Environment {
-            defines.push(format!("CF_THREADS={}", if device.is_gpu() { self.threads } else { 1 }));
-            defines.push(format!("CF_SHARED={}", self.shared_parts));
-        }
+        let threads = if device.is_gpu() { self.threads } else { 1 };
+        let mut defines = defines(self.layout, self.team_bytes, threads, self.shared_parts);
         defines.extend(request.phases.then(|| "CF_PHASES".to_owned()));
         defines
     }
+}
+
+fn defines(layout: Layout, team_bytes: usize, threads: usize, shared_parts: u32) -> Vec<String> {
+    let mut defines = vec![format!("CF_LAYOUT_{}", spelling(layout)), format!("CF_TEAM_BYTES={team_bytes}")];
+    if layout == Layout::Environment {
+        defines.extend([format!("CF_THREADS={threads}"), format!("CF_SHARED={shared_parts}")]);
+    }
+    defines
+}
+
+/// Which of a team's parts lie in `room` bytes of shared memory, a bit each, and their bytes.
+fn in_shared_memory(parts: [usize; 4], room: usize) -> (u32, usize) {
+    let (mut shared_parts, mut shared_bytes) = (0, 0);
+    for (part, bytes) in parts.into_iter().enumerate() {
+        // The last two are read in order, and are not worth the cache that they would take.
+        if shared_bytes + bytes <= if part < 2 { room } else { room / 4 * 3 } {
+            shared_parts |= 1 << part;
+            shared_bytes += bytes;
+        }
+    }
+    (shared_parts, shared_bytes)
+}
+
+/// The layouts that suit a GPU whose blocks have `shared_bytes`, and their macros when runs fill it.
+pub fn on_full_gpu(interface: &Interface, shared_bytes: usize) -> Vec<(Layout, Vec<String>)> {
+    let (room, parts) = (shared_bytes.saturating_sub(RESERVED_SHARED_BYTES), interface.parts());
+    let (shared_parts, bytes) = in_shared_memory(parts, room);
+    let blocks = [4, 2].into_iter().find(|blocks| blocks * (bytes + RESERVED_SHARED_BYTES) <= room);
+    let layouts = [(Layout::Run, interface.run_bytes()), (Layout::Environment, parts.iter().sum())];
+    (layouts.into_iter().filter(|&(layout, bytes)| layout != Layout::Run || bytes <= room))
+        .map(|(layout, bytes)| (layout, defines(layout, bytes, 1024 / blocks.unwrap_or(1), shared_parts)))
+        .collect()
 }

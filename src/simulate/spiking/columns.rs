@@ -79,8 +79,9 @@ fn neurons_of(interface: &Interface, regular: &[bool], text: &str) -> Result<Vec
     };
     let found: Vec<_> = (0..names.count()).filter(is_named).collect();
     if found.is_empty() {
-        let known = list_names((0..names.count()).map(|neuron| names.of(neuron)));
-        let error = Diagnostic::error(format!("--select: the system has no neuron `{id}`"));
+        let known = list_names(names.all());
+        let error =
+            Diagnostic::error(format!("--select: the system has no neuron `{id}`")).suggest(id, names.all());
         return Err(error.help(format!("it has {known}; `*` stands for any one index")).into());
     }
     Ok(found)

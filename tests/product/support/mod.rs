@@ -58,6 +58,13 @@ impl Scratch {
         scratch
     }
 
+    /// With an example, and the path of its model.
+    pub fn example(name: &str) -> (Self, String) {
+        let scratch = Self::new();
+        let path = scratch.run(&format!("example {name}")).ok().stdout.trim().to_owned();
+        (scratch, path)
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }

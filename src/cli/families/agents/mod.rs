@@ -62,7 +62,7 @@ enum Layout {
     Stretch,
 }
 
-pub fn check(society: &Society, source: &Source) -> Result<()> {
+pub fn check(society: &Society) -> check::Description {
     let agents = society.agents.iter().map(|agent| {
         let room = agent
             .width
@@ -95,7 +95,6 @@ pub fn check(society: &Society, source: &Source) -> Result<()> {
         )
     });
     check::describe(
-        source,
         "XMML",
         "agents",
         &society.name,
@@ -117,10 +116,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let needs_compiler = |_: &_| Cpu::open(1, Cache::open().0);
     let host = society.host_functions().next().map(needs_compiler).transpose()?;
     let shown = |path: &str| {
-        let named = |source: &Source| {
-            let (_, own) = interface.sources.iter().find(|known| known.0 == path)?;
-            Some(source.files().find(|file| file.path == *own)?.name.clone())
-        };
+        let named = |source: &Source| original_name(&interface.sources, source, path);
         let in_model = task.console.source.as_ref().filter(|_| !common.model.is_dir()).and_then(named);
         in_model.unwrap_or(common.model.join(path).display().to_string())
     };
@@ -174,6 +170,12 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         result,
         verdict,
     })
+}
+
+/// The name of the modeller's file of which `path` in the program is a copy.
+pub fn original_name(copies: &[(String, String)], source: &Source, path: &str) -> Option<String> {
+    let (_, own) = copies.iter().find(|known| known.0 == path)?;
+    Some(source.files().find(|file| file.path == *own)?.name.clone())
 }
 
 fn request(task: &mut Task, interface: &Interface) -> Result<Request> {

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{engine, load, outcome, request};
-use crate::cli::check::describe;
+use crate::cli::check::{Description, describe};
 use crate::cli::console::say;
 use crate::cli::example::{Files, Settings};
 use crate::cli::task::Task;
 use crate::device::{Device, Module};
-use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::membranes::{self, CLAUSES_FILE, INSTEAD, Outline, Search, duration};
 use crate::emit::program::Method;
 use crate::model::membranes::{Formula, Literal};
@@ -33,7 +33,7 @@ fn line(literals: &[Literal]) -> String {
     literals.iter().map(|literal| format!("{literal} ")).collect::<String>() + "0\n"
 }
 
-pub fn check_formula(formula: &Formula, source: &Source) -> Result<()> {
+pub fn check_formula(formula: &Formula) -> Description {
     let counts = [
         (formula.variables as usize, "variable"),
         (formula.clauses.len(), "clause"),
@@ -42,7 +42,7 @@ pub fn check_formula(formula: &Formula, source: &Source) -> Result<()> {
     let refusal =
         membranes::check_size(formula).err().map(|refusal| format!("`run` refuses it: {}", refusal.message));
     let contents = counts.into_iter().map(|(n, noun)| count(n, noun)).chain(refusal);
-    describe(source, "DIMACS CNF", "membranes", "", contents.collect())
+    describe("DIMACS CNF", "membranes", "", contents.collect())
 }
 
 fn solver<'a>(

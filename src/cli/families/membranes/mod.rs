@@ -4,13 +4,13 @@ mod formulas;
 
 use serde_json::{Value, json};
 
-use crate::cli::check::describe;
+use crate::cli::check::{Description, describe};
 use crate::cli::console::say;
 use crate::cli::example::{Example, fixed};
 use crate::cli::options::positive;
 use crate::cli::task::{Report, Task};
 use crate::device::{Build, Device, Module};
-use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::membranes::{self, Interface, Outline};
 use crate::emit::program::{MAIN_FILE, Method};
 use crate::model::membranes::{Action, System};
@@ -52,7 +52,7 @@ pub struct Arguments {
     hours: Option<f64>,
 }
 
-pub fn check_system(system: &System, source: &Source) -> Result<()> {
+pub fn check_system(system: &System) -> Description {
     let forms = [
         (Action::Evolve, "evolution rule"),
         (Action::SendIn, "send-in rule"),
@@ -65,7 +65,7 @@ pub fn check_system(system: &System, source: &Source) -> Result<()> {
     let counts =
         [(system.membranes.len(), "membrane"), (system.objects.len(), "object")].into_iter().chain(rules);
     let contents = counts.filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun));
-    describe(source, &system.format, "membranes", "", contents.collect())
+    describe(&system.format, "membranes", "", contents.collect())
 }
 
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {

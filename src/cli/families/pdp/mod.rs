@@ -7,10 +7,11 @@ use std::cell::LazyCell;
 
 use serde_json::json;
 
+use crate::cli::check::{Description, describe};
 use crate::cli::console::{Console, say};
 use crate::cli::example::{Example, fixed};
 use crate::cli::task::{Report, Task};
-use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::pdp::{self, Interface};
 use crate::emit::program::{Options, spelling};
 use crate::model::pdp::System;
@@ -178,11 +179,10 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     Ok(Report { layouts: outcome.layouts.iter().copied().map(spelling).collect(), result, verdict })
 }
 
-/// Prints what the system holds.
-pub fn check(system: &System, source: &Source, options: &Options, console: &Console) -> Result<()> {
+/// What the system holds. Making its program warns too, so `warns` says whether this is to.
+pub fn check(system: &System, options: &Options, warns: bool, console: &Console) -> Result<Description> {
     let scaled = pdp::totals(system, options)?;
-    // With a method named, the program is made too, and warns.
-    console.show(scaled.filter(|_| options.method.is_none()).as_slice());
+    console.show(scaled.filter(|_| warns).as_slice());
     let (objects, rivals) = pdp::census(system)?;
     let contents = vec![
         count(system.environments.len(), "environment"),
@@ -192,5 +192,5 @@ pub fn check(system: &System, source: &Source, options: &Options, console: &Cons
         count(system.written.1, "block"),
         format!("{} in competition", count(rivals, "block")),
     ];
-    crate::cli::check::describe(source, &system.format, "pdp", &system.title, contents)
+    Ok(describe(&system.format, "pdp", &system.title, contents))
 }

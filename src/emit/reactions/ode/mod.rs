@@ -41,7 +41,7 @@ pub fn program(
     let warnings = findings.finish()?;
     let mut plan = plan.ok_or_else(|| Failure::new("the model has no differential equations"))?;
     inputs::refuse_solved(&plan.quantities.network, options)?;
-    let files = render::render(&mut plan, source)?;
+    let files = render::render(&mut plan, source, &options.templates)?;
     let interface = program::Interface::Reactions(interface(&plan));
     Ok((Program::new(files, options, interface), warnings))
 }

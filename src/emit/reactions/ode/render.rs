@@ -13,7 +13,7 @@ use crate::emit::program::{MAIN_FILE, Method};
 use crate::emit::reactions::code::{Access, Code, Section};
 use crate::emit::reactions::quantities::Kind;
 use crate::emit::reactions::switches::{self, Case, EventTable, Switch, with_rules};
-use crate::emit::templates;
+use crate::emit::templates::Templates;
 use crate::files;
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::Formula;
@@ -74,13 +74,21 @@ pub fn method_name(method: Method) -> &'static str {
     }
 }
 
-pub fn render(plan: &mut Plan, source: &Source) -> Result<BTreeMap<String, String>> {
+pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result<BTreeMap<String, String>> {
     let rows = if plan.has_implicit_steps() { jacobian::rows(plan)? } else { Vec::new() };
     let code = Code::new(&plan.quantities, source, Namer::new(&[TEMPLATE_WORDS, switches::WORDS]));
-    let main = templates::text_of("reactions", "ode.cu.tera", &page(plan, &code, source)?)?;
-    let jacobian =
-        templates::text_of("reactions", "jacobian.cuh.tera", &implicit::page(plan, &code, &rows, &main)?)?;
-    templates::with_headers(
+    let page = page(plan, &code, source)?;
+    let main = templates.text_of("reactions", "ode.cu.tera", &page)?;
+    // The Jacobian is that of the model's rates, whatever the user's template has made of them.
+    let original =
+        (!templates.are_built_in()).then(|| Templates::default().text_of("reactions", "ode.cu.tera", &page));
+    let original = original.transpose()?;
+    let jacobian = templates.text_of(
+        "reactions",
+        "jacobian.cuh.tera",
+        &implicit::page(plan, &code, &rows, original.as_ref().unwrap_or(&main))?,
+    )?;
+    templates.with_headers(
         "reactions",
         BTreeMap::from([(MAIN_FILE.to_owned(), main), (implicit::FILE.to_owned(), jacobian)]),
     )
@@ -156,10 +164,11 @@ fn rates(plan: &Plan, code: &Code, reads: &[Var]) -> Result<Vec<String>> {
     let state = reads.iter().filter(|&&var| plan.quantities.kind(var) == Kind::State);
     let loads: Vec<_> =
         state.map(|&var| format!("const double {} = x[{}];", code.name(var), code.slot(var))).collect();
-    let sums = plan
-        .unknowns
-        .iter()
-        .map(|&var| format!("rate[{}] = {};", code.slot(var), code.number(plan.rate(var), Access::Named)));
+    let sums = plan.unknowns.iter().map(|&var| {
+        let variable = &plan.quantities.network[var];
+        let line = code.line(variable.law.formula().map_or(variable.span, |rate| rate.span));
+        format!("rate[{}] = {};  // {line}", code.slot(var), code.number(plan.rate(var), Access::Named))
+    });
     let mut paragraphs = vec![loads, code.rule_locals(reads, Access::Named)?, sums.collect()];
     paragraphs.retain(|lines| !lines.is_empty());
     Ok(paragraphs.join(&String::new()))

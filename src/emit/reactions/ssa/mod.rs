@@ -29,7 +29,7 @@ pub(super) fn program(
     let mut findings = Findings::default();
     let plan = plan::Plan::new(network, inputs, method, options, &mut findings)?;
     let warnings = findings.finish()?;
-    let files = render::render(&plan, source)?;
+    let files = render::render(&plan, source, &options.templates)?;
     let interface = program::Interface::Reactions(interface::interface(&plan));
     Ok((Program::new(files, options, interface), warnings))
 }

@@ -14,7 +14,7 @@ use crate::emit::program::{Method, Precision};
 use crate::emit::reactions::code::{Access, Code, Section};
 use crate::emit::reactions::quantities::{self, Kind};
 use crate::emit::reactions::switches::{self, Case, EventTable, Switch};
-use crate::emit::templates;
+use crate::emit::templates::Templates;
 use crate::files;
 use crate::model::expr::{Expr, Op, Var};
 
@@ -71,7 +71,7 @@ struct Function {
     refresh_arguments: String,
 }
 
-pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> {
+pub fn render(plan: &Plan, source: &Source, templates: &Templates) -> Result<BTreeMap<String, String>> {
     let network = &plan.quantities.network;
     let code =
         Code::new(&plan.quantities, source, Namer::new(&[TEMPLATE_WORDS, switches::WORDS, leaps::WORDS]));
@@ -115,7 +115,7 @@ pub fn render(plan: &Plan, source: &Source) -> Result<BTreeMap<String, String>> 
         leaps,
         events: switches::event_table(&code),
     };
-    templates::render("reactions", "ssa.cu.tera", &page)
+    templates.render("reactions", "ssa.cu.tera", &page)
 }
 
 fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {

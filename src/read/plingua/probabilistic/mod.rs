@@ -73,7 +73,8 @@ impl system::System for Reader {
                 Err(Diagnostic::error("expected membranes, as in `@mu = [[[]'1]'101,101]'p`"))
             }
             Emitted::Setting { name, .. } => {
-                Err(Diagnostic::error(format!("`@{name}` is not supported in a probabilistic model")))
+                Err(Diagnostic::error(format!("`@{name}` is not supported in a probabilistic model"))
+                    .suggest(name, ["mu", "ms"]))
             }
             Emitted::Structure { .. } if self.is_final => Ok(()),
             Emitted::Structure { parent, adds, membranes } => {

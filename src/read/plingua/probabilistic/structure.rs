@@ -57,7 +57,11 @@ impl Tree {
             return Err(Diagnostic::error("replacing the inside of a membrane is not supported")
                 .help("add to it with `+=`"));
         }
-        let parents = self.addressed.get(&parent).ok_or_else(|| missing(parent, names))?.clone();
+        let parents = self
+            .addressed
+            .get(&parent)
+            .ok_or_else(|| missing(parent, names, self.addressed.keys().map(|known| known.label)))?
+            .clone();
         parents.into_iter().try_for_each(|parent| {
             membranes.iter().try_for_each(|membrane| self.add(Some(parent), membrane, span))
         })
@@ -186,13 +190,14 @@ impl Skeleton {
                 "`{}` holds only environments, and no objects",
                 names.text(address.label)
             ))),
-            found => found.ok_or_else(|| missing(address, names)),
+            found => found.ok_or_else(|| missing(address, names, self.by_label.keys().copied())),
         }
     }
 }
 
-fn missing(address: Address, names: &Names) -> Diagnostic {
+fn missing(address: Address, names: &Names, labels: impl Iterator<Item = Name>) -> Diagnostic {
     let environment =
         address.environment.map_or(String::new(), |id| format!(" in an environment `{}`", names.text(id)));
     Diagnostic::error(format!("there is no membrane `{}`{environment}", names.text(address.label)))
+        .suggest(names.text(address.label), labels.map(|label| names.text(label)))
 }

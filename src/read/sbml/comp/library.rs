@@ -90,6 +90,7 @@ impl<'a> Library<'a> {
             let error = Diagnostic::error(format!("{} defines no model `{id}`", source.name)).at(span);
             let mut known: Vec<_> = models.keys().collect();
             known.sort();
+            let error = error.suggest(id, &known);
             if known.is_empty() { error } else { error.help(format!("it defines {}", list_names(known))) }
         })
     }

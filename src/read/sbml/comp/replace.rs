@@ -46,6 +46,7 @@ impl Composition<'_> {
         let Some(&node) = definition.targets.get(&(kind, id)) else {
             return Err(Diagnostic::error(format!("the model referred to has no {noun} `{id}`"))
                 .at(span)
+                .suggest(id, Self::alike(definition.targets.keys(), kind))
                 .label(xml::tag(definition.model), "this is the model"));
         };
         let place = match kind {
@@ -63,6 +64,12 @@ impl Composition<'_> {
         }
     }
 
+    /// The ids of a kind, to suggest. A file may have as many faults as ids, so a large model has none.
+    fn alike<'k>(targets: impl ExactSizeIterator<Item = &'k (&'k str, &'k str)>, kind: &str) -> Vec<&'k str> {
+        let most = if targets.len() <= 500 { usize::MAX } else { 0 };
+        targets.take(most).filter(|target| target.0 == kind).map(|target| target.1).collect()
+    }
+
     fn delete(&mut self, inner: usize, deletion: Node, cause: Place) -> Outcome {
         let target = self.follow(inner, deletion)?;
         // An element that a `<replacedBy>` has brought in goes by the name of the target.
@@ -78,7 +85,11 @@ impl Composition<'_> {
         let find = |attribute, kind| {
             let (id, span) = required(link, attribute)?;
             let found = targets.get(&("idRef", id)).copied().filter(|&node| is_comp(node, kind));
-            found.ok_or_else(|| Diagnostic::error(format!("this model has no {kind} `{id}`")).at(span))
+            found.ok_or_else(|| {
+                Diagnostic::error(format!("this model has no {kind} `{id}`"))
+                    .at(span)
+                    .suggest(id, Self::alike(targets.keys(), "idRef"))
+            })
         };
         let inner = self.submodels[&Place::of(instance, find("submodelRef", "submodel")?)];
         // Standing in for a deletion is a note for the modeller, and changes nothing.

@@ -90,6 +90,10 @@ impl<'a> Declared<'a> {
         all
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.definitions.keys().map(|name| &name[..]).chain(Unit::kinds())
+    }
+
     pub fn knows(&self, name: &str) -> bool {
         self.definitions.contains_key(name) || Unit::of(name, 1.0).is_some()
     }

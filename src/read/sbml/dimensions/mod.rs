@@ -102,6 +102,7 @@ impl<'a> Checker<'a> {
                 && !self.declared.knows(value)
             {
                 let warning = Diagnostic::warning(format!("there is no unit `{value}`"));
+                let warning = warning.suggest(value, self.findings.worth_comparing(self.declared.names()));
                 let help = "check the spelling, or define it in the model's <listOfUnitDefinitions>";
                 self.findings.push(warning.at(node.span(attribute.range_value())).help(help));
             }

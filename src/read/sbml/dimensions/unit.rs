@@ -61,6 +61,10 @@ pub struct Unit {
 }
 
 impl Unit {
+    pub fn kinds<'a>() -> impl Iterator<Item = &'a str> {
+        KINDS.iter().map(|entry| entry.0)
+    }
+
     /// `size` times the unit called `kind`.
     pub fn of(kind: &str, size: f64) -> Option<Self> {
         let &(_, symbol, in_si, dimension) = KINDS.iter().find(|entry| entry.0 == kind)?;

@@ -1,0 +1,113 @@
+//! The examples that end each `--help`, and shell completions.
+
+use clap::Command;
+use clap_complete::Shell;
+
+use super::console::print;
+use crate::diagnostic::Result;
+
+/// For each command, what a line does and the line. The first are those of `cytoforge --help`.
+const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
+    (
+        "",
+        &[
+            ("Write an example model", "example enzyme"),
+            ("See what it holds", "check enzyme.xml"),
+            (
+                "Simulate it a thousand times",
+                "run enzyme.xml --method ssa --end 100 --runs 1000 -o table.csv",
+            ),
+        ],
+    ),
+    (
+        "check",
+        &[
+            ("Validate a model", "check enzyme.xml"),
+            ("Make sure that a method can simulate it", "check enzyme.xml --method ssa"),
+            ("Give an editor the errors and warnings", "check enzyme.xml --json"),
+        ],
+    ),
+    (
+        "generate",
+        &[
+            ("Write generated/enzyme/model.cu", "generate enzyme.xml --method ssa"),
+            ("Leave a value for `run --set` to change", "generate enzyme.xml --vary k_cat -o program"),
+            ("See the PTX, registers and spills on an A100", "generate enzyme.xml --ptx --arch sm_80"),
+        ],
+    ),
+    (
+        "run",
+        &[
+            ("Solve a network's differential equations", "run enzyme.xml --end 100 --select S,P"),
+            (
+                "Means and deviations of stochastic runs",
+                "run enzyme.xml --method ssa --runs 1000 --seed 1 -o table.csv",
+            ),
+            ("Sweep a parameter", "run enzyme.xml --sweep k_cat=0.1:1:10 -o sweep.parquet"),
+            ("Agents", "run circles/XMLModelFile.xml --steps 100 --select 'mean(circle.x)'"),
+            (
+                "A population dynamics P system",
+                "run two-valleys.pli --steps 140 --every 7 --select 'Hare{*}'",
+            ),
+            ("Active membranes, step by step", "run infection.pli --trace"),
+            ("All computations of a spiking system", "run snp-generator.json --method explore --steps 20"),
+        ],
+    ),
+    ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
+    ("report", &[("Make a page of a saved table", "report table.csv -o report.html")]),
+    (
+        "merge",
+        &[("Join the results of `run --shard 1/2` and `--shard 2/2`", "merge part1 part2 -o table.csv")],
+    ),
+    (
+        "submit",
+        &[(
+            "See the scripts for eight shards",
+            "submit enzyme.xml --method ssa --runs 1000000 --shards 8 -o table.csv --dry-run",
+        )],
+    ),
+    (
+        "example",
+        &[
+            ("List them", "example"),
+            ("Write one", "example toggle-switch"),
+            ("Write one that takes settings", "example sat-random variables=30 clauses=120 -o formulas"),
+        ],
+    ),
+    (
+        "templates",
+        &[
+            ("List those of one family", "templates reactions"),
+            ("Copy one, to edit it", "templates reactions/ssa.cu.tera -o mine"),
+            ("Use the copy", "run enzyme.xml --method ssa --templates mine"),
+        ],
+    ),
+    ("doctor", &[("See what models can run on", "doctor")]),
+    ("completions", &[("Print the script for bash, which `source` can read", "completions bash")]),
+];
+
+/// Adds the examples to the top command, and to each below it.
+pub fn with_examples(top: Command) -> Command {
+    let add = |command: Command, name: &str| {
+        let own = EXAMPLES.iter().filter(|own| own.0 == name).flat_map(|own| own.1);
+        let lines: Vec<_> = own.map(|(about, line)| format!("  # {about}\n  cytoforge {line}")).collect();
+        let style = *command.get_styles().get_header();
+        command.after_help(format!("{style}Examples:{style:#}\n{}", lines.join("\n")))
+    };
+    add(top, "").mut_subcommands(|command| {
+        let name = command.get_name().to_owned();
+        add(command, &name)
+    })
+}
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell to write for
+    shell: Shell,
+}
+
+pub fn complete(arguments: Completions, mut top: Command) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut top, "cytoforge", &mut script);
+    print(String::from_utf8_lossy(&script).trim_end())
+}

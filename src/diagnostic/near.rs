@@ -1,0 +1,88 @@
+//! The names that somebody probably meant.
+
+use std::collections::BTreeSet;
+
+/// These bound the work for one name.
+const LONGEST: usize = 64;
+const MOST_COMPARED: usize = 200_000;
+const MOST_OFFERED: usize = 3;
+
+/// Those of `known` that are nearest to `name`, if they are near.
+pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Vec<String> {
+    // One number is no misspelling of another.
+    if name.len() > LONGEST || !name.contains(char::is_alphabetic) {
+        return Vec::new();
+    }
+    let (typed, mut least, mut found) = (letters(name), usize::MAX, BTreeSet::new());
+    for other in known.into_iter().take(MOST_COMPARED) {
+        let other = other.as_ref();
+        let Some(distance) = distance(name, &typed, other).filter(|&distance| distance <= least) else {
+            continue;
+        };
+        if std::mem::replace(&mut least, distance) != distance {
+            found.clear();
+        }
+        found.insert(other.replace(char::is_control, ""));
+    }
+    found.into_iter().take(MOST_OFFERED).collect()
+}
+
+/// "did you mean `a` or `b`?"
+pub fn question(names: &[String]) -> Option<String> {
+    let (last, others) = names.split_last()?;
+    let others: Vec<_> = others.iter().map(|name| format!("`{name}`")).collect();
+    Some(format!(
+        "did you mean {}{}`{last}`?",
+        others.join(", "),
+        if others.is_empty() { "" } else { " or " }
+    ))
+}
+
+/// The same for the end of a message that is plain text, with a semicolon before it.
+pub fn aside<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
+    question(&nearest(name, known)).map_or(String::new(), |question| format!("; {question}"))
+}
+
+fn letters(name: &str) -> String {
+    name.replace([' ', '_', '-'], "").to_lowercase()
+}
+
+/// Other case or spacing is nearest, then a missing qualifier, and then slips in up to a third of the letters.
+fn distance(name: &str, typed: &str, other: &str) -> Option<usize> {
+    if other == name || other.len() > 2 * LONGEST {
+        return None;
+    }
+    if other.strip_suffix(name).is_some_and(|owner| owner.ends_with('.') || owner.ends_with("__")) {
+        return Some(1);
+    }
+    let other = letters(other);
+    let lengths = [typed, &other].map(|text| text.chars().count());
+    let most = (lengths[0] / 3).clamp(1, 3).min(lengths[0].max(lengths[1]).saturating_sub(1));
+    let slips = (lengths[0].abs_diff(lengths[1]) <= most).then(|| strsim::osa_distance(typed, &other))?;
+    (slips <= most).then_some(2 * slips)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_nearest_of_the_near_are_offered() {
+        let known = ["k_cat", "k1", "k2", "k3", "k4", "A", "decay.rate", "protein", "proteins", "12"];
+        let cases: [(&str, &[&str]); 9] = [
+            ("Kcat", &["k_cat"]),
+            ("k_cta", &["k_cat"]),
+            ("k5", &["k1", "k2", "k3"]),
+            ("a", &["A"]),
+            ("rate", &["decay.rate"]),
+            ("protien", &["protein"]),
+            ("B", &[]),
+            ("13", &[]),
+            ("volume", &[]),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(nearest(name, known), expected, "{name}");
+        }
+        assert_eq!(aside("k5", known), "; did you mean `k1`, `k2` or `k3`?");
+    }
+}

@@ -1,0 +1,112 @@
+//! Reading the emitted source: its comments, and what NVRTC makes of it.
+
+use std::io::Write;
+
+use crate::support::{Output, Scratch};
+
+/// The line of `text`, counted from 1, on which `part` first stands.
+fn line_of(text: &str, part: &str) -> usize {
+    1 + text.lines().position(|line| line.contains(part)).unwrap_or_else(|| panic!("there is no {part}"))
+}
+
+#[test]
+fn code_names_the_lines_of_the_model_and_the_reasons_for_its_layouts() {
+    // What the model has, what the code for it has, and a reason.
+    let cases = [
+        ("enzyme", "--method ssa", "id=\"catalysis\"", "// catalysis", "fit registers"),
+        ("enzyme", "", "id=\"k_cat\"", "constexpr double k_cat", "because runs"),
+        ("circles", "", "<name>move", "// move:", "as every agent posts one"),
+        ("two-valleys", "", "Clock{3} +[]'2 -->", "Clock{3} +[]'2 -->", "fit shared memory"),
+        ("infection", "", "[copied]", "+[copied]'cell -->", "as objects evolve at random"),
+        ("snp-generator", "", "lambda", "// a^2 -> 0", "are code, and fit registers"),
+    ];
+    for (name, options, in_model, in_code, reason) in cases {
+        let (scratch, model) = Scratch::example(name);
+        scratch.run(&format!("generate {model} {options} -o out")).ok();
+        let (code, line) = (scratch.read("out/model.cu"), line_of(&scratch.read(&model), in_model));
+        let words = |text: &str| text.replace([',', ':', '(', ')'], " ") + " ";
+        let is_placed = |text: &str| text.contains(in_code) && words(text).contains(&format!("line {line} "));
+        assert!(code.lines().any(is_placed), "{name}: {in_code} is not put at line {line}");
+        assert!(code.contains(reason), "{name}");
+    }
+    let formula = Scratch::with("c two clauses\np cnf 2 2\n1\n2 0\n\n-1 2 0\n");
+    formula.run("generate model.xml -o out").ok();
+    let code = formula.read("out/model.cu");
+    assert!(
+        ["clause 1, line 3", "clause 2, line 6", "as 4 literals"].iter().all(|part| code.contains(part)),
+        "{code}"
+    );
+}
+
+#[test]
+fn moving_a_models_lines_causes_no_compiling() {
+    let (scratch, model) = Scratch::example("snp-generator");
+    let run = || {
+        let mut command = scratch.command(&format!("run {model} --seed 1 --device cpu"));
+        Output::of(command.env("CYTOFORGE_CACHE", "cache")).ok();
+        scratch.run(&format!("generate {model} -o out")).ok();
+        (scratch.read("out/model.cu"), scratch.files("cache/compiled"))
+    };
+    let (code, entries) = run();
+    scratch.write(&model, "\n".repeat(100) + &scratch.read(&model));
+    let moved = run();
+    assert_ne!(moved.0, code);
+    assert_eq!(moved.1, entries);
+    scratch.edit(&model, "a^{2}/a", "a^{+}/a");
+    assert_ne!(run().1, entries);
+}
+
+fn has_nvrtc() -> bool {
+    let doctor = Scratch::new().run("doctor").stdout;
+    let is_found =
+        doctor.lines().any(|line| line.starts_with("NVRTC") && line[5..].trim_start().starts_with('1'));
+    if !is_found {
+        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "NVRTC is missing");
+        let _ = writeln!(std::io::stderr(), "skipped: the test of --ptx needs NVRTC");
+    }
+    is_found
+}
+
+#[test]
+fn each_family_gives_ptx_and_registers_for_the_named_card() {
+    let (scratch, model) = Scratch::example("snp-generator");
+    let mut without = scratch.command(&format!("generate {model} --ptx"));
+    Output::of(without.env("CYTOFORGE_NVRTC", "absent/libnvrtc.so.13")).fails(1, &["NVRTC", "pip install"]);
+    scratch.run(&format!("generate {model} --arch sm_80")).fails(2, &["--ptx"]);
+    if !has_nvrtc() {
+        return;
+    }
+    scratch.run(&format!("generate {model} --ptx --arch sm_11")).fails(2, &["sm_11", "sm_80"]);
+    let cases: [(_, _, &[_]); 5] = [
+        ("enzyme", "--method ssa", &["shared", "thread", "warp"]),
+        ("life", "", &["thread"]),
+        ("pdp-random", "", &["environment", "run"]),
+        ("sat-random", "", &["hybrid"]),
+        ("snp-generator", "", &["thread"]),
+    ];
+    for (name, options, layouts) in cases {
+        let (scratch, model) = Scratch::example(name);
+        let generate = format!("generate {model} {options} -o out");
+        let output = scratch.run(&format!("{generate} --ptx --arch 8.0"));
+        assert_eq!(output.ok().says(&["sm_80", "spill_store_bytes"]).stdout, "out/model.cu\n");
+        let table = scratch.read("out/ptx/resources.csv");
+        assert_eq!(scratch.files("out/ptx").len(), layouts.len() + 1);
+        for layout in layouts {
+            let ptx = scratch.read(&format!("out/ptx/{layout}.ptx"));
+            assert!(ptx.contains(".target sm_80"));
+            let entries = ptx.split(".entry ").skip(1).map(|entry| entry.split('(').next().unwrap());
+            let rows: Vec<_> =
+                table.lines().filter_map(|row| row.strip_prefix(&format!("{layout},"))).collect();
+            assert!(!rows.is_empty() && rows.len() == entries.clone().count(), "{table}");
+            for kernel in entries {
+                let row = rows.iter().find_map(|row| row.strip_prefix(&format!("{kernel},"))).unwrap();
+                assert!(
+                    (1..=255).contains(&row.split(',').next().unwrap().parse::<u32>().unwrap()),
+                    "{table}"
+                );
+            }
+        }
+        scratch.run(&generate).ok();
+        assert!(!scratch.path("out/ptx/resources.csv").exists(), "what is out of date goes");
+    }
+}
