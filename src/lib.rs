@@ -1,7 +1,40 @@
-//! Cytoforge reads a biological model, writes CUDA for that model alone, compiles it and runs it.
+//! Cytoforge reads a biological model, writes CUDA for that model alone, compiles it and runs it, on an
+//! NVIDIA GPU or on the CPU. This library does what the commands `check`, `generate` and `run` do, by the
+//! same code and with the same [`Options`].
 //!
-//! The product is the `cytoforge` command; `docs/architecture.md` maps the code.
+//! ```
+//! use cytoforge::{Model, Options};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let model = Model::load("models/enzyme.xml")?;
+//! assert_eq!(model.family(), "reactions");
+//!
+//! let ssa = Options::new().with("method", "ssa");
+//! let options = ssa.clone().with("end", 100).with("steps", 10).with("runs", 100).with("seed", 1);
+//! let results = model.run(&options)?;
+//! let product = results.numbers("P-mean").ok_or("no such column")?;
+//! assert_eq!((product.len(), product[0]), (11, 0.0));
+//! assert!(product[10] > 900.0);
+//!
+//! // The program can be read and edited, and runs without the model.
+//! let program = model.generate(folder.path(), &ssa)?;
+//! assert!(std::fs::read_to_string(program.folder().join("model.cu"))?.contains("k_cat"));
+//! assert_eq!(program.run(&options)?.output(), results.output());
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The library prints nothing, never ends the process, and installs no signal handler. Each call works on a
+//! thread of its own, and returns when that has finished. The runs of one process take turns, as each uses
+//! the whole device.
+//!
+//! A FLAME GPU project and a program folder hold native code, which runs inside your process and can print,
+//! exit or crash there. Other model files hold none.
 
+#![warn(missing_docs)]
+
+mod api;
 mod cli;
 mod device;
 mod diagnostic;
@@ -12,7 +45,9 @@ mod read;
 mod results;
 mod simulate;
 
-/// Runs the `cytoforge` command with the process's arguments.
+pub use api::{Error, ErrorKind, Message, Model, Options, Program, Results};
+
+/// Runs the `cytoforge` command with the process's arguments. It serves the binary, and is no part of the API.
 #[doc(hidden)]
 pub fn command_line() -> std::process::ExitCode {
     cli::main()

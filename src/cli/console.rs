@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use super::embedded;
 use crate::diagnostic::located::Located;
 use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count, near};
 use crate::emit::program::Options;
@@ -92,10 +93,15 @@ impl Console {
 
 /// A line on standard error. If that is closed, there is nobody to tell.
 pub fn say(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+    if !embedded::is_active() {
+        let _ = writeln!(anstream::stderr(), "{text}");
+    }
 }
 
 /// A line on standard output.
 pub fn print(text: &str) -> Result<()> {
+    if embedded::is_active() {
+        return Ok(());
+    }
     writeln!(std::io::stdout(), "{text}").map_err(|error| Failure::of_writing("standard output", &error))
 }

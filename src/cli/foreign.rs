@@ -57,6 +57,9 @@ pub fn report_crashes() {
             libc::_exit(1);
         }
     }
+    if super::embedded::is_active() {
+        return;
+    }
     for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGABRT] {
         // SAFETY: all zeros are a valid action, and the handler has the signature that it calls for.
         unsafe {

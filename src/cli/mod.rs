@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod doctor;
+pub mod embedded;
 mod example;
 mod families;
 mod foreign;
@@ -52,6 +53,20 @@ enum Command {
     Completions(help::Completions),
 }
 
+impl Command {
+    fn execute(self, given: &families::Given, console: &mut Console) -> Result<()> {
+        match self {
+            Command::Check(arguments) => check::run(arguments, given, console),
+            Command::Generate(arguments) => generate::run(arguments, given, console),
+            Command::Run(arguments) => run::run(*arguments, given, console),
+            Command::Example(arguments) => example::run(arguments),
+            Command::Doctor => doctor::run(),
+            Command::Templates(arguments) => templates::run(arguments),
+            Command::Completions(arguments) => help::complete(arguments, Arguments::command()),
+        }
+    }
+}
+
 pub fn main() -> ExitCode {
     let mut declared = help::with_examples(Arguments::command());
     let matches =
@@ -61,15 +76,7 @@ pub fn main() -> ExitCode {
     interrupt::install();
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let mut console = Console::default();
-        let outcome = match command {
-            Command::Check(arguments) => check::run(arguments, &given, &mut console),
-            Command::Generate(arguments) => generate::run(arguments, &given, &mut console),
-            Command::Run(arguments) => run::run(*arguments, &given, &mut console),
-            Command::Example(arguments) => example::run(arguments),
-            Command::Doctor => doctor::run(),
-            Command::Templates(arguments) => templates::run(arguments),
-            Command::Completions(arguments) => help::complete(arguments, Arguments::command()),
-        };
+        let outcome = command.execute(&given, &mut console);
         conclude(outcome, &console)
     });
     match worker.context(|| "cannot start a thread".to_owned()) {

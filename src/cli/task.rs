@@ -9,6 +9,7 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::{Console, say};
+use super::embedded;
 use super::families::Given;
 use super::interrupt::Cancel;
 use super::options::names;
@@ -110,10 +111,12 @@ impl Task<'_> {
         let wish = implied.filter(|_| self.arguments.device == Wish::Auto).unwrap_or(self.arguments.device);
         let threads = self.threads();
         // The pool that works out inputs and statistics, and formats rows. An error with no cause
-        // means that it exists already.
-        (rayon::ThreadPoolBuilder::new().num_threads(threads).build_global())
-            .or_else(|error| if error.source().is_some() { Err(error) } else { Ok(()) })
-            .context(|| format!("cannot start {threads} threads"))?;
+        // means that it exists already. A program that embeds us sizes it itself.
+        if !embedded::is_active() {
+            (rayon::ThreadPoolBuilder::new().num_threads(threads).build_global())
+                .or_else(|error| if error.source().is_some() { Err(error) } else { Ok(()) })
+                .context(|| format!("cannot start {threads} threads"))?;
+        }
         let Choice { device, reason, warnings } = self.lasting.devices.choose(wish, threads, suits_gpu)?;
         self.console.show(&warnings);
         let place = match device.is_gpu() {
@@ -190,7 +193,7 @@ impl Task<'_> {
 fn progress_bar(cancel: &Cancel) -> impl FnMut(f64) -> Result<()> {
     const STEPS: u64 = 100_000;
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} to go");
-    let bar = ProgressBar::new(STEPS)
+    let bar = if embedded::is_active() { ProgressBar::hidden() } else { ProgressBar::new(STEPS) }
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear);
     let started = Instant::now();

@@ -13,6 +13,7 @@ mod examples;
 mod folders;
 mod headers;
 mod jumps;
+mod library;
 mod master_equation;
 mod membranes;
 mod messages;
