@@ -64,7 +64,7 @@ impl Console {
         }
     }
 
-    fn render(&self, diagnostic: &Diagnostic) -> String {
+    pub fn render(&self, diagnostic: &Diagnostic) -> String {
         let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&diagnostic.message));
         // The marks in each file, starting with the file of the fault.

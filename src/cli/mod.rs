@@ -7,6 +7,9 @@ pub mod embedded;
 mod example;
 mod families;
 mod foreign;
+#[cfg(any(test, fuzzing))]
+#[path = "../../fuzz/mod.rs"]
+mod fuzz;
 mod generate;
 mod help;
 mod interrupt;

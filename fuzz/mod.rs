@@ -1,0 +1,111 @@
+//! Gives any bytes to a reader, and takes what it accepts through the emitter. A panic or a hang is a fault.
+//!
+//! `readers.txt` names each reader and its seeds. The bytes come from libFuzzer, which `fuzz/run` starts, or
+//! from the seeded mutations that `cargo test` makes.
+
+mod libfuzzer;
+#[cfg(test)]
+mod mutations;
+
+use std::path::{Path, PathBuf};
+
+use super::console::Console;
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::emit::program::{Method, Options};
+use crate::emit::{self, folder};
+use crate::model::Model;
+use crate::model::agents::Society;
+use crate::read::{self, plingua, table, text, xmml};
+
+const MODEL: &str = "XMLModelFile.xml";
+const PROJECT: [(&str, &str); 3] = [
+    (MODEL, include_str!("seeds/agents/XMLModelFile.xml")),
+    ("functions.c", include_str!("seeds/agents/functions.c")),
+    ("model.cu", ""),
+];
+
+/// A reader, and a folder with the files that go with its input.
+struct Subject {
+    reader: String,
+    folder: tempfile::TempDir,
+    society: Society,
+}
+
+impl Subject {
+    fn new(reader: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in PROJECT {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        let model = Console::default().read_model(&folder.path().join(MODEL), &Options::default());
+        let Ok((Model::Agents(society), _)) = model else { panic!("the seed is no agent model") };
+        Self { reader: reader.to_owned(), folder, society: *society }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Whether the bytes were accepted. The messages about them are laid out, and dropped.
+    fn accepts(&self, bytes: &[u8]) -> bool {
+        let path = self.path(match &self.reader[..] {
+            "functions" => "functions.c",
+            "folder" => "program.json",
+            _ => "input",
+        });
+        std::fs::write(&path, bytes).unwrap();
+        let mut console = Console::default();
+        let outcome = self.read(&path, &mut console);
+        let messages = match &outcome {
+            Ok(messages) | Err(Failure::Faults(messages)) => &messages[..],
+            Err(Failure::Usage(message)) => std::slice::from_ref(message),
+            Err(_) => &[],
+        };
+        assert!(outcome.is_ok() || !messages.is_empty(), "refused without a word");
+        messages.iter().take(5).for_each(|message| drop(console.render(message)));
+        outcome.is_ok()
+    }
+
+    fn read(&self, path: &Path, console: &mut Console) -> Result<Vec<Diagnostic>> {
+        match &self.reader[..] {
+            "functions" => return model(&self.path(MODEL), console),
+            "state" => return Ok(xmml::state::read(path, &self.society)?.1),
+            "graph" => drop(xmml::graph::read(&self.society.graphs[0], Some(path))?),
+            "folder" => drop(folder::open(self.folder.path())?),
+            "tables" => {
+                let source = text::load(path)?;
+                match plingua::parameters::is_table(&source) {
+                    true => drop(plingua::parameters::table(&source)?),
+                    false => drop(table::numbers(&source)?),
+                }
+            }
+            _ => return model(path, console),
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// Emits a model for its family's first method, and for one other that its length picks.
+fn model(path: &Path, console: &mut Console) -> Result<Vec<Diagnostic>> {
+    let source = console.source.insert(text::load(path)?);
+    read::import(source, &[])?;
+    let (model, mut messages) = read::model(source, &Default::default())?;
+    let others: &[Method] = match model {
+        Model::Reactions(_) => &[Method::Ssa, Method::Tau, Method::Euler],
+        Model::Spiking(_) => &[Method::Explore],
+        Model::Formula(_) => &[Method::Stepwise],
+        _ => &[],
+    };
+    if let Model::Reactions(_) = model {
+        messages.extend(read::unit_warnings(source)?);
+    }
+    if !others.is_empty() {
+        let options = Options { method: Some(others[source.text.len() % others.len()]), ..Options::default() };
+        let again = read::model(source, &Default::default())?.0;
+        if let Err(Failure::Faults(faults)) = emit::program(again, source, &options) {
+            messages.extend(faults);
+        }
+    }
+    messages.extend(emit::program(model, source, &Options::default())?.1);
+    Ok(messages)
+}

@@ -1,0 +1,76 @@
+<gpu:xmodel xmlns:gpu="http://www.dcs.shef.ac.uk/~paul/XMMLGPU" xmlns="http://www.dcs.shef.ac.uk/~paul/XMML">
+<name>ants</name>
+<gpu:environment>
+<gpu:constants>
+<gpu:variable><type>float</type><name>SPEED</name><defaultValue>1.5f</defaultValue></gpu:variable>
+<gpu:variable><type>int</type><name>STEPS</name><arrayLength>2</arrayLength></gpu:variable>
+</gpu:constants>
+<gpu:functionFiles><file>functions.c</file></gpu:functionFiles>
+<gpu:graphs><gpu:staticGraph><gpu:name>roads</gpu:name><gpu:loadFromFile><gpu:json>roads.json</gpu:json></gpu:loadFromFile>
+<gpu:vertex><variables>
+<gpu:variable><type>unsigned int</type><name>id</name></gpu:variable>
+<gpu:variable><type>fvec2</type><name>place</name></gpu:variable>
+</variables><gpu:bufferSize>4</gpu:bufferSize></gpu:vertex>
+<gpu:edge><variables>
+<gpu:variable><type>unsigned int</type><name>id</name></gpu:variable>
+<gpu:variable><type>unsigned int</type><name>source</name></gpu:variable>
+<gpu:variable><type>unsigned int</type><name>destination</name></gpu:variable>
+</variables><gpu:bufferSize>4</gpu:bufferSize></gpu:edge>
+</gpu:staticGraph></gpu:graphs>
+<gpu:initFunctions><gpu:initFunction><gpu:name>begin</gpu:name></gpu:initFunction></gpu:initFunctions>
+</gpu:environment>
+<xagents>
+<gpu:xagent><name>ant</name><memory>
+<gpu:variable><type>int</type><name>id</name></gpu:variable>
+<gpu:variable><type>float</type><name>x</name></gpu:variable>
+<gpu:variable><type>fvec2</type><name>v</name></gpu:variable>
+<gpu:variable><type>int</type><name>seen</name><arrayLength>2</arrayLength></gpu:variable>
+</memory><functions>
+<gpu:function><name>call</name><currentState>idle</currentState><nextState>busy</nextState>
+<outputs><gpu:output><messageName>near</messageName><gpu:type>optional_message</gpu:type></gpu:output></outputs><condition><lhs><agentVariable>x</agentVariable></lhs><operator>&lt;</operator><rhs><value>FAR</value></rhs></condition>
+<gpu:reallocate>false</gpu:reallocate></gpu:function>
+<gpu:function><name>look</name><currentState>busy</currentState><nextState>busy</nextState>
+<inputs><gpu:input><messageName>near</messageName></gpu:input></inputs><outputs><gpu:output><messageName>traffic</messageName><gpu:type>single_message</gpu:type></gpu:output></outputs>
+<gpu:globalCondition><lhs><agentVariable>x</agentVariable></lhs><operator>&lt;</operator><rhs><value>FAR</value></rhs><gpu:maxItterations>3</gpu:maxItterations><gpu:mustEvaluateTo>true</gpu:mustEvaluateTo></gpu:globalCondition>
+<gpu:reallocate>false</gpu:reallocate></gpu:function>
+<gpu:function><name>breed</name><currentState>busy</currentState><nextState>idle</nextState>
+<xagentOutputs><gpu:xagentOutput><xagentName>ant</xagentName><state>idle</state></gpu:xagentOutput></xagentOutputs>
+<gpu:reallocate>true</gpu:reallocate><gpu:RNG>true</gpu:RNG></gpu:function>
+</functions>
+<states><gpu:state><name>idle</name></gpu:state><gpu:state><name>busy</name></gpu:state><initialState>idle</initialState></states>
+<gpu:type>continuous</gpu:type><gpu:bufferSize>16</gpu:bufferSize></gpu:xagent>
+<gpu:xagent><name>patch</name><memory>
+<gpu:variable><type>int</type><name>food</name></gpu:variable>
+</memory><functions>
+<gpu:function><name>smell</name><currentState>default</currentState><nextState>default</nextState>
+<outputs><gpu:output><messageName>scent</messageName><gpu:type>single_message</gpu:type></gpu:output></outputs>
+<gpu:reallocate>false</gpu:reallocate></gpu:function>
+</functions>
+<states><gpu:state><name>default</name></gpu:state><initialState>default</initialState></states>
+<gpu:type>discrete</gpu:type><gpu:bufferSize>4</gpu:bufferSize></gpu:xagent>
+</xagents>
+<messages>
+<gpu:message><name>near</name><variables>
+<gpu:variable><type>float</type><name>x</name></gpu:variable>
+<gpu:variable><type>float</type><name>y</name></gpu:variable>
+<gpu:variable><type>float</type><name>z</name></gpu:variable>
+</variables>
+<gpu:partitioningSpatial><gpu:radius>1</gpu:radius><gpu:xmin>0</gpu:xmin><gpu:xmax>4</gpu:xmax><gpu:ymin>0</gpu:ymin><gpu:ymax>4</gpu:ymax><gpu:zmin>0</gpu:zmin><gpu:zmax>4</gpu:zmax></gpu:partitioningSpatial>
+<gpu:bufferSize>16</gpu:bufferSize></gpu:message>
+<gpu:message><name>scent</name><variables>
+<gpu:variable><type>int</type><name>food</name></gpu:variable>
+</variables>
+<gpu:partitioningDiscrete><gpu:radius>0</gpu:radius></gpu:partitioningDiscrete>
+<gpu:bufferSize>4</gpu:bufferSize></gpu:message>
+<gpu:message><name>traffic</name><variables>
+<gpu:variable><type>unsigned int</type><name>road</name></gpu:variable>
+</variables>
+<gpu:partitioningGraphEdge><gpu:environmentGraph>roads</gpu:environmentGraph><gpu:messageEdgeID>road</gpu:messageEdgeID></gpu:partitioningGraphEdge>
+<gpu:bufferSize>16</gpu:bufferSize></gpu:message>
+</messages>
+<layers>
+<layer><gpu:layerFunction><name>call</name></gpu:layerFunction><gpu:layerFunction><name>smell</name></gpu:layerFunction></layer>
+<layer><gpu:layerFunction><name>look</name></gpu:layerFunction></layer>
+<layer><gpu:layerFunction><name>breed</name></gpu:layerFunction></layer>
+</layers>
+</gpu:xmodel>
