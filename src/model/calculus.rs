@@ -1,6 +1,8 @@
 //! Symbolic derivatives, simplified just enough that zeros vanish.
 
-use super::expr::{Expr, Function, Op};
+use std::collections::BTreeMap;
+
+use super::expr::{Expr, Function, Op, Var};
 
 impl Expr {
     pub fn is_zero(&self) -> bool {
@@ -50,27 +52,57 @@ impl Expr {
     /// The derivative, given that of each variable, time and delayed value by `of`.
     /// Jumps count as flat, and so does the factorial.
     pub fn derivative(&self, of: &impl Fn(&Expr) -> Expr) -> Expr {
-        self.derivative_sharing(of, &Expr::clone)
+        match self {
+            Expr::Number(_) | Expr::Bool(_) => Expr::ZERO,
+            _ if self.is_logical() => Expr::ZERO,
+            Expr::Apply(op, operands) if !op.is_opaque() => {
+                let slopes = operands.iter().map(|operand| operand.derivative(of)).collect();
+                self.chain_rule(slopes, &Expr::clone)
+            }
+            _ => of(self),
+        }
     }
 
-    /// The same, where `quote` stands in for each part of `self` that the derivative repeats.
-    pub fn derivative_sharing(&self, of: &impl Fn(&Expr) -> Expr, quote: &impl Fn(&Expr) -> Expr) -> Expr {
+    /// The partial derivatives by the variables that are wanted, in one pass, so that a sum of many costs
+    /// no more than its terms. `quote` stands in for each part of `self` that a derivative repeats.
+    pub fn partials(
+        &self,
+        is_wanted: &impl Fn(Var) -> bool,
+        quote: &impl Fn(&Expr) -> Expr,
+    ) -> BTreeMap<Var, Expr> {
         let (op, operands) = match self {
-            Expr::Number(_) | Expr::Bool(_) => return Expr::ZERO,
-            _ if self.is_logical() => return Expr::ZERO,
-            Expr::Var(_)
-            | Expr::Time
-            | Expr::Apply(Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_), _) => return of(self),
-            Expr::Apply(op, operands) => (*op, operands),
+            Expr::Var(var) if is_wanted(*var) => return BTreeMap::from([(*var, Expr::ONE)]),
+            Expr::Apply(op, operands) if !op.is_opaque() && !self.is_logical() => (*op, operands),
+            _ => return BTreeMap::new(),
         };
-        let slopes: Vec<Expr> =
-            operands.iter().map(|operand| operand.derivative_sharing(of, quote)).collect();
+        let mut slopes: BTreeMap<Var, Vec<Expr>> = BTreeMap::new();
+        for (place, operand) in operands.iter().enumerate() {
+            for (var, slope) in operand.partials(is_wanted, quote) {
+                let own = slopes.entry(var).or_default();
+                if op != Op::Add {
+                    own.resize(place, Expr::ZERO);
+                }
+                own.push(slope);
+            }
+        }
+        let partial = |(var, mut own): (Var, Vec<Expr>)| {
+            if op != Op::Add {
+                own.resize(operands.len(), Expr::ZERO);
+            }
+            (var, self.chain_rule(own, quote))
+        };
+        slopes.into_iter().map(partial).filter(|(_, partial)| !partial.is_zero()).collect()
+    }
+
+    /// The derivative of an operation, from those of its operands. A sum's zeros may be left out.
+    fn chain_rule(&self, slopes: Vec<Expr>, quote: &impl Fn(&Expr) -> Expr) -> Expr {
+        let Expr::Apply(op, operands) = self else { return Expr::ZERO };
         if slopes.iter().all(Expr::is_zero) {
             return Expr::ZERO;
         }
         let value = |i: usize| quote(&operands[i]);
         let slope = |i: usize| slopes[i].clone();
-        match op {
+        match *op {
             Op::Add => Expr::sum(slopes),
             Op::Sub => Expr::sum([slope(0), slope(1).negated()]),
             Op::Neg => slope(0).negated(),
@@ -104,6 +136,13 @@ impl Expr {
             Op::Call(function) => function.chain(value(0), slope(0)),
             _ => Expr::ZERO,
         }
+    }
+}
+
+impl Op {
+    /// Whether its value is no function of what its operands are now.
+    fn is_opaque(self) -> bool {
+        matches!(self, Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_))
     }
 }
 
@@ -148,7 +187,6 @@ pub fn by(wanted: &Expr) -> impl Fn(&Expr) -> Expr {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::expr::Var;
 
     #[test]
     fn derivatives_match_central_differences() {
@@ -172,6 +210,8 @@ mod tests {
         for case in cases {
             let expected = (case.value(&|_| 0.600_001) - case.value(&|_| 0.599_999)) / 2e-6;
             assert!((case.derivative(&by(&x())).value(&|_| 0.6) - expected).abs() < 1e-8, "{case:?}");
+            let partial = case.partials(&|_| true, &Expr::clone).remove(&Var(0)).unwrap_or(Expr::ZERO);
+            assert!((partial.value(&|_| 0.6) - expected).abs() < 1e-8, "{case:?}");
         }
     }
 }

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::plan::Plan;
 use crate::diagnostic::{Failure, Result};
 use crate::emit::reactions::quantities::Quantities;
-use crate::model::calculus::by;
 use crate::model::expr::{Expr, Op, Var};
 
 const MAX_TERMS: usize = 5_000_000;
@@ -54,10 +53,7 @@ struct Chain<'a> {
 
 impl Chain<'_> {
     fn gradient(&mut self, owner: Var, expr: &Expr) -> Result<Gradient> {
-        let mut used = expr.vars();
-        used.sort();
-        used.dedup();
-        used.retain(|var| self.gradients.get(var).is_some_and(|gradient| !gradient.is_empty()));
+        let is_wanted = |var| self.gradients.get(&var).is_some_and(|gradient| !gradient.is_empty());
         let mut sums: BTreeMap<usize, Vec<Expr>> = BTreeMap::new();
         // Long parts that the derivatives repeat become rules, found again by their address.
         let shared = RefCell::new((HashMap::new(), &mut *self.quantities));
@@ -77,13 +73,9 @@ impl Chain<'_> {
                 part.clone(),
             )))
         };
-        let partials: Vec<_> =
-            used.into_iter().map(|var| (var, expr.derivative_sharing(&by(&var.into()), &quote))).collect();
+        let partials = expr.partials(&is_wanted, &quote);
         let is_singular = self.is_singular(expr);
         for (var, mut partial) in partials {
-            if partial.is_zero() {
-                continue;
-            }
             // A root has no slope at 0, and that of `1 / (1 + K / S)` comes out as NaN there. The error
             // control makes up for taking them as flat.
             if is_singular && self.quantities.compile_time_value(&partial).is_none() {
