@@ -100,7 +100,8 @@ fn model(path: &Path, console: &mut Console) -> Result<Vec<Diagnostic>> {
         messages.extend(read::unit_warnings(source)?);
     }
     if !others.is_empty() {
-        let options = Options { method: Some(others[source.text.len() % others.len()]), ..Options::default() };
+        let options =
+            Options { method: Some(others[source.text.len() % others.len()]), ..Options::default() };
         let again = read::model(source, &Default::default())?.0;
         if let Err(Failure::Faults(faults)) = emit::program(again, source, &options) {
             messages.extend(faults);

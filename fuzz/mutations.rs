@@ -13,8 +13,22 @@ const CASES: u64 = 150;
 /// Thousands of times what a case takes.
 const PATIENCE: Duration = Duration::from_secs(120);
 const EXTREMES: [&str; 16] = [
-    "0", "-1", "0.5", "64", "2147483648", "4294967296", "9223372036854775807", "18446744073709551616", "1e308",
-    "1e-320", "NaN", "INF", "", "é", "\u{2028}", "\0",
+    "0",
+    "-1",
+    "0.5",
+    "64",
+    "2147483648",
+    "4294967296",
+    "9223372036854775807",
+    "18446744073709551616",
+    "1e308",
+    "1e-320",
+    "NaN",
+    "INF",
+    "",
+    "é",
+    "\u{2028}",
+    "\0",
 ];
 
 /// Replaces, drops or repeats a few lines, words, numbers or marks.
@@ -29,15 +43,22 @@ fn mutate(seed: &str, random: &mut Random) -> String {
             true => characters[at - 1] == b'\n',
             false => !is_word(at - 1) || !is_word(at),
         };
-        let cuts: Vec<_> = [0].into_iter().chain((1..text.len()).filter(is_end)).chain([text.len()]).collect();
+        let cuts: Vec<_> =
+            [0].into_iter().chain((1..text.len()).filter(is_end)).chain([text.len()]).collect();
         let mut parts: Vec<_> = cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect();
         let numbers: Vec<_> = (0..parts.len()).filter(|&at| parts[at].parse::<u64>().is_ok()).collect();
-        let is_value = |&at: &usize| [">", "\""].contains(&parts[at - 1]) && parts[at].starts_with(char::is_alphanumeric);
+        let is_value = |&at: &usize| {
+            [">", "\""].contains(&parts[at - 1]) && parts[at].starts_with(char::is_alphanumeric)
+        };
         let values: Vec<_> = (1..parts.len()).filter(is_value).collect();
         let (to, from) = (pick(parts.len()), pick(parts.len()));
         match pick(18) {
-            12.. if !values.is_empty() => parts[values[pick(values.len())]] = parts[values[pick(values.len())]],
-            0..5 if !numbers.is_empty() => parts[numbers[pick(numbers.len())]] = EXTREMES[pick(EXTREMES.len())],
+            12.. if !values.is_empty() => {
+                parts[values[pick(values.len())]] = parts[values[pick(values.len())]]
+            }
+            0..5 if !numbers.is_empty() => {
+                parts[numbers[pick(numbers.len())]] = EXTREMES[pick(EXTREMES.len())]
+            }
             0..7 => parts[to] = parts[from],
             7 => parts.truncate(to),
             8 | 9 | 12 | 13 => parts.insert(to, parts[from]),
@@ -82,13 +103,17 @@ fn no_damage_makes_a_reader_panic_or_hang() {
     let cases = std::env::var("CYTOFORGE_TEST_MUTATIONS").map_or(CASES, |cases| cases.parse().unwrap());
     for (reader, patterns) in readers() {
         let seeds: Vec<_> = patterns.split(' ').flat_map(files).collect();
-        assert!(outcomes(reader, &seeds).iter().all(|&is_accepted| is_accepted), "a seed of `{reader}` is refused");
+        assert!(
+            outcomes(reader, &seeds).iter().all(|&is_accepted| is_accepted),
+            "a seed of `{reader}` is refused"
+        );
         let mut random = Random::new(1);
         let mutants = seeds.iter().cycle().take(cases as usize);
         let mutants = mutants.map(|seed| mutate(str::from_utf8(seed).unwrap(), &mut random).into_bytes());
-        let started = std::time::Instant::now();
         let outcomes = outcomes(reader, &mutants.collect::<Vec<_>>());
-        eprintln!("{reader} {:?} {}", started.elapsed(), outcomes.iter().filter(|o| **o).count());
-        assert!(outcomes.contains(&true) && outcomes.contains(&false), "the damage to `{reader}` is one-sided");
+        assert!(
+            outcomes.contains(&true) && outcomes.contains(&false),
+            "the damage to `{reader}` is one-sided"
+        );
     }
 }

@@ -43,6 +43,12 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
             .help("save the file that the page's download link points to")
             .into());
     }
+    if text.starts_with("```") {
+        let start = source.text.len() - text.len();
+        let error = Diagnostic::error(format!("{name} starts with a fence of Markdown"))
+            .at((start..start + 3).into());
+        return Err(error.help("remove this line, and the one that closes it").into());
+    }
     if dimacs::recognises(text) {
         return dimacs::read(source).map(|(formula, warnings)| (Model::Formula(formula), warnings));
     }

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 /// Commas come late, as they may be decimal marks between any of the others.
 pub(super) const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// The header is looked for among this many rows that are not blank.
-const MOST_TITLE_ROWS: usize = 200;
+pub(super) const MOST_TITLE_ROWS: usize = 200;
 
 pub struct Numbers {
     pub names: Vec<String>,

@@ -19,18 +19,35 @@ pub fn load(path: &Path) -> Result<Source> {
         let limit = MAX_FILE_BYTES >> 20;
         return Err(Failure::new(format!("{name} is larger than the limit of {limit} MiB")));
     }
-    refuse_archive(&bytes, &name)?;
+    refuse_other_kinds(&bytes, &name)?;
     Ok(Source::new(name, decode(&bytes)))
 }
 
-pub fn refuse_archive(bytes: &[u8], name: &str) -> Result<()> {
-    let archives: [&[u8]; 4] = [b"PK\x03\x04", b"\x1f\x8b", b"BZh", b"\xfd7zXZ"];
-    if archives.iter().any(|magic| bytes.starts_with(magic)) {
-        return Err(Diagnostic::error(format!("{name} is a compressed archive"))
-            .help("unpack it and name the model file inside")
-            .into());
-    }
-    Ok(())
+/// Names what is often saved in the place of a plain text, from its first bytes.
+pub fn refuse_other_kinds(bytes: &[u8], name: &str) -> Result<()> {
+    const UNPACK: (&str, &str) = ("a compressed archive", "unpack it and name the file inside");
+    const OFFICE: (&str, &str) =
+        ("a spreadsheet or another office document", "save it as CSV or as plain text");
+    let head = &bytes[..bytes.len().min(4096)];
+    let holds = |part: &str| head.windows(part.len()).any(|window| window == part.as_bytes());
+    let (kind, help) = match head {
+        [b'P', b'K', 3, 4, ..]
+            if ["[Content_Types].xml", "_rels/", "docProps/", "xl/work", "opendocument"]
+                .into_iter()
+                .any(holds) =>
+        {
+            OFFICE
+        }
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => OFFICE,
+        [b'P', b'K', 3, 4, ..] | [0x1f, 0x8b, ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => UNPACK,
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => UNPACK,
+        _ if head.starts_with(br"{\rtf") => ("rich text", "save it as plain text"),
+        _ if head.starts_with(b"version https://git-lfs") => {
+            ("a pointer of Git LFS", "get the file with `git lfs pull`")
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::error(format!("{name} is {kind}")).help(help).into())
 }
 
 /// UTF-16 without a byte order mark, known by the zeros in its first characters.

@@ -2,9 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
-
 use crate::support::{Model, Scratch};
 
 const GOOD: &str = include_str!("../../models/seasonal-epidemic.xml");
@@ -27,6 +24,12 @@ fn files_that_are_no_model_are_named_for_what_they_are() {
         "a web page",
     );
     assert_refused(b"PK\x03\x04rest", "compressed archive");
+    assert_refused(b"PK\x03\x04\0\0[Content_Types].xml", "a spreadsheet");
+    assert_refused(r"{\rtf1\ansi @model<probabilistic>}", "rich text");
+    assert_refused("version https://git-lfs.github.com/spec/v1\n", "git lfs pull");
+    assert_refused(format!("```xml\n{GOOD}```\n"), "a fence of Markdown");
+    assert_refused("// Mine\n{\"neurons\": []}", "JSON has no comments");
+    assert_refused("{\"neurons\": [],\n}", "remove the comma");
     assert_refused((0..=255).collect::<Vec<u8>>(), "not a model in a known format");
     assert_refused("<svg/>", "not <svg>");
     assert_refused(GOOD.replace("</listOfSpecies>", "</listOfSpices>"), "not well-formed XML");
@@ -85,24 +88,4 @@ fn long_chains_of_rules_do_not_explode() {
     let scratch = Scratch::with(chain.reaction("decay", "A ->", "r2999").xml());
     scratch.run("generate model.xml --method ssa -o out").ok();
     assert!(scratch.read("out/model.cu").len() < 1_000_000);
-}
-
-proptest! {
-    #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-    #[test]
-    fn damage_never_causes_a_panic(edits in prop::collection::vec((any::<prop::sample::Index>(), any::<prop::sample::Index>(), 0..3), 1..4)) {
-        // Whole lines and attribute values are moved about, so that most results are still XML.
-        let mut parts: Vec<&str> = GOOD.split_inclusive(['\n', '"']).collect();
-        for (to, from, kind) in edits {
-            let (to, from) = (to.index(parts.len()), from.index(parts.len()));
-            match kind {
-                0 => parts[to] = parts[from],
-                1 => parts[to] = "",
-                _ => parts.insert(to, parts[to]),
-            }
-        }
-        let output = Scratch::with(parts.concat()).run("check model.xml");
-        prop_assert!(matches!(output.status, Some(0 | 1)), "{}", output.stderr);
-    }
 }

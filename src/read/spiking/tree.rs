@@ -43,6 +43,10 @@ pub fn json(source: &Source) -> Result<Node> {
             Diagnostic::error(format!("{} is not valid JSON", source.name)).label((at..at).into(), cause);
         match cause {
             _ if error.is_eof() => fault.help("it was probably cut short; download or save it again").into(),
+            _ if source.text[at..].starts_with(['/', '#']) => fault.help("JSON has no comments").into(),
+            _ if source.text[..at].trim_end().ends_with(',') && source.text[at..].starts_with([']', '}']) => {
+                fault.help("remove the comma before this").into()
+            }
             "invalid escape" => fault.help(r"a backslash is written twice in JSON, as in `a\\to a;0`").into(),
             _ => fault.into(),
         }

@@ -8,8 +8,10 @@ use super::expression::Spelling;
 use super::tree::{self, Node, Value};
 use crate::diagnostic::{Diagnostic, Source};
 
+/// JSON has no comments, but those of a file that does are then pointed out.
 pub fn is_json(text: &str) -> bool {
-    text.starts_with('{')
+    let mut lines = text.lines().map(str::trim_start);
+    lines.find(|line| !line.is_empty() && !line.starts_with("//")).is_some_and(|line| line.starts_with('{'))
 }
 
 pub fn is_yaml(text: &str) -> bool {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::state::assign;
-use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::model::agents::{Graph, GraphPart, Placed, Row};
 use crate::read::{text, xml};
 
@@ -77,9 +77,13 @@ fn sorted_rows(
             items.len()
         ));
     }
+    let needed: &[_] = if key == "id" { &["id"] } else { &["source", "destination"] };
     let shape = Row::of(&part.variables);
     let (defaults, mut rows) = (shape.defaults(&part.variables), Vec::new());
     for (item, place) in items.iter().zip(1..) {
+        if let Some(name) = needed.iter().find(|&name| item.iter().all(|field| field.0 != *name)) {
+            return Err(format!("{noun} {place} of the file has no `{name}`"));
+        }
         let mut row = defaults.clone();
         for (variable, &offset) in part.variables.iter().zip(&shape.offsets) {
             let Some((_, text)) = item.iter().find(|field| field.0 == variable.name) else { continue };
@@ -96,9 +100,10 @@ fn sorted_rows(
 fn items(path: &Path) -> Result<[Vec<Item>; 2]> {
     let source = text::load(path)?;
     let attempt = || format!("cannot read the graph {}", source.name);
-    let lists = if source.text.trim_start().starts_with('<') {
-        // Its spans are not the model's, so only the words are kept.
-        let document = xml::parse(&source).map_err(|_| "it is not well-formed XML").context(attempt)?;
+    let lists = if source.text.trim().is_empty() {
+        return Err(Failure::new(format!("the graph {} is empty", source.name)));
+    } else if source.text.trim_start().starts_with('<') {
+        let document = xml::parse(&source).map_err(|failure| in_words(failure, &source))?;
         let fields = |node| {
             xml::elements(node).map(|field| (xml::name(field).to_owned(), xml::text(field).0)).collect()
         };
@@ -115,6 +120,18 @@ fn items(path: &Path) -> Result<[Vec<Item>; 2]> {
         [Some(vertices), Some(edges)] => Ok([vertices, edges]),
         _ => Err(Diagnostic::error(format!("{}: it must hold `vertices` and `edges`", attempt())).into()),
     }
+}
+
+/// Spans would be taken for places in the model, so a message gives its line itself.
+fn in_words(mut failure: Failure, source: &Source) -> Failure {
+    if let Failure::Faults(faults) = &mut failure {
+        for fault in faults {
+            for (span, label) in std::mem::take(&mut fault.labels) {
+                fault.message += format!("; {}, line {}: {label}", source.name, source.line(span)).trim_end();
+            }
+        }
+    }
+    failure
 }
 
 fn flat(value: &Value) -> String {

@@ -37,7 +37,7 @@ pub fn open(path: &Path) -> Result<impl BufRead + use<>> {
     let attempt = || format!("cannot read {}", path.display());
     let mut file = BufReader::new(File::open(path).context(attempt)?);
     let head = file.fill_buf().context(attempt)?;
-    text::refuse_archive(head, &path.display().to_string())?;
+    text::refuse_other_kinds(head, &path.display().to_string())?;
     let encoding = text::wide_encoding(head).unwrap_or(encoding_rs::UTF_8);
     let decoded = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding))

@@ -1,14 +1,13 @@
 //! State files as tables: an agent a row, and a variable or one of its numbers a column.
 
+use std::collections::{BTreeSet, HashSet};
 use std::io::{BufRead, Read};
 
 use super::state::{LONGEST_PIECE, Loader};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names, near};
 use crate::model::agents::{Society, find_part};
+use crate::read::table::{MOST_TITLE_ROWS, Marks, SEPARATORS, is_numeric};
 
-const SEPARATORS: [u8; 5] = *b"\t;|, ";
-/// The header is looked for among this many lines.
-const MOST_TITLE_LINES: usize = 200;
 /// The first of each is what snapshots write. The others serve unless they name a variable.
 const TYPE_COLUMNS: [&str; 4] = ["agent.type", "agent", "name", "xagent"];
 const STATE_COLUMNS: [&str; 2] = ["agent.state", "state"];
@@ -17,11 +16,31 @@ fn is_variable(society: &Society, name: &str) -> bool {
     society.agents.iter().any(|agent| find_part(&agent.variables, name).is_some())
 }
 
-fn may_be_thousands(cell: &str) -> bool {
-    let parts = cell.trim_start_matches(['-', '+']).split_once(',');
-    parts.is_some_and(|(whole, rest)| {
-        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
-    })
+/// A heading as the model spells it, if it differs from just one name, and only in its capitals.
+fn respelt(society: &Society, heading: &str) -> String {
+    let (stem, part) = heading.split_at(heading.find(['.', '[']).unwrap_or(heading.len()));
+    let variables = society.agents.iter().flat_map(|agent| &agent.variables);
+    let like = variables.filter(|variable| variable.name.eq_ignore_ascii_case(stem));
+    let mut like: BTreeSet<_> =
+        like.map(|variable| variable.name.clone() + &part.to_ascii_lowercase()).collect();
+    if like.is_empty() {
+        let columns = TYPE_COLUMNS.into_iter().chain(STATE_COLUMNS);
+        like.extend(columns.filter(|column| column.eq_ignore_ascii_case(heading)).map(str::to_owned));
+    }
+    like.pop_first().filter(|_| like.is_empty()).unwrap_or(heading.to_owned())
+}
+
+/// How many of a line's cells are names that the model knows, its separator, and the cells.
+fn as_header(society: &Society, line: &str) -> Option<(usize, u8, Vec<String>)> {
+    let split = |separator| {
+        let cells = cells(line.trim_start_matches("# "), separator);
+        let names: Vec<_> = cells.into_iter().map(|cell| respelt(society, cell)).collect();
+        let is_known = |name: &&String| is_variable(society, name) || TYPE_COLUMNS.contains(&&name[..]);
+        (names.iter().filter(is_known).count(), separator, names)
+    };
+    let (known, separator, names) = SEPARATORS.into_iter().rev().map(split).max_by_key(|split| split.0)?;
+    // Words between spaces are a title, unless they are all names.
+    (known > 0 && (separator != b' ' || known == names.len())).then_some((known, separator, names))
 }
 
 /// Splits lines one by one, so that a title's stray quote cannot swallow the rows below it.
@@ -53,19 +72,23 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
     })
     .flatten()
     .zip(1..);
-    let is_known = |cell: &&&str| is_variable(society, cell) || TYPE_COLUMNS.contains(cell);
-    let header = lines.by_ref().take(MOST_TITLE_LINES).find_map(|(line, _)| {
-        let line = line.ok()?;
-        let splits = SEPARATORS.map(|separator| (separator, cells(line.trim_start_matches("# "), separator)));
-        let (separator, names) =
-            splits.into_iter().rev().max_by_key(|(_, names)| names.iter().filter(is_known).count())?;
-        let (known, filled) =
-            (names.iter().filter(is_known).count(), names.iter().filter(|name| !name.is_empty()).count());
-        // Words between spaces are a title, unless they are all names.
-        let is_header = known > 0 && (separator != b' ' || known == filled);
-        is_header.then(|| (separator, names.into_iter().map(str::to_owned).collect::<Vec<_>>()))
-    });
-    let Some((separator, header)) = header else {
+    // A title may hold a name too, so the header is the first line with most of them before any row of numbers.
+    let (mut head, mut best) = (Vec::new(), None::<(usize, u8, Vec<String>)>);
+    for (line, number) in lines.by_ref().take(MOST_TITLE_ROWS) {
+        let line = line?;
+        match as_header(society, &line).filter(|found| best.as_ref().is_none_or(|best| found.0 > best.0)) {
+            Some(better) => (head, best) = (Vec::new(), Some(better)),
+            None => head.push((line, number)),
+        }
+        let is_row = |best: &(usize, u8, Vec<String>), line: &str| {
+            let cells = cells(line, best.1);
+            cells.len() == best.2.len() && best.0 > 1 && cells.into_iter().any(is_numeric)
+        };
+        if best.as_ref().zip(head.last()).is_some_and(|(best, last)| is_row(best, &last.0)) {
+            break;
+        }
+    }
+    let Some((_, separator, header)) = best else {
         let known = list_names(
             society.agents.iter().flat_map(|agent| &agent.variables).map(|variable| &variable.name),
         );
@@ -86,8 +109,9 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
         let error = Diagnostic::error(format!("{name} does not say of which type each agent is"));
         return Err(error.help("add a column `agent.type`").into());
     }
+    let mut seen = HashSet::new();
     for (place, heading) in header.iter().enumerate().filter(|(_, heading)| !heading.is_empty()) {
-        if header[..place].contains(heading) {
+        if !seen.insert(heading) {
             return Err(Failure::new(format!("{name}: `{heading}` heads two columns")));
         } else if !is_variable(society, heading) && ![type_column, state_column].contains(&Some(place)) {
             let variables = society.agents.iter().flat_map(|agent| &agent.variables);
@@ -104,11 +128,15 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
         .map(|agent| header.iter().map(|name| find_part(&agent.variables, name)).collect())
         .collect();
 
-    for (line, number) in lines {
+    let mut marks = Marks::default();
+    for (line, number) in head.into_iter().map(|(line, number)| (Ok(line), number)).chain(lines) {
         let line = line?;
         let fault = |problem: String| Failure::new(format!("{name}, line {number}: {problem}"));
         let cells = cells(&line, separator);
-        if cells.iter().all(|cell| cell.is_empty()) || line.starts_with("# ") || cells == header {
+        let is_remark = line.starts_with("# ") || line.starts_with("```");
+        let is_header =
+            cells.len() == header.len() && cells.iter().zip(&header).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        if cells.iter().all(|cell| cell.is_empty()) || is_remark || is_header {
             continue;
         } else if cells.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
             return Err(fault("it has more cells than the header; if a comma is a decimal mark here, put semicolons between the cells".to_owned()));
@@ -133,13 +161,16 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
                 Ok(_) if !scalar.is_real() && cell.contains(',') => {
                     Err(format!("`{cell}` is no whole number"))
                 }
-                Ok(_) if separator == b',' && may_be_thousands(cell) => Err(format!(
-                    "the comma of `{cell}` may mark thousands or decimals; write it with a point, or with neither"
-                )),
+                Err(_) if text.matches('.').count() > 1 => {
+                    Err(format!("`{cell:.40}` is no number; write it with no mark between thousands"))
+                }
                 _ => scalar.parse(&text, place),
             };
             outcome.map_err(|problem| fault(format!("`{heading}`: {problem}")))?;
+            marks.see(number, cell);
         }
     }
-    Ok(())
+    marks.doubt(separator).map_or(Ok(()), |(line, what, help)| {
+        Err(Diagnostic::error(format!("{name}, line {line}: {what}")).help(help).into())
+    })
 }
