@@ -91,7 +91,9 @@ def xmml(functions: int, room: int, graph: str = "") -> Text:
     yield from each("functions", functions, lambda i: f"<gpu:function><name>f{i}</name>{states}</gpu:function>")
     yield "<states><gpu:state><name>on</name></gpu:state><initialState>on</initialState></states>\n"
     yield f"<gpu:type>continuous</gpu:type>{size}</gpu:xagent></xagents>\n"
-    yield from each("layers", functions, "<layer><gpu:layerFunction><name>f{}</name></gpu:layerFunction></layer>".format)
+    yield from each(
+        "layers", functions, "<layer><gpu:layerFunction><name>f{}</name></gpu:layerFunction></layer>".format
+    )
     yield "</gpu:xmodel>\n"
 
 

@@ -63,10 +63,17 @@ CASES = [
         f"{START} --params sets",
     ),
     Case("XMML", 100, "functions", lambda n: {"model": inputs.xmml(n, 9), "functions.c": inputs.function_file(n, n)}),
-    Case("Function file", 3000, "functions", lambda n: {**project(1, iter([])), "functions.c": inputs.function_file(2, n)}),
+    Case(
+        "Function file",
+        3000,
+        "functions",
+        lambda n: {**project(1, iter([])), "functions.c": inputs.function_file(2, n)},
+    ),
     Case("XML state", 100_000, "agents", lambda n: project(n, inputs.state_xml(n)), START),
     Case("CSV state", 100_000, "agents", lambda n: project(n, inputs.table("v0,v1", n, "{0}.5,{0}".format)), START),
-    Case("Graph", 20_000, "edges", lambda n: {**project(n, inputs.state_xml(1), "g"), "g": inputs.graph_json(n)}, START),
+    Case(
+        "Graph", 20_000, "edges", lambda n: {**project(n, inputs.state_xml(1), "g"), "g": inputs.graph_json(n)}, START
+    ),
     model("P-Lingua PDP", 10_000, "rules", inputs.pdp_rules),
     Case(
         "P-Lingua ranges with a MeCoGUI table",

@@ -1,27 +1,16 @@
 //! Files that appear whole or not at all, and hashes of their contents.
 
+mod temporary;
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 use crate::diagnostic::{Context, Failure, Result};
-
-/// Temporary files in use, for an exit that runs no destructors.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub fn remove_unfinished() {
-    for path in unfinished().drain(..) {
-        let _ = std::fs::remove_file(path);
-    }
-}
+use temporary::Temporary;
+pub use temporary::remove_unfinished;
 
 /// The next contents of a file. The old ones stay until [`Replacement::commit`].
 pub struct Replacement {
@@ -30,7 +19,7 @@ pub struct Replacement {
 }
 
 enum Sink {
-    Temporary(NamedTempFile),
+    Temporary(Temporary),
     /// A device or a pipe, which cannot be replaced.
     Direct(File),
 }
@@ -49,15 +38,10 @@ impl Replacement {
         // A link keeps pointing at its file.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
-        let file = tempfile::Builder::new().prefix(".cytoforge-").make_in(folder, create);
-        let file = file.map_err(|error| error.kind()).context(attempt)?;
+        let file = Temporary::new(folder).map_err(|error| error.kind()).context(attempt)?;
         if let Some(existing) = existing {
-            file.as_file().set_permissions(existing.permissions()).context(attempt)?;
+            file.file.set_permissions(existing.permissions()).context(attempt)?;
         }
-        let mut temporaries = unfinished();
-        temporaries.retain(|other| other.exists());
-        temporaries.push(file.path().to_owned());
         Ok(Self { path, sink: Sink::Temporary(file) })
     }
 
@@ -68,15 +52,14 @@ impl Replacement {
 
     pub fn commit(self) -> Result<()> {
         let Sink::Temporary(file) = self.sink else { return Ok(()) };
-        file.persist(&self.path).map(drop).context(|| format!("cannot write {}", self.path.display()))
+        file.persist(&self.path).context(|| format!("cannot write {}", self.path.display()))
     }
 }
 
 impl Write for Replacement {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.sink {
-            Sink::Temporary(file) => file.as_file_mut().write(bytes),
-            Sink::Direct(file) => file.write(bytes),
+            Sink::Temporary(Temporary { file, .. }) | Sink::Direct(file) => file.write(bytes),
         }
     }
 

@@ -13,6 +13,12 @@ static PRESSED: AtomicBool = AtomicBool::new(false);
 /// A simulation notices between launches and unwinds. Work that cannot notice, such as NVRTC,
 /// is ended after a moment.
 pub fn install() {
+    // A limit on the size of files is then an error of writing, like a full disk.
+    #[cfg(unix)]
+    // SAFETY: no handler is installed.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
     // Without the handler Ctrl-C still ends the process, only less tidily.
     let _ = ctrlc::set_handler(|| {
         PRESSED.store(true, Ordering::Relaxed);

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use super::workshop::Workshop;
 use super::{Build, compile_error};
 use crate::diagnostic::{Context, Diagnostic, Result};
 
@@ -16,6 +17,11 @@ const FOREIGN_FLAGS: &str = "-fexceptions -frtti -fpermissive -fno-strict-aliasi
 
 /// Ways to ask for this processor's instructions, in the order they are tried.
 const TUNINGS: [Option<&str>; 3] = [Some("-march=native"), Some("-mcpu=native"), None];
+
+/// How compilers tell of what is no fault of the source.
+const FULL_DISK: [&str; 4] =
+    ["No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded"];
+const KILLED: [&str; 2] = ["Killed signal terminated", "command: Killed"];
 
 pub struct Compiler {
     pub path: PathBuf,
@@ -87,35 +93,45 @@ impl Compiler {
     }
 
     pub fn compile(&self, build: &Build) -> Result<Vec<u8>> {
-        let attempt = || "cannot compile in a temporary folder".to_owned();
-        let folder = tempfile::Builder::new().prefix("cytoforge-").tempdir().context(attempt)?;
+        let no_room = |cause: &dyn std::fmt::Display| {
+            let folder = std::env::temp_dir();
+            Diagnostic::error(format!("cannot compile in the temporary folder {}: {cause}", folder.display()))
+                .help("make room there, or name another in TMPDIR")
+        };
+        let folder = Workshop::new().map_err(|error| no_room(&error.kind()))?;
         for (path, text) in build.files {
             let path = folder.path().join(path);
-            std::fs::create_dir_all(path.parent().unwrap_or(&path)).context(attempt)?;
-            std::fs::write(&path, text).context(attempt)?;
+            let made = std::fs::create_dir_all(path.parent().unwrap_or(&path));
+            made.and_then(|()| std::fs::write(&path, text)).map_err(|error| no_room(&error))?;
         }
+        let attempt = || format!("cannot run `{}`", self.path.display());
         // A compiler named by a relative path must still be found from the other folder.
         let program = if self.path.components().count() > 1 {
             std::path::absolute(&self.path).context(attempt)?
         } else {
             self.path.clone()
         };
-        let output = Command::new(program)
-            .current_dir(folder.path())
+        let output = folder
+            .command(&program)
             .args(&self.arguments)
             .args(FOREIGN_FLAGS.split_whitespace().filter(|_| build.foreign))
             .args(build.defines.iter().map(|name| format!("-D{name}")))
             .args(["-x", "c++", build.main, "-o", "program.so"])
             .stdin(Stdio::null())
             .output()
-            .context(|| format!("cannot run `{}`", self.path.display()))?;
-        if !output.status.success() {
-            return Err(compile_error(
-                &format!("`{}`", self.path.display()),
-                build,
-                &String::from_utf8_lossy(&output.stderr),
-            ));
+            .context(attempt)?;
+        let (name, log) = (format!("`{}`", self.path.display()), String::from_utf8_lossy(&output.stderr));
+        if output.status.success() {
+            return std::fs::read(folder.path().join("program.so"))
+                .context(|| format!("{name} made no library"));
         }
-        std::fs::read(folder.path().join("program.so")).context(attempt)
+        if let Some(cause) = FULL_DISK.iter().find(|&cause| log.contains(cause)) {
+            return Err(no_room(cause).into());
+        }
+        if output.status.code().is_none() || KILLED.iter().any(|words| log.contains(words)) {
+            let error = Diagnostic::error(format!("{name} was killed while it compiled the program"));
+            return Err(error.help("it may have run out of memory").into());
+        }
+        Err(compile_error(&name, build, &log))
     }
 }

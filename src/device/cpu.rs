@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::cache::{Binary, Cache};
 use super::compiler::Compiler;
 use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape};
-use crate::diagnostic::{Context, Failure, Result};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
 /// A block keeps the states of its runs on the stack.
 const STACK_BYTES: usize = 32 << 20;
@@ -76,7 +76,16 @@ pub fn open_library(binary: &Binary) -> Result<Library> {
     }
     let mut file = tempfile::NamedTempFile::with_prefix("cytoforge-").context(attempt)?;
     file.write_all(&binary.bytes).context(attempt)?;
-    open(file.path()).context(attempt)
+    open(file.path()).map_err(|error| {
+        let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+        let error = Diagnostic::error(format!("{}: {cause}", attempt()));
+        match cause.contains("failed to map") {
+            true => {
+                error.help("set CYTOFORGE_CACHE to a folder on a disk that is not mounted `noexec`").into()
+            }
+            false => error.into(),
+        }
+    })
 }
 
 impl Device for Cpu {

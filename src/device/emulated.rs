@@ -1,7 +1,9 @@
 //! A pretend GPU for tests: the GPU layouts, built by the host compiler over `warp_emulation.h`.
 //!
-//! In debug builds, `CYTOFORGE_EMULATE_GPU=1` puts it in the place of `--device gpu`.
+//! In debug builds, `CYTOFORGE_EMULATE_GPU=1` puts it in the place of `--device gpu`, and
+//! `CYTOFORGE_EMULATE_MEMORY=BYTES` makes it a small card.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use libloading::{Library, Symbol};
@@ -12,13 +14,13 @@ use super::nvrtc::Nvrtc;
 use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape};
 use crate::diagnostic::{Context, Result};
 
-/// With NVRTC, each build must pass that too.
-pub struct Emulated(Cpu, Option<(Nvrtc, Cache)>);
+/// With NVRTC, each build must pass that too. The last field is the bytes that are free.
+pub struct Emulated(Cpu, Option<(Nvrtc, Cache)>, AtomicUsize);
 
 impl Emulated {
     #[cfg(test)]
     pub fn new() -> Self {
-        Self(Cpu::open(1, Cache::default()).unwrap(), None)
+        Self(Cpu::open(1, Cache::default()).unwrap(), None, usize::MAX.into())
     }
 
     pub fn if_asked(cache: &Cache) -> Result<Option<Self>> {
@@ -29,7 +31,8 @@ impl Emulated {
             Err(missing) if std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_some() => return Err(missing.into()),
             found => found.ok().map(|nvrtc| (nvrtc, cache.clone())),
         };
-        Ok(Some(Self(Cpu::open(1, cache.clone())?, nvrtc)))
+        let memory = std::env::var("CYTOFORGE_EMULATE_MEMORY").ok().and_then(|bytes| bytes.parse().ok());
+        Ok(Some(Self(Cpu::open(1, cache.clone())?, nvrtc, memory.unwrap_or(usize::MAX).into())))
     }
 }
 
@@ -47,7 +50,7 @@ impl Device for Emulated {
     }
 
     fn free_memory(&self) -> Result<usize> {
-        self.0.free_memory()
+        Ok(self.0.free_memory()?.min(self.2.load(Relaxed)))
     }
 
     fn shared_bytes(&self) -> usize {
@@ -83,7 +86,41 @@ impl Device for Emulated {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory + '_>> {
-        self.0.allocate(bytes)
+        let memory = self.0.allocate(bytes)?;
+        let taken = self.2.try_update(Relaxed, Relaxed, |free| free.checked_sub(bytes));
+        taken.map_err(|free| super::card_is_full(bytes, free))?;
+        Ok(Box::new(Counted { memory, bytes, free: &self.2 }))
+    }
+}
+
+/// Memory that counts as free again when it is dropped.
+struct Counted<'a> {
+    memory: Box<dyn Memory + 'a>,
+    bytes: usize,
+    free: &'a AtomicUsize,
+}
+
+impl Memory for Counted<'_> {
+    fn address(&self) -> u64 {
+        self.memory.address()
+    }
+
+    fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()> {
+        self.memory.read_bytes(offset, into)
+    }
+
+    fn write_at(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.memory.write_at(offset, bytes)
+    }
+
+    fn clear(&mut self) -> Result<()> {
+        self.memory.clear()
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.free.fetch_add(self.bytes, Relaxed);
     }
 }
 

@@ -136,11 +136,11 @@ impl Device for Gpu {
         let attempt = format!("allocate {} MiB", bytes >> 20);
         // SAFETY: the memory is zeroed, within its size, before anything reads it.
         unsafe {
-            let memory = CardMemory {
-                address: checked(&attempt, result::malloc_sync(bytes.max(1)))?,
-                bytes,
-                gpu: PhantomData,
-            };
+            let address = result::malloc_sync(bytes.max(1));
+            if let Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) = address {
+                return Err(super::card_is_full(bytes, self.free_memory()?));
+            }
+            let memory = CardMemory { address: checked(&attempt, address)?, bytes, gpu: PhantomData };
             checked(&attempt, result::memset_d8_sync(memory.address, 0, bytes))?;
             Ok(Box::new(memory))
         }

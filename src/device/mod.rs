@@ -12,6 +12,7 @@ mod graph;
 mod locate;
 pub mod nvrtc;
 pub mod resources;
+mod workshop;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -176,6 +177,16 @@ impl dyn Device + '_ {
         memory.write_bytes(bytemuck::cast_slice(values))?;
         Ok(memory)
     }
+}
+
+/// For an allocation that a card has refused.
+fn card_is_full(bytes: usize, free: usize) -> Failure {
+    let (wanted, free) = (bytes.div_ceil(1 << 20), free >> 20);
+    Diagnostic::error(format!(
+        "the GPU has too little memory: {wanted} MiB more are needed, and {free} MiB are free"
+    ))
+    .help("end what else uses the card, or run with `--device cpu`")
+    .into()
 }
 
 fn compile_error(compiler: &str, build: &Build, log: &str) -> Failure {

@@ -17,6 +17,9 @@ const MANIFEST: &str = "program.json";
 const MODEL_FOLDER: &str = "source";
 /// The copies of the user's templates, with which the program can be generated again.
 const TEMPLATE_FOLDER: &str = "overrides";
+/// New files gather here, the manifest last, and then move into place. So a full disk spoils nothing, and a
+/// manifest that is still here shows that the move was cut short.
+const STAGE: &str = ".unfinished";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -30,7 +33,14 @@ struct Manifest {
     /// Those of the files that are no text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     data: Vec<String>,
+    /// The SHA-256 of the interface, whose sizes and indices the host trusts.
+    #[serde(default)]
+    seal: String,
     interface: Interface,
+}
+
+fn seal(interface: &Interface) -> String {
+    files::hash(&[serde_json::to_vec(interface).unwrap_or_default()])
 }
 
 /// Writes `program`, and a copy of the model that it came from, into `folder`.
@@ -46,6 +56,9 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     contents.extend(overrides.iter().map(|(path, text)| (&path[..], text.as_bytes())));
     let hashes: BTreeMap<_, _> =
         contents.iter().map(|(&path, &text)| (path.to_owned(), files::hash(&[text]))).collect();
+    std::fs::create_dir_all(folder).context(|| format!("cannot write {}", folder.display()))?;
+    // Another process may be writing the same folder.
+    let _turn = std::fs::File::open(folder).inspect(|folder| drop(folder.lock()));
     let earlier = match manifest(folder) {
         Ok(manifest) => manifest.files,
         Err(unreadable) if !force && folder.join(MANIFEST).exists() => return Err(unreadable),
@@ -64,14 +77,10 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
             .into());
     }
 
-    for (path, text) in contents {
-        save(&folder.join(path), text)?;
-    }
-    for (path, hash) in &earlier {
-        if !hashes.contains_key(path) && on_disk(path).as_ref() == Some(hash) {
-            std::fs::remove_file(folder.join(path)).context(|| format!("cannot remove {path}"))?;
-        }
-    }
+    let is_obsolete = |(path, hash): &(&String, &String)| {
+        !hashes.contains_key(*path) && on_disk(path).as_ref() == Some(hash)
+    };
+    let obsolete: Vec<_> = earlier.iter().filter(is_obsolete).map(|file| file.0).collect();
     let manifest = Manifest {
         format: FORMAT,
         family: program.interface.family().name().to_owned(),
@@ -79,10 +88,32 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
         options: program.options.clone(),
         files: hashes,
         data: program.data.keys().cloned().collect(),
+        seal: seal(&program.interface),
         interface: program.interface.clone(),
     };
-    let json = serde_json::to_string_pretty(&manifest).context(|| format!("cannot write {MANIFEST}"))?;
-    save(&folder.join(MANIFEST), (json + "\n").as_bytes())
+    let json = serde_json::to_string_pretty(&manifest).context(|| format!("cannot write {MANIFEST}"))? + "\n";
+    replace(folder, &contents.into_iter().chain([(MANIFEST, json.as_bytes())]).collect::<Vec<_>>())?;
+    let remove = |path| std::fs::remove_file(folder.join(path)).context(|| format!("cannot remove {path}"));
+    obsolete.into_iter().try_for_each(remove)
+}
+
+fn replace(folder: &Path, contents: &[(&str, &[u8])]) -> Result<()> {
+    let stage = folder.join(STAGE);
+    let was_cut_short = stage.join(MANIFEST).exists();
+    let staged = contents.iter().try_for_each(|(path, bytes)| save(&stage.join(path), bytes));
+    let put = |(path, _): &(&str, _)| {
+        let place = folder.join(path);
+        let made = std::fs::create_dir_all(place.parent().unwrap_or(folder));
+        made.and_then(|()| std::fs::rename(stage.join(path), &place))
+            .context(|| format!("cannot write {}", place.display()))
+    };
+    if staged.is_ok() {
+        contents.iter().try_for_each(put)?;
+    }
+    if staged.is_ok() || !was_cut_short {
+        let _ = std::fs::remove_dir_all(&stage);
+    }
+    staged
 }
 
 /// The path in the folder and the text of each file of the model, the main one first. That lies
@@ -129,7 +160,15 @@ fn manifest(folder: &Path) -> Result<Manifest> {
 
 /// The program in `folder`, and the copy of its model if that is still as generated.
 pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
+    if folder.join(STAGE).join(MANIFEST).exists() {
+        let error = Diagnostic::error(format!("the writing of {} was cut short", folder.display()));
+        return Err(error.help("generate it again").into());
+    }
     let manifest = manifest(folder)?;
+    if manifest.seal != seal(&manifest.interface) {
+        let error = Diagnostic::error(format!("{} is damaged", folder.join(MANIFEST).display()));
+        return Err(error.help("its `interface` cannot be edited; generate the folder again").into());
+    }
     let mut sources = BTreeMap::new();
     // A modeller's C++ names its headers in its own way, so all of it is taken.
     if let Interface::Agents(interface) = &manifest.interface {

@@ -79,6 +79,8 @@ fn edited_rates_are_never_paired_with_the_old_jacobian() {
 fn foreign_folders_are_refused() {
     let scratch = generated("");
     scratch.quick("run generated").fails(1, &["no program.json"]);
+    scratch.edit("generated/model/program.json", "\"A\"", "\"Z\"");
+    scratch.quick("run generated/model").fails(1, &["`interface` cannot be edited"]);
     scratch.edit("generated/model/program.json", "\"format\": 1", "\"format\": 999");
     scratch.quick("run generated/model").fails(1, &["format 999"]);
     scratch.write("generated/model/program.json", "{");

@@ -22,6 +22,7 @@ mod pdp;
 mod quick;
 mod reading;
 mod reproducibility;
+mod saved;
 mod spiking;
 mod stochastic;
 mod suggestions;
@@ -31,4 +32,6 @@ mod sweeps;
 mod tables;
 mod tau;
 mod templates;
+#[cfg(target_os = "linux")]
+mod trials;
 mod units;

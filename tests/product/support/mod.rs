@@ -25,13 +25,27 @@ pub fn repository() -> PathBuf {
 /// Other people's models and results, or None if the test is to be skipped.
 pub fn shared_data() -> Option<PathBuf> {
     let data = path("CYTOFORGE_TEST_DATA", concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/data"));
-    if !data.is_dir() {
-        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "{} is missing", data.display());
-        // Written past the harness, which hides what passing tests print.
+    can_test(data.is_dir(), &data.display().to_string()).then_some(data)
+}
+
+/// Says that the test is skipped, unless it has what it needs.
+pub fn can_test(has_it: bool, need: &str) -> bool {
+    if !has_it {
         let name = std::thread::current().name().unwrap_or_default().to_owned();
-        let _ = writeln!(std::io::stderr(), "skipped: {name} needs {}", data.display());
+        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "{name} needs {need}");
+        // Written past the harness, which hides what passing tests print.
+        let _ = writeln!(std::io::stderr(), "skipped: {name} needs {need}");
     }
-    data.is_dir().then_some(data)
+    has_it
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !is_so() {
+        assert!(started.elapsed().as_secs() < 300, "gave up waiting until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
 }
 
 pub static HAS_GPU: LazyLock<bool> =
