@@ -1,8 +1,6 @@
 //! Reading the emitted source: its comments, and what NVRTC makes of it.
 
-use std::io::Write;
-
-use crate::support::{Output, Scratch};
+use crate::support::{HAS_NVRTC, Output, Scratch};
 
 /// The line of `text`, counted from 1, on which `part` first stands.
 fn line_of(text: &str, part: &str) -> usize {
@@ -56,24 +54,13 @@ fn moving_a_models_lines_causes_no_compiling() {
     assert_ne!(run().1, entries);
 }
 
-fn has_nvrtc() -> bool {
-    let doctor = Scratch::new().run("doctor").stdout;
-    let is_found =
-        doctor.lines().any(|line| line.starts_with("NVRTC") && line[5..].trim_start().starts_with('1'));
-    if !is_found {
-        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "NVRTC is missing");
-        let _ = writeln!(std::io::stderr(), "skipped: the test of --ptx needs NVRTC");
-    }
-    is_found
-}
-
 #[test]
 fn each_family_gives_ptx_and_registers_for_the_named_card() {
     let (scratch, model) = Scratch::example("snp-generator");
     let mut without = scratch.command(&format!("generate {model} --ptx"));
     Output::of(without.env("CYTOFORGE_NVRTC", "absent/libnvrtc.so.13")).fails(1, &["NVRTC", "pip install"]);
     scratch.run(&format!("generate {model} --arch sm_80")).fails(2, &["--ptx"]);
-    if !has_nvrtc() {
+    if !*HAS_NVRTC {
         return;
     }
     scratch.run(&format!("generate {model} --ptx --arch sm_11")).fails(2, &["sm_11", "sm_80"]);

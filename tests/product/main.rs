@@ -14,6 +14,7 @@ mod folders;
 mod headers;
 mod jumps;
 mod library;
+mod manual;
 mod master_equation;
 mod membranes;
 mod messages;

@@ -51,6 +51,18 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
 pub static HAS_GPU: LazyLock<bool> =
     LazyLock::new(|| Scratch::new().run("doctor").stdout.contains("can run on the GPU"));
 
+/// Without it, the tests that need it say once that they skip.
+pub static HAS_NVRTC: LazyLock<bool> = LazyLock::new(|| {
+    let doctor = Scratch::new().run("doctor").stdout;
+    let is_version = |found: &str| found.trim_start().starts_with(char::is_numeric);
+    let is_found = doctor.lines().filter_map(|line| line.strip_prefix("NVRTC")).any(is_version);
+    if !is_found {
+        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "NVRTC is missing");
+        let _ = writeln!(std::io::stderr(), "skipped: `generate --ptx` needs NVRTC");
+    }
+    is_found
+});
+
 pub struct Scratch(tempfile::TempDir);
 
 #[derive(Debug)]
