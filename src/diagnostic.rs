@@ -122,6 +122,10 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(message) }
     }
 
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub fn at(self, span: Span) -> Self {
         self.label(span, "")
     }

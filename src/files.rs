@@ -77,7 +77,35 @@ pub fn hash(parts: &[impl AsRef<[u8]>]) -> String {
         }
         hasher.update(part);
     }
+    hexadecimal(hasher)
+}
+
+/// The same as [`hash`] of one part, which is never held whole.
+pub fn hash_of_file(mut file: File) -> io::Result<String> {
+    let (mut hasher, mut bytes) = (Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match io::Read::read(&mut file, &mut bytes)? {
+            0 => return Ok(hexadecimal(hasher)),
+            length => hasher.update(&bytes[..length]),
+        }
+    }
+}
+
+fn hexadecimal(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Refuses a command whose inputs and outputs share a file.
+pub fn refuse_twice_named<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let files: Vec<_> =
+        paths.into_iter().filter_map(place).filter(|path| path.is_file() || !path.exists()).collect();
+    match files.iter().enumerate().find(|&(index, path)| files[..index].contains(path)) {
+        Some((_, path)) => {
+            Err(Failure::usage(format!("{} is named twice, and would be overwritten", path.display())))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The last part of a path.

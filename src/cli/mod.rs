@@ -13,9 +13,11 @@ mod fuzz;
 mod generate;
 mod help;
 mod interrupt;
+mod merge;
 mod options;
 mod ptx;
 mod run;
+mod sharing;
 mod sweep;
 mod task;
 mod templates;
@@ -46,6 +48,8 @@ enum Command {
     Generate(generate::Arguments),
     /// Simulate a model, or a program folder as it stands
     Run(Box<run::Arguments>),
+    /// Put the shards of a job together into its table
+    Merge(merge::Arguments),
     /// List the example models, or write one out
     Example(example::Arguments),
     /// Show which GPU and compilers were found, and how to get what is missing
@@ -62,6 +66,7 @@ impl Command {
             Command::Check(arguments) => check::run(arguments, given, console),
             Command::Generate(arguments) => generate::run(arguments, given, console),
             Command::Run(arguments) => run::run(*arguments, given, console),
+            Command::Merge(arguments) => merge::run(arguments, console),
             Command::Example(arguments) => example::run(arguments),
             Command::Doctor => doctor::run(),
             Command::Templates(arguments) => templates::run(arguments),

@@ -1,19 +1,19 @@
 //! `cytoforge run`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use super::console::Console;
 use super::families::{self, Given};
 use super::foreign;
 use super::options::Shaping;
+use super::sharing;
 use super::sweep::Sweeping;
 use super::task::{Lasting, Report, Task};
 use crate::device::Wish;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
-use crate::files::Replacement;
+use crate::files::{Replacement, refuse_twice_named};
 use crate::read::{plingua, text};
 use crate::results::moments::MAX_RUNS;
 use crate::results::summary::{Seconds, Summary, timed};
@@ -71,6 +71,8 @@ pub struct Arguments {
     #[command(flatten)]
     pub sweeping: Sweeping,
     #[command(flatten)]
+    pub sharing: sharing::Arguments,
+    #[command(flatten)]
     pub reactions: families::reactions::Arguments,
     #[command(flatten)]
     pub agents: families::agents::Arguments,
@@ -105,16 +107,17 @@ fn simulate(
     let mut seconds = Seconds::default();
     arguments.check_outputs()?;
     arguments.recognise_parameters();
-    let seed = arguments.seed.map_or_else(draw_seed, Ok)?;
+    let seed = arguments.prepare_sharing()?;
     let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
+    arguments.check_sharing(&program.interface)?;
     // Opened first, so that a wrong path does not cost a whole simulation.
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     let (arguments, program) = (&arguments, &program);
     let mut task =
         Task { lasting, arguments, given, console, program, sweep, seed, seconds, output, device: None };
-    let Report { layouts, result, verdict } = match &program.interface {
+    let Report { layouts, result, verdict, .. } = match &program.interface {
         Interface::Reactions(interface) => families::reactions::run(&mut task, interface)?,
         Interface::Agents(interface) => families::agents::run(&mut task, interface)?,
         Interface::Pdp(interface) => families::pdp::run(&mut task, interface)?,
@@ -122,13 +125,13 @@ fn simulate(
         Interface::Membranes(interface) => families::membranes::run(&mut task, interface)?,
     };
 
-    let Some(mut file) = summary_file else { return verdict };
+    let Some(file) = summary_file else { return verdict };
     let (on_gpu, device_name) = task.device.unwrap_or_default();
     let summary = Summary {
         version: env!("CARGO_PKG_VERSION"),
-        family: program.interface.family().name(),
+        family: program.interface.family().name().to_owned(),
         method: spelling(program.interface.method()),
-        device: if on_gpu { "gpu" } else { "cpu" },
+        device: if on_gpu { "gpu" } else { "cpu" }.to_owned(),
         device_name,
         layouts,
         seed: task.seed,
@@ -137,9 +140,7 @@ fn simulate(
         seconds: task.seconds,
         result,
     };
-    let json = serde_json::to_string_pretty(&summary).map_err(std::io::Error::other);
-    json.and_then(|json| writeln!(file, "{json}")).context(|| "cannot write the summary".to_owned())?;
-    file.commit().and(verdict)
+    summary.save(file).and(verdict)
 }
 
 fn load(
@@ -200,7 +201,6 @@ impl Arguments {
     }
 
     fn check_outputs(&self) -> Result<()> {
-        let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let named = [
             Some(&self.model),
             self.sweeping.params.as_ref(),
@@ -209,18 +209,7 @@ impl Arguments {
             self.output.as_ref(),
             self.summary.as_ref(),
         ];
-        let files: Vec<_> = named
-            .into_iter()
-            .flatten()
-            .filter_map(place)
-            .filter(|path| path.is_file() || !path.exists())
-            .collect();
-        match files.iter().enumerate().find(|&(index, path)| files[..index].contains(path)) {
-            Some((_, path)) => {
-                Err(Failure::usage(format!("{} is named twice, and would be overwritten", path.display())))
-            }
-            None => Ok(()),
-        }
+        refuse_twice_named(named.into_iter().flatten())
     }
 
     /// A folder runs as it was generated.
@@ -254,6 +243,6 @@ impl Arguments {
 }
 
 /// Below 2^53, so that it survives any reader of the summary's JSON.
-fn draw_seed() -> Result<u64> {
+pub fn draw_seed() -> Result<u64> {
     getrandom::u64().map(|bits| bits >> 11).context(|| "cannot draw a seed".to_owned())
 }

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,7 @@ use crate::files::Replacement;
 use crate::results::Table;
 use crate::results::csv::Csv;
 use crate::results::parquet::Parquet;
+use crate::results::parts::{Account, Ledger};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::Progress;
 use crate::simulate::sweep::Sweep;
@@ -52,6 +54,8 @@ pub struct Report {
     /// Those that ran, in the order of their first use.
     pub layouts: Vec<String>,
     pub result: serde_json::Value,
+    /// Those of which it tells, over all sets.
+    pub runs: u64,
     /// A failure that still leaves results and a summary.
     pub verdict: Result<()>,
 }
@@ -138,12 +142,9 @@ impl Task<'_> {
         &mut self,
         simulate: impl FnOnce(&mut dyn Table, Progress, &mut Seconds) -> Result<T>,
     ) -> Result<T> {
-        let kind = self.arguments.output.as_ref().and_then(|path| path.extension());
-        let is_parquet = kind.is_some_and(|kind| kind.eq_ignore_ascii_case("parquet"));
+        let output = self.arguments.output.as_deref();
         self.write(|out, name, progress, seconds| {
-            let name = name.to_owned();
-            let mut table: Box<dyn Table> =
-                if is_parquet { Box::new(Parquet::new(out, name)) } else { Box::new(Csv::new(out, name)) };
+            let mut table = table_for(out, name.to_owned(), output);
             let outcome = simulate(&mut *table, progress, seconds)?;
             timed(&mut seconds.write, || table.finish()).map(|()| outcome)
         })
@@ -172,25 +173,47 @@ impl Task<'_> {
         self.output.take().map(Replacement::commit).transpose()?;
         Ok(outcome)
     }
+}
 
-    /// The first few of a sweep's sets that failed, and then how many did.
-    pub fn verdict(&self, causes: impl Iterator<Item = Diagnostic>, failed: u64) -> Result<()> {
-        const SHOWN: usize = 3;
-        if failed == 0 {
-            return Ok(());
-        }
-        let sets = count(self.sweep.sets() as usize, "parameter set");
-        let mut total =
-            Diagnostic::error(format!("{failed} of {sets} failed, and the table has `nan` there"));
-        if failed > SHOWN as u64 {
-            total = total.help("--summary lists them with their causes");
-        }
-        Err(Failure::Faults(causes.take(SHOWN).chain([total]).collect()))
+impl Report {
+    /// Shows the warnings too.
+    pub fn of(ledger: Ledger, console: &Console) -> Self {
+        let runs = ledger.told.end - ledger.told.start;
+        let Account { layouts, result, warnings, verdict } = ledger.close();
+        console.show(&warnings);
+        Self { layouts, result, runs, verdict }
     }
 }
 
+pub fn is_parquet(output: Option<&Path>) -> bool {
+    output.and_then(Path::extension).is_some_and(|kind| kind.eq_ignore_ascii_case("parquet"))
+}
+
+/// In the format that the name of `-o` asks for.
+pub fn table_for<'a>(
+    out: &'a mut (dyn Write + Send),
+    name: String,
+    output: Option<&Path>,
+) -> Box<dyn Table + 'a> {
+    if is_parquet(output) { Box::new(Parquet::new(out, name)) } else { Box::new(Csv::new(out, name)) }
+}
+
+/// The path of `-o`, if others can lie beside it. `/dev/stdout` may stand for a file.
+pub fn plain_file(output: Option<&Path>) -> Option<&Path> {
+    let is_alias = |path: &Path| {
+        ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|it| path.starts_with(it))
+    };
+    output.filter(|path| (path.is_file() || !path.exists()) && !is_alias(path))
+}
+
+/// Where there should be room for rows that have to wait: beside the file of `-o`.
+pub fn spare_folder(output: Option<&Path>) -> PathBuf {
+    let file = plain_file(output).and_then(|path| std::path::absolute(path).ok());
+    file.as_deref().and_then(Path::parent).map_or_else(std::env::temp_dir, Path::to_owned)
+}
+
 /// Appears on a terminal once a simulation has lasted a moment, and goes when it is dropped.
-fn progress_bar(cancel: &Cancel) -> impl FnMut(f64) -> Result<()> {
+pub fn progress_bar(cancel: &Cancel) -> impl FnMut(f64) -> Result<()> {
     const STEPS: u64 = 100_000;
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} to go");
     let bar = if embedded::is_active() { ProgressBar::hidden() } else { ProgressBar::new(STEPS) }

@@ -1,7 +1,7 @@
 //! A pretend GPU for tests: the GPU layouts, built by the host compiler over `warp_emulation.h`.
 //!
 //! In debug builds, `CYTOFORGE_EMULATE_GPU=1` puts it in the place of `--device gpu`, and
-//! `CYTOFORGE_EMULATE_MEMORY=BYTES` makes it a small card.
+//! `CYTOFORGE_EMULATE_MEMORY=BYTES` makes it a small card. `CYTOFORGE_EMULATE_GPU=N` makes it N cards.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;

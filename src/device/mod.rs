@@ -23,6 +23,16 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use cache::Binary;
 pub use choose::{Choice, Devices, Wish};
 
+/// How many cards `CUDA_VISIBLE_DEVICES` leaves visible.
+pub fn visible_gpus() -> usize {
+    #[cfg(debug_assertions)]
+    if let Ok(emulated) = std::env::var("CYTOFORGE_EMULATE_GPU") {
+        return emulated.parse().unwrap_or(1);
+    }
+    gpu::Card::find().ok().and_then(|_| cudarc::driver::result::device::get_count().ok()).unwrap_or(0)
+        as usize
+}
+
 /// What to compile: text by path, the path to start from, and macros to define.
 pub struct Build<'a> {
     pub files: &'a BTreeMap<String, String>,

@@ -4,6 +4,8 @@ pub mod csv;
 pub mod moments;
 pub mod objects;
 pub mod parquet;
+pub mod parts;
+pub mod shards;
 pub mod snapshots;
 pub mod summary;
 
@@ -29,15 +31,10 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
-/// Where a simulation's rows go. It takes one header, by `columns` or by `header`.
+/// Where a simulation's rows go. It takes one header, by `columns`, before them.
 pub trait Table {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()>;
     fn row(&mut self, cells: &[Value]) -> Result<()>;
-    /// The header of a table whose values are all real, but for `run` and `step`.
-    fn header(&mut self, names: &[String]) -> Result<()> {
-        let kind = |name: &str| if matches!(name, "run" | "step") { Kind::Index } else { Kind::Real };
-        self.columns(&names.iter().map(|name| (name.clone(), kind(name))).collect::<Vec<_>>())
-    }
     /// Rows of `width` values, end to end.
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()>;
     /// Writes what is still held back.

@@ -3,9 +3,11 @@
 
 use num_bigint::{BigInt, BigUint, Sign};
 use num_traits::{ToPrimitive, Zero};
+use serde::{Deserialize, Serialize};
 
 /// How one column's sums at one time are laid out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Cell {
     /// Any count of 64 bits.
     Count,
@@ -17,16 +19,16 @@ pub const MAX_RUNS: u32 = i32::MAX as u32;
 
 impl Cell {
     /// Limbs for the sum and for the squares, and the power of two that the sum counts.
-    fn layout(self) -> (usize, usize, i64) {
+    const fn layout(self) -> (usize, usize, i64) {
         match self {
             Cell::Count => (2, 4, 0),
             Cell::Real => (66, 132, -1074),
         }
     }
 
-    pub fn words(self) -> usize {
+    pub const fn words(self) -> usize {
         let (sum, squares, _) = self.layout();
-        sum + squares + if self == Cell::Real { 3 } else { 0 }
+        sum + squares + if matches!(self, Cell::Real) { 3 } else { 0 }
     }
 
     /// Adds a value to the sums that `words` starts with, as a kernel would.
@@ -76,27 +78,11 @@ impl Cell {
     }
 }
 
-/// The sums of a [`Cell::Count`], for counts that the host adds up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally(pub [u64; 6]);
-
-impl Tally {
-    /// A run whose count is 0 need not be added.
-    pub fn add(&mut self, count: u64) {
-        let limb = |value: u128, place: u32| u64::from((value >> (32 * place)) as u32);
-        let (count, square) = (u128::from(count), u128::from(count).pow(2));
-        let limbs = [(count, 0), (count, 1), (square, 0), (square, 1), (square, 2), (square, 3)];
-        self.merge(&Self(limbs.map(|(value, place)| limb(value, place))));
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word += more);
-    }
-
-    /// `runs` must be at least 2.
-    pub fn mean_and_deviation(&self, runs: u32) -> (f64, f64) {
-        Cell::Count.mean_and_deviation(&self.0, runs)
-    }
+/// The words of a [`Cell::Count`] that holds one count.
+pub fn count_words(count: u64) -> [u64; 6] {
+    let (count, square) = (u128::from(count), u128::from(count).pow(2));
+    let limbs = [(count, 0), (count, 1), (square, 0), (square, 1), (square, 2), (square, 3)];
+    limbs.map(|(value, place)| u64::from((value >> (32 * place)) as u32))
 }
 
 fn join(limbs: &[u64]) -> BigInt {
@@ -122,8 +108,8 @@ mod tests {
 
     #[test]
     fn the_spread_of_the_largest_counts_does_not_cancel() {
-        let mut tally = Tally::default();
-        [u64::MAX, u64::MAX - 3, u64::MAX - 6].into_iter().for_each(|count| tally.add(count));
-        assert_eq!(tally.mean_and_deviation(3), (u64::MAX as f64, 3.0));
+        let all = [u64::MAX, u64::MAX - 3, u64::MAX - 6].map(count_words);
+        let sums: [u64; 6] = std::array::from_fn(|place| all.iter().map(|words| words[place]).sum());
+        assert_eq!(Cell::Count.mean_and_deviation(&sums, 3), (u64::MAX as f64, 3.0));
     }
 }

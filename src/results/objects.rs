@@ -1,6 +1,5 @@
-//! The objects of P systems in results: what `--select` names, and the two forms of table.
+//! The objects of P systems in results, as `--select` names them.
 
-use super::{Kind, Table, Value, heading};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 
 /// `X{1,*}`, then perhaps `@membrane`, then perhaps `@environment`. A `*` stands for any one
@@ -94,97 +93,6 @@ fn matches(pattern: &str, name: &str) -> bool {
     (stem == "*" || stem == found_stem)
         && wanted.all(|wanted| found.next().is_some_and(|index| wanted == "*" || wanted == index))
         && found.next().is_none()
-}
-
-/// What is reported of an object or a pattern.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Amount {
-    Count(u64),
-    /// Mean and sample deviation.
-    Statistics(f64, f64),
-    /// Its parameter set failed.
-    Missing,
-}
-
-/// What a table shows besides steps and amounts.
-#[derive(Clone, Copy)]
-pub struct Form<'a> {
-    pub swept: &'a [String],
-    /// A column for the run's number.
-    pub each: bool,
-    /// Amounts are statistics, and not counts.
-    pub statistics: bool,
-}
-
-/// The cells that lead a row.
-#[derive(Clone, Copy)]
-pub struct Key<'a> {
-    pub swept: &'a [f64],
-    /// From 1. It is shown if the form says so.
-    pub run: u64,
-    pub step: u64,
-}
-
-/// A column for each pattern, or with no pattern a row for each object in each membrane.
-pub struct ObjectTable<'a> {
-    table: &'a mut dyn Table,
-    each: bool,
-    statistics: bool,
-}
-
-impl<'a> ObjectTable<'a> {
-    /// Writes the header.
-    pub fn new(table: &'a mut dyn Table, form: Form, patterns: &[Pattern]) -> Result<Self> {
-        let mut columns: Vec<_> = form.swept.iter().map(|name| (heading(name), Kind::Real)).collect();
-        columns.extend(form.each.then(|| ("run".to_owned(), Kind::Index)));
-        columns.push(("step".to_owned(), Kind::Index));
-        if patterns.is_empty() {
-            columns.extend(["environment", "membrane", "object"].map(|name| (name.to_owned(), Kind::Text)));
-            match form.statistics {
-                true => columns.extend(["mean", "sd"].map(|name| (name.to_owned(), Kind::Real))),
-                false => columns.push(("count".to_owned(), Kind::Count)),
-            }
-        }
-        for name in patterns.iter().map(|pattern| heading(&pattern.text)) {
-            match form.statistics {
-                true => columns.extend(["mean", "sd"].map(|end| (format!("{name}-{end}"), Kind::Real))),
-                false => columns.push((name, Kind::Count)),
-            }
-        }
-        table.columns(&columns)?;
-        Ok(Self { table, each: form.each, statistics: form.statistics })
-    }
-
-    /// A row of a table with patterns.
-    pub fn selected(&mut self, key: Key, amounts: &[Amount]) -> Result<()> {
-        self.write(key, &[], amounts)
-    }
-
-    /// A row of a table without: `place` is environment, membrane and object. A zero is left out.
-    pub fn object(&mut self, key: Key, place: [&str; 3], amount: Amount) -> Result<()> {
-        if matches!(amount, Amount::Count(0) | Amount::Statistics(0.0, _)) {
-            return Ok(());
-        }
-        self.write(key, &place, &[amount])
-    }
-
-    fn write(&mut self, key: Key, texts: &[&str], amounts: &[Amount]) -> Result<()> {
-        let mut cells = Vec::with_capacity(key.swept.len() + 5 + 2 * amounts.len());
-        cells.extend(key.swept.iter().map(|&value| Value::Real(value)));
-        cells.extend(self.each.then_some(Value::Whole(key.run)));
-        cells.push(Value::Whole(key.step));
-        cells.extend(texts.iter().map(|text| Value::Text(text)));
-        for amount in amounts {
-            match *amount {
-                Amount::Count(count) => cells.push(Value::Whole(count)),
-                Amount::Statistics(mean, deviation) => cells.extend([mean, deviation].map(Value::Real)),
-                Amount::Missing => {
-                    cells.extend(&[Value::Real(f64::NAN); 2][..1 + usize::from(self.statistics)])
-                }
-            }
-        }
-        self.table.row(&cells)
-    }
 }
 
 #[cfg(test)]

@@ -190,7 +190,7 @@ mod tests {
             let file = tempfile::NamedTempFile::new().unwrap();
             let mut table =
                 Parquet { group_values: 8, ..Parquet::new(file.reopen().unwrap(), String::new()) };
-            table.header(&["time".to_owned(), "A".to_owned()]).unwrap();
+            table.columns(&["time", "A"].map(|name| (name.to_owned(), Kind::Real))).unwrap();
             let values: Vec<f64> = (0..20).map(f64::from).collect();
             values.chunks(2 * batch).for_each(|rows| table.rows(rows, 2).unwrap());
             table.finish().unwrap();

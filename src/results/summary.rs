@@ -1,13 +1,18 @@
 //! The JSON of `--summary`.
 
+use std::io::Write;
+
 use serde::Serialize;
+
+use crate::diagnostic::{Context, Result};
+use crate::files::Replacement;
 
 #[derive(Serialize)]
 pub struct Summary {
     pub version: &'static str,
-    pub family: &'static str,
+    pub family: String,
     pub method: String,
-    pub device: &'static str,
+    pub device: String,
     pub device_name: String,
     /// Those that ran, in the order of their first use.
     pub layouts: Vec<String>,
@@ -20,6 +25,14 @@ pub struct Summary {
     pub result: serde_json::Value,
 }
 
+impl Summary {
+    pub fn save(&self, mut file: Replacement) -> Result<()> {
+        let json = serde_json::to_string_pretty(self).map_err(std::io::Error::other);
+        json.and_then(|json| writeln!(file, "{json}")).context(|| "cannot write the summary".to_owned())?;
+        file.commit()
+    }
+}
+
 #[derive(Default, Serialize)]
 pub struct Seconds {
     pub read: f64,
@@ -27,16 +40,6 @@ pub struct Seconds {
     pub compile: f64,
     pub simulate: f64,
     pub write: f64,
-}
-
-/// A parameter set, and the first of its runs that failed. Both count from 1.
-#[derive(Serialize)]
-pub struct Failed {
-    pub set: u64,
-    pub values: std::collections::BTreeMap<String, f64>,
-    pub run: u32,
-    pub time: f64,
-    pub cause: String,
 }
 
 /// Does `work`, and adds the seconds it took to `total`.

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod ensemble;
 pub mod grid;
 pub mod membranes;
+pub mod part;
 pub mod pdp;
 mod random;
 pub mod spiking;

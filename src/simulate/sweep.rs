@@ -1,8 +1,11 @@
 //! The parameter sets of a job: every combination of some axes, worked out as it is needed.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::diagnostic::{Failure, Result};
+use crate::files::hash;
 
 /// Sets are numbered exactly, in messages and in JSON.
 const MAX_SETS: u64 = 1 << 53;
@@ -111,9 +114,25 @@ impl Sweep {
 
     /// Each name with its value in a set.
     pub fn set(&self, set: u64) -> Vec<(String, f64)> {
-        let mut values = vec![0.0; self.names.len()];
-        self.visit(set, |place, value| values[place] = value);
-        self.names.iter().cloned().zip(values).collect()
+        self.names.iter().cloned().zip(self.values(set..set + 1)).collect()
+    }
+
+    /// Those of some sets, end to end.
+    pub fn values(&self, sets: Range<u64>) -> Vec<f64> {
+        let mut values = vec![0.0; (sets.end - sets.start) as usize * self.names.len()];
+        for (set, row) in sets.zip(values.chunks_mut(self.names.len().max(1))) {
+            self.visit(set, |place, value| row[place] = value);
+        }
+        values
+    }
+
+    /// The same for the same names and sets.
+    pub fn hash(&self) -> String {
+        let axes = self.axes.iter().map(|axis| match axis {
+            Axis::Grid(Grid { lo, hi, points, log, .. }) => format!("{lo:e} {hi:e} {points} {log}"),
+            Axis::Listed { values, width } => format!("{width} {}", hash(&[bytemuck::cast_slice(values)])),
+        });
+        hash(&self.names.iter().cloned().chain(axes).collect::<Vec<_>>())
     }
 
     /// Writes the sets from `first` on into rows `width` long, with each name's value at its place.

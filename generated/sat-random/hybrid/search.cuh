@@ -9,14 +9,17 @@ namespace cf {
 // The last levels are nested loops. The outer ones are counted through, in chunks that workers claim.
 constexpr u32 INNER = least(LEVELS, 10u), OUTER = LEVELS - INNER;
 constexpr u32 CHUNK_BITS = OUTER - least(OUTER, 18u);
-constexpr u64 CHUNKS = u64(PIECES) << (OUTER - CHUNK_BITS);
 constexpr u32 THREADS = 128, RESIDENT = 4;
+
+// The host cuts a search into slices, in the order of the membranes. A chunk goes with its first slice.
+constexpr u64 SLICES = 1 << 30;
+CF_INLINE u64 first_chunk(u64 slice) { return ((slice << (OUTER - CHUNK_BITS)) + SLICES - 1) / SLICES * PIECES; }
 
 struct Tally {
     u64 solutions;
     u64 best;     // the complement of the first solution's number, or 0
     u64 claimed;  // chunks
-    u64 chunks;
+    u64 before, chunks;  // the chunks before the slices of the job, and those of all slices
     u64 unfinished;  // how often a worker has stopped short
 };
 
@@ -31,6 +34,7 @@ struct Job {
     const u64* clauses;
     u64 words;  // that a worker may check in one launch
     u64 first_only;
+    u64 from, to;  // the slices to search
 };
 
 // Unrolled, the nested loops would double the code at each level.
@@ -129,9 +133,10 @@ CF_KERNEL(search, Job, THREADS, RESIDENT) {
     bool finished = false;
     while (search.words < job.words) {
         if (cursor.next >= cursor.end) {
-            const u64 chunk = from_leader(leads ? atomic_add(&tally.claimed, 1) : 0), range = chunk / PIECES;
+            const u64 chunk = first_chunk(job.from) + from_leader(leads ? atomic_add(&tally.claimed, 1) : 0);
+            const u64 range = chunk / PIECES;
             cursor = {range << CHUNK_BITS, (range + 1) << CHUNK_BITS, chunk % PIECES};
-            finished = chunk >= CHUNKS || is_too_late();
+            finished = chunk >= first_chunk(job.to) || is_too_late();
             if (finished) break;
         }
         search.piece = u32(cursor.piece);
@@ -147,7 +152,7 @@ CF_KERNEL(search, Job, THREADS, RESIDENT) {
     if (!leads) return;
     saved = finished ? Cursor{} : cursor;
     if (!finished) atomic_add(&tally.unfinished, 1);
-    if (&saved == job.cursors) tally.chunks = CHUNKS;
+    if (&saved == job.cursors) tally.before = first_chunk(job.from), tally.chunks = first_chunk(SLICES);
 }
 
 }  // namespace cf

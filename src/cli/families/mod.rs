@@ -4,7 +4,10 @@ pub mod agents;
 pub mod membranes;
 pub mod pdp;
 pub mod reactions;
+mod reshape;
 pub mod spiking;
+
+use std::ffi::OsString;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
@@ -25,8 +28,11 @@ const COMMON: &[&str] =
 /// Those of `check` and `generate`, and of how a program is made.
 const COMMON_TO_PROGRAMS: &[&str] = &["json", "templates", "target", "ptx", "arch"];
 
+/// Those that cut a job into parts.
+const SHARING: &[&str] = &["shard", "resume", "checkpoint", "gpus"];
+
 /// The options that a family takes beside those.
-fn options(family: Family) -> &'static [&'static str] {
+pub fn options(family: Family) -> &'static [&'static str] {
     match family {
         Family::Reactions => reactions::OPTIONS,
         Family::Agents => agents::OPTIONS,
@@ -49,9 +55,9 @@ pub fn examples() -> impl Iterator<Item = &'static Example> {
     .flatten()
 }
 
-/// The long names of the options on the command line.
+/// The long names of the options on the command line, with their values as they were typed.
 #[derive(Default)]
-pub struct Given(Vec<String>);
+pub struct Given(Vec<(String, Vec<OsString>)>);
 
 impl Given {
     pub fn of(command: &Command, matches: &ArgMatches) -> Self {
@@ -60,11 +66,32 @@ impl Given {
         let typed = declared.filter(|option| option.get_long() != Some("help")).filter(|option| {
             matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine)
         });
-        Self(typed.filter_map(|option| option.get_long()).map(str::to_owned).collect())
+        let with_values = |option: &clap::Arg| {
+            let values =
+                matches.get_raw(option.get_id().as_str()).filter(|_| option.get_action().takes_values());
+            Some((option.get_long()?.to_owned(), values.into_iter().flatten().map(OsString::from).collect()))
+        };
+        Self(typed.filter_map(with_values).collect())
     }
 
     pub fn has(&self, option: &str) -> bool {
-        self.0.iter().any(|given| given == option)
+        self.values().any(|given| given.0 == option)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = (&str, &[OsString])> {
+        self.0.iter().map(|(name, values)| (&name[..], &values[..]))
+    }
+
+    /// Some of them, for another command line.
+    pub fn words(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<OsString> {
+        let mut words = Vec::new();
+        for (name, values) in self.values().filter(|option| is_wanted(option.0)) {
+            words.extend(values.is_empty().then(|| format!("--{name}").into()));
+            words.extend(
+                values.iter().map(|value| OsString::from_iter([format!("--{name}=").as_ref(), &**value])),
+            );
+        }
+        words
     }
 
     /// Refuses the options and methods of other families.
@@ -77,9 +104,14 @@ impl Given {
             return Err(Failure::usage(message));
         }
         let is_foreign = |option: &&String| {
-            !COMMON.iter().chain(COMMON_TO_PROGRAMS).chain(options(family)).any(|own| own == option)
+            !COMMON
+                .iter()
+                .chain(COMMON_TO_PROGRAMS)
+                .chain(SHARING)
+                .chain(options(family))
+                .any(|own| own == option)
         };
-        let Some(option) = self.0.iter().find(is_foreign) else { return Ok(()) };
+        let Some(option) = self.0.iter().map(|given| &given.0).find(is_foreign) else { return Ok(()) };
         let error = Diagnostic::error(format!("--{option} does not apply to a model of the `{name}` family"));
         let owners = FAMILIES.into_iter().filter(|&other| options(other).contains(&&option[..]));
         let (owners, own) = (list_names(owners.map(Family::name)), options(family).join(", --"));

@@ -1,11 +1,10 @@
 //! The commands for reaction networks.
 
-use serde_json::json;
-
 use crate::cli::check::{Description, describe};
 use crate::cli::console::{Console, say};
 use crate::cli::example::{Example, fixed};
 use crate::cli::options::{finite, positive};
+use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task};
 use crate::device::Wish;
 use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count};
@@ -14,6 +13,7 @@ use crate::emit::reactions::{Interface, Layout};
 use crate::model::Model;
 use crate::model::expr::Var;
 use crate::model::reactions::{Law, Network, Role};
+use crate::results::parts::{self, Axis};
 use crate::results::summary::timed;
 use crate::simulate::ensemble::{self, Accuracy, Columns, Effort, Kernels, Request, Simulation};
 use crate::simulate::grid::{self, Spacing};
@@ -144,30 +144,23 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         timed(&mut task.seconds.compile, || Kernels::compile(device, program, interface, &request))?;
     let batch_bytes = ensemble::batch_bytes(device)?;
     let simulation = Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes };
-    let outcome = task.write_table(|table, progress, seconds| simulation.run(table, progress, seconds))?;
+    let (axis, columns) =
+        (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
+    let work = Work::new(axis, columns, Effort::default().totals(interface.method).listing_failures());
+    let report = task.share(work, |part, seconds| simulation.run(part, seconds))?;
 
-    task.console.show(outcome.warning.as_slice());
-    let Effort { firings, steps } = outcome.effort;
-    // The summary's numbers hold 64 bits, which leaps can pass.
-    let events = u64::try_from(firings).map_or(json!(firings as f64), |firings| json!(firings));
-    let (mut result, mut done) = match interface.method.is_stochastic() {
-        true => (
-            json!({"events": events}),
-            format!("{firings} reaction event{}", if firings == 1 { "" } else { "s" }),
-        ),
-        false => (json!({"solves": outcome.finished}), count(outcome.finished as usize, "solve")),
-    };
-    if interface.method == Method::Tau {
-        result["steps"] = json!(steps);
-        done += &format!(" ({})", count(steps as usize, "step"));
-    }
-    say(&format!("{done} in {:.3} s", task.seconds.simulate));
-    result["failed"] =
-        outcome.failed.iter().map(|failed| json!(failed.summary(interface, &request))).collect();
-    result["failed_count"] = json!(outcome.failed_count);
-    let causes = outcome.failed.iter().map(|failed| failed.diagnostic(interface, &request));
-    let verdict = task.verdict(causes, outcome.failed_count);
-    Ok(Report { layouts: outcome.layouts.into_iter().map(spelling).collect(), result, verdict })
+    let [events, steps, solves] =
+        [("events", "reaction event"), ("steps", "step"), ("solves", "solve")].map(|(key, noun)| {
+            let total = report.result.get(key)?;
+            Some(
+                total
+                    .as_u64()
+                    .map_or_else(|| format!("{total} {noun}s"), |total| count(total as usize, noun)),
+            )
+        });
+    let steps = steps.map_or(String::new(), |steps| format!(" ({steps})"));
+    say(&format!("{}{steps} in {:.3} s", events.or(solves).unwrap_or_default(), task.seconds.simulate));
+    Ok(report)
 }
 
 /// What the network holds and, unless a method was named, which ones take it.

@@ -10,6 +10,9 @@ pub struct Interface {
     pub method: Method,
     /// Those that suit the model, best first.
     pub layouts: Vec<Layout>,
+    /// Whether the seed matters: to reactions, to formulas that draw, or to events that may tie in priority.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_random: bool,
     /// Molecules in one unit of amount.
     pub scale: f64,
     /// Values that a run takes as arguments, with their defaults.

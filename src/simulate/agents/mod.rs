@@ -6,29 +6,32 @@ mod faults;
 mod host;
 mod reduce;
 mod run;
-mod sums;
 mod world;
 
+use std::cell::RefCell;
 use std::path::PathBuf;
+
+use serde_json::{Map, json};
 
 pub use columns::Column;
 pub use run::Ending;
 
-use super::Progress;
+use super::part::Part;
 use super::sweep::Sweep;
 use crate::device::cache::Binary;
 use crate::device::{Build, Device};
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::diagnostic::{Failure, Result};
 use crate::emit::agents::{self, Interface, Side, prepare};
 use crate::emit::program::{MAIN_FILE, Program};
 use crate::model::agents::State;
+use crate::results::moments::Cell;
+use crate::results::parts::{Sums, Total, words_of};
+use crate::results::snapshots;
 use crate::results::summary::{Seconds, timed};
-use crate::results::{Table, csv, heading, snapshots};
 use host::Pin;
 use run::Run;
-use sums::Sums;
 
-/// Values of the table that wait to be written.
+/// A run's rows are told once they hold this many values.
 const MOST_HELD: usize = 1 << 16;
 
 pub struct Request {
@@ -43,7 +46,6 @@ pub struct Request {
     pub seed: u64,
     pub steps: u64,
     pub every: u64,
-    pub each: bool,
     pub names: Vec<String>,
     pub columns: Vec<Column>,
     pub snapshots: Option<PathBuf>,
@@ -55,10 +57,6 @@ pub struct Request {
 impl Request {
     fn is_single(&self) -> bool {
         self.runs == 1 && self.sweep.sets() == 1
-    }
-
-    fn wants_statistics(&self) -> bool {
-        self.runs > 1 && !self.each
     }
 }
 
@@ -98,13 +96,11 @@ pub struct Simulation<'a> {
     pub request: &'a Request,
 }
 
+/// Of the runs that this process has finished.
 #[derive(Default)]
 pub struct Outcome {
-    /// Of the first run that finished.
     pub first: Option<Ending>,
     pub steps: u64,
-    /// The set and the run, from 0, and the cause.
-    pub failed: Vec<(u64, u32, Diagnostic)>,
 }
 
 /// SplitMix64's finaliser, over `state` and `word`.
@@ -116,67 +112,31 @@ fn mix(state: u64, word: u64) -> u64 {
 }
 
 impl Simulation<'_> {
-    /// A fault is an error, unless there is a sweep: then it is part of the outcome.
-    pub fn run(&self, table: &mut dyn Table, progress: Progress, seconds: &mut Seconds) -> Result<Outcome> {
-        let request = self.request;
-        let suffixes: &[_] = if request.wants_statistics() { &["-mean", "-sd"] } else { &[""] };
-        let named =
-            request.names.iter().flat_map(|name| suffixes.iter().map(|suffix| heading(name) + suffix));
-        let own: Vec<_> = ["run", "step"]
-            .into_iter()
-            .skip(usize::from(!request.each))
-            .map(str::to_owned)
-            .chain(named)
-            .collect();
-        let swept = request
-            .sweep
-            .names
-            .iter()
-            .map(|name| heading(name) + if own.contains(&heading(name)) { "-set" } else { "" });
-        let header: Vec<_> = swept.chain(own.iter().cloned()).collect();
-
-        let (mut outcome, mut has_header) = (Outcome::default(), false);
-        for set in 0..request.sweep.sets() {
-            let values: Vec<_> = request.sweep.set(set).into_iter().map(|(_, value)| value).collect();
-            let mut write = |rows: &[f64]| {
-                (!std::mem::replace(&mut has_header, true)).then(|| table.header(&header)).transpose()?;
-                let rows: Vec<_> =
-                    rows.chunks(own.len()).flat_map(|row| values.iter().chain(row)).copied().collect();
-                table.rows(&rows, header.len())
-            };
-            let rows = match self.run_set(set, &mut outcome, &mut write, progress, seconds) {
-                Ok(rows) => rows,
-                Err((run, Failure::Faults(mut faults)))
-                    if !request.sweep.is_empty() && !faults.is_empty() =>
-                {
-                    let values = request
-                        .sweep
-                        .set(set)
-                        .into_iter()
-                        .map(|(name, value)| format!("{name}={}", csv::number(value)));
-                    faults[0].message =
-                        format!("with {}: {}", values.collect::<Vec<_>>().join(", "), faults[0].message);
-                    outcome.failed.push((set, run, faults.swap_remove(0)));
-                    self.rows_of_nan(own.len())
+    pub fn run(&self, part: &mut Part, outcome: &mut Outcome, seconds: &mut Seconds) -> Result<()> {
+        while let Some((set, run)) = part.next_run(u64::MAX) {
+            part.mark.used(if self.device.is_gpu() { "thread" } else { "stretch" }.to_owned());
+            match self.run_one(part, set, run, seconds) {
+                Ok(ending) => {
+                    outcome.steps += ending.steps;
+                    if outcome.first.is_none() {
+                        part.mark.totals.add(self.totals(&ending));
+                        outcome.first = Some(ending);
+                    }
                 }
-                Err((_, failure)) => return Err(failure),
-            };
-            timed(&mut seconds.write, || write(&rows))?;
+                Err(failure) => timed(&mut seconds.write, || part.fail_with(set, run, None, failure))?,
+            }
+            part.reach(part.left.start + 1, seconds)?;
         }
-        Ok(outcome)
+        Ok(())
     }
 
-    fn rows_of_nan(&self, width: usize) -> Vec<f64> {
-        // A run without a real limit of steps would have no end of them.
-        const MOST_ROWS: usize = 1 << 20;
-        let request = self.request;
-        let runs = if request.each { request.runs } else { 1 };
-        let steps = (0..=request.steps).step_by(request.every as usize).take(MOST_ROWS);
-        let starts = (1..=runs).flat_map(|run| steps.clone().map(move |step| [f64::from(run), step as f64]));
-        let row = |start: [f64; 2]| {
-            start.into_iter().skip(usize::from(!request.each)).chain(std::iter::repeat(f64::NAN)).take(width)
-        };
-        starts.flat_map(row).collect()
+    fn totals(&self, ending: &Ending) -> Total {
+        let (society, mut population) = (&self.interface.model, Map::new());
+        for (list, agents) in society.lists().zip(&ending.counts) {
+            let sum = population.entry(&society.agents[list.agent].name).or_insert(json!(0));
+            *sum = json!(sum.as_u64().unwrap_or(0) + agents);
+        }
+        Total::firsts(json!({"steps": ending.steps, "population": population}))
     }
 
     fn pins(&self, set: u64) -> Result<Vec<Pin>> {
@@ -194,62 +154,64 @@ impl Simulation<'_> {
         self.request.set.iter().chain(&swept).map(pin).collect()
     }
 
-    /// The rows of one set that `write` has not had, without its values, or else the run that failed and why.
-    fn run_set(
-        &self,
-        set: u64,
-        outcome: &mut Outcome,
-        write: &mut dyn FnMut(&[f64]) -> Result<()>,
-        progress: Progress,
-        seconds: &mut Seconds,
-    ) -> Result<Vec<f64>, (u32, Failure)> {
-        let request = self.request;
-        let pins = self.pins(set).map_err(|failure| (0, failure))?;
-        let (mut rows, mut sums) = (Vec::new(), Sums::new(&request.columns));
-        for run in 0..request.runs {
-            let mut report = |step: u64, values: &[f64]| {
-                if request.wants_statistics() {
-                    sums.add((step / request.every) as usize, values);
-                } else {
-                    rows.extend(
-                        request.each.then_some(f64::from(run + 1)).iter().chain(&[step as f64]).chain(values),
-                    );
-                }
-                // A set of a sweep is held back, as it may yet fail.
-                if rows.len() > MOST_HELD && request.sweep.is_empty() {
-                    write(&std::mem::take(&mut rows))?;
-                }
-                Ok(())
-            };
-            let before = set as f64 * f64::from(request.runs) + f64::from(run);
-            let all = request.sweep.sets() as f64 * f64::from(request.runs);
-            let mut progress = |steps: u64| progress((before + steps as f64 / request.steps as f64) / all);
-            let parts = [
-                (!request.sweep.is_empty(), format!("set-{}", set + 1)),
-                (request.runs > 1, format!("run-{}", run + 1)),
-            ];
-            let mut folder = request.snapshots.clone();
-            folder
-                .iter_mut()
-                .for_each(|folder| folder.extend(parts.iter().filter(|part| part.0).map(|part| &part.1)));
-            let seed = if run == 0 { request.seed } else { mix(request.seed, run.into()) };
-            let this =
-                Run { seed, pins: &pins, folder, report: &mut report, progress: &mut progress, seconds };
-            let ending = this.simulate(self).map_err(|failure| match failure {
-                Failure::Faults(mut faults) if request.runs > 1 => {
-                    faults
-                        .iter_mut()
-                        .for_each(|fault| fault.message = format!("in run {}, {}", run + 1, fault.message));
-                    (run, Failure::Faults(faults))
-                }
-                other => (run, other),
-            })?;
-            if request.wants_statistics() {
-                sums.end((ending.steps / request.every) as usize + 1, &ending.values);
+    fn run_one(&self, part: &mut Part, set: u64, run: u32, seconds: &mut Seconds) -> Result<Ending> {
+        let (request, number, has_statistics) = (self.request, part.left.start, part.form.has_statistics());
+        let (pins, part) = (self.pins(set)?, RefCell::new(part));
+        let (mut sums, mut held, mut told) = (Sums::default(), Vec::new(), 0);
+        let mut tell = |held: &mut Vec<f64>, end: u64| {
+            let first = std::mem::replace(&mut told, end);
+            let tell = || part.borrow_mut().reals([number; 2], first, end - first, std::mem::take(held));
+            (end > first).then(tell).unwrap_or(Ok(()))
+        };
+        let mut report = |step: u64, values: &[f64]| {
+            if has_statistics {
+                return sums.add_row(step / request.every, words_of(&self.words(values)));
             }
-            outcome.steps += ending.steps;
-            outcome.first.get_or_insert(ending);
+            held.extend(values);
+            if held.len() > MOST_HELD { tell(&mut held, step / request.every + 1) } else { Ok(()) }
+        };
+        let mut progress = |steps: u64| part.borrow_mut().progress(steps as f64 / request.steps as f64);
+        let names = [
+            (!request.sweep.is_empty(), format!("set-{}", set + 1)),
+            (request.runs > 1, format!("run-{}", run + 1)),
+        ];
+        let mut folder = request.snapshots.clone();
+        folder.iter_mut().for_each(|folder| folder.extend(names.iter().filter(|it| it.0).map(|it| &it.1)));
+        let seed = if run == 0 { request.seed } else { mix(request.seed, run.into()) };
+        let this = Run { seed, pins: &pins, folder, report: &mut report, progress: &mut progress, seconds };
+        let ending = this.simulate(self).map_err(|mut failure| {
+            if let (Failure::Faults(faults), 2..) = (&mut failure, request.runs) {
+                faults
+                    .iter_mut()
+                    .for_each(|fault| fault.message = format!("in run {}, {}", run + 1, fault.message));
+            }
+            failure
+        })?;
+        let rows = ending.steps / request.every + 1;
+        timed(&mut seconds.write, || {
+            if !has_statistics {
+                return tell(&mut held, rows);
+            }
+            sums.add_end(rows, words_of(&self.words(&ending.values)), None)?;
+            part.borrow_mut().add(set, sums)
+        })?;
+        Ok(ending)
+    }
+
+    /// The sums of a row, for one run.
+    fn words(&self, values: &[f64]) -> Vec<u64> {
+        let mut words = Vec::new();
+        for (cell, &value) in self.request.columns.iter().map(Column::cell).zip(values) {
+            let start = words.len();
+            words.resize(start + cell.words(), 0);
+            cell.tally(&mut words[start..], value);
         }
-        Ok(if request.wants_statistics() { sums.rows(request.runs, request.every) } else { rows })
+        words
+    }
+}
+
+impl Column {
+    pub fn cell(&self) -> Cell {
+        if matches!(self, Column::Count(_)) { Cell::Count } else { Cell::Real }
     }
 }

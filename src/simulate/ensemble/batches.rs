@@ -1,18 +1,17 @@
-//! Cuts a job into batches that fit memory, and turns each batch's results into rows.
-//!
-//! A batch is some whole sets or, where one set's trajectories are too many, a part of one set.
+//! Cuts a part of a job into batches that fit memory, and tells each batch's results.
 
 use std::ops::Range;
 
 use super::abi::Job;
 use super::pool::{Pool, VERDICT_BYTES};
-use super::{Effort, Outcome, Request, Simulation, faults};
+use super::{Effort, FailedSet, Request, Simulation, faults};
 use crate::device::Memory;
 use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::results::Table;
+use crate::emit::program::spelling;
 use crate::results::moments::MAX_RUNS;
+use crate::results::parts::{Sums, words_of};
 use crate::results::summary::{Seconds, timed};
-use crate::simulate::Progress;
+use crate::simulate::part::{Block, Part};
 
 /// The host holds the inputs and faults of a batch's sets.
 const SETS_BYTES: usize = 256 << 20;
@@ -21,13 +20,10 @@ const MAX_COPIES: usize = 64;
 const COPIES_BYTES: usize = 16 << 20;
 /// Results come to the host about this many numbers at a time.
 const WORDS_AT_ONCE: usize = 1 << 20;
-const MOST_FAILURES_KEPT: usize = 100_000;
 
 pub struct Batches<'a> {
     simulation: &'a Simulation<'a>,
     job: Job,
-    table: &'a mut dyn Table,
-    progress: Progress<'a>,
     seconds: &'a mut Seconds,
     pool: Pool<'a>,
     /// The most sets in a batch, and the most runs of each.
@@ -37,29 +33,28 @@ pub struct Batches<'a> {
     inputs_memory: Box<dyn Memory + 'a>,
     /// Of the batch's sets.
     inputs: Vec<f64>,
-    failed: Vec<bool>,
     /// Where each swept name stands among the inputs.
     places: Vec<usize>,
-    /// Until it is written.
-    header: Option<Vec<String>>,
-    outcome: Outcome,
+    /// Whether the sums hold those of an earlier batch.
+    is_used: bool,
 }
 
 impl<'a> Batches<'a> {
     pub fn new(
         simulation: &'a Simulation<'a>,
         mut job: Job,
-        table: &'a mut dyn Table,
-        progress: Progress<'a>,
+        part: &Part,
         seconds: &'a mut Seconds,
     ) -> Result<Self> {
         let Simulation { device, interface, request, batch_bytes, .. } = *simulation;
         let Request { times, columns, inputs, sweep, .. } = request;
+        let all_sets = part.form.set_of(part.left.end - 1) - part.form.set_of(part.left.start) + 1;
+        let most_runs = (part.left.end - part.left.start).min(request.runs.into()) as u32;
         let (runs, set_bytes) = if request.wants_statistics() {
-            (request.runs, times.len() * columns.row_words() * size_of::<u64>())
+            (most_runs, times.len() * columns.row_words() * size_of::<u64>())
         } else {
             let run_bytes = times.len() * columns.names.len() * size_of::<f64>();
-            let runs = (batch_bytes / run_bytes.max(1)).clamp(1, request.runs as usize);
+            let runs = (batch_bytes / run_bytes.max(1)).clamp(1, most_runs as usize);
             (runs as u32, runs * run_bytes)
         };
         let whole_sets = if runs < request.runs { 1 } else { batch_bytes / set_bytes.max(1) };
@@ -68,7 +63,7 @@ impl<'a> Batches<'a> {
             .min((MAX_RUNS / runs) as usize)
             .max(1) as u64;
         // Batches of one size, as a small last one would leave the device idle.
-        let sets = sweep.sets().div_ceil(sweep.sets().div_ceil(sets)) as usize;
+        let sets = all_sets.div_ceil(all_sets.div_ceil(sets)) as usize;
         let most_copies = if request.wants_statistics() { MAX_COPIES.min(runs as usize) } else { 1 };
         let copies = (COPIES_BYTES / (sets * set_bytes).max(1)).clamp(1, most_copies);
 
@@ -86,165 +81,133 @@ impl<'a> Batches<'a> {
         })?;
         *(if request.wants_statistics() { &mut job.sums } else { &mut job.table }) = results.address();
         (job.inputs, job.copies) = (inputs_memory.address(), copies as u32);
+        let inputs = inputs.repeat(sets);
         Ok(Self {
             simulation,
             job,
-            table,
-            progress,
             seconds,
             pool,
             sets,
             runs,
             results,
             inputs_memory,
-            inputs: inputs.repeat(sets),
-            failed: Vec::new(),
+            inputs,
             places,
-            header: Some(request.header()),
-            outcome: Outcome::default(),
+            is_used: false,
         })
     }
 
-    pub fn run(mut self) -> Result<Outcome> {
-        let Request { sweep, runs, .. } = self.simulation.request;
-        let most = self.runs;
-        let parts = || (0..*runs).step_by(most as usize).map(|first| first..(first + most).min(*runs));
-        for first_set in (0..sweep.sets()).step_by(self.sets) {
-            self.load(first_set)?;
-            // Rows cannot be taken back, so a swept set that comes in parts is first tried whole.
-            let is_tried = most < *runs && !sweep.is_empty();
-            for part in parts().filter(|_| is_tried) {
-                self.simulate(first_set, part)?;
+    pub fn run(mut self, part: &mut Part) -> Result<()> {
+        let interface = self.simulation.interface;
+        while let Some(Block { sets, runs }) = part.next(u64::MAX, self.sets, self.runs) {
+            self.load(sets.clone())?;
+            (self.job.first_run, self.job.runs) = (runs.start, self.job.sets * runs.len() as u32);
+            let (effort, failures) = self.simulate(part)?;
+            let end = part.left.start + u64::from(self.job.runs);
+            timed(&mut self.seconds.write, || part.checked(end))?;
+            let mut next = part.left.start;
+            for mut failure in failures {
+                failure.set += sets.start;
+                self.tell(part, next..part.form.start_of(failure.set))?;
+                timed(&mut self.seconds.write, || failure.tell(interface, part))?;
+                next = part.form.start_of(failure.set + 1);
             }
-            for part in parts() {
-                let effort = self.simulate(first_set, part.clone())?;
-                self.outcome.effort.firings += effort.firings;
-                self.outcome.effort.steps += effort.steps;
-                if self.simulation.request.wants_statistics() {
-                    self.write_statistics()?;
-                } else {
-                    self.write_trajectories(part)?;
-                }
-            }
+            // A set that the batch leaves unfinished may yet fail, so its rows are kept apart.
+            let whole = part.form.start_of(part.form.set_of(end));
+            self.tell(part, next..whole)?;
+            self.tell(part, next.max(whole)..end)?;
+
+            part.mark.totals.add(effort.totals(interface.method));
+            self.pool.layouts.iter().for_each(|&layout| part.mark.used(spelling(layout)));
+            faults::rounding(interface, self.pool.rounded).into_iter().for_each(|it| part.mark.warn(it));
+            part.reach(end, self.seconds)?;
         }
-        let finished = (sweep.sets() - self.outcome.failed_count).saturating_mul(u64::from(*runs));
-        let warning = faults::rounding(self.simulation.interface, self.pool.rounded);
-        Ok(Outcome { finished, warning, layouts: self.pool.layouts, ..self.outcome })
+        Ok(())
     }
 
-    fn load(&mut self, first_set: u64) -> Result<()> {
+    fn load(&mut self, sets: Range<u64>) -> Result<()> {
         let Request { sweep, inputs, .. } = self.simulation.request;
-        let sets = (sweep.sets() - first_set).min(self.sets as u64) as usize;
-        self.job.sets = sets as u32;
-        self.failed.clear();
-        self.failed.resize(sets, false);
+        self.job.sets = (sets.end - sets.start) as u32;
         timed(&mut self.seconds.read, || {
-            self.inputs.truncate(sets * inputs.len());
-            sweep.fill(first_set, &mut self.inputs, inputs.len(), &self.places);
-            self.inputs_memory.write_bytes(bytemuck::cast_slice(&self.inputs))
+            let values = &mut self.inputs[..self.job.sets as usize * inputs.len()];
+            sweep.fill(sets.start, values, inputs.len(), &self.places);
+            self.inputs_memory.write_bytes(bytemuck::cast_slice(values))
         })
     }
 
-    /// Does the given runs of each of the batch's sets.
-    fn simulate(&mut self, first_set: u64, runs: Range<u32>) -> Result<Effort> {
-        let Simulation { interface, request, .. } = *self.simulation;
-        if self.failed[0] {
-            return Ok(Effort::default());
-        }
-        let job = Job { first_run: runs.start, runs: self.job.sets * runs.len() as u32, ..self.job };
-        let before = first_set as f64 * f64::from(request.runs) + f64::from(runs.start);
-        let total = request.sweep.sets() as f64 * f64::from(request.runs);
-        let mut progress = |done| (self.progress)((before + done) / total);
-        let mut is_used = first_set > 0;
-        let (effort, failures) = loop {
+    /// Does the batch, or the first of its runs. The sets that failed are numbered within it.
+    fn simulate(&mut self, part: &mut Part) -> Result<(Effort, Vec<FailedSet>)> {
+        loop {
             // Trajectories are simply written over.
-            if is_used && request.wants_statistics() {
+            if std::mem::replace(&mut self.is_used, true) && self.simulation.request.wants_statistics() {
                 timed(&mut self.seconds.read, || self.results.clear())?;
             }
-            is_used = true;
-            match timed(&mut self.seconds.simulate, || self.pool.run_batch(job, &mut progress))? {
-                Some(ended) => break ended,
-                None => continue,
-            }
-        };
-        for mut failure in failures {
-            if request.sweep.is_empty() {
-                return Err(failure.diagnostic(interface, request).into());
-            }
-            self.failed[failure.set as usize] = true;
-            failure.set += first_set;
-            self.outcome.failed_count += 1;
-            if self.outcome.failed.len() < MOST_FAILURES_KEPT {
-                self.outcome.failed.push(failure);
+            if let Some(ended) =
+                timed(&mut self.seconds.simulate, || self.pool.run_batch(&mut self.job, part))?
+            {
+                return Ok(ended);
             }
         }
-        Ok(effort)
     }
 
-    fn write_trajectories(&mut self, runs: Range<u32>) -> Result<()> {
+    /// Tells the results of some of the batch's runs.
+    fn tell(&mut self, part: &mut Part, runs: Range<u64>) -> Result<()> {
+        match self.simulation.request.wants_statistics() {
+            _ if runs.is_empty() => Ok(()),
+            true => self.tell_sums(part, runs),
+            false => self.tell_trajectories(part, runs),
+        }
+    }
+
+    fn tell_trajectories(&mut self, part: &mut Part, runs: Range<u64>) -> Result<()> {
         let Request { times, columns, .. } = self.simulation.request;
-        let width = columns.names.len();
-        let mut values = Vec::new();
-        for rows in pieces(self.failed.len() * runs.len() * times.len(), width + self.places.len()) {
-            timed(&mut self.seconds.write, || {
-                values.resize(rows.len() * width, 0.0);
+        let (first_run, width) = (part.left.start, columns.names.len());
+        let [start, end] = [runs.start, runs.end].map(|run| (run - first_run) as usize * times.len());
+        timed(&mut self.seconds.write, || {
+            pieces(start..end, width + self.places.len()).try_for_each(|rows| {
+                let mut values = vec![0.0; rows.len() * width];
                 let offset = rows.start * width * size_of::<f64>();
                 self.results.read_bytes(offset, bytemuck::cast_slice_mut(&mut values))?;
                 let divisors = columns.divisors.iter().cycle();
                 values.iter_mut().zip(divisors).for_each(|(value, divisor)| *value /= divisor);
-                Result::<()>::Ok(())
-            })?;
-            self.write(rows, runs.clone(), &values, width)?;
-        }
-        Ok(())
+                let runs = [rows.start, rows.end - 1].map(|row| first_run + (row / times.len()) as u64);
+                part.reals(runs, (rows.start % times.len()) as u64, rows.len() as u64, values)
+            })
+        })
     }
 
-    fn write_statistics(&mut self) -> Result<()> {
-        let Request { times, columns, runs, .. } = self.simulation.request;
-        let (all, copies) = (self.failed.len() * times.len(), self.job.copies as usize);
-        for rows in pieces(all, columns.row_words() + self.places.len()) {
-            let values = timed(&mut self.seconds.simulate, || {
-                columns.reduce(&*self.results, copies, all, rows.clone(), *runs)
+    fn tell_sums(&mut self, part: &mut Part, runs: Range<u64>) -> Result<()> {
+        let Request { times, columns, .. } = self.simulation.request;
+        let (form, width) = (part.form, columns.row_words());
+        let (first_set, sets) =
+            (form.set_of(part.left.start), [form.set_of(runs.start), form.set_of(runs.end - 1) + 1]);
+        let [start, end] = sets.map(|set| (set - first_set) as usize * times.len());
+        let (all, copies) = (self.job.sets as usize * times.len(), self.job.copies as usize);
+        for rows in pieces(start..end, width) {
+            let words = timed(&mut self.seconds.simulate, || {
+                columns.add_copies(&*self.results, copies, all, rows.clone())
             })?;
-            self.write(rows, 0..1, &values, 2 * columns.names.len())?;
-        }
-        Ok(())
-    }
-
-    /// Writes some of the batch's rows, which go by set, run and time. Each has `width` of `values`.
-    fn write(&mut self, rows: Range<usize>, runs: Range<u32>, values: &[f64], width: usize) -> Result<()> {
-        let Request { times, inputs, each, .. } = self.simulation.request;
-        timed(&mut self.seconds.write, || {
-            if let Some(header) = self.header.take() {
-                self.table.header(&header)?;
-            }
-            let (first, length) = (rows.start, self.places.len() + usize::from(*each) + 1 + width);
-            let mut block = Vec::with_capacity(rows.len() * length);
-            for trajectory in first / times.len()..rows.end.div_ceil(times.len()) {
-                let (set, run) = (trajectory / runs.len(), runs.start as usize + trajectory % runs.len());
-                let swept = &self.inputs[set * inputs.len()..];
-                let start = trajectory * times.len();
-                for row in start.max(first)..rows.end.min(start + times.len()) {
-                    block.extend(self.places.iter().map(|&place| swept[place]));
-                    block.extend(each.then_some((run + 1) as f64));
-                    block.push(times[row - start]);
-                    match self.failed[set] {
-                        true => block.extend(std::iter::repeat_n(f64::NAN, width)),
-                        false => block.extend(&values[(row - first) * width..][..width]),
+            timed(&mut self.seconds.write, || {
+                let mut sums = Sums::default();
+                for (place, row) in rows.clone().enumerate() {
+                    sums.add_row((row % times.len()) as u64, words_of(&words[place * width..][..width]))?;
+                    if row + 1 == rows.end || (row + 1).is_multiple_of(times.len()) {
+                        let set = first_set + (row / times.len()) as u64;
+                        sums.whole = if form.start_of(set + 1) <= runs.end { sums.rows } else { 0 };
+                        part.add(set, std::mem::take(&mut sums))?;
                     }
                 }
-            }
-            self.table.rows(&block, length)
-        })?;
-        // Nothing more is done, but a long table can be interrupted.
-        (self.progress)(0.0)
+                Result::<()>::Ok(())
+            })?;
+        }
+        Ok(())
     }
 }
 
-/// Cuts `rows` rows of `words` numbers into pieces that the host can hold.
-fn pieces(rows: usize, words: usize) -> impl Iterator<Item = Range<usize>> {
+/// Cuts rows of `words` numbers into pieces that the host can hold.
+fn pieces(rows: Range<usize>, words: usize) -> impl Iterator<Item = Range<usize>> {
     let most = (WORDS_AT_ONCE / (words + 2)).max(1);
-    (0..rows).step_by(most).map(move |first| first..rows.min(first + most))
+    rows.clone().step_by(most).map(move |first| first..rows.end.min(first + most))
 }
 
 fn allocate_results<'a>(simulation: &Simulation<'a>, bytes: usize) -> Result<Box<dyn Memory + 'a>> {

@@ -1,15 +1,14 @@
-//! The selected columns: where the kernel finds each, and how its sums become statistics.
+//! The selected columns: where the kernel finds each, and how its sums are laid out.
 
 use std::collections::HashMap;
 use std::ops::Range;
-
-use rayon::prelude::*;
 
 use super::abi::Column;
 use crate::device::Memory;
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 use crate::emit::reactions::{Interface, Observable};
 use crate::results::moments::Cell;
+use crate::results::parts::Quantity;
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -72,15 +71,20 @@ impl Columns {
         columns.collect()
     }
 
-    /// Each column's mean and deviation in `rows`, end to end. Each copy of the sums has `all` rows.
-    pub fn reduce(
+    pub fn quantities(&self) -> Vec<Quantity> {
+        let all = self.names.iter().zip(&self.origins).zip(&self.divisors);
+        all.map(|((name, origin), &divisor)| Quantity { name: name.clone(), cell: origin.cell(), divisor })
+            .collect()
+    }
+
+    /// The words of `rows`, added up over the copies. Each copy of the sums has `all` rows.
+    pub fn add_copies(
         &self,
         sums: &dyn Memory,
         copies: usize,
         all: usize,
         rows: Range<usize>,
-        runs: u32,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Vec<u64>> {
         let row_words = self.row_words();
         let mut total = vec![0u64; rows.len() * row_words];
         let mut words = total.clone();
@@ -89,15 +93,7 @@ impl Columns {
             sums.read_bytes(offset, bytemuck::cast_slice_mut(&mut words))?;
             total.iter_mut().zip(&words).for_each(|(sum, word)| *sum = sum.wrapping_add(*word));
         }
-        let statistics = total.par_chunks(row_words.max(1)).flat_map_iter(|mut rest| {
-            self.origins.iter().zip(&self.divisors).flat_map(move |(origin, divisor)| {
-                let cell;
-                (cell, rest) = rest.split_at(origin.cell().words());
-                let (mean, deviation) = origin.cell().mean_and_deviation(cell, runs);
-                [mean / divisor, deviation / divisor]
-            })
-        });
-        Ok(statistics.collect())
+        Ok(total)
     }
 }
 

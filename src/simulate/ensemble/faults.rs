@@ -1,12 +1,13 @@
 //! Puts a kernel's fault into the modeller's words.
 
-use super::Request;
+use serde_json::json;
+
 use super::abi::Fault;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::program::{Method, spelling};
 use crate::emit::reactions::{Interface, Named, scale_advice};
 use crate::results::csv::number;
-use crate::results::summary::Failed;
+use crate::simulate::part::Part;
 
 /// A parameter set, and the first of its runs that failed. Both count from 0.
 pub struct FailedSet {
@@ -16,13 +17,13 @@ pub struct FailedSet {
 }
 
 impl FailedSet {
-    pub fn diagnostic(&self, interface: &Interface, request: &Request) -> Diagnostic {
-        let values = request.sweep.set(self.set);
+    pub fn tell(&self, interface: &Interface, part: &mut Part) -> Result<()> {
+        let values = part.sweep.set(self.set);
         let values: Vec<_> =
             values.iter().map(|(name, value)| format!("{name}={}", number(*value))).collect();
         let (run, set) =
             (format!("run {}", self.run + 1), format!("set {} ({})", self.set + 1, values.join(", ")));
-        let who = match request.runs {
+        let who = match part.form.runs {
             _ if values.is_empty() => run,
             1 => set,
             _ => format!("{run} of {set}"),
@@ -30,17 +31,8 @@ impl FailedSet {
         let (what, help, named) = explain(interface, self.fault);
         let help = help.replace("METHOD", &spelling(interface.method));
         let error = Diagnostic::error(format!("{who} failed at time {}: {what}", number(self.fault.time)));
-        named.into_iter().fold(error.help(help), |error, named| error.at(named.span))
-    }
-
-    pub fn summary(&self, interface: &Interface, request: &Request) -> Failed {
-        Failed {
-            set: self.set + 1,
-            values: request.sweep.set(self.set).into_iter().collect(),
-            run: self.run + 1,
-            time: self.fault.time,
-            cause: explain(interface, self.fault).0,
-        }
+        let error = named.into_iter().fold(error.help(help), |error, named| error.at(named.span));
+        part.fail(self.set, self.run, json!({"time": self.fault.time, "cause": what}), error)
     }
 }
 

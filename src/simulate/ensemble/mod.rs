@@ -11,18 +11,20 @@ mod pool;
 mod tests;
 
 pub use columns::Columns;
-pub use faults::FailedSet;
 pub use kernels::{Kernels, build};
 
+use super::part::Part;
+use super::random;
 use super::sweep::Sweep;
-use super::{Progress, random};
 use crate::device::Device;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
+use crate::emit::program::Method;
 use crate::emit::reactions::{Interface, Layout};
+use crate::results::parts::Total;
 use crate::results::summary::Seconds;
-use crate::results::{Table, heading};
 use abi::Job;
 use batches::Batches;
+use faults::FailedSet;
 
 pub struct Request {
     pub times: Vec<f64>,
@@ -64,19 +66,6 @@ impl Request {
     fn wants_statistics(&self) -> bool {
         !self.each && self.runs > 1
     }
-
-    fn header(&self) -> Vec<String> {
-        let mut header: Vec<_> = self.sweep.names.iter().map(|name| heading(name)).collect();
-        header.extend(["run", "time"].into_iter().skip(usize::from(!self.each)).map(str::to_owned));
-        let suffixes: &[_] = if self.wants_statistics() { &["-mean", "-sd"] } else { &[""] };
-        for name in &self.columns.names {
-            header.extend(suffixes.iter().map(|suffix| heading(name) + suffix));
-        }
-        // What is both swept and reported keeps its name where it is reported.
-        let (swept, rest) = header.split_at_mut(self.sweep.names.len());
-        swept.iter_mut().filter(|name| rest.contains(name)).for_each(|name| name.push_str("-set"));
-        header
-    }
 }
 
 /// Of the runs that finished.
@@ -87,16 +76,17 @@ pub struct Effort {
     pub steps: u64,
 }
 
-#[derive(Default)]
-pub struct Outcome {
-    pub effort: Effort,
-    /// The runs of the sets that did not fail.
-    pub finished: u64,
-    pub layouts: Vec<Layout>,
-    /// The first of the sets that failed, in order, and how many did in all.
-    pub failed: Vec<FailedSet>,
-    pub failed_count: u64,
-    pub warning: Option<Diagnostic>,
+impl Effort {
+    /// As the summary shows it.
+    pub fn totals(self, method: Method) -> Total {
+        let (events, steps) =
+            (("events", Total::Sum(self.firings)), ("steps", Total::Sum(self.steps.into())));
+        match method {
+            Method::Ssa => Total::map([events]),
+            Method::Tau => Total::map([events, steps]),
+            _ => Total::map([("solves", Total::Runs)]),
+        }
+    }
 }
 
 pub struct Simulation<'a> {
@@ -114,8 +104,7 @@ pub fn batch_bytes(device: &dyn Device) -> Result<usize> {
 }
 
 impl Simulation<'_> {
-    /// A fault is an error, unless there is a sweep: then it is part of the outcome.
-    pub fn run(&self, table: &mut dyn Table, progress: Progress, seconds: &mut Seconds) -> Result<Outcome> {
+    pub fn run(&self, part: &mut Part, seconds: &mut Seconds) -> Result<()> {
         let Request { times, columns, inputs, runs, seed, accuracy, .. } = self.request;
         let times_memory = self.device.upload(times)?;
         let columns_memory = self.device.upload(&columns.for_kernel(self.kernels.slots()))?;
@@ -134,6 +123,6 @@ impl Simulation<'_> {
             column_count: columns.names.len() as u32,
             ..Job::default()
         };
-        Batches::new(self, job, table, progress, seconds)?.run()
+        Batches::new(self, job, part, seconds)?.run(part)
     }
 }

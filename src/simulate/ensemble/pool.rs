@@ -10,7 +10,7 @@ use super::{Effort, FailedSet, Simulation, kernels};
 use crate::device::{Kernel, Memory};
 use crate::diagnostic::{Failure, Result};
 use crate::emit::reactions::Layout;
-use crate::simulate::Progress;
+use crate::simulate::part::Part;
 
 /// Short enough for the last runs to change layout soon, long enough to hide the cost of launching.
 const GPU_LAUNCH: Duration = Duration::from_millis(5);
@@ -116,10 +116,14 @@ impl<'a> Pool<'a> {
     }
 
     /// Gives the effort and the failed sets, numbered within the batch; or nothing if the batch
-    /// must be started again, now that its runs have more room. `progress` is told the runs done.
-    pub fn run_batch(&mut self, job: Job, progress: Progress) -> Result<Option<(Effort, Vec<FailedSet>)>> {
+    /// must be started again, now that its runs have more room. The batch may be cut short, for a mark.
+    pub fn run_batch(
+        &mut self,
+        batch: &mut Job,
+        part: &mut Part,
+    ) -> Result<Option<(Effort, Vec<FailedSet>)>> {
         let records = self.records.take().map_or_else(|| self.allocate(), Ok)?;
-        let job = Job {
+        let mut job = Job {
             control: self.control.address(),
             verdicts: self.verdicts.address(),
             records: records.records.address(),
@@ -127,9 +131,10 @@ impl<'a> Pool<'a> {
             workspace: records.workspace.address(),
             queue_length: self.queue_length(self.room) as u32,
             workspace_length: self.room.workspace_length as u32,
-            ..job
+            ..*batch
         };
-        let control = self.launch_until_done(job, &records, progress)?;
+        let control = self.launch_until_done(&mut job, &records, part)?;
+        batch.runs = job.runs;
         self.rounded = self.rounded.max(control.rounded);
         let failed = if control.faults > 0 { self.take_verdicts(job)? } else { Vec::new() };
         let room = self.room_for(&failed);
@@ -162,7 +167,7 @@ impl<'a> Pool<'a> {
         if lacks(Fault::WORKSPACE_FULL) && self.affordable(larger) > 0 { larger } else { room }
     }
 
-    fn launch_until_done(&mut self, mut job: Job, records: &Records, progress: Progress) -> Result<Control> {
+    fn launch_until_done(&mut self, job: &mut Job, records: &Records, part: &mut Part) -> Result<Control> {
         let Simulation { device, kernels, .. } = *self.simulation;
         job.ticks = device.ticks(if device.is_gpu() { GPU_LAUNCH } else { CPU_LAUNCH });
         let mut lists = records.lists.each_ref().map(|list| list.address());
@@ -185,9 +190,13 @@ impl<'a> Pool<'a> {
             self.control.write_bytes(bytemuck::bytes_of(&Control { parked: 0, progress: 0, ..control }))?;
             // SAFETY: `Job` is what `advance` takes. Records, queues, workspace and lists hold at least
             // `waiting` entries, and the caller has sized the rest for the job's sets, runs and rows.
-            unsafe { self.kernels[chosen].launch(waiting, bytemuck::cast_slice(&[job])) }?;
+            unsafe { self.kernels[chosen].launch(waiting, bytemuck::cast_slice(&[*job])) }?;
             control = self.control.read(0)?;
-            progress(control.runs_done().min(f64::from(job.runs)))?;
+            let taken = control.taken.min(job.runs.into());
+            if part.should_drain(taken, u64::from(job.runs) - taken, records.count as u64) {
+                job.runs = taken as u32;
+            }
+            part.progress(control.runs_done().min(f64::from(job.runs)))?;
         }
     }
 }

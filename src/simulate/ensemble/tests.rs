@@ -9,7 +9,8 @@ use crate::device::emulated::Emulated;
 use crate::device::nvrtc::Nvrtc;
 use crate::diagnostic::Source;
 use crate::emit::program::{self, Method, Options, Precision, Program};
-use crate::results;
+use crate::results::parts::{self, Account, Assembly, Axis, Form, Ledger, Pause};
+use crate::results::{self, Table};
 use crate::simulate::grid::{self, Spacing};
 use crate::{emit, read};
 
@@ -107,13 +108,28 @@ fn simulate(
     program: &Program,
     request: &Request,
     batch_bytes: usize,
-) -> (Vec<u64>, Outcome) {
+) -> (Vec<u64>, Account) {
     let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
     let kernels = Kernels::compile(device, program, interface, request).unwrap();
     let simulation = Simulation { device, interface, kernels: &kernels, request, batch_bytes };
     let mut table: Vec<f64> = Vec::new();
-    let outcome = simulation.run(&mut table, &mut |_| Ok(()), &mut Seconds::default()).unwrap();
-    (table.into_iter().map(f64::to_bits).collect(), outcome)
+    let Request { sweep, runs, each, .. } = request;
+    let (axis, columns) =
+        (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
+    let form =
+        Form { swept: sweep.names.clone(), sets: sweep.sets(), runs: *runs, each: *each, axis, columns };
+    let mut assembly = Assembly::new(&form, &mut table, std::env::temp_dir());
+    let mut ledger = Ledger::new(&form, 0, Total::default());
+    let mut sink = |piece, pause: Pause| assembly.take(&piece, pause).map(|()| ledger.take(piece));
+    let (mut progress, mut seconds) = (|_| Ok(()), Seconds::default());
+    let mut part = Part::new((&form, sweep), 0..form.total(), None, &mut sink, &mut progress);
+    simulation.run(&mut part, &mut seconds).and_then(|()| part.finish(&mut seconds)).unwrap();
+    (table.into_iter().map(f64::to_bits).collect(), ledger.close())
+}
+
+fn effort(account: &Account) -> Effort {
+    let total = |key: &str| account.result[key].as_u64().unwrap_or(0);
+    Effort { firings: total("events").into(), steps: total("steps") }
 }
 
 /// `None` lets the driver choose. Returns the effort, and the layouts that ran.
@@ -123,19 +139,19 @@ fn assert_matches_cpu(
     layouts: &[Option<Layout>],
     runs: u32,
     end: f64,
-) -> (Effort, Vec<Layout>) {
+) -> (Effort, Vec<String>) {
     let program = program_of(text, &options);
     let run = |device: &dyn Device, layout| {
         simulate(device, &program, &request(&program, layout, runs, end), ONE_BATCH)
     };
     let (expected, on_cpu) = run(&cpu(1), Some(Layout::Scalar));
-    assert!(on_cpu.effort.firings > 50 * u128::from(runs));
+    assert!(effort(&on_cpu).firings > 50 * u128::from(runs));
     let used = layouts.iter().flat_map(|&layout| {
         let (table, outcome) = run(&Emulated::new(), layout);
-        assert_eq!((table, outcome.effort), (expected.clone(), on_cpu.effort), "{layout:?}");
+        assert_eq!((table, effort(&outcome)), (expected.clone(), effort(&on_cpu)), "{layout:?}");
         outcome.layouts
     });
-    (on_cpu.effort, used.collect())
+    (effort(&on_cpu), used.collect())
 }
 
 const GPU_LAYOUTS: [Option<Layout>; 3] = [Some(Layout::Thread), Some(Layout::Shared), Some(Layout::Warp)];
@@ -175,7 +191,7 @@ fn an_emulated_warp_matches_the_cpu_beyond_straight_line_code() {
 #[test]
 fn runs_refill_their_records_and_change_layout_without_changing_results() {
     let (_, used) = assert_matches_cpu(ENZYME, options(Method::Ssa, Precision::Double), &[None], 131, 40.0);
-    assert_eq!(used, [Layout::Thread, Layout::Warp]);
+    assert_eq!(used, ["thread", "warp"]);
 }
 
 #[test]
@@ -198,7 +214,6 @@ fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
     );
     let vary = vec!["most".to_owned()];
     let program = program_of(&model.xml(), &Options { vary, ..options(Method::Ssa, Precision::Double) });
-    let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
     let (cpu, emulated) = (cpu(2), Emulated::new());
     for each in [false, true] {
         let run = |device: &dyn Device, layout, batch_bytes| {
@@ -208,12 +223,11 @@ fn a_sweep_depends_neither_on_the_layout_nor_on_the_batches() {
                 .add_rows(vec!["most".to_owned()], vec![99.0, 0.0, 7.0, 8.0, 50.0, -1.0, 60.0])
                 .unwrap();
             let (table, outcome) = simulate(device, &program, &request, batch_bytes);
-            let failed = outcome.failed.iter().map(|failed| failed.summary(interface, &request));
-            (table, failed.map(|failed| (failed.set, failed.run, failed.time)).collect::<Vec<_>>())
+            (table, outcome.result["failed"].as_array().unwrap().clone())
         };
         let expected = run(&cpu, Some(Layout::Scalar), ONE_BATCH);
-        assert_eq!(expected.1.iter().map(|failed| failed.0).collect::<Vec<_>>(), [2, 3, 4, 6]);
-        assert!(expected.1.iter().any(|failed| failed.1 > 1));
+        assert_eq!(expected.1.iter().map(|failed| failed["set"].clone()).collect::<Vec<_>>(), [2, 3, 4, 6]);
+        assert!(expected.1.iter().any(|failed| failed["run"] != 1));
         // One run at a time, parts of sets, and some whole sets.
         for batch_bytes in [1, 500, 4000] {
             assert_eq!(run(&cpu, Some(Layout::Vector), batch_bytes), expected, "{batch_bytes}");
@@ -233,7 +247,7 @@ fn an_amount_that_a_set_makes_fractional_gets_a_warning() {
     let warning = |values: &[f64]| {
         let mut request = request(&program, Some(Layout::Scalar), 1, 1.0);
         request.sweep.add_rows(vec!["n".to_owned()], values.to_vec()).unwrap();
-        simulate(&cpu(1), &program, &request, 1).1.warning.map(|warning| warning.message)
+        simulate(&cpu(1), &program, &request, 1).1.warnings.pop().map(|warning| warning.message)
     };
     assert_eq!(warning(&[10.0, 30.0, 70.0]), None);
     assert!(warning(&[10.0, 25.0, 70.0]).unwrap().contains("species `A`"));

@@ -1,5 +1,6 @@
 //! Searches all the membranes of a formula, in launches of bounded length.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
@@ -9,11 +10,11 @@ use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::membranes::{Search, WORD_VARIABLES};
 use crate::model::membranes::Literal;
 use crate::results::summary::timed;
-use crate::simulate::Progress;
 
-/// `THREADS` and `RESIDENT` in `hybrid/search.cuh`.
+/// `THREADS`, `RESIDENT` and `SLICES` in `hybrid/search.cuh`.
 const THREADS: u32 = 128;
 const RESIDENT: u32 = 4;
+pub const SLICES: u32 = 1 << 30;
 /// Of one CPU thread, and about as many of one multiprocessor.
 const OPERATIONS_A_SECOND: f64 = 1.5e9;
 
@@ -23,11 +24,15 @@ struct Tally {
     solutions: u64,
     best: u64,
     claimed: u64,
+    before: u64,
     chunks: u64,
     unfinished: u64,
 }
 
+/// Of some slices.
 pub struct Answer {
+    /// The first that has not been searched.
+    pub end: u64,
     /// A literal for each variable, checked against the formula.
     pub assignment: Option<Vec<Literal>>,
     /// Unknown if the search stopped at the first.
@@ -39,6 +44,10 @@ pub fn estimate(search: &Search, units: usize) -> f64 {
     search.operations / OPERATIONS_A_SECOND / units as f64
 }
 
+/// Told the slices that have been begun, those that have not, and how many are searched at once. It
+/// says whether to leave the others, and an error stops the search.
+pub type Look<'a> = &'a mut dyn FnMut(u64, u64, u64) -> Result<bool>;
+
 pub struct Solver<'a> {
     pub device: &'a dyn Device,
     pub module: &'a dyn Module,
@@ -48,43 +57,62 @@ pub struct Solver<'a> {
 }
 
 impl Solver<'_> {
-    pub fn solve(&self, first_only: bool, progress: Progress, seconds: &mut f64) -> Result<Answer> {
+    pub fn solve(
+        &self,
+        mut slices: Range<u64>,
+        first_only: bool,
+        look: Look,
+        seconds: &mut f64,
+    ) -> Result<Answer> {
         const LAUNCH: Duration = Duration::from_millis(20);
         const CURSOR_BYTES: usize = 24;
         let device = self.device;
         let blocks = device.units() as u32 * if device.is_gpu() { RESIDENT } else { 1 };
+        let workers = u64::from(if device.is_gpu() { blocks * THREADS / 32 } else { blocks });
         let cursors = device.allocate((blocks * THREADS / 32) as usize * CURSOR_BYTES)?;
         let (tallies, clauses) = (device.allocate(size_of::<Tally>())?, device.upload(self.clauses)?);
-        let launch = |words: u64| Launch {
+        let launch = |words: u64, slices: &Range<u64>| Launch {
             kernel: "search".to_owned(),
             blocks,
             threads: THREADS,
             shared_bytes: 0,
-            job: vec![tallies.address(), cursors.address(), clauses.address(), words, first_only.into()],
+            job: vec![
+                tallies.address(),
+                cursors.address(),
+                clauses.address(),
+                words,
+                first_only.into(),
+                slices.start,
+                slices.end,
+            ],
         };
         let mut words = if self.clauses.is_empty() { 1 << 13 } else { 1 << 4 };
         // SAFETY: the memory is live, and has a cursor for each warp. With no words it only loads the kernel.
-        unsafe { self.module.start(&launch(0)) }?;
+        unsafe { self.module.start(&launch(0, &slices)) }?;
         let mut tally: Tally = tallies.read(0)?;
         timed(seconds, || -> Result<()> {
             loop {
                 let (started, unfinished) = (Instant::now(), tally.unfinished);
                 // SAFETY: as above.
-                unsafe { self.module.start(&launch(words)) }?;
+                unsafe { self.module.start(&launch(words, &slices)) }?;
                 tally = tallies.read(0)?;
                 if tally.unfinished == unfinished {
                     return Ok(());
                 }
-                progress((tally.claimed as f64 / tally.chunks as f64).min(0.999))?;
+                // Never less than the truth, so that every chunk which has been claimed is among them.
+                let of_chunks = |chunks: u64| (chunks * u64::from(SLICES)).div_ceil(tally.chunks.max(1));
+                let end = of_chunks(tally.before + tally.claimed).clamp(slices.start, slices.end);
+                if look(end - slices.start, slices.end - end, of_chunks(workers))? {
+                    slices.end = end;
+                }
                 words =
                     if started.elapsed() < LAUNCH { (2 * words).min(1 << 24) } else { (words / 2).max(2) };
             }
         })?;
-        progress(1.0)?;
-        self.answer(tally, first_only)
+        self.answer(tally, first_only, slices.end)
     }
 
-    fn answer(&self, tally: Tally, first_only: bool) -> Result<Answer> {
+    fn answer(&self, tally: Tally, first_only: bool, end: u64) -> Result<Answer> {
         let Search { formula, order, .. } = self.search;
         let spare = order.iter().filter(|&&variable| variable == 0).count() as u32;
         let unused = (formula.variables + spare).checked_sub(order.len() as u32);
@@ -94,7 +122,7 @@ impl Solver<'_> {
             return Err(Failure::new("program.json is damaged: its variables do not fit its formula"));
         };
         if tally.best == 0 {
-            return Ok(Answer { assignment: None, solutions: Some(0) });
+            return Ok(Answer { end, assignment: None, solutions: Some(0) });
         }
         let mut assignment: Vec<Literal> =
             (1..=formula.variables as Literal).map(|variable| -variable).collect();
@@ -109,6 +137,6 @@ impl Solver<'_> {
             return Err(error.help("if the source was edited, edit the formula instead").into());
         }
         let solutions = (!first_only).then_some(tally.solutions >> spare << unused);
-        Ok(Answer { assignment: Some(assignment), solutions })
+        Ok(Answer { end, assignment: Some(assignment), solutions })
     }
 }

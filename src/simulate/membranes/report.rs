@@ -1,25 +1,22 @@
-//! Runs a P system as often as asked, and fills the table.
+//! Runs a P system as often as asked, and tells what it holds.
 
 use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
 
 use super::engine::Engine;
 use super::trace;
 use crate::diagnostic::{Failure, Result};
 use crate::emit::membranes::Outline;
-use crate::results::Table;
-use crate::results::moments::Tally;
-use crate::results::objects::{Amount, Form, Key, ObjectTable, Pattern};
+use crate::results::objects::Pattern;
+use crate::results::parts::{Places, Sums, Total, words_of_count};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::Progress;
-
-/// Tallies that may be held for the statistics, at about 100 bytes each.
-const MAX_TALLIES: usize = 1 << 24;
+use crate::simulate::part::Part;
 
 pub struct Request<'a> {
     pub steps: Option<u64>,
     pub every: u64,
-    pub runs: u32,
-    pub each: bool,
     pub patterns: &'a [Pattern],
     /// Takes the text of each step.
     pub trace: Option<fn(&str)>,
@@ -27,14 +24,29 @@ pub struct Request<'a> {
     pub expected_steps: Option<u64>,
 }
 
-/// Amounts by column, without zeros. A column is a pattern, or with no patterns a kind.
-type Row<T> = BTreeMap<usize, T>;
+/// The summary of no runs, where there are several.
+pub fn totals() -> Total {
+    of_run(true, 0, 0)
+}
 
-/// Of all runs.
-pub struct Ending {
-    pub halted: u32,
-    /// Of the longest.
-    pub steps: u64,
+fn of_run(halted: bool, halted_runs: u128, steps: u64) -> Total {
+    Total::map([
+        ("halted", Total::All(halted)),
+        ("halted_runs", Total::Sum(halted_runs)),
+        ("steps", Total::Most(steps)),
+    ])
+}
+
+/// How a single run has ended, for the summary.
+pub fn ending(engine: &mut Engine) -> Result<Value> {
+    let (outline, halted, steps, membranes) =
+        (engine.outline, engine.has_halted(), engine.step(), engine.membranes()?);
+    engine.count_only(|kind| outline.kinds[kind].0 == 0)?;
+    let outside =
+        engine.census()?.into_iter().map(|(kind, copies)| (outline.names(kind).1.to_owned(), copies));
+    Ok(
+        json!({"halted": halted, "steps": steps, "membranes": membranes, "environment": Value::from_iter(outside)}),
+    )
 }
 
 impl Request<'_> {
@@ -48,14 +60,13 @@ impl Request<'_> {
     pub fn advance(
         &self,
         engine: &mut Engine,
-        run: u32,
         stop: u64,
         progress: Progress,
         seconds: &mut Seconds,
     ) -> Result<()> {
         let last = self.steps.unwrap_or(u64::MAX);
         let expected = last.min(self.expected_steps.unwrap_or(u64::MAX)) as f64 + 1.0;
-        let mut between = |step| progress((f64::from(run) + step as f64 / expected) / f64::from(self.runs));
+        let mut between = |step| progress(step as f64 / expected);
         while engine.step() < stop.min(last) && !engine.has_halted() {
             let next = if self.trace.is_some() { engine.step() + 1 } else { stop.min(last) };
             timed(&mut seconds.simulate, || engine.advance(next, &mut between))?;
@@ -69,55 +80,71 @@ impl Request<'_> {
         timed(&mut seconds.write, || trace::text(engine).map(|text| show(&text)))
     }
 
-    /// Reports step 0, every K-th and the step at which a run halts.
+    /// Does the part's runs of the sets before `end_set`.
     pub fn run(
         &self,
         engine: &mut Engine,
-        table: &mut dyn Table,
-        progress: Progress,
+        end_set: u64,
+        part: &mut Part,
         seconds: &mut Seconds,
-    ) -> Result<Ending> {
+    ) -> Result<()> {
         let outline = engine.outline;
         let columns = self.columns(outline);
         engine.count_only(|kind| !columns[kind].is_empty())?;
-        let form = Form { swept: &[], each: self.each, statistics: self.runs > 1 && !self.each };
-        let mut table = ObjectTable::new(table, form, self.patterns)?;
-        let (mut statistics, mut ending) = (Statistics::default(), Ending { halted: 0, steps: 0 });
-        for run in 0..self.runs {
-            self.start(engine, run, seconds)?;
-            loop {
-                let (step, halted) = (engine.step(), engine.has_halted());
-                if halted || step.is_multiple_of(self.every) {
-                    let row =
-                        self.add_up(&timed(&mut seconds.simulate, || engine.census())?, &columns, run, step)?;
-                    timed(&mut seconds.write, || match form.statistics {
-                        true => statistics.add(step, halted, row),
-                        false => {
-                            self.write(&mut table, outline, run, step, &row, |&count| Amount::Count(count))
-                        }
-                    })?;
+        if self.patterns.is_empty() {
+            timed(&mut seconds.write, || part.name(places(outline)))?;
+        }
+        while let Some((set, run)) = part.next_run(end_set) {
+            match self.run_one(engine, &columns, (set, run), part, seconds) {
+                Ok(()) if part.form.total() == 1 => part.mark.totals.add(Total::firsts(ending(engine)?)),
+                Ok(()) => {
+                    let halted = engine.has_halted();
+                    part.mark.totals.add(of_run(halted, halted.into(), engine.step()));
                 }
-                if halted || Some(step) == self.steps {
-                    ending =
-                        Ending { halted: ending.halted + u32::from(halted), steps: ending.steps.max(step) };
-                    break;
-                }
-                self.advance(engine, run, step.saturating_add(self.every), progress, seconds)?;
+                Err(failure) => timed(&mut seconds.write, || part.fail_with(set, run, None, failure))?,
             }
-            progress(f64::from(run + 1) / f64::from(self.runs))?;
+            part.reach(part.left.start + 1, seconds)?;
         }
-        if form.statistics {
-            let amount = |tally: &Tally| {
-                let (mean, deviation) = tally.mean_and_deviation(self.runs);
-                Amount::Statistics(mean, deviation)
-            };
-            let last = (ending.halted == self.runs).then_some(ending.steps);
-            let mut rows = statistics.rows(last);
-            timed(&mut seconds.write, || {
-                rows.try_for_each(|(step, row)| self.write(&mut table, outline, 0, step, &row, amount))
-            })?;
+        Ok(())
+    }
+
+    /// Reports step 0, every K-th and the step at which the run halts.
+    fn run_one(
+        &self,
+        engine: &mut Engine,
+        columns: &[Vec<usize>],
+        (set, run): (u64, u32),
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
+        let (has_statistics, mut sums) = (part.form.has_statistics(), Sums::default());
+        self.start(engine, run, seconds)?;
+        loop {
+            let (step, halted) = (engine.step(), engine.has_halted());
+            let is_due = step.is_multiple_of(self.every);
+            if halted || is_due {
+                let row =
+                    self.add_up(&timed(&mut seconds.simulate, || engine.census())?, columns, run, step)?;
+                timed(&mut seconds.write, || {
+                    if !has_statistics {
+                        return part.counts(part.left.start, step, row);
+                    }
+                    let words = || row.iter().copied().flat_map(words_of_count);
+                    if is_due {
+                        sums.add_row(step / self.every, words())?;
+                    }
+                    if halted { sums.add_end(step / self.every + 1, words(), Some(step)) } else { Ok(()) }
+                })?;
+            }
+            if halted || Some(step) == self.steps {
+                sums.omits_last = !halted;
+                return timed(
+                    &mut seconds.write,
+                    || if has_statistics { part.add(set, sums) } else { Ok(()) },
+                );
+            }
+            self.advance(engine, step.saturating_add(self.every), &mut |done| part.progress(done), seconds)?;
         }
-        Ok(ending)
     }
 
     /// Those to which each kind adds.
@@ -135,14 +162,15 @@ impl Request<'_> {
         (0..outline.kinds.len()).map(of_kind).collect()
     }
 
+    /// The counts by column. A column is a pattern, or with no patterns a kind.
     fn add_up(
         &self,
         census: &[(usize, u64)],
         columns: &[Vec<usize>],
         run: u32,
         step: u64,
-    ) -> Result<Row<u64>> {
-        let mut row = Row::<u64>::new();
+    ) -> Result<Vec<[u64; 2]>> {
+        let mut row = BTreeMap::<usize, u64>::new();
         for (column, copies) in
             census.iter().flat_map(|&(kind, copies)| columns[kind].iter().map(move |&c| (c, copies)))
         {
@@ -154,68 +182,14 @@ impl Request<'_> {
                 ))
             })?;
         }
-        Ok(row)
-    }
-
-    fn write<T: Default>(
-        &self,
-        table: &mut ObjectTable,
-        outline: &Outline,
-        run: u32,
-        step: u64,
-        row: &Row<T>,
-        amount: impl Fn(&T) -> Amount,
-    ) -> Result<()> {
-        let key = Key { swept: &[], run: u64::from(run) + 1, step };
-        if self.patterns.is_empty() {
-            return row.iter().try_for_each(|(&kind, value)| {
-                let (label, object) = outline.names(kind);
-                table.object(key, ["", label, object], amount(value))
-            });
-        }
-        let amounts =
-            (0..self.patterns.len()).map(|column| amount(row.get(&column).unwrap_or(&T::default())));
-        table.selected(key, &amounts.collect::<Vec<_>>())
+        Ok(row.into_iter().map(|(column, count)| [column as u64, count]).collect())
     }
 }
 
-/// A run that has halted keeps its last configuration at all later steps.
-#[derive(Default)]
-struct Statistics {
-    running: BTreeMap<u64, Row<Tally>>,
-    halting: BTreeMap<u64, Row<Tally>>,
-    tallies: usize,
-}
-
-impl Statistics {
-    fn add(&mut self, step: u64, halted: bool, row: Row<u64>) -> Result<()> {
-        let rows = if halted { &mut self.halting } else { &mut self.running };
-        self.tallies += usize::from(!rows.contains_key(&step)) * 8;
-        let tallies = rows.entry(step).or_default();
-        self.tallies -= tallies.len();
-        row.into_iter().for_each(|(column, count)| tallies.entry(column).or_default().add(count));
-        self.tallies += tallies.len();
-        if self.tallies > MAX_TALLIES {
-            let message = format!(
-                "at step {step} the statistics are too many to hold; narrow them with --steps, --every or --select"
-            );
-            return Err(Failure::new(message));
-        }
-        Ok(())
-    }
-
-    /// Those of the steps at which some run was reported, and then that of step `last`.
-    fn rows(self, last: Option<u64>) -> impl Iterator<Item = (u64, Row<Tally>)> {
-        let (mut halting, mut halted) = (self.halting.into_iter().peekable(), Row::<Tally>::new());
-        let merge = |into: &mut Row<Tally>, from: &Row<Tally>| {
-            from.iter().for_each(|(&column, tally)| into.entry(column).or_default().merge(tally));
-        };
-        self.running.into_iter().chain(last.map(|step| (step, Row::new()))).map(move |(step, mut row)| {
-            while let Some((_, ended)) = halting.next_if(|ended| ended.0 <= step) {
-                merge(&mut halted, &ended);
-            }
-            merge(&mut row, &halted);
-            (step, row)
-        })
-    }
+fn places(outline: &Outline) -> Places {
+    let first_object = 1 + outline.regions.len() as u32;
+    let columns = outline.kinds.iter().map(|&(region, object)| [0, 1 + region, first_object + object]);
+    // The kind 0 stands for no object.
+    let columns = std::iter::once([0; 3]).chain(columns.skip(1)).collect();
+    Places { names: [&[String::new()][..], &outline.regions, &outline.objects].concat(), columns }
 }

@@ -10,7 +10,7 @@ use super::{Loaded, launch, overflow, read};
 use crate::device::{Launch, Memory, Sequence};
 use crate::diagnostic::Result;
 use crate::emit::spiking::{Directory, Layout};
-use crate::results::moments::Tally;
+use crate::results::moments::Cell;
 use crate::simulate::random::{self, Key};
 
 /// `TILE` in `snp/grid.cuh`.
@@ -49,7 +49,7 @@ struct Job {
     tables: Directory,
     arrays: [u64; 2],
     key: Key,
-    /// In the order of [`Part`], and then the agendas; 0 for one that is not needed.
+    /// In the order of [`Buffer`], and then the agendas; 0 for one that is not needed.
     parts: [u64; 13],
     first_run: u32,
     runs: u32,
@@ -62,7 +62,7 @@ struct Job {
 }
 
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum Buffer {
     Clock,
     Steps,
     Faults,
@@ -83,6 +83,8 @@ pub struct Batch<'a> {
     state: Box<dyn Memory + 'a>,
     parts: Vec<Box<dyn Memory + 'a>>,
     advance: Box<dyn Sequence + 'a>,
+    /// The run, from 0, and the step in which a neuron has overflowed.
+    pub overflow: Option<(u32, u64)>,
 }
 
 impl<'a> Batch<'a> {
@@ -105,11 +107,11 @@ impl<'a> Batch<'a> {
             size_of::<Heard>() as u64 * outputs * many,
             4 * loaded.neurons(),
             8 * rows * columns.watched.len() as u64 * many,
-            only_if(request.runs == 1, 8 * visits * outputs),
+            only_if(request.is_single, 8 * visits * outputs),
             only_if(request.trace, size_of::<Traced>() as u64 * visits * loaded.neurons()),
             only_if(request.has_statistics(), 4 * columns.starts.len() as u64),
             only_if(request.has_statistics(), 4 * columns.slots.len() as u64),
-            only_if(request.has_statistics(), size_of::<Tally>() as u64 * rows * columns.count() as u64),
+            only_if(request.has_statistics(), 8 * Cell::Count.words() as u64 * rows * columns.count() as u64),
             only_if(request.layout == Layout::Changes, 4 * columns.watched.len() as u64),
             only_if(request.layout == Layout::Changes, 8 * many),
         ];
@@ -117,10 +119,10 @@ impl<'a> Batch<'a> {
             bytes.iter().map(|&bytes| device.allocate(bytes as usize)).collect::<Result<Vec<_>>>()?;
         let places = columns.places(loaded.neurons());
         for (part, values) in [
-            (Part::Slots, &places),
-            (Part::Watched, &columns.watched),
-            (Part::ColumnStarts, &columns.starts),
-            (Part::ColumnSlots, &columns.slots),
+            (Buffer::Slots, &places),
+            (Buffer::Watched, &columns.watched),
+            (Buffer::ColumnStarts, &columns.starts),
+            (Buffer::ColumnSlots, &columns.slots),
         ] {
             if bytes[part as usize] > 0 {
                 parts[part as usize].write_bytes(bytemuck::cast_slice(values))?;
@@ -142,7 +144,7 @@ impl<'a> Batch<'a> {
             rows: 0,
         };
         let advance = loaded.module.record(&launches(loaded, request.layout, job, span))?;
-        let batch = Self { loaded, job, state, parts, advance };
+        let batch = Self { loaded, job, state, parts, advance, overflow: None };
         batch.start("start", loaded.neurons() * many, &job)?;
         device.wait().map(|()| batch)
     }
@@ -154,23 +156,24 @@ impl<'a> Batch<'a> {
 
     /// Makes the visits. Gives one more than the last step in which any run was active.
     pub fn advance(&mut self, visits: RangeInclusive<u32>) -> Result<u32> {
-        self.parts[Part::Clock as usize]
+        self.parts[Buffer::Clock as usize]
             .write_bytes(bytemuck::bytes_of(&[*visits.start(), *visits.end()]))?;
         // SAFETY: as in `start`, and the stretch is no longer than the memory allows for.
         unsafe { self.advance.start() }?;
-        let clock = self.read::<Clock>(Part::Clock, 1)?[0];
+        let clock = self.read::<Clock>(Buffer::Clock, 1)?[0];
         if clock.overflow == 0 {
             return Ok(clock.latest as u32);
         }
-        let faults = self.read::<u64>(Part::Faults, self.job.runs.into())?;
+        let faults = self.read::<u64>(Buffer::Faults, self.job.runs.into())?;
         let faults =
             (self.job.first_run + 1..).zip(faults).map(|(run, fault)| (!fault >> 32, run, !fault as u32));
         let (step, run, neuron) = faults.min().unwrap_or_default();
+        self.overflow = Some((run.saturating_sub(1), step));
         let culprit = format!("neuron `{}`", self.loaded.interface.names.of(neuron));
         Err(overflow(&format!("in run {run} at step {step}"), &culprit))
     }
 
-    pub fn read<T: Pod>(&self, part: Part, count: u64) -> Result<Vec<T>> {
+    pub fn read<T: Pod>(&self, part: Buffer, count: u64) -> Result<Vec<T>> {
         read(&*self.parts[part as usize], count)
     }
 
@@ -181,16 +184,16 @@ impl<'a> Batch<'a> {
 
     /// By row, watched neuron and run.
     pub fn samples(&self, rows: u32) -> Result<Vec<u64>> {
-        self.read(Part::Samples, u64::from(rows) * u64::from(self.job.slots) * u64::from(self.job.runs))
+        self.read(Buffer::Samples, u64::from(rows) * u64::from(self.job.slots) * u64::from(self.job.runs))
     }
 
     /// The samples added up over the runs, by row and column. None if a column overflows.
-    pub fn tallies(&mut self, rows: u32) -> Result<Option<Vec<Tally>>> {
+    pub fn tallies(&mut self, rows: u32) -> Result<Option<Vec<u64>>> {
         let cells = u64::from(rows) * u64::from(self.job.columns);
-        self.parts[Part::Cells as usize].clear()?;
+        self.parts[Buffer::Cells as usize].clear()?;
         self.start("tally", cells * u64::from(self.job.runs), &Job { rows, ..self.job })?;
-        let tallies = self.read(Part::Cells, cells)?.into_iter().map(Tally).collect();
-        Ok((self.read::<Clock>(Part::Clock, 1)?[0].sum_overflow == 0).then_some(tallies))
+        let tallies = self.read(Buffer::Cells, cells * Cell::Count.words() as u64)?;
+        Ok((self.read::<Clock>(Buffer::Clock, 1)?[0].sum_overflow == 0).then_some(tallies))
     }
 
     /// Every neuron's count, in a batch of one run.

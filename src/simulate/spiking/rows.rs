@@ -1,168 +1,108 @@
-//! Turns the samples of batches into the table: counts as they come, each run in turn, or statistics.
+//! Tells the samples of a batch: counts as they come, each run in turn, or their sums.
 
 use super::batch::Batch;
 use super::runs::Request;
 use super::{Columns, overflow};
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::diagnostic::{Failure, Result};
 use crate::emit::spiking::Interface;
 use crate::model::spiking::MAX_SPIKES;
-use crate::results::Table;
-use crate::results::moments::Tally;
-use crate::results::objects::{Amount, Form, Key, ObjectTable};
+use crate::results::moments::Cell;
+use crate::results::parts::{Places, Sums, words_of};
 use crate::results::summary::{Seconds, timed};
-
-/// The most that the sums behind a table of statistics may take.
-const MAX_TALLY_BYTES: usize = 2 << 30;
+use crate::simulate::part::Part;
 
 pub struct Rows<'a> {
     request: &'a Request,
-    interface: &'a Interface,
-    /// The table before its header, which waits for a first result, and after it.
-    unopened: Option<&'a mut dyn Table>,
-    table: Option<ObjectTable<'a>>,
-    first_run: u32,
     runs: usize,
-    /// How many rows the present batch has given.
-    given: usize,
-    /// Their samples, where there are several runs to be written in turn.
+    /// How many rows the batch has given.
+    given: u32,
+    /// Their samples, where there are several runs to be told in turn.
     held: Vec<u64>,
-    /// By row and column, over all batches.
-    tallies: Vec<Tally>,
-    /// Of the final counts of earlier batches, which hold for all their later rows.
-    settled: Vec<Tally>,
+    sums: Sums,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(table: &'a mut dyn Table, interface: &'a Interface, request: &'a Request) -> Self {
-        let settled =
-            vec![Tally::default(); if request.has_statistics() { request.columns.count() } else { 0 }];
-        let (held, tallies) = Default::default();
-        Self {
-            request,
-            interface,
-            unopened: Some(table),
-            table: None,
-            first_run: 0,
-            runs: 0,
-            given: 0,
-            held,
-            tallies,
-            settled,
-        }
-    }
-
-    pub fn begin(&mut self, first_run: u32, runs: u32) {
-        (self.first_run, self.runs, self.given) = (first_run, runs as usize, 0);
-        self.held.clear();
+    pub fn new(request: &'a Request, runs: u32) -> Self {
+        Self { request, runs: runs as usize, given: 0, held: Vec::new(), sums: Sums::default() }
     }
 
     /// Takes the rows of a stretch.
-    pub fn take(&mut self, batch: &mut Batch, rows: u32, seconds: &mut Seconds) -> Result<()> {
+    pub fn take(
+        &mut self,
+        batch: &mut Batch,
+        rows: u32,
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
+        let (columns, first) = (&self.request.columns, self.given);
+        self.given += rows;
         if rows == 0 {
             return Ok(());
+        } else if self.request.has_statistics() {
+            return timed(&mut seconds.simulate, || {
+                let words = batch.tallies(rows)?.ok_or_else(sum_overflow)?;
+                let mut rows = (first..).zip(words.chunks(Cell::Count.words() * columns.count()));
+                rows.try_for_each(|(row, words)| self.sums.add_row(row.into(), words_of(words)))
+            });
         }
-        if self.request.has_statistics() {
-            let tallies = timed(&mut seconds.simulate, || batch.tallies(rows))?.ok_or_else(sum_overflow)?;
-            timed(&mut seconds.simulate, || self.add(&tallies))?;
-        } else {
-            let samples = timed(&mut seconds.simulate, || batch.samples(rows))?;
-            if self.runs > 1 {
-                self.held.extend(samples);
-            } else {
-                let mut rows = (self.given..).zip(samples.chunks(self.request.columns.watched.len()));
-                timed(&mut seconds.write, || {
-                    rows.try_for_each(|(row, samples)| self.counts(0, self.step(row), samples))
-                })?;
-            }
-        }
-        self.given += rows as usize;
-        Ok(())
-    }
-
-    fn add(&mut self, tallies: &[Tally]) -> Result<()> {
-        let start = self.given * self.settled.len();
-        if (start + tallies.len()) * size_of::<Tally>() > MAX_TALLY_BYTES {
-            let error =
-                Diagnostic::error(format!("the statistics need more than {} GiB", MAX_TALLY_BYTES >> 30));
-            return Err(error.help("report less, with --every, --select or --steps").into());
-        }
-        while self.tallies.len() < start + tallies.len() {
-            self.tallies.extend_from_slice(&self.settled);
-        }
-        self.tallies[start..].iter_mut().zip(tallies).for_each(|(sum, more)| sum.merge(more));
-        Ok(())
-    }
-
-    /// Ends a batch whose runs were active for so many steps.
-    pub fn end(&mut self, batch: &mut Batch, steps: &[u32], seconds: &mut Seconds) -> Result<()> {
-        timed(&mut seconds.simulate, || batch.sample())?;
-        if self.request.has_statistics() {
-            let last = timed(&mut seconds.simulate, || batch.tallies(1))?.ok_or_else(sum_overflow)?;
-            let later = self.tallies[self.given * last.len()..].iter_mut().chain(&mut self.settled);
-            later.zip(last.iter().cycle()).for_each(|(sum, more)| sum.merge(more));
+        let samples = timed(&mut seconds.simulate, || batch.samples(rows))?;
+        if self.runs > 1 {
+            self.held.extend(samples);
             return Ok(());
         }
+        let mut rows = (first..).zip(samples.chunks(columns.watched.len()));
+        timed(&mut seconds.write, || {
+            rows.try_for_each(|(row, samples)| self.tell(0, row * self.request.every, samples, part))
+        })
+    }
+
+    /// Ends the batch, whose runs were active for so many steps.
+    pub fn end(
+        mut self,
+        batch: &mut Batch,
+        steps: &[u32],
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
+        let request = self.request;
+        timed(&mut seconds.simulate, || batch.sample())?;
+        if request.has_statistics() {
+            let last = timed(&mut seconds.simulate, || batch.tallies(1))?.ok_or_else(sum_overflow)?;
+            let last_step = request.last_row(steps.iter().copied().max().unwrap_or(0));
+            return timed(&mut seconds.write, || {
+                self.sums.add_end(self.given.into(), words_of(&last), last_step.map(u64::from))?;
+                part.add(part.form.set_of(part.left.start), self.sums)
+            });
+        }
         let last = timed(&mut seconds.simulate, || batch.samples(1))?;
-        let held = std::mem::take(&mut self.held);
         timed(&mut seconds.write, || {
             for (run, &steps) in steps.iter().enumerate() {
-                let rows = held.chunks(last.len()).take((steps / self.request.every) as usize + 1);
-                rows.enumerate().try_for_each(|(row, samples)| self.counts(run, self.step(row), samples))?;
-                self.request.extra_row(steps).map_or(Ok(()), |step| self.counts(run, step, &last))?;
+                let mut rows = (0..=steps / request.every).zip(self.held.chunks(last.len()));
+                rows.try_for_each(|(row, samples)| self.tell(run, row * request.every, samples, part))?;
+                let extra = request.last_row(steps).filter(|step| !step.is_multiple_of(request.every));
+                extra.map_or(Ok(()), |step| self.tell(run, step, &last, part))?;
             }
             Ok(())
         })
     }
 
-    /// `steps` is the most for which any run was active.
-    pub fn finish(mut self, steps: u32) -> Result<()> {
-        let (tallies, settled) = (std::mem::take(&mut self.tallies), std::mem::take(&mut self.settled));
-        let (request, every) = (self.request, self.request.every);
-        if !request.has_statistics() {
-            return Ok(());
+    fn tell(&self, run: usize, step: u32, samples: &[u64], part: &mut Part) -> Result<()> {
+        let (columns, mut counts) = (&self.request.columns, Vec::new());
+        for column in 0..columns.count() {
+            let count = total(columns, column, |slot| samples[slot * self.runs + run])?;
+            counts.extend((count > 0).then_some([column as u64, count]));
         }
-        let rows =
-            tallies.chunks(settled.len()).enumerate().map(|(row, tallies)| (row as u32 * every, tallies));
-        for (step, tallies) in rows.chain(request.extra_row(steps).map(|step| (step, &settled[..]))) {
-            let amount = |tally: &Tally| match *tally == Tally::default() {
-                true => (0.0, 0.0),
-                false => tally.mean_and_deviation(request.runs),
-            };
-            let amounts =
-                tallies.iter().map(amount).map(|(mean, deviation)| Ok(Amount::Statistics(mean, deviation)));
-            self.write(0, step, amounts)?;
-        }
-        Ok(())
+        part.counts(part.left.start + run as u64, step.into(), counts)
     }
+}
 
-    fn step(&self, row: usize) -> u32 {
-        row as u32 * self.request.every
-    }
-
-    fn counts(&mut self, run: usize, step: u32, samples: &[u64]) -> Result<()> {
-        let (columns, runs) = (&self.request.columns, self.runs);
-        let sum = |column| total(columns, column, |slot| samples[slot * runs + run]).map(Amount::Count);
-        self.write(run, step, (0..columns.count()).map(sum))
-    }
-
-    fn write(&mut self, run: usize, step: u32, amounts: impl Iterator<Item = Result<Amount>>) -> Result<()> {
-        let Request { columns, each, .. } = self.request;
-        if let Some(table) = self.unopened.take() {
-            let form = Form { swept: &[], each: *each, statistics: self.request.has_statistics() };
-            self.table = Some(ObjectTable::new(table, form, &columns.patterns)?);
-        }
-        let Some(table) = &mut self.table else { return Ok(()) };
-        let key = Key { swept: &[], run: u64::from(self.first_run) + run as u64 + 1, step: step.into() };
-        if !columns.patterns.is_empty() {
-            return table.selected(key, &amounts.collect::<Result<Vec<_>>>()?);
-        }
-        for (neuron, amount) in (0..).zip(amounts) {
-            match amount? {
-                Amount::Count(0) => {}
-                amount => table.object(key, ["", &self.interface.names.of(neuron), "a"], amount)?,
-            }
-        }
-        Ok(())
+/// The columns of a table of all neurons, each of which holds the object `a`.
+pub fn places(interface: &Interface) -> Places {
+    let neurons = 0..interface.names.count();
+    let names = ["", "a"].map(str::to_owned).into_iter();
+    Places {
+        names: names.chain(neurons.clone().map(|neuron| interface.names.of(neuron).into_owned())).collect(),
+        columns: neurons.map(|neuron| [0, 2 + neuron, 1]).collect(),
     }
 }
 

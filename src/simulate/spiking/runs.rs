@@ -2,19 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::batch::{Batch, Heard, Part, Traced};
-use super::rows::Rows;
+use serde_json::{Map, Value, json};
+
+use super::batch::{Batch, Buffer, Heard, Traced};
+use super::rows::{self, Rows};
 use super::{Columns, Loaded, damaged};
 use crate::diagnostic::Result;
+use crate::emit::program::spelling;
 use crate::emit::spiking::{Interface, Layout};
-use crate::results::Table;
+use crate::results::parts::Total;
 use crate::results::summary::{Seconds, timed};
-use crate::simulate::Progress;
+use crate::simulate::part::{Block, Part};
 
 pub struct Request {
     pub columns: Columns,
     pub layout: Layout,
     pub runs: u32,
+    /// Whether the whole job is one run, of which the summary has trains and counts.
+    pub is_single: bool,
     pub seed: u64,
     /// The most steps. It is below `u32::MAX`.
     pub limit: u32,
@@ -31,23 +36,60 @@ const MAX_TRAINS: usize = 1 << 24;
 /// How many runs gave each value.
 pub type Distribution = BTreeMap<u64, u64>;
 
+/// Of a batch.
 #[derive(Default)]
 pub struct Outcome {
+    runs: u64,
     /// The most that any run took.
-    pub steps: u32,
-    pub halting_steps: Distribution,
-    pub outputs: Vec<Output>,
-    /// Of every neuron at the end, if there was one run.
-    pub counts: Vec<u64>,
+    steps: u32,
+    halting_steps: Distribution,
+    outputs: Vec<Output>,
+    /// Of every neuron at the end of a single run.
+    counts: Option<Vec<u64>>,
 }
 
 #[derive(Clone, Default)]
-pub struct Output {
-    /// If there was one run. A very long one is cut short.
-    pub train: Vec<u64>,
-    pub totals: Distribution,
+struct Output {
+    /// Of a single run. A very long one is cut short.
+    train: Vec<u64>,
+    totals: Distribution,
     /// Runs with fewer than two spikes are left out.
-    pub first_gap: Distribution,
+    first_gap: Distribution,
+}
+
+impl Outcome {
+    /// That of no runs.
+    pub fn new(interface: &Interface) -> Self {
+        Self { outputs: vec![Output::default(); interface.outputs.len()], ..Self::default() }
+    }
+
+    /// As the summary shows it.
+    pub fn totals(self, interface: &Interface) -> Total {
+        let shares =
+            |of: &Distribution| Total::map(of.iter().map(|(value, &n)| (value, Total::Sum(n.into()))));
+        let outputs = || interface.outputs.iter().map(|output| &output.1).zip(&self.outputs);
+        let mut totals = Total::map([
+            ("halted", Total::All(self.halting_steps.values().sum::<u64>() == self.runs)),
+            ("steps", Total::Most(self.steps.into())),
+            ("halting_steps", shares(&self.halting_steps)),
+            ("first_gap", self.outputs.first().map_or_else(Total::default, |first| shares(&first.first_gap))),
+            ("first_gaps", Total::map(outputs().map(|(name, output)| (name, shares(&output.first_gap))))),
+            ("totals", Total::map(outputs().map(|(name, output)| (name, shares(&output.totals))))),
+        ]);
+        if let Some(counts) = &self.counts {
+            let held =
+                (0..).zip(counts).zip(interface.regular()).filter(|&((_, &n), regular)| regular && n > 0);
+            let spikes: Value =
+                held.map(|((neuron, &count), _)| (interface.names.of(neuron), count)).collect();
+            let trains: Map<_, _> =
+                outputs().map(|(name, output)| (name.clone(), json!(output.train))).collect();
+            totals.add(Total::map([
+                ("spikes", Total::First(spikes)),
+                ("outputs", Total::First(trains.into())),
+            ]));
+        }
+        totals
+    }
 }
 
 /// On the GPU, the neurons of a run are spread out unless there are runs enough to fill it.
@@ -71,10 +113,9 @@ impl Request {
         self.runs > 1 && !self.each
     }
 
-    /// The step of a last row beside every K-th, after being active for so many steps.
-    pub(super) fn extra_row(&self, steps: u32) -> Option<u32> {
-        let last = steps.min(self.limit);
-        (!last.is_multiple_of(self.every) && (steps <= self.limit || self.ends_at_limit)).then_some(last)
+    /// The step at which a run ends that is active for so many, if the table shows that.
+    pub(super) fn last_row(&self, steps: u32) -> Option<u32> {
+        (steps <= self.limit || self.ends_at_limit).then_some(steps.min(self.limit))
     }
 
     /// The runs of a batch and the visits of a stretch, within bounds on memory and on a launch's time.
@@ -113,50 +154,70 @@ pub struct Simulation<'a> {
 }
 
 impl Simulation<'_> {
-    pub fn run(self, table: &mut dyn Table, progress: Progress, seconds: &mut Seconds) -> Result<Outcome> {
+    /// Does the part's runs of the sets before `end_set`.
+    pub fn run(&self, end_set: u64, part: &mut Part, seconds: &mut Seconds) -> Result<()> {
         let (loaded, request) = (self.loaded, self.request);
         if loaded.tables.neurons != loaded.interface.names.count() {
             return Err(damaged());
         }
-        let outputs = vec![Output::default(); loaded.interface.outputs.len()];
-        let (mut outcome, mut latest) = (Outcome { outputs, ..Outcome::default() }, 0);
-        let mut rows = Rows::new(table, loaded.interface, request);
-        let (most_runs, span) = request.sizes(loaded)?;
-        for first_run in (0..request.runs).step_by(most_runs as usize) {
-            let runs = most_runs.min(request.runs - first_run);
-            let mut batch = timed(&mut seconds.read, || Batch::new(loaded, request, first_run, runs, span))?;
-            rows.begin(first_run, runs);
-            // Most systems halt soon, and a thread's stretch costs the same if they have.
-            let (mut first, mut visits) =
-                (0u32, if request.layout == Layout::Grid { span } else { span.min(16) });
-            loop {
-                let last = first.saturating_add(visits - 1).min(request.limit);
-                let active = timed(&mut seconds.simulate, || batch.advance(first..=last))?;
-                let reached = last.min(active);
-                rows.take(&mut batch, reached / request.every + 1 - first.div_ceil(request.every), seconds)?;
-                timed(&mut seconds.simulate, || self.extend_trains(&batch, first, reached, &mut outcome))?;
-                let traced = (last + 1).min(active).min(request.limit).saturating_sub(first);
-                timed(&mut seconds.write, || self.write_trace(&batch, first, traced))?;
-                let done = f64::from(runs) * f64::from(reached) / (f64::from(request.limit) + 1.0);
-                progress((f64::from(first_run) + done) / f64::from(request.runs))?;
-                if active <= last || last == request.limit {
-                    break latest = active.max(latest);
-                }
-                (first, visits) = (last + 1, span.min(visits + visits / 2 + 1));
-            }
-            let steps = timed(&mut seconds.simulate, || self.count_endings(&batch, runs, &mut outcome))?;
-            rows.end(&mut batch, &steps, seconds)?;
+        if request.columns.patterns.is_empty() {
+            timed(&mut seconds.write, || part.name(rows::places(loaded.interface)))?;
         }
-        progress(1.0)?;
-        timed(&mut seconds.write, || rows.finish(latest))?;
-        Ok(Outcome { steps: latest.min(request.limit), ..outcome })
+        let (most_runs, span) = request.sizes(loaded)?;
+        while let Some(Block { sets, runs }) = part.next(end_set, 1, most_runs) {
+            let count = runs.len() as u32;
+            let mut batch =
+                timed(&mut seconds.read, || Batch::new(loaded, request, runs.start, count, span))?;
+            part.mark.used(spelling(request.layout));
+            match self.run_batch(&mut batch, count, span, part, seconds) {
+                Ok(outcome) => part.mark.totals.add(outcome.totals(loaded.interface)),
+                Err(failure) => {
+                    let (run, step) = batch.overflow.map_or((runs.start, None), |at| (at.0, Some(at.1)));
+                    timed(&mut seconds.write, || part.fail_with(sets.start, run, step, failure))?;
+                }
+            }
+            part.reach(part.left.start + u64::from(count), seconds)?;
+        }
+        Ok(())
+    }
+
+    fn run_batch(
+        &self,
+        batch: &mut Batch,
+        runs: u32,
+        span: u32,
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<Outcome> {
+        let request = self.request;
+        let (mut outcome, mut rows) = (Outcome::new(self.loaded.interface), Rows::new(request, runs));
+        // Most systems halt soon, and a thread's stretch costs the same if they have.
+        let (mut first, mut visits) =
+            (0u32, if request.layout == Layout::Grid { span } else { span.min(16) });
+        let latest = loop {
+            let last = first.saturating_add(visits - 1).min(request.limit);
+            let active = timed(&mut seconds.simulate, || batch.advance(first..=last))?;
+            let reached = last.min(active);
+            rows.take(batch, reached / request.every + 1 - first.div_ceil(request.every), part, seconds)?;
+            timed(&mut seconds.simulate, || self.extend_trains(batch, first, reached, &mut outcome))?;
+            let traced = (last + 1).min(active).min(request.limit).saturating_sub(first);
+            timed(&mut seconds.write, || self.write_trace(batch, first, traced))?;
+            part.progress(f64::from(runs) * f64::from(reached) / (f64::from(request.limit) + 1.0))?;
+            if active <= last || last == request.limit {
+                break active;
+            }
+            (first, visits) = (last + 1, span.min(visits + visits / 2 + 1));
+        };
+        let steps = timed(&mut seconds.simulate, || self.count_endings(batch, runs, &mut outcome))?;
+        rows.end(batch, &steps, part, seconds)?;
+        Ok(Outcome { runs: runs.into(), steps: latest.min(request.limit), ..outcome })
     }
 
     fn extend_trains(&self, batch: &Batch, first: u32, last: u32, outcome: &mut Outcome) -> Result<()> {
         let outputs = outcome.outputs.len();
-        if self.request.runs == 1 && outputs > 0 {
+        if self.request.is_single && outputs > 0 {
             let room = MAX_TRAINS / outputs - outcome.outputs[0].train.len();
-            let arrived = batch.read::<u64>(Part::Trains, u64::from(last - first + 1) * outputs as u64)?;
+            let arrived = batch.read::<u64>(Buffer::Trains, u64::from(last - first + 1) * outputs as u64)?;
             // The first visit of all has no step to deliver.
             for visit in arrived.chunks(outputs).skip(usize::from(first == 0)).take(room) {
                 outcome.outputs.iter_mut().zip(visit).for_each(|(output, &spikes)| output.train.push(spikes));
@@ -168,7 +229,7 @@ impl Simulation<'_> {
     /// A line for each neuron that holds spikes or does anything, in the steps that follow `first`.
     fn write_trace(&self, batch: &Batch, first: u32, steps: u32) -> Result<()> {
         let (steps, interface) = (if self.request.trace { steps } else { 0 }, self.loaded.interface);
-        let all = batch.read::<Traced>(Part::Trace, u64::from(steps) * self.loaded.neurons())?;
+        let all = batch.read::<Traced>(Buffer::Trace, u64::from(steps) * self.loaded.neurons())?;
         for (step, neurons) in (first + 1..).zip(all.chunks(self.loaded.neurons() as usize)) {
             let mut text = format!("step {step}");
             for (neuron, &Traced { count, sent, rule, wait }) in (0..).zip(neurons) {
@@ -194,13 +255,13 @@ impl Simulation<'_> {
 
     /// Gives the steps for which each run was active.
     fn count_endings(&self, batch: &Batch, runs: u32, outcome: &mut Outcome) -> Result<Vec<u32>> {
-        let steps = batch.read::<u32>(Part::Steps, runs.into())?;
+        let steps = batch.read::<u32>(Buffer::Steps, runs.into())?;
         for &steps in steps.iter().filter(|&&steps| steps <= self.request.limit) {
             *outcome.halting_steps.entry(steps.into()).or_default() += 1;
         }
         let outputs = outcome.outputs.len();
         for (place, heard) in
-            batch.read::<Heard>(Part::Heard, u64::from(runs) * outputs as u64)?.iter().enumerate()
+            batch.read::<Heard>(Buffer::Heard, u64::from(runs) * outputs as u64)?.iter().enumerate()
         {
             let output = &mut outcome.outputs[place % outputs];
             *output.totals.entry(heard.total).or_default() += 1;
@@ -208,8 +269,8 @@ impl Simulation<'_> {
                 *output.first_gap.entry(heard.gap.into()).or_default() += 1;
             }
         }
-        if self.request.runs == 1 {
-            outcome.counts = batch.counts()?;
+        if self.request.is_single {
+            outcome.counts = Some(batch.counts()?);
         }
         Ok(steps)
     }

@@ -86,7 +86,7 @@ fn faults_name_the_run_the_step_and_the_culprit() {
         (swept.status, &swept.stdout[..]),
         (Some(1), "clash,step,b,d\n0,0,0,0\n0,2,0,0\n1,0,nan,nan\n1,2,nan,nan\n")
     );
-    swept.says(&["with clash = 1: run 1, step 2", "1 of 2 parameter sets failed"]);
+    swept.says(&["with clash=1: run 1, step 2", "1 of 2 parameter sets failed"]);
     assert_eq!(scratch.summary()["result"]["failed"][0]["set"], 2);
 }
 
@@ -105,13 +105,13 @@ fn a_swept_probability_stays_a_formula_and_batches_change_nothing() {
         assert_eq!(row[5], if p == 0.0 { 5.0 } else { 0.0 });
     }
     scratch.run("run m.pli --sweep p=0.5:1:2 --strict --steps 1").says(&[
-        "with p = 0.5",
+        "with p=0.5",
         "do not total 1",
         "1 of 2",
     ]);
     let [first, second] = ["0.5:1.5:2", "0.1:0.2:2"]
         .map(|range| scratch.run(&format!("run m.pli --sweep p={range} --steps 1")));
-    first.says(&["with p = 1.5", "not between 0 and 1"]);
+    first.says(&["with p=1.5", "not between 0 and 1"]);
     second.ok();
 
     for options in ["--runs 7", "--runs 7 --each", "--runs 7 --select a,c", "--select b"] {

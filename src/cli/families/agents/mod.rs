@@ -4,9 +4,10 @@ mod examples;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::cli::console::say;
+use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task};
 use crate::cli::{check, foreign};
 use crate::device::cache::Cache;
@@ -14,9 +15,10 @@ use crate::device::cpu::Cpu;
 use crate::device::{Device, Wish};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 use crate::emit::agents::{self, Interface};
-use crate::files::Replacement;
+use crate::files::{Replacement, hash};
 use crate::model::agents::{Graph, Partition, Row, Society, State};
 use crate::read::xmml;
+use crate::results::parts::{Axis, Columns, Quantity, Total};
 use crate::results::snapshots::Format;
 use crate::results::summary::timed;
 use crate::simulate::agents::{Binaries, Column, Outcome, Request, Simulation};
@@ -134,9 +136,19 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     }
     foreign::report_crashes();
     let simulation = Simulation { device: &*device, interface, binaries: &binaries, request: &request };
-    let outcome = task.write_table(|table, progress, seconds| simulation.run(table, progress, seconds));
+    let quantity = |(name, column): (&String, &Column)| Quantity {
+        name: name.clone(),
+        cell: column.cell(),
+        divisor: 1.0,
+    };
+    let columns = Columns::Reals(request.names.iter().zip(&request.columns).map(quantity).collect());
+    let totals = Total::map([("steps", Total::Default(json!(0))), ("population", Total::Default(json!({})))]);
+    let work = Work::new(Axis::steps(request.steps, request.every), columns, totals.listing_failures());
+    let work = Work { attachments: hash(&request.graphs), ..work };
+    let mut outcome = Outcome::default();
+    let report = task.share(work, |part, seconds| simulation.run(part, &mut outcome, seconds));
     foreign::flush();
-    let Outcome { first, steps, failed } = outcome?;
+    let (report, Outcome { first, steps }) = (report?, outcome);
     task.console.show(first.as_ref().map_or(&[], |ending| &ending.warnings));
     let forced = society.functions.iter().zip(first.iter().flat_map(|ending| &ending.forced));
     for (function, &times) in forced.filter(|pair| *pair.1 > 0) {
@@ -147,29 +159,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         ));
     }
     say(&format!("{} in {:.3} s", count(steps as usize, "step"), task.seconds.simulate));
-
-    let mut population = Map::new();
-    for (list, agents) in society.lists().zip(first.iter().flat_map(|ending| &ending.counts)) {
-        let sum = population.entry(&society.agents[list.agent].name).or_insert(json!(0));
-        *sum = json!(sum.as_u64().unwrap_or(0) + agents);
-    }
-    let causes = failed.iter().map(|(set, run, fault)| {
-        let values: Map<_, _> =
-            request.sweep.set(*set).into_iter().map(|(name, value)| (name, json!(value))).collect();
-        json!({"set": set + 1, "values": values, "run": run + 1, "cause": fault.message})
-    });
-    let result = json!({
-        "steps": first.map_or(0, |ending| ending.steps),
-        "population": population,
-        "failed": causes.collect::<Value>(),
-        "failed_count": failed.len(),
-    });
-    let verdict = task.verdict(failed.iter().map(|failed| failed.2.clone()), failed.len() as u64);
-    Ok(Report {
-        layouts: vec![if device.is_gpu() { "thread" } else { "stretch" }.to_owned()],
-        result,
-        verdict,
-    })
+    Ok(report)
 }
 
 /// The name of the modeller's file of which `path` in the program is a copy.
@@ -227,7 +217,6 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
         seed: task.seed,
         steps: common.steps.unwrap_or(DEFAULT_STEPS),
         every: common.every,
-        each: common.each,
         names,
         columns,
         snapshots: own.snapshots.clone(),

@@ -2,18 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::{engine, load, outcome, request};
+use super::{engine, load, request, say_ending};
 use crate::cli::check::{Description, describe};
 use crate::cli::console::say;
 use crate::cli::example::{Files, Settings};
-use crate::cli::task::Task;
+use crate::cli::sharing::Work;
+use crate::cli::task::{Report, Task};
 use crate::device::{Device, Module};
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::membranes::{self, CLAUSES_FILE, INSTEAD, Outline, Search, duration};
 use crate::emit::program::Method;
 use crate::model::membranes::{Formula, Literal};
+use crate::results::parts::{Axis, Columns, Total};
 use crate::results::summary::timed;
-use crate::simulate::membranes::hybrid::{Answer, Solver, estimate};
+use crate::simulate::membranes::hybrid::{Answer, SLICES, Solver, estimate};
+use crate::simulate::membranes::report;
 
 pub fn random_formula(settings: &Settings) -> Result<Files> {
     let variables = settings.whole("variables", 1..=1_000_000)?;
@@ -54,12 +57,14 @@ fn solver<'a>(
     Solver { device, module, search, clauses: task.program.data.get(CLAUSES_FILE).map_or(&[], Vec::as_slice) }
 }
 
-pub fn search_all(task: &mut Task, search: &Search) -> Result<Value> {
+pub fn search_all(task: &mut Task, search: &Search) -> Result<Report> {
     let own = &task.arguments.membranes;
     let device = task.open_device(None, estimate(search, task.threads()) > 0.3)?;
-    let (seconds, variables) = (estimate(search, device.units()), search.formula.variables);
+    let ways = task.arguments.ways()?;
+    let (seconds, variables) = (estimate(search, device.units()) / ways as f64, search.formula.variables);
+    let share = if ways > 1 { format!("1/{ways} of ") } else { String::new() };
     let forecast = format!(
-        "the search of all 2^{variables} membranes would take about {} here",
+        "{share}the search of all 2^{variables} membranes would take about {} here",
         duration(seconds.log10())
     );
     if seconds > 3600.0 * own.hours.unwrap_or(1.0) && !own.first {
@@ -71,22 +76,43 @@ pub fn search_all(task: &mut Task, search: &Search) -> Result<Value> {
     }
     let module = load(task, &*device, Method::Hybrid)?;
     let solver = solver(task, &*device, &*module, search);
-    let Answer { assignment, solutions } = task.write(|out, name, progress, seconds| {
-        let answer = solver.solve(own.first, progress, &mut seconds.simulate)?;
-        write_answer(out, name, Some(&answer.assignment)).map(|()| answer)
+    // What the P system would have come to is known from its design.
+    let unsolved = [
+        ("answer", json!(text(None))),
+        ("halted", json!(true)),
+        ("steps", json!(search.formula.steps())),
+        ("membranes", json!((1u64 << variables.max(1)) + 1)),
+        ("environment", json!({"No": 1})),
+        ("satisfiable", json!(false)),
+        ("solutions", json!(0)),
+    ];
+    let totals = Total::map(unsolved.map(|(key, value)| (key, Total::Default(value))));
+    let work = Work { slices: Some(SLICES), ..Work::new(Axis::steps(0, 1), Columns::Answer, totals) };
+    let report = task.share(work, |part, seconds| {
+        while !part.left.is_empty() {
+            let slices = part.left.clone();
+            let mut look = |begun: u64, left, width| {
+                part.progress(0.999 * begun as f64).map(|()| part.should_drain(begun, left, width))
+            };
+            let Answer { end, assignment, solutions } = solver.solve(slices, own.first, &mut look, &mut seconds.simulate)?;
+            if let Some(assignment) = &assignment {
+                let solved = json!({"answer": text(Some(assignment)), "environment": {"Yes": 1, "t": 1}, "satisfiable": true});
+                let solutions = solutions.map_or(Total::First(Value::Null), |found| Total::Sum(found.into()));
+                part.mark.totals.add(Total::firsts(solved));
+                part.mark.totals.add(Total::map([("solutions", solutions)]));
+            }
+            part.reach(if own.first && assignment.is_some() { part.left.end } else { end }, seconds)?;
+        }
+        Ok(())
     })?;
-    let found =
-        solutions.map_or("the first solution".to_owned(), |solutions| count(solutions as usize, "solution"));
-    say(&format!("{found} among 2^{variables} membranes in {:.3} s", task.seconds.simulate));
-    // What the P system would have come to, which is known from its design.
-    let environment = if assignment.is_some() { json!({"Yes": 1, "t": 1}) } else { json!({"No": 1}) };
-    Ok(json!({
-        "halted": true, "steps": search.formula.steps(), "membranes": (1u64 << variables.max(1)) + 1,
-        "environment": environment, "satisfiable": assignment.is_some(), "solutions": solutions,
-    }))
+    let solutions = report.result["solutions"].as_u64();
+    let found = solutions.map_or("the first solution".to_owned(), |found| count(found as usize, "solution"));
+    let share = task.arguments.sharing.shard.map_or(String::new(), |shard| format!("shard {shard} of "));
+    say(&format!("{found} among {share}2^{variables} membranes in {:.3} s", task.seconds.simulate));
+    Ok(report)
 }
 
-pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Value> {
+pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Report> {
     let variables = search.formula.variables;
     let request = request(task, &[], Some(search.formula.steps()));
     let work = f64::from(variables).exp2() * search.formula.literals() as f64;
@@ -96,38 +122,34 @@ pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Val
     let (mut engine, solver) =
         (engine(task, &*device, &*module, outline)?, solver(task, &*device, &*searching, search));
     let solutions = task.write(|out, name, progress, seconds| {
+        let mut write =
+            |text: &str| out.write_all(text.as_bytes()).map_err(|error| Failure::of_writing(name, &error));
         request.start(&mut engine, 0, seconds)?;
-        request.advance(&mut engine, 0, u64::MAX, progress, seconds)?;
+        request.advance(&mut engine, u64::MAX, progress, seconds)?;
         if !engine.has_halted() {
-            return write_answer(out, name, None).map(|()| None);
+            return write("s UNKNOWN\n").map(|()| None);
         }
         // Each solution makes one `t`. A formula with no variable was given one.
         engine.count_only(|kind| outline.names(kind).1 == "t")?;
         let copies: u64 = timed(&mut seconds.simulate, || engine.census())?.iter().map(|held| held.1).sum();
-        let assignment = solver.solve(true, progress, &mut seconds.simulate)?.assignment;
+        let mut look = |_, _, _| progress(1.0).map(|()| false);
+        let assignment = solver.solve(0..SLICES.into(), true, &mut look, &mut seconds.simulate)?.assignment;
         if assignment.is_some() != (copies > 0) {
             return Err(Failure::new(
                 "the P system and the search disagree; if the source was edited, edit the formula instead",
             ));
         }
-        write_answer(out, name, Some(&assignment)).map(|()| Some(copies >> u32::from(variables == 0)))
+        write(&text(assignment.as_deref())).map(|()| Some(copies >> u32::from(variables == 0)))
     })?;
-    let mut result = outcome(task, &mut engine)?;
+    let mut result = report::ending(&mut engine)?;
+    say_ending(task, &result, 1);
     solutions.inspect(|&solutions| say(&count(solutions as usize, "solution")));
     (result["satisfiable"], result["solutions"]) =
         (json!(solutions.map(|solutions| solutions > 0)), json!(solutions));
-    Ok(result)
+    Ok(Report { layouts: Vec::new(), result, runs: 1, verdict: Ok(()) })
 }
 
-fn write_answer(
-    out: &mut dyn std::io::Write,
-    name: &str,
-    answer: Option<&Option<Vec<Literal>>>,
-) -> Result<()> {
-    let text = match answer {
-        Some(Some(assignment)) => format!("s SATISFIABLE\nv {}", line(assignment)),
-        Some(None) => "s UNSATISFIABLE\n".to_owned(),
-        None => "s UNKNOWN\n".to_owned(),
-    };
-    out.write_all(text.as_bytes()).map_err(|error| Failure::of_writing(name, &error))
+fn text(assignment: Option<&[Literal]>) -> String {
+    assignment
+        .map_or("s UNSATISFIABLE\n".to_owned(), |literals| format!("s SATISFIABLE\nv {}", line(literals)))
 }

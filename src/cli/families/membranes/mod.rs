@@ -2,22 +2,24 @@
 
 mod formulas;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::cli::check::{Description, describe};
 use crate::cli::console::say;
 use crate::cli::example::{Example, fixed};
 use crate::cli::options::positive;
-use crate::cli::task::{Report, Task};
+use crate::cli::sharing::Work;
+use crate::cli::task::{Report, Task, is_parquet};
 use crate::device::{Build, Device, Module};
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::membranes::{self, Interface, Outline};
 use crate::emit::program::{MAIN_FILE, Method};
 use crate::model::membranes::{Action, System};
 use crate::results::objects::Pattern;
+use crate::results::parts::{Axis, Columns, Total};
 use crate::results::summary::timed;
 use crate::simulate::membranes::engine::Engine;
-use crate::simulate::membranes::report::Request;
+use crate::simulate::membranes::report::{self, Request};
 use crate::simulate::membranes::setup::Setup;
 pub use formulas::check_formula;
 
@@ -70,12 +72,11 @@ pub fn check_system(system: &System) -> Description {
 
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     refuse_idle_options(task, interface)?;
-    let result = match interface {
-        Interface::System(outline) => simulate(task, outline)?,
-        Interface::Hybrid(search) => formulas::search_all(task, search)?,
-        Interface::Deciding(outline, search) => formulas::decide(task, outline, search)?,
-    };
-    Ok(Report { layouts: Vec::new(), result, verdict: Ok(()) })
+    match interface {
+        Interface::System(outline) => simulate(task, outline),
+        Interface::Hybrid(search) => formulas::search_all(task, search),
+        Interface::Deciding(outline, search) => formulas::decide(task, outline, search),
+    }
 }
 
 /// Those of the family that would have no effect on this program.
@@ -86,8 +87,7 @@ fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<()> {
     let (stepwise, hybrid) = ("is for `--method stepwise`", "is for `--method hybrid`");
     let table =
         "is for a table, which a formula does not give; `generate --method stepwise` writes its P system";
-    let is_parquet =
-        common.output.as_ref().and_then(|path| path.extension()).is_some_and(|kind| kind == "parquet");
+    let is_parquet = is_parquet(common.output.as_deref()) && common.sharing.shard.is_none();
     let idle = [
         ("--layout", common.layout.is_some(), "has nothing to choose: the layout follows from the rules"),
         ("--first", own.first && !is_hybrid, hybrid),
@@ -133,11 +133,11 @@ fn engine<'a>(
 }
 
 fn request<'a>(task: &Task, patterns: &'a [Pattern], expected_steps: Option<u64>) -> Request<'a> {
-    let crate::cli::run::Arguments { steps, every, runs, each, trace, .. } = *task.arguments;
-    Request { steps, every, runs, each, patterns, trace: trace.then_some(say), expected_steps }
+    let crate::cli::run::Arguments { steps, every, trace, .. } = *task.arguments;
+    Request { steps, every, patterns, trace: trace.then_some(say), expected_steps }
 }
 
-fn simulate(task: &mut Task, outline: &Outline) -> Result<Value> {
+fn simulate(task: &mut Task, outline: &Outline) -> Result<Report> {
     let patterns = task.selection().unwrap_or_default();
     let patterns = patterns.iter().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
     patterns.iter().try_for_each(|pattern| pattern.check(&outline.objects, &outline.regions, &[]))?;
@@ -147,31 +147,27 @@ fn simulate(task: &mut Task, outline: &Outline) -> Result<Value> {
     let device = task.open_device(None, is_large)?;
     let module = load(task, &*device, Method::Stepwise)?;
     let mut engine = engine(task, &*device, &*module, outline)?;
-    let ending =
-        task.write_table(|table, progress, seconds| request.run(&mut engine, table, progress, seconds))?;
-    if request.runs == 1 {
-        return outcome(task, &mut engine);
-    }
-    let (halted, steps) = (ending.halted, ending.steps);
-    say(&format!(
-        "{halted} of {} runs halted; the longest made {} in {:.3} s",
-        request.runs,
-        count(steps as usize, "step"),
-        task.seconds.simulate
-    ));
-    Ok(json!({"halted": halted == request.runs, "halted_runs": halted, "steps": steps}))
+    let columns = Columns::of_objects(task.selection().unwrap_or_default());
+    let totals = if task.arguments.runs == 1 { Total::default() } else { report::totals() };
+    let work = Work::new(Axis::steps(request.steps.unwrap_or(0), request.every), columns, totals);
+    let report = task.share(work, |part, seconds| request.run(&mut engine, u64::MAX, part, seconds))?;
+    say_ending(task, &report.result, report.runs);
+    Ok(report)
 }
 
-/// Says how a run has ended, and gives the same for the summary.
-fn outcome(task: &Task, engine: &mut Engine) -> Result<Value> {
-    let (outline, halted, steps, membranes) =
-        (engine.outline, engine.has_halted(), engine.step(), engine.membranes()?);
-    engine.count_only(|kind| outline.kinds[kind].0 == 0)?;
-    let outside =
-        engine.census()?.into_iter().map(|(kind, copies)| (outline.names(kind).1.to_owned(), json!(copies)));
-    let (ending, with) = (if halted { "halted" } else { "stopped" }, count(membranes as usize, "membrane"));
-    say(&format!("{ending} at step {steps} with {with}, in {:.3} s", task.seconds.simulate));
-    Ok(
-        json!({"halted": halted, "steps": steps, "membranes": membranes, "environment": Value::from_iter(outside)}),
-    )
+fn say_ending(task: &Task, result: &Value, runs: u64) {
+    let number = |key: &str| result[key].as_u64().unwrap_or(0) as usize;
+    let ending = if result["halted_runs"].is_number() {
+        format!(
+            "{} of {runs} runs halted; the longest made {}",
+            number("halted_runs"),
+            count(number("steps"), "step")
+        )
+    } else if result["halted"].is_boolean() {
+        let ending = if result["halted"] == true { "halted" } else { "stopped" };
+        format!("{ending} at step {} with {},", number("steps"), count(number("membranes"), "membrane"))
+    } else {
+        "no run".to_owned()
+    };
+    say(&format!("{ending} in {:.3} s", task.seconds.simulate));
 }

@@ -1,24 +1,25 @@
 //! The commands for population dynamics P systems.
 
 mod random;
-mod reshape;
 
 use std::cell::LazyCell;
 
 use serde_json::json;
 
+use super::reshape;
 use crate::cli::check::{Description, describe};
 use crate::cli::console::{Console, say};
 use crate::cli::example::{Example, fixed};
+use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task};
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::pdp::{self, Interface};
-use crate::emit::program::{Options, spelling};
+use crate::emit::program::{self, Options, Program};
 use crate::model::pdp::System;
-use crate::results::csv::number;
 use crate::results::objects::Pattern;
+use crate::results::parts::{Axis, Columns, Total};
 use crate::results::summary::Seconds;
-use crate::simulate::pdp::{Failed, Layout, MAX_STEPS, Request, Simulation, columns};
+use crate::simulate::pdp::{Layout, MAX_STEPS, Request, Simulation, columns};
 
 pub const OPTIONS: &[&str] = &[
     "every",
@@ -74,7 +75,7 @@ pub struct Arguments {
     inconsistent: Inconsistent,
     /// Say what part of the time each phase of DCBA takes; the run is then slower
     #[arg(long)]
-    phases: bool,
+    pub phases: bool,
 }
 
 fn request(task: &Task, interface: &Interface) -> Result<Request> {
@@ -123,7 +124,7 @@ fn check_patterns(task: &Task, interface: &Interface, patterns: &[Pattern]) -> R
     });
     patterns.iter().try_for_each(|pattern| {
         columns::check(pattern, interface).or_else(|fault| match &*last {
-            Some((program, _)) if columns::check(pattern, reshape::interface(program)).is_ok() => Ok(()),
+            Some((program, _)) if columns::check(pattern, of_program(program)).is_ok() => Ok(()),
             _ => Err(fault),
         })
     })
@@ -133,50 +134,52 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let request = request(task, interface)?;
     let inputs = task.inputs(&interface.inputs)?;
     let device = task.open_device(None, request.suits_gpu(interface, task.threads()))?;
-    let (program, console) = (task.program, task.console);
-    let mut warnings = Vec::new();
-    let outcome = task.write_table(|table, progress, seconds| {
-        let mut simulation = Simulation::new(&*device, &request, table, progress, seconds);
-        match console.source.as_ref().filter(|_| !interface.shaping.is_empty()) {
-            None => simulation.run(program, interface, &inputs, 0..request.sweep.sets())?,
+    let (program, source) = (task.program, task.console.source.as_ref());
+    let mut simulation = Simulation { device: &*device, request: &request, ticks: [0; 4] };
+    let columns = Columns::of_objects(task.selection().unwrap_or_default());
+    let totals = Total::firsts(json!({"steps": request.steps}));
+    let work = Work::new(Axis::steps(request.steps, request.every), columns, totals.listing_failures());
+    let mut report =
+        task.share(work, |part, seconds| match source.filter(|_| !interface.shaping.is_empty()) {
+            None => simulation.run((program, interface), &inputs, u64::MAX, part, seconds),
             Some(source) => {
-                let model = (source, &program.options);
-                warnings = reshape::run(&mut simulation, model, &request.sweep, interface.shaping.clone())?;
+                let shaping = interface.shaping.clone();
+                reshape::run(
+                    (source, &program.options),
+                    shaping,
+                    part,
+                    seconds,
+                    &mut |program, end, part, seconds| {
+                        let interface = of_program(program);
+                        simulation.run(
+                            (program, interface),
+                            &vec![0.0; interface.inputs.len()],
+                            end,
+                            part,
+                            seconds,
+                        )
+                    },
+                )
             }
-        }
-        Ok(simulation.outcome)
-    })?;
-    warnings.extend(outcome.warning);
-    console.show(&warnings);
+        })?;
     say(&format!("{} in {:.3} s", count(request.steps as usize, "step"), task.seconds.simulate));
-
-    let values = |failed: &Failed| request.sweep.set(failed.set);
-    let summary = |failed: &Failed| {
-        let values: serde_json::Map<_, _> =
-            values(failed).into_iter().map(|(name, value)| (name, json!(value))).collect();
-        json!({"set": failed.set + 1, "values": values, "run": failed.run + 1, "step": failed.step, "cause": failed.cause.message})
-    };
-    let failed: Vec<_> = outcome.failed.iter().map(summary).collect();
-    let mut result = json!({"steps": request.steps, "failed": failed, "failed_count": outcome.failed_count});
     if request.phases {
-        let [first, second, third, both] = outcome.ticks;
+        let [first, second, third, both] = simulation.ticks;
         let total = (first + second + both).max(1) as f64;
         let parts =
             [first, second, third.min(both), both.saturating_sub(third)].map(|ticks| ticks as f64 / total);
         let names = ["distribution", "maximality", "probability", "execution"].iter().zip(parts);
         say(&names.map(|(name, part)| format!("{name} {:.1}%", 100.0 * part)).collect::<Vec<_>>().join(", "));
-        result["phases"] = json!(parts);
+        report.result["phases"] = json!(parts);
     }
-    let cause = |failed: &Failed| {
-        let values: Vec<_> =
-            values(failed).into_iter().map(|(name, value)| format!("{name} = {}", number(value))).collect();
-        Diagnostic {
-            message: format!("with {}: {}", values.join(", "), failed.cause.message),
-            ..failed.cause.clone()
-        }
+    Ok(report)
+}
+
+fn of_program(program: &Program) -> &Interface {
+    let program::Interface::Pdp(interface) = &program.interface else {
+        unreachable!("the model keeps its family")
     };
-    let verdict = task.verdict(outcome.failed.iter().map(cause), outcome.failed_count);
-    Ok(Report { layouts: outcome.layouts.iter().copied().map(spelling).collect(), result, verdict })
+    interface
 }
 
 /// What the system holds. Making its program warns too, so `warns` says whether this is to.

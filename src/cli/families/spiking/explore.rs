@@ -75,5 +75,5 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
         "unfinished": found.unfinished,
         "visited": found.visited,
     });
-    Ok(Report { layouts: vec![spelling(Layout::Thread)], result, verdict })
+    Ok(Report { layouts: vec![spelling(Layout::Thread)], result, runs: 1, verdict })
 }

@@ -1,15 +1,18 @@
-//! `run --method simulate`: its options, and its results in words and in the summary.
+//! `run --method simulate`: its options, and its results in words.
 
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::cli::console::say;
+use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task};
 use crate::device::Wish;
 use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
 use crate::emit::program::spelling;
 use crate::emit::spiking::{Interface, Layout};
+use crate::results::parts::{self, Axis};
 use crate::results::summary::timed;
-use crate::simulate::spiking::runs::{self, Distribution, Outcome, Output, Request, Simulation};
+use crate::simulate::spiking::runs::{self, Distribution, Outcome, Request, Simulation};
 use crate::simulate::spiking::{Columns, Loaded};
 
 /// With more neurons than this, the table shows every step only if it is asked to.
@@ -45,6 +48,7 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
         layout: layout
             .unwrap_or_else(|| runs::best_layout(interface, arguments.runs, device.is_gpu(), task.threads())),
         runs: arguments.runs,
+        is_single: arguments.runs == 1,
         seed: task.seed,
         limit,
         every: if only_ends { u32::MAX } else { arguments.every.try_into().unwrap_or(u32::MAX) },
@@ -55,10 +59,21 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
     let loaded =
         timed(&mut task.seconds.compile, || Loaded::new(&*device, task.program, interface, request.layout))?;
     let simulation = Simulation { loaded: &loaded, request: &request, trace: &say };
-    let outcome = task.write_table(|table, progress, seconds| simulation.run(table, progress, seconds))?;
+    let columns = parts::Columns::of_objects(task.selection().unwrap_or_default());
+    let axis = Axis::steps(limit.into(), request.every.into());
+    let work = Work::new(axis, columns, Outcome::new(interface).totals(interface));
+    let report = task.share(work, |part, seconds| simulation.run(u64::MAX, part, seconds))?;
+    if only_ends {
+        say("the table has the first and the last step; --every or --select gives more");
+    }
+    say_result(task, interface, &report.result, report.runs);
+    Ok(report)
+}
 
-    let halted: u64 = outcome.halting_steps.values().sum();
-    let (runs, steps) = (u64::from(request.runs), count(outcome.steps as usize, "step"));
+fn say_result(task: &Task, interface: &Interface, result: &Value, runs: u64) {
+    let (halting_steps, longest) =
+        (distribution(&result["halting_steps"]), result["steps"].as_u64().unwrap_or(0));
+    let (halted, steps) = (halting_steps.values().sum::<u64>(), count(longest as usize, "step"));
     let ending = match runs {
         1 if halted == 1 => format!("halted after {steps}"),
         1 => format!("not halted after {steps}"),
@@ -66,54 +81,43 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
     };
     say(&format!("{ending}, in {:.3} s", task.seconds.simulate));
     if runs > 1 && halted > 0 {
-        say(&format!("steps to halt: {}", shares(&outcome.halting_steps, runs)));
+        say(&format!("steps to halt: {}", shares(&halting_steps, runs)));
     }
-    for ((_, name), output) in interface.outputs.iter().zip(&outcome.outputs).take(OUTPUTS_SHOWN) {
-        say(&format!("output `{}`: {}", name.replace(char::is_control, ""), in_words(output, runs)));
+    let mut outputs = interface.outputs.iter().map(|output| &output.1);
+    for name in outputs.clone().take(if runs > 0 { OUTPUTS_SHOWN } else { 0 }) {
+        say(&format!("output `{}`: {}", name.replace(char::is_control, ""), in_words(result, name, runs)));
     }
-    if outcome.outputs.len() > OUTPUTS_SHOWN {
-        say(&format!("--summary has all {} outputs", outcome.outputs.len()));
+    if outputs.len() > OUTPUTS_SHOWN {
+        say(&format!("--summary has all {} outputs", outputs.len()));
     }
-    if let Some(kept) = outcome
-        .outputs
-        .first()
-        .map(|output| output.train.len())
-        .filter(|&kept| runs == 1 && kept < outcome.steps as usize)
-    {
+    let kept = outputs.next().and_then(|name| result["outputs"][name].as_array()).map(Vec::len);
+    if let Some(kept) = kept.filter(|&kept| kept < longest as usize) {
         let warning =
             Diagnostic::warning(format!("the trains hold only their first {}", count(kept, "step")));
         task.console.show(&[warning.help("totals, gaps and the table cover all steps")]);
     }
-    if only_ends {
-        say("the table has the first and the last step; --every or --select gives more");
-    }
-    if halted < runs && arguments.steps.is_none() {
+    if halted < runs && task.arguments.steps.is_none() {
         let warning =
             Diagnostic::warning(format!("the system did not halt within the default limit of {steps}"));
         task.console.show(&[warning.help("--steps sets another limit")]);
     }
-    Ok(Report {
-        layouts: vec![spelling(request.layout)],
-        result: summary(interface, &outcome, runs),
-        verdict: Ok(()),
-    })
 }
 
-fn in_words(output: &Output, runs: u64) -> String {
-    if runs > 1 {
-        let gaps = format!("; gap between the first two: {}", shares(&output.first_gap, runs));
-        return format!(
-            "spikes: {}{}",
-            shares(&output.totals, runs),
-            if output.first_gap.is_empty() { "" } else { &gaps }
-        );
-    }
-    let train: Vec<_> = output.train.iter().take(STEPS_SHOWN).map(u64::to_string).collect();
-    let more = if output.train.len() > STEPS_SHOWN { ",..." } else { "" };
-    let gap =
-        output.first_gap.keys().map(|&gap| format!(", the first two {} apart", count(gap as usize, "step")));
-    let total = count(output.totals.keys().sum::<u64>() as usize, "spike");
-    format!("{}{more} ({total}{})", train.join(","), gap.collect::<String>())
+fn distribution(json: &Value) -> Distribution {
+    Distribution::deserialize(json).unwrap_or_default()
+}
+
+fn in_words(result: &Value, output: &str, runs: u64) -> String {
+    let [totals, first_gap] = ["totals", "first_gaps"].map(|key| distribution(&result[key][output]));
+    let Some(train) = result["outputs"][output].as_array() else {
+        let gaps = format!("; gap between the first two: {}", shares(&first_gap, runs));
+        return format!("spikes: {}{}", shares(&totals, runs), if first_gap.is_empty() { "" } else { &gaps });
+    };
+    let shown: Vec<_> = train.iter().take(STEPS_SHOWN).map(Value::to_string).collect();
+    let more = if train.len() > STEPS_SHOWN { ",..." } else { "" };
+    let gap = first_gap.keys().map(|&gap| format!(", the first two {} apart", count(gap as usize, "step")));
+    let total = count(totals.keys().sum::<u64>() as usize, "spike");
+    format!("{}{more} ({total}{})", shown.join(","), gap.collect::<String>())
 }
 
 /// The lowest values, each with its share of the runs.
@@ -121,29 +125,4 @@ fn shares(distribution: &Distribution, runs: u64) -> String {
     let share = |(value, &n): (&u64, &u64)| format!("{value} ({:.1}%)", 100.0 * n as f64 / runs as f64);
     let shown: Vec<_> = distribution.iter().take(VALUES_SHOWN).map(share).collect();
     shown.join(", ") + if distribution.len() > VALUES_SHOWN { ", ..." } else { "" }
-}
-
-fn summary(interface: &Interface, outcome: &Outcome, runs: u64) -> Value {
-    let by_output = |value: fn(&Output) -> Value| {
-        let outputs = interface.outputs.iter().zip(&outcome.outputs);
-        outputs.map(|((_, name), output)| (name.clone(), value(output))).collect::<Map<_, _>>()
-    };
-    let mut result = json!({
-        "halted": outcome.halting_steps.values().sum::<u64>() == runs,
-        "steps": outcome.steps,
-        "halting_steps": outcome.halting_steps,
-        "first_gap": outcome.outputs.first().map_or(json!({}), |output| json!(output.first_gap)),
-        "first_gaps": by_output(|output| json!(output.first_gap)),
-        "totals": by_output(|output| json!(output.totals)),
-    });
-    if runs == 1 {
-        let held = (0..)
-            .zip(&outcome.counts)
-            .zip(interface.regular())
-            .filter(|&((_, &count), regular)| regular && count > 0);
-        result["spikes"] =
-            held.map(|((neuron, count), _)| (interface.names.of(neuron), json!(count))).collect();
-        result["outputs"] = by_output(|output| json!(output.train)).into();
-    }
-    result
 }

@@ -56,6 +56,8 @@ fn interface(plan: &Plan) -> Interface {
     let switches =
         plan.locks.iter().map(|(_, jump)| Named { name: "a switch in a rate".to_owned(), span: jump.span });
     Interface {
+        is_random: network.formulas().any(|formula| formula.expr.is_random())
+            || network.events.iter().filter(|event| event.priority.is_some()).count() > 1,
         method: plan.method,
         layouts: vec![Layout::Thread, Layout::Scalar],
         scale: 1.0,

@@ -23,6 +23,7 @@ pub fn interface(plan: &Plan) -> Interface {
         Named { name, span: reaction.rule().map_or(reaction.span, |law| law.span) }
     });
     Interface {
+        is_random: true,
         method: plan.method,
         layouts: layouts::suitable(plan),
         scale: plan.counts.scale.map_or(1.0, |scale| plan.quantities.value(scale)),

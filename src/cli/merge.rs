@@ -1,0 +1,165 @@
+//! `cytoforge merge`
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::console::{Console, say};
+use super::interrupt::{self, Cancel};
+use super::task::{Report, is_parquet, progress_bar, spare_folder, table_for};
+use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
+use crate::files::{Replacement, refuse_twice_named};
+use crate::results::parts::{Assembly, Columns, Ledger, Pause, Piece};
+use crate::results::shards::{self, Head, Shard};
+use crate::results::summary::{Seconds, Summary, timed};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// All the files that `run --shard I/N` has written for one job, in any order
+    #[arg(value_name = "PART", required = true)]
+    parts: Vec<PathBuf>,
+    /// Write the table here, as CSV, or as Parquet if it ends in .parquet [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the seed, device, timings and totals of the whole job here, as JSON
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
+    let (mut seconds, output) = (Seconds::default(), arguments.output.as_deref());
+    let written = || arguments.output.iter().chain(&arguments.summary);
+    arguments.parts.iter().try_for_each(|part| refuse_twice_named(written().chain([part])))?;
+    let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
+    let (mut file, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
+    // Rows cannot be taken back, so all of every shard is checked before the first is written.
+    let (head, parts) = timed(&mut seconds.read, || gather(&arguments.parts, console))?;
+    let (form, cancel) = (&head.form, Cancel::default());
+    if form.columns == Columns::Answer && is_parquet(output) {
+        return Err(Failure::usage("Parquet is for a table, which a formula does not give"));
+    }
+
+    let name = output.map_or("standard output".to_owned(), |path| path.display().to_string());
+    let mut stdout = std::io::stdout();
+    let out: &mut (dyn Write + Send) = if let Some(file) = &mut file { file } else { &mut stdout };
+    let mut ledger = Ledger::new(form, 0, head.totals.clone());
+    let mut tell = |destination: &mut dyn FnMut(&Piece, Pause) -> Result<()>| {
+        let mut progress = progress_bar(&cancel);
+        parts.iter().zip(1..).try_for_each(|(path, index)| {
+            let mut pause = || progress((index - 1) as f64 / parts.len() as f64);
+            shards::replay(path, &head, Shard { index, ..head.shard }, &mut |piece| {
+                pause().and_then(|()| destination(&piece, &mut pause)).map(|()| ledger.take(piece))
+            })
+        })
+    };
+    let started = std::time::Instant::now();
+    if form.columns == Columns::Answer {
+        tell(&mut |_, _| Ok(()))?;
+        out.write_all(ledger.answer().as_bytes()).map_err(|error| Failure::of_writing(&name, &error))?;
+    } else {
+        let mut table = table_for(out, name, output);
+        let mut assembly = Assembly::new(form, &mut *table, spare_folder(output));
+        tell(&mut |piece, pause| assembly.take(piece, pause))?;
+        table.finish()?;
+    }
+    interrupt::check()?;
+    file.map(Replacement::commit).transpose()?;
+    (seconds.simulate, seconds.write) = (ledger.sum.seconds, started.elapsed().as_secs_f64());
+
+    say(&format!("merged {} with seed {}", count(parts.len(), "shard"), head.job.seed));
+    let Report { layouts, result, verdict, .. } = Report::of(ledger, console);
+    let Some(file) = summary_file else { return verdict };
+    let Head { job, device, device_name, form, .. } = head;
+    let (version, family, method, seed, runs) =
+        (env!("CARGO_PKG_VERSION"), job.family, job.method, job.seed, job.runs);
+    let summary = Summary {
+        version,
+        family,
+        method,
+        device,
+        device_name,
+        layouts,
+        seed,
+        runs,
+        sets: form.sets,
+        seconds,
+        result,
+    };
+    summary.save(file).and(verdict)
+}
+
+/// Those that hold each shard of a job, by its number.
+type Files<'a> = BTreeMap<u64, Vec<&'a Path>>;
+
+/// The head of the first shard, and the files in order. All that is wrong with them is told at once.
+fn gather<'a>(paths: &'a [PathBuf], console: &Console) -> Result<(Head, Vec<&'a Path>)> {
+    let mut faults = Vec::new();
+    // Each job that is met, with its first file.
+    let mut jobs: Vec<(Head, &Path, Files)> = Vec::new();
+    let mut mixture = None;
+    for path in paths {
+        interrupt::check()?;
+        let Ok(head) = shards::verify(path).map_err(|flaw| faults.push(flaw.diagnostic(path))) else {
+            continue;
+        };
+        let index = head.shard.index;
+        match jobs.iter_mut().find(|job| difference(&head, &job.0).is_none()) {
+            Some((first, _, files)) => {
+                mixture = mixture.or(head.mixes_devices(first));
+                files.entry(index).or_default().push(path);
+                if index < first.shard.index {
+                    *first = head;
+                }
+            }
+            None => jobs.push((head, path, BTreeMap::from([(index, vec![&**path])]))),
+        }
+    }
+    // The job of which most is there is taken for the one that is meant.
+    jobs.sort_by_key(|job| std::cmp::Reverse(job.2.len()));
+    let mut jobs = jobs.into_iter();
+    let Some((head, example, files)) = jobs.next() else { return Err(Failure::Faults(faults)) };
+    for (other, _, files) in jobs {
+        let why = difference(&other, &head).unwrap_or_default();
+        faults.extend(files.into_values().flatten().map(|path| {
+            let message = format!(
+                "{} is a foreign shard, of another job than {}: it has {why}",
+                path.display(),
+                example.display()
+            );
+            Diagnostic::error(message)
+                .help("all shards come from one command, with only --shard and -o changed")
+        }));
+    }
+    let shard = |index| Shard { index, ..head.shard }.to_string();
+    for (&index, paths) in files.iter().filter(|entry| entry.1.len() > 1) {
+        let names = list_names(paths.iter().map(|path| path.display().to_string()));
+        faults.push(
+            Diagnostic::error(format!("shard {} is repeated, in {names}", shard(index)))
+                .help("name each shard once"),
+        );
+    }
+    const MOST_NAMED: usize = 20;
+    let missing = head.shard.count - files.len() as u64;
+    if missing > 0 {
+        let lacking = (1..=head.shard.count).filter(|index| !files.contains_key(index));
+        let mut names: Vec<_> = lacking.take(MOST_NAMED).map(shard).collect();
+        names.extend(
+            (missing > MOST_NAMED as u64).then(|| format!("and {} more", missing - MOST_NAMED as u64)),
+        );
+        let (noun, verb) = if missing == 1 { ("shard", "is") } else { ("shards", "are") };
+        let error = Diagnostic::error(format!("{noun} {} {verb} missing", names.join(", ")));
+        faults
+            .push(error.help("a shard that failed or was stopped has no file; run it again, with --resume"));
+    }
+    if !faults.is_empty() {
+        return Err(Failure::Faults(faults));
+    }
+    console.show(mixture.as_slice());
+    Ok((head, files.into_values().flatten().collect()))
+}
+
+fn difference(head: &Head, other: &Head) -> Option<String> {
+    let [own, their] = [head, other].map(|head| head.shard.count);
+    head.difference(other)
+        .or_else(|| (own != their).then(|| format!("{}, and not {their}", count(own as usize, "shard"))))
+}

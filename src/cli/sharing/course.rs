@@ -1,0 +1,193 @@
+//! The course of a job's runs: from a checkpoint, this process and other GPUs, to a table or a shard.
+
+use std::ops::Range;
+
+use super::gpus::{self, Helpers};
+use crate::cli::console::{Console, say};
+use crate::cli::task::{Report, Task, spare_folder};
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::results::parts::{Assembly, Axis, Columns, Form, Ledger, Pause, Piece, Total};
+use crate::results::shards::{Checkpoint, Head, Saved, Shard, Writer};
+use crate::results::summary::{Seconds, timed};
+use crate::simulate::Progress;
+use crate::simulate::part::{Pace, Part};
+use crate::simulate::sweep::Sweep;
+
+/// What a family says of its job before any of it is done.
+pub struct Work {
+    pub axis: Axis,
+    pub columns: Columns,
+    /// Those of no runs at all.
+    pub totals: Total,
+    /// Those of a search, which stand in the place of runs.
+    pub slices: Option<u32>,
+    /// As in [`Head`].
+    pub attachments: String,
+}
+
+impl Work {
+    pub fn new(axis: Axis, columns: Columns, totals: Total) -> Self {
+        Self { axis, columns, totals, slices: None, attachments: String::new() }
+    }
+}
+
+struct Course<'a> {
+    form: &'a Form,
+    sweep: Sweep,
+    console: &'a Console,
+    runs: Range<u64>,
+    /// Where any of the job may go to a file or come from one.
+    head: Option<&'a Head>,
+    saved: Option<Saved>,
+    checkpoint: Option<Checkpoint>,
+    pace: Option<Pace>,
+    helpers: Helpers,
+    ledger: Ledger<'a>,
+}
+
+type Destination<'a> = &'a mut dyn FnMut(&Piece, Pause) -> Result<()>;
+
+impl Task<'_> {
+    /// Has `simulate` do the runs that fall to this process, and writes the table or the shard.
+    pub fn share(
+        &mut self,
+        work: Work,
+        simulate: impl FnOnce(&mut Part, &mut Seconds) -> Result<()>,
+    ) -> Result<Report> {
+        let (arguments, sharing) = (self.arguments, &self.arguments.sharing);
+        let Work { axis, columns, totals, slices, attachments } = work;
+        let (swept, sets, runs) =
+            (self.sweep.names.clone(), self.sweep.sets(), slices.unwrap_or(arguments.runs));
+        let form = Form { swept, sets, runs, each: arguments.each, axis, columns };
+        if !form.is_sound() {
+            return Err(Failure::usage("the job has more than the limit of 2^64 runs in all"));
+        }
+        let (shard, saved) = (sharing.shard.unwrap_or(Shard::WHOLE), arguments.saved()?);
+        let (runs, cards) = (shard.of(form.total()), gpus::cards(sharing.gpus)?);
+        let path = arguments.checkpoint().filter(|path| runs.end - runs.start > 1 || path.exists());
+        if let Some(path) = path.as_ref().filter(|path| path.exists() && !sharing.resume) {
+            let warning =
+                Diagnostic::warning(format!("this run starts anew, though there is {}", path.display()));
+            self.console.show(&[warning.help("--resume continues from a checkpoint")]);
+        }
+        let describe = || {
+            let (on_gpu, device_name) = self.device.clone().unwrap_or_default();
+            let job = super::job(arguments, self.given, self.program, &self.sweep, self.seed)?;
+            let (device, form) = (if on_gpu { "gpu" } else { "cpu" }.to_owned(), form.clone());
+            Result::<_>::Ok(Head {
+                job,
+                shard,
+                device,
+                device_name,
+                attachments,
+                form,
+                totals: totals.clone(),
+            })
+        };
+        let head =
+            (path.is_some() || sharing.shard.is_some() || cards.len() > 1).then(describe).transpose()?;
+        let mut course = Course {
+            form: &form,
+            sweep: self.sweep.clone(),
+            console: self.console,
+            ledger: Ledger::new(&form, runs.start, totals),
+            runs,
+            head: head.as_ref(),
+            helpers: Helpers::new(self, cards, saved.is_some()),
+            saved,
+            pace: path.is_some().then(|| Pace::new(sharing.checkpoint)),
+            checkpoint: path.zip(head.as_ref()).map(|(path, head)| Checkpoint::new(path, head)),
+        };
+        let written = match head.as_ref().filter(|_| sharing.shard.is_some()) {
+            Some(head) => self.write(|out, name, progress, seconds| {
+                let failure = |error| Failure::of_writing(name, &error);
+                let mut writer = Writer::new(out, head).map_err(failure)?;
+                course.run(&mut |piece, _| writer.write(piece).map_err(failure), progress, seconds, simulate)
+            }),
+            None if form.columns == Columns::Answer => self.write(|out, name, progress, seconds| {
+                course.run(&mut |_, _| Ok(()), progress, seconds, simulate)?;
+                out.write_all(course.ledger.answer().as_bytes())
+                    .map_err(|error| Failure::of_writing(name, &error))
+            }),
+            None => self.write_table(|table, progress, seconds| {
+                let mut assembly = Assembly::new(&form, table, spare_folder(arguments.output.as_deref()));
+                course.run(&mut |piece, pause| assembly.take(piece, pause), progress, seconds, simulate)
+            }),
+        };
+        let mut report = course.end(written)?;
+        if let (Err(Failure::Faults(faults)), Some(shard)) = (&mut report.verdict, sharing.shard)
+            && let Some(total) = faults.last_mut()
+        {
+            total.help = Some(format!("shard {shard} is written all the same, and can be merged"));
+        }
+        Ok(report)
+    }
+}
+
+impl Course<'_> {
+    fn run(
+        &mut self,
+        destination: Destination,
+        progress: Progress,
+        seconds: &mut Seconds,
+        simulate: impl FnOnce(&mut Part, &mut Seconds) -> Result<()>,
+    ) -> Result<()> {
+        timed(&mut seconds.read, || self.resume(destination, progress))?;
+        let (start, earlier) = (self.ledger.told.end, self.ledger.sum.seconds);
+        let end = self.head.map_or(Ok(self.runs.end), |head| self.helpers.start(head, start))?;
+        let mut sink = |piece: Piece, pause: Pause| {
+            let warning = self.checkpoint.as_mut().and_then(|checkpoint| checkpoint.record(&piece));
+            self.console.show(warning.as_slice());
+            destination(&piece, pause).map(|()| self.ledger.take(piece))
+        };
+        let mut part = Part::new((self.form, &self.sweep), start..end, self.pace.take(), &mut sink, progress);
+        if start < end {
+            simulate(&mut part, seconds)?;
+        }
+        part.finish(seconds)?;
+        seconds.simulate += earlier;
+
+        let Some(head) = self.head else { return Ok(()) };
+        self.helpers.finish(head, seconds, &mut || progress(1.0), &mut |piece, pause| {
+            destination(&piece, pause).map(|()| self.ledger.take(piece))
+        })
+    }
+
+    fn resume(&mut self, destination: Destination, progress: Progress) -> Result<()> {
+        let Some((saved, head)) = self.saved.take().zip(self.head) else { return Ok(()) };
+        // Whatever happens now, the file is not this run's to replace.
+        let path = self.checkpoint.take().map(|new| new.path).unwrap_or_default();
+        let other_shard = (saved.head.shard != head.shard).then(|| format!("shard {}", saved.head.shard));
+        if let Some(difference) = saved.head.difference(head).or(other_shard) {
+            let message = format!("{} is the checkpoint of another job: it has {difference}", path.display());
+            let help = "repeat the earlier command, or leave out --resume to start anew";
+            return Err(Diagnostic::error(message).help(help).into());
+        }
+        self.console.show(saved.head.mixes_devices(head).as_slice());
+        let mut pause = || progress(0.0);
+        self.checkpoint = Some(saved.replay(head, &mut |piece| {
+            pause()?;
+            destination(&piece, &mut pause).map(|()| self.ledger.take(piece))
+        })?);
+        let (done, all) = (self.ledger.told.end - self.runs.start, self.runs.end - self.runs.start);
+        say(&match self.form.columns {
+            Columns::Answer => {
+                format!("resuming after {:.1}% of the search", 100.0 * done as f64 / all as f64)
+            }
+            _ => format!("resuming after {done} of {all} runs"),
+        });
+        Ok(())
+    }
+
+    fn end(self, written: Result<()>) -> Result<Report> {
+        if let Err(failure) = written {
+            if let Some(path) = self.checkpoint.and_then(Checkpoint::keep) {
+                say(&format!("the finished runs are kept in {}, for --resume", path.display()));
+            }
+            return Err(failure);
+        }
+        self.checkpoint.into_iter().for_each(Checkpoint::discard);
+        self.helpers.discard();
+        Ok(Report::of(self.ledger, self.console))
+    }
+}

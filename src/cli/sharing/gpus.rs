@@ -1,0 +1,196 @@
+//! Several GPUs: this process does the first share of the runs, and starts another for each further
+//! card. Those write shards, which follow its own runs into the output.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::cli::console::say;
+use crate::cli::families;
+use crate::cli::task::{Task, plain_file};
+use crate::device;
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, count};
+use crate::results::parts::{Pause, Piece};
+use crate::results::shards::{self, Head, Shard};
+use crate::results::summary::{Seconds, timed};
+use crate::simulate::part::Sink;
+
+/// Those that a helper is given, beside the family's own.
+const PASSED_ON: &[&str] = &["method", "runs", "steps", "threads", "layout", "templates", "checkpoint"];
+
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    All,
+    Count(usize),
+}
+
+pub fn wanted(text: &str) -> Result<Wanted, String> {
+    match text.parse() {
+        Ok(count @ 1..) => Ok(Wanted::Count(count)),
+        _ if text == "all" => Ok(Wanted::All),
+        _ => Err("expected a number above 0, or `all`".to_owned()),
+    }
+}
+
+/// The cards to use, each as `CUDA_VISIBLE_DEVICES` names it. The first is this process's own.
+pub fn cards(wanted: Option<Wanted>) -> Result<Vec<String>> {
+    let Some(wanted) = wanted else { return Ok(Vec::new()) };
+    let visible = device::visible_gpus();
+    let wanted = if let Wanted::Count(count) = wanted { count } else { visible };
+    if wanted > visible {
+        let error = Diagnostic::error(format!(
+            "--gpus {wanted} is more than the {} that can be seen",
+            count(visible, "GPU")
+        ));
+        return Err(error.help("`--gpus all` takes those that CUDA_VISIBLE_DEVICES leaves visible").into());
+    }
+    Ok(match std::env::var("CUDA_VISIBLE_DEVICES") {
+        Ok(names) => names.split(',').take(wanted).map(|name| name.trim().to_owned()).collect(),
+        Err(_) => (0..wanted).map(|card| card.to_string()).collect(),
+    })
+}
+
+pub struct Helpers {
+    cards: Vec<String>,
+    /// The command line that all of them share, and the model, which ends it.
+    words: Vec<OsString>,
+    model: PathBuf,
+    /// Their shards lie beside this file, to outlive an interruption, or else in a temporary folder.
+    output: Option<PathBuf>,
+    /// Whether what lies there may be used.
+    resumes: bool,
+    all: Vec<Helper>,
+    folder: Option<TempDir>,
+}
+
+struct Helper {
+    card: String,
+    shard: Shard,
+    path: PathBuf,
+    /// With what it says. There is none if the shard was finished earlier.
+    process: Option<(Child, File)>,
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        if let Some((child, _)) = &mut self.process {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
+    }
+}
+
+impl Helpers {
+    pub fn new(task: &Task, cards: Vec<String>, has_checkpoint: bool) -> Self {
+        let (arguments, own) = (task.arguments, families::options(task.program.interface.family()));
+        let mut words = task.given.words(|name| own.contains(&name) || PASSED_ON.contains(&name));
+        words.extend([format!("--seed={}", task.seed).into(), "--device=gpu".into()]);
+        let output = plain_file(arguments.output.as_deref()).map(Path::to_owned);
+        // A seed that was drawn just now is not that of any earlier shard.
+        let resumes = arguments.sharing.resume && (has_checkpoint || arguments.seed.is_some());
+        Self { cards, words, model: arguments.model.clone(), output, resumes, all: Vec::new(), folder: None }
+    }
+
+    /// Starts them on the shares that begin at `start` or later. Gives the end of this process's runs.
+    pub fn start(&mut self, head: &Head, start: u64) -> Result<u64> {
+        let runs = |shard: Shard| shard.of(head.form.total());
+        let shares = head.shard.split(self.cards.len() as u64).zip(self.cards.clone()).skip(1);
+        for (shard, card) in shares.filter(|share| runs(share.0).start >= start && !runs(share.0).is_empty())
+        {
+            let path = self.place(shard)?;
+            let is_finished = self.resumes && shards::is_finished(&path, &head.job, shard);
+            let process = (!is_finished).then(|| self.spawn(shard, &card, &path)).transpose();
+            let process = process.context(|| format!("cannot start a process for GPU {card}"))?;
+            self.all.push(Helper { card, shard, path, process });
+        }
+        if !self.all.is_empty() {
+            say(&format!("{} share the work", count(self.all.len() + 1, "GPU")));
+        }
+        Ok(self.all.first().map_or(head.runs().end, |first| runs(first.shard).start))
+    }
+
+    fn place(&mut self, shard: Shard) -> Result<PathBuf> {
+        let name = format!("shard-{}-of-{}", shard.index, shard.count);
+        if let Some(output) = &self.output {
+            return Ok(output.with_added_extension(name));
+        }
+        let folder = self.folder.take().map_or_else(|| TempDir::with_prefix("cytoforge-"), Ok);
+        Ok(self
+            .folder
+            .insert(folder.context(|| "cannot make a temporary folder".to_owned())?)
+            .path()
+            .join(name))
+    }
+
+    fn spawn(&self, shard: Shard, card: &str, path: &Path) -> std::io::Result<(Child, File)> {
+        let (log, mut output) = (tempfile::tempfile()?, OsString::from("--output="));
+        output.push(path);
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("run").args(&self.words).arg(format!("--shard={shard}")).arg(output);
+        command.args(self.resumes.then_some("--resume")).arg("--").arg(&self.model);
+        command.env("CUDA_VISIBLE_DEVICES", card).stdin(Stdio::null()).stdout(log.try_clone()?);
+        #[cfg(target_os = "linux")]
+        // SAFETY: `prctl` may be called between fork and exec. With it no helper outlives a process that is killed.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            })
+        };
+        Ok((command.stderr(log.try_clone()?).spawn()?, log))
+    }
+
+    /// Waits for each in turn, and tells its runs. `seconds.simulate` becomes that of the slowest.
+    pub fn finish(&mut self, head: &Head, seconds: &mut Seconds, pause: Pause, sink: Sink) -> Result<()> {
+        for helper in &mut self.all {
+            helper.wait(pause)?;
+            let is_own = |found: Head| found.shard == helper.shard && found.difference(head).is_none();
+            if !timed(&mut seconds.read, || shards::verify(&helper.path)).is_ok_and(is_own) {
+                return Err(helper.failure());
+            }
+            let mut simulated = 0.0;
+            timed(&mut seconds.write, || {
+                shards::replay(&helper.path, head, helper.shard, &mut |piece| {
+                    simulated += if let Piece::Done(mark) = &piece { mark.seconds } else { 0.0 };
+                    pause().and_then(|()| sink(piece, pause))
+                })
+            })?;
+            seconds.simulate = seconds.simulate.max(simulated);
+        }
+        Ok(())
+    }
+
+    /// Removes their shards, once the output is safe.
+    pub fn discard(self) {
+        for helper in &self.all {
+            let _ = std::fs::remove_file(&helper.path);
+        }
+    }
+}
+
+impl Helper {
+    fn wait(&mut self, pause: Pause) -> Result<()> {
+        let Some((child, _)) = &mut self.process else { return Ok(()) };
+        while child.try_wait().context(|| format!("cannot wait for GPU {}", self.card))?.is_none() {
+            pause()?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
+    /// With the errors of its own process.
+    fn failure(&mut self) -> Failure {
+        let (mut said, mut ending) = (Vec::new(), String::new());
+        if let Some((child, log)) = &mut self.process {
+            let _ = log.rewind().and_then(|()| log.read_to_end(&mut said));
+            ending = child.wait().map_or(ending, |status| format!(" ({status})"));
+        }
+        let said = String::from_utf8_lossy(&said);
+        let errors = said.find("error").map_or(String::new(), |at| format!(":\n{}", said[at..].trim_end()));
+        Failure::new(format!("GPU {} did not finish its share{ending}{errors}", self.card))
+    }
+}

@@ -1,0 +1,159 @@
+//! Puts the pieces of a whole job together into its table. It holds no more than one set.
+
+use std::io::{BufRead, BufReader, BufWriter, Seek};
+use std::path::PathBuf;
+
+use tempfile::SpooledTempFile;
+
+use super::lines::Lines;
+use super::sums::add_up;
+use super::{Axis, Form, Pause, Piece, Sums};
+use crate::diagnostic::{Context, Result};
+use crate::results::Table;
+use crate::results::shards::records;
+
+/// Rows that wait beyond this go to a file.
+const HELD_BYTES: usize = 64 << 20;
+
+pub struct Assembly<'a> {
+    form: &'a Form,
+    lines: Lines<'a>,
+    /// Where such a file lies, without a name.
+    folder: PathBuf,
+    /// The last [`Piece::Checked`].
+    checked: u64,
+    set: Set,
+}
+
+/// The set that is being told.
+#[derive(Default)]
+struct Set {
+    number: u64,
+    has_failed: bool,
+    /// Rows cannot be taken back, so they wait while the set may yet fail.
+    held: Option<BufWriter<SpooledTempFile>>,
+    swept: Vec<f64>,
+    sums: Sums,
+    /// The rows of statistics that have been written, and the words of the runs that had ended by then.
+    written: u64,
+    ended: Vec<[u64; 2]>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(form: &'a Form, table: &'a mut dyn Table, folder: PathBuf) -> Self {
+        Self { form, lines: Lines::new(form, table), folder, checked: 0, set: Set::default() }
+    }
+
+    pub fn take(&mut self, piece: &Piece, pause: Pause) -> Result<()> {
+        let form = self.form;
+        let set = match piece {
+            Piece::Places { set, .. } | Piece::Sums { set, .. } => *set,
+            Piece::Reals { run, .. } | Piece::Counts { run, .. } => form.set_of(*run),
+            Piece::Failed(failed) => failed.set,
+            Piece::Done(mark) => form.set_of(mark.end),
+            Piece::Checked(_) => self.set.number,
+        };
+        if set > self.set.number {
+            self.close(pause)?;
+            self.set = Set { number: set, ..Set::default() };
+        }
+        let is_sure = form.swept.is_empty() || form.set_of(self.checked) > set;
+        match piece {
+            Piece::Places { places, .. } => self.lines.name(places.clone())?,
+            Piece::Checked(end) => self.checked = *end,
+            Piece::Done(mark) if mark.end >= form.total() => {
+                self.lines.flush()?;
+                self.lines.table()?;
+            }
+            Piece::Done(_) => {}
+            _ if self.set.has_failed => {}
+            Piece::Failed(failed) => {
+                self.set = Set { number: set, has_failed: true, ..Set::default() };
+                self.lines.missing(set, &failed.swept, pause)?;
+            }
+            Piece::Sums { swept, sums, .. } => {
+                self.set.swept.clone_from(swept);
+                self.set.sums.add(sums)?;
+                if is_sure && sums.whole > self.set.written {
+                    self.write_statistics(sums.whole, pause)?;
+                }
+            }
+            _ if is_sure => {
+                self.release(pause)?;
+                self.write_rows(piece)?;
+            }
+            _ => {
+                let spool = || BufWriter::new(tempfile::spooled_tempfile_in(HELD_BYTES, &self.folder));
+                records::write(self.set.held.get_or_insert_with(spool), piece).context(|| self.attempt())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn attempt(&self) -> String {
+        format!("cannot keep the rows of an unfinished set in {}", self.folder.display())
+    }
+
+    fn write_rows(&mut self, piece: &Piece) -> Result<()> {
+        match piece {
+            Piece::Reals { run, row, rows, swept, values } => {
+                self.lines.reals([*run, *row, *rows], swept, Some(values))
+            }
+            Piece::Counts { run, step, swept, counts } => self.lines.counts(*run, *step, swept, counts),
+            _ => Ok(()),
+        }
+    }
+
+    fn release(&mut self, pause: Pause) -> Result<()> {
+        let Some(held) = self.set.held.take() else { return Ok(()) };
+        let mut held = BufReader::new(held.into_inner().context(|| self.attempt())?);
+        held.rewind().context(|| self.attempt())?;
+        while !held.fill_buf().context(|| self.attempt())?.is_empty() {
+            let piece = records::read(&mut held).context(|| self.attempt())?;
+            self.write_rows(&piece)?;
+            pause()?;
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, pause: Pause) -> Result<()> {
+        self.release(pause)?;
+        self.write_statistics(self.set.sums.rows, pause)?;
+        let Set { swept, sums, ended, .. } = &mut self.set;
+        if let Axis::Steps { every, .. } = self.form.axis
+            && !sums.omits_last
+            && !sums.last_step.is_multiple_of(every)
+        {
+            ended.extend(sums.onward.iter().map(|&[_, place, word]| [place, word]));
+            add_up(ended);
+            self.lines.statistics(swept, sums.last_step, std::mem::take(ended))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the rows before `end`.
+    fn write_statistics(&mut self, end: u64, pause: Pause) -> Result<()> {
+        let Set { swept, sums, written, ended, .. } = &mut self.set;
+        let (end, every) =
+            (end.min(sums.rows), if let Axis::Steps { every, .. } = self.form.axis { every } else { 1 });
+        sums.settle();
+        let [mut at, mut onward] = [&mut sums.at, &mut sums.onward]
+            .map(|entries| entries.drain(..entries.partition_point(|entry| entry[0] < end)).peekable());
+        for row in std::mem::replace(written, end)..end {
+            let up_to_row = |entries: &mut std::iter::Peekable<std::vec::Drain<[u64; 3]>>| {
+                let next = || entries.next_if(|entry| entry[0] <= row).map(|[_, place, word]| [place, word]);
+                std::iter::from_fn(next).collect::<Vec<_>>()
+            };
+            ended.extend(up_to_row(&mut onward));
+            add_up(ended);
+            let mut words = up_to_row(&mut at);
+            words.extend(&*ended);
+            add_up(&mut words);
+            self.lines.statistics(swept, row.saturating_mul(every), words)?;
+            if row % 1024 == 1023 {
+                pause()?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,238 @@
+//! What a job tells beside its table: totals, warnings, and the sets that failed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{Form, Piece};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
+
+/// Failed sets beyond these are only counted.
+const MOST_LISTED: usize = 100_000;
+
+/// A value of the summary's `result`, with the way in which parts add up to it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Total {
+    Sum(u128),
+    Most(u64),
+    All(bool),
+    /// That of the earliest part to give one.
+    First(Value),
+    /// It holds until a part gives another.
+    Default(Value),
+    /// The runs of the sets that did not fail.
+    Runs,
+    Map(BTreeMap<String, Total>),
+}
+
+impl Default for Total {
+    fn default() -> Self {
+        Self::Map(BTreeMap::new())
+    }
+}
+
+impl Total {
+    pub fn map<K: ToString>(entries: impl IntoIterator<Item = (K, Total)>) -> Self {
+        Self::Map(entries.into_iter().map(|(key, total)| (key.to_string(), total)).collect())
+    }
+
+    /// Each key of a JSON object, as a [`Total::First`].
+    pub fn firsts(object: Value) -> Self {
+        let Value::Object(entries) = object else { return Self::default() };
+        Self::map(entries.into_iter().map(|(key, value)| (key, Self::First(value))))
+    }
+
+    /// With `failed` and `failed_count` also where there is no sweep.
+    pub fn listing_failures(mut self) -> Self {
+        self.add(Self::map([("failed", Self::Default(json!([])))]));
+        self
+    }
+
+    pub fn add(&mut self, later: Total) {
+        match (self, later) {
+            (Self::Sum(sum), Self::Sum(more)) => *sum = sum.saturating_add(more),
+            (Self::Most(most), Self::Most(other)) => *most = other.max(*most),
+            (Self::All(all), Self::All(other)) => *all &= other,
+            (Self::Map(entries), Self::Map(more)) => {
+                for (key, total) in more {
+                    entries.entry(key).or_insert(Self::Default(Value::Null)).add(total);
+                }
+            }
+            (own @ Self::Default(_), later) => *own = later,
+            _ => {}
+        }
+    }
+
+    fn into_json(self, runs: u64) -> Value {
+        match self {
+            // The summary's whole numbers hold 64 bits, which leaps can pass.
+            Self::Sum(sum) => u64::try_from(sum).map_or(json!(sum as f64), Value::from),
+            Self::Most(most) => most.into(),
+            Self::All(all) => all.into(),
+            Self::First(value) | Self::Default(value) => value,
+            Self::Runs => runs.into(),
+            Self::Map(all) => all.into_iter().map(|(key, total)| (key, total.into_json(runs))).collect(),
+        }
+    }
+}
+
+/// What has been added since the mark before.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Mark {
+    /// The first run that has not been told.
+    pub end: u64,
+    pub totals: Total,
+    /// In the order of their first use.
+    pub layouts: Vec<String>,
+    pub warnings: Vec<Note>,
+    /// Spent simulating.
+    pub seconds: f64,
+}
+
+impl Mark {
+    pub fn used(&mut self, layout: String) {
+        if !self.layouts.contains(&layout) {
+            self.layouts.push(layout);
+        }
+    }
+
+    /// Only the first with the same advice is kept.
+    pub fn warn(&mut self, warning: Diagnostic) {
+        if self.warnings.iter().all(|known| known.help != warning.help) {
+            self.warnings.push(warning.into());
+        }
+    }
+}
+
+/// A diagnostic, of which a file keeps the words.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Note {
+    message: String,
+    help: Option<String>,
+    #[serde(skip)]
+    original: Option<Diagnostic>,
+}
+
+impl From<Diagnostic> for Note {
+    fn from(original: Diagnostic) -> Self {
+        Self { message: original.message.clone(), help: original.help.clone(), original: Some(original) }
+    }
+}
+
+impl Note {
+    pub fn diagnostic(self, kind: fn(String) -> Diagnostic) -> Diagnostic {
+        self.original.unwrap_or_else(|| Diagnostic { help: self.help, ..kind(self.message) })
+    }
+}
+
+/// A parameter set, and the first of its runs that failed. Both count from 0.
+#[derive(Serialize, Deserialize)]
+pub struct Failed {
+    pub set: u64,
+    pub swept: Vec<f64>,
+    pub run: u32,
+    /// The summary's `cause` and, where they are known, its `time` or `step`.
+    pub facts: Value,
+    pub error: Note,
+}
+
+pub struct Ledger<'a> {
+    form: &'a Form,
+    /// The runs that it has been told of.
+    pub told: Range<u64>,
+    pub sum: Mark,
+    failed: Vec<Failed>,
+    failed_count: u64,
+    last_failed: Option<u64>,
+    /// The runs of the failed sets, from the start of `told`.
+    lost: u64,
+}
+
+/// A job's part of the summary, and the rest of what it has to say.
+pub struct Account {
+    pub layouts: Vec<String>,
+    pub result: Value,
+    pub warnings: Vec<Diagnostic>,
+    pub verdict: Result<()>,
+}
+
+impl<'a> Ledger<'a> {
+    /// `totals` are those of no runs at all.
+    pub fn new(form: &'a Form, start: u64, totals: Total) -> Self {
+        let (sum, told) = (Mark { totals, ..Mark::default() }, start..start);
+        Self { form, told, sum, failed: Vec::new(), failed_count: 0, last_failed: None, lost: 0 }
+    }
+
+    pub fn take(&mut self, piece: Piece) {
+        match piece {
+            Piece::Failed(failed) if self.last_failed < Some(failed.set) => {
+                let (start, end) = (self.form.start_of(failed.set), self.form.start_of(failed.set + 1));
+                self.lost += end.saturating_sub(start.max(self.told.start));
+                self.last_failed = Some(failed.set);
+                self.failed_count += 1;
+                self.failed.extend((self.failed.len() < MOST_LISTED).then_some(failed));
+            }
+            Piece::Done(mark) => {
+                self.told.end = mark.end;
+                self.sum.totals.add(mark.totals);
+                mark.layouts.into_iter().for_each(|layout| self.sum.used(layout));
+                for note in mark.warnings {
+                    self.sum.warn(note.diagnostic(Diagnostic::warning));
+                }
+                self.sum.seconds += mark.seconds;
+            }
+            _ => {}
+        }
+    }
+
+    /// The text of a search.
+    pub fn answer(&self) -> &str {
+        let Total::Map(totals) = &self.sum.totals else { return "" };
+        match totals.get("answer") {
+            Some(Total::First(text) | Total::Default(text)) => text.as_str().unwrap_or_default(),
+            _ => "",
+        }
+    }
+
+    pub fn close(self) -> Account {
+        let lost_end = self.last_failed.map_or(0, |set| self.form.start_of(set + 1));
+        let kept = (lost_end.max(self.told.end) - self.told.start).saturating_sub(self.lost);
+        let verdict = self.verdict();
+        let mut result = match self.sum.totals.into_json(kept) {
+            Value::Object(result) => result,
+            _ => Map::new(),
+        };
+        result.remove("answer");
+        let entry = |failed: Failed| {
+            let mut entry = if failed.facts.is_object() { failed.facts } else { json!({}) };
+            entry["values"] = self.form.swept.iter().cloned().zip(failed.swept).collect();
+            (entry["set"], entry["run"]) = (json!(failed.set + 1), json!(u64::from(failed.run) + 1));
+            entry
+        };
+        if !self.form.swept.is_empty() || result.contains_key("failed") {
+            result.insert("failed".to_owned(), self.failed.into_iter().map(entry).collect());
+            result.insert("failed_count".to_owned(), self.failed_count.into());
+        }
+        let warnings = self.sum.warnings.into_iter().map(|note| note.diagnostic(Diagnostic::warning));
+        Account { layouts: self.sum.layouts, result: result.into(), warnings: warnings.collect(), verdict }
+    }
+
+    /// The first few of a sweep's sets that failed, and then how many did.
+    fn verdict(&self) -> Result<()> {
+        const SHOWN: usize = 3;
+        let (failed, sets) = (self.failed_count, count(self.form.sets as usize, "parameter set"));
+        if failed == 0 {
+            return Ok(());
+        }
+        let mut total =
+            Diagnostic::error(format!("{failed} of {sets} failed, and the table has `nan` there"));
+        if failed > SHOWN as u64 {
+            total = total.help("--summary lists them with their causes");
+        }
+        let causes = self.failed.iter().map(|failed| failed.error.clone().diagnostic(Diagnostic::error));
+        Err(Failure::Faults(causes.take(SHOWN).chain([total]).collect()))
+    }
+}

@@ -1,0 +1,235 @@
+//! Writes the rows of a table, once it is certain what they hold.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Axis, Columns, Form, Pause, Places};
+use crate::diagnostic::{Failure, Result};
+use crate::results::moments::Cell;
+use crate::results::{Table, Value};
+
+/// Statistics are worked out for about this many words at a time, on all threads.
+const WORDS_AT_ONCE: usize = 1 << 18;
+
+/// What is reported of an object or a pattern.
+#[derive(Clone, Copy)]
+enum Amount {
+    Count(u64),
+    /// Mean and sample deviation.
+    Statistics(f64, f64),
+    /// Its parameter set failed.
+    Missing,
+}
+
+/// A row of statistics that has yet to be worked out.
+struct Line {
+    swept: Vec<f64>,
+    /// Its step or, on [`Axis::Times`], its place.
+    step: u64,
+    /// Each word with its place in the row, in order.
+    words: Vec<[u64; 2]>,
+}
+
+pub struct Lines<'a> {
+    form: &'a Form,
+    table: &'a mut dyn Table,
+    /// It comes with the first row, so that a job that fails before then prints nothing.
+    has_header: bool,
+    places: Arc<Places>,
+    /// Where the words of each of [`Columns::Reals`] start, and where the last one's end.
+    starts: Vec<u64>,
+    waiting: Vec<Line>,
+    waiting_words: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(form: &'a Form, table: &'a mut dyn Table) -> Self {
+        let mut starts = vec![0];
+        if let Columns::Reals(quantities) = &form.columns {
+            quantities.iter().for_each(|one| starts.push(starts[starts.len() - 1] + one.cell.words() as u64));
+        }
+        let (places, waiting) = Default::default();
+        Self { form, table, has_header: false, places, starts, waiting, waiting_words: 0 }
+    }
+
+    pub fn name(&mut self, places: Arc<Places>) -> Result<()> {
+        self.flush()?;
+        self.places = places;
+        Ok(())
+    }
+
+    pub fn table(&mut self) -> Result<&mut dyn Table> {
+        if !std::mem::replace(&mut self.has_header, true) {
+            self.table.columns(&self.form.header())?;
+        }
+        Ok(self.table)
+    }
+
+    /// The first column of a row, whose place counts from its run's first.
+    fn moment(&self, row: u64) -> f64 {
+        match &self.form.axis {
+            Axis::Times(times) => times[row as usize],
+            Axis::Steps { every, .. } => row.saturating_mul(*every) as f64,
+        }
+    }
+
+    /// Writes `rows` rows from the `row`-th of `run` on. With no values they are those of a failed set.
+    pub fn reals(&mut self, [run, row, rows]: [u64; 3], swept: &[f64], values: Option<&[f64]>) -> Result<()> {
+        let (form, names) = (self.form, self.form.swept.len());
+        let width = form.columns.count() * (1 + usize::from(form.has_statistics()));
+        let length = names + usize::from(form.each) + 1 + width;
+        let mut block = Vec::with_capacity(rows as usize * length);
+        let (mut done, mut first) = (0, row);
+        for this in run.. {
+            let count = match &form.axis {
+                Axis::Times(times) => (times.len() as u64 - first).min(rows - done),
+                Axis::Steps { .. } => rows - done,
+            };
+            let swept = &swept[(form.set_of(this) - form.set_of(run)) as usize * names..][..names];
+            let number = form.each.then_some((this % u64::from(form.runs) + 1) as f64);
+            for (row, place) in (first..first + count).zip(done as usize..) {
+                block.extend(swept);
+                block.extend(number);
+                block.push(self.moment(row));
+                match values {
+                    Some(values) => block.extend(&values[place * width..][..width]),
+                    None => block.extend(std::iter::repeat_n(f64::NAN, width)),
+                }
+            }
+            (done, first) = (done + count, 0);
+            if done == rows {
+                break;
+            }
+        }
+        self.table()?.rows(&block, length)
+    }
+
+    pub fn counts(&mut self, run: u64, step: u64, swept: &[f64], counts: &[[u64; 2]]) -> Result<()> {
+        let amounts = counts.iter().map(|&[column, count]| (column, Amount::Count(count)));
+        self.amounts(swept, run, step, amounts, Amount::Count(0))
+    }
+
+    /// `step` is as in [`Line`].
+    pub fn statistics(&mut self, swept: &[f64], step: u64, words: Vec<[u64; 2]>) -> Result<()> {
+        self.waiting_words += words.len() + self.form.columns.count() + 8;
+        self.waiting.push(Line { swept: swept.to_vec(), step, words });
+        if self.waiting_words > WORDS_AT_ONCE { self.flush() } else { Ok(()) }
+    }
+
+    /// Writes the rows of a set that failed. `pause` may stop a long table.
+    pub fn missing(&mut self, set: u64, swept: &[f64], pause: Pause) -> Result<()> {
+        self.flush()?;
+        let form = self.form;
+        let (rows, every) = match &form.axis {
+            Axis::Times(times) => (times.len() as u64, 1),
+            Axis::Steps { every, missing } => (*missing, *every),
+        };
+        let most = (WORDS_AT_ONCE / (form.columns.count() + 4)).max(1);
+        for run in (form.start_of(set)..).take(if form.each { form.runs as usize } else { 1 }) {
+            for first in (0..rows).step_by(most) {
+                let count = (rows - first).min(most as u64);
+                match form.columns {
+                    Columns::Reals(_) => self.reals([run, first, count], swept, None)?,
+                    _ => (first..first + count).try_for_each(|row| {
+                        self.amounts(swept, run, row.saturating_mul(every), [].into_iter(), Amount::Missing)
+                    })?,
+                }
+                pause()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the statistics that wait.
+    pub fn flush(&mut self) -> Result<()> {
+        if self.waiting.is_empty() {
+            return Ok(());
+        }
+        let (lines, form, starts) = (std::mem::take(&mut self.waiting), self.form, &self.starts[..]);
+        self.waiting_words = 0;
+        let all: Vec<_> = lines.par_iter().map(|line| statistics(form, starts, &line.words)).collect();
+        if !matches!(form.columns, Columns::Reals(_)) {
+            return lines.iter().zip(all).try_for_each(|(line, cells)| {
+                let amounts = cells.into_iter().map(|(at, [mean, sd])| (at, Amount::Statistics(mean, sd)));
+                self.amounts(&line.swept, 0, line.step, amounts, Amount::Statistics(0.0, 0.0))
+            });
+        }
+        let (own, length) = (form.swept.len() + 1, form.swept.len() + 1 + 2 * form.columns.count());
+        let mut block = vec![0.0; lines.len() * length];
+        for ((line, cells), row) in lines.iter().zip(all).zip(block.chunks_mut(length)) {
+            row[..own - 1].copy_from_slice(&line.swept);
+            row[own - 1] =
+                if let Axis::Times(_) = form.axis { self.moment(line.step) } else { line.step as f64 };
+            cells.iter().for_each(|(at, pair)| row[own + 2 * *at as usize..][..2].copy_from_slice(pair));
+        }
+        self.table()?.rows(&block, length)
+    }
+
+    /// One step of a table of counts. `absent` stands in the columns that `amounts` leaves out.
+    fn amounts(
+        &mut self,
+        swept: &[f64],
+        run: u64,
+        step: u64,
+        amounts: impl Iterator<Item = (u64, Amount)>,
+        absent: Amount,
+    ) -> Result<()> {
+        let (form, places) = (self.form, self.places.clone());
+        let mut cells: Vec<_> = swept.iter().map(|&value| Value::Real(value)).collect();
+        cells.extend(form.each.then_some(Value::Whole(run % u64::from(form.runs) + 1)));
+        cells.push(Value::Whole(step));
+        let push = |cells: &mut Vec<Value>, amount| match amount {
+            Amount::Count(count) => cells.push(Value::Whole(count)),
+            Amount::Statistics(mean, deviation) => cells.extend([mean, deviation].map(Value::Real)),
+            Amount::Missing => {
+                cells.extend(&[Value::Real(f64::NAN); 2][..1 + usize::from(form.has_statistics())])
+            }
+        };
+        let (table, own, mut amounts) = (self.table()?, cells.len(), amounts.peekable());
+        if form.columns != Columns::Objects {
+            for column in 0..form.columns.count() as u64 {
+                push(&mut cells, amounts.next_if(|next| next.0 == column).map_or(absent, |next| next.1));
+            }
+            return table.row(&cells);
+        }
+        if let Amount::Missing = absent {
+            cells.extend([Value::Text(""); 3]);
+            push(&mut cells, absent);
+            return table.row(&cells);
+        }
+        for (column, amount) in amounts.filter(|next| !matches!(next.1, Amount::Count(0))) {
+            let names = places.columns.get(column as usize);
+            let names = names.ok_or_else(|| Failure::new("the results count an object that has no name"))?;
+            cells.truncate(own);
+            cells.extend(names.map(|name| Value::Text(&places.names[name as usize])));
+            push(&mut cells, amount);
+            table.row(&cells)?;
+        }
+        Ok(())
+    }
+}
+
+/// The mean and deviation of each column that has any words.
+fn statistics(form: &Form, starts: &[u64], words: &[[u64; 2]]) -> Vec<(u64, [f64; 2])> {
+    let count_words = Cell::Count.words() as u64;
+    let column = |place: u64| match form.columns {
+        Columns::Reals(_) => starts.partition_point(|&start| start <= place) as u64 - 1,
+        _ => place / count_words,
+    };
+    let cells: Vec<_> = words.chunk_by(|a, b| column(a[0]) == column(b[0])).collect();
+    let work_out = |words: &[[u64; 2]]| {
+        let column = column(words[0][0]);
+        let (cell, divisor, start) = match &form.columns {
+            Columns::Reals(all) => {
+                all.get(column as usize).map(|one| (one.cell, one.divisor, starts[column as usize]))?
+            }
+            _ => (Cell::Count, 1.0, column * count_words),
+        };
+        let mut dense = vec![0; cell.words()];
+        words.iter().for_each(|&[place, word]| dense[(place - start) as usize] = word);
+        let (mean, deviation) = cell.mean_and_deviation(&dense, form.runs);
+        Some((column, [mean / divisor, deviation / divisor]))
+    };
+    cells.into_par_iter().with_min_len(256).filter_map(work_out).collect()
+}

@@ -1,0 +1,111 @@
+//! What a shard says of itself: its job, its place in that, and how the table looks.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Diagnostic;
+use crate::results::parts::{Form, Total};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Head {
+    pub job: Job,
+    pub shard: Shard,
+    /// As in the summary.
+    pub device: String,
+    pub device_name: String,
+    /// A hash of the files that the model itself names as it runs, or nothing.
+    pub attachments: String,
+    pub form: Form,
+    /// Those of no runs at all.
+    pub totals: Total,
+}
+
+/// All that decides the results, as far as the command line and the program show it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub version: String,
+    pub family: String,
+    pub method: String,
+    pub seed: u64,
+    pub runs: u32,
+    /// The values of other options as they were typed, by name.
+    pub options: BTreeMap<String, Vec<String>>,
+    /// Hashes: of the program, and of the parameter sets and the state file.
+    pub program: String,
+    pub inputs: String,
+}
+
+/// Part `index` of `count`, from 1.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    pub fn is_sound(self) -> bool {
+        (1..=self.count).contains(&self.index)
+    }
+
+    /// Its share of so many runs. Shares differ by one at most, and may be empty.
+    pub fn of(self, total: u64) -> Range<u64> {
+        let end = |index: u64| (u128::from(total) * u128::from(index)).div_ceil(self.count.into()) as u64;
+        end(self.index - 1)..end(self.index)
+    }
+
+    /// Shards that together have the same runs.
+    pub fn split(self, ways: u64) -> impl Iterator<Item = Self> {
+        (1..=ways).map(move |way| Self { index: (self.index - 1) * ways + way, count: self.count * ways })
+    }
+}
+
+impl std::fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+impl Head {
+    pub fn runs(&self) -> Range<u64> {
+        self.shard.of(self.form.total())
+    }
+
+    /// What sets its job apart from that of `other`, if anything does.
+    pub fn difference(&self, other: &Head) -> Option<String> {
+        let (own, their) = (&self.job, &other.job);
+        let spelt = |job: &Job, name: &str| match job.options.get(name) {
+            Some(values) if values.is_empty() => format!("`--{name}`"),
+            Some(values) => format!("`--{name} {}`", values.join(&format!(" --{name} "))),
+            None => format!("no --{name}"),
+        };
+        let options = own.options.keys().chain(their.options.keys());
+        let values = [
+            (format!("Cytoforge {}", own.version), format!("Cytoforge {}", their.version)),
+            (format!("the method `{}`", own.method), format!("the method `{}`", their.method)),
+            (format!("the seed {}", own.seed), format!("the seed {}", their.seed)),
+            (format!("`--runs {}`", own.runs), format!("`--runs {}`", their.runs)),
+        ];
+        let mut values = values.into_iter().chain(options.map(|name| (spelt(own, name), spelt(their, name))));
+        let others = [
+            (own.inputs != their.inputs, "other parameter sets or another state file"),
+            (own.program != their.program || own.family != their.family, "another model or program"),
+            (self.attachments != other.attachments, "another graph file"),
+            (self.form != other.form, "another table"),
+        ];
+        let value =
+            values.find(|pair| pair.0 != pair.1).map(|pair| format!("{}, and not {}", pair.0, pair.1));
+        value.or_else(|| others.into_iter().find(|other| other.0).map(|other| other.1.to_owned()))
+    }
+
+    /// The warning that its runs and those of `other` were made on different kinds of device.
+    pub fn mixes_devices(&self, other: &Head) -> Option<Diagnostic> {
+        (self.device != other.device).then(|| {
+            Diagnostic::warning("some runs were made on a GPU, and some on the CPU")
+                .help("all are valid, but need not match one device's to the last digit; --device picks one")
+        })
+    }
+}

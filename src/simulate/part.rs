@@ -1,0 +1,255 @@
+//! The part of a job that a driver is to do, and where it tells the results.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::Progress;
+use super::sweep::Sweep;
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::results::csv::number;
+use crate::results::parts::{Failed, Form, Mark, Pause, Piece, Places, Sums};
+use crate::results::summary::{Seconds, timed};
+
+/// So many numbers wait before they are passed on, so that a short job which fails prints nothing.
+const MOST_WAITING: usize = 1 << 17;
+
+pub type Sink<'a> = &'a mut dyn FnMut(Piece, Pause) -> Result<()>;
+
+/// Some whole sets, or some runs of one.
+pub struct Block {
+    pub sets: Range<u64>,
+    /// Within each set.
+    pub runs: Range<u32>,
+}
+
+pub struct Part<'a> {
+    pub form: &'a Form,
+    pub sweep: &'a Sweep,
+    /// The runs that are still to do.
+    pub left: Range<u64>,
+    /// Totals, layouts and warnings since the last mark.
+    pub mark: Mark,
+    start: u64,
+    sink: Sink<'a>,
+    progress: Progress<'a>,
+    pace: Option<Pace>,
+    /// The set whose runs are being added up.
+    open: Option<(u64, Sums)>,
+    /// The last set that failed.
+    failed: Option<u64>,
+    waiting: Vec<Piece>,
+    waiting_size: usize,
+    /// The seconds of simulating that earlier marks have told.
+    seconds_told: f64,
+}
+
+impl<'a> Part<'a> {
+    /// With a pace, it makes marks on the way.
+    pub fn new(
+        (form, sweep): (&'a Form, &'a Sweep),
+        runs: Range<u64>,
+        pace: Option<Pace>,
+        sink: Sink<'a>,
+        progress: Progress<'a>,
+    ) -> Self {
+        let (mark, waiting) = Default::default();
+        let (start, left, open, failed) = (runs.start, runs, None, None);
+        let (waiting_size, seconds_told) = (0, 0.0);
+        Self {
+            form,
+            sweep,
+            left,
+            mark,
+            start,
+            sink,
+            progress,
+            pace,
+            open,
+            failed,
+            waiting,
+            waiting_size,
+            seconds_told,
+        }
+    }
+
+    /// The next runs, of the sets before `end_set`. Several sets come together only if they are whole.
+    pub fn next(&self, end_set: u64, most_sets: usize, most_runs: u32) -> Option<Block> {
+        let (form, left) = (self.form, self.left.end - self.left.start);
+        let set = form.set_of(self.left.start);
+        let first = (self.left.start - form.start_of(set)) as u32;
+        let runs = first..first + u64::from(most_runs.min(form.runs - first)).min(left) as u32;
+        let whole_sets = if runs.len() == form.runs as usize { form.set_of(left) } else { 1 };
+        let sets = set..end_set.min(set + whole_sets.min(most_sets as u64));
+        (!runs.is_empty() && !sets.is_empty()).then_some(Block { sets, runs })
+    }
+
+    /// The set and the number of the next run, for a driver that makes one at a time.
+    pub fn next_run(&self, end_set: u64) -> Option<(u64, u32)> {
+        self.next(end_set, 1, 1).map(|block| (block.sets.start, block.runs.start))
+    }
+
+    /// Says that work as great as so many of the next runs has been done.
+    pub fn progress(&mut self, runs: f64) -> Result<()> {
+        let done = (self.left.start - self.start) as f64 + runs;
+        (self.progress)(done / (self.left.end - self.start).max(1) as f64)
+    }
+
+    /// Whether a batch that has started `taken` runs on `width` workers, and has `left` more, should
+    /// take no others, so that a mark can be made. It is asked after every launch, until the batch ends.
+    pub fn should_drain(&mut self, taken: u64, left: u64, width: u64) -> bool {
+        self.pace.as_mut().is_some_and(|pace| pace.should_drain(taken, left, width))
+    }
+
+    fn tell(&mut self, piece: Piece) -> Result<()> {
+        self.waiting_size += piece.size();
+        let is_urgent = matches!(piece, Piece::Done(_)) || self.waiting_size > MOST_WAITING;
+        self.waiting.push(piece);
+        if !is_urgent {
+            return Ok(());
+        }
+        self.waiting_size = 0;
+        // Nothing more is done, but a long table can be interrupted.
+        let mut pause = || (self.progress)(0.0);
+        self.waiting.drain(..).try_for_each(|piece| (self.sink)(piece, &mut pause))?;
+        pause()
+    }
+
+    /// Names the columns of the sets that are still to do.
+    pub fn name(&mut self, places: Places) -> Result<()> {
+        self.tell_sums()?;
+        self.tell(Piece::Places { set: self.form.set_of(self.left.start), places: Arc::new(places) })
+    }
+
+    /// Says that the faults of all runs before `end` are known. Each is told in its set's turn.
+    pub fn checked(&mut self, end: u64) -> Result<()> {
+        self.tell(Piece::Checked(end))
+    }
+
+    /// `rows` rows from the `row`-th of `run`, of which the last belongs to `last_run`.
+    pub fn reals(&mut self, [run, last_run]: [u64; 2], row: u64, rows: u64, values: Vec<f64>) -> Result<()> {
+        let swept = self.sweep.values(self.form.set_of(run)..self.form.set_of(last_run) + 1);
+        self.tell(Piece::Reals { run, row, rows, swept, values })
+    }
+
+    pub fn counts(&mut self, run: u64, step: u64, counts: Vec<[u64; 2]>) -> Result<()> {
+        let set = self.form.set_of(run);
+        self.tell(Piece::Counts { run, step, swept: self.sweep.values(set..set + 1), counts })
+    }
+
+    pub fn add(&mut self, set: u64, sums: Sums) -> Result<()> {
+        let is_whole = sums.whole > 0;
+        match &mut self.open {
+            Some((open, total)) if *open == set => total.add(&sums)?,
+            _ => {
+                self.tell_sums()?;
+                self.open = Some((set, sums));
+            }
+        }
+        if is_whole { self.tell_sums() } else { Ok(()) }
+    }
+
+    fn tell_sums(&mut self) -> Result<()> {
+        let Some((set, mut sums)) = self.open.take() else { return Ok(()) };
+        sums.settle();
+        self.tell(Piece::Sums { set, swept: self.sweep.values(set..set + 1), sums })
+    }
+
+    /// Tells that a run has failed, in words that name it. In a sweep its set gets `nan`, and the
+    /// others go on. `facts` are for the summary.
+    pub fn fail(&mut self, set: u64, run: u32, facts: Value, error: Diagnostic) -> Result<()> {
+        if self.sweep.is_empty() {
+            return Err(error.into());
+        }
+        self.open.take_if(|open| open.0 == set);
+        self.tell_sums()?;
+        self.failed = Some(set);
+        let swept = self.sweep.values(set..set + 1);
+        self.tell(Piece::Failed(Failed { set, swept, run, facts, error: error.into() }))
+    }
+
+    /// The same for any failure, whose words do not name the set. Only a fault can be outlived.
+    pub fn fail_with(&mut self, set: u64, run: u32, step: Option<u64>, failure: Failure) -> Result<()> {
+        let mut error = match failure {
+            Failure::Faults(faults) if !self.sweep.is_empty() && faults.iter().any(Diagnostic::is_error) => {
+                faults.into_iter().find(Diagnostic::is_error).expect("there is one")
+            }
+            other => return Err(other),
+        };
+        let mut facts = json!({"cause": error.message});
+        step.inspect(|&step| facts["step"] = step.into());
+        let values = self.sweep.set(set).into_iter().map(|(name, value)| format!("{name}={}", number(value)));
+        error.message = format!("with {}: {}", values.collect::<Vec<_>>().join(", "), error.message);
+        self.fail(set, run, facts, error)
+    }
+
+    /// Says that all of the runs before `end` have been told. The rest of a set that has failed is
+    /// passed over.
+    pub fn reach(&mut self, end: u64, seconds: &mut Seconds) -> Result<()> {
+        let passed = self.failed.map_or(0, |set| self.form.start_of(set + 1));
+        self.left.start = end.max(passed).min(self.left.end);
+        if !self.left.is_empty() && self.pace.as_ref().is_some_and(Pace::is_due) {
+            self.make_mark(seconds)?;
+        }
+        self.progress(0.0)
+    }
+
+    /// Makes the last mark.
+    pub fn finish(mut self, seconds: &mut Seconds) -> Result<()> {
+        assert!(self.left.is_empty(), "a driver does all of its part");
+        (self.progress)(1.0)?;
+        self.make_mark(seconds)
+    }
+
+    fn make_mark(&mut self, seconds: &mut Seconds) -> Result<()> {
+        let (started, simulated) = (Instant::now(), seconds.simulate);
+        let since = simulated - std::mem::replace(&mut self.seconds_told, simulated);
+        let mark = Mark { end: self.left.start, seconds: since, ..std::mem::take(&mut self.mark) };
+        timed(&mut seconds.write, || self.tell_sums().and_then(|()| self.tell(Piece::Done(mark))))?;
+        self.pace.iter_mut().for_each(|pace| pace.marked(started.elapsed()));
+        Ok(())
+    }
+}
+
+/// When to make a mark: often enough that little is lost, and so seldom that it costs next to nothing.
+pub struct Pace {
+    /// The time between marks, where the user has chosen it.
+    fixed: Option<Duration>,
+    started: Instant,
+    last: Instant,
+    /// What the last mark cost.
+    cost: Duration,
+    /// When the batch stopped taking runs, and how long its last ones have taken.
+    drain: Option<(Instant, Duration)>,
+}
+
+impl Pace {
+    pub fn new(fixed: Option<Duration>) -> Self {
+        Self { fixed, started: Instant::now(), last: Instant::now(), cost: Duration::ZERO, drain: None }
+    }
+
+    fn is_due(&self) -> bool {
+        let usual = (self.started.elapsed() / 8).clamp(Duration::from_secs(2), Duration::from_secs(60));
+        self.drain.is_some() || self.last.elapsed() >= self.fixed.unwrap_or(usual.max(50 * self.cost))
+    }
+
+    fn should_drain(&mut self, taken: u64, left: u64, width: u64) -> bool {
+        // Workers stand idle for about the time of one run, which must be little beside the others.
+        const RUNS_A_WORKER: u64 = 32;
+        if let Some((since, lasted)) = &mut self.drain {
+            *lasted = since.elapsed();
+            return false;
+        }
+        let least = if self.fixed.is_some() { 1 } else { RUNS_A_WORKER * width };
+        let should = taken.min(left) >= least && self.is_due();
+        self.drain = should.then(|| (Instant::now(), Duration::ZERO));
+        should
+    }
+
+    fn marked(&mut self, cost: Duration) {
+        self.cost = cost + self.drain.take().map_or(Duration::ZERO, |drain| drain.1);
+        self.last = Instant::now();
+    }
+}
