@@ -54,7 +54,13 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ],
     ),
     ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
-    ("report", &[("Make a page of a saved table", "report table.csv -o report.html")]),
+    (
+        "report",
+        &[
+            ("Make a page of a saved table", "report table.csv -o report.html"),
+            ("Draw one of its columns for a paper", "report table.csv --select P --plot product.svg"),
+        ],
+    ),
     (
         "merge",
         &[("Join the results of `run --shard 1/2` and `--shard 2/2`", "merge part1 part2 -o table.csv")],

@@ -9,9 +9,9 @@ use super::interrupt::{self, Cancel};
 use super::task::{Report, is_parquet, progress_bar, spare_folder, table_for};
 use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
 use crate::files::{Replacement, refuse_twice_named};
-use crate::results::parts::{Assembly, Columns, Ledger, Pause, Piece};
+use crate::results::parts::{Assembly, Axis, Columns, Ledger, Pause, Piece};
 use crate::results::shards::{self, Head, Shard};
-use crate::results::summary::{Seconds, Summary, timed};
+use crate::results::summary::{Detail, Seconds, Summary, timed};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -72,6 +72,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let Head { job, device, device_name, form, .. } = head;
     let (version, family, method, seed, runs) =
         (env!("CARGO_PKG_VERSION"), job.family, job.method, job.seed, job.runs);
+    let every = if let Axis::Steps { every, .. } = form.axis { Some(every) } else { None };
     let summary = Summary {
         version,
         family,
@@ -84,6 +85,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
         sets: form.sets,
         seconds,
         result,
+        detail: Detail { every, ..Detail::default() },
     };
     summary.save(file).and(verdict)
 }

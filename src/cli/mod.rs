@@ -16,6 +16,7 @@ mod interrupt;
 mod merge;
 mod options;
 mod ptx;
+mod report;
 mod run;
 mod sharing;
 mod sweep;
@@ -50,6 +51,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Put the shards of a job together into its table
     Merge(merge::Arguments),
+    /// Make a page or a plot of a saved result
+    Report(report::Arguments),
     /// List the example models, or write one out
     Example(example::Arguments),
     /// Show which GPU and compilers were found, and how to get what is missing
@@ -67,6 +70,7 @@ impl Command {
             Command::Generate(arguments) => generate::run(arguments, given, console),
             Command::Run(arguments) => run::run(*arguments, given, console),
             Command::Merge(arguments) => merge::run(arguments, console),
+            Command::Report(arguments) => report::run(arguments, console),
             Command::Example(arguments) => example::run(arguments),
             Command::Doctor => doctor::run(),
             Command::Templates(arguments) => templates::run(arguments),

@@ -16,7 +16,8 @@ use crate::emit::{self, folder, reactions};
 use crate::files::{Replacement, refuse_twice_named};
 use crate::read::{plingua, text};
 use crate::results::moments::MAX_RUNS;
-use crate::results::summary::{Seconds, Summary, timed};
+use crate::results::report::{PAGE_ROOM, Recorder};
+use crate::results::summary::{Detail, Seconds, Summary, timed};
 use crate::simulate::sweep::Sweep;
 
 #[derive(clap::Args)]
@@ -67,6 +68,8 @@ pub struct Arguments {
     pub memory: Option<u32>,
 
     #[command(flatten)]
+    pub pictures: super::report::Pictures,
+    #[command(flatten)]
     pub shaping: Shaping,
     #[command(flatten)]
     pub sweeping: Sweeping,
@@ -115,8 +118,26 @@ fn simulate(
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     let (arguments, program) = (&arguments, &program);
-    let mut task =
-        Task { lasting, arguments, given, console, program, sweep, seed, seconds, output, device: None };
+    let easel = arguments.pictures.open()?;
+    let recorder = easel.is_some().then(|| Recorder::new(PAGE_ROOM));
+    let words = ["cytoforge".into(), "run".into(), arguments.model.clone().into_os_string()];
+    let words = words.into_iter().chain(given.words(|_| true));
+    let command = words.map(|word| word.to_string_lossy().into_owned()).collect();
+    let detail = Detail { command, ..Detail::default() };
+    let mut task = Task {
+        lasting,
+        arguments,
+        given,
+        console,
+        program,
+        sweep,
+        seed,
+        seconds,
+        output,
+        device: None,
+        recorder,
+        detail,
+    };
     let Report { layouts, result, verdict, .. } = match &program.interface {
         Interface::Reactions(interface) => families::reactions::run(&mut task, interface)?,
         Interface::Agents(interface) => families::agents::run(&mut task, interface)?,
@@ -125,8 +146,7 @@ fn simulate(
         Interface::Membranes(interface) => families::membranes::run(&mut task, interface)?,
     };
 
-    let Some(file) = summary_file else { return verdict };
-    let (on_gpu, device_name) = task.device.unwrap_or_default();
+    let (on_gpu, device_name) = task.device.take().unwrap_or_default();
     let summary = Summary {
         version: env!("CARGO_PKG_VERSION"),
         family: program.interface.family().name().to_owned(),
@@ -137,10 +157,12 @@ fn simulate(
         seed: task.seed,
         runs: arguments.runs,
         sets: task.sweep.sets(),
-        seconds: task.seconds,
+        seconds: std::mem::take(&mut task.seconds),
         result,
+        detail: task.detail.clone(),
     };
-    summary.save(file).and(verdict)
+    summary_file.map(|file| summary.save(file)).transpose()?;
+    easel.map_or(Ok(()), |easel| easel.draw_run(&task, &summary, &verdict)).and(verdict)
 }
 
 fn load(
@@ -208,6 +230,8 @@ impl Arguments {
             self.agents.state.as_ref(),
             self.output.as_ref(),
             self.summary.as_ref(),
+            self.pictures.report.as_ref(),
+            self.pictures.plotting.plot.as_ref(),
         ];
         refuse_twice_named(named.into_iter().flatten())
     }

@@ -17,13 +17,14 @@ use super::options::names;
 use super::run::Arguments;
 use crate::device::{Choice, Device, Devices, Wish, cpu};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
-use crate::emit::program::{Program, spelling};
+use crate::emit::program::{Method, Program, spelling};
 use crate::files::Replacement;
 use crate::results::Table;
 use crate::results::csv::Csv;
 use crate::results::parquet::Parquet;
 use crate::results::parts::{Account, Ledger};
-use crate::results::summary::{Seconds, timed};
+use crate::results::report::{Recorder, Tee};
+use crate::results::summary::{Detail, Seconds, timed};
 use crate::simulate::Progress;
 use crate::simulate::sweep::Sweep;
 
@@ -47,6 +48,9 @@ pub struct Task<'a> {
     pub output: Option<Replacement>,
     /// Whether the device that was opened is a GPU, and its name.
     pub device: Option<(bool, String)>,
+    /// Gets the table's rows too, if they are to be drawn.
+    pub recorder: Option<Recorder>,
+    pub detail: Detail,
 }
 
 /// A family's part of the summary.
@@ -142,9 +146,16 @@ impl Task<'_> {
         &mut self,
         simulate: impl FnOnce(&mut dyn Table, Progress, &mut Seconds) -> Result<T>,
     ) -> Result<T> {
-        let output = self.arguments.output.as_deref();
+        let (output, recorder) = (self.arguments.output.as_deref(), self.recorder.clone());
+        if let Some(mut recording) = recorder.as_ref().map(Recorder::lock) {
+            recording.every = self.detail.every.unwrap_or(1);
+            recording.is_search = Some(self.program.interface.method() == Method::Explore);
+        }
         self.write(|out, name, progress, seconds| {
             let mut table = table_for(out, name.to_owned(), output);
+            if let Some(recorder) = recorder {
+                table = Box::new(Tee(table, recorder));
+            }
             let outcome = simulate(&mut *table, progress, seconds)?;
             timed(&mut seconds.write, || table.finish()).map(|()| outcome)
         })

@@ -5,6 +5,7 @@ pub mod moments;
 pub mod objects;
 pub mod parquet;
 pub mod parts;
+pub mod report;
 pub mod shards;
 pub mod snapshots;
 pub mod summary;
@@ -31,12 +32,26 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
+impl Value<'_> {
+    /// NaN for text.
+    pub fn real(self) -> f64 {
+        match self {
+            Self::Whole(whole) => whole as f64,
+            Self::Real(real) => real,
+            Self::Text(_) => f64::NAN,
+        }
+    }
+}
+
 /// Where a simulation's rows go. It takes one header, by `columns`, before them.
 pub trait Table {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()>;
     fn row(&mut self, cells: &[Value]) -> Result<()>;
     /// Rows of `width` values, end to end.
-    fn rows(&mut self, values: &[f64], width: usize) -> Result<()>;
+    fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
+        let cells = |row: &[f64]| row.iter().map(|&value| Value::Real(value)).collect::<Vec<_>>();
+        values.chunks_exact(width).try_for_each(|row| self.row(&cells(row)))
+    }
     /// Writes what is still held back.
     fn finish(&mut self) -> Result<()> {
         Ok(())

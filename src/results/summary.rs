@@ -23,6 +23,24 @@ pub struct Summary {
     pub seconds: Seconds,
     /// The family's own keys.
     pub result: serde_json::Value,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+/// What `report` draws on beside the table. What is not known is left out.
+#[derive(Clone, Default, Serialize)]
+pub struct Detail {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// The steps between reported steps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub every: Option<u64>,
+    /// Of the first run: at its first and last steps, and at those reported steps at which they have changed.
+    #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub membranes_by_step: std::collections::BTreeMap<u64, u64>,
+    /// The literals of a formula's solution.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assignment: Vec<i32>,
 }
 
 impl Summary {

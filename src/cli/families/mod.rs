@@ -22,8 +22,23 @@ const FAMILIES: [Family; 5] =
     [Family::Reactions, Family::Agents, Family::Pdp, Family::Membranes, Family::Spiking];
 
 /// The options that every family takes.
-const COMMON: &[&str] =
-    &["output", "summary", "force", "method", "runs", "seed", "steps", "device", "threads", "layout"];
+const COMMON: &[&str] = &[
+    "output",
+    "summary",
+    "force",
+    "method",
+    "runs",
+    "seed",
+    "steps",
+    "device",
+    "threads",
+    "layout",
+    "report",
+    "plot",
+    "plot-figure",
+    "plot-log",
+    "plot-size",
+];
 
 /// Those of `check` and `generate`, and of how a program is made.
 const COMMON_TO_PROGRAMS: &[&str] = &["json", "templates", "target", "ptx", "arch"];

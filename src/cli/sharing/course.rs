@@ -7,6 +7,7 @@ use crate::cli::console::{Console, say};
 use crate::cli::task::{Report, Task, spare_folder};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::results::parts::{Assembly, Axis, Columns, Form, Ledger, Pause, Piece, Total};
+use crate::results::report::saved;
 use crate::results::shards::{Checkpoint, Head, Saved, Shard, Writer};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::Progress;
@@ -58,6 +59,7 @@ impl Task<'_> {
         let Work { axis, columns, totals, slices, attachments } = work;
         let (swept, sets, runs) =
             (self.sweep.names.clone(), self.sweep.sets(), slices.unwrap_or(arguments.runs));
+        self.detail.every = if let Axis::Steps { every, .. } = axis { Some(every) } else { None };
         let form = Form { swept, sets, runs, each: arguments.each, axis, columns };
         if !form.is_sound() {
             return Err(Failure::usage("the job has more than the limit of 2^64 runs in all"));
@@ -114,6 +116,9 @@ impl Task<'_> {
                 course.run(&mut |piece, pause| assembly.take(piece, pause), progress, seconds, simulate)
             }),
         };
+        if form.columns == Columns::Answer {
+            self.detail.assignment = saved::literals(course.ledger.answer()).unwrap_or_default();
+        }
         let mut report = course.end(written)?;
         if let (Err(Failure::Faults(faults)), Some(shard)) = (&mut report.verdict, sharing.shard)
             && let Some(total) = faults.last_mut()

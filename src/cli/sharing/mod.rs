@@ -26,7 +26,7 @@ const MAX_SHARDS: u64 = 1_000_000;
 #[group(id = "sharing")]
 pub struct Arguments {
     /// Do only part I of N of the runs, and write it to -o, for `merge`
-    #[arg(long, value_name = "I/N", value_parser = shard, requires = "output")]
+    #[arg(long, value_name = "I/N", value_parser = shard, requires = "output", conflicts_with_all = ["report", "plot"])]
     pub shard: Option<Shard>,
     /// Continue from the checkpoint that the same command left beside -o, if there is one
     #[arg(long, requires = "output")]

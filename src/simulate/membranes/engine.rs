@@ -1,5 +1,7 @@
 //! Takes one run of a P system from step to step.
 
+use std::collections::BTreeMap;
+
 use bytemuck::Zeroable;
 
 use super::abi::{Control, Listing, STEP, Site};
@@ -13,6 +15,7 @@ use crate::emit::membranes::Outline;
 const FEW_TILES: u64 = 4;
 /// Beats that are started together, while they are short.
 const BATCH: u64 = 16;
+const LONGEST_HISTORY: usize = 1 << 16;
 
 pub struct Engine<'a> {
     pub outline: &'a Outline,
@@ -26,6 +29,8 @@ pub struct Engine<'a> {
     control: Control,
     arena: Arena<'a>,
     buffers: Buffers<'a>,
+    /// The first run's membranes by step, wherever it has paused: at its ends, and where they have changed.
+    pub history: BTreeMap<u64, u64>,
 }
 
 impl<'a> Engine<'a> {
@@ -48,6 +53,7 @@ impl<'a> Engine<'a> {
             control: Control::zeroed(),
             arena,
             buffers,
+            history: BTreeMap::new(),
         })
     }
 
@@ -57,7 +63,19 @@ impl<'a> Engine<'a> {
             Control { run: run.into(), beat: STEP, tiles: self.grid.job.site_count, ..Control::zeroed() };
         self.arena.reset(&mut self.control);
         self.buffers.sites.write_bytes(bytemuck::cast_slice(&self.initial_sites))?;
-        self.launch(&["start", "gather", "choose_rules"])
+        self.launch(&["start", "gather", "choose_rules"])?;
+        self.remember()
+    }
+
+    fn remember(&mut self) -> Result<()> {
+        if self.control.run == 0 && self.history.len() < LONGEST_HISTORY {
+            let mut latest = self.history.values().rev();
+            if latest.next().is_some_and(|last| latest.next() == Some(last)) {
+                self.history.pop_last();
+            }
+            self.history.insert(self.step(), self.membranes()?);
+        }
+        Ok(())
     }
 
     pub fn step(&self) -> u64 {
@@ -106,7 +124,7 @@ impl<'a> Engine<'a> {
             self.look()?;
             between(self.step())?;
         }
-        Ok(())
+        self.remember()
     }
 
     fn drop_dead_tiles(&mut self) -> Result<()> {

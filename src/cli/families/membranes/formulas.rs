@@ -121,11 +121,15 @@ pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Rep
         (load(task, &*device, Method::Stepwise)?, load(task, &*device, Method::Hybrid)?);
     let (mut engine, solver) =
         (engine(task, &*device, &*module, outline)?, solver(task, &*device, &*searching, search));
+    // A picture shows the membranes of every step, for which the engine must pause at each.
+    let (is_drawn, mut literals) = (task.recorder.is_some(), None);
     let solutions = task.write(|out, name, progress, seconds| {
         let mut write =
             |text: &str| out.write_all(text.as_bytes()).map_err(|error| Failure::of_writing(name, &error));
         request.start(&mut engine, 0, seconds)?;
-        request.advance(&mut engine, u64::MAX, progress, seconds)?;
+        for stop in (1..=search.formula.steps()).filter(|_| is_drawn).chain([u64::MAX]) {
+            request.advance(&mut engine, stop, progress, seconds)?;
+        }
         if !engine.has_halted() {
             return write("s UNKNOWN\n").map(|()| None);
         }
@@ -139,8 +143,11 @@ pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Rep
                 "the P system and the search disagree; if the source was edited, edit the formula instead",
             ));
         }
+        literals.clone_from(&assignment);
         write(&text(assignment.as_deref())).map(|()| Some(copies >> u32::from(variables == 0)))
     })?;
+    task.detail.assignment = literals.unwrap_or_default();
+    task.detail.membranes_by_step.extend(engine.history.iter().filter(|_| is_drawn));
     let mut result = report::ending(&mut engine)?;
     say_ending(task, &result, 1);
     solutions.inspect(|&solutions| say(&count(solutions as usize, "solution")));

@@ -151,6 +151,7 @@ fn simulate(task: &mut Task, outline: &Outline) -> Result<Report> {
     let totals = if task.arguments.runs == 1 { Total::default() } else { report::totals() };
     let work = Work::new(Axis::steps(request.steps.unwrap_or(0), request.every), columns, totals);
     let report = task.share(work, |part, seconds| request.run(&mut engine, u64::MAX, part, seconds))?;
+    task.detail.membranes_by_step = std::mem::take(&mut engine.history);
     say_ending(task, &report.result, report.runs);
     Ok(report)
 }

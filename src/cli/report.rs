@@ -1,0 +1,226 @@
+//! `cytoforge report`, and the options `--report` and `--plot` of `run`.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use super::console::Console;
+use super::options::names;
+use super::task::Task;
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::emit::program::{Method, Options};
+use crate::emit::{self, folder};
+use crate::files::{Replacement, file_name, refuse_twice_named};
+use crate::read::text;
+use crate::results::report::filters::{Selection, Spacing};
+use crate::results::report::page::Page;
+use crate::results::report::plot::{self, Format};
+use crate::results::report::{PAGE_ROOM, Recorder, Recording, saved};
+use crate::results::summary::Summary;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What `run` wrote: a table as CSV or Parquet, or the answer to a formula
+    #[arg(value_name = "RESULT")]
+    table: PathBuf,
+    /// Write the page here [default: beside the result, unless --plot is given]
+    #[arg(short, long, alias = "report", value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The run's summary, for its command, seed, device, timings and spike trains
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    /// The run's program folder or model, for the emitted source
+    #[arg(long, value_name = "MODEL|DIR")]
+    model: Option<PathBuf>,
+    /// Only these columns, or in a P system's table of objects only those that match
+    #[arg(long, value_name = "LIST")]
+    select: Vec<String>,
+    #[command(flatten)]
+    plotting: Plotting,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Pictures")]
+pub struct Pictures {
+    /// Write a page with figures, the run's facts and the emitted source, which works offline
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub plotting: Plotting,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Pictures")]
+pub struct Plotting {
+    /// Draw a figure as .svg or .png
+    #[arg(long, value_name = "FILE", value_parser = plot_file)]
+    pub plot: Option<PathBuf>,
+    /// Which figure to plot, and perhaps which of its panels, as in `courses:A` [default: the report's first]
+    #[arg(long, value_name = "NAME[:PANEL]", requires = "plot", value_parser = plot::Choice::parse)]
+    plot_figure: Option<plot::Choice>,
+    /// Plot values on a log scale
+    #[arg(long, requires = "plot")]
+    plot_log: bool,
+    /// The plot's width and height in millimetres [default: 160 wide, and as high as suits]
+    #[arg(long, value_name = "WxH", requires = "plot", value_parser = plot_size)]
+    plot_size: Option<(f64, f64)>,
+}
+
+fn plot_file(text: &str) -> Result<PathBuf, &'static str> {
+    Format::of(Path::new(text)).map(|_| text.into()).ok_or("the name must end in .svg or .png")
+}
+
+fn plot_size(text: &str) -> Result<(f64, f64), &'static str> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (40.0..=600.0).contains(side));
+    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
+    size.ok_or("write it as in 85x60, with sides from 40 to 600")
+}
+
+/// The files of the pictures, which are opened early so that a wrong path costs no simulation.
+pub struct Easel<'a> {
+    plotting: &'a Plotting,
+    page: Option<Replacement>,
+    plot: Option<Replacement>,
+}
+
+/// What is known of a result beside its table.
+struct Subject<'a> {
+    /// The model, or else the table.
+    path: &'a Path,
+    summary: &'a Value,
+    sources: &'a BTreeMap<String, String>,
+    warnings: Vec<String>,
+}
+
+impl Pictures {
+    /// None if no picture is asked for.
+    pub fn open(&self) -> Result<Option<Easel<'_>>> {
+        let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
+        let (page, plot) = (open(&self.report)?, open(&self.plotting.plot)?);
+        Ok((page.is_some() || plot.is_some()).then_some(Easel { plotting: &self.plotting, page, plot }))
+    }
+}
+
+impl Easel<'_> {
+    /// After a run. `verdict` is a failure that has still left results.
+    pub fn draw_run(self, task: &Task, summary: &Summary, verdict: &Result<()>) -> Result<()> {
+        let summary = &serde_json::to_value(summary).context(|| "cannot write the report".to_owned())?;
+        let faults = if let Err(Failure::Faults(faults)) = verdict { &faults[..] } else { &[] };
+        let warnings = faults.iter().map(|fault| fault.message.clone()).collect();
+        let subject =
+            Subject { path: &task.arguments.model, summary, sources: &task.program.files, warnings };
+        let recorder = task.recorder.clone().unwrap_or_else(|| Recorder::new(0));
+        self.draw(&recorder.lock(), subject, task.console)
+    }
+
+    fn draw(self, recording: &Recording, subject: Subject, console: &Console) -> Result<()> {
+        let Subject { path, summary, sources, mut warnings } = subject;
+        let figures = recording.figures(summary);
+        let save = |mut file: Replacement, bytes: &[u8], name: &str| {
+            file.write_all(bytes).map_err(|error| Failure::of_writing(name, &error))?;
+            file.commit()
+        };
+        if let Some(file) = self.page {
+            let has_answer = summary["result"].get("satisfiable").is_some();
+            warnings.extend(
+                (figures.is_empty() && !has_answer).then(|| "The result has no values to draw.".to_owned()),
+            );
+            let title = &file_name(&path.to_string_lossy());
+            save(
+                file,
+                Page { title, summary, figures: &figures, sources, warnings: &warnings }.html()?.as_bytes(),
+                "the report",
+            )?;
+        }
+        let Plotting { plot, plot_figure, plot_log, plot_size } = self.plotting;
+        let Some((file, format)) = self.plot.zip(plot.as_deref().and_then(Format::of)) else { return Ok(()) };
+        let request =
+            plot::Request { format, choice: plot_figure.as_ref(), log: *plot_log, size: *plot_size };
+        let (bytes, omissions) = request.draw(&figures)?;
+        console.show(
+            &omissions.iter().map(|note| Diagnostic::warning(format!("--plot: {note}"))).collect::<Vec<_>>(),
+        );
+        save(file, &bytes, "the plot")
+    }
+}
+
+pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
+    let Arguments { table, output, summary, model, select, plotting } = arguments;
+    let report = output.or_else(|| plotting.plot.is_none().then(|| table.with_extension("html")));
+    refuse_twice_named([&summary, &model, &report, &plotting.plot].into_iter().flatten().chain([&table]))?;
+    let mut summary = summary.as_deref().map_or(Ok(Value::Null), read_summary)?;
+    let answer = saved::answer(&table)?;
+    let pictures = Pictures { report, plotting };
+    let Some(easel) = pictures.open()? else { return Ok(()) };
+    let mut warnings = Vec::new();
+    let sources = model
+        .as_deref()
+        .map_or(Ok(BTreeMap::new()), |model| sources(model, &summary, &mut warnings, console))?;
+    let mut recording = Recording::new(PAGE_ROOM);
+    match answer {
+        Some(answer) if summary.is_null() => summary = answer,
+        Some(mut answer) => summary["assignment"] = answer["assignment"].take(),
+        None => record(&table, &summary, &names(&select), &mut recording)?,
+    }
+    let failed = summary["result"]["failed_count"].as_u64().filter(|&failed| failed > 0);
+    warnings.extend(
+        failed.map(|failed| format!("{failed} of the parameter sets failed, and the table has nan there.")),
+    );
+    let subject =
+        Subject { path: model.as_ref().unwrap_or(&table), summary: &summary, sources: &sources, warnings };
+    easel.draw(&recording, subject, console)?;
+    pictures
+        .report
+        .iter()
+        .chain(&pictures.plotting.plot)
+        .try_for_each(|path| super::console::print(&path.display().to_string()))
+}
+
+fn read_summary(path: &Path) -> Result<Value> {
+    let wrong = || format!("{} is not a summary that `run --summary` wrote", path.display());
+    let summary: Value = serde_json::from_str(&text::load(path)?.text).context(wrong)?;
+    if summary["family"].is_string() && summary["result"].is_object() {
+        Ok(summary)
+    } else {
+        Err(Failure::new(wrong()))
+    }
+}
+
+fn record(table: &Path, summary: &Value, selected: &[String], recording: &mut Recording) -> Result<()> {
+    recording.is_search = summary["method"].as_str().map(|method| method == "explore");
+    recording.every =
+        summary["every"].as_u64().filter(|&every| every > 0).map_or_else(|| Spacing::of(table), Ok)?;
+    match selected {
+        [] => saved::replay(table, recording),
+        names => saved::replay(table, &mut Selection::new(recording, names)),
+    }
+}
+
+fn sources(
+    model: &Path,
+    summary: &Value,
+    warnings: &mut Vec<String>,
+    console: &mut Console,
+) -> Result<BTreeMap<String, String>> {
+    if model.is_dir() {
+        return Ok(folder::open(model)?.0.files);
+    }
+    let method = summary["method"].as_str().and_then(|method| Method::from_str(method, false).ok());
+    let options = Options { method, seed: summary["seed"].as_u64(), ..Options::default() };
+    let (model, source) = console.read_model(model, &options)?;
+    if method.is_some_and(|method| method.family() != model.family()) {
+        return Err(Failure::new(format!(
+            "the summary is not of {}, which is of the `{}` family",
+            source.name,
+            model.family().name()
+        )));
+    }
+    warnings.push(
+        "The source was generated anew from the model, without any --set or sweep that the run had."
+            .to_owned(),
+    );
+    Ok(emit::program(model, &source, &options)?.0.files)
+}

@@ -1,0 +1,218 @@
+//! Figures as plain data, which the page gets as JSON and `--plot` draws. `figures.js` has the same types.
+
+use serde::{Serialize, Serializer};
+
+/// Okabe and Ito's colours, which the colour-blind can tell apart, with a darker yellow and three more.
+pub const COLOURS: [[u8; 3]; 10] = [
+    [0, 114, 178],
+    [213, 94, 0],
+    [0, 158, 115],
+    [204, 121, 167],
+    [230, 159, 0],
+    [86, 180, 233],
+    [120, 94, 190],
+    [140, 86, 75],
+    [150, 160, 40],
+    [120, 120, 120],
+];
+/// From low to high, evenly brighter.
+const RAMP: [[u8; 3]; 6] =
+    [[56, 16, 96], [58, 72, 146], [36, 124, 150], [38, 168, 130], [126, 204, 84], [240, 218, 40]];
+
+/// For a raster, whose zeros are white: evenly darker.
+pub const BLUES: [[u8; 3]; 6] =
+    [[158, 202, 232], [96, 168, 216], [44, 130, 192], [18, 92, 160], [14, 56, 118], [12, 22, 64]];
+
+#[derive(Clone, Serialize)]
+pub struct Figure {
+    /// The name that `--figure` takes.
+    pub id: &'static str,
+    pub title: String,
+    /// How to read it.
+    pub notes: Vec<String>,
+    /// All that the result has and the figure does not.
+    pub omissions: Vec<String>,
+    /// What its panels differ in. The page shows one at a time.
+    pub choice: String,
+    pub panels: Vec<Panel>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Panel {
+    pub name: String,
+    pub x: Axis,
+    pub y: Axis,
+    /// What colour stands for, if for a value.
+    pub scale: Option<Scale>,
+    #[serde(flatten)]
+    pub marks: Marks,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Axis {
+    pub label: String,
+    pub log: bool,
+    /// Its values are whole numbers.
+    pub whole: bool,
+    /// If there are any, the values 0, 1, ... stand for these.
+    pub names: Vec<String>,
+}
+
+impl Axis {
+    pub fn of(label: &str) -> Self {
+        Self { label: label.to_owned(), ..Self::default() }
+    }
+
+    pub fn whole(label: &str) -> Self {
+        Self { whole: true, ..Self::of(label) }
+    }
+
+    pub fn named(label: &str, names: Vec<String>) -> Self {
+        Self { names, ..Self::whole(label) }
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Scale {
+    pub label: String,
+    pub log: bool,
+    pub whole: bool,
+    pub least: f64,
+    pub greatest: f64,
+    /// Evenly spaced from the least to the greatest.
+    pub colours: [[u8; 3]; 6],
+}
+
+impl Scale {
+    /// That of the finite values, and on a log scale of those above 0.
+    pub fn spanning(label: &str, log: bool, values: impl Iterator<Item = f64> + Clone) -> Self {
+        let whole = values.clone().all(|value| !value.is_finite() || value.fract() == 0.0);
+        let (least, greatest) = span(values.filter(|&value| !log || value > 0.0)).unwrap_or((1.0, 1.0));
+        Self { label: label.to_owned(), log, whole, least, greatest, colours: RAMP }
+    }
+
+    /// The colour that lies a `share` of the way along it.
+    pub fn shade(&self, share: f64) -> [u8; 3] {
+        let place = share.clamp(0.0, 1.0) * (self.colours.len() - 1) as f64;
+        let below = (place as usize).min(self.colours.len() - 2);
+        let ends = |part: usize| [below, below + 1].map(|at| f64::from(self.colours[at][part]));
+        [0, 1, 2].map(ends).map(|[low, high]| (low + (high - low) * (place - below as f64)).round() as u8)
+    }
+
+    /// None for a value that it cannot show.
+    pub fn colour(&self, value: f64) -> Option<[u8; 3]> {
+        // Halved, so that no difference overflows.
+        let [least, greatest, value] =
+            [self.least, self.greatest, value].map(|v| if self.log { v.ln() } else { v / 2.0 });
+        value
+            .is_finite()
+            .then(|| self.shade(if greatest > least { (value - least) / (greatest - least) } else { 0.5 }))
+    }
+}
+
+/// The least and the greatest of the finite values.
+pub fn span(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+    let finite = values.filter(|value| value.is_finite());
+    finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Marks {
+    Lines(Curves),
+    /// A value holds until the next.
+    Stairs(Curves),
+    Points(Curves),
+    Bars(Curves),
+    /// `cells` go by y and then x. The edges are one more than the cells.
+    Map {
+        across: Numbers,
+        down: Numbers,
+        cells: Vec<Numbers>,
+    },
+}
+
+impl Marks {
+    pub fn curves(&self) -> Option<&Curves> {
+        match self {
+            Self::Lines(curves) | Self::Stairs(curves) | Self::Points(curves) | Self::Bars(curves) => {
+                Some(curves)
+            }
+            Self::Map { .. } => None,
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Curves {
+    /// Curves share these where they can.
+    pub xs: Vec<Numbers>,
+    pub series: Vec<Series>,
+}
+
+impl Curves {
+    pub fn all(&self) -> impl Iterator<Item = &Curve> {
+        self.series.iter().flat_map(|series| &series.curves)
+    }
+
+    /// `sd` may be empty.
+    pub fn curve(&mut self, label: String, x: Vec<f64>, y: Vec<f64>, sd: Vec<f64>) -> Curve {
+        let recent = self.xs.len().saturating_sub(4)..self.xs.len();
+        let shared = recent.into_iter().find(|&place| self.xs[place].0 == x);
+        let place = shared.unwrap_or(self.xs.len());
+        self.xs.extend(shared.is_none().then_some(Numbers(x)));
+        Curve { label, x: place, y: Numbers(y), sd: Numbers(sd) }
+    }
+
+    /// Adds a series in the next colour.
+    pub fn push(&mut self, name: String, curves: Vec<Curve>) {
+        self.series.push(Series { name, colour: COLOURS[self.series.len() % COLOURS.len()], curves });
+    }
+
+    pub fn single(name: &str, x: Vec<f64>, y: Vec<f64>) -> Self {
+        let mut curves = Self::default();
+        let curve = curves.curve(String::new(), x, y, Vec::new());
+        curves.push(name.to_owned(), vec![curve]);
+        curves
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Series {
+    pub name: String,
+    pub colour: [u8; 3],
+    /// One, or one for each run.
+    pub curves: Vec<Curve>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Curve {
+    pub label: String,
+    /// A place in `xs`.
+    pub x: usize,
+    pub y: Numbers,
+    pub sd: Numbers,
+}
+
+/// In JSON those that are not finite are null. A fraction keeps seven digits beyond those that all share.
+#[derive(Clone, Default)]
+pub struct Numbers(pub Vec<f64>);
+
+impl Serialize for Numbers {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (least, greatest) = span(self.0.iter().copied()).unwrap_or_default();
+        let common = (least.abs().max(greatest.abs()) / (greatest - least)).log10().max(0.0);
+        let digits = 6.0 + common.ceil();
+        let short = |&value: &f64| {
+            let decimals = digits - value.abs().log10().floor();
+            if value.fract() == 0.0 && value.abs() < 1e15 {
+                return Some((value as i64).into());
+            }
+            // Powers of ten are exact up to the 22nd, and so the quotient is the decimal.
+            let power = 10f64.powi(decimals as i32);
+            let is_cut = digits < 15.0 && (0.0..=22.0).contains(&decimals);
+            serde_json::Number::from_f64(if is_cut { (value * power).round() / power } else { value })
+        };
+        serializer.collect_seq(self.0.iter().map(short))
+    }
+}

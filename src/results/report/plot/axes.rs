@@ -1,0 +1,160 @@
+//! An axis for `plotters`: linear, logarithmic or of names, with round ticks and labels that fit.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+
+use super::font;
+use super::sheet::TYPE;
+use crate::results::report::figure::Axis;
+
+const LONGEST_NAME: f64 = 11.0 * TYPE;
+
+#[derive(Clone)]
+pub struct Ruler {
+    log: bool,
+    /// Logarithms on a log scale, and otherwise halves, so that their difference cannot overflow.
+    ends: [f64; 2],
+    ticks: Vec<(f64, String)>,
+}
+
+impl Ruler {
+    /// `margin` is a share of the span, which is added at each end. `length` is on the sheet.
+    pub fn new(
+        axis: &Axis,
+        (least, greatest): (f64, f64),
+        margin: f64,
+        length: f64,
+        is_across: bool,
+    ) -> Self {
+        let mut ruler = Self { log: axis.log, ends: [0.0; 2], ticks: Vec::new() };
+        let [low, high] = [least, greatest].map(|end| ruler.measure(end));
+        let is_flat = high - low <= 1e-13 * high.abs().max(low.abs()).max(1e-290);
+        let margin = if is_flat {
+            if axis.log {
+                0.5
+            } else {
+                (low.abs() / 10.0).max(if low == 0.0 || axis.whole { 0.5 } else { 1e-290 })
+            }
+        } else {
+            (high - low) * margin
+        };
+        ruler.ends = [low - margin, high + margin];
+        if !axis.log {
+            ruler.ends = ruler.ends.map(|end| end.clamp(f64::MIN / 2.0, f64::MAX / 2.0));
+        }
+        let most = if axis.names.is_empty() {
+            (length / (1.8 * TYPE)).clamp(4.0, 10.0)
+        } else {
+            length / (1.15 * TYPE)
+        };
+        for wanted in (1..=(most as usize).max(1)).rev() {
+            ruler.ticks = ruler.ticks_of(axis, wanted);
+            if !is_across || ruler.ticks.len() as f64 * (ruler.widest() + 0.8 * TYPE) <= length {
+                break;
+            }
+        }
+        ruler
+    }
+
+    fn measure(&self, value: f64) -> f64 {
+        if self.log { value.log10() } else { value / 2.0 }
+    }
+
+    pub fn widest(&self) -> f64 {
+        self.ticks.iter().map(|tick| font::width(&tick.1, TYPE)).fold(0.0, f64::max)
+    }
+
+    fn ticks_of(&self, axis: &Axis, wanted: usize) -> Vec<(f64, String)> {
+        let Range { start: low, end: high } = self.range();
+        if !axis.names.is_empty() {
+            let names = axis.names.iter().enumerate().step_by(axis.names.len().div_ceil(wanted));
+            return names
+                .map(|(place, name)| (place as f64, font::fitted(name, TYPE, LONGEST_NAME)))
+                .collect();
+        }
+        if self.log {
+            let decades = self.ends[0].floor() as i32..=self.ends[1].ceil() as i32;
+            let within = |factors: &[u8]| -> Vec<_> {
+                let all = decades.clone().flat_map(|decade| {
+                    factors.iter().map(move |factor| (format!("{factor}e{decade}"), decade))
+                });
+                all.filter_map(|(text, decade)| {
+                    Some((text.parse::<f64>().ok().filter(|value| (low..=high).contains(value))?, decade))
+                })
+                .collect()
+            };
+            let (whole, parts) = (within(&[1]), within(&[1, 2, 5]));
+            let stride = whole.len().div_ceil(wanted).max(1) as i32;
+            if whole.len() >= 3 || parts.len() >= 3 {
+                let ticks = if whole.len() >= 3 || (whole.len() == 2 && parts.len() > wanted) {
+                    whole
+                } else {
+                    parts
+                };
+                let ticks: Vec<_> =
+                    ticks.into_iter().filter(|tick| tick.1 % stride == 0).map(|tick| tick.0).collect();
+                let is_plain = ticks.iter().all(|tick| (1e-3..1e5).contains(tick));
+                return ticks
+                    .into_iter()
+                    .map(|tick| (tick, if is_plain { tick.to_string() } else { power(tick, 0) }))
+                    .collect();
+            }
+        }
+        let rough = (high / wanted as f64 - low / wanted as f64).max(if axis.whole { 1.0 } else { 0.0 });
+        let decade = rough.log10().floor() as i32;
+        let steps = [(1.0, decade), (2.0, decade), (5.0, decade), (1.0, decade + 1)];
+        let size = |(factor, decade): (f64, i32)| factor * 10f64.powf(decade.into());
+        let step = steps.into_iter().find(|&step| size(step) >= rough).unwrap_or(steps[3]);
+        let largest = low.abs().max(high.abs());
+        let ticks = (0..=wanted).map(|tick| ((low / size(step)).ceil() + tick as f64) * size(step) + 0.0);
+        let label = |tick: f64| match (1e-3..1e6).contains(&largest) {
+            true => format!("{tick:.*}", (-step.1).max(0) as usize),
+            false if tick == 0.0 => "0".to_owned(),
+            false => power(tick, ((tick.abs().log10() + 1e-9).floor() as i32 - step.1).clamp(0, 15) as usize),
+        };
+        ticks
+            .filter(|&tick| tick <= high + 1e-9 * size(step))
+            .map(|tick| (tick, label(tick).replace('-', "−")))
+            .collect()
+    }
+}
+
+/// As in 2.5×10⁻⁷.
+fn power(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$e}");
+    let (factor, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    let raised = |letter: char| {
+        letter.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')
+    };
+    let exponent: String = exponent.chars().map(raised).collect();
+    if factor == "1" { format!("10{exponent}") } else { format!("{factor}×10{exponent}") }
+}
+
+impl Ranged for Ruler {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    /// What lies beyond an end, or cannot be on a log scale, is drawn at the end.
+    fn map(&self, &value: &f64, (from, to): (i32, i32)) -> i32 {
+        let share = (self.measure(value) - self.ends[0]) / (self.ends[1] - self.ends[0]);
+        from + (if share > 0.0 { share.min(1.0) } else { 0.0 } * f64::from(to - from)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        self.ticks.iter().map(|tick| tick.0).filter(|_| !hint.weight().allow_light_points()).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        let [low, high] = self
+            .ends
+            .map(|end| if self.log { 10f64.powf(end).clamp(f64::MIN_POSITIVE, f64::MAX) } else { 2.0 * end });
+        low..high
+    }
+}
+
+impl ValueFormatter<f64> for Ruler {
+    fn format_ext(&self, value: &f64) -> String {
+        self.ticks.iter().find(|tick| tick.0 == *value).map(|tick| tick.1.clone()).unwrap_or_default()
+    }
+}

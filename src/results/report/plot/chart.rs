@@ -1,0 +1,263 @@
+//! One panel of a plot: its axes, its marks and its colour bar.
+
+use std::collections::HashMap;
+
+use plotters::coord::cartesian::Cartesian2d;
+use plotters::prelude::{
+    ChartBuilder, ChartContext, Circle, Color, LabelAreaPosition, PathElement, Polygon, RGBColor, Ranged,
+    Rectangle, TRANSPARENT,
+};
+use plotters::style::FontTransform;
+use plotters_backend::text_anchor::{HPos, VPos};
+
+use super::axes::Ruler;
+use super::font;
+use super::legend::{Pen, stroke};
+use super::sheet::{Area, Drawn, INK, POINT, Shape, Sheet, TYPE, lettering};
+use crate::results::report::figure::{Axis, Curves, Marks, Numbers, Panel, Scale, span};
+
+const EM: i32 = TYPE as i32;
+const TICK: i32 = 5 * POINT / 2;
+const GRID: RGBColor = RGBColor(232, 235, 238);
+/// A curve of no more points has a marker on each.
+const FEW_POINTS: usize = 30;
+
+type Frame<'a, 's> = ChartContext<'a, &'s Sheet, Cartesian2d<Ruler, Ruler>>;
+
+pub struct Chart<'a> {
+    pub sheet: &'a Sheet,
+    pub panel: &'a Panel,
+    pub title: Option<String>,
+    pub log: bool,
+    pub pens: &'a HashMap<&'a str, Pen>,
+}
+
+impl<'s> Chart<'s> {
+    /// Gives how many values a log scale leaves out.
+    pub fn draw(&self, area: &Area<'s>) -> Drawn<usize> {
+        let Panel { x, y, scale, marks, .. } = self.panel;
+        let values: Vec<f64> = match marks {
+            Marks::Map { cells, .. } => cells.iter().flat_map(|row| &row.0).copied().collect(),
+            _ => marks
+                .curves()
+                .iter()
+                .flat_map(|curves| curves.all())
+                .flat_map(|curve| &curve.y.0)
+                .copied()
+                .collect(),
+        };
+        let log = self.log && (y.names.is_empty() || marks.curves().is_none());
+        match marks {
+            Marks::Map { across, down, cells } => {
+                let Some(Scale { label, colours, .. }) = scale else { return Ok(0) };
+                let scale =
+                    Scale { colours: *colours, ..Scale::spanning(label, log, values.iter().copied()) };
+                let ends = [across, down].map(|edges| span(edges.0.iter().copied()).unwrap_or((1.0, 1.0)));
+                self.frame(area, [(x, ends[0], 0.0), (y, ends[1], 0.0)], Some(&scale), |frame| {
+                    self.image(frame, &scale, cells);
+                    Ok(())
+                })?;
+            }
+            Marks::Lines(curves) | Marks::Stairs(curves) | Marks::Points(curves) | Marks::Bars(curves) => {
+                let y = Axis { log, ..y.clone() };
+                self.frame(area, self.reach(curves, x, &y), scale.as_ref(), |frame| {
+                    self.curves(frame, curves, log)
+                })?;
+            }
+        }
+        Ok(values.iter().filter(|&&value| log && value.is_finite() && value <= 0.0).count())
+    }
+
+    /// For each axis, the values that it must show and its margin.
+    fn reach<'a>(&self, curves: &Curves, x: &'a Axis, y: &'a Axis) -> [(&'a Axis, (f64, f64), f64); 2] {
+        let (left, right) = span(curves.xs.iter().flat_map(|x| &x.0).copied()).unwrap_or((1.0, 1.0));
+        let heights = curves.all().flat_map(|curve| {
+            let fit = curve.y.0.iter().enumerate().filter(|&(_, &value)| !y.log || value > 0.0);
+            let band = |at: usize| curve.sd.0.get(at).copied().unwrap_or(0.0);
+            fit.flat_map(move |(at, &value)| {
+                [value, value + band(at), if y.log { value } else { value - band(at) }]
+            })
+        });
+        let (low, high) = span(heights).unwrap_or((1.0, 1.0));
+        match self.panel.marks {
+            _ if !y.names.is_empty() => {
+                [(x, (left, right), 0.03), (y, (-0.5, y.names.len() as f64 - 0.5), 0.0)]
+            }
+            Marks::Bars(_) => [
+                (x, (left - 0.7, right + 0.7), 0.0),
+                (y, if y.log { (low / 2.0, high * 1.5) } else { (0.0, high * 1.05) }, 0.0),
+            ],
+            Marks::Lines(_) if curves.xs.iter().all(|x| x.0.len() > FEW_POINTS) => {
+                [(x, (left, right), 0.0), (y, (low, high), 0.04)]
+            }
+            _ => [(x, (left, right), 0.03), (y, (low, high), 0.04)],
+        }
+    }
+
+    fn frame(
+        &self,
+        area: &Area<'s>,
+        [x, y]: [(&Axis, (f64, f64), f64); 2],
+        scale: Option<&Scale>,
+        fill: impl FnOnce(&mut Frame<'_, 's>) -> Drawn,
+    ) -> Drawn {
+        let (width, height) = area.dim_in_pixel();
+        let (top, foot) = (if self.title.is_some() { 2 * EM } else { EM / 2 }, 3 * EM + TICK);
+        let high = f64::from((height as i32 - top - foot).max(EM));
+        let down = Ruler::new(y.0, y.1, y.2, high, false);
+        let bar = scale.map(|scale| {
+            let axis = Axis { log: scale.log, whole: scale.whole, ..Axis::default() };
+            (scale, Ruler::new(&axis, (scale.least, scale.greatest), 0.0, high, false))
+        });
+        let left = down.widest() as i32 + 2 * EM + 2 * TICK;
+        let right = bar.as_ref().map_or(2 * EM, |bar| bar.1.widest() as i32 + 9 * EM / 2 + 2 * TICK);
+        let wide = f64::from((width as i32 - left - right).max(EM));
+        let across = Ruler::new(x.0, x.1, x.2, wide, true);
+        let mut frame = (ChartBuilder::on(area).margin_top(top).margin_right(right))
+            .set_label_area_size(LabelAreaPosition::Left, left)
+            .set_label_area_size(LabelAreaPosition::Bottom, foot)
+            .build_cartesian_2d(across, down)?;
+        let is_map = self.panel.marks.curves().is_none();
+        mesh(&mut frame, if is_map { TRANSPARENT } else { GRID.to_rgba() }, true)?;
+        fill(&mut frame)?;
+
+        let middle = (left + wide as i32 / 2, top + high as i32 / 2);
+        let write = |text: &str, at, down, is_upright: bool| {
+            let style = lettering(HPos::Center, down).transform(if is_upright {
+                FontTransform::Rotate270
+            } else {
+                FontTransform::None
+            });
+            area.draw_text(
+                &font::fitted(text, TYPE, if is_upright { high + 4.0 * TYPE } else { wide }),
+                &style,
+                at,
+            )
+        };
+        write(&x.0.label, (middle.0, height as i32 - EM / 3), VPos::Bottom, false)?;
+        write(&y.0.label, (EM / 2, middle.1), VPos::Top, true)?;
+        self.title
+            .iter()
+            .try_for_each(|title| write(title, (middle.0, top - EM / 3), VPos::Bottom, false))?;
+        let Some((scale, ruler)) = bar else { return Ok(()) };
+        let (start, labels) = (width as i32 - right + EM, right - 2 * EM);
+        let is_flat = scale.least == scale.greatest;
+        let mut bar = (ChartBuilder::on(area).margin_top(top).margin_bottom(foot).margin_left(start))
+            .set_label_area_size(LabelAreaPosition::Right, labels)
+            .build_cartesian_2d(ruler.clone(), ruler)?;
+        let shades = (0..=255)
+            .rev()
+            .map(|level| opaque(scale.shade(if is_flat { 0.5 } else { f64::from(level) / 255.0 })));
+        self.stretch(&bar, 1, shades.collect());
+        mesh(&mut bar, TRANSPARENT, false)?;
+        write(&scale.label, (width as i32 - EM / 2, middle.1), VPos::Bottom, true)
+    }
+
+    fn image(&self, frame: &Frame, scale: &Scale, cells: &[Numbers]) {
+        let values = cells.iter().rev().flat_map(|row| &row.0);
+        let pixels = values.map(|&value| scale.colour(value).map_or([0; 4], opaque)).collect();
+        self.stretch(frame, cells[0].0.len() as u32, pixels);
+    }
+
+    fn stretch(&self, frame: &Frame, columns: u32, pixels: Vec<[u8; 4]>) {
+        let (x, y) = frame.plotting_area().get_pixel_range();
+        self.sheet.shapes.borrow_mut().push(Shape::Image {
+            corners: [(x.start, y.start), (x.end, y.end)],
+            columns,
+            pixels,
+        });
+    }
+
+    /// All bands lie under all lines.
+    fn curves(&self, frame: &mut Frame<'_, 's>, curves: &Curves, log: bool) -> Drawn {
+        let (plot, whole) = (frame.plotting_area(), frame.plotting_area().use_screen_coord());
+        let floor = plot.as_coord_spec().y_spec().range().start;
+        for (is_band, series) in [true, false]
+            .into_iter()
+            .flat_map(|is_band| curves.series.iter().map(move |series| (is_band, series)))
+        {
+            let pen = self
+                .pens
+                .get(&series.name[..])
+                .copied()
+                .unwrap_or(Pen { colour: series.colour, dashes: None });
+            let colour = RGBColor(pen.colour[0], pen.colour[1], pen.colour[2]);
+            let opacity = (series.curves.len() as f64).powf(-0.35).max(0.25);
+            let width = if series.curves.len() > 1 || curves.series.len() > 30 {
+                POINT * 6 / 10
+            } else {
+                POINT * 12 / 10
+            };
+            for curve in &series.curves {
+                let sd = |at: usize| curve.sd.0.get(at).copied().filter(|sd| sd.is_finite()).unwrap_or(0.0);
+                let points: Vec<_> = (curves.xs[curve.x].0.iter().zip(&curve.y.0).enumerate())
+                    .map(|(at, (&x, &y))| (x, y, sd(at)))
+                    .collect();
+                let is_marked = points.len() <= FEW_POINTS && series.curves.len() == 1;
+                for part in points
+                    .split(|point| !point.1.is_finite() || (log && point.1 <= 0.0))
+                    .filter(|part| !part.is_empty())
+                {
+                    let dots = |radius| {
+                        part.iter().try_for_each(|&(x, y, _)| {
+                            plot.draw(&Circle::new((x, y), radius, colour.mix(opacity).filled()))
+                        })
+                    };
+                    let edge = |sign: f64| part.iter().map(move |&(x, y, sd)| (x, y + sign * sd));
+                    match (&self.panel.marks, is_band) {
+                        (_, true) if curve.sd.0.is_empty() => {}
+                        (Marks::Lines(_), true) if part.len() > 1 => plot.draw(&Polygon::new(
+                            edge(1.0).chain(edge(-1.0).rev()).collect::<Vec<_>>(),
+                            colour.mix(0.18),
+                        ))?,
+                        (_, true) => edge(1.0).zip(edge(-1.0)).try_for_each(|ends| {
+                            plot.draw(&PathElement::new(
+                                <[_; 2]>::from(ends),
+                                colour.mix(0.5).stroke_width(POINT as u32 / 2),
+                            ))
+                        })?,
+                        (Marks::Points(_), _) => dots(if points.len() > 100 { POINT } else { 2 * POINT })?,
+                        (Marks::Bars(_), _) => part.iter().try_for_each(|&(x, y, _)| {
+                            let corners = [(x - 0.4, y), (x + 0.4, floor)];
+                            // The outline keeps a bar from growing too thin to see.
+                            [colour.filled(), colour.stroke_width(POINT as u32 / 3)]
+                                .into_iter()
+                                .try_for_each(|style| plot.draw(&Rectangle::new(corners, style)))
+                        })?,
+                        (marks, _) => {
+                            let mut line: Vec<(i32, i32)> = Vec::new();
+                            for place in edge(0.0).map(|point| plot.map_coordinate(&point)) {
+                                line.extend(
+                                    line.last()
+                                        .filter(|_| matches!(marks, Marks::Stairs(_)))
+                                        .map(|last| (place.0, last.1)),
+                                );
+                                line.push(place);
+                            }
+                            stroke(&whole, &line, pen, opacity, width)?;
+                            if part.len() == 1 || (is_marked && matches!(marks, Marks::Lines(_))) {
+                                dots(width * 3 / 2)?;
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {
+    [red, green, blue, 255]
+}
+
+fn mesh(frame: &mut Frame, grid: plotters::style::RGBAColor, has_x: bool) -> Drawn {
+    let mut mesh = frame.configure_mesh();
+    if !has_x {
+        mesh.disable_x_axis();
+    }
+    (mesh.bold_line_style(grid.stroke_width(POINT as u32 / 2)).axis_style(INK.stroke_width(POINT as u32 / 2)))
+        .set_all_tick_mark_size(TICK)
+        .label_style(lettering(HPos::Left, VPos::Top))
+        .draw()
+}

@@ -1,0 +1,69 @@
+//! DejaVu Sans, which is in the binary, so that a machine needs no fonts.
+
+use std::sync::LazyLock;
+
+use tiny_skia::{Path, PathBuilder, Transform};
+use ttf_parser::{Face, GlyphId, OutlineBuilder};
+
+static FACE: LazyLock<Face> =
+    LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the font is sound"));
+
+/// The height of capitals and digits, as a share of the size.
+pub const CAPITALS: f64 = 0.73;
+
+/// Each with its left edge and its width, as shares of the size.
+fn glyphs(text: &str) -> impl Iterator<Item = (GlyphId, f64, f64)> {
+    text.chars().scan(0.0, |left, letter| {
+        let glyph = FACE.glyph_index(letter).unwrap_or_default();
+        let width = f64::from(FACE.glyph_hor_advance(glyph).unwrap_or(0)) / f64::from(FACE.units_per_em());
+        *left += width;
+        Some((glyph, *left - width, width))
+    })
+}
+
+pub fn width(text: &str, size: f64) -> f64 {
+    size * glyphs(text).map(|glyph| glyph.2).sum::<f64>()
+}
+
+/// Shortened until it is no wider than `room`.
+pub fn fitted(text: &str, size: f64, room: f64) -> String {
+    if width(text, size) <= room {
+        return text.to_owned();
+    }
+    let fits = glyphs(text).take_while(|(_, left, width)| (left + width + 1.0) * size <= room).count();
+    text.chars().take(fits).chain(['…']).collect()
+}
+
+/// The outlines of the letters at size 1, from the origin along the baseline, with y downwards.
+pub fn outlines(text: &str) -> impl Iterator<Item = Path> {
+    let scale = 1.0 / f32::from(FACE.units_per_em());
+    glyphs(text).filter_map(move |(glyph, left, _)| {
+        let mut pen = Pen(PathBuilder::new());
+        FACE.outline_glyph(glyph, &mut pen)?;
+        pen.0.finish()?.transform(Transform::from_row(scale, 0.0, 0.0, -scale, left as f32, 0.0))
+    })
+}
+
+struct Pen(PathBuilder);
+
+impl OutlineBuilder for Pen {
+    fn move_to(&mut self, x: f32, y: f32) {
+        self.0.move_to(x, y);
+    }
+
+    fn line_to(&mut self, x: f32, y: f32) {
+        self.0.line_to(x, y);
+    }
+
+    fn quad_to(&mut self, x1: f32, y1: f32, x: f32, y: f32) {
+        self.0.quad_to(x1, y1, x, y);
+    }
+
+    fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {
+        self.0.cubic_to(x1, y1, x2, y2, x, y);
+    }
+
+    fn close(&mut self) {
+        self.0.close();
+    }
+}

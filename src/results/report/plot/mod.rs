@@ -1,0 +1,157 @@
+//! A figure as SVG or PNG. `plotters` lays it out on a sheet, which is then written in either format.
+
+mod axes;
+mod chart;
+mod font;
+mod legend;
+mod png;
+mod sheet;
+mod svg;
+
+use std::path::Path;
+
+use plotters::prelude::IntoDrawingArea;
+
+use super::figure::{Figure, Marks, Panel};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
+use sheet::{POINT, Sheet};
+
+const FIGURES: [&str; 12] = [
+    "sweep",
+    "populations",
+    "raster",
+    "courses",
+    "configurations",
+    "computations",
+    "trains",
+    "membranes",
+    "assignment",
+    "gaps",
+    "totals",
+    "halting",
+];
+const MOST_PANELS: usize = 6;
+/// In millimetres.
+const WIDTH: f64 = 160.0;
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Svg,
+    Png,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        match &path.extension()?.to_str()?.to_lowercase()[..] {
+            "svg" => Some(Self::Svg),
+            "png" => Some(Self::Png),
+            _ => None,
+        }
+    }
+}
+
+/// A figure, and perhaps one of its panels.
+#[derive(Clone)]
+pub struct Choice(String, Option<String>);
+
+impl Choice {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (id, panel) =
+            text.split_once(':').map_or((text, None), |(id, panel)| (id, Some(panel.to_owned())));
+        if FIGURES.contains(&id) {
+            Ok(Self(id.to_owned(), panel))
+        } else {
+            Err(format!("the figures are {}", FIGURES.join(", ")))
+        }
+    }
+}
+
+pub struct Request<'a> {
+    pub format: Format,
+    pub choice: Option<&'a Choice>,
+    /// Of values, whether height or colour shows them.
+    pub log: bool,
+    /// In millimetres.
+    pub size: Option<(f64, f64)>,
+}
+
+impl Request<'_> {
+    /// The file's bytes, and all that the picture leaves out.
+    pub fn draw(&self, figures: &[Figure]) -> Result<(Vec<u8>, Vec<String>)> {
+        let (figure, mut panels) = self.choose(figures)?;
+        let mut omissions = figure.omissions.clone();
+        if panels.len() > MOST_PANELS {
+            omissions.push(format!(
+                "Only {MOST_PANELS} of {} panels are shown. --plot-figure {}:PANEL chooses one.",
+                panels.len(),
+                figure.id
+            ));
+            panels.truncate(MOST_PANELS);
+        }
+        let columns = if panels.len() > 1 && self.size.is_none_or(|size| size.0 >= 120.0) { 2 } else { 1 };
+        let rows = panels.len().div_ceil(columns);
+        let height = match (&panels[0].marks, panels[0].y.names.len()) {
+            (_, 0) | (Marks::Map { .. }, 20..) => {
+                if panels.len() > 1 {
+                    62.0
+                } else {
+                    95.0
+                }
+            }
+            (_, names) => 36.0 + 3.0 * names as f64,
+        };
+        let (width, height) = self.size.unwrap_or((WIDTH, height * rows as f64));
+        let sheet = Sheet::new(
+            [width, height].map(|millimetres| (millimetres / 25.4 * 72.0 * f64::from(POINT)) as u32),
+        );
+        let root = (&sheet).into_drawing_area().margin(4 * POINT, 2 * POINT, 2 * POINT, 2 * POINT);
+        let attempt = || "cannot draw the plot".to_owned();
+        let (root, pens) = legend::draw(root, &panels, &mut omissions).context(attempt)?;
+        let mut unfit = 0;
+        for (panel, area) in panels.iter().zip(root.split_evenly((rows, columns))) {
+            let title = (figure.panels.len() > 1 && ![&panel.x.label, &panel.y.label].contains(&&panel.name))
+                .then(|| figure.heading(panel));
+            let chart = chart::Chart { sheet: &sheet, panel, title, log: self.log, pens: &pens };
+            unfit += chart.draw(&area).context(attempt)?;
+        }
+        omissions.extend((unfit > 0).then(|| {
+            format!("Values of zero or less have no place on a log scale, and {unfit} are left blank.")
+        }));
+        let bytes = match self.format {
+            Format::Svg => {
+                svg::write(&sheet, &figure.title, &[&figure.notes[..], &omissions].concat().join(" "))
+            }
+            Format::Png => png::write(&sheet),
+        };
+        Ok((bytes.ok_or_else(|| Failure::new(attempt()))?, omissions))
+    }
+
+    fn choose<'f>(&self, figures: &'f [Figure]) -> Result<(&'f Figure, Vec<&'f Panel>)> {
+        let first = figures.first().ok_or_else(|| Failure::new("--plot: the result has nothing to draw"))?;
+        let Some(Choice(id, name)) = self.choice else { return Ok((first, first.panels.iter().collect())) };
+        let figure = figures.iter().find(|figure| figure.id == id).ok_or_else(|| {
+            let error = Diagnostic::error(format!("--plot-figure: this result has no figure `{id}`"));
+            error.help(format!("it has {}", list_names(figures.iter().map(|figure| figure.id))))
+        })?;
+        let Some(name) = name else { return Ok((figure, figure.panels.iter().collect())) };
+        let panel = figure.panels.iter().find(|panel| panel.name == *name).ok_or_else(|| {
+            let error = Diagnostic::error(format!("--plot-figure: the figure `{id}` has no panel `{name}`"));
+            match &figure.panels[..] {
+                [_] => error.help("it is all one panel; --select chooses series"),
+                panels => {
+                    error.help(format!("it has {}", list_names(panels.iter().map(|panel| &panel.name))))
+                }
+            }
+        })?;
+        Ok((figure, vec![panel]))
+    }
+}
+
+impl Figure {
+    fn heading(&self, panel: &Panel) -> String {
+        match &self.choice[..] {
+            "Environment" | "Output" => format!("{} {}", self.choice, panel.name),
+            _ => panel.name.clone(),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! A sheet as PNG, at 300 dots an inch.
+
+use plotters_backend::{BackendColor, BackendCoord};
+use tiny_skia::{
+    Color, FillRule, IntSize, LineCap, LineJoin, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Stroke,
+    Transform,
+};
+
+use super::font;
+use super::sheet::{INK, POINT, Shape, Sheet, TYPE};
+
+const DOTS_AN_INCH: f32 = 300.0;
+const SCALE: f32 = DOTS_AN_INCH / 72.0 / POINT as f32;
+
+pub fn write(sheet: &Sheet) -> Option<Vec<u8>> {
+    let [width, height] = sheet.size.map(|units| (units as f32 * SCALE).round() as u32);
+    let mut image = Pixmap::new(width, height)?;
+    image.fill(Color::WHITE);
+    for shape in sheet.shapes.borrow().iter() {
+        // A shape of no extent has no path, and nothing to draw.
+        draw(&mut image, shape);
+    }
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    let dots = (DOTS_AN_INCH / 0.0254).round() as u32;
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: dots, yppu: dots, unit: png::Unit::Meter }));
+    let mut colours = Vec::with_capacity(image.data().len());
+    image.data().chunks_exact(4).for_each(|pixel| colours.extend_from_slice(&pixel[..3]));
+    encoder.write_header().ok()?.write_image_data(&colours).ok()?;
+    Some(bytes)
+}
+
+fn draw(image: &mut Pixmap, shape: &Shape) -> Option<()> {
+    let scale = Transform::from_scale(SCALE, SCALE);
+    let mut fill = |path: &Path, colour, transform| {
+        image.fill_path(path, &paint(colour), FillRule::Winding, transform, None)
+    };
+    match *shape {
+        Shape::Line { ref points, width, colour } => {
+            let stroke = Stroke {
+                width: width as f32,
+                line_cap: LineCap::Round,
+                line_join: LineJoin::Round,
+                ..Stroke::default()
+            };
+            image.stroke_path(&path(points)?, &paint(colour), &stroke, scale, None);
+        }
+        Shape::Polygon { ref points, colour } => fill(&path(points)?, colour, scale),
+        Shape::Dot { centre: (x, y), radius, colour } => {
+            fill(&PathBuilder::from_circle(x as f32, y as f32, radius as f32)?, colour, scale)
+        }
+        Shape::Text { ref text, at: (x, y), share, is_upright } => {
+            let place =
+                (scale.pre_translate(x as f32, y as f32).pre_rotate(if is_upright { -90.0 } else { 0.0 }))
+                    .pre_translate(-(share * font::width(text, TYPE)) as f32, 0.0)
+                    .pre_scale(TYPE as f32, TYPE as f32);
+            font::outlines(text).for_each(|letter| {
+                fill(&letter, BackendColor { alpha: 1.0, rgb: (INK.0, INK.1, INK.2) }, place)
+            });
+        }
+        Shape::Image { corners: [from, to], columns, ref pixels } => {
+            let [left, top, right, bottom] =
+                [from.0, from.1, to.0, to.1].map(|units| (units as f32 * SCALE).round() as i32);
+            let cells = enlarged(columns, pixels, [right - left, bottom - top])?;
+            image.draw_pixmap(
+                left,
+                top,
+                cells.as_ref(),
+                &PixmapPaint::default(),
+                Transform::identity(),
+                None,
+            );
+        }
+    }
+    Some(())
+}
+
+/// Cells as an image of some size. Where it is too small for them, a blank cell never hides another.
+pub fn enlarged(columns: u32, cells: &[[u8; 4]], size: [i32; 2]) -> Option<Pixmap> {
+    let ([width, height], columns) = (size.map(|dots| dots.max(1) as usize), columns as usize);
+    let covered = |dot: usize, dots: usize, cells: usize| {
+        dot * cells / dots..((dot + 1) * cells / dots).max(dot * cells / dots + 1)
+    };
+    let mut pixels = Vec::with_capacity(4 * width * height);
+    for y in 0..height {
+        let rows = covered(y, height, cells.len() / columns);
+        if y > 0 && rows == covered(y - 1, height, cells.len() / columns) {
+            pixels.extend_from_within(pixels.len() - 4 * width..);
+            continue;
+        }
+        for x in 0..width {
+            let mut under = rows.clone().flat_map(|row| &cells[row * columns..][covered(x, width, columns)]);
+            pixels.extend(under.find(|cell| cell[3] > 0).unwrap_or(&[0; 4]));
+        }
+    }
+    Pixmap::from_vec(pixels, IntSize::from_wh(width as u32, height as u32)?)
+}
+
+fn paint(BackendColor { alpha, rgb: (red, green, blue) }: BackendColor) -> Paint<'static> {
+    let mut paint = Paint::default();
+    paint.set_color_rgba8(red, green, blue, (alpha * 255.0).round() as u8);
+    paint
+}
+
+fn path(points: &[BackendCoord]) -> Option<Path> {
+    let (mut path, (first, rest)) = (PathBuilder::new(), points.split_first()?);
+    path.move_to(first.0 as f32, first.1 as f32);
+    rest.iter().for_each(|&(x, y)| path.line_to(x as f32, y as f32));
+    path.finish()
+}

@@ -1,0 +1,216 @@
+//! Reads a saved result back: a table as CSV or Parquet, or the answer to a formula.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+use serde_json::json;
+
+use super::shape::Shape;
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::results::{Kind, Table, Value};
+
+/// The header is looked for in so many lines, below a title.
+const MOST_TITLE_LINES: usize = 20;
+const LONGEST_HEADER: u64 = 1 << 26;
+
+fn open(path: &Path) -> Result<File> {
+    let attempt = || format!("cannot read {}", path.display());
+    match std::fs::metadata(path).context(attempt)?.is_file() {
+        true => File::open(path).context(attempt),
+        false => Err(Failure::new(format!("{}: it is not a file", attempt()))),
+    }
+}
+
+fn text(path: &Path) -> Result<impl BufRead> {
+    Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(open(path)?)))
+}
+
+/// What `run` printed for a formula, as a summary has it. None for any other file.
+pub fn answer(path: &Path) -> Result<Option<serde_json::Value>> {
+    let mut start = Vec::new();
+    text(path)?
+        .take(1 << 16)
+        .read_to_end(&mut start)
+        .context(|| format!("cannot read {}", path.display()))?;
+    let start = String::from_utf8_lossy(&start);
+    let mut lines = start.lines().map(str::trim).filter(|line| !line.is_empty());
+    let satisfiable = match lines.next() {
+        Some("s SATISFIABLE") => Some(true),
+        Some("s UNSATISFIABLE") => Some(false),
+        Some("s UNKNOWN") => None,
+        _ => return Ok(None),
+    };
+    let literals = literals(&start).context(|| format!("the assignment in {} is damaged", path.display()))?;
+    Ok(Some(json!({"result": {"satisfiable": satisfiable}, "assignment": literals})))
+}
+
+/// Those on the `v` lines of an answer.
+pub fn literals(answer: &str) -> Result<Vec<i32>, std::num::ParseIntError> {
+    let words =
+        answer.lines().filter_map(|line| line.trim().strip_prefix('v')).flat_map(str::split_whitespace);
+    words.map(str::parse).filter(|literal| *literal != Ok(0)).collect()
+}
+
+/// Writes all the rows of the file into `table`, and finishes that.
+pub fn replay(path: &Path, table: &mut dyn Table) -> Result<()> {
+    let mut magic = [0; 4];
+    match open(path)?.read_exact(&mut magic).is_ok() && magic == *b"PAR1" {
+        true => replay_parquet(path, table),
+        false => replay_csv(path, table),
+    }?;
+    table.finish()
+}
+
+fn no_result(path: &Path) -> Failure {
+    Diagnostic::error(format!("{} has no column `time` or `step`", path.display()))
+        .help("give a table that `cytoforge run` wrote; `cytoforge run MODEL --report FILE` takes a model")
+        .into()
+}
+
+/// Checks a table's rows, whatever its format, and passes them on.
+struct Rows<'a> {
+    table: &'a mut dyn Table,
+    header: Vec<String>,
+    shape: Shape,
+}
+
+impl<'a> Rows<'a> {
+    fn new(header: Vec<String>, path: &Path, table: &'a mut dyn Table) -> Result<Self> {
+        let (shape, _) = Shape::of(&header.iter().map(String::as_str).collect::<Vec<_>>())
+            .ok_or_else(|| no_result(path))?;
+        let kind = |column| if shape.texts().contains(&column) { Kind::Text } else { Kind::Real };
+        table.columns(&header.iter().cloned().zip((0..).map(kind)).collect::<Vec<_>>())?;
+        Ok(Self { table, header, shape })
+    }
+
+    fn push(&mut self, cells: &[Value], place: impl Fn() -> String) -> Result<()> {
+        if cells.len() != self.header.len() {
+            let (found, wanted) = (cells.len(), self.header.len());
+            return Err(Failure::new(format!(
+                "{}: the row has {found} cells, and the header {wanted}",
+                place()
+            )));
+        }
+        for (column, cell) in cells.iter().enumerate() {
+            let (is_text, clock) = (self.shape.texts().contains(&column), self.shape.lead());
+            let (found, wanted) = match *cell {
+                Value::Text(text) if !is_text => (text.chars().take(40).collect(), "a number"),
+                Value::Real(real) if is_text => (real.to_string(), "text"),
+                Value::Real(real) if column <= clock && !real.is_finite() => {
+                    (real.to_string(), "a finite number")
+                }
+                Value::Real(real)
+                    if column == clock && self.shape.is_long && (real < 0.0 || real.fract() != 0.0) =>
+                {
+                    (real.to_string(), "the number of a step")
+                }
+                _ => continue,
+            };
+            return Err(Failure::new(format!(
+                "{}: `{found}` in the column `{}` is not {wanted}",
+                place(),
+                self.header[column]
+            )));
+        }
+        self.table.row(cells)
+    }
+}
+
+fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
+    let attempt = || format!("cannot read {}", path.display());
+    let (mut input, mut start) = (text(path)?, Vec::new());
+    let (separator, skipped) = 'header: {
+        for skipped in 0..MOST_TITLE_LINES {
+            start.clear();
+            input.by_ref().take(LONGEST_HEADER).read_until(b'\n', &mut start).context(attempt)?;
+            let heads = |&separator: &u8| {
+                let first = reader(separator, &start[..]).into_byte_records().next().and_then(Result::ok);
+                first.is_some_and(|first| {
+                    first.len() > 1 && first.iter().any(|name| matches!(name.trim_ascii(), b"time" | b"step"))
+                })
+            };
+            let is_bare = matches!(start.trim_ascii(), b"time" | b"step");
+            if let Some(separator) = [b',', b';', b'\t'].into_iter().find(heads).or(is_bare.then_some(b',')) {
+                break 'header (separator, skipped as u64);
+            }
+        }
+        return Err(no_result(path));
+    };
+    let (mut reader, mut record) =
+        (reader(separator, Cursor::new(start).chain(input)), csv::ByteRecord::new());
+    reader.read_byte_record(&mut record).context(attempt)?;
+    let mut header: Vec<_> = record.iter().map(|name| unguarded(decoded(name).trim()).to_owned()).collect();
+    // A spreadsheet may add empty columns.
+    header.truncate(header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+    let mut rows = Rows::new(header, path, table)?;
+    while reader.read_byte_record(&mut record).context(attempt)? {
+        let mut texts: Vec<_> = record.iter().map(decoded).collect();
+        let Some(last) = texts.iter().rposition(|text| !text.trim().is_empty()) else { continue };
+        texts.truncate(rows.header.len().max(last + 1));
+        let cell = |(column, text): (usize, &'_ str)| match rows.shape.texts().contains(&column) {
+            true => None,
+            false if separator != b',' && text.contains(',') => text.trim().replace(',', ".").parse().ok(),
+            false => text.trim().parse().ok(),
+        };
+        let cells = texts.iter().enumerate().map(|(column, text)| {
+            cell((column, text)).map_or_else(|| Value::Text(unguarded(text)), Value::Real)
+        });
+        let line = record.position().map_or(0, csv::Position::line) + skipped;
+        rows.push(&cells.collect::<Vec<_>>(), || format!("{}:{line}", path.display()))?;
+    }
+    Ok(())
+}
+
+fn reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
+    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(input)
+}
+
+/// What is not UTF-8 is Latin-1.
+fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    str::from_utf8(bytes)
+        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Into::into)
+}
+
+/// Without the apostrophe that keeps a spreadsheet from taking it for a formula.
+fn unguarded(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@'])).unwrap_or(text)
+}
+
+fn replay_parquet(path: &Path, table: &mut dyn Table) -> Result<()> {
+    let attempt = || format!("cannot read {}", path.display());
+    let reader = guarded(path, || SerializedFileReader::new(open(path)?).context(attempt))?;
+    let fields = reader.metadata().file_metadata().schema().get_fields();
+    let mut rows = Rows::new(fields.iter().map(|field| field.name().to_owned()).collect(), path, table)?;
+    guarded(path, || {
+        for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
+            let row = row.context(attempt)?;
+            let cells = row.get_column_iter().map(|(_, field)| match *field {
+                Field::Null => Value::Real(f64::NAN),
+                Field::Double(real) => Value::Real(real),
+                Field::Float(real) => Value::Real(real.into()),
+                Field::Int(whole) => Value::Real(whole.into()),
+                Field::Long(whole) => Value::Real(whole as f64),
+                Field::ULong(whole) => Value::Real(whole as f64),
+                Field::Str(ref text) => Value::Text(text),
+                _ => Value::Text("a value of another type"),
+            });
+            rows.push(&cells.collect::<Vec<_>>(), || format!("{}, row {number}", path.display()))?;
+        }
+        Ok(())
+    })
+}
+
+/// The Parquet crate panics on some damaged files.
+fn guarded<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(drop_panic));
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
+    std::panic::set_hook(hook);
+    outcome.unwrap_or_else(|_| Err(Failure::new(format!("cannot read {}: it is damaged", path.display()))))
+}
+
+fn drop_panic(_: &std::panic::PanicHookInfo) {}

@@ -1,0 +1,13 @@
+// Builds elements. Text goes in as text, so no name from a model can become markup.
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, properties = {}, children = []) {
+  const element = Object.assign(document.createElement(tag), properties);
+  for (const child of children) element.append(child);
+  return element;
+}

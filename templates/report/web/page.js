@@ -1,0 +1,52 @@
+// Fills the report from the JSON that it holds.
+
+import { make } from "./dom.js";
+import { drawFigures } from "./figures.js";
+import { highlight } from "./highlight.js";
+
+/**
+ * @typedef {object} Report
+ * @property {string} title
+ * @property {string} about
+ * @property {string | null} command
+ * @property {string[]} warnings
+ * @property {[string, [string, string][]][]} facts
+ * @property {import("./figures.js").Figure[]} figures
+ * @property {{path: string, text: string, cut: number}[]} sources
+ */
+
+/** @param {string} id */
+const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {Report} */
+const report = JSON.parse(part("report").textContent ?? "");
+
+document.title = `${report.title} · Cytoforge`;
+part("title").textContent = report.title;
+part("about").textContent = report.about;
+Object.assign(part("command"), { textContent: report.command, hidden: !report.command });
+part("warnings").append(...report.warnings.map((warning) => make("p", { className: "card" }, [warning])));
+for (const [heading, facts] of report.facts) {
+  const rows = facts.map(([name, value]) => make("tr", {}, [make("th", {}, [name]), make("td", {}, [value])]));
+  part("facts").append(make("section", { className: "card" }, [make("h2", {}, [heading]), make("table", {}, rows)]));
+}
+
+const file = /** @type {HTMLSelectElement} */ (part("file"));
+function showSource() {
+  const { text, cut } = report.sources[file.selectedIndex];
+  part("source").replaceChildren(highlight(text));
+  part("source").scrollTop = 0;
+  part("cut").textContent = cut > 0 ? `${cut} more lines are left out. \`cytoforge generate\` writes them all.` : "";
+}
+if (report.sources.length > 0) {
+  file.append(...report.sources.map(({ path }) => make("option", {}, [path])));
+  file.onchange = showSource;
+  part("program").hidden = false;
+  showSource();
+}
+
+try {
+  await drawFigures(part("figures"), report.figures);
+} finally {
+  document.body.ariaBusy = "false";
+}

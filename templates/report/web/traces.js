@@ -1,0 +1,199 @@
+// Turns a panel into what plotly.js draws. The types are those of `src/results/report/figure.rs`.
+
+/**
+ * @typedef {(number | null)[]} Numbers Null stands for a value that is not finite.
+ * @typedef {{label: string, log: boolean, whole: boolean, names: string[]}} Axis
+ * @typedef {{label: string, log: boolean, whole: boolean, least: number, greatest: number, colours: number[][]}} Scale
+ * @typedef {{label: string, x: number, y: Numbers, sd: Numbers}} Curve
+ * @typedef {{name: string, colour: number[], curves: Curve[]}} Series
+ * @typedef {{name: string, x: Axis, y: Axis, scale: Scale | null}} Frame
+ * @typedef {Frame & {kind: "lines" | "stairs" | "points" | "bars", xs: Numbers[], series: Series[]}} Curves
+ * @typedef {Frame & {kind: "map", across: number[], down: number[], cells: Numbers[]}} HeatMap
+ * @typedef {Curves | HeatMap} Panel
+ * @typedef {{data: object[], layout: object, unfit: number}} Drawing `unfit` counts what a log scale leaves out.
+ */
+
+/** A curve of no more points has a marker on each. */
+const FEW_POINTS = 30;
+const MOST_NAMES = 24;
+
+/** @param {number[]} colour */
+export const paint = (colour, opacity = 1) => `rgba(${colour.join(",")},${opacity})`;
+
+/** plotly.js reads tags, entities and `%{...}` in text. @param {string} text */
+const plain = (text) => text.replace(/[&<>%$]/g, (letter) => `&#${letter.charCodeAt(0)};`);
+
+/** @param {string} text */
+const short = (text) => plain(text.length > 40 ? `${text.slice(0, 39)}…` : text);
+
+/** @param {Numbers[]} lists */
+function extent(lists) {
+  let [least, greatest] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (value !== null && value < least) least = value;
+      if (value !== null && value > greatest) greatest = value;
+    }
+  }
+  return [least, greatest];
+}
+
+/**
+ * @param {Axis} axis
+ * @param {number[]} reach The least and the greatest value.
+ */
+function layAxis({ label, log, whole, names }, [least, greatest], most = MOST_NAMES) {
+  const places = names.map((_, place) => place).filter((place) => place % Math.ceil(names.length / most) === 0);
+  return {
+    title: { text: plain(label), standoff: 10 },
+    type: log ? "log" : "linear",
+    exponentformat: "power",
+    minexponent: 5,
+    automargin: true,
+    zeroline: false,
+    ticks: "outside",
+    tickcolor: "#9aa4af",
+    linecolor: "#9aa4af",
+    gridcolor: "#eceff2",
+    ...(whole && !log && greatest - least < 8 && { tick0: 0, dtick: 1 }),
+    ...(log && greatest / least > 50 && { dtick: Math.ceil(Math.log10(greatest / least) / 10) }),
+    ...(names.length > 0 && { tickmode: "array", tickvals: places, ticktext: places.map((at) => short(names[at])) }),
+  };
+}
+
+/** A colour axis. On a log scale its values are logarithms. @param {Scale} scale */
+function layScale({ label, log, whole, least, greatest, colours }) {
+  const [cmin, cmax] = [least, greatest].map((end) => (log ? Math.log10(end) : end));
+  const decades = Array.from({ length: log ? Math.floor(cmax) - Math.ceil(cmin) + 1 : 0 }, (_, n) => Math.ceil(cmin) + n);
+  const tickvals = decades.length > 1 ? decades.filter((_, n) => n % Math.ceil(decades.length / 10) === 0) : [cmin, cmax];
+  const ticktext = tickvals.map((at) => (Math.abs(at) > 5 ? (10 ** at).toExponential(2) : `${+(10 ** at).toPrecision(3)}`));
+  const isFlat = cmin === cmax;
+  return {
+    cmin: isFlat ? cmin - Math.abs(cmin || 1) : cmin,
+    cmax: isFlat ? cmax + Math.abs(cmax || 1) : cmax,
+    colorscale: colours.map((colour, place) => [place / (colours.length - 1), `rgb(${colour.join(",")})`]),
+    colorbar: {
+      title: { text: short(label), side: "right" },
+      thickness: 14,
+      outlinewidth: 0,
+      exponentformat: "power",
+      minexponent: 5,
+      ...(whole && greatest - least < 8 && !log && !isFlat && { tick0: 0, dtick: 1 }),
+      ...(isFlat && { tickvals: [cmin] }),
+      ...(log && { tickvals, ticktext }),
+    },
+  };
+}
+
+/** @param {HeatMap} panel @param {boolean} log @returns {Drawing} */
+export function drawMap({ x, y, scale, across, down, cells }, log) {
+  const fit = cells.map((row) => row.map((value) => (value === null || (log && value <= 0) ? null : value)));
+  const [least, greatest] = extent(fit);
+  /** @param {Axis} axis @param {number[]} edges @param {number} at */
+  const middle = ({ names, log: isLog }, edges, at) =>
+    names[at] ?? +(isLog ? Math.sqrt(edges[at] * edges[at + 1]) : (edges[at] + edges[at + 1]) / 2).toPrecision(9);
+  const columns = across.slice(1).map((_, at) => plain(`${x.label} ${middle(x, across, at)}`));
+  const rows = down.slice(1).map((_, at) => plain(`${y.label} ${middle(y, down, at)}`));
+  const trace = {
+    type: "heatmap",
+    x: across,
+    y: down,
+    z: log ? fit.map((row) => row.map((value) => value && Math.log10(value))) : fit,
+    text: fit.map((row, at) => row.map((value, column) => (value === null ? "" : `${columns[column]}<br>${rows[at]}<br><b>${value}</b>`))),
+    hoverinfo: "text",
+    hoverongaps: false,
+    coloraxis: "coloraxis",
+    xgap: y.names.length > 0 && columns.length <= 120 ? 1 : 0,
+    ygap: y.names.length > 0 && rows.length <= 60 ? 2 : 0,
+  };
+  const layout = {
+    height: y.names.length > 0 ? Math.min(Math.max(110 + 26 * rows.length, 190), 560) : 480,
+    xaxis: { ...layAxis(x, extent([across]), 12), showgrid: false },
+    yaxis: { ...layAxis(y, extent([down])), showgrid: false },
+    ...(scale && least <= greatest && { coloraxis: layScale({ ...scale, log, least, greatest }) }),
+  };
+  return { data: [trace], layout, unfit: log ? cells.flat().filter((value) => value !== null && value <= 0).length : 0 };
+}
+
+/**
+ * The outlines of a band, one for each unbroken stretch of its curve.
+ * @param {Numbers} x @param {Numbers} y @param {Numbers} sd
+ * @param {number} floor What stands for a lower edge that a log scale cannot show.
+ */
+function band(x, y, sd, floor) {
+  /** @type {{x: Numbers, y: Numbers}} */
+  const outline = { x: [], y: [] };
+  for (let start = 0, end = 0; start < y.length; start = ++end) {
+    while (end < y.length && y[end] !== null && sd[end] !== null) end++;
+    for (let turn = 0; turn < 2 * (end - start); turn++) {
+      const [at, sign] = start + turn < end ? [start + turn, 1] : [2 * end - start - turn - 1, -1];
+      outline.x.push(x[at]);
+      outline.y.push(Math.max(Number(y[at]) + sign * Number(sd[at]), floor));
+    }
+    outline.x.push(null);
+    outline.y.push(null);
+  }
+  return outline;
+}
+
+/** @param {Curves} panel @param {Series[]} shown @param {boolean} log @returns {Drawing} */
+export function drawCurves(panel, shown, log) {
+  const { kind, xs, scale } = panel;
+  let unfit = 0;
+  /** @param {number | null} value */
+  const fit = (value) => (log && value !== null && value <= 0 ? (unfit++, null) : value);
+  // A series is one trace, in which a gap parts its curves.
+  const joined = shown.map(({ curves }) => ({
+    x: curves.flatMap((curve) => [...xs[curve.x], null]),
+    y: curves.flatMap((curve) => [...curve.y.map(fit), null]),
+    sd: curves[0]?.sd.length ? curves.flatMap((curve) => [...curve.sd, null]) : [],
+  }));
+  const [least, greatest] = extent(joined.map(({ y }) => y));
+  const floor = log ? least / 1000 : -Infinity;
+  const bands = joined.map(({ x, y, sd }) => (sd.length > 0 && kind === "lines" ? band(x, y, sd, floor) : null));
+  /** @type {object[]} */
+  const data = bands.flatMap((outline, at) => {
+    const fillcolor = paint(shown[at].colour, 0.18);
+    return outline ? [{ ...outline, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" }] : [];
+  });
+  shown.forEach(({ name, colour, curves }, at) => {
+    const { x, y, sd } = joined[at];
+    const color = paint(colour, Math.max(curves.length ** -0.35, 0.25));
+    const isMarked = kind === "points" || (kind === "lines" && x.length <= FEW_POINTS + 1);
+    // A line shows nothing of a point that has no neighbour.
+    const sizes = y.map((value, n) => (value !== null && (y[n - 1] ?? y[n + 1] ?? null) === null ? 5 : 0));
+    const hasRuns = curves.some(({ label }) => label);
+    data.push({
+      type: kind === "bars" ? "bar" : "scatter",
+      name: plain(name),
+      x,
+      y,
+      mode: kind === "points" ? "markers" : isMarked || sizes.includes(5) ? "lines+markers" : "lines",
+      line: { color, width: curves.length > 1 || shown.length > 30 ? 1 : 2, shape: kind === "stairs" ? "hv" : "linear" },
+      marker: { color, opacity: 1, size: isMarked ? (x.length > 100 ? 4 : 7) : sizes, line: { width: 0 } },
+      ...(kind === "bars" && { width: 0.8 }),
+      ...(kind === "points" && sd.length > 0 && { error_y: { array: sd, color, thickness: 1, width: 0 } }),
+      ...(sd.length > 0 && { customdata: sd }),
+      ...(hasRuns && { hovertext: curves.flatMap((curve) => Array(curve.y.length + 1).fill(plain(curve.label))) }),
+      hovertemplate:
+        `<b>%{fullData.name}</b>${hasRuns ? "<br>%{hovertext}" : ""}<br>${plain(panel.x.label)} %{x}<br>` +
+        `${panel.y.names.length > 0 ? "%{y}" : "%{y:.7~g}"}${sd.length > 0 ? " ± %{customdata:.4~g}" : ""}<extra></extra>`,
+    });
+  });
+  if (scale) data.push({ x: [null], y: [null], mode: "markers", marker: { color: [0], coloraxis: "coloraxis" } });
+  const top = Math.max(greatest, extent(bands.map((outline) => outline?.y ?? []))[1]);
+  const [low, high] = [Math.log10(least), Math.log10(top)];
+  const margin = (high - low) / 20 || 0.5;
+  const { names } = panel.y;
+  const layout = {
+    height: names.length > 0 ? 190 : kind === "bars" ? 320 : 440,
+    xaxis: layAxis(panel.x, extent(xs)),
+    yaxis: {
+      ...layAxis({ ...panel.y, log }, [kind === "bars" && !log ? 0 : least, top]),
+      ...(log && least <= greatest && kind !== "bars" && { range: [low - margin, high + margin] }),
+      ...(names.length > 0 && { range: [-0.5, names.length - 0.5] }),
+    },
+    ...(scale && { coloraxis: layScale(scale) }),
+  };
+  return { data, layout, unfit };
+}
