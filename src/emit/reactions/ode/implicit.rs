@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::jacobian::Gradient;
 use super::plan::Plan;
-use super::sparse::Pattern;
+use super::sparse::{Pattern, Substitution};
 use crate::diagnostic::Result;
 use crate::emit::reactions::code::{Access, Code};
 use crate::emit::reactions::quantities::Quantities;
@@ -120,16 +120,16 @@ pub fn page(plan: &Plan, code: &Code, rows: &[Gradient], main: &str) -> Result<P
         tables.extend(sparse_tables(&pattern));
     }
     if !in_tables {
-        let (factorisation, substitution) =
-            (pattern.factorisation(), pattern.substitution(|i| format!("at::{}", name(i))));
         parts.extend(function(
             ("", "factorise", "double* __restrict__ m", "m"),
-            split(factorisation, inlined, String::len),
+            split(pattern.factorisation(), inlined, String::len),
             inlined,
         ));
-        // It is run eight times a step, and longer parts keep more of `b` in registers.
-        let signature = ("", "solve", "const double* __restrict__ m, double* __restrict__ b", "m, b");
-        parts.extend(function(signature, split(substitution, inlined, |line| line.len() / 4), inlined));
+        // It is run eight times a step, and longer parts keep more of `x` in registers.
+        let signature = ("", "solve", "const double* __restrict__ m, double* __restrict__ x", "m, x");
+        let groups = split(pattern.substitution(), inlined, |step| 7 * step.work());
+        let groups = groups.iter().map(|steps| Substitution::statements(steps, |i| name(i).to_string()));
+        parts.extend(function(signature, groups.collect(), inlined));
     }
     let seal = if rows.is_empty() { "// This method needs none.".to_owned() } else { seal(main) };
     Ok(Page { seal, entries: pattern.len(), partials, parts, tables, in_tables })

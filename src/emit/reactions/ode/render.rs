@@ -21,7 +21,7 @@ use crate::model::reactions::Formula;
 /// The names that the ODE templates use beside the model's.
 const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST SIZES SHRINKAGE TIMED DELAYS CONDITIONS
     ANY_MOVES TRIGGER_MOVES ENTRIES PARTIALS SHARES Share ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
-    recall present now finite";
+    recall present now finite invert";
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
 const INLINED_TERMS: usize = 400;

@@ -98,7 +98,7 @@ impl Pattern {
                 });
                 match place.cmp(&lower.len()) {
                     std::cmp::Ordering::Less => lines.push(format!("{own} = {value} * m[{j}];")),
-                    std::cmp::Ordering::Equal => lines.push(format!("{own} = 1 / {value};")),
+                    std::cmp::Ordering::Equal => lines.push(format!("{own} = invert({value});")),
                     std::cmp::Ordering::Greater => {
                         lines.extend((value != own).then(|| format!("{own} = {value};")))
                     }
@@ -108,22 +108,53 @@ impl Pattern {
         lines
     }
 
-    /// Statements that replace `b` by the solution. `name` gives an unknown's place in it.
-    pub fn substitution(&self, name: impl Fn(usize) -> String) -> Vec<String> {
-        let b = |i: usize| format!("b[{}]", name(i));
-        let less = |i: usize, columns: &[usize]| {
-            columns.iter().fold(b(i), |value, &j| format!("fused(-{}, {}, {value})", self.at(i, j), b(j)))
+    /// The steps that replace a right-hand side by the solution. Each takes last the unknown that is
+    /// known last, so that the rest of it need not wait.
+    pub fn substitution(&self) -> Vec<Substitution> {
+        let mut places = vec![0; self.rows.len()];
+        self.rows.iter().enumerate().for_each(|(place, row)| places[row.index] = place);
+        let step = |row: &Row, columns: Vec<usize>, divides| Substitution {
+            unknown: row.index,
+            terms: columns.into_iter().map(|column| (self.entries[&(row.index, column)], column)).collect(),
+            divides,
         };
-        let forward = self
-            .rows
-            .iter()
-            .filter(|row| !row.lower.is_empty())
-            .map(|row| format!("{} = {};", b(row.index), less(row.index, &row.lower)));
-        let backward = self
-            .rows
-            .iter()
-            .rev()
-            .map(|row| format!("{} = {} * m[{}];", b(row.index), less(row.index, &row.upper), row.index));
-        forward.chain(backward).collect()
+        let forward = self.rows.iter().filter(|row| !row.lower.is_empty());
+        let backward = self.rows.iter().rev().map(|row| {
+            let mut columns = row.upper.clone();
+            columns.sort_by_key(|&column| std::cmp::Reverse(places[column]));
+            step(row, columns, true)
+        });
+        forward.map(|row| step(row, row.lower.clone(), false)).chain(backward).collect()
+    }
+}
+
+/// Takes from an unknown some multiples of others, and may divide it by its pivot.
+pub struct Substitution {
+    unknown: usize,
+    /// An entry, and the unknown that it multiplies.
+    terms: Vec<(usize, usize)>,
+    divides: bool,
+}
+
+impl Substitution {
+    pub fn work(&self) -> usize {
+        self.terms.len() + 1
+    }
+
+    /// Statements that take these steps on the array `x`. Nothing is stored before the end, as a
+    /// GPU's compiler reads no entry ahead across a store.
+    pub fn statements(steps: &[Self], name: impl Fn(usize) -> String) -> Vec<String> {
+        let changed: BTreeSet<usize> = steps.iter().map(|step| step.unknown).collect();
+        let read = steps.iter().flat_map(|step| &step.terms).map(|term| term.1);
+        let loads = read.chain(changed.iter().copied()).collect::<BTreeSet<_>>().into_iter().map(&name);
+        let stores = changed.into_iter().map(&name);
+        let work = steps.iter().map(|Self { unknown, terms, divides }| {
+            let own = name(*unknown);
+            let less = |value, &(entry, other): &_| format!("fused(-m[{entry}], {}, {value})", name(other));
+            let value = terms.iter().fold(own.clone(), less);
+            if *divides { format!("{own} = {value} * m[{unknown}];") } else { format!("{own} = {value};") }
+        });
+        let loads = loads.map(|name| format!("double {name} = x[at::{name}];"));
+        loads.chain(work).chain(stores.map(|name| format!("x[at::{name}] = {name};"))).collect()
     }
 }
