@@ -105,7 +105,7 @@ pub fn best_layout(interface: &Interface, runs: u32, on_gpu: bool, threads: usiz
 
 pub fn suits_gpu(interface: &Interface, runs: u32, threads: usize) -> bool {
     let work = (u64::from(interface.names.count()) + interface.synapses) * u64::from(runs);
-    (interface.layouts.contains(&Layout::Grid) || runs >= 4096) && work >= 200_000 * threads as u64
+    (interface.layouts.contains(&Layout::Grid) || runs >= 4096) && work >= 100_000 * threads as u64
 }
 
 impl Request {

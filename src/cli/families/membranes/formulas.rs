@@ -116,7 +116,7 @@ pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Rep
     let variables = search.formula.variables;
     let request = request(task, &[], Some(search.formula.steps()));
     let work = f64::from(variables).exp2() * search.formula.literals() as f64;
-    let device = task.open_device(None, work > 2e8 * task.threads() as f64)?;
+    let device = task.open_device(None, work > 3e7 * task.threads() as f64)?;
     let (module, searching) =
         (load(task, &*device, Method::Stepwise)?, load(task, &*device, Method::Hybrid)?);
     let (mut engine, solver) =

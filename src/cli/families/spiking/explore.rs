@@ -14,7 +14,7 @@ use crate::simulate::spiking::{Columns, Loaded, finals};
 pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report> {
     let columns = Columns::select(interface, task.selection())?;
     // How wide a search grows is not known beforehand. A few choices seldom make it wide.
-    let device = task.open_device(None, interface.choosers >= 16)?;
+    let device = task.open_device(None, interface.choosers >= 18)?;
     let budget = match task.arguments.memory {
         Some(mebibytes) => u64::from(mebibytes) << 20,
         None => device.free_memory()? as u64 / 2,
