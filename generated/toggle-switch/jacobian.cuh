@@ -20,15 +20,19 @@ template <class State> static CF_INLINE void jacobian(const State& x, double tim
 }
 
 static CF_INLINE void factorise(double* __restrict__ m) {
-    m[0] = 1 / m[0];
+    m[0] = invert(m[0]);
     m[3] = m[3] * m[0];
-    m[1] = 1 / fused(-m[3], m[2], m[1]);
+    m[1] = invert(fused(-m[3], m[2], m[1]));
 }
 
-static CF_INLINE void solve(const double* __restrict__ m, double* __restrict__ b) {
-    b[at::B] = fused(-m[3], b[at::A], b[at::B]);
-    b[at::B] = b[at::B] * m[1];
-    b[at::A] = fused(-m[2], b[at::B], b[at::A]) * m[0];
+static CF_INLINE void solve(const double* __restrict__ m, double* __restrict__ x) {
+    double A = x[at::A];
+    double B = x[at::B];
+    B = fused(-m[3], A, B);
+    B = B * m[1];
+    A = fused(-m[2], B, A) * m[0];
+    x[at::A] = A;
+    x[at::B] = B;
 }
 
 struct Sparse {

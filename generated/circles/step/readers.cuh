@@ -78,7 +78,7 @@ template <class M> struct SpatialReader {
     static constexpr u32 AROUND = M::Z_BINS == 1 ? 9 : 27;
     const Message* sorted;
     const u32* starts;
-    u32 count, at, end, visited;
+    u32 count, at, end, next_at, next_end, visited;
     int x, y, z;
 
     static CF_INLINE u32 bin_at(int x, int y, int z) {
@@ -101,26 +101,35 @@ template <class M> struct SpatialReader {
         sorted = static_cast<const Message*>(board.sorted);
         starts = board.starts;
         count = posted;
-        at = end = x = y = z = 0;
-        visited = AROUND;
+        at = end = next_at = next_end = x = y = z = 0;
+        visited = AROUND + 1;
     }
 
     CF_INLINE void start(float at_x, float at_y, float at_z) {
         locate(at_x, at_y, at_z);
         at = end = 0;
         visited = count ? 0 : AROUND;
+        look_ahead();
+    }
+
+    // A strip's bounds are asked for while the one before is read.
+    CF_INLINE void look_ahead() {
+        if (visited == AROUND) return void(++visited);
+        // Division by 3, for numbers this small.
+        const u32 row = visited * 11 >> 5, plane = row * 11 >> 5;
+        const u32 bin = bin_at(x - 1 + int(visited - 3 * row), y - 1 + int(row - 3 * plane), z - 1 + int(plane));
+        const u32 width = x >= 1 && x < M::X_BINS - 1 ? 3 : 1;
+        next_at = starts[bin];
+        next_end = starts[bin + width];
+        visited += width;
     }
 
     CF_INLINE bool next(Message& into) {
         while (at == end) {
-            if (visited == AROUND) return false;
-            // Division by 3, for numbers this small.
-            const u32 row = visited * 11 >> 5, plane = row * 11 >> 5;
-            const u32 bin = bin_at(x - 1 + int(visited - 3 * row), y - 1 + int(row - 3 * plane), z - 1 + int(plane));
-            const u32 width = x >= 1 && x < M::X_BINS - 1 ? 3 : 1;
-            at = starts[bin];
-            end = starts[bin + width];
-            visited += width;
+            if (visited > AROUND) return false;
+            at = next_at;
+            end = next_end;
+            look_ahead();
         }
         into = sorted[at++];
         return true;

@@ -1,6 +1,6 @@
 // What passes between a membrane and those inside it: offers to take in, and arrivals.
 #pragma once
-#include "stepwise/entries.cuh"
+#include "stepwise/merge.cuh"
 
 namespace cf {
 

@@ -8,7 +8,7 @@
 
 namespace cf {
 
-// Phase 3: deals a block's applications out among its rules, multinomially.
+// Phase 3: deals a block's applications out among its rules, multinomially. A whole warp comes here.
 template <class Apply> CF_INLINE void deal(const Environment& here, u32 slot, u64 times, const Apply& apply) {
     const Block* block = here.block_at(slot);
     const u32 first = fetch(&block->rules);
@@ -24,15 +24,16 @@ template <class Apply> CF_INLINE void deal(const Environment& here, u32 slot, u6
         }
     }
     Dice dice = here.dice(slot);
-    for (u32 rule = first; times > 0; ++rule) {
-        double chance = rule == last ? -0.0 : fetch(here.chances(rule));
-        if (varies && rule != last) {
+    for (u32 rule = first; Team::any_beside(times > 0); ++rule) {
+        double chance = rule >= last || times == 0 ? -0.0 : fetch(here.chances(rule));
+        if (varies && rule < last && times > 0) {
             const double weight = probability(chance, here.step, here.inputs()), others = max(rest - weight, 0);
             chance = weight == 0 ? 0 : weight <= others ? weight / rest : -others / (others + weight);
             rest = others;
         }
         const u64 drawn = chance == 0 ? 0 : binomial(times, abs(chance), dice);
         const u64 taken = bits_of(chance) >> 63 ? times - drawn : drawn;
+        Team::regroup();
         if (taken != 0) apply(rule, taken);
         times -= taken;
     }
@@ -83,18 +84,25 @@ template <bool IN_SHARED> CF_INLINE void take_step(Environment& here) {
     const Slot* slots = here.work.lists.applicable;
     const u64* times = here.work.amounts.times;
     u32* wanted = here.work.sums.wanted;
-    const u32 applicable = filter(here);
+    u32 applicable = filter(here);
     if constexpr (HAS_CONFLICTS) settle_charges(here, applicable);
     Rivals rivals{find_rivals(here, applicable), 0};
     if constexpr (RIVALS > 0) distribute<IN_SHARED>(here, rivals);
     stopwatch.lap(here.job, 0);
     if (RIVALS > 0 && rivals.count > 0) maximise(here, rivals);
     stopwatch.lap(here.job, 1);
+    // Where most blocks compete, many have got nothing, and would leave a warp's lanes idle.
+    if constexpr (Team::SIZE > 1 && 2 * RIVALS >= SLOTS) {
+        Slot* applied = reinterpret_cast<Slot*>(here.work.lists.rivals);
+        applicable = here.team.keep(applicable, applied, [&](u32 i) CF_LAMBDA { return times[slots[i]] ? slots[i] : NONE; });
+        slots = applied;
+    }
 #ifdef CF_PHASES
     // Phases 3 and 4 are one loop, so phase 3 is timed by doing it alone as well.
     u64 sink = 0;
-    each(applicable, [&](u32 i) CF_LAMBDA {
-        deal(here, slots[i], times[slots[i]], [&](u32 rule, u64 taken) CF_LAMBDA { sink += rule * taken; });
+    each_abreast(applicable, [&](u32 i) CF_LAMBDA {
+        const u32 slot = slots[i == NONE ? 0 : i];
+        deal(here, slot, i == NONE ? 0 : times[slot], [&](u32 rule, u64 taken) CF_LAMBDA { sink += rule * taken; });
     });
     if (sink == ~u64(0)) atomic_add(here.job.log + PHASES + 4, 1);
     stopwatch.lap(here.job, 2);
@@ -102,15 +110,15 @@ template <bool IN_SHARED> CF_INLINE void take_step(Environment& here) {
 
     constexpr u32 APPLIED = 8;
     u32 noted = NONE;
-    each(applicable, [&](u32 i) CF_LAMBDA {
-        const u32 slot = slots[i];
-        if (times[slot] == 0) return;
+    each_abreast(applicable, [&](u32 i) CF_LAMBDA {
+        const u32 slot = slots[i == NONE ? 0 : i];
+        const u64 applied = i == NONE ? 0 : times[slot];
         const Block block = *here.block_at(slot);
-        if (HAS_CHARGES && block.after() != block.before() && block.traits != noted) {
+        if (HAS_CHARGES && applied > 0 && block.after() != block.before() && block.traits != noted) {
             team_or(wanted + block.region(), APPLIED << block.after());
             noted = block.traits;
         }
-        deal(here, slot, times[slot], [&](u32 rule, u64 taken) CF_LAMBDA { produce<IN_SHARED>(here, rule, taken); });
+        deal(here, slot, applied, [&](u32 rule, u64 taken) CF_LAMBDA { produce<IN_SHARED>(here, rule, taken); });
     });
     if constexpr (HAS_CHARGES) {
         each(REGIONS, [&](u32 region) CF_LAMBDA {
@@ -149,7 +157,7 @@ CF_INLINE bool deliver_word(const Job& job, u32 slot, u32 step, u64* states, u64
 }
 
 CF_INLINE void clear(Sums& sums) {
-    each(SUMS, [&](u32 i) CF_LAMBDA { sums.sums[i] = 0; });
+    clear_sums(sums);
     each(REGIONS, [&](u32 region) CF_LAMBDA { sums.wanted[region] = 0; });
 }
 

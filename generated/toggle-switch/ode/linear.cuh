@@ -52,7 +52,7 @@ struct Matrix {
                     dense[Tables::column(p)] = fused(-factor, beside[p], dense[Tables::column(p)]);
                 }
             }
-            entries[i] = 1 / dense[i];
+            entries[i] = invert(dense[i]);
             for (u32 e = row.middle; e < row.last; ++e) beside[e] = dense[Tables::column(e)];
         }
     }

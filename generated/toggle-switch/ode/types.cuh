@@ -9,6 +9,18 @@ enum class Method { Euler, RungeKutta, Rosenbrock, Switching };
 CF_INLINE bool is_finite(double x) { return abs(x) < infinity(); }
 CF_INLINE double finite(double x) { return is_finite(x) ? x : 0; }
 
+// 1 / pivot. A GPU's division branches for the least and greatest numbers, which no pivot is.
+CF_INLINE double invert(double pivot) {
+#ifdef __CUDACC_RTC__
+    double guess;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(pivot));
+    const double error = fused(-pivot, guess, 1.0);
+    return fused(guess, fused(error, error, error), guess);
+#else
+    return 1 / pivot;
+#endif
+}
+
 // Adds a multiple of one of a large Jacobian's partial slopes to one of its entries.
 struct Share {
     double factor;

@@ -30,18 +30,35 @@ static CF_COLD bool is_under_binomial(double height, double offset, double below
                              stirling_rest(below + offset) + stirling_rest(above) - stirling_rest(above - offset);
 }
 
+// To two units in the last place, or 0 if the divisor passes 2^126.
+CF_INLINE float roughly(float above, float below) {
+#ifdef __CUDACC_RTC__
+    return __fdividef(above, below);
+#else
+    return above / below;
+#endif
+}
+
 // The same in floats: 1, -1, or 0 if their rounding leaves it open. In a warp some lane nearly
 // always gets this far, and hardly any further.
 CF_INLINE int squeeze(float height, float offset, float below, float above, float odds) {
     const float successes = below + offset, failures = above - offset;
     if (successes < 8 || failures < 8) return 0;
-    const float rests = offset / 12 * (1 / (below * successes) - 1 / (above * failures));
-    const float bound = offset * CF_LIBM(logf)(odds * above / below) -
-                        (successes - 0.5f) * CF_LIBM(log1pf)(offset / below) -
-                        (failures - 0.5f) * CF_LIBM(log1pf)(-offset / above) + rests;
+    const float rests = offset * (roughly(1.0f / 12, below * successes) - roughly(1.0f / 12, above * failures));
+    const float bound = offset * CF_LIBM(logf)(roughly(odds * above, below)) -
+                        (successes - 0.5f) * CF_LIBM(log1pf)(roughly(offset, below)) -
+                        (failures - 0.5f) * CF_LIBM(log1pf)(roughly(-offset, above)) + rests;
     const float excess = bound - CF_LIBM(logf)(height);
     const float margin = 1e-4f + 4e-6f * (CF_LIBM(fabsf)(offset) + CF_LIBM(fabsf)(bound));
     return int(excess > margin) - int(excess < -margin);
+}
+
+// (1 - p)^trials. Squaring is quicker for few trials, and its error is at most theirs in units of the last place.
+CF_INLINE double chance_of_none(u64 trials, double p) {
+    if (trials >= 4096) return exp(double(trials) * CF_LIBM(log1p)(-p));
+    double chance = 1, square = 1 - p;
+    CF_ROLLED for (u32 bits = u32(trials); bits != 0; bits >>= 1, square *= square) chance *= bits & 1 ? square : 1;
+    return chance;
 }
 
 // `p` is at most 1/2, and `next()` gives fresh RandomBits.
@@ -49,7 +66,7 @@ template <class Source> CF_INLINE u64 binomial(u64 trials, double p, Source& nex
     const double n = double(trials), mean = n * p, odds = p / (1 - p);
     if (mean < 30) {
         // Inversion. Both sides are scaled by count!, which saves a division for each term.
-        const double none = exp(n * CF_LIBM(log1p)(-p)), most = min(n, 120);
+        const double none = chance_of_none(trials, p), most = min(n, 120);
         CF_ROLLED for (u32 attempt = 0; attempt < MOST_ATTEMPTS; ++attempt) {
             double rest = uniform<double>(next().first), mass = none, count = 0;
             while (rest > mass && count < most) {

@@ -74,6 +74,12 @@ CF_INLINE void add_weights(const Environment& here, const Block* block) {
     });
 }
 
+// With this many rivals, clearing all the sums takes less than finding theirs.
+CF_INLINE bool are_many(u32 rivals) { return rivals > SUMS / 8; }
+CF_INLINE void clear_sums(Sums& sums) {
+    each(SUMS, [&](u32 i) CF_LAMBDA { sums.sums[i] = 0; });
+}
+
 // Applies the blocks that compete with nothing, and lists the rest with their weights added up.
 CF_INLINE u32 find_rivals(Environment& here, u32 applicable) {
     const auto rival = [&](u32 i) CF_LAMBDA {
@@ -136,12 +142,15 @@ template <bool IN_SHARED> CF_INLINE void distribute(Environment& here, Rivals& r
             shares[i] = share;
             moved |= share != 0;
         });
+        const bool many = are_many(rivals.count);
+        if (many) clear_sums(here.work.sums);
         each(rivals.count, [&](u32 i) CF_LAMBDA {
             const u64 share = shares[i];
+            if (share == 0 && many) return;
             if (share != 0) here.work.amounts.times[slots[i]] += share;
             here.each_need(here.block_at(slots[i]), [&](Term need) CF_LAMBDA {
                 if (share != 0) take_count<IN_SHARED>(here.counts + need.place, share * need.copies);
-                if (need.weight != 0) team_clear(here.work.sums.sums + (is_wide(need) ? need.weight : need.place));
+                if (need.weight != 0 && !many) team_clear(here.work.sums.sums + (is_wide(need) ? need.weight : need.place));
             });
         });
         if (!Team::any(moved)) return;
@@ -210,7 +219,10 @@ CF_INLINE void maximise(Environment& here, Rivals& rivals) {
             });
             if (wins) here.work.amounts.times[slot] += here.exhaust(here.block_at(slot));
         });
+        const bool many = are_many(before);
+        if (many) clear_sums(here.work.sums);
         rivals.filter(here, [&](const Block* block, bool) CF_LAMBDA {
+            if (many) return;
             here.each_need(block, [&](Term need) CF_LAMBDA {
                 if (need.weight != 0) team_clear(claims + need.place);
             });

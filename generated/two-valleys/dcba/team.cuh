@@ -16,6 +16,8 @@ struct Team {
     static u32 rank() { return 0; }
     static void sync() {}
     static bool any(bool vote) { return vote; }
+    static bool any_beside(bool vote) { return vote; }
+    static void regroup() {}
 
     // Lists each choose(i) that is not NONE, in any order, and says how many there are.
     template <class Slot, class Choose> CF_INLINE u32 keep(u32 n, Slot* kept, const Choose& choose) {
@@ -75,6 +77,9 @@ struct Team {
     u32 listed = 0;
 
     static CF_INLINE u32 rank() { return threadIdx.x % SIZE; }
+    // Both are for a whole warp. Lanes that have gone different ways would stay apart without them.
+    static CF_INLINE bool any_beside(bool vote) { return __any_sync(ALL_LANES, vote); }
+    static CF_INLINE void regroup() { __syncwarp(); }
 
     template <class Slot, class Choose> CF_INLINE u32 keep(u32 n, Slot* kept, const Choose& choose) {
         const u32 lane = threadIdx.x % LANES;
@@ -96,9 +101,19 @@ CF_INLINE void team_clear(u32* at) { atomicExch(at, 0u); }
 
 #endif
 
-template <class Body> CF_INLINE void each(u32 n, const Body& body) {
-    CF_ROLLED for (u32 i = Team::rank(); i < n; i += Team::SIZE) body(i);
+// All lanes of a warp call `body`, and the last ones with NONE.
+template <class Body> CF_INLINE void each_abreast(u32 n, const Body& body) {
+    CF_ROLLED for (u32 i = Team::rank(); i - Team::rank() % 32 < n; i += Team::SIZE) {
+        body(i < n ? i : NONE);
+        Team::regroup();
+    }
     Team::sync();
+}
+
+template <class Body> CF_INLINE void each(u32 n, const Body& body) {
+    each_abreast(n, [&](u32 i) CF_LAMBDA {
+        if (i != NONE) body(i);
+    });
 }
 
 // With several loads in flight.
