@@ -4,17 +4,14 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::diagnostic::{Failure, Result};
-
-/// What they do is the caller's to decide, or gives no results to return.
-const FOR_THE_COMMAND_LINE: [&str; 11] =
-    ["output", "summary", "json", "target", "trace", "view", "port", "shard", "resume", "help", "version"];
+use crate::cli::embedded;
+use crate::diagnostic::{Diagnostic, Failure, Result};
 
 /// Options, by the long names that the command line and its manual give them, without the `--`.
 /// A wrong name or value is an error of the call that gets them.
 ///
-/// Those about the command's own output are refused: `output`, `summary`, `json`, `target`, `trace`, `view`,
-/// `shard` and `resume`.
+/// Those that shape a program or a run are taken. Those about the command's own outputs and processes are
+/// refused, such as `output`, `trace`, `report`, `view`, `shard` and `gpus`.
 #[derive(Clone, Debug, Default)]
 pub struct Options(Vec<(String, Option<OsString>)>);
 
@@ -63,10 +60,11 @@ impl Options {
 
     /// The command line, in which no value can be taken for an option. `own` are the library's outputs.
     pub(super) fn words(&self, command: &str, model: &Path, own: &[(&str, &Path)]) -> Result<Vec<OsString>> {
-        let is_refused =
-            |name: &str| name.is_empty() || name.contains('=') || FOR_THE_COMMAND_LINE.contains(&name);
-        if let Some((name, _)) = self.0.iter().find(|option| is_refused(&option.0)) {
-            return Err(Failure::usage(format!("`{name}` is not an option of the library")));
+        if let Some((name, _)) =
+            self.0.iter().find(|option| !embedded::options().any(|known| known == option.0))
+        {
+            let error = Diagnostic::error(format!("`{name}` is not an option of the library"));
+            return Err(Failure::Usage(error.suggest(name, embedded::options())));
         }
         let all = own.iter().fold(self.clone(), |all, (name, path)| all.with_path(name, path));
         let options = all.0.into_iter().map(|(name, value)| {

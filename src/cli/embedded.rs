@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, FromArgMatches};
 
 use super::console::Console;
-use super::families::Given;
+use super::families::{self, FAMILIES, Given};
 use super::{Arguments, Command, STACK_BYTES, check, usage_fault};
 use crate::diagnostic::located::Located;
 use crate::diagnostic::{Context, Failure, Result};
@@ -19,6 +19,29 @@ thread_local! {
 /// Whether this thread works for the library.
 pub fn is_active() -> bool {
     IS_ACTIVE.get()
+}
+
+/// The options that a caller may give. Some others would print, listen on a port, or start the caller's program again.
+pub fn options() -> impl Iterator<Item = &'static str> {
+    let common = [
+        "method",
+        "runs",
+        "seed",
+        "steps",
+        "device",
+        "threads",
+        "layout",
+        "templates",
+        "force",
+        "ptx",
+        "arch",
+    ];
+    FAMILIES
+        .into_iter()
+        .flat_map(families::options)
+        .copied()
+        .filter(|&option| option != "trace")
+        .chain(common)
 }
 
 pub struct Outcome<T> {

@@ -44,6 +44,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
                 "run enzyme.xml --method ssa --runs 1000 --seed 1 -o table.csv",
             ),
             ("Sweep a parameter", "run enzyme.xml --sweep k_cat=0.1:1:10 -o sweep.parquet"),
+            ("Look at the result in a browser", "run enzyme.xml --report report.html"),
             ("Agents", "run circles/XMLModelFile.xml --steps 100 --select 'mean(circle.x)'"),
             (
                 "A population dynamics P system",
@@ -58,6 +59,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         "report",
         &[
             ("Make a page of a saved table", "report table.csv -o report.html"),
+            ("Plot two of its columns for a paper", "report table.csv --select S,P --plot figure.svg"),
             ("Draw one of its columns for a paper", "report table.csv --select P --plot product.svg"),
         ],
     ),

@@ -110,6 +110,7 @@ fn faults_are_data() {
         Options::new().with("runs", "--help"),
         Options::new().with("end", 3),
         Options::new().with("output", "x.csv"),
+        Options::new().with("gpus", "all"),
         Options::new().with_flag("help"),
         Options::new().with_flag(""),
     ];

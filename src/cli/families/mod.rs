@@ -18,7 +18,7 @@ use crate::emit::program::Method;
 use crate::model::{Family, Model};
 use crate::read::plingua;
 
-const FAMILIES: [Family; 5] =
+pub const FAMILIES: [Family; 5] =
     [Family::Reactions, Family::Agents, Family::Pdp, Family::Membranes, Family::Spiking];
 
 /// The options that every family takes.
