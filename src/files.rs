@@ -1,6 +1,7 @@
 //! Files that appear whole or not at all, and hashes of their contents.
 
 mod temporary;
+pub mod used;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -27,6 +28,7 @@ enum Sink {
 impl Replacement {
     pub fn of(path: &Path) -> Result<Self> {
         let attempt = || format!("cannot write {}", path.display());
+        used::note(path, used::Use::Write);
         let existing = std::fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|found| found.is_dir()) {
             return Err(Failure::new(format!("{}: it is a folder", attempt())));

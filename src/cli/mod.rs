@@ -22,6 +22,8 @@ mod sharing;
 mod sweep;
 mod task;
 mod templates;
+#[cfg(unix)]
+mod watch;
 
 use std::process::ExitCode;
 
@@ -49,6 +51,9 @@ enum Command {
     Generate(generate::Arguments),
     /// Simulate a model, or a program folder as it stands
     Run(Box<run::Arguments>),
+    /// Run a model again whenever it, or a file that it uses, is saved
+    #[cfg(unix)]
+    Watch(Box<run::Arguments>),
     /// Put the shards of a job together into its table
     Merge(merge::Arguments),
     /// Make a page or a plot of a saved result
@@ -69,6 +74,8 @@ impl Command {
             Command::Check(arguments) => check::run(arguments, given, console),
             Command::Generate(arguments) => generate::run(arguments, given, console),
             Command::Run(arguments) => run::run(*arguments, given, console),
+            #[cfg(unix)]
+            Command::Watch(arguments) => watch::run(&arguments, given),
             Command::Merge(arguments) => merge::run(arguments, console),
             Command::Report(arguments) => report::run(arguments, console),
             Command::Example(arguments) => example::run(arguments),

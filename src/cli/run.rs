@@ -110,10 +110,11 @@ fn simulate(
     let mut seconds = Seconds::default();
     arguments.check_outputs()?;
     arguments.recognise_parameters();
-    let seed = arguments.prepare_sharing()?;
+    let seed = arguments.prepare_sharing(lasting.seed)?;
     let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
     arguments.check_sharing(&program.interface)?;
+    lasting.on_program.iter_mut().for_each(|tell| tell(&program));
     // Opened first, so that a wrong path does not cost a whole simulation.
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
@@ -145,6 +146,7 @@ fn simulate(
         Interface::Spiking(interface) => families::spiking::run(&mut task, interface)?,
         Interface::Membranes(interface) => families::membranes::run(&mut task, interface)?,
     };
+    task.lasting.simulated = Some(task.seconds.simulate);
 
     let (on_gpu, device_name) = task.device.take().unwrap_or_default();
     let summary = Summary {
@@ -210,6 +212,13 @@ fn load(
 }
 
 impl Arguments {
+    /// Those of this process's command line, afresh: a run may change them to suit the files as they are.
+    pub fn of_process() -> Result<Self> {
+        let matches = <super::Arguments as clap::CommandFactory>::command().get_matches();
+        let own = matches.subcommand().map_or(&matches, |command| command.1);
+        clap::FromArgMatches::from_arg_matches(own).context(|| "cannot read the command line".to_owned())
+    }
+
     /// A MeCoGUI table is one set of a P-Lingua model's parameters, also when `--params` names it.
     fn recognise_parameters(&mut self) {
         let load = |path: &PathBuf| path.is_file().then(|| text::load(path).ok()).flatten();

@@ -33,7 +33,17 @@ use crate::simulate::sweep::Sweep;
 pub struct Lasting {
     pub devices: Devices,
     pub cancel: Cancel,
+    /// The runs are made anew each time, and so leave no checkpoint.
+    pub is_rehearsal: bool,
+    /// Stands in for a seed that would be drawn.
+    pub seed: Option<u64>,
+    /// Shown each program before it is compiled.
+    pub on_program: Option<OnProgram>,
+    /// The seconds of the last simulation that came to its end.
+    pub simulated: Option<f64>,
 }
+
+type OnProgram = Box<dyn FnMut(&Program)>;
 
 pub struct Task<'a> {
     pub lasting: &'a mut Lasting,

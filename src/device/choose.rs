@@ -29,6 +29,8 @@ pub struct Choice {
 /// The devices that have been opened, kept for later runs on the same thread.
 #[derive(Default)]
 pub struct Devices {
+    /// See [`Device::hurry`].
+    pub is_hurried: bool,
     cpu: Option<Rc<dyn Device>>,
     gpu: Option<Rc<dyn Device>>,
 }
@@ -53,7 +55,13 @@ impl Devices {
                 }
             },
         };
+        device.hurry(self.is_hurried);
         Ok(Choice { device, reason, warnings })
+    }
+
+    /// After a kernel's fault a GPU's context refuses all work, for as long as the process lives.
+    pub fn are_sound(&self) -> bool {
+        self.gpu.as_ref().is_none_or(|gpu| gpu.wait().is_ok())
     }
 
     fn cpu(&mut self, threads: usize, cache: &Cache) -> Result<Rc<dyn Device>> {

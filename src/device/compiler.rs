@@ -92,7 +92,14 @@ impl Compiler {
         format!("{:?} {:?} {FOREIGN_FLAGS}\n{}", self.path, self.arguments, self.macros)
     }
 
-    pub fn compile(&self, build: &Build) -> Result<Vec<u8>> {
+    /// Forced inlining stays, so the same calls of the maths library are worked out while compiling. In a
+    /// modeller's code that depends on the level.
+    pub fn shortcuts(&self, build: &Build) -> &'static [&'static str] {
+        let levels = self.arguments.iter().filter(|argument| argument.as_encoded_bytes().starts_with(b"-O"));
+        if build.foreign || levels.count() > 1 { &[] } else { &["-O1"] }
+    }
+
+    pub fn compile(&self, build: &Build, further: &[&str]) -> Result<Vec<u8>> {
         let no_room = |cause: &dyn std::fmt::Display| {
             let folder = std::env::temp_dir();
             Diagnostic::error(format!("cannot compile in the temporary folder {}: {cause}", folder.display()))
@@ -114,6 +121,7 @@ impl Compiler {
         let output = folder
             .command(&program)
             .args(&self.arguments)
+            .args(further)
             .args(FOREIGN_FLAGS.split_whitespace().filter(|_| build.foreign))
             .args(build.defines.iter().map(|name| format!("-D{name}")))
             .args(["-x", "c++", build.main, "-o", "program.so"])

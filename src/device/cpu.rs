@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::cache::{Binary, Cache};
 use super::compiler::Compiler;
+use super::haste::Haste;
 use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
@@ -19,6 +20,7 @@ const STACK_BYTES: usize = 32 << 20;
 pub struct Cpu {
     compiler: Compiler,
     cache: Cache,
+    haste: Haste,
     pool: rayon::ThreadPool,
 }
 
@@ -26,7 +28,12 @@ impl Cpu {
     pub fn open(threads: usize, cache: Cache) -> Result<Self> {
         let compiler = Compiler::find()?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-        Ok(Self { compiler, cache, pool: pool.context(|| format!("cannot start {threads} threads"))? })
+        Ok(Self {
+            compiler,
+            cache,
+            haste: Haste::default(),
+            pool: pool.context(|| format!("cannot start {threads} threads"))?,
+        })
     }
 }
 
@@ -66,12 +73,26 @@ fn room_in_control_groups() -> Option<usize> {
     groups.lines().filter_map(room).min()
 }
 
-/// A binary with no path is loaded anew, with fresh variables.
+/// Some C++ keeps a library loaded for good, with its variables as a run left them.
+#[cfg(unix)]
+fn is_loaded(path: &std::path::Path) -> bool {
+    // SAFETY: this loads nothing.
+    unsafe { libloading::os::unix::Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_ok()
+}
+
+#[cfg(not(unix))]
+fn is_loaded(_: &std::path::Path) -> bool {
+    false
+}
+
+/// Its variables are fresh.
 pub fn open_library(binary: &Binary) -> Result<Library> {
     let attempt = || "cannot load the compiled program".to_owned();
     // SAFETY: the library is the program that the user asked to run, initialisers and all.
     let open = |path: &std::path::Path| unsafe { Library::new(path) };
-    if let Some(library) = binary.path.as_deref().and_then(|path| open(path).ok()) {
+    if let Some(library) =
+        binary.path.as_deref().filter(|path| !is_loaded(path)).and_then(|path| open(path).ok())
+    {
         return Ok(library);
     }
     let mut file = tempfile::NamedTempFile::with_prefix("cytoforge-").context(attempt)?;
@@ -113,8 +134,19 @@ impl Device for Cpu {
         duration.as_nanos() as u64
     }
 
+    fn hurry(&self, is_hurried: bool) {
+        self.haste.set(is_hurried);
+    }
+
     fn compile(&self, build: &Build) -> Result<Binary> {
-        self.cache.fetch(&self.compiler.identity(), build, || self.compiler.compile(build))
+        let compile = |shortcuts: &[&str]| self.compiler.compile(build, shortcuts);
+        self.haste.fetch(
+            &self.cache,
+            &self.compiler.identity(),
+            build,
+            self.compiler.shortcuts(build),
+            compile,
+        )
     }
 
     fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>> {

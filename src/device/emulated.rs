@@ -10,12 +10,13 @@ use libloading::{Library, Symbol};
 
 use super::cache::{Binary, Cache};
 use super::cpu::{Cpu, open_library, write_exported};
+use super::haste::Haste;
 use super::nvrtc::Nvrtc;
 use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape};
 use crate::diagnostic::{Context, Result};
 
 /// With NVRTC, each build must pass that too. The last field is the bytes that are free.
-pub struct Emulated(Cpu, Option<(Nvrtc, Cache)>, AtomicUsize);
+pub struct Emulated(Cpu, Option<(Nvrtc, Cache, Haste)>, AtomicUsize);
 
 impl Emulated {
     #[cfg(test)]
@@ -29,7 +30,7 @@ impl Emulated {
         }
         let nvrtc = match Nvrtc::find(None) {
             Err(missing) if std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_some() => return Err(missing.into()),
-            found => found.ok().map(|nvrtc| (nvrtc, cache.clone())),
+            found => found.ok().map(|nvrtc| (nvrtc, cache.clone(), Haste::default())),
         };
         let memory = std::env::var("CYTOFORGE_EMULATE_MEMORY").ok().and_then(|bytes| bytes.parse().ok());
         Ok(Some(Self(Cpu::open(1, cache.clone())?, nvrtc, memory.unwrap_or(usize::MAX).into())))
@@ -62,9 +63,14 @@ impl Device for Emulated {
         200
     }
 
+    fn hurry(&self, is_hurried: bool) {
+        self.1.iter().for_each(|(_, _, haste)| haste.set(is_hurried));
+    }
+
     fn compile(&self, build: &Build) -> Result<Binary> {
-        if let Some((nvrtc, cache)) = &self.1 {
-            cache.fetch(&nvrtc.identity(90), build, || nvrtc.compile(build, 90))?;
+        if let Some((nvrtc, cache, haste)) = &self.1 {
+            let compile = |shortcuts: &[&str]| nvrtc.compile(build, 90, shortcuts);
+            haste.fetch(cache, &nvrtc.identity(90), build, nvrtc.shortcuts(build), compile)?;
         }
         let main = format!("#include \"warp_emulation.h\"\n#include \"{}\"\n", build.main);
         let mut files = build.files.clone();

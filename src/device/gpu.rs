@@ -10,6 +10,7 @@ use cudarc::driver::{DriverError, result};
 
 use super::cache::{Binary, Cache};
 use super::graph::{self, Graph};
+use super::haste::Haste;
 use super::nvrtc::Nvrtc;
 use super::{Build, Device, Kernel, Launch, Memory, Module, Sequence, Shape, cpu};
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -78,6 +79,7 @@ pub struct Gpu {
     card: Card,
     nvrtc: Nvrtc,
     cache: Cache,
+    haste: Haste,
 }
 
 pub(super) fn checked<T>(attempt: &str, outcome: Result<T, DriverError>) -> Result<T> {
@@ -90,7 +92,7 @@ impl Gpu {
         checked("start", unsafe {
             result::primary_ctx::retain(card.handle).and_then(|context| result::ctx::set_current(context))
         })?;
-        Ok(Self { card, nvrtc, cache })
+        Ok(Self { card, nvrtc, cache, haste: Haste::default() })
     }
 }
 
@@ -119,10 +121,20 @@ impl Device for Gpu {
         self.card.kilohertz * duration.as_micros() as u64 / 1000
     }
 
+    fn hurry(&self, is_hurried: bool) {
+        self.haste.set(is_hurried);
+    }
+
     fn compile(&self, build: &Build) -> Result<Binary> {
         let architecture = self.card.architecture;
-        self.cache
-            .fetch(&self.nvrtc.identity(architecture), build, || self.nvrtc.compile(build, architecture))
+        let compile = |shortcuts: &[&str]| self.nvrtc.compile(build, architecture, shortcuts);
+        self.haste.fetch(
+            &self.cache,
+            &self.nvrtc.identity(architecture),
+            build,
+            self.nvrtc.shortcuts(build),
+            compile,
+        )
     }
 
     fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>> {

@@ -9,6 +9,7 @@ pub mod cpu;
 pub mod emulated;
 pub mod gpu;
 mod graph;
+mod haste;
 mod locate;
 pub mod nvrtc;
 pub mod resources;
@@ -22,6 +23,8 @@ use bytemuck::{Pod, Zeroable};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use cache::Binary;
 pub use choose::{Choice, Devices, Wish};
+#[cfg(unix)]
+pub use workshop::stop_compilers;
 
 /// How many cards `CUDA_VISIBLE_DEVICES` leaves visible.
 pub fn visible_gpus() -> usize {
@@ -90,6 +93,8 @@ pub trait Device: Sync {
     }
     /// A duration on the clock that kernels read.
     fn ticks(&self, duration: Duration) -> u64;
+    /// Whether to compile sooner, into slower code that gives the same bytes.
+    fn hurry(&self, is_hurried: bool);
     /// May be called from several threads at once.
     fn compile(&self, build: &Build) -> Result<Binary>;
     fn load(&self, binary: &Binary) -> Result<Box<dyn Module + '_>>;

@@ -13,6 +13,7 @@ use super::{Build, compile_error, locate};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
 const OPTIONS: [&str; 3] = ["--std=c++17", "-default-device", "-w"];
+const LESS_OPTIMISED: &str = "--Ofast-compile=mid";
 const OLDEST: c_int = 12;
 
 type Handle = *mut c_void;
@@ -119,8 +120,17 @@ impl Nvrtc {
         format!("NVRTC {:?} of {file} bytes, sm_{architecture} {OPTIONS:?}", self.version)
     }
 
-    pub fn compile(&self, build: &Build, architecture: c_int) -> Result<Vec<u8>> {
-        Ok(self.compile_with(build, architecture, &[], self.cubin)?.0)
+    /// Which products a modeller's code fuses depends on the level, so that code is only shared among threads.
+    pub fn shortcuts(&self, build: &Build) -> &'static [&'static str] {
+        match build.foreign {
+            _ if self.version < (12, 9) || is_large(build) => &[],
+            true => &["--split-compile=0"],
+            false => &[LESS_OPTIMISED],
+        }
+    }
+
+    pub fn compile(&self, build: &Build, architecture: c_int, further: &[&str]) -> Result<Vec<u8>> {
+        Ok(self.compile_with(build, architecture, further, self.cubin)?.0)
     }
 
     /// Compute capabilities, as in 90 for 9.0.
@@ -181,9 +191,8 @@ impl Nvrtc {
         options.push(format!("--gpu-architecture=sm_{architecture}"));
         // In our own code only the `fused` calls round once, as on the CPU.
         options.push(format!("--fmad={}", build.foreign));
-        // A program that calls itself large would take minutes at full optimisation.
-        if self.version >= (12, 9) && build.files[build.main].contains("\n#define CF_LARGE\n") {
-            options.push("--Ofast-compile=mid".to_owned());
+        if self.version >= (12, 9) && is_large(build) {
+            options.push(LESS_OPTIMISED.to_owned());
         }
         let options = c_strings(
             options.iter().map(String::as_str).chain(OPTIONS).chain(further.iter().copied()).collect(),
@@ -223,4 +232,9 @@ impl Nvrtc {
             result
         }
     }
+}
+
+/// A program that calls itself large would take minutes at full optimisation.
+fn is_large(build: &Build) -> bool {
+    build.files[build.main].contains("\n#define CF_LARGE\n")
 }

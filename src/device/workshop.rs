@@ -3,8 +3,25 @@
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::TempDir;
+
+/// The groups of processes of the compilers at work.
+static GROUPS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
+fn groups() -> MutexGuard<'static, Vec<u32>> {
+    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Makes every compiler at work fail.
+#[cfg(unix)]
+pub fn stop_compilers() {
+    for &group in groups().iter() {
+        // SAFETY: its leader is our child and has not been waited for, so the number is still its own.
+        unsafe { libc::killpg(group as libc::pid_t, libc::SIGTERM) };
+    }
+}
 
 pub struct Workshop {
     folder: TempDir,
@@ -15,7 +32,9 @@ pub struct Workshop {
 impl Workshop {
     pub fn new() -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("cytoforge-").tempdir()?;
-        Ok(Self { keeper: keeper(folder.path()), folder })
+        let keeper = keeper(folder.path());
+        groups().extend(keeper.as_ref().map(Child::id));
+        Ok(Self { keeper, folder })
     }
 
     pub fn path(&self) -> &Path {
@@ -38,6 +57,7 @@ impl Drop for Workshop {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir_all(self.path());
         if let Some(mut keeper) = self.keeper.take() {
+            groups().retain(|&group| group != keeper.id());
             let _ = keeper.kill().and_then(|()| keeper.wait());
         }
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::overrides::unmarked;
 use super::program::{Interface, MAIN_FILE, Options, Program};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
+use crate::files::used::{self, Use};
 use crate::files::{self, save};
 use crate::read::{self, text};
 
@@ -134,7 +135,7 @@ pub(super) fn copies(source: &Source) -> Vec<(String, &str)> {
 
 fn manifest(folder: &Path) -> Result<Manifest> {
     let path = folder.join(MANIFEST);
-    if !path.exists() {
+    if !used::is_file(&path) {
         return Err(Diagnostic::error(format!("{} is a folder, but has no {MANIFEST}", folder.display()))
             .help("name a model file, or a folder written by `cytoforge generate`")
             .into());
@@ -160,7 +161,7 @@ fn manifest(folder: &Path) -> Result<Manifest> {
 
 /// The program in `folder`, and the copy of its model if that is still as generated.
 pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
-    if folder.join(STAGE).join(MANIFEST).exists() {
+    if used::is_file(&folder.join(STAGE).join(MANIFEST)) {
         let error = Diagnostic::error(format!("the writing of {} was cut short", folder.display()));
         return Err(error.help("generate it again").into());
     }
@@ -190,7 +191,7 @@ pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
                 .into());
             }
             // The compiler reports a missing file, with the line that includes it.
-            if !sources.contains_key(&path) && folder.join(&path).is_file() {
+            if !sources.contains_key(&path) && used::is_file(&folder.join(&path)) {
                 waiting.push(path);
             }
         }
@@ -202,6 +203,7 @@ pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
     let mut data = BTreeMap::new();
     for path in manifest.data {
         let file = folder.join(&path);
+        used::note(&file, Use::Read);
         let bytes = std::fs::read(&file).context(|| format!("cannot read {}", file.display()))?;
         // Kernels trust the indices in their tables.
         if manifest.files.get(&path) != Some(&files::hash(&[&bytes])) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
+use crate::files::used::{self, Use};
 use crate::read::text;
 
 const MAX_ENTRIES: usize = 2000;
@@ -84,6 +85,7 @@ pub fn unmarked(text: &str) -> &str {
 
 /// The files under `folder`, without hidden ones and editors' backups.
 fn paths(folder: &Path) -> Result<Vec<String>> {
+    used::note(folder, Use::List);
     if !folder.is_dir() {
         let fault = Diagnostic::error(format!("--templates: there is no folder {}", folder.display()));
         return Err(Failure::Usage(
@@ -105,6 +107,7 @@ fn paths(folder: &Path) -> Result<Vec<String>> {
             } else if name.starts_with(['.', '#']) || name.ends_with('~') {
                 continue;
             } else if entry.path().is_dir() {
+                used::note(&entry.path(), Use::List);
                 waiting.push(format!("{inner}{name}/"));
             } else if entry.path().is_file() {
                 paths.push(format!("{inner}{name}"));

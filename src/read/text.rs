@@ -6,11 +6,13 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
+use crate::files::used::{self, Use};
 
 pub const MAX_FILE_BYTES: u64 = 512 << 20;
 
 pub fn load(path: &Path) -> Result<Source> {
     let name = path.display().to_string();
+    used::note(path, Use::Read);
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))

@@ -36,3 +36,5 @@ mod templates;
 #[cfg(target_os = "linux")]
 mod trials;
 mod units;
+#[cfg(unix)]
+mod watching;

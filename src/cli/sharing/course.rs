@@ -67,6 +67,7 @@ impl Task<'_> {
         let (shard, saved) = (sharing.shard.unwrap_or(Shard::WHOLE), arguments.saved()?);
         let (runs, cards) = (shard.of(form.total()), gpus::cards(sharing.gpus)?);
         let path = arguments.checkpoint().filter(|path| runs.end - runs.start > 1 || path.exists());
+        let path = path.filter(|_| !self.lasting.is_rehearsal);
         if let Some(path) = path.as_ref().filter(|path| path.exists() && !sharing.resume) {
             let warning =
                 Diagnostic::warning(format!("this run starts anew, though there is {}", path.display()));

@@ -60,8 +60,8 @@ impl run::Arguments {
         self.checkpoint().filter(|_| self.sharing.resume).map_or(Ok(None), |path| Saved::find(&path))
     }
 
-    /// Settles what these options mean for the others, and gives the seed.
-    pub fn prepare_sharing(&mut self) -> Result<u64> {
+    /// Settles what these options mean for the others, and gives the seed: `standing` in place of a drawn one.
+    pub fn prepare_sharing(&mut self, standing: Option<u64>) -> Result<u64> {
         match (self.sharing.gpus, self.device) {
             (Some(_), Wish::Cpu) => return Err(Failure::usage("--gpus cannot go with `--device cpu`")),
             (Some(_), _) => self.device = Wish::Gpu,
@@ -69,7 +69,7 @@ impl run::Arguments {
         }
         let earlier = self.saved()?.map(|saved| saved.head.job.seed);
         // Shards must agree, and `check_sharing` demands a seed wherever it matters.
-        self.seed.or(self.sharing.shard.map(|_| 0)).or(earlier).map_or_else(draw_seed, Ok)
+        self.seed.or(self.sharing.shard.map(|_| 0)).or(earlier).or(standing).map_or_else(draw_seed, Ok)
     }
 
     /// How many devices share the job.

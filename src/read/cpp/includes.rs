@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::tokens;
 use crate::diagnostic::{Failure, Result, Source};
+use crate::files::used::{self, Use};
 use crate::read::text;
 
 /// Headers found through `-I` count as lying in this folder, beside the model file.
@@ -66,6 +67,7 @@ pub fn find(from: &str, name: &str, mut exists: impl FnMut(&str) -> bool) -> Opt
 
 /// Loads the function files that exist, with every header that they reach. `folders` are those of `-I`.
 pub fn import(source: &mut Source, function_files: &[String], folders: &[PathBuf]) -> Result<()> {
+    folders.iter().for_each(|folder| used::note(folder, Use::Read));
     if let Some(missing) = folders.iter().find(|folder| !folder.is_dir()) {
         return Err(Failure::usage(format!("-I: there is no folder {}", missing.display())));
     }
@@ -73,7 +75,7 @@ pub fn import(source: &mut Source, function_files: &[String], folders: &[PathBuf
     let on_disk = |path: &str| {
         let imported = path.strip_prefix(IMPORTED).and_then(|rest| rest.strip_prefix('/'));
         let elsewhere = folders.iter().filter_map(|folder| Some(folder.join(imported?)));
-        [home.join(path)].into_iter().chain(elsewhere).find(|path| path.is_file())
+        [home.join(path)].into_iter().chain(elsewhere).find(|path| used::is_file(path))
     };
     let glm = find("", "glm/glm.hpp", |path| on_disk(path).is_some());
     let mut waiting: Vec<_> = glm.into_iter().chain(function_files.iter().rev().cloned()).collect();

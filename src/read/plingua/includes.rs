@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::lexer::{Kind, Lexed, Token, lex};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::files::used;
 use crate::read::text;
 
 const MAX_FILES: usize = 100;
@@ -21,7 +22,7 @@ pub fn import(source: &mut Source) -> Result<()> {
             (0..tokens.len()).filter_map(|at| Some(include(file, &tokens[at..])?.0)).collect();
         for path in paths {
             let is_new = !source.files().any(|file| file.path == path);
-            if is_new && Path::new(&path).is_relative() && folder.join(&path).is_file() {
+            if is_new && Path::new(&path).is_relative() && used::is_file(&folder.join(&path)) {
                 let included = text::load(&folder.join(&path))?;
                 if !holds_patterns(&included.text) {
                     source.import(path, included);

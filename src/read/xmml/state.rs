@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{state_csv, state_xml};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names, near};
+use crate::files::used::{self, Use};
 use crate::model::agents::{List, Row, Society, State, Variable};
 use crate::read::text;
 
@@ -17,6 +18,7 @@ pub const LONGEST_PIECE: u64 = 1 << 30;
 
 pub fn read(path: &Path, society: &Society) -> Result<(State, Vec<Diagnostic>)> {
     let name = path.display().to_string();
+    used::note(path, Use::Read);
     if !path.exists() {
         let error = Diagnostic::error(format!("the state file {name} is missing"));
         return Err(error.help("a FLAME GPU project keeps it as iterations/0.xml").into());

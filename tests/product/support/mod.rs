@@ -1,6 +1,8 @@
 //! Runs the binary in a scratch folder, and reads what it prints.
 
 mod browser;
+#[cfg(unix)]
+mod ongoing;
 pub mod sbml;
 mod table;
 
@@ -10,6 +12,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 pub use browser::Browser;
+#[cfg(unix)]
+pub use ongoing::Ongoing;
 pub use sbml::{Event, Model, when};
 pub use table::Table;
 

@@ -15,7 +15,7 @@ use crate::device::cpu::Cpu;
 use crate::device::{Device, Wish};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 use crate::emit::agents::{self, Interface};
-use crate::files::{Replacement, hash};
+use crate::files::{Replacement, hash, used};
 use crate::model::agents::{Graph, Partition, Row, Society, State};
 use crate::read::xmml;
 use crate::results::parts::{Axis, Columns, Quantity, Total};
@@ -228,7 +228,7 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
 /// A graph's tables, from the first of `places` that holds its file.
 fn graph(graph: &Graph, places: &[PathBuf]) -> Result<Vec<u8>> {
     let find = |file: &String| {
-        places.iter().map(|place| place.join(file)).find(|path| path.is_file()).ok_or_else(|| {
+        places.iter().map(|place| place.join(file)).find(|path| used::is_file(path)).ok_or_else(|| {
             let error =
                 Diagnostic::error(format!("the file `{file}` of the graph `{}` is missing", graph.name));
             error.at(graph.span).help("put it beside the state file or the model")

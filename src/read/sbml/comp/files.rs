@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{is_comp, items};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, Span};
+use crate::files::used;
 use crate::read::text;
 use crate::read::xml::{self, Node};
 
@@ -25,7 +26,7 @@ pub fn import(source: &mut Source) -> Result<()> {
                     fault(format!("the model imports more than the limit of {MAX_FILES} files")).into()
                 );
             }
-            if !place.is_file() {
+            if !used::is_file(&place) {
                 return Err(fault(format!("there is no file {}", place.display()))
                     .help("`source` is a path from the folder of the file in which it stands")
                     .into());
