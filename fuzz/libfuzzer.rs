@@ -31,3 +31,25 @@ unsafe extern "C" fn LLVMFuzzerTestOneInput(data: *const u8, size: usize) -> i32
     }
     0
 }
+
+/// Changed bytes seldom leave XML well-formed, so three times in four whole words and lines are changed.
+#[cfg(fuzzing)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn LLVMFuzzerCustomMutator(data: *mut u8, size: usize, room: usize, seed: u32) -> usize {
+    unsafe extern "C" {
+        fn LLVMFuzzerMutate(data: *mut u8, size: usize, room: usize) -> usize;
+    }
+    // SAFETY: the buffer holds `size` bytes, and has room for `room`.
+    unsafe {
+        let text = str::from_utf8(std::slice::from_raw_parts(data, size)).ok().filter(|_| seed % 4 > 0);
+        let mut random = crate::model::random::Random::new(seed.into());
+        let changed = text.map(|text| super::damage::mutate(text, &mut random));
+        match changed.filter(|changed| (1..=room).contains(&changed.len())) {
+            Some(changed) => {
+                data.copy_from(changed.as_ptr(), changed.len());
+                changed.len()
+            }
+            None => LLVMFuzzerMutate(data, size, room),
+        }
+    }
+}

@@ -3,6 +3,7 @@
 //! `readers.txt` names each reader and its seeds. The bytes come from libFuzzer, which `fuzz/run` starts, or
 //! from the seeded mutations that `cargo test` makes.
 
+mod damage;
 mod libfuzzer;
 #[cfg(test)]
 mod mutations;
@@ -68,6 +69,12 @@ impl Subject {
 
     fn read(&self, path: &Path, console: &mut Console) -> Result<Vec<Diagnostic>> {
         match &self.reader[..] {
+            // Validating and emitting take far longer than outlining the C++, so most inputs skip them.
+            "functions" if !path.metadata().unwrap().len().is_multiple_of(8) => {
+                let source = console.source.insert(text::load(&self.path(MODEL))?);
+                read::import(source, &[])?;
+                xmml::Code::of(source).on_device(&self.society, &[]);
+            }
             "functions" => return model(&self.path(MODEL), console),
             "state" => return Ok(xmml::state::read(path, &self.society)?.1),
             "graph" => drop(xmml::graph::read(&self.society.graphs[0], Some(path))?),

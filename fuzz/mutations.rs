@@ -1,4 +1,4 @@
-//! Damages each reader's seeds in ways that leave most of a file readable.
+//! The test that gives each reader seeded mutations of its seeds.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -6,68 +6,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use super::Subject;
+use super::damage::mutate;
 use crate::cli::STACK_BYTES;
 use crate::model::random::Random;
 
 const CASES: u64 = 150;
 /// Thousands of times what a case takes.
 const PATIENCE: Duration = Duration::from_secs(120);
-const EXTREMES: [&str; 16] = [
-    "0",
-    "-1",
-    "0.5",
-    "64",
-    "2147483648",
-    "4294967296",
-    "9223372036854775807",
-    "18446744073709551616",
-    "1e308",
-    "1e-320",
-    "NaN",
-    "INF",
-    "",
-    "é",
-    "\u{2028}",
-    "\0",
-];
-
-/// Replaces, drops or repeats a few lines, words, numbers or marks.
-fn mutate(seed: &str, random: &mut Random) -> String {
-    let mut pick = |among: usize| random.below(among as u64) as usize;
-    let mut text = seed.to_owned();
-    for _ in 0..=pick(2) {
-        let characters = text.as_bytes();
-        let is_word = |at: usize| characters[at].is_ascii_alphanumeric() || characters[at] > 127;
-        let by_lines = pick(4) == 0;
-        let is_end = |&at: &usize| match by_lines {
-            true => characters[at - 1] == b'\n',
-            false => !is_word(at - 1) || !is_word(at),
-        };
-        let cuts: Vec<_> =
-            [0].into_iter().chain((1..text.len()).filter(is_end)).chain([text.len()]).collect();
-        let mut parts: Vec<_> = cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect();
-        let numbers: Vec<_> = (0..parts.len()).filter(|&at| parts[at].parse::<u64>().is_ok()).collect();
-        let is_value = |&at: &usize| {
-            [">", "\""].contains(&parts[at - 1]) && parts[at].starts_with(char::is_alphanumeric)
-        };
-        let values: Vec<_> = (1..parts.len()).filter(is_value).collect();
-        let (to, from) = (pick(parts.len()), pick(parts.len()));
-        match pick(18) {
-            12.. if !values.is_empty() => {
-                parts[values[pick(values.len())]] = parts[values[pick(values.len())]]
-            }
-            0..5 if !numbers.is_empty() => {
-                parts[numbers[pick(numbers.len())]] = EXTREMES[pick(EXTREMES.len())]
-            }
-            0..7 => parts[to] = parts[from],
-            7 => parts.truncate(to),
-            8 | 9 | 12 | 13 => parts.insert(to, parts[from]),
-            _ => parts[to] = "",
-        }
-        text = parts.concat();
-    }
-    text
-}
 
 /// Whether each input was accepted.
 fn outcomes(reader: &str, inputs: &[Vec<u8>]) -> Vec<bool> {
