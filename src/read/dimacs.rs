@@ -27,7 +27,10 @@ pub fn recognises(text: &str) -> bool {
         let mut words = line.map(|word| word.0);
         match words.next() {
             Some("p" | "P") => words.next().is_some_and(|kind| kind.chars().all(char::is_alphabetic)),
-            Some(first) if first.parse::<i64>().is_ok() => words.last() == Some("0"),
+            // CuSNP's first line may end in 0 too, but its rules have an `a`.
+            Some(first) if first.parse::<i64>().is_ok() => {
+                words.last() == Some("0") && !lines(text).flatten().any(|word| word.0.contains('a'))
+            }
             _ => false,
         }
     })

@@ -10,6 +10,9 @@ use crate::diagnostic::{Diagnostic, Result, Source, Span};
 /// How deep elements, and the formulas made from them, may nest.
 pub const MAX_DEPTH: usize = 2000;
 
+/// The parser compares each with all before it.
+const MAX_ATTRIBUTES: usize = 1000;
+
 pub struct Document<'i> {
     tree: roxmltree::Document<'i>,
     start: usize,
@@ -114,6 +117,13 @@ fn check_limits(source: &Source) -> Result<()> {
             }
         }
         match event {
+            Ok(Event::Start(tag) | Event::Empty(tag))
+                if tag.len() > 4 * MAX_ATTRIBUTES
+                    && tag.attributes().with_checks(false).nth(MAX_ATTRIBUTES).is_some() =>
+            {
+                let message = format!("an element has more than the limit of {MAX_ATTRIBUTES} attributes");
+                return Err(Diagnostic::error(message).at(shifted(source.start(), at..at)).into());
+            }
             Ok(Event::Start(_)) if depth == MAX_DEPTH => {
                 let message = format!("elements nest deeper than the limit of {MAX_DEPTH}");
                 return Err(Diagnostic::error(message).at(shifted(source.start(), at..at)).into());

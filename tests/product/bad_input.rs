@@ -31,6 +31,8 @@ fn files_that_are_no_model_are_named_for_what_they_are() {
     assert_refused("// Mine\n{\"neurons\": []}", "JSON has no comments");
     assert_refused("{\"neurons\": [],\n}", "remove the comma");
     assert_refused((0..=255).collect::<Vec<u8>>(), "not a model in a known format");
+    let attributes: String = (0..100_000).map(|n| format!(" a{n}=''")).collect();
+    assert_refused(format!("<sbml{attributes}/>"), "limit of 1000 attributes");
     assert_refused("<svg/>", "not <svg>");
     assert_refused(GOOD.replace("</listOfSpecies>", "</listOfSpices>"), "not well-formed XML");
     Scratch::new().run("check absent.xml").fails(1, &["cannot read absent.xml"]);

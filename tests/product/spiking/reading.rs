@@ -68,9 +68,12 @@ fn every_format_of_websnapse_gives_the_same_program() {
 
 #[test]
 fn the_step_limit_of_a_cusnp_file_is_not_trusted() {
-    let (_, result) =
-        on_cpu(&system("3\r\n2\r\n1\r\n4 0 0\r\n1 1\r\n1 2\r\n0\r\n1 a2 2 1 0\r\n0 a+ 1 1 0"), "");
-    assert_eq!((&result["steps"], &result["spikes"]), (&json!(5), &json!({"2": 2})));
+    // The second starts like a clause of DIMACS.
+    for sizes in ["3\r\n2\r\n1", "3 2 0"] {
+        let text = format!("{sizes}\r\n4 0 0\r\n1 1\r\n1 2\r\n0\r\n1 a2 2 1 0\r\n0 a+ 1 1 0");
+        let (_, result) = on_cpu(&system(&text), "");
+        assert_eq!((&result["steps"], &result["spikes"]), (&json!(5), &json!({"2": 2})));
+    }
 }
 
 fn plingua(statements: &str) -> String {
