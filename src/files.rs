@@ -117,10 +117,14 @@ pub fn file_name(path: &str) -> String {
 
 /// Writes a whole file, and the folders above it.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    save_from(path, bytes)
+}
+
+pub fn save_from(path: &Path, mut content: impl io::Read) -> Result<()> {
     let attempt = || format!("cannot write {}", path.display());
     std::fs::create_dir_all(path.parent().unwrap_or(path)).context(attempt)?;
     let mut file = Replacement::of(path)?;
-    file.write_all(bytes).context(attempt)?;
+    io::copy(&mut content, &mut file).context(attempt)?;
     file.commit()
 }
 

@@ -19,6 +19,7 @@ mod ptx;
 mod report;
 mod run;
 mod sharing;
+mod submit;
 mod sweep;
 mod task;
 mod templates;
@@ -58,6 +59,8 @@ enum Command {
     Merge(merge::Arguments),
     /// Make a page or a plot of a saved result
     Report(report::Arguments),
+    /// Submit a job to Slurm, as an array of shards and their merge
+    Submit(Box<submit::Arguments>),
     /// List the example models, or write one out
     Example(example::Arguments),
     /// Show which GPU and compilers were found, and how to get what is missing
@@ -78,6 +81,7 @@ impl Command {
             Command::Watch(arguments) => watch::run(&arguments, given),
             Command::Merge(arguments) => merge::run(arguments, console),
             Command::Report(arguments) => report::run(arguments, console),
+            Command::Submit(arguments) => submit::run(*arguments, given, console),
             Command::Example(arguments) => example::run(arguments),
             Command::Doctor => doctor::run(),
             Command::Templates(arguments) => templates::run(arguments),

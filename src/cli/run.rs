@@ -30,7 +30,7 @@ pub struct Arguments {
     pub output: Option<PathBuf>,
     /// Write the seed, device, timings and totals here, as JSON
     #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
+    pub summary: Option<PathBuf>,
     /// How many runs of each parameter set; several are reported as mean and deviation
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RUNS)))]
     pub runs: u32,

@@ -41,6 +41,14 @@ pub struct Lasting {
     pub on_program: Option<OnProgram>,
     /// The seconds of the last simulation that came to its end.
     pub simulated: Option<f64>,
+    pub preflight: Option<Preflight>,
+}
+
+/// A run that ends where it would open its device, once its model and options have been checked.
+#[derive(Default)]
+pub struct Preflight {
+    /// The program, and the device that the options call for.
+    pub reached: Option<(Program, Wish)>,
 }
 
 type OnProgram = Box<dyn FnMut(&Program)>;
@@ -127,6 +135,10 @@ impl Task<'_> {
     /// `suits_gpu` whether the job has work enough for a GPU to finish first.
     pub fn open_device(&mut self, implied: Option<Wish>, suits_gpu: bool) -> Result<Rc<dyn Device>> {
         let wish = implied.filter(|_| self.arguments.device == Wish::Auto).unwrap_or(self.arguments.device);
+        if let Some(preflight) = &mut self.lasting.preflight {
+            preflight.reached = Some((self.program.clone(), wish));
+            return Err(Failure::Interrupted);
+        }
         let threads = self.threads();
         // The pool that works out inputs and statistics, and formats rows. An error with no cause
         // means that it exists already. A program that embeds us sizes it itself.

@@ -13,7 +13,7 @@ use crate::files::{self, save};
 use crate::read::{self, text};
 
 const FORMAT: u64 = 1;
-const MANIFEST: &str = "program.json";
+pub const MANIFEST: &str = "program.json";
 /// The copy of the model lives here under its own name, with the files that it imports.
 const MODEL_FOLDER: &str = "source";
 /// The copies of the user's templates, with which the program can be generated again.
@@ -119,7 +119,7 @@ fn replace(folder: &Path, contents: &[(&str, &[u8])]) -> Result<()> {
 
 /// The path in the folder and the text of each file of the model, the main one first. That lies
 /// deep enough for the paths of its imports to hold as they are written, `..` included.
-pub(super) fn copies(source: &Source) -> Vec<(String, &str)> {
+pub fn copies(source: &Source) -> Vec<(String, &str)> {
     let climb = |file: &Source| file.path.split('/').take_while(|&part| part == "..").count();
     let depth = source.files().map(climb).max().unwrap_or(0);
     let mut level = "model".to_owned();

@@ -14,6 +14,7 @@ use crate::read::plingua::{Dialect, Settings};
 /// The file that is compiled. All others are included from it.
 pub const MAIN_FILE: &str = "model.cu";
 
+#[derive(Clone)]
 pub struct Program {
     /// Text by path, with `/` between folders.
     pub files: BTreeMap<String, String>,

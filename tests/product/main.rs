@@ -26,6 +26,8 @@ mod reproducibility;
 mod saved;
 mod spiking;
 mod stochastic;
+#[cfg(unix)]
+mod submit;
 mod suggestions;
 mod suite;
 mod support;

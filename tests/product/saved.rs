@@ -55,7 +55,8 @@ const ANTS: &str = "run XMLModelFile.xml --seed 1 --steps 1 --device cpu \
 const FROM_XML: &str = "0,1,1,2,2,8,2.5\n1,0,3.5,2,2,8,2.5\n";
 const FROM_CSV: &str = "0,1,2.5,-2.5,10,0,1.5\n";
 
-fn seeds() -> Scratch {
+/// A folder with the fuzzer's seeds and the examples that are single files.
+pub fn seeds() -> Scratch {
     let scratch = Scratch::new();
     for folder in ["fuzz/seeds", "fuzz/seeds/agents", "models"] {
         for entry in std::fs::read_dir(repository().join(folder)).unwrap().map(Result::unwrap) {

@@ -97,6 +97,10 @@ impl Given {
         self.0.iter().map(|(name, values)| (&name[..], &values[..]))
     }
 
+    pub fn without(&self, options: &[&str]) -> Self {
+        Self(self.0.iter().filter(|given| !options.contains(&&given.0[..])).cloned().collect())
+    }
+
     /// Some of them, for another command line.
     pub fn words(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<OsString> {
         let mut words = Vec::new();

@@ -19,7 +19,7 @@ pub use course::Work;
 use gpus::Wanted;
 pub use identity::job;
 
-const MAX_SHARDS: u64 = 1_000_000;
+pub const MAX_SHARDS: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Long and shared jobs")]
@@ -37,6 +37,13 @@ pub struct Arguments {
     /// Share the runs among so many of the visible GPUs [default: 1]
     #[arg(long, value_name = "N|all", value_parser = gpus::wanted)]
     gpus: Option<Wanted>,
+}
+
+impl Arguments {
+    /// The GPUs to ask of a cluster, which need not be on this machine. `all` makes do with one.
+    pub fn take_gpus(&mut self) -> Option<usize> {
+        self.gpus.take().map(|wanted| if let Wanted::Count(count) = wanted { count } else { 1 })
+    }
 }
 
 fn shard(text: &str) -> Result<Shard, String> {

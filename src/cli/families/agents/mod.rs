@@ -179,8 +179,7 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
         .iter()
         .try_for_each(|name| agents::constant(society, common.sweeping.option(name), name).map(drop))?;
 
-    let home =
-        if common.model.is_dir() { &common.model } else { common.model.parent().unwrap_or(Path::new("")) };
+    let home = home(&common.model);
     let state = match &own.state {
         Some(path) => {
             let (state, warnings) = timed(&mut task.seconds.read, || xmml::state::read(path, society))?;
@@ -203,10 +202,9 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
         task.seed = progress.seed;
     }
     let folder = own.state.as_ref().and_then(|path| path.parent()).unwrap_or(Path::new(""));
-    let places = [folder.to_owned(), home.to_owned(), home.join("../../iterations")];
-    let graphs = timed(&mut task.seconds.read, || {
-        society.graphs.iter().map(|own| graph(own, &places)).collect::<Result<_>>()
-    })?;
+    let read =
+        |graph| xmml::graph::read(graph, graph_file(graph, &common.model, own.state.as_deref())?.as_deref());
+    let graphs = timed(&mut task.seconds.read, || society.graphs.iter().map(read).collect::<Result<_>>())?;
     Ok(Request {
         state,
         state_file: own.state.clone(),
@@ -225,16 +223,20 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
     })
 }
 
-/// A graph's tables, from the first of `places` that holds its file.
-fn graph(graph: &Graph, places: &[PathBuf]) -> Result<Vec<u8>> {
-    let find = |file: &String| {
-        places.iter().map(|place| place.join(file)).find(|path| used::is_file(path)).ok_or_else(|| {
-            let error =
-                Diagnostic::error(format!("the file `{file}` of the graph `{}` is missing", graph.name));
-            error.at(graph.span).help("put it beside the state file or the model")
-        })
-    };
-    xmml::graph::read(graph, graph.file.as_ref().map(find).transpose()?.as_deref())
+/// The folder of a model file, or a program folder itself.
+fn home(model: &Path) -> &Path {
+    if model.is_dir() { model } else { model.parent().unwrap_or(Path::new("")) }
+}
+
+/// Where a graph's file is, if it has one.
+pub fn graph_file(graph: &Graph, model: &Path, state: Option<&Path>) -> Result<Option<PathBuf>> {
+    let Some(file) = &graph.file else { return Ok(None) };
+    let (beside_state, home) = (state.and_then(Path::parent).unwrap_or(Path::new("")), home(model));
+    let places = [beside_state, home, &home.join("../../iterations")].map(|place| place.join(file));
+    places.into_iter().find(|path| used::is_file(path)).map(Some).ok_or_else(|| {
+        let error = Diagnostic::error(format!("the file `{file}` of the graph `{}` is missing", graph.name));
+        error.at(graph.span).help("put it beside the state file or the model").into()
+    })
 }
 
 /// A step's launches cost a GPU about what some hundreds of agents cost a CPU thread. Lists that

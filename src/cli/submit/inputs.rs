@@ -1,0 +1,143 @@
+//! Copies of all that a job reads, so that the originals may be edited while it waits.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Component, Path, PathBuf};
+
+use crate::cli::families::{Given, agents};
+use crate::diagnostic::{Context, Failure, Result, Source};
+use crate::emit::folder;
+use crate::emit::program::{Interface, Program};
+use crate::files::{self, hash, hash_of_file};
+
+/// The options that name a file. Its copy lies in a folder of the option's name.
+const FILES: [&str; 3] = ["params", "parameters", "state"];
+const TEMPLATES: &str = "templates";
+
+enum Content {
+    Bytes(Vec<u8>),
+    /// With its hash. It may be too large to hold.
+    File(PathBuf, String),
+}
+
+/// Paths are from the folder of the copies.
+pub struct Inputs {
+    contents: BTreeMap<PathBuf, Content>,
+    pub model: PathBuf,
+    /// The options that name a copy.
+    pub options: Vec<(&'static str, PathBuf)>,
+}
+
+fn hash_at(path: &Path) -> Result<String> {
+    File::open(path).and_then(hash_of_file).context(|| format!("cannot read {}", path.display()))
+}
+
+fn file(path: &Path) -> Result<Content> {
+    if !path.is_file() {
+        return Err(Failure::usage(format!(
+            "{} is not a plain file, so it cannot be kept for the jobs",
+            path.display()
+        )));
+    }
+    Ok(Content::File(path.to_owned(), hash_at(path)?))
+}
+
+impl Inputs {
+    /// Whether the copies stand in for this option. Headers are copied with the model.
+    pub fn replace(option: &str) -> bool {
+        FILES.contains(&option) || [TEMPLATES, "include"].contains(&option)
+    }
+
+    pub fn of(original: &Path, given: &Given, program: &Program, source: Option<&Source>) -> Result<Self> {
+        let is_folder = original.is_dir();
+        let copies = source.map(folder::copies).unwrap_or_default();
+        let model = PathBuf::from(copies.first().filter(|_| !is_folder).map_or("", |copy| &copy.0));
+        let home = Path::new("model").join(model.parent().unwrap_or(Path::new("")));
+        let mut inputs =
+            Self { contents: BTreeMap::new(), model: Path::new("model").join(model), options: Vec::new() };
+        for (path, text) in copies {
+            inputs.contents.insert(Path::new("model").join(path), Content::Bytes(text.into()));
+        }
+        if is_folder {
+            for path in
+                program.files.keys().chain(program.data.keys()).map(String::as_str).chain([folder::MANIFEST])
+            {
+                inputs.contents.insert(home.join(path), file(&original.join(path))?);
+            }
+        } else {
+            for (path, template) in &program.options.templates.overrides().files {
+                inputs
+                    .contents
+                    .insert(Path::new(TEMPLATES).join(path), Content::Bytes(template.text.clone().into()));
+                inputs.options = vec![(TEMPLATES, TEMPLATES.into())];
+            }
+        }
+        let named =
+            |option: &str| Some(Path::new(given.values().find(|given| given.0 == option)?.1.first()?));
+        for option in FILES {
+            if let Some(path) = named(option) {
+                let copy = Path::new(option).join(path.file_name().unwrap_or_default());
+                inputs.contents.insert(copy.clone(), file(path)?);
+                inputs.options.push((option, copy));
+            }
+        }
+        let Interface::Agents(interface) = &program.interface else { return Ok(inputs) };
+        for graph in &interface.model.graphs {
+            let Some((name, path)) =
+                graph.file.as_ref().zip(agents::graph_file(graph, original, named("state"))?)
+            else {
+                continue;
+            };
+            if !Path::new(name)
+                .components()
+                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            {
+                let message = format!(
+                    "the graph's file `{name}` cannot be copied for the jobs; name it from the model's folder, without `..`"
+                );
+                return Err(Failure::new(message));
+            }
+            inputs.contents.insert(home.join(name), file(&path)?);
+        }
+        Ok(inputs)
+    }
+
+    /// Of all their names and contents, and of `words`.
+    pub fn hash(&self, words: &[OsString]) -> String {
+        let mut parts: Vec<_> = words.iter().map(|word| word.as_encoded_bytes()).collect();
+        for (path, content) in &self.contents {
+            let content = match content {
+                Content::Bytes(bytes) => bytes,
+                Content::File(_, hash) => hash.as_bytes(),
+            };
+            parts.extend([path.as_os_str().as_encoded_bytes(), content]);
+        }
+        hash(&parts)
+    }
+
+    /// Copies that are there are made again, in case they were touched.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        for (path, content) in &self.contents {
+            let copy = folder.join(path);
+            match content {
+                Content::Bytes(bytes) if std::fs::read(&copy).is_ok_and(|found| found == *bytes) => {}
+                Content::Bytes(bytes) => files::save(&copy, bytes)?,
+                Content::File(_, hash) if hash_at(&copy).is_ok_and(|found| found == *hash) => {}
+                Content::File(original, hash) => {
+                    files::save_from(
+                        &copy,
+                        File::open(original).context(|| format!("cannot read {}", original.display()))?,
+                    )?;
+                    if hash_at(&copy)? != *hash {
+                        return Err(Failure::new(format!(
+                            "{} changed while it was copied",
+                            original.display()
+                        )));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

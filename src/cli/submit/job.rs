@@ -1,0 +1,123 @@
+//! Checks the options of `run`, and deals them out to the tasks, the merge and the report.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use super::cluster;
+use super::inputs::Inputs;
+use super::scripts::Scripts;
+use crate::cli::console::Console;
+use crate::cli::families::Given;
+use crate::cli::run::{self, draw_seed};
+use crate::cli::task::{Lasting, Preflight, plain_file};
+use crate::device::Wish;
+use crate::diagnostic::{Failure, Result};
+use crate::emit::program::Program;
+use crate::files::refuse_twice_named;
+use crate::results::shards::Shard;
+
+/// Within a submission's folder.
+pub const COPIES: &str = "inputs";
+
+pub const REFUSED: &[&str] = &["shard", "trace", "view"];
+const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-size"];
+/// Those that the scripts give in their own way.
+const SETTLED: &[&str] = &["output", "summary", "seed", "device", "resume"];
+/// They change no result, so another value keeps the shards that are finished.
+const IDLE: &[&str] = &["threads", "gpus", "memory", "hours", "checkpoint", "layout"];
+
+fn is_for_tasks(option: &str) -> bool {
+    !Inputs::replace(option) && !FOR_REPORT.contains(&option) && !SETTLED.contains(&option)
+}
+
+fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([OsStr::new(&format!("--{name}=")), value.as_ref()])
+}
+
+pub struct Job {
+    given: Given,
+    pub inputs: Inputs,
+    pub output: PathBuf,
+    summary: Option<PathBuf>,
+    is_folder: bool,
+    pub on_gpu: bool,
+    /// Drawn just now, unless it was given.
+    pub seed: u64,
+    /// The array's options of `sbatch`.
+    needs: Vec<String>,
+}
+
+impl Job {
+    /// `given` holds the options of `run` alone.
+    pub fn check(
+        mut run: run::Arguments,
+        given: Given,
+        cluster: &cluster::Arguments,
+        console: &mut Console,
+    ) -> Result<Self> {
+        if let Some(option) = REFUSED.iter().find(|option| given.has(option)) {
+            return Err(Failure::usage(format!("--{option} cannot go with `submit`")));
+        }
+        let Some(output) = plain_file(run.output.as_deref()).map(Path::to_owned) else {
+            return Err(Failure::usage("-o must name a plain file, which the merge writes later"));
+        };
+        run.pictures.open()?;
+        let (model, summary, threads) = (run.model.clone(), run.summary.clone(), run.threads);
+        let pictures = [run.pictures.report.take(), run.pictures.plotting.plot.take()];
+        refuse_twice_named(pictures.iter().flatten().chain(&summary).chain([&model, &output]))?;
+        let (seed, gpus) = (run.seed.map_or_else(draw_seed, Ok)?, run.sharing.take_gpus());
+        if gpus.is_some() && run.device == Wish::Cpu {
+            return Err(Failure::usage("--gpus cannot go with `--device cpu`"));
+        }
+        (run.seed, run.sharing.shard) = (Some(seed), Some(Shard { index: 1, count: cluster.shards }));
+        let (program, wish) = preflight(run, &given.without(FOR_REPORT), console)?;
+        // One kind of device for all, whatever each node has.
+        let on_gpu = wish == Wish::Gpu || wish == Wish::Auto && (gpus.is_some() || cluster.asks_for_gpus());
+        let needs = cluster.for_array(threads, on_gpu.then_some(gpus.unwrap_or(1)));
+        let inputs = Inputs::of(&model, &given, &program, console.source.as_ref())?;
+        Ok(Self { given, inputs, output, summary, is_folder: model.is_dir(), on_gpu, seed, needs })
+    }
+
+    fn device(&self) -> OsString {
+        option("device", if self.on_gpu { "gpu" } else { "cpu" })
+    }
+
+    /// The name of its folder, up to the seed.
+    pub fn key(&self, shards: u64) -> String {
+        let mut facts = self.given.words(|name| is_for_tasks(name) && !IDLE.contains(&name));
+        facts.extend([self.device(), shards.to_string().into(), env!("CARGO_PKG_VERSION").into()]);
+        format!("{:.12}-seed-", self.inputs.hash(&facts))
+    }
+
+    pub fn scripts(&self, cluster: &cluster::Arguments, name: String, folder: PathBuf, seed: u64) -> Scripts {
+        let copies = folder.join(COPIES);
+        let model = copies.join(&self.inputs.model);
+        let mut run = vec![model.clone().into(), option("seed", seed.to_string()), self.device()];
+        run.extend(self.inputs.options.iter().map(|(name, path)| option(name, copies.join(path))));
+        run.extend(self.given.words(is_for_tasks));
+
+        let summary = option("summary", self.summary.clone().unwrap_or(folder.join("summary.json")));
+        let mut report = self.given.words(|name| FOR_REPORT.contains(&name));
+        if !report.is_empty() {
+            report.extend(self.is_folder.then(|| option("model", model)));
+            report.extend([summary.clone(), "--".into(), self.output.clone().into()]);
+        }
+        Scripts {
+            name,
+            folder,
+            shards: cluster.shards,
+            at_once: cluster.at_once,
+            has_threads: self.given.has("threads"),
+            array: (self.needs.clone(), run),
+            merge: (cluster.for_merge(), vec![option("output", &self.output), summary]),
+            report,
+        }
+    }
+}
+
+/// Finds now what would be wrong in every task.
+fn preflight(run: run::Arguments, given: &Given, console: &mut Console) -> Result<(Program, Wish)> {
+    let mut lasting = Lasting { preflight: Some(Preflight::default()), ..Lasting::default() };
+    let failure = run::again(run, given, console, &mut lasting).err();
+    lasting.preflight.and_then(|preflight| preflight.reached).ok_or(failure.unwrap_or(Failure::Interrupted))
+}

@@ -1,0 +1,116 @@
+//! The two batch scripts, in which every word from outside is quoted.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use crate::diagnostic::{Context, Failure, Result};
+
+pub struct Scripts {
+    /// Of the array's jobs.
+    pub name: String,
+    /// Holds the shards and the logs.
+    pub folder: PathBuf,
+    pub shards: u64,
+    pub at_once: Option<u64>,
+    /// Whether `run` names its threads, or else takes those that the task is given.
+    pub has_threads: bool,
+    /// The options of `sbatch`, and the words of the command that follow `cytoforge run` or `cytoforge merge`.
+    pub array: (Vec<String>, Vec<OsString>),
+    pub merge: (Vec<String>, Vec<OsString>),
+    /// Those of a `cytoforge report` after the merge, or none.
+    pub report: Vec<OsString>,
+}
+
+pub fn merge_name(name: &str) -> String {
+    format!("{name}-merge")
+}
+
+fn text(word: &OsStr) -> Result<&str> {
+    word.to_str().ok_or_else(|| {
+        Failure::usage(format!("`{}` cannot stand in a script, as it is not UTF-8", word.display()))
+    })
+}
+
+fn quoted(word: impl AsRef<OsStr>) -> Result<String> {
+    let word = text(word.as_ref())?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@".contains(c);
+    Ok(if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    })
+}
+
+/// `sbatch` has quotes and escapes of its own, but none for the end of a line.
+fn directive(option: &str) -> Result<String> {
+    if option.contains(char::is_control) {
+        return Err(Failure::usage(format!("Slurm cannot take {option:?}, which holds a control character")));
+    }
+    Ok(match option.split_once('=') {
+        Some((name, value)) if value.contains([' ', '"', '\'', '#', '\\']) => {
+            format!("#SBATCH {name}=\"{}\"\n", value.replace('\\', r"\\").replace('"', "\\\""))
+        }
+        _ => format!("#SBATCH {option}\n"),
+    })
+}
+
+/// "1-3,5"
+fn ranges(tasks: &[u64]) -> String {
+    let range = |run: &[u64]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    tasks.chunk_by(|a, b| a + 1 == *b).map(range).collect::<Vec<_>>().join(",")
+}
+
+impl Scripts {
+    /// A task that is started again goes on from its checkpoint.
+    pub fn for_array(&self, tasks: &[u64]) -> Result<String> {
+        let limit = self.at_once.map_or(String::new(), |most| format!("%{most}"));
+        let own = [format!("--job-name={}", self.name), format!("--array={}{limit}", ranges(tasks))];
+        let threads = if self.has_threads { "" } else { r#" --threads="${SLURM_CPUS_ON_NODE:-1}""# };
+        let (shards, folder) = (self.shards, quoted(&self.folder)?);
+        let task = format!(
+            r#"run --shard="$SLURM_ARRAY_TASK_ID/{shards}" --resume{threads} \
+    --output={folder}/"$SLURM_ARRAY_TASK_ID.shard""#
+        );
+        Ok(self.head("%a", &self.array.0, &own)? + "exec " + &command(&task, &self.array.1)? + "\n")
+    }
+
+    /// It starts when the arrays have ended in any way, so a failed task makes it fail, and never wait.
+    pub fn for_merge(&self, arrays: &[String]) -> Result<String> {
+        let mut own = vec![format!("--job-name={}", merge_name(&self.name))];
+        own.extend((!arrays.is_empty()).then(|| format!("--dependency=afterany:{}", arrays.join(":"))));
+        let shards = format!("merge {}/{{1..{}}}.shard", quoted(&self.folder)?, self.shards);
+        let mut script = self.head("merge", &self.merge.0, &own)? + &command(&shards, &self.merge.1)?;
+        if !self.report.is_empty() {
+            script = script + " &&\n" + &command("report", &self.report)?;
+        }
+        Ok(script + "\n")
+    }
+
+    fn head(&self, log: &str, options: &[String], own: &[String]) -> Result<String> {
+        let folder = text(self.folder.as_os_str())?;
+        if folder.contains('\\') {
+            return Err(Failure::usage(format!(
+                "Slurm cannot write logs in {folder}, whose name holds a backslash"
+            )));
+        }
+        let logs =
+            [format!("--output={}/{log}.log", folder.replace('%', "%%")), "--open-mode=append".to_owned()];
+        let directives = logs.iter().chain(options).chain(own).map(|option| directive(option));
+        let here = std::env::current_dir().context(|| "cannot find the current folder".to_owned())?;
+        Ok(format!(
+            "#!/usr/bin/env bash\n{}\ncd {} || exit\n",
+            directives.collect::<Result<String>>()?,
+            quoted(here)?
+        ))
+    }
+}
+
+/// This program, with `start` as it stands and then a word a line.
+fn command(start: &str, words: &[OsString]) -> Result<String> {
+    let program = std::env::current_exe().context(|| "cannot find this program's file".to_owned())?;
+    let words = words.iter().map(|word| Ok(format!(" \\\n    {}", quoted(word)?)));
+    Ok(format!("{} {start}{}", quoted(program)?, words.collect::<Result<String>>()?))
+}
