@@ -87,6 +87,11 @@ impl Task<'_> {
         self.arguments.threads.map_or_else(cpu::available_threads, usize::from)
     }
 
+    /// Whether the whole job is one run.
+    pub fn is_single(&self) -> bool {
+        self.arguments.runs == 1 && self.sweep.sets() == 1
+    }
+
     /// The names of `--select`.
     pub fn selection(&self) -> Option<Vec<String>> {
         Some(names(&self.arguments.select)).filter(|names| !names.is_empty())

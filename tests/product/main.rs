@@ -24,6 +24,7 @@ mod quick;
 mod reading;
 mod reproducibility;
 mod saved;
+mod shards;
 mod spiking;
 mod stochastic;
 #[cfg(unix)]

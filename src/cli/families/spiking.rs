@@ -15,8 +15,19 @@ use crate::emit::spiking::{Interface, web};
 use crate::model::spiking::{Among, Firing, System};
 pub use examples::EXAMPLES;
 
-pub const OPTIONS: &[&str] =
-    &["every", "select", "each", "set", "dialect", "parameters", "semantics", "trace", "memory"];
+pub const OPTIONS: &[&str] = &[
+    "every",
+    "select",
+    "each",
+    "set",
+    "sweep",
+    "params",
+    "dialect",
+    "parameters",
+    "semantics",
+    "trace",
+    "memory",
+];
 
 /// The step limits without `--steps`: of one run, and of several runs or a search.
 const STEPS_OF_ONE: u32 = 100_000;
@@ -24,7 +35,9 @@ const STEPS_OF_MANY: u32 = 10_000;
 
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let (others, owner): (&[_], _) = match interface.method {
-        Method::Explore => (&["runs", "each", "every", "trace", "layout"], Method::Simulate),
+        Method::Explore => {
+            (&["runs", "each", "every", "trace", "layout", "sweep", "params"], Method::Simulate)
+        }
         _ => (&["memory"], Method::Explore),
     };
     if let Some(option) = others.iter().find(|option| task.given.has(option)) {

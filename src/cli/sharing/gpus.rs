@@ -11,8 +11,8 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::cli::console::say;
-use crate::cli::families;
 use crate::cli::task::{Task, plain_file};
+use crate::cli::{embedded, families};
 use crate::device;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count};
 use crate::results::parts::{Pause, Piece};
@@ -40,6 +40,11 @@ pub fn wanted(text: &str) -> Result<Wanted, String> {
 /// The cards to use, each as `CUDA_VISIBLE_DEVICES` names it. The first is this process's own.
 pub fn cards(wanted: Option<Wanted>) -> Result<Vec<String>> {
     let Some(wanted) = wanted else { return Ok(Vec::new()) };
+    if embedded::is_active() {
+        return Err(Failure::usage(
+            "--gpus starts further processes of the `cytoforge` command, so the library lacks it",
+        ));
+    }
     let visible = device::visible_gpus();
     let wanted = if let Wanted::Count(count) = wanted { count } else { visible };
     if wanted > visible {

@@ -80,7 +80,7 @@ impl Head {
         let spelt = |job: &Job, name: &str| match job.options.get(name) {
             Some(values) if values.is_empty() => format!("`--{name}`"),
             Some(values) => format!("`--{name} {}`", values.join(&format!(" --{name} "))),
-            None => format!("no --{name}"),
+            None => format!("the default of --{name}"),
         };
         let options = own.options.keys().chain(their.options.keys());
         let values = [

@@ -74,7 +74,7 @@ pub fn search_all(task: &mut Task, search: &Search) -> Result<Report> {
     } else if seconds > 10.0 {
         say(&forecast);
     }
-    let module = load(task, &*device, Method::Hybrid)?;
+    let module = load(task.program, &*device, Method::Hybrid, &mut task.seconds)?;
     let solver = solver(task, &*device, &*module, search);
     // What the P system would have come to is known from its design.
     let unsolved = [
@@ -117,10 +117,11 @@ pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Rep
     let request = request(task, &[], Some(search.formula.steps()));
     let work = f64::from(variables).exp2() * search.formula.literals() as f64;
     let device = task.open_device(None, work > 3e7 * task.threads() as f64)?;
-    let (module, searching) =
-        (load(task, &*device, Method::Stepwise)?, load(task, &*device, Method::Hybrid)?);
-    let (mut engine, solver) =
-        (engine(task, &*device, &*module, outline)?, solver(task, &*device, &*searching, search));
+    let mut load = |method| load(task.program, &*device, method, &mut task.seconds);
+    let (module, searching) = (load(Method::Stepwise)?, load(Method::Hybrid)?);
+    let options = (task.arguments, task.seed);
+    let mut engine = engine(options, (&*device, &*module), (task.program, outline), &mut task.seconds)?;
+    let solver = solver(task, &*device, &*searching, search);
     // A picture shows the membranes of every step, for which the engine must pause at each.
     let (is_drawn, mut literals) = (task.recorder.is_some(), None);
     let solutions = task.write(|out, name, progress, seconds| {

@@ -4,27 +4,41 @@ mod formulas;
 
 use serde_json::Value;
 
+use super::reshape::{self, Programs};
 use crate::cli::check::{Description, describe};
 use crate::cli::console::say;
 use crate::cli::example::{Example, fixed};
 use crate::cli::options::positive;
+use crate::cli::run;
 use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task, is_parquet};
 use crate::device::{Build, Device, Module};
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::membranes::{self, Interface, Outline};
-use crate::emit::program::{MAIN_FILE, Method};
+use crate::emit::program::{self, MAIN_FILE, Method, Program};
 use crate::model::membranes::{Action, System};
 use crate::results::objects::Pattern;
 use crate::results::parts::{Axis, Columns, Total};
-use crate::results::summary::timed;
+use crate::results::summary::{Seconds, timed};
 use crate::simulate::membranes::engine::Engine;
 use crate::simulate::membranes::report::{self, Request};
 use crate::simulate::membranes::setup::Setup;
 pub use formulas::check_formula;
 
-pub const OPTIONS: &[&str] =
-    &["every", "select", "each", "set", "dialect", "parameters", "trace", "memory", "first", "hours"];
+pub const OPTIONS: &[&str] = &[
+    "every",
+    "select",
+    "each",
+    "set",
+    "sweep",
+    "params",
+    "dialect",
+    "parameters",
+    "trace",
+    "memory",
+    "first",
+    "hours",
+];
 
 pub const EXAMPLES: &[Example] = &[
     fixed!(
@@ -99,8 +113,14 @@ fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<()> {
         ("--each", common.each && is_formula, table),
         ("--every", common.every > 1 && is_formula, table),
         ("--runs", common.runs > 1 && is_formula, table),
+        (
+            "--sweep or --params",
+            !task.sweep.is_empty() && is_formula,
+            "needs parameters, which a formula does not have",
+        ),
         ("Parquet", is_parquet && is_formula, table),
         ("--trace", common.trace && common.runs > 1, "follows one run, so leave out --runs"),
+        ("--trace", common.trace && task.sweep.sets() > 1, "follows one run, so leave out the sweep"),
     ];
     if let Some((option, _, why)) = idle.into_iter().find(|idle| idle.1) {
         return Err(Failure::usage(format!("{option} {why}")));
@@ -113,45 +133,69 @@ fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<()> {
     }
 }
 
-fn load<'a>(task: &mut Task, device: &'a dyn Device, method: Method) -> Result<Box<dyn Module + 'a>> {
-    let files = membranes::sources(task.program, method);
+fn load<'a>(
+    program: &Program,
+    device: &'a dyn Device,
+    method: Method,
+    seconds: &mut Seconds,
+) -> Result<Box<dyn Module + 'a>> {
+    let files = membranes::sources(program, method);
     let build = Build::new(&files, MAIN_FILE, Vec::new());
-    timed(&mut task.seconds.compile, || device.load(&device.compile_all(&[build])?[0]))
+    timed(&mut seconds.compile, || device.load(&device.compile_all(&[build])?[0]))
 }
 
 fn engine<'a>(
-    task: &mut Task,
-    device: &'a dyn Device,
-    module: &'a dyn Module,
-    outline: &'a Outline,
+    (arguments, seed): (&run::Arguments, u64),
+    (device, module): (&'a dyn Device, &'a dyn Module),
+    (program, outline): (&Program, &'a Outline),
+    seconds: &mut Seconds,
 ) -> Result<Engine<'a>> {
-    let memory = task.arguments.memory.map(|mebibytes| u64::from(mebibytes) << 20);
-    let (data, seed, traces) = (&task.program.data, task.seed, task.arguments.trace);
-    timed(&mut task.seconds.read, || {
-        Engine::new(Setup { device, module, outline, data, seed, memory, traces })
-    })
+    let memory = arguments.memory.map(|mebibytes| u64::from(mebibytes) << 20);
+    let (data, traces) = (&program.data, arguments.trace);
+    timed(&mut seconds.read, || Engine::new(Setup { device, module, outline, data, seed, memory, traces }))
+}
+
+fn outline_of(program: &Program) -> &Outline {
+    let program::Interface::Membranes(Interface::System(outline)) = &program.interface else {
+        unreachable!("the model keeps its family")
+    };
+    outline
 }
 
 fn request<'a>(task: &Task, patterns: &'a [Pattern], expected_steps: Option<u64>) -> Request<'a> {
-    let crate::cli::run::Arguments { steps, every, trace, .. } = *task.arguments;
+    let run::Arguments { steps, every, trace, .. } = *task.arguments;
     Request { steps, every, patterns, trace: trace.then_some(say), expected_steps }
 }
 
 fn simulate(task: &mut Task, outline: &Outline) -> Result<Report> {
     let patterns = task.selection().unwrap_or_default();
     let patterns = patterns.iter().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
-    patterns.iter().try_for_each(|pattern| pattern.check(&outline.objects, &outline.regions, &[]))?;
+    let programs = Programs::shaped_by_all(task)?;
+    programs.check(&patterns, |pattern, program| {
+        pattern.check(&outline_of(program).objects, &outline_of(program).regions, &[])
+    })?;
     let request = request(task, &patterns, None);
     // Nothing tells how far a system will grow, but one with few rules seldom goes far.
     let is_large = outline.sites.len() > 10_000 || (outline.divides && outline.rules.len() > 2000);
     let device = task.open_device(None, is_large)?;
-    let module = load(task, &*device, Method::Stepwise)?;
-    let mut engine = engine(task, &*device, &*module, outline)?;
     let columns = Columns::of_objects(task.selection().unwrap_or_default());
-    let totals = if task.arguments.runs == 1 { Total::default() } else { report::totals() };
+    let totals = if task.is_single() { Total::default() } else { report::totals() };
     let work = Work::new(Axis::steps(request.steps.unwrap_or(0), request.every), columns, totals);
-    let report = task.share(work, |part, seconds| request.run(&mut engine, u64::MAX, part, seconds))?;
-    task.detail.membranes_by_step = std::mem::take(&mut engine.history);
+    let (options, mut history) = ((task.arguments, task.seed), None);
+    let report = task.share(work, |part, seconds| {
+        programs.run(part, seconds, &mut |program, end_set, part, seconds| {
+            let module = load(program, &*device, Method::Stepwise, seconds)?;
+            match engine(options, (&*device, &*module), (program, outline_of(program)), seconds) {
+                Ok(mut engine) => {
+                    request.run(&mut engine, end_set, part, seconds)?;
+                    history.get_or_insert(std::mem::take(&mut engine.history));
+                    Ok(())
+                }
+                Err(failure) => reshape::fail(end_set, failure, part, seconds),
+            }
+        })
+    })?;
+    task.detail.membranes_by_step = history.unwrap_or_default();
     say_ending(task, &report.result, report.runs);
     Ok(report)
 }

@@ -2,11 +2,9 @@
 
 mod random;
 
-use std::cell::LazyCell;
-
 use serde_json::json;
 
-use super::reshape;
+use super::reshape::Programs;
 use crate::cli::check::{Description, describe};
 use crate::cli::console::{Console, say};
 use crate::cli::example::{Example, fixed};
@@ -18,7 +16,6 @@ use crate::emit::program::{self, Options, Program};
 use crate::model::pdp::System;
 use crate::results::objects::Pattern;
 use crate::results::parts::{Axis, Columns, Total};
-use crate::results::summary::Seconds;
 use crate::simulate::pdp::{Layout, MAX_STEPS, Request, Simulation, columns};
 
 pub const OPTIONS: &[&str] = &[
@@ -93,7 +90,6 @@ fn request(task: &Task, interface: &Interface) -> Result<Request> {
     }
     let patterns =
         task.selection().iter().flatten().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
-    check_patterns(task, interface, &patterns)?;
     Ok(Request {
         steps,
         every: common.every.min(steps + 1),
@@ -115,53 +111,24 @@ fn request(task: &Task, interface: &Interface) -> Result<Request> {
     })
 }
 
-/// Where a sweep shapes the model, a pattern may name what only its first or its last set has.
-fn check_patterns(task: &Task, interface: &Interface, patterns: &[Pattern]) -> Result<()> {
-    let source = task.console.source.as_ref().filter(|_| !interface.shaping.is_empty());
-    let last = LazyCell::new(|| {
-        let options = reshape::options(&task.program.options, &task.sweep, task.sweep.sets() - 1, &[]);
-        reshape::generate((source?, &options), &mut Seconds::default()).ok()
-    });
-    patterns.iter().try_for_each(|pattern| {
-        columns::check(pattern, interface).or_else(|fault| match &*last {
-            Some((program, _)) if columns::check(pattern, of_program(program)).is_ok() => Ok(()),
-            _ => Err(fault),
-        })
-    })
-}
-
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let request = request(task, interface)?;
+    let programs = Programs::new(task, interface.shaping.clone());
+    programs.check(&request.patterns, |pattern, program| columns::check(pattern, of_program(program)))?;
     let inputs = task.inputs(&interface.inputs)?;
     let device = task.open_device(None, request.suits_gpu(interface, task.threads()))?;
-    let (program, source) = (task.program, task.console.source.as_ref());
     let mut simulation = Simulation { device: &*device, request: &request, ticks: [0; 4] };
     let columns = Columns::of_objects(task.selection().unwrap_or_default());
     let totals = Total::firsts(json!({"steps": request.steps}));
     let work = Work::new(Axis::steps(request.steps, request.every), columns, totals.listing_failures());
-    let mut report =
-        task.share(work, |part, seconds| match source.filter(|_| !interface.shaping.is_empty()) {
-            None => simulation.run((program, interface), &inputs, u64::MAX, part, seconds),
-            Some(source) => {
-                let shaping = interface.shaping.clone();
-                reshape::run(
-                    (source, &program.options),
-                    shaping,
-                    part,
-                    seconds,
-                    &mut |program, end, part, seconds| {
-                        let interface = of_program(program);
-                        simulation.run(
-                            (program, interface),
-                            &vec![0.0; interface.inputs.len()],
-                            end,
-                            part,
-                            seconds,
-                        )
-                    },
-                )
-            }
-        })?;
+    let mut report = task.share(work, |part, seconds| {
+        programs.run(part, seconds, &mut |program, end_set, part, seconds| {
+            // The inputs of a model that is read again are all swept.
+            let (interface, mut inputs) = (of_program(program), inputs.clone());
+            inputs.resize(interface.inputs.len(), 0.0);
+            simulation.run((program, interface), &inputs, end_set, part, seconds)
+        })
+    })?;
     say(&format!("{} in {:.3} s", count(request.steps as usize, "step"), task.seconds.simulate));
     if request.phases {
         let [first, second, third, both] = simulation.ticks;

@@ -4,11 +4,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::cli::console::say;
+use crate::cli::families::reshape::{self, Programs};
 use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task};
 use crate::device::Wish;
 use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
-use crate::emit::program::spelling;
+use crate::emit::program::{self, Program, spelling};
 use crate::emit::spiking::{Interface, Layout};
 use crate::results::parts::{self, Axis};
 use crate::results::summary::timed;
@@ -24,8 +25,8 @@ const VALUES_SHOWN: usize = 6;
 
 pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report> {
     let arguments = task.arguments;
-    if arguments.trace && arguments.runs > 1 {
-        return Err(Failure::usage("--trace follows one run, so it cannot go with --runs"));
+    if arguments.trace && !task.is_single() {
+        return Err(Failure::usage("--trace follows one run, so it cannot go with --runs or a sweep"));
     }
     let layout = task.layout::<Layout>()?;
     if let Some(layout) = layout.filter(|layout| !interface.layouts.contains(layout)) {
@@ -41,33 +42,55 @@ pub fn run(task: &mut Task, interface: &Interface, limit: u32) -> Result<Report>
     let selection = task.selection();
     let only_ends =
         selection.is_none() && !task.given.has("every") && interface.names.count() > NEURONS_AT_EVERY_STEP;
-    let columns = Columns::select(interface, selection)?;
-    let device = task.open_device(implied, runs::suits_gpu(interface, arguments.runs, task.threads()))?;
-    let request = Request {
-        columns,
-        layout: layout
-            .unwrap_or_else(|| runs::best_layout(interface, arguments.runs, device.is_gpu(), task.threads())),
-        runs: arguments.runs,
-        is_single: arguments.runs == 1,
-        seed: task.seed,
-        limit,
-        every: if only_ends { u32::MAX } else { arguments.every.try_into().unwrap_or(u32::MAX) },
-        ends_at_limit: only_ends,
-        each: arguments.each,
-        trace: arguments.trace,
+    let programs = Programs::shaped_by_all(task)?;
+    programs.check(selection.as_deref().unwrap_or_default(), |name, program| {
+        Columns::select(of_program(program), Some(vec![name.clone()])).map(drop)
+    })?;
+    let (threads, seed, is_single) = (task.threads(), task.seed, task.is_single());
+    let device = task.open_device(implied, runs::suits_gpu(interface, arguments.runs, threads))?;
+    let every = if only_ends { u32::MAX } else { arguments.every.try_into().unwrap_or(u32::MAX) };
+    let request = |interface: &Interface| {
+        let best = || runs::best_layout(interface, arguments.runs, device.is_gpu(), threads);
+        Ok(Request {
+            columns: Columns::select(interface, selection.clone())?,
+            layout: layout.filter(|layout| interface.layouts.contains(layout)).unwrap_or_else(best),
+            runs: arguments.runs,
+            is_single,
+            seed,
+            limit,
+            every,
+            ends_at_limit: only_ends,
+            each: arguments.each,
+            trace: arguments.trace,
+        })
     };
-    let loaded =
-        timed(&mut task.seconds.compile, || Loaded::new(&*device, task.program, interface, request.layout))?;
-    let simulation = Simulation { loaded: &loaded, request: &request, trace: &say };
-    let columns = parts::Columns::of_objects(task.selection().unwrap_or_default());
-    let axis = Axis::steps(limit.into(), request.every.into());
+    let columns = parts::Columns::of_objects(selection.clone().unwrap_or_default());
+    let axis = Axis::steps(arguments.steps.unwrap_or(0), every.into());
     let work = Work::new(axis, columns, Outcome::new(interface).totals(interface));
-    let report = task.share(work, |part, seconds| simulation.run(u64::MAX, part, seconds))?;
+    let report = task.share(work, |part, seconds| {
+        programs.run(part, seconds, &mut |program, end_set, part, seconds| {
+            let interface = of_program(program);
+            let request = match request(interface) {
+                Ok(request) => request,
+                Err(failure) => return reshape::fail(end_set, failure, part, seconds),
+            };
+            let loaded =
+                timed(&mut seconds.compile, || Loaded::new(&*device, program, interface, request.layout))?;
+            Simulation { loaded: &loaded, request: &request, trace: &say }.run(end_set, part, seconds)
+        })
+    })?;
     if only_ends {
         say("the table has the first and the last step; --every or --select gives more");
     }
     say_result(task, interface, &report.result, report.runs);
     Ok(report)
+}
+
+fn of_program(program: &Program) -> &Interface {
+    let program::Interface::Spiking(interface) = &program.interface else {
+        unreachable!("the model keeps its family")
+    };
+    interface
 }
 
 fn say_result(task: &Task, interface: &Interface, result: &Value, runs: u64) {
@@ -96,7 +119,7 @@ fn say_result(task: &Task, interface: &Interface, result: &Value, runs: u64) {
             Diagnostic::warning(format!("the trains hold only their first {}", count(kept, "step")));
         task.console.show(&[warning.help("totals, gaps and the table cover all steps")]);
     }
-    if halted < runs && task.arguments.steps.is_none() {
+    if result["halted"] == false && task.arguments.steps.is_none() {
         let warning =
             Diagnostic::warning(format!("the system did not halt within the default limit of {steps}"));
         task.console.show(&[warning.help("--steps sets another limit")]);
