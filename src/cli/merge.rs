@@ -10,6 +10,7 @@ use super::task::{Report, is_parquet, progress_bar, spare_folder, table_for};
 use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
 use crate::files::{Replacement, refuse_twice_named};
 use crate::results::parts::{Assembly, Axis, Columns, Ledger, Pause, Piece};
+use crate::results::report::saved;
 use crate::results::shards::{self, Head, Shard};
 use crate::results::summary::{Detail, Seconds, Summary, timed};
 
@@ -67,6 +68,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     (seconds.simulate, seconds.write) = (ledger.sum.seconds, started.elapsed().as_secs_f64());
 
     say(&format!("merged {} with seed {}", count(parts.len(), "shard"), head.job.seed));
+    let assignment = saved::literals(ledger.answer()).unwrap_or_default();
     let Report { layouts, result, verdict, .. } = Report::of(ledger, console);
     let Some(file) = summary_file else { return verdict };
     let Head { job, device, device_name, form, .. } = head;
@@ -85,7 +87,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
         sets: form.sets,
         seconds,
         result,
-        detail: Detail { every, ..Detail::default() },
+        detail: Detail { every, assignment, ..Detail::default() },
     };
     summary.save(file).and(verdict)
 }

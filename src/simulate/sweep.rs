@@ -120,9 +120,7 @@ impl Sweep {
     /// Those of some sets, end to end.
     pub fn values(&self, sets: Range<u64>) -> Vec<f64> {
         let mut values = vec![0.0; (sets.end - sets.start) as usize * self.names.len()];
-        for (set, row) in sets.zip(values.chunks_mut(self.names.len().max(1))) {
-            self.visit(set, |place, value| row[place] = value);
-        }
+        self.fill(sets.start, &mut values, self.names.len(), &Vec::from_iter(0..self.names.len()));
         values
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::gpus::{self, Helpers};
 use crate::cli::console::{Console, say};
 use crate::cli::task::{Report, Task, spare_folder};
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::results::parts::{Assembly, Axis, Columns, Form, Ledger, Pause, Piece, Total};
 use crate::results::report::saved;
 use crate::results::shards::{Checkpoint, Head, Saved, Shard, Writer};
@@ -72,6 +72,13 @@ impl Task<'_> {
             let warning =
                 Diagnostic::warning(format!("this run starts anew, though there is {}", path.display()));
             self.console.show(&[warning.help("--resume continues from a checkpoint")]);
+        }
+        if sharing.shard.is_some() && slices.is_none() {
+            say(&format!(
+                "shard {shard} has {} of {}",
+                runs.end - runs.start,
+                count(form.total() as usize, "run")
+            ));
         }
         let describe = || {
             let (on_gpu, device_name) = self.device.clone().unwrap_or_default();

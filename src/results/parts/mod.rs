@@ -18,6 +18,9 @@ pub use form::{Axis, Columns, Form, Quantity};
 pub use ledger::{Account, Failed, Ledger, Mark, Total};
 pub use sums::{Sums, words_of, words_of_count};
 
+/// Of one piece.
+const MAX_ROWS: u64 = 1 << 20;
+
 /// Called now and then while a long table is written. An error stops it.
 pub type Pause<'a> = &'a mut dyn FnMut() -> Result<()>;
 
@@ -67,7 +70,8 @@ impl Piece {
                 places.columns.iter().flatten().all(|&name| (name as usize) < places.names.len())
             }
             Piece::Reals { run, row, rows, swept, values } => {
-                let last_row = rows.checked_sub(1).and_then(|more| row.checked_add(more));
+                let last_row =
+                    row.checked_add(*rows).filter(|_| (1..=MAX_ROWS).contains(rows)).map(|end| end - 1);
                 let last = last_row.and_then(|last| run.checked_add(form.axis.wrap(last).0));
                 last.is_some_and(|last| {
                     last < form.total() && has_values(swept, form.set_of(last) - form.set_of(*run) + 1)

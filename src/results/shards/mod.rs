@@ -5,6 +5,8 @@ mod checkpoint;
 mod frames;
 mod head;
 pub(super) mod records;
+#[cfg(test)]
+mod tests;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};

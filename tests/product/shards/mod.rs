@@ -30,8 +30,9 @@ fn fragile() -> Scratch {
 /// The summary, without what depends on timing or on how much a process had to do.
 fn account(scratch: &Scratch) -> Value {
     let mut summary = scratch.summary();
-    summary["seconds"].take();
-    summary["layouts"].take();
+    for key in ["seconds", "layouts", "command", "membranes_by_step"] {
+        summary[key].take();
+    }
     if summary["result"]["failed_count"].as_u64() > Some(0) {
         summary["result"]
             .as_object_mut()

@@ -1,0 +1,53 @@
+//! Files whose checksums hold, and whose records are wrong.
+
+use super::*;
+use crate::model::random::Random;
+use crate::results::csv::Csv;
+use crate::results::parts::{Assembly, Columns, Ledger};
+
+const STORED: [&[u8]; 5] = [
+    include_bytes!("../../../tests/shards/reals/1"),
+    include_bytes!("../../../tests/shards/statistics/1"),
+    include_bytes!("../../../tests/shards/counts/1"),
+    include_bytes!("../../../tests/shards/halting/1"),
+    include_bytes!("../../../tests/shards/search/1"),
+];
+
+/// Does what `merge` would, but cuts a long table short.
+fn assemble(path: &Path) -> Result<()> {
+    let head = verify(path).map_err(|flaw| flaw.failure(path))?;
+    let mut table = Csv::new(io::sink(), String::new());
+    let mut assembly = Assembly::new(&head.form, &mut table, std::env::temp_dir());
+    let (mut ledger, mut pauses) = (Ledger::new(&head.form, 0, head.totals.clone()), 0..2);
+    replay(path, &head, head.shard, &mut |piece| {
+        if head.form.columns != Columns::Answer {
+            assembly.take(&piece, &mut || pauses.next().map(drop).ok_or(Failure::Interrupted))?;
+        }
+        ledger.take(piece);
+        Ok(())
+    })?;
+    ledger.close();
+    Ok(())
+}
+
+#[test]
+fn a_forged_shard_causes_no_panic() {
+    let (file, mut random, mut taken) = (tempfile::NamedTempFile::new().unwrap(), Random::new(1), 0);
+    for stored in STORED {
+        let mut records = Vec::new();
+        let _ = Unsealer::new(&stored[first_line().len()..], &first_line()).read_to_end(&mut records);
+        for _ in 0..600 {
+            let (mut forged, place) = (records.clone(), random.below(records.len() as u64) as usize);
+            let digit = b'0' + random.below(10) as u8;
+            forged[place] = if forged[place].is_ascii_digit() {
+                digit
+            } else {
+                [1, 2, 127, 255][random.below(4) as usize]
+            };
+            let mut sealer = Sealer::new(File::create(&file).unwrap(), &first_line()).unwrap();
+            sealer.write_all(&forged).and_then(|()| sealer.flush()).unwrap();
+            taken += usize::from(assemble(file.path()).is_ok());
+        }
+    }
+    assert!((300..2700).contains(&taken), "{taken}");
+}
