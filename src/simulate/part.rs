@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::Progress;
+use super::pace::Pace;
 use super::sweep::Sweep;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::results::csv::number;
@@ -210,46 +211,5 @@ impl<'a> Part<'a> {
         timed(&mut seconds.write, || self.tell_sums().and_then(|()| self.tell(Piece::Done(mark))))?;
         self.pace.iter_mut().for_each(|pace| pace.marked(started.elapsed()));
         Ok(())
-    }
-}
-
-/// When to make a mark: often enough that little is lost, and so seldom that it costs next to nothing.
-pub struct Pace {
-    /// The time between marks, where the user has chosen it.
-    fixed: Option<Duration>,
-    started: Instant,
-    last: Instant,
-    /// What the last mark cost.
-    cost: Duration,
-    /// When the batch stopped taking runs, and how long its last ones have taken.
-    drain: Option<(Instant, Duration)>,
-}
-
-impl Pace {
-    pub fn new(fixed: Option<Duration>) -> Self {
-        Self { fixed, started: Instant::now(), last: Instant::now(), cost: Duration::ZERO, drain: None }
-    }
-
-    fn is_due(&self) -> bool {
-        let usual = (self.started.elapsed() / 8).clamp(Duration::from_secs(2), Duration::from_secs(60));
-        self.drain.is_some() || self.last.elapsed() >= self.fixed.unwrap_or(usual.max(50 * self.cost))
-    }
-
-    fn should_drain(&mut self, taken: u64, left: u64, width: u64) -> bool {
-        // Workers stand idle for about the time of one run, which must be little beside the others.
-        const RUNS_A_WORKER: u64 = 32;
-        if let Some((since, lasted)) = &mut self.drain {
-            *lasted = since.elapsed();
-            return false;
-        }
-        let least = if self.fixed.is_some() { 1 } else { RUNS_A_WORKER * width };
-        let should = taken.min(left) >= least && self.is_due();
-        self.drain = should.then(|| (Instant::now(), Duration::ZERO));
-        should
-    }
-
-    fn marked(&mut self, cost: Duration) {
-        self.cost = cost + self.drain.take().map_or(Duration::ZERO, |drain| drain.1);
-        self.last = Instant::now();
     }
 }

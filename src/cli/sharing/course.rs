@@ -11,7 +11,8 @@ use crate::results::report::saved;
 use crate::results::shards::{Checkpoint, Head, Saved, Shard, Writer};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::Progress;
-use crate::simulate::part::{Pace, Part};
+use crate::simulate::pace::Pace;
+use crate::simulate::part::Part;
 use crate::simulate::sweep::Sweep;
 
 /// What a family says of its job before any of it is done.
