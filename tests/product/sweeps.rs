@@ -149,7 +149,7 @@ fn wrong_sweeps_are_refused() {
         ("--sweep k=1:2:1", "both LO and HI"),
         ("--sweep k=0:1:3:log", "above 0"),
         ("--sweep q=1:2:2", "--sweep: the model has no `q`"),
-        ("--sweep K=1:2:2", "it has `k`"),
+        ("--sweep K=1:2:2", "did you mean `k`"),
         ("--params sets.csv", "--params: the model has no `q`"),
         ("--params sets.csv -o sets.csv", "would be overwritten"),
         ("--sweep decay=1:2:2", "is a reaction"),

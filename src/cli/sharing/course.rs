@@ -106,7 +106,9 @@ impl Task<'_> {
             head: head.as_ref(),
             helpers: Helpers::new(self, cards, saved.is_some()),
             saved,
-            pace: path.is_some().then(|| Pace::new(sharing.checkpoint)),
+            pace: path
+                .is_some()
+                .then(|| Pace::new(sharing.checkpoint, self.device.as_ref().is_some_and(|device| device.0))),
             checkpoint: path.zip(head.as_ref()).map(|(path, head)| Checkpoint::new(path, head)),
         };
         let written = match head.as_ref().filter(|_| sharing.shard.is_some()) {
