@@ -11,6 +11,7 @@ mod mutations;
 use std::path::{Path, PathBuf};
 
 use super::console::Console;
+use super::embedded;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{Method, Options};
 use crate::emit::{self, folder};
@@ -79,6 +80,11 @@ impl Subject {
             "state" => return Ok(xmml::state::read(path, &self.society)?.1),
             "graph" => drop(xmml::graph::read(&self.society.graphs[0], Some(path))?),
             "folder" => drop(folder::open(self.folder.path())?),
+            "result" => {
+                let words = ["cytoforge", "report", "--plot"].map(PathBuf::from);
+                let words = words.into_iter().chain([self.path("plot.svg"), path.to_owned()]);
+                embedded::execute(words.map(PathBuf::into_os_string).collect(), console)?;
+            }
             "tables" => {
                 let source = text::load(path)?;
                 match plingua::parameters::is_table(&source) {

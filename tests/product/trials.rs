@@ -165,6 +165,18 @@ fn closed_pipes_end_every_command_quietly() {
     let mut commands = ["--help", "doctor", "example", "check enzyme.xml", "generate enzyme.xml", RUN]
         .map(str::to_owned)
         .to_vec();
+    scratch.quick(&format!("{RUN} --shard 1/1 -o part")).ok();
+    scratch.quick(&format!("{RUN} -o table.csv")).ok();
+    let submit = RUN.replace("run", "submit") + " --shards 2 -o out.csv --dry-run";
+    let others = [
+        "check enzyme.xml --json",
+        "templates",
+        "completions bash",
+        "merge part",
+        "report table.csv",
+        &submit,
+    ];
+    commands.extend(others.map(str::to_owned));
     for (example, options) in [
         ("life", "--steps 2"),
         ("two-valleys", "--steps 2"),
