@@ -8,6 +8,7 @@ mod libfuzzer;
 #[cfg(test)]
 mod mutations;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
 use super::console::Console;
@@ -83,7 +84,12 @@ impl Subject {
             "result" => {
                 let words = ["cytoforge", "report", "--plot"].map(PathBuf::from);
                 let words = words.into_iter().chain([self.path("plot.svg"), path.to_owned()]);
-                embedded::execute(words.map(PathBuf::into_os_string).collect(), console)?;
+                let words = words.map(PathBuf::into_os_string).collect();
+                // The library's way prints nothing, but would take a panic for an error.
+                let report = |console: &mut _| {
+                    Ok(catch_unwind(AssertUnwindSafe(|| embedded::execute(words, console))))
+                };
+                embedded::call(report).result?.unwrap_or_else(|panic| resume_unwind(panic))?;
             }
             "tables" => {
                 let source = text::load(path)?;

@@ -50,6 +50,10 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
         let outcome = examine(&arguments, given, console, &mut found);
         console.show(outcome.as_ref().err().map_or(&[], Failure::diagnostics));
         let printed = print(&as_json(outcome.is_ok(), found, console.take_kept()));
+        // That the report itself could not be written is said in the usual way.
+        if let Err(Failure::Faults(faults)) = &printed {
+            Console::default().show(faults);
+        }
         return outcome.and(printed);
     }
     let outcome = examine(&arguments, given, console, &mut found);
