@@ -13,9 +13,9 @@ use super::task::Task;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::emit::program::{Method, Options};
 use crate::emit::{self, folder};
-use crate::files::{Replacement, file_name, refuse_twice_named};
+use crate::files::{Replacement, refuse_twice_named};
 use crate::read::text;
-use crate::results::report::filters::{Selection, Spacing};
+use crate::results::report::filters::{Selection, Survey};
 use crate::results::report::page::Page;
 use crate::results::report::plot::{self, Format};
 use crate::results::report::{PAGE_ROOM, Recorder, Recording, saved};
@@ -128,7 +128,10 @@ impl Easel<'_> {
             warnings.extend(
                 (figures.is_empty() && !has_answer).then(|| "The result has no values to draw.".to_owned()),
             );
-            let title = &file_name(&path.to_string_lossy());
+            // FLAME GPU's model files all have one name.
+            let parts = if summary["family"] == "agents" && path.is_file() { 2 } else { 1 };
+            let title = PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(parts)));
+            let title = &title.to_string_lossy();
             save(
                 file,
                 Page { title, summary, figures: &figures, sources, warnings: &warnings }.html()?.as_bytes(),
@@ -153,6 +156,9 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     refuse_twice_named([&summary, &model, &report, &plotting.plot].into_iter().flatten().chain([&table]))?;
     let mut summary = summary.as_deref().map_or(Ok(Value::Null), read_summary)?;
     let answer = saved::answer(&table)?;
+    if answer.is_some() && !select.is_empty() {
+        return Err(Failure::usage("--select is for a table, which a formula does not give"));
+    }
     let pictures = Pictures { report, plotting };
     let Some(easel) = pictures.open()? else { return Ok(()) };
     let mut warnings = Vec::new();
@@ -162,8 +168,11 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     let mut recording = Recording::new(PAGE_ROOM);
     match answer {
         Some(answer) if summary.is_null() => summary = answer,
-        Some(mut answer) => summary["assignment"] = answer["assignment"].take(),
-        None => record(&table, &summary, &names(&select), &mut recording)?,
+        Some(mut answer) if summary["result"].get("satisfiable") == answer["result"].get("satisfiable") => {
+            summary["assignment"] = answer["assignment"].take()
+        }
+        Some(_) => return Err(foreign_summary(&table)),
+        None => record(&table, &mut summary, &names(&select), &mut recording)?,
     }
     let failed = summary["result"]["failed_count"].as_u64().filter(|&failed| failed > 0);
     warnings.extend(
@@ -189,14 +198,28 @@ fn read_summary(path: &Path) -> Result<Value> {
     }
 }
 
-fn record(table: &Path, summary: &Value, selected: &[String], recording: &mut Recording) -> Result<()> {
+/// Adds to `summary` what the table tells, where there is none.
+fn record(table: &Path, summary: &mut Value, selected: &[String], recording: &mut Recording) -> Result<()> {
+    let is_given = !summary.is_null();
     recording.is_search = summary["method"].as_str().map(|method| method == "explore");
-    recording.every =
-        summary["every"].as_u64().filter(|&every| every > 0).map_or_else(|| Spacing::of(table), Ok)?;
+    if let Some(every) = summary["every"].as_u64().filter(|&every| every > 0) {
+        recording.every = every;
+    } else {
+        let survey = Survey::of(table)?;
+        recording.every = survey.every;
+        if survey.is_spiking && !is_given {
+            summary["family"] = "spiking".into();
+        }
+    }
     match selected {
         [] => saved::replay(table, recording),
         names => saved::replay(table, &mut Selection::new(recording, names)),
-    }
+    }?;
+    if is_given && !recording.fits(summary) { Err(foreign_summary(table)) } else { Ok(()) }
+}
+
+fn foreign_summary(path: &Path) -> Failure {
+    Failure::new(format!("the summary is of another run than {}", path.display()))
 }
 
 fn sources(

@@ -22,6 +22,7 @@ mod parquet;
 mod pdp;
 mod quick;
 mod reading;
+mod reports;
 mod reproducibility;
 mod saved;
 mod shards;

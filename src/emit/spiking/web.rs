@@ -64,7 +64,7 @@ pub fn page(mut system: System, source: &Source, options: &Options) -> Result<St
         "constants": constants,
         "shader": web_file("step.wgsl"),
         "script": script.collect::<String>(),
-        "style": web_file("page.css"),
+        "style": options.templates.file("report/web/base.css").unwrap_or_default() + &web_file("page.css"),
     });
     let text = options.templates.text_of("spiking", "page.tera", &view)?;
     Ok(format!("{text}{SEAL}{} -->\n", files::hash(&[&text])))

@@ -12,36 +12,40 @@ fn shape_of(columns: &[(String, Kind)]) -> (Shape, Vec<&str>) {
     Shape::of(&columns.iter().map(|column| &column.0[..]).collect::<Vec<_>>()).unwrap_or_default()
 }
 
-/// Finds the steps between the lines of a long table, as far as its rows tell: a multiple of the true number.
+/// What a first reading of a long table tells, in the place of its summary.
 #[derive(Default)]
-pub struct Spacing {
-    /// 0 while no step but the first and the last has been seen.
-    every: u64,
-    clock: usize,
-    is_wide: bool,
+pub struct Survey {
+    /// The steps between its lines, or a multiple of them.
+    pub every: u64,
+    /// All its objects are spikes.
+    pub is_spiking: bool,
+    shape: Option<Shape>,
     /// The last step of a run may be any, so a step counts only once a later one follows it.
     latest: u64,
 }
 
-impl Spacing {
-    pub fn of(path: &Path) -> Result<u64> {
-        let mut spacing = Self::default();
-        match saved::replay(path, &mut spacing) {
-            Err(_) if spacing.is_wide => Ok(1),
-            outcome => outcome.map(|()| if spacing.every == 0 { u64::MAX } else { spacing.every }),
+impl Survey {
+    pub fn of(path: &Path) -> Result<Self> {
+        let mut survey = Self::default();
+        match saved::replay(path, &mut survey) {
+            Err(_) if survey.shape.as_ref().is_some_and(|shape| !shape.is_long) => survey.every = 1,
+            outcome => outcome?,
         }
+        // With only a first and a last step, none between them is known to have been reported.
+        Ok(Self { every: if survey.every == 0 { u64::MAX } else { survey.every }, ..survey })
     }
 }
 
-impl Table for Spacing {
+impl Table for Survey {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
-        let shape = shape_of(columns).0;
-        (self.clock, self.is_wide) = (shape.lead(), !shape.is_long);
-        if self.is_wide { Err(Failure::new("a wide table has all its lines")) } else { Ok(()) }
+        self.is_spiking = self.shape.insert(shape_of(columns).0).is_long;
+        if self.is_spiking { Ok(()) } else { Err(Failure::new("a wide table need not be read twice")) }
     }
 
     fn row(&mut self, cells: &[Value]) -> Result<()> {
-        let step = cells[self.clock].real() as u64;
+        let cells = &cells[self.shape.as_ref().map_or(0, Shape::lead)..];
+        self.is_spiking &= matches!(cells, [_, Value::Text(""), _, Value::Text("a"), ..]);
+        let step = cells[0].real() as u64;
         let mut rest = if step > self.latest { self.latest } else { 0 };
         while rest > 0 {
             (self.every, rest) = (rest, self.every % rest);

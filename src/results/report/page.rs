@@ -17,7 +17,7 @@ macro_rules! web_file {
 }
 
 /// plotly.js with its licence notices: a classic script, which must have run before `drawFigures` is called.
-pub const LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/plotly.js"));
+pub static LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/plotly.js"));
 /// The look of all our pages.
 pub const BASE_STYLE: &str = web_file!("base.css");
 /// What `drawFigures` needs beside that.
@@ -58,7 +58,7 @@ pub struct Page<'a> {
 struct Data<'a> {
     title: &'a str,
     about: String,
-    command: Option<String>,
+    command: Vec<String>,
     warnings: &'a [String],
     /// Lists of names and values, each under its heading.
     facts: Vec<(&'static str, Vec<(String, String)>)>,
@@ -77,9 +77,13 @@ struct Listing<'a> {
 impl Page<'_> {
     pub fn html(&self) -> Result<String> {
         let Self { title, summary, figures, warnings, .. } = *self;
-        let words =
-            summary["command"].as_array().map(|words| words.iter().filter_map(Value::as_str).map(quoted));
-        let command = words.map(|words| words.collect::<Vec<_>>().join(" "));
+        let command = summary["command"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .map(quoted)
+            .collect();
         let data = Data {
             title,
             about: about(summary),

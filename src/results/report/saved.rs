@@ -82,6 +82,10 @@ impl<'a> Rows<'a> {
     fn new(header: Vec<String>, path: &Path, table: &'a mut dyn Table) -> Result<Self> {
         let (shape, _) = Shape::of(&header.iter().map(String::as_str).collect::<Vec<_>>())
             .ok_or_else(|| no_result(path))?;
+        if let Some(column) = header.iter().position(String::is_empty) {
+            let error = Diagnostic::error(format!("column {} of {} has no name", column + 1, path.display()));
+            return Err(error.help("save the table without its row numbers").into());
+        }
         let kind = |column| if shape.texts().contains(&column) { Kind::Text } else { Kind::Real };
         table.columns(&header.iter().cloned().zip((0..).map(kind)).collect::<Vec<_>>())?;
         Ok(Self { table, header, shape })
@@ -153,7 +157,8 @@ fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
         texts.truncate(rows.header.len().max(last + 1));
         let cell = |(column, text): (usize, &'_ str)| match rows.shape.texts().contains(&column) {
             true => None,
-            false if separator != b',' && text.contains(',') => text.trim().replace(',', ".").parse().ok(),
+            false if text.trim().is_empty() && column > rows.shape.lead() => Some(f64::NAN),
+            false if separator == b';' && text.contains(',') => text.trim().replace(',', ".").parse().ok(),
             false => text.trim().parse().ok(),
         };
         let cells = texts.iter().enumerate().map(|(column, text)| {
@@ -188,7 +193,8 @@ fn replay_parquet(path: &Path, table: &mut dyn Table) -> Result<()> {
     guarded(path, || {
         for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
             let row = row.context(attempt)?;
-            let cells = row.get_column_iter().map(|(_, field)| match *field {
+            let cells = row.get_column_iter().enumerate().map(|(column, (_, field))| match *field {
+                Field::Null if rows.shape.texts().contains(&column) => Value::Text(""),
                 Field::Null => Value::Real(f64::NAN),
                 Field::Double(real) => Value::Real(real),
                 Field::Float(real) => Value::Real(real.into()),
@@ -207,10 +213,8 @@ fn replay_parquet(path: &Path, table: &mut dyn Table) -> Result<()> {
 /// The Parquet crate panics on some damaged files.
 fn guarded<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
     let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(drop_panic));
+    std::panic::set_hook(Box::new(|_| ()));
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
     std::panic::set_hook(hook);
     outcome.unwrap_or_else(|_| Err(Failure::new(format!("cannot read {}: it is damaged", path.display()))))
 }
-
-fn drop_panic(_: &std::panic::PanicHookInfo) {}

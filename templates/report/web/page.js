@@ -8,7 +8,7 @@ import { highlight } from "./highlight.js";
  * @typedef {object} Report
  * @property {string} title
  * @property {string} about
- * @property {string | null} command
+ * @property {string[]} command
  * @property {string[]} warnings
  * @property {[string, [string, string][]][]} facts
  * @property {import("./figures.js").Figure[]} figures
@@ -24,7 +24,8 @@ const report = JSON.parse(part("report").textContent ?? "");
 document.title = `${report.title} · Cytoforge`;
 part("title").textContent = report.title;
 part("about").textContent = report.about;
-Object.assign(part("command"), { textContent: report.command, hidden: !report.command });
+part("command").append(...report.command.flatMap((word) => [make("span", {}, [word]), " "]));
+part("command").hidden = report.command.length === 0;
 part("warnings").append(...report.warnings.map((warning) => make("p", { className: "card" }, [warning])));
 for (const [heading, facts] of report.facts) {
   const rows = facts.map(([name, value]) => make("tr", {}, [make("th", {}, [name]), make("td", {}, [value])]));

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::figure::{Axis, Figure, Marks, Numbers, Panel, Scale};
 use super::recording::Recording;
-use super::shape::{MOST_SERIES, Subject};
+use super::shape::{MOST_SERIES, Shape, Subject};
 use crate::results::csv::number;
 
 impl Recording {
@@ -21,11 +21,7 @@ impl Recording {
         if is_search {
             figures.extend(spikes::configurations(self));
         } else if self.rows > 0 {
-            let is_neuron = |subject: &Subject| subject.environment.is_empty() && subject.name == "a";
-            let is_spiking = match summary["family"].as_str() {
-                Some(family) => family == "spiking",
-                None => self.shape.is_long && self.subjects.all.iter().all(is_neuron),
-            };
+            let is_spiking = summary["family"] == "spiking";
             let view = time::View::new(self, result, is_spiking);
             figures.extend(sweeps::ends(self));
             figures.extend(is_spiking.then(|| spikes::held(&view)).flatten());
@@ -34,6 +30,15 @@ impl Recording {
         figures.extend(summary::figures(summary, is_search));
         figures.retain(|figure| !figure.panels.is_empty());
         figures
+    }
+
+    /// Whether a summary can be that of this table's run.
+    pub fn fits(&self, summary: &Value) -> bool {
+        let Shape { swept, each, clock, statistics, .. } = &self.shape;
+        let is_many = |key: &str| summary[key].as_u64() > Some(1);
+        (summary["family"] == "reactions") == (clock == "time")
+            && (*each || *statistics == is_many("runs"))
+            && (!swept.is_empty() || !is_many("sets"))
     }
 
     /// The series that are populations, or those that are not, in the order in which people count.

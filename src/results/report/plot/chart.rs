@@ -109,8 +109,9 @@ impl<'s> Chart<'s> {
             let axis = Axis { log: scale.log, whole: scale.whole, ..Axis::default() };
             (scale, Ruler::new(&axis, (scale.least, scale.greatest), 0.0, high, false))
         });
-        let left = down.widest() as i32 + 2 * EM + 2 * TICK;
+        let left = (down.widest() as i32 + 2 * EM + 2 * TICK).min(width as i32 * 9 / 20);
         let right = bar.as_ref().map_or(2 * EM, |bar| bar.1.widest() as i32 + 9 * EM / 2 + 2 * TICK);
+        let right = right.min(width as i32 * 9 / 20);
         let wide = f64::from((width as i32 - left - right).max(EM));
         let across = Ruler::new(x.0, x.1, x.2, wide, true);
         let mut frame = (ChartBuilder::on(area).margin_top(top).margin_right(right))

@@ -33,6 +33,7 @@ const FIGURES: [&str; 12] = [
 const MOST_PANELS: usize = 6;
 /// In millimetres.
 const WIDTH: f64 = 160.0;
+const LEAST_HEIGHT: f64 = 35.0;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -101,6 +102,14 @@ impl Request<'_> {
             (_, names) => 36.0 + 3.0 * names as f64,
         };
         let (width, height) = self.size.unwrap_or((WIDTH, height * rows as f64));
+        if height < LEAST_HEIGHT * rows as f64 {
+            let error = Diagnostic::error(format!(
+                "--plot-size: {} panels need a height of {} mm",
+                panels.len(),
+                LEAST_HEIGHT * rows as f64
+            ));
+            return Err(error.help(format!("--plot-figure {}:PANEL chooses one", figure.id)).into());
+        }
         let sheet = Sheet::new(
             [width, height].map(|millimetres| (millimetres / 25.4 * 72.0 * f64::from(POINT)) as u32),
         );
