@@ -64,6 +64,9 @@ pub struct Plotting {
     /// Plot values on a log scale
     #[arg(long, requires = "plot")]
     plot_log: bool,
+    /// What to call the plot's values, as in "molecules"
+    #[arg(long, value_name = "TEXT", requires = "plot")]
+    plot_label: Option<String>,
     /// The plot's width and height in millimetres [default: 160 wide, and as high as suits]
     #[arg(long, value_name = "WxH", requires = "plot", value_parser = plot_size)]
     plot_size: Option<(f64, f64)>,
@@ -138,10 +141,15 @@ impl Easel<'_> {
                 "the report",
             )?;
         }
-        let Plotting { plot, plot_figure, plot_log, plot_size } = self.plotting;
+        let Plotting { plot, plot_figure, plot_log, plot_label, plot_size } = self.plotting;
         let Some((file, format)) = self.plot.zip(plot.as_deref().and_then(Format::of)) else { return Ok(()) };
-        let request =
-            plot::Request { format, choice: plot_figure.as_ref(), log: *plot_log, size: *plot_size };
+        let request = plot::Request {
+            format,
+            choice: plot_figure.as_ref(),
+            log: *plot_log,
+            label: plot_label.as_deref(),
+            size: *plot_size,
+        };
         let (bytes, omissions) = request.draw(&figures)?;
         console.show(
             &omissions.iter().map(|note| Diagnostic::warning(format!("--plot: {note}"))).collect::<Vec<_>>(),

@@ -37,6 +37,7 @@ const COMMON: &[&str] = &[
     "plot",
     "plot-figure",
     "plot-log",
+    "plot-label",
     "plot-size",
 ];
 

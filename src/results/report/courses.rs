@@ -51,22 +51,33 @@ pub struct Courses {
     stretch: u64,
     is_keeping: bool,
     most: usize,
+    worst_rank: u64,
     points: usize,
     room: usize,
 }
 
 impl Courses {
     pub fn new(room: usize) -> Self {
-        Self { kept: Vec::new(), seen: 0, stretch: 1, is_keeping: false, most: MOST_COURSES, points: 0, room }
+        Self {
+            kept: Vec::new(),
+            seen: 0,
+            stretch: 1,
+            is_keeping: false,
+            most: MOST_COURSES,
+            worst_rank: 0,
+            points: 0,
+            room,
+        }
     }
 
     /// Multiples of the golden ratio spread evenly over any number of courses, and fall in step with no grid.
     pub fn begin(&mut self, lead: &[f64]) {
         let rank = self.seen.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.seen += 1;
-        self.is_keeping = self.kept.len() < self.most || self.kept.iter().any(|course| course.rank > rank);
+        self.is_keeping = self.kept.len() < self.most || rank < self.worst_rank;
         if self.is_keeping {
             self.kept.push(Course { lead: lead.to_vec(), rank, ..Course::default() });
+            self.worst_rank = self.worst_rank.max(rank);
         }
         if self.kept.len() > self.most {
             self.give_one_up();
@@ -78,6 +89,7 @@ impl Courses {
         self.is_keeping &= worst + 1 < self.kept.len();
         self.points -= self.kept.remove(worst).curves.iter().map(Vec::len).sum::<usize>();
         self.most = self.kept.len();
+        self.worst_rank = self.kept.iter().map(|course| course.rank).max().unwrap_or(0);
     }
 
     /// `series` is how many there are by now.

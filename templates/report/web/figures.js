@@ -1,7 +1,7 @@
 // Draws figures with their controls, and draws them again as they grow.
 
 import { make } from "./dom.js";
-import { drawCurves, drawMap, paint } from "./traces.js";
+import { dashes, drawCurves, drawMap, paint } from "./traces.js";
 
 /**
  * @typedef {import("./traces.js").Panel} Panel
@@ -104,8 +104,9 @@ class FigureView {
   }
 
   /** @param {Series} series */
-  entry({ name, colour }) {
-    const box = make("input", { type: "checkbox" });
+  entry(series) {
+    const [{ name, colour }, { panel }] = [series, this];
+    const box = make("input", { type: "checkbox", className: panel.kind === "map" ? "" : dashes(panel, series) });
     box.style.setProperty("--colour", paint(colour));
     box.onchange = () => {
       this.toggled.set(name, box.checked);
@@ -128,7 +129,7 @@ class FigureView {
     const omissions = [
       ...this.figure.omissions,
       ...(shown.length < series.length ? [`Only ${shown.length} of ${series.length} series are on.`] : []),
-      ...(unfit > 0 ? [`Values of zero or less have no place on a log scale, and ${unfit} are left blank.`] : []),
+      ...(unfit > 0 ? [`Values of zero or less have no place on a log scale, and are left blank: ${unfit} in all.`] : []),
     ];
     this.notes.replaceChildren(this.figure.notes.join(" "), " ", make("strong", {}, [omissions.join(" ")]));
     this.element.ariaBusy = "true";

@@ -16,9 +16,16 @@
 /** A curve of no more points has a marker on each. */
 const FEW_POINTS = 30;
 const MOST_NAMES = 24;
+const COLOURS = 10;
+const DASHES = ["solid", "dash", "dot"];
 
 /** @param {number[]} colour */
 export const paint = (colour, opacity = 1) => `rgba(${colour.join(",")},${opacity})`;
+
+/** Series that share a colour differ in their dashes, as far as those go. @param {Curves} panel @param {Series} series */
+export function dashes({ series: all, scale }, series) {
+  return scale || all.length > COLOURS * DASHES.length ? DASHES[0] : DASHES[Math.floor(all.indexOf(series) / COLOURS)];
+}
 
 /** plotly.js reads tags, entities and `%{...}` in text. @param {string} text */
 const plain = (text) => text.replace(/[&<>%$]/g, (letter) => `&#${letter.charCodeAt(0)};`);
@@ -56,7 +63,8 @@ function layAxis({ label, log, whole, names }, [least, greatest], most = MOST_NA
     linecolor: "#9aa4af",
     gridcolor: "#eceff2",
     ...(whole && !log && greatest - least < 8 && { tick0: 0, dtick: 1 }),
-    ...(log && greatest / least > 50 && { dtick: Math.ceil(Math.log10(greatest / least) / 10) }),
+    // Left alone, plotly.js labels the ticks between decades with bare digits.
+    ...(log && (greatest / least > 50 ? { dtick: Math.ceil(Math.log10(greatest / least) / 10) } : { tickformat: "~g" })),
     ...(names.length > 0 && { tickmode: "array", tickvals: places, ticktext: places.map((at) => short(names[at])) }),
   };
 }
@@ -169,7 +177,12 @@ export function drawCurves(panel, shown, log) {
       x,
       y,
       mode: kind === "points" ? "markers" : isMarked || sizes.includes(5) ? "lines+markers" : "lines",
-      line: { color, width: curves.length > 1 || shown.length > 30 ? 1 : 2, shape: kind === "stairs" ? "hv" : "linear" },
+      line: {
+        color,
+        width: curves.length > 1 || shown.length > 30 ? 1 : 2,
+        shape: kind === "stairs" ? "hv" : "linear",
+        dash: dashes(panel, shown[at]),
+      },
       marker: { color, opacity: 1, size: isMarked ? (x.length > 100 ? 4 : 7) : sizes, line: { width: 0 } },
       ...(kind === "bars" && { width: 0.8 }),
       ...(kind === "points" && sd.length > 0 && { error_y: { array: sd, color, thickness: 1, width: 0 } }),

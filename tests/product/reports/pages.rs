@@ -61,10 +61,10 @@ fn courses(browser: &mut Browser) {
     assert_eq!(after("", drawn), json!([3, 2]), "B breaks at its nan");
     assert_eq!(after("all('.legend input')[1].click()", drawn), json!([1, 1]));
     assert_eq!(after("one('.log').click()", drawn), json!([2, 1]), "A breaks at its zero");
-    assert_eq!(after("", "texts('.ytick')"), json!(["1", "10", "100", "1000"]));
+    assert_eq!(after("", "texts('.ytick text').slice(0, 3)"), json!(["1", "10", "10\u{200b}2\u{200b}"]));
     let notes = after("", "one('.notes').textContent");
     assert!(
-        ["Only 1 of 2 series", "log scale, and 1 are left blank"]
+        ["Only 1 of 2 series", "left blank: 1 in all"]
             .iter()
             .all(|words| notes.as_str().unwrap().contains(words)),
         "{notes}"
@@ -110,7 +110,7 @@ fn markup(browser: &mut Browser) {
         &lines("step,environment,membrane,object,count", quoted.map(|name| format!("0,,{name},a,1"))),
         "",
     );
-    assert_eq!(after(browser, "raster", "", "texts('.ytick')"), json!([names[0], names[2], names[1]]));
+    assert_eq!(after(browser, "raster", "", "texts('.ytick text')"), json!([names[0], names[2], names[1]]));
 }
 
 fn source(browser: &mut Browser) {

@@ -29,11 +29,14 @@ fn plot(scratch: &Scratch, options: &str) -> (String, String) {
 
 #[test]
 fn lines_and_bands_lie_where_the_axes_say() {
-    let (warnings, text) =
-        plot(&table("time,A-mean,A-sd\n0,100,0\n4,300,100\n10,700,200\n"), "--plot-size 85x60");
+    let (warnings, text) = plot(
+        &table("time,A-mean,A-sd\n0,100,0\n4,300,100\n10,700,200\n"),
+        "--plot-size 85x60 --plot-label molecules",
+    );
     let svg = Document::parse(&text).unwrap();
     assert_eq!((&warnings[..], svg.root_element().attribute("width")), ("", Some("85.0mm")));
     let label = |text: &str| texts(&svg).find(|node| node.text() == Some(text)).expect(text);
+    assert!(label("molecules").has_attribute("transform"));
     let [left, right] = ["0", "10"].map(|text| number(label(text), "x"));
     let [low, high] = ["200", "800"].map(|text| number(label(text), "y"));
     // A label's baseline lies below its tick by half the height of a digit.
@@ -54,7 +57,7 @@ fn lines_and_bands_lie_where_the_axes_say() {
 fn a_line_breaks_where_a_value_cannot_be_shown_and_a_warning_says_so() {
     let scratch = table("time,A\n0,1\n1,10\n2,0\n3,100\n4,1000\n5,inf\n6,1\n7,10\n");
     for (options, parts, words) in
-        [("", vec![5, 2], "Values of inf"), ("--plot-log", vec![2, 2, 2], "1 are left blank")]
+        [("", vec![5, 2], "Values of inf"), ("--plot-log", vec![2, 2, 2], "left blank: 1 in all")]
     {
         let (warnings, text) = plot(&scratch, options);
         let lines = shapes(&Document::parse(&text).unwrap(), "polyline", "stroke");
@@ -133,8 +136,8 @@ fn a_figure_or_a_panel_is_chosen_by_name() {
         ("plot.pdf", 2, ".svg or .png"),
         ("a.svg --plot-size 5x5", 2, "from 40 to 600"),
         ("a.svg --plot-figure curves", 2, "the figures are"),
-        ("a.svg --plot-figure raster", 1, "it has `sweep`, `courses`"),
-        ("a.svg --plot-figure courses:C", 1, "it has `A`, `B`"),
+        ("a.svg --plot-figure raster", 1, "it has `sweep` and `courses`"),
+        ("a.svg --plot-figure courses:C", 1, "it has `A` and `B`"),
         ("a.svg --plot-figure courses --plot-size 60x40", 1, "2 panels need a height of 70 mm"),
     ];
     for (options, status, words) in faults {

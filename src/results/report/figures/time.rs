@@ -91,7 +91,7 @@ impl<'a> View<'a> {
             .note(has_bands, "Bands reach one standard deviation to each side.")
             .note(
                 shape.statistics && populations,
-                "A sum has no band, as the table does not tell its deviation; `run --select` does.",
+                "A sum has no band, as the table does not tell its deviation; a run with --select gives it.",
             )
             .omitting(omissions)
     }
@@ -150,6 +150,7 @@ impl<'a> View<'a> {
             [(_, only)] => &self.name(only),
             _ if self.is_spiking => "spikes",
             _ if self.recording.shape.is_long => "count",
+            _ if series.iter().all(|series| series.1.name.starts_with('[')) => "concentration",
             _ => "value",
         };
         self.panel(&series[0].1.environment, label, curves)

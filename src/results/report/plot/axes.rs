@@ -101,7 +101,8 @@ impl Ruler {
                     .collect();
             }
         }
-        let rough = (high / wanted as f64 - low / wanted as f64).max(if axis.whole { 1.0 } else { 0.0 });
+        let rough =
+            (high / wanted as f64 - low / wanted as f64).clamp(if axis.whole { 1.0 } else { 1e-305 }, 1e308);
         let decade = rough.log10().floor() as i32;
         let steps = [(1.0, decade), (2.0, decade), (5.0, decade), (1.0, decade + 1)];
         let size = |(factor, decade): (f64, i32)| factor * 10f64.powf(decade.into());

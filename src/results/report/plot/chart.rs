@@ -29,6 +29,7 @@ pub struct Chart<'a> {
     pub panel: &'a Panel,
     pub title: Option<String>,
     pub log: bool,
+    pub label: Option<&'a str>,
     pub pens: &'a HashMap<&'a str, Pen>,
 }
 
@@ -50,6 +51,8 @@ impl<'s> Chart<'s> {
         match marks {
             Marks::Map { across, down, cells } => {
                 let Some(Scale { label, colours, .. }) = scale else { return Ok(0) };
+                let own = if self.title.as_ref() == Some(label) { "" } else { label };
+                let label = self.label.unwrap_or(own);
                 let scale =
                     Scale { colours: *colours, ..Scale::spanning(label, log, values.iter().copied()) };
                 let ends = [across, down].map(|edges| span(edges.0.iter().copied()).unwrap_or((1.0, 1.0)));
@@ -59,7 +62,7 @@ impl<'s> Chart<'s> {
                 })?;
             }
             Marks::Lines(curves) | Marks::Stairs(curves) | Marks::Points(curves) | Marks::Bars(curves) => {
-                let y = Axis { log, ..y.clone() };
+                let y = Axis { log, label: self.label.unwrap_or(&y.label).to_owned(), ..y.clone() };
                 self.frame(area, self.reach(curves, x, &y), scale.as_ref(), |frame| {
                     self.curves(frame, curves, log)
                 })?;

@@ -72,6 +72,8 @@ pub struct Request<'a> {
     pub choice: Option<&'a Choice>,
     /// Of values, whether height or colour shows them.
     pub log: bool,
+    /// For the values, in the place of the figure's own.
+    pub label: Option<&'a str>,
     /// In millimetres.
     pub size: Option<(f64, f64)>,
 }
@@ -120,11 +122,14 @@ impl Request<'_> {
         for (panel, area) in panels.iter().zip(root.split_evenly((rows, columns))) {
             let title = (figure.panels.len() > 1 && ![&panel.x.label, &panel.y.label].contains(&&panel.name))
                 .then(|| figure.heading(panel));
-            let chart = chart::Chart { sheet: &sheet, panel, title, log: self.log, pens: &pens };
+            let chart =
+                chart::Chart { sheet: &sheet, panel, title, log: self.log, label: self.label, pens: &pens };
             unfit += chart.draw(&area).context(attempt)?;
         }
         omissions.extend((unfit > 0).then(|| {
-            format!("Values of zero or less have no place on a log scale, and {unfit} are left blank.")
+            format!(
+                "Values of zero or less have no place on a log scale, and are left blank: {unfit} in all."
+            )
         }));
         let bytes = match self.format {
             Format::Svg => {
