@@ -80,8 +80,12 @@ struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     fn new(header: Vec<String>, path: &Path, table: &'a mut dyn Table) -> Result<Self> {
-        let (shape, _) = Shape::of(&header.iter().map(String::as_str).collect::<Vec<_>>())
+        let (shape, series) = Shape::of(&header.iter().map(String::as_str).collect::<Vec<_>>())
             .ok_or_else(|| no_result(path))?;
+        if series.is_empty() && !shape.is_long {
+            let message = format!("{} has no column of values after `{}`", path.display(), shape.clock);
+            return Err(Diagnostic::error(message).help("the columns before it are those of a sweep").into());
+        }
         if let Some(column) = header.iter().position(String::is_empty) {
             let error = Diagnostic::error(format!("column {} of {} has no name", column + 1, path.display()));
             return Err(error.help("save the table without its row numbers").into());
@@ -134,11 +138,10 @@ fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
             let heads = |&separator: &u8| {
                 let first = reader(separator, &start[..]).into_byte_records().next().and_then(Result::ok);
                 first.is_some_and(|first| {
-                    first.len() > 1 && first.iter().any(|name| matches!(name.trim_ascii(), b"time" | b"step"))
+                    first.iter().any(|name| matches!(name.trim_ascii(), b"time" | b"step"))
                 })
             };
-            let is_bare = matches!(start.trim_ascii(), b"time" | b"step");
-            if let Some(separator) = [b',', b';', b'\t'].into_iter().find(heads).or(is_bare.then_some(b',')) {
+            if let Some(separator) = [b',', b';', b'\t'].into_iter().find(heads) {
                 break 'header (separator, skipped as u64);
             }
         }
@@ -162,7 +165,7 @@ fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
             false => text.trim().parse().ok(),
         };
         let cells = texts.iter().enumerate().map(|(column, text)| {
-            cell((column, text)).map_or_else(|| Value::Text(unguarded(text)), Value::Real)
+            cell((column, text)).map_or_else(|| Value::Text(unguarded(text.trim())), Value::Real)
         });
         let line = record.position().map_or(0, csv::Position::line) + skipped;
         rows.push(&cells.collect::<Vec<_>>(), || format!("{}:{line}", path.display()))?;

@@ -48,10 +48,8 @@ class FigureView {
     this.plot = make("div", { className: "plot" });
     this.legend = make("div", { className: "legend" });
     this.notes = make("p", { className: "notes quiet" });
-    this.chooser = make("label");
-    this.chooser.append(this.choice, " ", this.select);
-    this.scaler = make("label");
-    this.scaler.append(this.log, " Log scale");
+    this.chooser = make("label", {}, [this.choice, " ", this.select]);
+    this.scaler = make("label", {}, [this.log, " Log scale"]);
     this.tools = make("div", { className: "tools bar" }, [
       make("button", { className: "all", onclick: () => this.toggleAll(true) }, ["All"]),
       make("button", { className: "none", onclick: () => this.toggleAll(false) }, ["None"]),

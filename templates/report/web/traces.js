@@ -162,7 +162,7 @@ export function drawCurves(panel, shown, log) {
   /** @type {object[]} */
   const data = bands.flatMap((outline, at) => {
     const fillcolor = paint(shown[at].colour, 0.18);
-    return outline ? [{ ...outline, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" }] : [];
+    return outline ? [{ ...outline, uid: `band${at}`, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" }] : [];
   });
   shown.forEach(({ name, colour, curves }, at) => {
     const { x, y, sd } = joined[at];
@@ -173,6 +173,8 @@ export function drawCurves(panel, shown, log) {
     const hasRuns = curves.some(({ label }) => label);
     data.push({
       type: kind === "bars" ? "bar" : "scatter",
+      // Without one, a band may take over the elements of a line and leave that standing.
+      uid: `line${at}`,
       name: plain(name),
       x,
       y,
@@ -193,7 +195,7 @@ export function drawCurves(panel, shown, log) {
         `${panel.y.names.length > 0 ? "%{y}" : "%{y:.7~g}"}${sd.length > 0 ? " ± %{customdata:.4~g}" : ""}<extra></extra>`,
     });
   });
-  if (scale) data.push({ x: [null], y: [null], mode: "markers", marker: { color: [0], coloraxis: "coloraxis" } });
+  if (scale) data.push({ uid: "scale", x: [null], y: [null], mode: "markers", marker: { color: [0], coloraxis: "coloraxis" } });
   const top = Math.max(greatest, extent(bands.map((outline) => outline?.y ?? []))[1]);
   const [low, high] = [Math.log10(least), Math.log10(top)];
   const margin = (high - low) / 20 || 0.5;

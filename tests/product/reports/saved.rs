@@ -29,6 +29,7 @@ fn a_fault_is_named_and_leaves_no_page() {
         ("Title\ntime,A\n0,1\n1,many\n", "", "table.csv:4: `many` in the column `A` is not a number"),
         ("time,A,B\n0,1,2\n1,2", "", "table.csv:3: the row has 2 cells, and the header 3"),
         ("time,A\nnan,1\n", "", "not a finite number"),
+        ("A,time\n1,0\n", "", "no column of values after `time`"),
         (",time,A\n0,0,1\n", "", "column 1 of table.csv has no name"),
         ("step,environment,membrane,object,count\n0.5,,m,a,1\n", "", "not the number of a step"),
         ("PAR1 and no more", "", "cannot read table.csv"),
