@@ -110,6 +110,16 @@ pub fn refuse_twice_named<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> R
     }
 }
 
+/// A path or another word, as a shell needs it.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
 /// The last part of a path.
 pub fn file_name(path: &str) -> String {
     Path::new(path).file_name().map_or("model".to_owned(), |name| name.to_string_lossy().into_owned())

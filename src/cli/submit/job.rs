@@ -20,7 +20,7 @@ use crate::results::shards::Shard;
 pub const COPIES: &str = "inputs";
 
 pub const REFUSED: &[&str] = &["shard", "trace", "view"];
-const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-size"];
+const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size"];
 /// Those that the scripts give in their own way.
 const SETTLED: &[&str] = &["output", "summary", "seed", "device", "resume"];
 /// They change no result, so another value keeps the shards that are finished.

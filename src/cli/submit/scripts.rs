@@ -32,13 +32,7 @@ fn text(word: &OsStr) -> Result<&str> {
 }
 
 fn quoted(word: impl AsRef<OsStr>) -> Result<String> {
-    let word = text(word.as_ref())?;
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@".contains(c);
-    Ok(if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    })
+    text(word.as_ref()).map(crate::files::shell_word)
 }
 
 /// `sbatch` has quotes and escapes of its own, but none for the end of a line.

@@ -9,6 +9,7 @@ use super::figure::Figure;
 use crate::diagnostic::{Context, Result};
 use crate::emit::program::MAIN_FILE;
 use crate::emit::templates::Templates;
+use crate::files::shell_word;
 
 macro_rules! web_file {
     ($name:literal) => {
@@ -82,7 +83,7 @@ impl Page<'_> {
             .into_iter()
             .flatten()
             .filter_map(Value::as_str)
-            .map(quoted)
+            .map(shell_word)
             .collect();
         let data = Data {
             title,
@@ -118,16 +119,6 @@ impl Page<'_> {
             listings.push(Listing { path, text: &whole[..end], cut: whole[end..].lines().count() });
         }
         listings
-    }
-}
-
-/// A word as a shell needs it.
-fn quoted(word: &str) -> String {
-    let is_plain = |letter: char| letter.is_alphanumeric() || "-_=+,.:/@%".contains(letter);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }
 

@@ -132,3 +132,18 @@ fn spikes(browser: &mut Option<Browser>) {
     assert_eq!(scratch.summary()["result"]["computations"].as_f64(), Some(reached.iter().sum()));
     assert!(reached.is_sorted_by(|a, b| a >= b));
 }
+
+#[test]
+fn a_sweep_that_fails_in_part_is_drawn_and_a_run_that_fails_keeps_the_older_page() {
+    let scratch = Scratch::new();
+    scratch.run("example enzyme").ok();
+    let run =
+        |options| scratch.run(&format!("run enzyme.xml --method ssa --seed 1 --report page.html {options}"));
+    assert_eq!(run("--sweep k_cat=-1:1:3").status, Some(1));
+    let (page, text) = (Page::read(&scratch, "page.html"), scratch.read("page.html"));
+    let made = numbers(&curve(page.panel("sweep", "k_cat"), "P")["y"]);
+    assert!(made[0].is_nan() && made[1] == 0.0 && made[2] > 0.0, "{made:?}");
+    assert!(page.0["warnings"].to_string().contains("1 of 3 parameter sets failed"));
+    assert_eq!(run("--set k_cat=-1").status, Some(1));
+    assert!(scratch.read("page.html") == text);
+}
