@@ -93,6 +93,7 @@ impl Console {
 
 /// A line on standard error. If that is closed, there is nobody to tell.
 pub fn say(text: &str) {
+    super::view::overhear(text);
     if !embedded::is_active() {
         let _ = writeln!(anstream::stderr(), "{text}");
     }

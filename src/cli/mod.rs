@@ -23,6 +23,7 @@ mod submit;
 mod sweep;
 mod task;
 mod templates;
+mod view;
 #[cfg(unix)]
 mod watch;
 

@@ -9,6 +9,7 @@ use super::options::Shaping;
 use super::sharing;
 use super::sweep::Sweeping;
 use super::task::{Lasting, Report, Task};
+use super::view;
 use crate::device::Wish;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
@@ -74,6 +75,8 @@ pub struct Arguments {
     #[command(flatten)]
     pub sweeping: Sweeping,
     #[command(flatten)]
+    pub viewing: view::Arguments,
+    #[command(flatten)]
     pub sharing: sharing::Arguments,
     #[command(flatten)]
     pub reactions: families::reactions::Arguments,
@@ -86,7 +89,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
-    again(arguments, given, console, &mut Lasting::default())
+    match arguments.viewing.listen()? {
+        Some(listener) => view::run(listener, arguments, given, console),
+        None => again(arguments, given, console, &mut Lasting::default()),
+    }
 }
 
 /// One of any number of runs in a process.
@@ -96,6 +102,7 @@ pub fn again(
     console: &mut Console,
     lasting: &mut Lasting,
 ) -> Result<()> {
+    lasting.view.iter().for_each(|view| view.prepare());
     let outcome = simulate(arguments, given, console, lasting);
     foreign::restore_output();
     outcome
@@ -120,7 +127,8 @@ fn simulate(
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     let (arguments, program) = (&arguments, &program);
     let easel = arguments.pictures.open()?;
-    let recorder = easel.is_some().then(|| Recorder::new(PAGE_ROOM));
+    let recorder =
+        easel.as_ref().map(|_| PAGE_ROOM).or(lasting.view.as_ref().map(|_| view::ROOM)).map(Recorder::new);
     let words = ["cytoforge".into(), "run".into(), arguments.model.clone().into_os_string()];
     let words = words.into_iter().chain(given.words(|_| true));
     let command = words.map(|word| word.to_string_lossy().into_owned()).collect();
@@ -163,6 +171,7 @@ fn simulate(
         result,
         detail: task.detail.clone(),
     };
+    task.lasting.view.iter().for_each(|view| view.summarise(serde_json::json!(summary)));
     summary_file.map(|file| summary.save(file)).transpose()?;
     easel.map_or(Ok(()), |easel| easel.draw_run(&task, &summary, &verdict)).and(verdict)
 }
@@ -217,6 +226,14 @@ impl Arguments {
         let matches = <super::Arguments as clap::CommandFactory>::command().get_matches();
         let own = matches.subcommand().map_or(&matches, |command| command.1);
         clap::FromArgMatches::from_arg_matches(own).context(|| "cannot read the command line".to_owned())
+    }
+
+    /// For a run that is only to be looked at.
+    pub fn without_outputs(mut self) -> Self {
+        self.output = Some(if cfg!(windows) { "NUL" } else { "/dev/null" }.into());
+        (self.summary, self.pictures.report, self.pictures.plotting.plot) = (None, None, None);
+        self.agents.snapshots = None;
+        self
     }
 
     /// A MeCoGUI table is one set of a P-Lingua model's parameters, also when `--params` names it.

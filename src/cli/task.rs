@@ -4,6 +4,7 @@ use std::error::Error;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
@@ -15,6 +16,7 @@ use super::families::Given;
 use super::interrupt::Cancel;
 use super::options::names;
 use super::run::Arguments;
+use super::view::View;
 use crate::device::{Choice, Device, Devices, Wish, cpu};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names};
 use crate::emit::program::{Method, Program, spelling};
@@ -33,6 +35,7 @@ use crate::simulate::sweep::Sweep;
 pub struct Lasting {
     pub devices: Devices,
     pub cancel: Cancel,
+    pub view: Option<Arc<View>>,
     /// The runs are made anew each time, and so leave no checkpoint.
     pub is_rehearsal: bool,
     /// Stands in for a seed that would be drawn.
@@ -196,6 +199,13 @@ impl Task<'_> {
     ) -> Result<T> {
         let cancel = &self.lasting.cancel;
         cancel.check()?;
+        let (view, family) = (self.lasting.view.as_deref(), self.program.interface.family().name());
+        view.map(|view| view.start((family, self.seed), self.recorder.clone(), cancel)).transpose()?;
+        let mut bar = progress_bar(cancel);
+        let mut progress = move |fraction| {
+            view.inspect(|view| view.progress(fraction));
+            bar(fraction)
+        };
         let name = self
             .arguments
             .output
@@ -206,7 +216,8 @@ impl Task<'_> {
             Some(file) => file,
             None => &mut stdout,
         };
-        let outcome = simulate(out, &name, &mut progress_bar(cancel), &mut self.seconds)?;
+        let outcome = simulate(out, &name, &mut progress, &mut self.seconds)?;
+        drop(progress);
         cancel.check()?;
         self.output.take().map(Replacement::commit).transpose()?;
         Ok(outcome)

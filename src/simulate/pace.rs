@@ -6,6 +6,8 @@ pub struct Pace {
     /// The time between marks, where the user has chosen it.
     fixed: Option<Duration>,
     on_gpu: bool,
+    /// Whether somebody looks at what each mark tells.
+    pub(super) is_live: bool,
     started: Instant,
     last: Instant,
     /// What the last mark cost.
@@ -19,6 +21,7 @@ impl Pace {
         Self {
             fixed,
             on_gpu,
+            is_live: false,
             started: Instant::now(),
             last: Instant::now(),
             cost: Duration::ZERO,
@@ -27,7 +30,8 @@ impl Pace {
     }
 
     pub(super) fn is_due(&self) -> bool {
-        let usual = (self.started.elapsed() / 8).clamp(Duration::from_secs(2), Duration::from_secs(60));
+        let least = Duration::from_millis(if self.is_live { 400 } else { 2000 });
+        let usual = (self.started.elapsed() / 8).clamp(least, Duration::from_secs(60));
         self.drain.is_some() || self.last.elapsed() >= self.fixed.unwrap_or(usual.max(50 * self.cost))
     }
 

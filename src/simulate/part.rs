@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -16,6 +16,9 @@ use crate::results::summary::{Seconds, timed};
 
 /// So many numbers wait before they are passed on, so that a short job which fails prints nothing.
 const MOST_WAITING: usize = 1 << 17;
+
+/// While somebody looks, rows are passed on this often.
+pub const LIVE_ROWS: Duration = Duration::from_millis(100);
 
 pub type Sink<'a> = &'a mut dyn FnMut(Piece, Pause) -> Result<()>;
 
@@ -45,6 +48,8 @@ pub struct Part<'a> {
     waiting_size: usize,
     /// The seconds of simulating that earlier marks have told.
     seconds_told: f64,
+    /// If somebody looks: when rows were last passed on.
+    shown: Option<Instant>,
 }
 
 impl<'a> Part<'a> {
@@ -73,7 +78,23 @@ impl<'a> Part<'a> {
             waiting,
             waiting_size,
             seconds_told,
+            shown: None,
         }
+    }
+
+    /// Tells results soon after they are known, for somebody who looks on.
+    pub fn go_live(&mut self) {
+        self.shown = Some(Instant::now());
+        self.pace.iter_mut().for_each(|pace| pace.is_live = true);
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.shown.is_some()
+    }
+
+    /// Whether a driver should tell the rows that it has, however few.
+    pub fn is_awaited(&self) -> bool {
+        self.shown.is_some_and(|shown| shown.elapsed() >= LIVE_ROWS)
     }
 
     /// The next runs, of the sets before `end_set`. Several sets come together only if they are whole.
@@ -106,12 +127,13 @@ impl<'a> Part<'a> {
 
     fn tell(&mut self, piece: Piece) -> Result<()> {
         self.waiting_size += piece.size();
-        let is_urgent = matches!(piece, Piece::Done(_)) || self.waiting_size > MOST_WAITING;
+        let is_urgent =
+            matches!(piece, Piece::Done(_)) || self.waiting_size > MOST_WAITING || self.is_awaited();
         self.waiting.push(piece);
         if !is_urgent {
             return Ok(());
         }
-        self.waiting_size = 0;
+        (self.waiting_size, self.shown) = (0, self.shown.map(|_| Instant::now()));
         // Nothing more is done, but a long table can be interrupted.
         let mut pause = || (self.progress)(0.0);
         self.waiting.drain(..).try_for_each(|piece| (self.sink)(piece, &mut pause))?;

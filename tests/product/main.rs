@@ -41,4 +41,6 @@ mod templates;
 mod trials;
 mod units;
 #[cfg(unix)]
+mod viewing;
+#[cfg(unix)]
 mod watching;

@@ -39,6 +39,9 @@ const COMMON: &[&str] = &[
     "plot-log",
     "plot-label",
     "plot-size",
+    "view",
+    "port",
+    "paused",
 ];
 
 /// Those of `check` and `generate`, and of how a program is made.

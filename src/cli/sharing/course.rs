@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::gpus::{self, Helpers};
 use crate::cli::console::{Console, say};
 use crate::cli::task::{Report, Task, spare_folder};
+use crate::cli::view::Feed;
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::results::parts::{Assembly, Axis, Columns, Form, Ledger, Pause, Piece, Total};
 use crate::results::report::saved;
@@ -43,6 +44,7 @@ struct Course<'a> {
     saved: Option<Saved>,
     checkpoint: Option<Checkpoint>,
     pace: Option<Pace>,
+    is_live: bool,
     helpers: Helpers,
     ledger: Ledger<'a>,
 }
@@ -97,6 +99,7 @@ impl Task<'_> {
         };
         let head =
             (path.is_some() || sharing.shard.is_some() || cards.len() > 1).then(describe).transpose()?;
+        let view = self.lasting.view.clone();
         let mut course = Course {
             form: &form,
             sweep: self.sweep.clone(),
@@ -106,8 +109,8 @@ impl Task<'_> {
             head: head.as_ref(),
             helpers: Helpers::new(self, cards, saved.is_some()),
             saved,
-            pace: path
-                .is_some()
+            is_live: view.is_some(),
+            pace: (path.is_some() || view.is_some())
                 .then(|| Pace::new(sharing.checkpoint, self.device.as_ref().is_some_and(|device| device.0))),
             checkpoint: path.zip(head.as_ref()).map(|(path, head)| Checkpoint::new(path, head)),
         };
@@ -124,7 +127,12 @@ impl Task<'_> {
             }),
             None => self.write_table(|table, progress, seconds| {
                 let mut assembly = Assembly::new(&form, table, spare_folder(arguments.output.as_deref()));
-                course.run(&mut |piece, pause| assembly.take(piece, pause), progress, seconds, simulate)
+                let mut feed = view.map(|view| Feed::new(view, &form));
+                let mut take = |piece: &Piece, pause: Pause| {
+                    assembly.take(piece, pause)?;
+                    feed.as_mut().map_or(Ok(()), |feed| feed.after(piece, &mut assembly))
+                };
+                course.run(&mut take, progress, seconds, simulate)
             }),
         };
         if form.columns == Columns::Answer {
@@ -157,6 +165,7 @@ impl Course<'_> {
             destination(&piece, pause).map(|()| self.ledger.take(piece))
         };
         let mut part = Part::new((self.form, &self.sweep), start..end, self.pace.take(), &mut sink, progress);
+        self.is_live.then(|| part.go_live());
         if start < end {
             simulate(&mut part, seconds)?;
         }

@@ -23,6 +23,10 @@ const VARIABLE: &str = "CYTOFORGE_WORKER";
 #[derive(Serialize, Deserialize)]
 pub struct Charter {
     pub seed: u64,
+    /// The view's socket. `watch` holds it too, so that a page outlives a worker.
+    pub listener: Option<RawFd>,
+    /// Whether it takes the place of one that has ended.
+    pub is_heir: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +44,8 @@ pub enum News {
     Uses(OsString, Use, Stamp),
     Emitted(BTreeMap<String, String>),
     Ended(Ending),
+    /// The view asks for another run.
+    Again,
 }
 
 /// The worker has shown the faults.
@@ -82,8 +88,13 @@ impl Worker {
         let mut words = std::env::args_os();
         command.arg0(words.next().unwrap_or_default()).args(words);
         command.env(VARIABLE, serde_json::to_string(&(charter, number)).context(attempt)?);
+        let handed_down = [Some(number), charter.listener];
         // SAFETY: `fcntl` may be called between `fork` and `exec`.
-        unsafe { command.pre_exec(move || set_inherited(number, true)) };
+        unsafe {
+            command.pre_exec(move || {
+                handed_down.into_iter().flatten().try_for_each(|number| set_inherited(number, true))
+            })
+        };
         let process = command.spawn().context(attempt)?;
         let (sender, news) = mpsc::channel();
         let heard = socket.try_clone().context(attempt)?;
@@ -118,7 +129,7 @@ fn set_inherited(number: RawFd, is_inherited: bool) -> std::io::Result<()> {
 }
 
 /// Takes what was handed down, which compilers then do not get.
-fn adopt<T: FromRawFd>(number: RawFd) -> std::io::Result<T> {
+pub fn adopt<T: FromRawFd>(number: RawFd) -> std::io::Result<T> {
     // SAFETY: it is open, and nothing else in this process knows of it.
     set_inherited(number, false).map(|()| unsafe { T::from_raw_fd(number) })
 }

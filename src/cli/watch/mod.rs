@@ -10,6 +10,7 @@ mod inputs;
 mod worker;
 
 use std::collections::BTreeMap;
+use std::os::fd::AsRawFd;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Instant;
 
@@ -22,14 +23,15 @@ use inputs::Inputs;
 
 pub fn run(arguments: &run::Arguments, given: &Given) -> Result<()> {
     if let Some((charter, channel)) = channel::inherited()? {
-        return worker::serve(charter, channel, given);
+        return worker::serve(charter, channel, arguments, given);
     }
     if let Some(option) = ["resume", "checkpoint", "shard"].into_iter().find(|option| given.has(option)) {
         return Err(Failure::usage(format!(
             "--{option} is for `run`; `watch` makes each run whole and anew"
         )));
     }
-    let charter = Charter { seed: arguments.seed.map_or_else(run::draw_seed, Ok)? };
+    let (seed, listener) = (arguments.seed.map_or_else(run::draw_seed, Ok)?, arguments.viewing.listen()?);
+    let charter = Charter { seed, listener: listener.as_ref().map(AsRawFd::as_raw_fd), is_heir: false };
     let worker = Worker::start(&charter)?;
     let mut watch =
         Watch { charter, worker, inputs: Inputs::default(), source: None, runs: 0, started: None };
@@ -76,6 +78,7 @@ impl Watch {
         match news {
             News::Ready => self.worker.has_answered = true,
             News::Emitted(source) => self.source = Some(source),
+            News::Again => self.order_run(),
             News::Began(run) => self.worker.run = run,
             _ if self.worker.run != self.runs => {}
             News::Uses(path, how, stamp) => self.inputs.add(path.into(), how, stamp),
@@ -100,6 +103,7 @@ impl Watch {
         if !self.worker.has_answered {
             return Err(Failure::new(format!("the process that makes the runs cannot start ({status})")));
         }
+        self.charter.is_heir = true;
         self.worker = Worker::start(&self.charter)?;
         self.source.iter().for_each(|source| self.worker.order(&Order::Recall(source.clone())));
         if self.started.is_some() && run == self.runs {

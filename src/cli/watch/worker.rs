@@ -41,17 +41,25 @@ fn tell_use(path: &Path, how: Use) {
     tell(&News::Uses(path.into(), how, Stamp::of(path, how)));
 }
 
-pub fn serve(charter: Charter, socket: UnixStream, given: &Given) -> Result<()> {
+pub fn serve(charter: Charter, socket: UnixStream, arguments: &run::Arguments, given: &Given) -> Result<()> {
     let attempt = || "cannot take orders".to_owned();
     let (heard, (sender, orders)) = (socket.try_clone().context(attempt)?, mpsc::channel());
     std::thread::Builder::new().spawn(move || listen(heard, &sender)).context(attempt)?;
     let _ = SOCKET.set(Mutex::new(socket));
     used::listen(tell_use);
+    let listener = charter.listener.map(channel::adopt).transpose().context(attempt)?;
+    let open = |listener| arguments.viewing.serve(listener, &arguments.model, || tell(&News::Again));
+    let view = listener.map(open).transpose()?;
+    if let Some(view) = view.as_ref().filter(|_| charter.is_heir) {
+        view.log("The last run ended its process. The terminal says why.");
+        view.end(false);
+    }
     tell(&News::Ready);
 
     let emitted = Rc::new(RefCell::new(None));
     let earlier = emitted.clone();
     let mut lasting = Lasting {
+        view,
         is_rehearsal: true,
         seed: Some(charter.seed),
         on_program: Some(Box::new(move |program| compare(&mut earlier.borrow_mut(), program))),
@@ -144,6 +152,7 @@ fn run_once(arguments: run::Arguments, given: &Given, lasting: &mut Lasting) -> 
         }),
     );
     console.show(&faults);
+    lasting.view.iter().for_each(|view| view.end(matches!(ending, Ending::Done)));
     tell(&News::Ended(ending));
     is_sound
 }

@@ -2,12 +2,13 @@
 
 use std::io::{BufRead, BufReader, BufWriter, Seek};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tempfile::SpooledTempFile;
 
 use super::lines::Lines;
 use super::sums::add_up;
-use super::{Axis, Form, Pause, Piece, Sums};
+use super::{Axis, Form, Pause, Piece, Places, Sums};
 use crate::diagnostic::{Context, Result};
 use crate::results::Table;
 use crate::results::shards::records;
@@ -23,6 +24,7 @@ pub struct Assembly<'a> {
     /// The last [`Piece::Checked`].
     checked: u64,
     set: Set,
+    places: Option<Arc<Places>>,
 }
 
 /// The set that is being told.
@@ -41,7 +43,7 @@ struct Set {
 
 impl<'a> Assembly<'a> {
     pub fn new(form: &'a Form, table: &'a mut dyn Table, folder: PathBuf) -> Self {
-        Self { form, lines: Lines::new(form, table), folder, checked: 0, set: Set::default() }
+        Self { form, lines: Lines::new(form, table), folder, checked: 0, set: Set::default(), places: None }
     }
 
     pub fn take(&mut self, piece: &Piece, pause: Pause) -> Result<()> {
@@ -59,7 +61,7 @@ impl<'a> Assembly<'a> {
         }
         let is_sure = form.swept.is_empty() || form.set_of(self.checked) > set;
         match piece {
-            Piece::Places { places, .. } => self.lines.name(places.clone())?,
+            Piece::Places { places, .. } => self.lines.name(self.places.insert(places.clone()).clone())?,
             Piece::Checked(end) => self.checked = *end,
             Piece::Done(mark) if mark.end >= form.total() => {
                 self.lines.flush()?;
@@ -88,6 +90,24 @@ impl<'a> Assembly<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Writes the rows that only wait for others.
+    pub fn flush(&mut self) -> Result<()> {
+        self.lines.flush()
+    }
+
+    /// Fills `table` as if a job of one set had only the `runs` that have been told, unless its own rows have begun.
+    pub fn preview(&self, runs: u32, table: &mut dyn Table) -> Result<()> {
+        if self.set.written > 0 {
+            return Ok(());
+        }
+        let form = Form { runs, ..self.form.clone() };
+        let mut early = Assembly::new(&form, table, self.folder.clone());
+        self.places.clone().map(|places| early.lines.name(places)).transpose()?;
+        early.set.sums.add(&self.set.sums)?;
+        early.close(&mut || Ok(()))?;
+        early.flush()
     }
 
     fn attempt(&self) -> String {

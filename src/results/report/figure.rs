@@ -16,7 +16,7 @@ pub const COLOURS: [[u8; 3]; 10] = [
     [120, 120, 120],
 ];
 /// From low to high, evenly brighter.
-const RAMP: [[u8; 3]; 6] =
+pub const RAMP: [[u8; 3]; 6] =
     [[56, 16, 96], [58, 72, 146], [36, 124, 150], [38, 168, 130], [126, 204, 84], [240, 218, 40]];
 
 /// For a raster, whose zeros are white: evenly darker.

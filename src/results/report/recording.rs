@@ -57,6 +57,11 @@ impl Recording {
         }
     }
 
+    /// By this a viewer can tell whether there is news.
+    pub fn rows_seen(&self) -> u64 {
+        self.rows
+    }
+
     fn wide_row(&mut self, cells: &[f64]) {
         let (lead, rest) = cells.split_at(self.shape.lead());
         let is_search = self.is_search == Some(true);

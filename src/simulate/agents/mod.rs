@@ -94,6 +94,20 @@ pub struct Simulation<'a> {
     pub interface: &'a Interface,
     pub binaries: &'a Binaries,
     pub request: &'a Request,
+    pub observer: Option<&'a dyn Observer>,
+}
+
+/// A run between its steps.
+pub struct Sight<'a> {
+    pub step: u64,
+    pub is_last: bool,
+    /// Copies the rows of each list.
+    pub lists: &'a dyn Fn() -> Result<Vec<Vec<u8>>>,
+}
+
+pub trait Observer {
+    /// May keep the run waiting. Says how many steps may pass before it is called again.
+    fn observe(&self, sight: &Sight) -> Result<u64>;
 }
 
 /// Of the runs that this process has finished.
@@ -168,7 +182,8 @@ impl Simulation<'_> {
                 return sums.add_row(step / request.every, words_of(&self.words(values)));
             }
             held.extend(values);
-            if held.len() > MOST_HELD { tell(&mut held, step / request.every + 1) } else { Ok(()) }
+            let is_due = held.len() > MOST_HELD || part.borrow().is_awaited();
+            if is_due { tell(&mut held, step / request.every + 1) } else { Ok(()) }
         };
         let mut progress = |steps: u64| part.borrow_mut().progress(steps as f64 / request.steps as f64);
         let names = [

@@ -8,7 +8,7 @@ use super::abi::LOG_STEPS;
 use super::columns::Column;
 use super::host::{Host, Phase, Pin};
 use super::world::World;
-use super::{Simulation, faults};
+use super::{Sight, Simulation, faults};
 use crate::device::cache::Binary;
 use crate::device::{Sequence, cpu};
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -18,6 +18,8 @@ use crate::results::summary::{Seconds, timed};
 
 /// How long the steps that are started together should take.
 const BATCH: Duration = Duration::from_millis(40);
+/// The same where they are watched.
+const FRAME: Duration = Duration::from_millis(15);
 
 pub struct Run<'a> {
     pub seed: u64,
@@ -43,7 +45,7 @@ pub struct Ending {
 
 impl Run<'_> {
     pub fn simulate(mut self, simulation: &Simulation) -> Result<Ending> {
-        let Simulation { device, interface, binaries, request } = simulation;
+        let Simulation { device, interface, binaries, request, .. } = simulation;
         let (society, started) = (&interface.model, Instant::now());
         // Loaded anew, so that no variable of the function file outlives its run.
         let fresh = |binary: &Binary| Binary {
@@ -95,6 +97,7 @@ impl Run<'_> {
         while done < request.steps && !host.has_exited && !(host.exits_early && done > 0) {
             let bounds = [
                 batch,
+                self.show(simulation, host, done, false)?,
                 request.steps - done,
                 LOG_STEPS - done % LOG_STEPS,
                 if reads_agents { request.every - done % request.every } else { u64::MAX },
@@ -111,7 +114,8 @@ impl Run<'_> {
             if let Some(fault) = faults::raised(society, host.world.control.header) {
                 return Err(fault.into());
             }
-            batch = (BATCH.div_duration_f64(started.elapsed()) * size as f64)
+            let span = if simulation.observer.is_some() { FRAME } else { BATCH };
+            batch = (span.div_duration_f64(started.elapsed()) * size as f64)
                 .clamp(1.0, 8.0 * batch.min(LOG_STEPS) as f64) as u64;
             host.iteration = first_iteration + done + size;
             let logged =
@@ -124,7 +128,14 @@ impl Run<'_> {
             }
             (self.progress)(done)?;
         }
-        Ok(done)
+        self.show(simulation, host, done, true).map(|_| done)
+    }
+
+    /// Gives the most steps that may follow unseen.
+    fn show(&mut self, simulation: &Simulation, host: &Host, step: u64, is_last: bool) -> Result<u64> {
+        let Some(observer) = simulation.observer else { return Ok(u64::MAX) };
+        let lists = || (0..host.world.lists.len()).map(|list| host.world.download(list)).collect();
+        timed(&mut self.seconds.write, || observer.observe(&Sight { step, is_last, lists: &lists }))
     }
 
     /// Runs the step functions, and gives the counts that they leave.

@@ -21,6 +21,9 @@ const COPIES_BYTES: usize = 16 << 20;
 /// Results come to the host about this many numbers at a time.
 const WORDS_AT_ONCE: usize = 1 << 20;
 
+/// A NaN that no arithmetic gives.
+const UNWRITTEN: u64 = 0x7ff0_dead_0000_0001;
+
 pub struct Batches<'a> {
     simulation: &'a Simulation<'a>,
     job: Job,
@@ -37,6 +40,8 @@ pub struct Batches<'a> {
     places: Vec<usize>,
     /// Whether the sums hold those of an earlier batch.
     is_used: bool,
+    /// The rows of a lone run that were told while it went on.
+    told: usize,
 }
 
 impl<'a> Batches<'a> {
@@ -94,6 +99,7 @@ impl<'a> Batches<'a> {
             inputs,
             places,
             is_used: false,
+            told: 0,
         })
     }
 
@@ -137,13 +143,23 @@ impl<'a> Batches<'a> {
 
     /// Does the batch, or the first of its runs. The sets that failed are numbered within it.
     fn simulate(&mut self, part: &mut Part) -> Result<(Effort, Vec<FailedSet>)> {
+        let Request { times, columns, .. } = self.simulation.request;
+        let is_followed = part.is_live() && part.form.total() == 1 && !columns.names.is_empty();
+        if is_followed {
+            self.results
+                .write_bytes(bytemuck::cast_slice(&vec![UNWRITTEN; times.len() * columns.names.len()]))?;
+        }
         loop {
             // Trajectories are simply written over.
             if std::mem::replace(&mut self.is_used, true) && self.simulation.request.wants_statistics() {
                 timed(&mut self.seconds.read, || self.results.clear())?;
             }
+            let mut glimpse = |part: &mut Part| match is_followed && part.is_awaited() {
+                true => tell_so_far(self.simulation.request, &*self.results, &mut self.told, part),
+                false => Ok(()),
+            };
             if let Some(ended) =
-                timed(&mut self.seconds.simulate, || self.pool.run_batch(&mut self.job, part))?
+                timed(&mut self.seconds.simulate, || self.pool.run_batch(&mut self.job, part, &mut glimpse))?
             {
                 return Ok(ended);
             }
@@ -160,20 +176,9 @@ impl<'a> Batches<'a> {
     }
 
     fn tell_trajectories(&mut self, part: &mut Part, runs: Range<u64>) -> Result<()> {
-        let Request { times, columns, .. } = self.simulation.request;
-        let (first_run, width) = (part.left.start, columns.names.len());
-        let [start, end] = [runs.start, runs.end].map(|run| (run - first_run) as usize * times.len());
-        timed(&mut self.seconds.write, || {
-            pieces(start..end, width + self.places.len()).try_for_each(|rows| {
-                let mut values = vec![0.0; rows.len() * width];
-                let offset = rows.start * width * size_of::<f64>();
-                self.results.read_bytes(offset, bytemuck::cast_slice_mut(&mut values))?;
-                let divisors = columns.divisors.iter().cycle();
-                values.iter_mut().zip(divisors).for_each(|(value, divisor)| *value /= divisor);
-                let runs = [rows.start, rows.end - 1].map(|row| first_run + (row / times.len()) as u64);
-                part.reals(runs, (rows.start % times.len()) as u64, rows.len() as u64, values)
-            })
-        })
+        let (request, first_run) = (self.simulation.request, part.left.start);
+        let [start, end] = [runs.start, runs.end].map(|run| (run - first_run) as usize * request.times.len());
+        timed(&mut self.seconds.write, || tell_rows(request, &*self.results, start + self.told..end, part))
     }
 
     fn tell_sums(&mut self, part: &mut Part, runs: Range<u64>) -> Result<()> {
@@ -202,6 +207,31 @@ impl<'a> Batches<'a> {
         }
         Ok(())
     }
+}
+
+/// Rows are counted through all the runs of a batch.
+fn tell_rows(request: &Request, results: &dyn Memory, rows: Range<usize>, part: &mut Part) -> Result<()> {
+    let Request { times, columns, sweep, .. } = request;
+    let (first_run, width) = (part.left.start, columns.names.len());
+    pieces(rows, width + sweep.names.len()).try_for_each(|rows| {
+        let mut values = vec![0.0; rows.len() * width];
+        results.read_bytes(rows.start * width * size_of::<f64>(), bytemuck::cast_slice_mut(&mut values))?;
+        let divisors = columns.divisors.iter().cycle();
+        values.iter_mut().zip(divisors).for_each(|(value, divisor)| *value /= divisor);
+        let runs = [rows.start, rows.end - 1].map(|row| first_run + (row / times.len()) as u64);
+        part.reals(runs, (rows.start % times.len()) as u64, rows.len() as u64, values)
+    })
+}
+
+/// Tells the rows that a lone run has left behind: all before the last that it has begun.
+fn tell_so_far(request: &Request, results: &dyn Memory, told: &mut usize, part: &mut Part) -> Result<()> {
+    let (mut written, mut unwritten) = (*told, request.times.len());
+    while unwritten - written > 1 {
+        let row = written.midpoint(unwritten);
+        let first: u64 = results.read(row * request.columns.names.len() * size_of::<f64>())?;
+        *(if first == UNWRITTEN { &mut unwritten } else { &mut written }) = row;
+    }
+    tell_rows(request, results, std::mem::replace(told, written)..written, part)
 }
 
 /// Cuts rows of `words` numbers into pieces that the host can hold.

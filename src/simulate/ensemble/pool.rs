@@ -37,6 +37,9 @@ struct Records<'a> {
     lists: [Box<dyn Memory + 'a>; 2],
 }
 
+/// Called between launches.
+type Glimpse<'a> = &'a mut dyn FnMut(&mut Part) -> Result<()>;
+
 pub struct Pool<'a> {
     simulation: &'a Simulation<'a>,
     /// In step with `simulation.kernels`.
@@ -121,6 +124,7 @@ impl<'a> Pool<'a> {
         &mut self,
         batch: &mut Job,
         part: &mut Part,
+        glimpse: Glimpse,
     ) -> Result<Option<(Effort, Vec<FailedSet>)>> {
         let records = self.records.take().map_or_else(|| self.allocate(), Ok)?;
         let mut job = Job {
@@ -133,7 +137,7 @@ impl<'a> Pool<'a> {
             workspace_length: self.room.workspace_length as u32,
             ..*batch
         };
-        let control = self.launch_until_done(&mut job, &records, part)?;
+        let control = self.launch_until_done(&mut job, &records, part, glimpse)?;
         batch.runs = job.runs;
         self.rounded = self.rounded.max(control.rounded);
         let failed = if control.faults > 0 { self.take_verdicts(job)? } else { Vec::new() };
@@ -167,7 +171,13 @@ impl<'a> Pool<'a> {
         if lacks(Fault::WORKSPACE_FULL) && self.affordable(larger) > 0 { larger } else { room }
     }
 
-    fn launch_until_done(&mut self, job: &mut Job, records: &Records, part: &mut Part) -> Result<Control> {
+    fn launch_until_done(
+        &mut self,
+        job: &mut Job,
+        records: &Records,
+        part: &mut Part,
+        glimpse: Glimpse,
+    ) -> Result<Control> {
         let Simulation { device, kernels, .. } = *self.simulation;
         job.ticks = device.ticks(if device.is_gpu() { GPU_LAUNCH } else { CPU_LAUNCH });
         let mut lists = records.lists.each_ref().map(|list| list.address());
@@ -196,6 +206,7 @@ impl<'a> Pool<'a> {
             if part.should_drain(taken, u64::from(job.runs) - taken, records.count as u64) {
                 job.runs = taken as u32;
             }
+            glimpse(part)?;
             part.progress(control.runs_done().min(f64::from(job.runs)))?;
         }
     }

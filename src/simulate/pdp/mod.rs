@@ -161,7 +161,7 @@ impl Simulation<'_> {
             }
             if let [Set { held, fault: None }] = batch
                 && request.sweep.is_empty()
-                && held.len() > MOST_WAITING
+                && (held.len() > MOST_WAITING || part.is_awaited())
             {
                 let whole = if first_run + runs == u64::from(request.runs) { first_row + rows } else { 0 };
                 held.tell(first_run * request.rows() + first_row + rows, whole, part)?;

@@ -39,11 +39,16 @@ impl<'a> Rows<'a> {
         if rows == 0 {
             return Ok(());
         } else if self.request.has_statistics() {
-            return timed(&mut seconds.simulate, || {
+            timed(&mut seconds.simulate, || {
                 let words = batch.tallies(rows)?.ok_or_else(sum_overflow)?;
                 let mut rows = (first..).zip(words.chunks(Cell::Count.words() * columns.count()));
                 rows.try_for_each(|(row, words)| self.sums.add_row(row.into(), words_of(words)))
-            });
+            })?;
+            if !(part.is_awaited() && part.sweep.is_empty() && self.runs == part.form.runs as usize) {
+                return Ok(());
+            }
+            let sums = Sums { whole: self.given.into(), ..std::mem::take(&mut self.sums) };
+            return timed(&mut seconds.write, || part.add(0, sums));
         }
         let samples = timed(&mut seconds.simulate, || batch.samples(rows))?;
         if self.runs > 1 {

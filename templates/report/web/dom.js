@@ -8,7 +8,8 @@
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, properties = {}, children = []) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   for (const child of children) element.append(child);
   return element;
 }

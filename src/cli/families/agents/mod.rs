@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::cli::console::say;
 use crate::cli::sharing::Work;
 use crate::cli::task::{Report, Task};
+use crate::cli::view::Spectator;
 use crate::cli::{check, foreign};
 use crate::device::cache::Cache;
 use crate::device::cpu::Cpu;
@@ -21,7 +22,7 @@ use crate::read::xmml;
 use crate::results::parts::{Axis, Columns, Quantity, Total};
 use crate::results::snapshots::Format;
 use crate::results::summary::timed;
-use crate::simulate::agents::{Binaries, Column, Outcome, Request, Simulation};
+use crate::simulate::agents::{Binaries, Column, Observer, Outcome, Request, Simulation};
 
 pub use examples::EXAMPLES;
 
@@ -50,7 +51,7 @@ pub struct Arguments {
     pub state: Option<PathBuf>,
     /// Write all agents into this folder, at each step that is reported and at the last
     #[arg(long, value_name = "DIR")]
-    snapshots: Option<PathBuf>,
+    pub snapshots: Option<PathBuf>,
     /// The format of the snapshots
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t, requires = "snapshots")]
     snapshot_format: Format,
@@ -135,7 +136,11 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         task.output = foreign::divert_output().map(Replacement::direct);
     }
     foreign::report_crashes();
-    let simulation = Simulation { device: &*device, interface, binaries: &binaries, request: &request };
+    let spectator =
+        task.lasting.view.clone().map(|view| Spectator::new(view, society, task.lasting.cancel.clone()));
+    let observer = spectator.as_ref().map(|spectator| spectator as &dyn Observer);
+    let simulation =
+        Simulation { device: &*device, interface, binaries: &binaries, request: &request, observer };
     let quantity = |(name, column): (&String, &Column)| Quantity {
         name: name.clone(),
         cell: column.cell(),

@@ -1,0 +1,71 @@
+// A camera that orbits a box, with z upwards.
+
+/** @typedef {{low: number[], high: number[]}} Box */
+
+/** The tangent of half the angle of view, along the canvas's shorter side. */
+const SLOPE = 0.25;
+
+/** @param {number[]} a @param {number[]} b */
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+
+export class Camera {
+  /** @param {HTMLCanvasElement} canvas @param {() => void} onMove */
+  constructor(canvas, onMove) {
+    this.yaw = this.pitch = 0;
+    this.zoom = 1;
+    /** Across and up the canvas, in radii of the box. */
+    this.shift = [0, 0];
+    canvas.oncontextmenu = (event) => event.preventDefault();
+    let [x, y] = [0, 0];
+    canvas.onpointerdown = (event) => {
+      [x, y] = [event.clientX, event.clientY];
+      canvas.setPointerCapture(event.pointerId);
+    };
+    canvas.onpointermove = (event) => {
+      if (!canvas.hasPointerCapture(event.pointerId)) return;
+      const [across, down] = [event.clientX - x, event.clientY - y].map((pixels) => pixels / canvas.clientHeight);
+      [x, y] = [event.clientX, event.clientY];
+      if (event.shiftKey || event.buttons > 1) {
+        this.shift = [this.shift[0] + (2 * across) / this.zoom, this.shift[1] - (2 * down) / this.zoom];
+      } else {
+        this.yaw -= 4 * across;
+        this.pitch = Math.max(-Math.PI / 2, Math.min(Math.PI / 2, this.pitch + 4 * down));
+      }
+      onMove();
+    };
+    const scroll = (/** @type {WheelEvent} */ event) => {
+      event.preventDefault();
+      const pixels = event.deltaY * (event.deltaMode === 0 ? 1 : 30);
+      this.zoom = Math.max(0.1, Math.min(1000, this.zoom * Math.exp(-pixels / 600)));
+      onMove();
+    };
+    canvas.addEventListener("wheel", scroll, { passive: false });
+  }
+
+  /** A flat world is seen from above. @param {boolean} isFlat */
+  reset(isFlat) {
+    [this.yaw, this.pitch] = isFlat ? [0, Math.PI / 2] : [0.45, 0.62];
+    [this.zoom, this.shift] = [1, [0, 0]];
+  }
+
+  /**
+   * `view` takes the world to the eye's space, in radii of the box, and `lens` takes that to the canvas.
+   * @param {Box} box @param {number} margin @param {number} aspect
+   */
+  matrices({ low, high }, margin, aspect) {
+    const [sinYaw, cosYaw, sin, cos] = [Math.sin(this.yaw), Math.cos(this.yaw), Math.sin(this.pitch), Math.cos(this.pitch)];
+    const axes = [[cosYaw, sinYaw, 0], [-sinYaw * sin, cosYaw * sin, cos], [sinYaw * cos, -cosYaw * cos, sin]];
+    const centre = low.map((least, axis) => (least + high[axis]) / 2);
+    const sides = low.map((least, axis) => high[axis] - least + 2 * margin);
+    const scale = 2 / (Math.hypot(...sides) || 1);
+    // A flat box needs less room than its sphere.
+    const fill = 1 + 0.28 * (1 - Math.min(...sides) / (Math.max(...sides) || 1)) ** 2;
+    const distance = 1.04 / SLOPE;
+    const place = [...this.shift, -distance].map((offset, row) => offset - scale * dot(axes[row], centre));
+    const view = [...[0, 1, 2].flatMap((column) => [...axes.map((axis) => scale * axis[column]), 0]), ...place, 1];
+    const [near, far, focus] = [0.2, 3 * distance, (this.zoom * fill * Math.min(1, aspect)) / SLOPE];
+    const depth = [(near + far) / (near - far), (2 * near * far) / (near - far)];
+    const lens = [focus / aspect, 0, 0, 0, 0, focus, 0, 0, 0, 0, depth[0], -1, 0, 0, depth[1], 0];
+    return { view, lens, scale };
+  }
+}
