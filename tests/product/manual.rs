@@ -97,7 +97,8 @@ fn every_command_in_the_manual_runs() {
 #[test]
 fn the_text_of_the_manual_names_real_commands_options_and_pages() {
     /// Those of other programs.
-    const FOREIGN: &[&str] = &["--ignored", "--open", "--release"];
+    const FOREIGN: &[&str] =
+        &["--debug", "--ignored", "--include-ignored", "--open", "--release", "--target-dir", "--test"];
     let scratch = Scratch::new();
     let options = scratch.run("completions bash").stdout;
     let mut faults = Vec::new();
