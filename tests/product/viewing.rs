@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Browser, Model, Ongoing, Scratch};
+use crate::support::{Browser, HAS_GPU, Model, Ongoing, Scratch};
 
 /// A command with a view, and that view's port.
 struct Viewed(Ongoing, u16);
@@ -61,7 +61,10 @@ impl Viewed {
         }
     }
 
+    /// In a small window, as WebGL is drawn by the processor here.
     fn show_in(&self, browser: &mut Browser) {
+        let window = json!({"width": 700, "height": 540, "deviceScaleFactor": 1, "mobile": false});
+        browser.call("Emulation.setDeviceMetricsOverride", window);
         browser.visit(&format!("http://localhost:{}/", self.1));
     }
 
@@ -176,13 +179,18 @@ fn plots_grow_while_a_run_goes_on_and_the_table_is_the_same() {
         assert_eq!(viewed.until("/state", |_| true)["phase"], "running", "{job}");
         assert_eq!(viewed.0.interrupt(), Some(130), "{job}");
     }
-    for job in
-        ["model.xml --method ssa --end 500 --steps 5000", "model.xml --method ssa --end 0.5 --runs 3000"]
-    {
-        let command = format!("run {job} --seed 1 --device cpu");
+    let devices = ["cpu", "gpu"].into_iter().take(1 + usize::from(*HAS_GPU));
+    let jobs = [
+        "model.xml --method ssa --end 500 --steps 5000",
+        "model.xml --method ssa --end 0.5 --runs 3000",
+        "two-valleys.pli --steps 7000 --every 70 --runs 2 --select Hare{*}",
+        "loop.json --steps 100000 --every 1000 --runs 64",
+    ];
+    for (device, job) in devices.flat_map(|device| jobs.map(|job| (device, job))) {
+        let command = format!("run {job} --seed 1 --device {device}");
         let mut viewed = Viewed::start(scratch.quick_command(&format!("{command} -o table.csv")));
         viewed.0.until("the view stays");
-        assert!(scratch.read("table.csv") == scratch.quick(&command).ok().stdout, "{job}");
+        assert!(scratch.read("table.csv") == scratch.quick(&command).ok().stdout, "{command}");
     }
 }
 
@@ -235,7 +243,7 @@ fn a_viewer_that_stops_reading_holds_nothing_up() {
 fn the_page_draws_agents_and_its_controls_work() {
     let Some(mut browser) = Browser::open() else { return };
     let scratch = Scratch::new();
-    scratch.run("example life").ok();
+    scratch.run("example life width=32").ok();
     let run = "run life/XMLModelFile.xml --steps 30 --seed 1 --paused --select sum(cell.alive) --device cpu -o table.csv";
     let mut viewed = Viewed::start(scratch.command(run));
     viewed.show_in(&mut browser);
@@ -243,7 +251,7 @@ fn the_page_draws_agents_and_its_controls_work() {
     let start = page(
         "await drawn('0 alive'); return [pixels(), part('status').textContent, part('census').textContent]",
     );
-    assert_eq!((&start[1], &start[2]), (&json!("Paused"), &json!("Step 0, 10,000 agents")));
+    assert_eq!((&start[1], &start[2]), (&json!("Paused"), &json!("Step 0, 1,024 agents")));
     let stepped = page("part('step').click(); await drawn('1 alive'); return pixels()");
     let end = page(
         "part('play').click(); await drawn('30 alive');
@@ -280,17 +288,17 @@ fn the_page_draws_agents_and_its_controls_work() {
         ))
     };
     let first = look(&mut browser, &Value::Null);
-    assert!(first["blue"].as_u64() > Some(3000) && first["orange"].as_u64() > Some(300), "{first}");
+    assert!(first["blue"].as_u64() > Some(1000) && first["orange"].as_u64() > Some(50), "{first}");
     assert_eq!(browser.evaluate("return part('census').textContent"), "Step 0, 500 agents");
-    for (kind, x, buttons) in [("mousePressed", 600, 1), ("mouseMoved", 680, 1), ("mouseReleased", 680, 0)] {
+    for (kind, x, buttons) in [("mousePressed", 300, 1), ("mouseMoved", 340, 1), ("mouseReleased", 340, 0)] {
         let event =
-            json!({"type": kind, "x": x, "y": 400, "button": "left", "buttons": buttons, "clickCount": 1});
+            json!({"type": kind, "x": x, "y": 330, "button": "left", "buttons": buttons, "clickCount": 1});
         browser.call("Input.dispatchMouseEvent", event);
     }
     let turned = look(&mut browser, &first);
     browser.call(
         "Input.dispatchMouseEvent",
-        json!({"type": "mouseWheel", "x": 600, "y": 400, "deltaX": 0, "deltaY": 400}),
+        json!({"type": "mouseWheel", "x": 300, "y": 330, "deltaX": 0, "deltaY": 400}),
     );
     let far = look(&mut browser, &turned);
     assert!(far["blue"].as_u64().unwrap() * 2 < turned["blue"].as_u64().unwrap(), "{far} {turned}");
@@ -337,6 +345,29 @@ fn the_page_follows_watch_through_errors_and_shows_markup_as_text() {
 }
 
 #[test]
+fn the_view_of_watch_outlives_a_crash() {
+    let scratch = Scratch::new();
+    scratch.run("example life width=4").ok();
+    let options = "--steps 2 --device cpu -o table.csv --report page.html --plot plot.svg";
+    let mut viewed = Viewed::start(scratch.command(&format!("watch life/XMLModelFile.xml {options}")));
+    viewed.0.until("done in");
+    let first = viewed.frame(2, "");
+    for picture in ["page.html", "plot.svg"] {
+        std::fs::remove_file(scratch.path(picture)).unwrap();
+    }
+    scratch.edit("life/functions.c", "living = 0", "living = *(volatile int*)16");
+    viewed.0.until("the run ended its process");
+    assert_eq!(viewed.until("/state", |_| true)["phase"], "failed");
+    scratch.edit("life/functions.c", "living = *(volatile int*)16", "living = 0");
+    viewed.0.until("done in");
+    assert!(scratch.read("page.html").contains("living = 0") && scratch.read("plot.svg").contains("<svg"));
+    viewed.call("POST /again");
+    viewed.0.until("done in");
+    let last = viewed.frame(2, "");
+    assert!(last.1 == first.1 && last.0["run"] != first.0["run"]);
+}
+
+#[test]
 #[ignore = "slow"]
 fn the_page_follows_a_hundred_thousand_agents() {
     let Some(mut browser) = Browser::open() else { return };
@@ -346,7 +377,7 @@ fn the_page_follows_a_hundred_thousand_agents() {
     viewed.show_in(&mut browser);
     let shown = browser.evaluate(&format!(
         "{PIXELS} await drawn('0 vx'); part('play').click(); await drawn('5 vx');
-        return [part('census').textContent, pixels().blue > 10000]"
+        return [part('census').textContent, pixels().blue > 3000]"
     ));
     assert_eq!(shown, json!(["Step 5, 100,000 agents", true]));
     browser.screenshot("view-boids");

@@ -184,6 +184,20 @@ fn a_state_is_watched_and_the_snapshots_beside_it_are_not() {
 }
 
 #[test]
+fn a_save_is_noticed_while_snapshots_pour_out() {
+    let scratch = Scratch::new();
+    scratch.run("example life width=4").ok();
+    let options = "--steps 1000000000 --snapshots steps --device cpu -o table.csv";
+    let mut watch = Ongoing::start(&mut scratch.command(&format!("watch life/XMLModelFile.xml {options}")));
+    watch.until("with seed");
+    while !scratch.path("steps/9.xml").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    scratch.save("life/XMLModelFile.xml", "<");
+    watch.ends(&["so the run starts again", "failed after"]);
+}
+
+#[test]
 fn a_newer_save_ends_a_run_that_would_take_for_ever() {
     let flip = |rate| {
         Model::default().species("A", 1.0).reaction("in", "-> A", rate).reaction("out", "A ->", "(times 1 A)")

@@ -22,7 +22,8 @@ pub struct Inputs {
     stamps: Stamps,
     /// Those that differ, and since when they have been so.
     differing: Option<(Stamps, Instant)>,
-    cost: Duration,
+    /// When the next look is due.
+    due: Option<Instant>,
 }
 
 impl Inputs {
@@ -33,8 +34,9 @@ impl Inputs {
     pub fn add(&mut self, path: PathBuf, how: Use, stamp: Stamp) {
         if how == Use::Write {
             let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-            let written = place(&path);
-            return self.stamps.retain(|(other, _), _| place(other) != written);
+            let is_same =
+                |other: &Path| other.file_name() == path.file_name() && place(other) == place(&path);
+            return self.stamps.retain(|(other, _), _| !is_same(other));
         }
         self.stamps.entry((path, how)).or_insert(stamp);
     }
@@ -45,16 +47,20 @@ impl Inputs {
 
     /// How long to wait before the next look.
     pub fn patience(&self) -> Duration {
-        if self.differing.is_some() { GLANCE } else { (SHARE * self.cost).clamp(GLANCE, GAP) }
+        self.due.map_or(Duration::ZERO, |due| due.saturating_duration_since(Instant::now()))
     }
 
     /// The names of the files that have been saved, once they are at rest.
     pub fn saved(&mut self) -> Vec<String> {
+        if !self.patience().is_zero() {
+            return Vec::new();
+        }
         let started = Instant::now();
         let now = self.stamps.iter().map(|(key, before)| (key, before, Stamp::of(&key.0, key.1)));
         let now: Stamps =
             now.filter(|(_, before, now)| *before != now).map(|(key, _, now)| (key.clone(), now)).collect();
-        self.cost = started.elapsed();
+        let rest = if now.is_empty() { (SHARE * started.elapsed()).clamp(GLANCE, GAP) } else { GLANCE };
+        self.due = Some(Instant::now() + rest);
         match &self.differing {
             Some((earlier, since)) if *earlier == now => {
                 if since.elapsed() > GAP || !now.values().any(Stamp::is_void) {

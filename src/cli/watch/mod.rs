@@ -41,8 +41,9 @@ pub fn run(arguments: &run::Arguments, given: &Given) -> Result<()> {
         match watch.worker.news.recv_timeout(watch.inputs.patience()) {
             Ok(news) => watch.hear(news)?,
             Err(RecvTimeoutError::Disconnected) => watch.replace_worker()?,
-            Err(RecvTimeoutError::Timeout) => watch.look(),
+            Err(RecvTimeoutError::Timeout) => {}
         }
+        watch.look();
     }
 }
 
