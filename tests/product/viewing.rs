@@ -231,12 +231,16 @@ fn a_viewer_that_stops_reading_holds_nothing_up() {
         scratch.command("run life/XMLModelFile.xml --steps 3 --paused --device cpu -o table.csv"),
     );
     viewed.until("/state", |state| state["phase"] == "running");
+    let mut page = TcpStream::connect(("127.0.0.1", viewed.1)).unwrap();
+    page.write_all(b"GET /presence HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
     // Fifty frames of a megabyte fit no socket's buffer.
     let mut stalled = TcpStream::connect(("127.0.0.1", viewed.1)).unwrap();
     stalled.write_all(&b"GET /agents HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(50)).unwrap();
     viewed.call("POST /play");
     viewed.0.until("3 steps in");
     assert_eq!(viewed.frame(3, "").1.len(), 4 << 16);
+    drop((page, stalled));
+    assert_eq!(viewed.0.finish(), Some(0));
 }
 
 #[test]
