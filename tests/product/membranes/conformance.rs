@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::formulas::{Clauses, assert_answer, expected_result};
@@ -46,7 +47,7 @@ fn both_methods_give_every_answer_and_count() {
     let Some(data) = shared_data() else { return };
     let cases = cases(&data, ".cnf");
     assert_eq!(cases.len(), 48);
-    for case in cases {
+    cases.par_iter().for_each(|case| {
         let text = std::fs::read_to_string(data.join("psystems").join(&case.file)).unwrap();
         let lines = text
             .lines()
@@ -67,7 +68,7 @@ fn both_methods_give_every_answer_and_count() {
                 case.file
             );
         }
-    }
+    });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The published files of WebSnapse, GPUSnapse and pLinguaCore.
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{assert_share, example, last_counts, on_both, on_cpu, on_cpu_briefly, system};
@@ -11,13 +12,14 @@ fn check_entries(is_mine: impl Fn(&str) -> bool) {
     let all: Value = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
     let entries: Vec<_> = all.as_object().unwrap().iter().filter(|entry| is_mine(entry.0)).collect();
     assert!(entries.len() > 50);
-    for (place, (path, expected)) in entries.into_iter().enumerate() {
-        eprintln!("{path}");
+    entries.into_par_iter().enumerate().for_each(|(place, (path, expected))| {
         // The emulation is slow, and takes only some unless all are asked for.
         let is_sample =
             place % 120 == 3 || std::env::var("CYTOFORGE_TEST_DEVICE").is_ok_and(|device| device == "gpu");
-        check(&std::fs::read(folder.join(path)).unwrap(), expected, *HAS_GPU || is_sample);
-    }
+        let text = std::fs::read(folder.join(path)).unwrap();
+        let outcome = std::panic::catch_unwind(|| check(&text, expected, *HAS_GPU || is_sample));
+        assert!(outcome.is_ok(), "{path}");
+    });
 }
 
 fn check(text: &[u8], expected: &Value, with_gpu: bool) {
