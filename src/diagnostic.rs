@@ -151,6 +151,11 @@ impl Diagnostic {
         self.suggestions.extend(near::nearest(name, known));
         self
     }
+
+    /// Blames the command line, as for an option that names what the model does not have.
+    pub fn misuse(self) -> Failure {
+        Failure::Usage(self)
+    }
 }
 
 /// Collects independent faults, so that they are reported together.

@@ -127,6 +127,7 @@ impl Task<'_> {
                 ))
                 .suggest(name, known)
                 .help(format!("generate it with `--vary {name}`, or run the model file"))
+                .misuse()
             })
         };
         let mut values: Vec<f64> = inputs.iter().map(|input| input.1).collect();

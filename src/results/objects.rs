@@ -71,8 +71,8 @@ impl Pattern {
             let alike = |name: &&str| split(name).0.eq_ignore_ascii_case(split(pattern).0);
             let known = [list_names(names().filter(alike)), list_names(names())];
             return Err(match known.into_iter().find(|known| !known.is_empty()) {
-                Some(known) => error.help(format!("it has {known}; `*` stands for any one index")).into(),
-                None => error.into(),
+                Some(known) => error.help(format!("it has {known}; `*` stands for any one index")).misuse(),
+                None => error.misuse(),
             });
         }
         Ok(())

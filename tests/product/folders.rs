@@ -56,7 +56,7 @@ fn varied_values_are_inputs_and_others_are_refused_by_name() {
     let table = scratch.quick("run generated/model --steps 1 --set k=0 --set start=6").table();
     assert_eq!(table.column("A"), [12.0, 12.0]);
     assert_eq!(scratch.quick("run generated/model --seed 1").ok().stdout, scratch.quick_ssa("").stdout);
-    scratch.quick("run generated/model --set A=3").fails(1, &["`A` is not an input", "--vary A"]);
+    scratch.quick("run generated/model --set A=3").fails(2, &["`A` is not an input", "--vary A"]);
     scratch.quick("run generated/model --precision single").fails(2, &["--precision"]);
 }
 

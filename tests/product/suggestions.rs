@@ -30,7 +30,7 @@ fn a_misspelt_name_in_an_option_gets_the_right_one() {
         let (scratch, model) = Scratch::example(name);
         scratch.write("sets.csv", "k_bnid\n1\n");
         let output = scratch.run(&format!("{command} {model} {options}"));
-        assert_ne!(output.status, Some(0), "{options}");
+        assert_eq!(output.status, Some(2), "{options}");
         assert_offers(&output, meant);
     }
     let (scratch, model) = Scratch::example("enzyme");

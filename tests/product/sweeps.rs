@@ -136,7 +136,7 @@ fn a_folder_sweeps_its_inputs_and_refuses_others_by_name() {
         scratch.quick(&format!("run program --seed 1 {options}")).ok().stdout,
         scratch.quick_ssa(options).ok().stdout
     );
-    scratch.run("run program --sweep A=1:2:2").fails(1, &["--sweep: `A` is not an input", "--vary A"]);
+    scratch.run("run program --sweep A=1:2:2").fails(2, &["--sweep: `A` is not an input", "--vary A"]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ impl<'a> Programs<'a> {
         if task.arguments.model.is_dir() {
             let option = task.arguments.sweeping.option(swept);
             let error = Diagnostic::error(format!("{option}: `{swept}` is not an input of this program"));
-            return Err(error.help("values shape a P system, so run the model file").into());
+            return Err(error.help("values shape a P system, so run the model file").misuse());
         }
         // What is wrong with both the first and the last set, such as a name, is taken to be so with all.
         let mut generate = |set| programs.generate(set, &mut task.seconds);
@@ -68,7 +68,7 @@ impl<'a> Programs<'a> {
             let start = (0..first).rev().find(differs).map_or(0, |set| set + 1);
             let end = (first..sweep.sets()).find(differs).unwrap_or(sweep.sets());
             let mut generated = self.generate(start, seconds);
-            if matches!(generated, Err(Failure::Faults(_))) && end - start > 1 {
+            if generated.is_err() && end - start > 1 {
                 // The fault may lie with a value that is not yet known to shape the model.
                 generated = self.generate(end - 1, seconds).or(generated);
             }
@@ -81,6 +81,8 @@ impl<'a> Programs<'a> {
                     warnings.into_iter().filter(is_new).for_each(|warning| part.mark.warn(warning));
                     simulate(&program, end, part, seconds)?;
                 }
+                // A parameter such as `q{3}` may exist in only some shapes.
+                Err(Failure::Usage(fault)) => fail(end, fault.into(), part, seconds)?,
                 Err(failure) => fail(end, failure, part, seconds)?,
             }
         }

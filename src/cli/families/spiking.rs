@@ -49,7 +49,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     if let Some((name, _)) = task.arguments.shaping.set.first().filter(|_| task.arguments.model.is_dir()) {
         let error =
             Diagnostic::error(format!("--set: `{name}` is not an input of this program; it has none"));
-        return Err(error.help("give --set to `generate`, or run the model file").into());
+        return Err(error.help("give --set to `generate`, or run the model file").misuse());
     }
     let is_one = interface.method == Method::Simulate && task.arguments.runs == 1;
     // Kernels count steps in 32 bits, and one beyond the last.

@@ -87,6 +87,6 @@ pub fn constant(society: &Society, option: &str, name: &str) -> Result<(usize, u
         Diagnostic::error(format!("{option}: the model has no constant `{name}`"))
             .suggest(name, parts)
             .help(help)
-            .into()
+            .misuse()
     })
 }

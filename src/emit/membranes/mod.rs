@@ -55,7 +55,7 @@ pub fn of_system(system: &System, source: &Source, options: &Options) -> Result<
 
 pub fn of_formula(formula: Formula, source: &Source, options: &Options) -> Result<Program> {
     if let Some((name, _)) = options.set.first() {
-        return Err(Failure::new(format!("--set: a formula has no parameter `{name}`")));
+        return Err(Failure::usage(format!("--set: a formula has no parameter `{name}`")));
     }
     let mut data = BTreeMap::new();
     let (search, searching) = hybrid::source(formula, source, &options.templates, &mut data)?;

@@ -27,7 +27,7 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
         ))
         .label(span, "it is needed here")
         .help("only probabilities and initial counts can; sweep it on the model file, or give it with --set")
-        .into());
+        .misuse());
     }
     if system.membranes.len() > MAX_MEMBRANES {
         return Err(Diagnostic::error(format!(

@@ -117,7 +117,7 @@ fn set_spikes(system: &mut System, options: &Options) -> Result<()> {
             return Err(error
                 .suggest(name, system.names.all())
                 .help("--set NEURON=SPIKES changes the spikes with which a neuron starts")
-                .into());
+                .misuse());
         };
         if value.fract() != 0.0 || !(0.0..=EXACT).contains(value) {
             let message =

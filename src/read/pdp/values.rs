@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Read, blocks, formula};
-use crate::diagnostic::{Diagnostic, Span, list_names};
+use crate::diagnostic::{Diagnostic, Result, Span, list_names};
 use crate::model::expr::{Expr, Var};
 use crate::model::pdp::{Chance, Copies, Input};
 use crate::read::Settings;
@@ -23,21 +23,25 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new<'a, 'i: 'a>(declared: impl Iterator<Item = Node<'a, 'i>>, settings: &Settings) -> Read<Self> {
+    pub fn new<'a, 'i: 'a>(
+        declared: impl Iterator<Item = Node<'a, 'i>>,
+        settings: &Settings,
+    ) -> Result<Self> {
         let mut numbers = std::collections::BTreeMap::new();
         for node in declared {
             let [(name, place), (value, at)] =
                 ["name", "value"].map(|key| xml::attribute(node, key).unwrap_or_default());
             let Some(value) = value.parse().ok().filter(|value: &f64| value.is_finite()) else {
-                return Err(Diagnostic::error("a parameter's value must be finite").at(at));
+                return Err(Diagnostic::error("a parameter's value must be finite").at(at).into());
             };
             if name == "t" || !is_word(name) {
                 let help = "a name holds letters, digits and `_`, and `t` is the step";
                 return Err(Diagnostic::error(format!("a parameter cannot be called `{name}`"))
                     .at(place)
-                    .help(help));
+                    .help(help)
+                    .into());
             } else if numbers.insert(name, value).is_some() {
-                return Err(Diagnostic::error(format!("there are two parameters `{name}`")).at(place));
+                return Err(Diagnostic::error(format!("there are two parameters `{name}`")).at(place).into());
             }
         }
         let known: Vec<_> = numbers.keys().copied().collect();
@@ -45,7 +49,7 @@ impl Values {
         let unknown = |name: &str| {
             let error =
                 Diagnostic::error(format!("the model has no parameter `{name}`")).suggest(name, &known);
-            if names.is_empty() { error } else { error.help(format!("it has {names}")) }
+            if names.is_empty() { error } else { error.help(format!("it has {names}")) }.misuse()
         };
         for (name, value) in &settings.parameters {
             numbers.get_mut(&name[..]).into_iter().for_each(|number| *number = *value);

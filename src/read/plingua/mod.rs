@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Diagnostic, Result, Source, Span, count};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, Span, count};
 use crate::model::Model;
 use crate::model::expr::Expr;
 use crate::results::csv::number;
@@ -80,7 +80,7 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
         .help("Cytoforge simulates `probabilistic`, `membrane_division` and `spiking_psystems`");
     match &file.kind[..] {
         "probabilistic" => {
-            Ok(probabilistic::read(&file).map(|(system, warnings)| (Model::Pdp(system), warnings))?)
+            probabilistic::read(&file).map(|(system, warnings)| (Model::Pdp(system), warnings))
         }
         "spiking_psystems" => spiking::read(&file),
         "membrane_division" => membranes::read(&file),
@@ -145,7 +145,7 @@ impl<'s> File<'s> {
     }
 
     /// Runs the program, and hands what it emits to `system`.
-    fn expand(&self, system: &mut dyn System) -> Result<Expansion, Diagnostic> {
+    fn expand(&self, system: &mut dyn System) -> Result<Expansion> {
         let settings = self.settings;
         let mut names = Names::default();
         let mut parser = Parser::new(&self.lexed.tokens, &mut names, self.kind == "probabilistic");
@@ -161,18 +161,21 @@ impl<'s> File<'s> {
             settings.inputs.iter().zip(0..).map(|((name, value), input)| (name, *value, Some(input)));
         let mut variables = Vec::new();
         for (text, value, input) in given.chain(inputs) {
-            let name = evaluator.names.variable(text).ok_or_else(|| no_parameter(text))?;
+            let name = evaluator.names.variable(text).ok_or_else(|| no_parameter(text).misuse())?;
             let whole = |value: f64| Number::Real(value).truncated().filter(|_| value.fract() == 0.0);
             let value = value.map(|value| Value::of(whole(value).map_or(Number::Real(value), Number::Whole)));
             evaluator.variables.give(name, value, input);
             variables.push((text, name));
         }
         let mut expander = Expander::new(&program, evaluator, system);
-        expander.run(self.header)?;
+        // An included file that is missing may be the cause.
+        expander
+            .run(self.header)
+            .map_err(|fault| Failure::Faults([&self.warnings[..], &[fault]].concat()))?;
         let Expander { mut evaluator, called, .. } = expander;
         let required = &variables[settings.parameters.len()..];
         if let Some((text, _)) = required.iter().find(|variable| !evaluator.variables.is_known(variable.1)) {
-            return Err(evaluator.suggest(no_parameter(text), text));
+            return Err(evaluator.suggest(no_parameter(text), text).misuse());
         }
 
         let mut warnings = self.warnings.clone();

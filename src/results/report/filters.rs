@@ -86,6 +86,7 @@ impl Table for Selection<'_> {
             let place = series.iter().position(|&known| known == heading(name)).ok_or_else(|| {
                 Diagnostic::error(format!("--select: the table has no `{name}`"))
                     .help(format!("it has {}", list_names(&series)))
+                    .misuse()
             })?;
             self.columns.extend((first + place * width..).take(width));
         }
@@ -121,7 +122,7 @@ impl Table for Selection<'_> {
                 pattern.text
             ))
             .help("write `X{1,*}` for objects, `X@2` for those in membrane 2, or `a@n1` for the neuron n1")
-            .into()),
+            .misuse()),
             None => self.table.finish(),
         }
     }

@@ -49,7 +49,7 @@ impl Column {
             Diagnostic::error(format!("--select: the model has no `{name}`"))
                 .suggest(name, Self::names(society))
                 .help(help)
-                .into()
+                .misuse()
         })
     }
 

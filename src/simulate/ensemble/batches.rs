@@ -243,8 +243,10 @@ fn pieces(rows: Range<usize>, words: usize) -> impl Iterator<Item = Range<usize>
 fn allocate_results<'a>(simulation: &Simulation<'a>, bytes: usize) -> Result<Box<dyn Memory + 'a>> {
     let free = simulation.device.free_memory()?;
     if bytes > free / 4 * 3 {
-        let message =
-            format!("the table needs {} MiB while it is made, and {} MiB are free", bytes >> 20, free >> 20);
+        let (needed, free) = (bytes.div_ceil(1 << 20), free >> 20);
+        let message = format!(
+            "the table needs {needed} MiB while it is made, and may take three quarters of the {free} MiB that are free"
+        );
         return Err(Diagnostic::error(message)
             .help("ask for fewer rows, or for fewer columns with --select")
             .into());

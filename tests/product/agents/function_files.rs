@@ -293,8 +293,8 @@ fn what_cannot_work_is_refused_by_name() {
     scratch.run("run model.xml").fails(1, &["needs a state file", "--state"]);
     scratch.run("run model.xml --state 1.xml").fails(1, &["the state file 1.xml is missing"]);
     scratch.run("run model.xml --state 0.csv --end 3").fails(2, &["--end does not apply"]);
-    scratch.run("run model.xml --state 0.csv --select mean(dot.y)").fails(1, &["no `mean(dot.y)`"]);
-    scratch.run("run model.xml --state 0.csv --sweep K=0:1:2").fails(1, &["no constant `K`"]);
+    scratch.run("run model.xml --state 0.csv --select mean(dot.y)").fails(2, &["no `mean(dot.y)`"]);
+    scratch.run("run model.xml --state 0.csv --sweep K=0:1:2").fails(2, &["no constant `K`"]);
     std::fs::remove_file(scratch.path("functions.c")).unwrap();
     scratch.run("check model.xml").ok().says(&["`functions.c` is missing"]);
     scratch.run("generate model.xml").fails(1, &["`functions.c` is missing"]);

@@ -216,6 +216,6 @@ fn parameters_can_be_set_and_the_rules_of_a_folder_edited() {
     scratch.run("generate infection.pli -o program").ok();
     scratch.edit("program/model.cu", "{3u, ", "{5u, ");
     assert_eq!(scratch.run(&format!("run program {command}")).table().last("protein"), 40.0);
-    scratch.run("run program --set virions=1").fails(1, &["`virions`", "run the model file"]);
-    scratch.run("run program --select nothing").fails(1, &["no object `nothing`"]);
+    scratch.run("run program --set virions=1").fails(2, &["`virions`", "run the model file"]);
+    scratch.run("run program --select nothing").fails(2, &["no object `nothing`"]);
 }

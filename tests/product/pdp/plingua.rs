@@ -72,7 +72,7 @@ fn parameters_come_from_set_or_a_table_and_random_follows_the_seed() {
     let scratch = model("@ms(1) = a*n, b*q{1,2}, c*(10*rate);", "n = 1; rate = 0.5;");
     scratch.run("check m.pli").fails(1, &["`q{1,2}` has no value", "--set"]);
     assert_eq!(contents(&scratch, "--set n=3 --set q{1,2}=4").0, "a*3 b*4 c*5");
-    scratch.run("check m.pli --set q{1,2}=4 --set m=1").fails(1, &["no parameter `m`"]);
+    scratch.run("check m.pli --set q{1,2}=4 --set m=1").fails(2, &["no parameter `m`"]);
     let tables = [
         "Name,Value,Indexes\nq,7,2,1,2\nrate,0.25,0\nsteps_per_cycle,3,0\n",
         "Title\n\nname;value\r\nq;7;2;1;2\r\nrate;0,25;0;;\r\n",
@@ -101,6 +101,8 @@ fn included_modules_are_read_and_kept_with_the_program() {
     );
     assert_eq!(contents(&scratch, ""), ("a*4".to_owned(), String::new()));
     assert_eq!(scratch.files("out/source"), ["m.pli", "values.pli"]);
+    std::fs::remove_file(scratch.path("values.pli")).unwrap();
+    scratch.run("check m.pli").fails(1, &["`values.pli` is not beside the model", "`fill`"]);
 }
 
 #[test]

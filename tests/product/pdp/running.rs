@@ -36,8 +36,8 @@ fn objects_cross_membranes_and_environments_and_tables_have_their_forms() {
         );
         assert_eq!(run("--steps 1 --runs 2 --each --select s"), "run,step,s\n1,0,3\n1,1,0\n2,0,3\n2,1,0\n");
     }
-    scratch.run("run m.pli --select X").fails(1, &["no object `X`", "`X{10}`"]);
-    scratch.run("run m.pli --select s@7").fails(1, &["no membrane `7`"]);
+    scratch.run("run m.pli --select X").fails(2, &["no object `X`", "`X{10}`"]);
+    scratch.run("run m.pli --select s@7").fails(2, &["no membrane `7`"]);
     scratch.run("run m.pli --end 3").fails(2, &["--end"]);
     scratch.run("run m.pli --steps 1 -o t.parquet").ok();
 }
@@ -142,7 +142,7 @@ fn a_swept_probability_stays_a_formula_and_batches_change_nothing() {
             .map(|_| scratch.read("out/model.cu"))
     };
     assert_eq!(source("0"), source("0.5"));
-    scratch.run("run out --set n=1").fails(1, &["`n` is not an input"]);
+    scratch.run("run out --set n=1").fails(2, &["`n` is not an input"]);
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn a_sweep_of_what_shapes_the_model_reads_it_again() {
     let output = scratch.run("run m.pli --sweep n=1:4:2 --sweep p=0:1:2 --steps 1 --select a{*}");
     let expected = "n,p,step,a{*}\n1,0,0,100\n1,0,1,100\n1,1,0,100\n1,1,1,200\n4,0,0,nan\n4,0,1,nan\n4,1,0,nan\n4,1,1,nan\n";
     assert_eq!((output.status, &output.stdout[..]), (Some(1), expected));
-    scratch.run("generate m.pli --vary n").fails(1, &["`n` shapes the model", "m.pli:3:"]);
+    scratch.run("generate m.pli --vary n").fails(2, &["`n` shapes the model", "m.pli:3:"]);
 
     // Neither a fault nor a missing object of the first set stops the others.
     let output = scratch.run("run m.pli --sweep n=4:1:2 --sweep p=0:1:2 --steps 0 --select a{*}");
@@ -163,7 +163,7 @@ fn a_sweep_of_what_shapes_the_model_reads_it_again() {
         "{}",
         output.stdout
     );
-    scratch.run("run m.pli --sweep n=0:1:2 --select a{2}").fails(1, &["no object `a{2}`"]);
+    scratch.run("run m.pli --sweep n=0:1:2 --select a{2}").fails(2, &["no object `a{2}`"]);
 }
 
 #[test]

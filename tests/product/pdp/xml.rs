@@ -68,7 +68,7 @@ fn mistakes_are_shown_where_they_are() {
         scratch.edit("model.xml", from, to);
         scratch.run("check model.xml").fails(1, &[words, "model.xml:"]);
     }
-    Scratch::with(MODEL).run("check model.xml --set m=1").fails(1, &["`n` and `rate`"]);
+    Scratch::with(MODEL).run("check model.xml --set m=1").fails(2, &["`n` and `rate`"]);
 }
 
 #[test]

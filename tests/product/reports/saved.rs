@@ -47,7 +47,8 @@ fn a_fault_is_named_and_leaves_no_page() {
         let scratch = table(text);
         scratch.write("other.json", r#"{"family": "reactions", "runs": 100, "result": {}}"#);
         scratch.write("list.json", "[]");
-        scratch.run(&format!("report table.csv {options}")).fails(1, &[words]);
+        let status = if options.starts_with("--select") { 2 } else { 1 };
+        scratch.run(&format!("report table.csv {options}")).fails(status, &[words]);
         assert_eq!(scratch.files(""), ["list.json", "other.json", "table.csv"]);
     }
     let scratch = table("time,A\n0,1\n");

@@ -150,10 +150,10 @@ fn a_swept_set_of_a_p_system_gives_what_it_gives_alone() {
             let rows: Vec<_> = swept.stdout.lines().filter_map(|line| line.strip_prefix("2,")).collect();
             assert_eq!(rows, alone.ok().stdout.lines().skip(1).collect::<Vec<_>>());
         }
-        scratch.run(&format!("run {model} --sweep none=1:2:2")).fails(1, &["`none`"]);
+        scratch.run(&format!("run {model} --sweep none=1:2:2")).fails(2, &["`none`"]);
         scratch.run(&format!("run {model} --sweep {name}=1:2:2 --trace")).fails(2, &["--trace"]);
         scratch.run(&format!("generate {model} -o folder --force")).ok();
-        scratch.run(&format!("run folder --sweep {name}=1:2:2")).fails(1, &["run the model file"]);
+        scratch.run(&format!("run folder --sweep {name}=1:2:2")).fails(2, &["run the model file"]);
     }
 }
 

@@ -151,7 +151,7 @@ fn a_folder_runs_without_its_model_and_with_its_edits() {
     scratch.run("run folder").ok().says(&["output `out`: 5,5"]);
     scratch.run("run folder --semantics websnapse-v2").fails(2, &["another --semantics"]);
     scratch.run("run folder --method explore").fails(2, &["another --method"]);
-    scratch.run("run folder --set p=1").fails(1, &["`p` is not an input"]);
+    scratch.run("run folder --set p=1").fails(2, &["`p` is not an input"]);
     scratch.run("run folder --layout grid").fails(1, &["does not suit"]);
 }
 

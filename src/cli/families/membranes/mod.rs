@@ -128,7 +128,7 @@ fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<()> {
     match common.shaping.set.first().filter(|_| common.model.is_dir()) {
         Some((name, _)) => Err(Diagnostic::error(format!("--set: `{name}` is not an input of this program"))
             .help("parameters shape a P system, so run the model file")
-            .into()),
+            .misuse()),
         None => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::File;
 use super::names::{Name, Names};
 use super::system::{self, Address, Emitted, Membrane, Multiset, Side};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::model::charge::Charge;
 use crate::model::pdp::{Chance, Content, Copies, Input, Left, Place, Rule, System, Target};
 use crate::read::pdp::blocks::{self, Blocks};
@@ -15,7 +15,7 @@ use structure::{Skeleton, Tree};
 
 type Taken<T = ()> = Result<T, Diagnostic>;
 
-pub(super) fn read(file: &File) -> Taken<(System, Vec<Diagnostic>)> {
+pub(super) fn read(file: &File) -> Result<(System, Vec<Diagnostic>)> {
     let mut reader = Reader::default();
     let mut expansion = file.expand(&mut reader)?;
     let placed = |error: Diagnostic| if error.labels.is_empty() { error.at(file.header) } else { error };
