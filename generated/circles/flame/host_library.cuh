@@ -1,7 +1,7 @@
 // The standard library, and CUDA's qualifiers and intrinsics, for the host's compiler.
 #pragma once
 // GCC's <math.h> brings Bessel's and other special functions, which CUDA lacks and which are slow to read.
-#ifndef CF_HOST_USES_STD
+#if !defined(CF_HOST_USES_STD) && !defined(_GLIBCXX_BITS_SPECFUN_H)
 #define _GLIBCXX_BITS_SPECFUN_H
 #endif
 #include <assert.h>
