@@ -159,8 +159,8 @@ fn a_folder_runs_without_its_model_and_with_its_edits() {
 fn wrong_options_are_refused() {
     let scratch = example("snp-generator");
     for (options, status, words) in [
-        ("--select n9", 1, "no neuron `n9`"),
-        ("--set out=1", 1, "no regular neuron `out`"),
+        ("--select n9", 2, "no neuron `n9`"),
+        ("--set out=1", 2, "no regular neuron `out`"),
         ("--set n1=0.5", 1, "whole number"),
         ("--trace --runs 2", 2, "one run"),
         ("--memory 5", 2, "--memory is for `explore`"),
