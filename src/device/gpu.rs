@@ -26,6 +26,8 @@ pub struct Card {
     pub memory: usize,
     handle: sys::CUdevice,
     multiprocessors: usize,
+    /// The most that all multiprocessors hold at once.
+    threads: usize,
     shared_bytes_a_block: usize,
     kilohertz: u64,
 }
@@ -57,6 +59,8 @@ impl Card {
         unsafe {
             sys::cuDriverGetVersion(&mut version).result()?;
             let attribute = |attribute| result::device::get_attribute(handle, attribute);
+            let multiprocessors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
+            let threads_each = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
             Ok(Self {
                 name: result::device::get_name(handle)?,
                 architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
@@ -64,7 +68,8 @@ impl Card {
                 driver: (version / 1000, version % 1000 / 10),
                 memory: result::device::total_mem(handle)?,
                 handle,
-                multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+                multiprocessors,
+                threads: multiprocessors * threads_each as usize,
                 shared_bytes_a_block: attribute(
                     Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
                 )? as usize,
@@ -190,7 +195,34 @@ impl Loaded<'_> {
             // SAFETY: the handle came from the driver.
             checked(&attempt, unsafe { result::function::set_function_attribute(handle, most, room) })?;
         }
+        self.reserve_stack(handle)?;
         Ok(handle)
+    }
+
+    /// A launch takes its kernel's stack for every thread that the card can hold, which may be gigabytes.
+    /// Taking it here lets batches be sized by the memory that is left.
+    fn reserve_stack(&self, handle: sys::CUfunction) -> Result<()> {
+        const STACK: sys::CUlimit = sys::CUlimit::CU_LIMIT_STACK_SIZE;
+        let attempt = "make room for a kernel's stack";
+        let (mut needed, mut reserved) = (0, 0);
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+        // SAFETY: the handle came from the driver, and both variables are places to write to.
+        checked(attempt, unsafe {
+            (sys::cuFuncGetAttribute(&mut needed, attribute, handle).result())
+                .and_then(|()| sys::cuCtxGetLimit(&mut reserved, STACK).result())
+        })?;
+        let needed = needed as usize;
+        if needed <= reserved {
+            return Ok(());
+        }
+        // SAFETY: the context is current.
+        match unsafe { sys::cuCtxSetLimit(STACK, needed) }.result() {
+            Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
+                let free = checked(attempt, result::mem_get_info())?.0;
+                Err(super::card_is_full((needed - reserved) * self.card.threads, free))
+            }
+            outcome => checked(attempt, outcome),
+        }
     }
 
     /// The shared memory that a block may have beside what its kernel declares.
@@ -216,7 +248,9 @@ impl Module for Loaded<'_> {
     fn record(&self, launches: &[Launch]) -> Result<Box<dyn Sequence + '_>> {
         let functions = launches.iter().map(|one| self.function(&one.kernel, one.shared_bytes as usize));
         let functions = functions.collect::<Result<Vec<_>>>()?;
-        Ok(Box::new(checked("record the launches", Graph::record(&functions, launches))?))
+        // Older cards cannot overlap launches, and older drivers cannot record that.
+        let can_overlap = self.card.architecture >= 90 && self.card.driver >= (12, 3);
+        Ok(Box::new(checked("record the launches", Graph::record(&functions, launches, can_overlap))?))
     }
 
     unsafe fn start(&self, launch: &Launch) -> Result<()> {

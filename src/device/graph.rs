@@ -23,14 +23,52 @@ pub unsafe fn enqueue(
     unsafe { result::launch_kernel(function, grid, block, launch.shared_bytes, stream, &mut arguments) }
 }
 
+/// The same as a programmatic dependent launch.
+///
+/// # Safety
+/// As for [`enqueue`], and the kernel must wait for the launch ahead of it.
+unsafe fn enqueue_early(
+    function: sys::CUfunction,
+    launch: &Launch,
+    stream: sys::CUstream,
+) -> Result<(), DriverError> {
+    let mut arguments = [launch.job.as_ptr() as *mut c_void];
+    let mut attribute = sys::CUlaunchAttribute {
+        id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+        pad: [0; 4],
+        value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
+    };
+    let config = sys::CUlaunchConfig {
+        gridDimX: launch.blocks,
+        gridDimY: 1,
+        gridDimZ: 1,
+        blockDimX: launch.threads,
+        blockDimY: 1,
+        blockDimZ: 1,
+        sharedMemBytes: launch.shared_bytes,
+        hStream: stream,
+        attrs: &mut attribute,
+        numAttrs: 1,
+    };
+    // SAFETY: the caller vouches for the job, which the driver copies, as it does the attribute.
+    unsafe { sys::cuLaunchKernelEx(&config, function, arguments.as_mut_ptr(), std::ptr::null_mut()) }.result()
+}
+
 impl Graph {
-    pub fn record(functions: &[sys::CUfunction], launches: &[Launch]) -> Result<Self, DriverError> {
+    pub fn record(
+        functions: &[sys::CUfunction],
+        launches: &[Launch],
+        can_overlap: bool,
+    ) -> Result<Self, DriverError> {
         let stream = result::stream::create(result::stream::StreamKind::NonBlocking)?;
         // SAFETY: a stream that is being captured runs nothing, and each handle is destroyed once.
         unsafe {
             result::stream::begin_capture(stream, sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
             let mut nodes = functions.iter().zip(launches);
-            let enqueued = nodes.try_for_each(|(&function, launch)| enqueue(function, launch, stream));
+            let enqueued = nodes.try_for_each(|(&function, launch)| match launch.overlaps && can_overlap {
+                true => enqueue_early(function, launch, stream),
+                false => enqueue(function, launch, stream),
+            });
             let captured = result::stream::end_capture(stream);
             result::stream::destroy(stream)?;
             let graph = enqueued.and(captured)?;

@@ -60,6 +60,9 @@ pub struct Launch {
     pub threads: u32,
     /// Beside what the kernel declares itself.
     pub shared_bytes: u32,
+    /// Whether, in a sequence, it may begin before the launch ahead of it has ended. Its kernel must
+    /// then call `await_launch_ahead` of `templates/common/target.cuh`.
+    pub overlaps: bool,
     /// The struct that the kernel takes.
     pub job: Vec<u64>,
 }

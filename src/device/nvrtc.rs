@@ -14,6 +14,7 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
 const OPTIONS: [&str; 3] = ["--std=c++17", "-default-device", "-w"];
 const LESS_OPTIMISED: &str = "--Ofast-compile=mid";
+const ALL_THREADS: &str = "--split-compile=0";
 const OLDEST: c_int = 12;
 
 type Handle = *mut c_void;
@@ -124,8 +125,8 @@ impl Nvrtc {
     pub fn shortcuts(&self, build: &Build) -> &'static [&'static str] {
         match build.foreign {
             _ if self.version < (12, 9) || is_large(build) => &[],
-            true => &["--split-compile=0"],
-            false => &[LESS_OPTIMISED],
+            true => &[ALL_THREADS],
+            false => &[LESS_OPTIMISED, ALL_THREADS],
         }
     }
 

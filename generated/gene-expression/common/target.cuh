@@ -73,6 +73,14 @@ template <class T> CF_INLINE T atomic_swap_if(T* at, T expected, T value) { retu
 CF_INLINE u32 count_ones(u32 bits) { return __popc(bits); }
 CF_INLINE u32 count_ones(u64 bits) { return __popcll(bits); }
 
+// For a launch that the host lets overlap the one ahead of it. Before this call a thread may only
+// read what no launch writes. It also lets the next launch get ready.
+CF_INLINE void await_launch_ahead() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 #else
 
 template <class To, class From> CF_INLINE To same_bits(From from) {

@@ -47,6 +47,7 @@ impl World<'_> {
                 blocks,
                 threads: SORTING,
                 shared_bytes: 0,
+                overlaps: false,
                 job,
             })
         }?;

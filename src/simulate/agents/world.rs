@@ -136,6 +136,7 @@ impl<'a> World<'a> {
             blocks: self.blocks(stage.work, stage.items),
             threads,
             shared_bytes: 0,
+            overlaps: false,
             job: Job { input, output, blocks, call: stage.call as u64, ..self.job }.words(),
         }
     }

@@ -76,6 +76,7 @@ impl Solver<'_> {
             blocks,
             threads: THREADS,
             shared_bytes: 0,
+            overlaps: false,
             job: vec![
                 tallies.address(),
                 cursors.address(),

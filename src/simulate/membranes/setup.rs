@@ -52,7 +52,7 @@ impl Grid {
             _ => (self.blocks[usize::from(many)], self.threads),
         };
         let job = bytemuck::cast_slice(&[self.job]).to_vec();
-        Launch { kernel: kernel.to_owned(), blocks, threads, shared_bytes: 0, job }
+        Launch { kernel: kernel.to_owned(), blocks, threads, shared_bytes: 0, overlaps: false, job }
     }
 }
 
@@ -135,6 +135,7 @@ fn describe(device: &dyn Device, module: &dyn Module) -> Result<Description> {
         blocks: 1,
         threads: 1,
         shared_bytes: 0,
+        overlaps: false,
         job: vec![memory.address()],
     };
     // SAFETY: the kernel writes one description.

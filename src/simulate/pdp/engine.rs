@@ -154,6 +154,7 @@ impl<'a> Engine<'a> {
             blocks: blocks.max(1) as u32,
             threads: threads as u32,
             shared_bytes: shared_bytes as u32,
+            overlaps: false,
             job,
         };
         // SAFETY: the memory was sized for the plan's batch, rows and teams, and a launch has no more.

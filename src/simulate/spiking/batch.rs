@@ -215,5 +215,6 @@ fn launches(loaded: &Loaded, layout: Layout, job: Job, span: u32) -> Vec<Launch>
         }
         (Layout::Grid, false) => loaded.neurons().div_ceil(NEURONS_A_CPU_BLOCK).min(loaded.workers()),
     };
-    (0..span).map(|offset| launch("advance", runs * tiles, TILE, &Job { offset, ..job })).collect()
+    let visit = |offset| launch("advance", runs * tiles, TILE, &Job { offset, ..job });
+    (0..span).map(|offset| Launch { overlaps: true, ..visit(offset) }).collect()
 }

@@ -87,7 +87,14 @@ impl<'a> Loaded<'a> {
 
 fn launch(kernel: &str, blocks: u64, threads: u64, job: &impl Pod) -> Launch {
     let job = bytemuck::pod_collect_to_vec(bytemuck::bytes_of(job));
-    Launch { kernel: kernel.to_owned(), blocks: blocks as u32, threads: threads as u32, shared_bytes: 0, job }
+    Launch {
+        kernel: kernel.to_owned(),
+        blocks: blocks as u32,
+        threads: threads as u32,
+        shared_bytes: 0,
+        overlaps: false,
+        job,
+    }
 }
 
 fn read<T: Pod>(memory: &dyn Memory, count: u64) -> Result<Vec<T>> {

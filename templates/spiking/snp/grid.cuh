@@ -38,10 +38,13 @@ CF_KERNEL(advance, Job, TILE, 4) {
     const u32 i = !has_hubs ? (tile - hub_tiles) * TILE + threadIdx.x : hub < tables.hub_count ? tables.hubs[hub] : NONE;
     const Stored state = stored(job.arrays, tables.neurons, run, job.runs);
 
-    // Loaded together, as a step of a small system takes little more than its chain of loads.
-    const u32 first = job.clock->first, last = job.clock->last, steps = job.steps[run];
+    // A step of a small system takes little more than its launch and its chain of loads. So what
+    // never changes is loaded while the step before is still under way, and the rest together.
+    const u32 first = job.clock->first, last = job.clock->last;
     const Wires wires = i < tables.neurons ? tables.wires[i] : Wires{};
     const bool is_mine = i < tables.neurons && (has_hubs ? lane == 0 : wires.end - wires.first <= HUB_SYNAPSES);
+    await_launch_ahead();
+    const u32 steps = job.steps[run];
     const Neuron neuron = i < tables.neurons && (!has_hubs || lane == 0) ? state.load(i) : Neuron{};
     if (job.offset > last - first) return;
     const Visit visit(job, run, first, job.offset);
