@@ -40,6 +40,9 @@ impl Replacement {
         // A link keeps pointing at its file.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if !folder.exists() {
+            return Err(Failure::new(format!("{}: there is no folder {}", attempt(), folder.display())));
+        }
         let file = Temporary::new(folder).map_err(|error| error.kind()).context(attempt)?;
         if let Some(existing) = existing {
             file.file.set_permissions(existing.permissions()).context(attempt)?;

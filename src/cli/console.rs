@@ -9,7 +9,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use super::embedded;
 use crate::diagnostic::located::Located;
 use crate::diagnostic::{Diagnostic, Failure, Result, Severity, Source, count, near};
-use crate::emit::program::Options;
+use crate::emit::program::{MAIN_FILE, Options};
 use crate::model::Model;
 use crate::read;
 
@@ -38,6 +38,12 @@ impl Console {
 
     /// Reads a model and shows its warnings.
     pub fn read_model(&mut self, path: &Path, options: &Options) -> Result<(Model, Source)> {
+        let folder = if path.ends_with(MAIN_FILE) { path.parent().unwrap_or(path) } else { path };
+        if folder.join(MAIN_FILE).is_file() {
+            let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.display();
+            let error = Diagnostic::error(format!("{} is a generated program, not a model", path.display()));
+            return Err(error.help(format!("`cytoforge run {folder}` runs it")).into());
+        }
         let source = self.source.insert(read::text::load(path)?);
         read::import(source, &options.include)?;
         let (model, warnings) = read::model(source, &options.settings())?;

@@ -92,7 +92,10 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let mut declared = help::with_examples(Arguments::command());
+    let declared = help::with_examples(Arguments::command());
+    #[cfg(unix)]
+    let declared = declared.mut_subcommand("watch", watch::declare);
+    let mut declared = declared;
     let matches =
         declared.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| refuse(&error));
     let Arguments { command } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());

@@ -21,6 +21,8 @@ use crate::results::report::plot::{self, Format};
 use crate::results::report::{PAGE_ROOM, Recorder, Recording, saved};
 use crate::results::summary::Summary;
 
+const NO_VALUES: &str = "The result has no values to draw.";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// What `run` wrote: a table as CSV or Parquet, or the answer to a formula
@@ -128,9 +130,7 @@ impl Easel<'_> {
         };
         if let Some(file) = self.page {
             let has_answer = summary["result"].get("satisfiable").is_some();
-            warnings.extend(
-                (figures.is_empty() && !has_answer).then(|| "The result has no values to draw.".to_owned()),
-            );
+            warnings.extend((figures.is_empty() && !has_answer).then(|| NO_VALUES.to_owned()));
             // FLAME GPU's model files all have one name.
             let parts = if summary["family"] == "agents" && path.is_file() { 2 } else { 1 };
             let title = PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(parts)));
@@ -150,7 +150,11 @@ impl Easel<'_> {
             label: plot_label.as_deref(),
             size: *plot_size,
         };
-        let (bytes, omissions) = request.draw(&figures)?;
+        let (bytes, omissions) = match summary["result"]["satisfiable"].as_bool() {
+            _ if !figures.is_empty() => request.draw(&figures),
+            Some(false) => request.say("The formula has no solution."),
+            _ => request.say(NO_VALUES),
+        }?;
         console.show(
             &omissions.iter().map(|note| Diagnostic::warning(format!("--plot: {note}"))).collect::<Vec<_>>(),
         );
@@ -209,6 +213,7 @@ fn read_summary(path: &Path) -> Result<Value> {
 /// Adds to `summary` what the table tells, where there is none.
 fn record(table: &Path, summary: &mut Value, selected: &[String], recording: &mut Recording) -> Result<()> {
     let is_given = !summary.is_null();
+    recording.is_saved = true;
     recording.is_search = summary["method"].as_str().map(|method| method == "explore");
     if let Some(every) = summary["every"].as_u64().filter(|&every| every > 0) {
         recording.every = every;

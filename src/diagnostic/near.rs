@@ -47,19 +47,23 @@ fn letters(name: &str) -> String {
     name.replace([' ', '_', '-'], "").to_lowercase()
 }
 
-/// Other case or spacing is nearest, then a missing qualifier, and then slips in up to a third of the letters.
+/// Other case or spacing is nearest, then a missing qualifier or index, then slips in up to a third of
+/// the letters, and last a name that was cut short.
 fn distance(name: &str, typed: &str, other: &str) -> Option<usize> {
     if other == name || other.len() > 2 * LONGEST {
         return None;
     }
-    if other.strip_suffix(name).is_some_and(|owner| owner.ends_with('.') || owner.ends_with("__")) {
+    if other.strip_suffix(name).is_some_and(|owner| owner.ends_with('.') || owner.ends_with("__"))
+        || other.strip_prefix(name).is_some_and(|index| index.starts_with('{'))
+    {
         return Some(1);
     }
     let other = letters(other);
     let lengths = [typed, &other].map(|text| text.chars().count());
     let most = (lengths[0] / 3).clamp(1, 3).min(lengths[0].max(lengths[1]).saturating_sub(1));
-    let slips = (lengths[0].abs_diff(lengths[1]) <= most).then(|| strsim::osa_distance(typed, &other))?;
-    (slips <= most).then_some(2 * slips)
+    let slips = (lengths[0].abs_diff(lengths[1]) <= most).then(|| strsim::osa_distance(typed, &other));
+    let is_cut_short = lengths[0] >= 4 && other.starts_with(typed);
+    slips.filter(|&slips| slips <= most).map(|slips| 2 * slips).or(is_cut_short.then_some(7))
 }
 
 #[cfg(test)]
@@ -68,8 +72,11 @@ mod tests {
 
     #[test]
     fn only_the_nearest_of_the_near_are_offered() {
-        let known = ["k_cat", "k1", "k2", "k3", "k4", "A", "decay.rate", "protein", "proteins", "12"];
-        let cases: [(&str, &[&str]); 9] = [
+        let known =
+            ["k_cat", "k1", "k2", "k3", "k4", "A", "decay.rate", "protein", "proteins", "12", "q{1}", "q{2}"];
+        let cases: [(&str, &[&str]); 11] = [
+            ("q", &["q{1}", "q{2}"]),
+            ("deca", &["decay.rate"]),
             ("Kcat", &["k_cat"]),
             ("k_cta", &["k_cat"]),
             ("k5", &["k1", "k2", "k3"]),

@@ -52,6 +52,10 @@ pub trait Table {
         let cells = |row: &[f64]| row.iter().map(|&value| Value::Real(value)).collect::<Vec<_>>();
         values.chunks_exact(width).try_for_each(|row| self.row(&cells(row)))
     }
+    /// A reported step without any object, as a row with no names and amounts of 0. Files leave it out.
+    fn empty_step(&mut self, _cells: &[Value]) -> Result<()> {
+        Ok(())
+    }
     /// Writes what is still held back.
     fn finish(&mut self) -> Result<()> {
         Ok(())

@@ -86,3 +86,12 @@ fn foreign_folders_are_refused() {
     scratch.write("generated/model/program.json", "{");
     scratch.quick("run generated/model").fails(1, &["damaged"]);
 }
+
+#[test]
+fn a_program_that_is_given_as_a_model_is_recognised() {
+    let (scratch, model) = Scratch::example("enzyme");
+    scratch.run(&format!("generate {model} -o program")).ok();
+    for command in ["check program", "run program/model.cu"] {
+        scratch.run(command).fails(1, &["`cytoforge run program` runs it"]);
+    }
+}

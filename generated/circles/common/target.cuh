@@ -77,7 +77,7 @@ CF_INLINE u32 count_ones(u64 bits) { return __popcll(bits); }
 // read what no launch writes. It also lets the next launch get ready.
 CF_INLINE void await_launch_ahead() {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 

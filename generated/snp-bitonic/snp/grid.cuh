@@ -27,55 +27,77 @@ CF_INLINE bool visit_neuron(const Visit& visit, const Stored& state, u32 i, u32 
 
 #ifdef __CUDACC__
 
-// A run's first blocks give a warp to each hub, and the others a thread to each other neuron.
-CF_KERNEL(advance, Job, TILE, 4) {
-    constexpr u32 WARPS = TILE / LANES, IN_FLIGHT = 8;
-    const Tables& tables = job.tables;
-    const u32 hub_tiles = (tables.hub_count + WARPS - 1) / WARPS, tiles = gridDim.x / job.runs;
-    const u32 run = blockIdx.x / tiles, tile = blockIdx.x % tiles, lane = threadIdx.x % LANES;
-    const bool has_hubs = tile < hub_tiles;
-    const u32 hub = tile * WARPS + threadIdx.x / LANES;
-    const u32 i = !has_hubs ? (tile - hub_tiles) * TILE + threadIdx.x : hub < tables.hub_count ? tables.hubs[hub] : NONE;
-    const Stored state = stored(job.arrays, tables.neurons, run, job.runs);
+// Up to N synapses from `first`, STRIDE apart and before `end`, whose loads are in flight together.
+template <u32 N, u32 STRIDE> struct Bundle {
+    u32 first, end, sources[N];
 
-    // A step of a small system takes little more than its launch and its chain of loads. So what
-    // never changes is loaded while the step before is still under way, and the rest together.
-    const u32 first = job.clock->first, last = job.clock->last;
+    CF_INLINE Bundle(const Tables& tables, u32 first, u32 end) : first(first), end(end) {
+        unroll<0, N>([&](auto turn) CF_LAMBDA {
+            const u32 synapse = first + turn.value * STRIDE;
+            sources[turn.value] = synapse < end ? tables.sources[synapse] : 0;
+        });
+    }
+
+    CF_INLINE bool is_last() const { return first >= end || end - first <= N * STRIDE; }
+    CF_INLINE Bundle next(const Tables& tables) const { return {tables, first + N * STRIDE, end}; }
+
+    template <class Sent> CF_INLINE u64 carried(const Tables& tables, const Sent& sent) const {
+        u64 sum = 0;
+        unroll<0, N>([&](auto turn) CF_LAMBDA {
+            const u32 synapse = first + turn.value * STRIDE;
+            const u64 spikes = weighted(tables, synapse < end ? synapse : 0, sent(sources[turn.value]));
+            sum = combine(sum, synapse < end ? spikes : 0);
+        });
+        return sum;
+    }
+};
+
+// A team of threads collects the spikes of neuron `i`, which may be NONE, and its first thread visits it.
+// A step of a small system takes little more than its launch and its chain of loads. So what never
+// changes is loaded while the step before is still under way, and the rest together.
+template <u32 TEAM, u32 IN_FLIGHT> CF_INLINE void advance_neuron(const Job& job, u32 run, u32 i) {
+    const Tables& tables = job.tables;
+    const u32 first = job.clock->first, last = job.clock->last, member = threadIdx.x % TEAM;
     const Wires wires = i < tables.neurons ? tables.wires[i] : Wires{};
-    const bool is_mine = i < tables.neurons && (has_hubs ? lane == 0 : wires.end - wires.first <= HUB_SYNAPSES);
-    await_launch_ahead();
-    const u32 steps = job.steps[run];
-    const Neuron neuron = i < tables.neurons && (!has_hubs || lane == 0) ? state.load(i) : Neuron{};
-    if (job.offset > last - first) return;
+    const bool is_ours = i < tables.neurons && (TEAM > 1 || wires.end - wires.first <= HUB_SYNAPSES);
+    const bool is_mine = is_ours && member == 0;
+    Bundle<IN_FLIGHT, TEAM> bundle(tables, wires.first + member, is_ours ? wires.end : 0);
     const Visit visit(job, run, first, job.offset);
+    await_launch_ahead();
+    if (job.offset > last - first) return;
+
+    const Stored state = stored(job.arrays, tables.neurons, run, job.runs);
+    const auto sent = [&](u32 source) CF_LAMBDA { return u64(state.sent(source, visit.step % 2)); };
+    const u32 steps = job.steps[run];
+    const Neuron neuron = is_mine ? state.load(i) : Neuron{};
+    u64 arrived = bundle.carried(tables, sent);
     // Other blocks change `steps` only if the run goes on, so all agree on this.
     if (steps < visit.step) {
         if (is_mine && visit.row != NONE) visit.sample(i, neuron.count);
         return;
     }
-
-    const auto sent = [&](u32 source) CF_LAMBDA { return u64(state.sent(source, visit.step % 2)); };
-    u64 arrived = 0;
-    if (has_hubs) {
-        for (u32 start = wires.first + lane; start < wires.end; start += IN_FLIGHT * LANES) {
-            unroll<0, IN_FLIGHT>([&](auto turn) CF_LAMBDA {
-                const u32 synapse = start + decltype(turn)::value * LANES;
-                const u64 spikes = carried(tables, least(synapse, wires.end - 1), sent);
-                arrived = combine(arrived, synapse < wires.end ? spikes : 0);
-            });
-        }
-        for (u32 distance = 1; distance < LANES; distance *= 2) {
-            arrived = combine(arrived, __shfl_xor_sync(ALL_LANES, arrived, distance));
-        }
-    } else if (is_mine) {
-        for (u32 synapse = wires.first; synapse < wires.end; synapse += 2) {
-            const u64 one = carried(tables, synapse, sent), two = carried(tables, least(synapse + 1, wires.end - 1), sent);
-            arrived = combine(combine(arrived, one), synapse + 1 < wires.end ? two : 0);
-        }
+    while (!bundle.is_last()) {
+        bundle = bundle.next(tables);
+        arrived = combine(arrived, bundle.carried(tables, sent));
+    }
+    for (u32 distance = 1; distance < TEAM; distance *= 2) {
+        arrived = combine(arrived, __shfl_xor_sync(ALL_LANES, arrived, distance));
     }
     const bool active = is_mine && visit_neuron(visit, state, i, wires.kind, neuron, arrived);
     if (__syncthreads_or(active) && threadIdx.x == 0 && steps == visit.step) {
         job.clock->latest = job.steps[run] = visit.step + 1;
+    }
+}
+
+// A run's first blocks give a warp to each hub, and the others a thread to each other neuron.
+CF_KERNEL(advance, Job, TILE, 4) {
+    constexpr u32 WARPS = TILE / LANES;
+    const u32 hubs = job.tables.hub_count, hub_tiles = (hubs + WARPS - 1) / WARPS, tiles = gridDim.x / job.runs;
+    const u32 run = blockIdx.x / tiles, tile = blockIdx.x % tiles, hub = tile * WARPS + threadIdx.x / LANES;
+    if (tile < hub_tiles) {
+        advance_neuron<LANES, 8>(job, run, hub < hubs ? job.tables.hubs[hub] : NONE);
+    } else {
+        advance_neuron<1, 2>(job, run, (tile - hub_tiles) * TILE + threadIdx.x);
     }
 }
 

@@ -6,10 +6,13 @@ namespace cf {
 
 CF_INLINE u64 combine(u64 a, u64 b) { return HUGE_SUMS ? saturating_sum(a, b) : a + b; }
 
-template <class Sent> CF_INLINE u64 carried(const Tables& tables, u32 synapse, const Sent& sent) {
-    const u64 spikes = sent(tables.sources[synapse]);
+CF_INLINE u64 weighted(const Tables& tables, u32 synapse, u64 spikes) {
     if constexpr (!WEIGHTS) return spikes;
     return HUGE_SUMS ? saturating_product(spikes, tables.weights[synapse]) : spikes * tables.weights[synapse];
+}
+
+template <class Sent> CF_INLINE u64 carried(const Tables& tables, u32 synapse, const Sent& sent) {
+    return weighted(tables, synapse, sent(tables.sources[synapse]));
 }
 
 // Visits the neurons `first` to `end`, with number, kind and the spikes that their synapses bring.

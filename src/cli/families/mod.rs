@@ -76,12 +76,22 @@ pub fn examples() -> impl Iterator<Item = &'static Example> {
 
 /// The long names of the options on the command line, with their values as they were typed.
 #[derive(Default)]
-pub struct Given(Vec<(String, Vec<OsString>)>);
+pub struct Given {
+    typed: Vec<(String, Vec<OsString>)>,
+    /// All that the command takes.
+    declared: Vec<String>,
+}
 
 impl Given {
     pub fn of(command: &Command, matches: &ArgMatches) -> Self {
         let Some((name, matches)) = matches.subcommand() else { return Self::default() };
-        let declared = command.find_subcommand(name).into_iter().flat_map(Command::get_arguments);
+        let declared = command
+            .find_subcommand(name)
+            .into_iter()
+            .flat_map(Command::get_arguments)
+            .collect::<Vec<_>>()
+            .into_iter();
+        let names = declared.clone().filter_map(|option| option.get_long().map(str::to_owned)).collect();
         let typed = declared.filter(|option| option.get_long() != Some("help")).filter(|option| {
             matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine)
         });
@@ -90,7 +100,7 @@ impl Given {
                 matches.get_raw(option.get_id().as_str()).filter(|_| option.get_action().takes_values());
             Some((option.get_long()?.to_owned(), values.into_iter().flatten().map(OsString::from).collect()))
         };
-        Self(typed.filter_map(with_values).collect())
+        Self { typed: typed.filter_map(with_values).collect(), declared: names }
     }
 
     pub fn has(&self, option: &str) -> bool {
@@ -98,11 +108,12 @@ impl Given {
     }
 
     pub fn values(&self) -> impl Iterator<Item = (&str, &[OsString])> {
-        self.0.iter().map(|(name, values)| (&name[..], &values[..]))
+        self.typed.iter().map(|(name, values)| (&name[..], &values[..]))
     }
 
     pub fn without(&self, options: &[&str]) -> Self {
-        Self(self.0.iter().filter(|given| !options.contains(&&given.0[..])).cloned().collect())
+        let typed = self.typed.iter().filter(|given| !options.contains(&&given.0[..])).cloned().collect();
+        Self { typed, declared: self.declared.clone() }
     }
 
     /// Some of them, for another command line.
@@ -134,10 +145,15 @@ impl Given {
                 .chain(options(family))
                 .any(|own| own == option)
         };
-        let Some(option) = self.0.iter().map(|given| &given.0).find(is_foreign) else { return Ok(()) };
+        let Some(option) = self.typed.iter().map(|given| &given.0).find(is_foreign) else { return Ok(()) };
         let error = Diagnostic::error(format!("--{option} does not apply to a model of the `{name}` family"));
         let owners = FAMILIES.into_iter().filter(|&other| options(other).contains(&&option[..]));
-        let (owners, own) = (list_names(owners.map(Family::name)), options(family).join(", --"));
+        let own: Vec<_> = options(family)
+            .iter()
+            .copied()
+            .filter(|&own| self.declared.iter().any(|name| name == own))
+            .collect();
+        let (owners, own) = (list_names(owners.map(Family::name)), own.join(", --"));
         Err(Failure::Usage(error.help(format!("it is for {owners}; this family's own options are --{own}"))))
     }
 

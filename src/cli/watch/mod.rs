@@ -21,11 +21,23 @@ use crate::diagnostic::{Failure, Result, count, list_names};
 use channel::{Charter, Ending, News, Order, Worker};
 use inputs::Inputs;
 
+/// The options of `run` that make no sense here.
+const NOT_TAKEN: [&str; 3] = ["resume", "checkpoint", "shard"];
+
+/// Hides those from the help.
+pub fn declare(command: clap::Command) -> clap::Command {
+    let hide = |option: clap::Arg| option.hide(true).requires(clap::builder::Resettable::Reset);
+    command.mut_args(|option| match option.get_long().is_some_and(|name| NOT_TAKEN.contains(&name)) {
+        true => hide(option),
+        false => option,
+    })
+}
+
 pub fn run(arguments: &run::Arguments, given: &Given) -> Result<()> {
     if let Some((charter, channel)) = channel::inherited()? {
         return worker::serve(charter, channel, arguments, given);
     }
-    if let Some(option) = ["resume", "checkpoint", "shard"].into_iter().find(|option| given.has(option)) {
+    if let Some(option) = NOT_TAKEN.into_iter().find(|option| given.has(option)) {
         return Err(Failure::usage(format!(
             "--{option} is for `run`; `watch` makes each run whole and anew"
         )));

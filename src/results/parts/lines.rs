@@ -193,12 +193,13 @@ impl<'a> Lines<'a> {
             }
             return table.row(&cells);
         }
-        if let Amount::Missing = absent {
+        let mut amounts = amounts.filter(|next| !matches!(next.1, Amount::Count(0))).peekable();
+        if amounts.peek().is_none() {
             cells.extend([Value::Text(""); 3]);
             push(&mut cells, absent);
-            return table.row(&cells);
+            return if let Amount::Missing = absent { table.row(&cells) } else { table.empty_step(&cells) };
         }
-        for (column, amount) in amounts.filter(|next| !matches!(next.1, Amount::Count(0))) {
+        for (column, amount) in amounts {
             let names = places.columns.get(column as usize);
             let names = names.ok_or_else(|| Failure::new("the results count an object that has no name"))?;
             cells.truncate(own);

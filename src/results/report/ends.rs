@@ -33,9 +33,9 @@ impl Ends {
         Self { room, ..Self::default() }
     }
 
-    /// Takes the last line of a course. `each` says that it is one of a set's runs, and `is_long` that
+    /// Takes the last line of a course. `each` says that it is one of a set's runs, and `is_abreast` that
     /// all is zero after a course's last line.
-    pub fn add(&mut self, swept: &[f64], line: &Line, series: usize, each: bool, is_long: bool) {
+    pub fn add(&mut self, swept: &[f64], line: &Line, series: usize, each: bool, is_abreast: bool) {
         let changed =
             self.open.as_ref().and_then(|open| open.swept.iter().zip(swept).position(|(a, b)| a != b));
         if !each || changed.is_some() || self.open.is_none() {
@@ -45,11 +45,11 @@ impl Ends {
         if !each {
             return open.line.clone_from(line);
         }
-        if is_long && line.x > open.line.x {
+        if is_abreast && line.x > open.line.x {
             self.moments.clear();
         }
         let mut values = vec![0.0; series];
-        for entry in line.entries.iter().filter(|_| !is_long || line.x >= open.line.x) {
+        for entry in line.entries.iter().filter(|_| !is_abreast || line.x >= open.line.x) {
             values[entry.series as usize] = entry.y;
         }
         (open.line.x, open.line.failed) = (open.line.x.max(line.x), open.line.failed || line.failed);

@@ -2,6 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::results::csv::number;
+
 /// Okabe and Ito's colours, which the colour-blind can tell apart, with a darker yellow and three more.
 pub const COLOURS: [[u8; 3]; 10] = [
     [0, 114, 178],
@@ -108,6 +110,11 @@ impl Scale {
             .is_finite()
             .then(|| self.shade(if greatest > least { (value - least) / (greatest - least) } else { 0.5 }))
     }
+}
+
+/// A value as a label has it.
+pub fn brief(value: f64) -> String {
+    number(format!("{value:.5e}").parse().ok().filter(|_| value.fract() != 0.0).unwrap_or(value))
 }
 
 /// The least and the greatest of the finite values.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::courses::Courses;
+use super::courses::{Course, Courses};
 use super::ends::Ends;
 use super::shape::{Entry, Line, Shape, Subjects};
 use crate::diagnostic::{Diagnostic, Result};
@@ -30,6 +30,8 @@ pub struct Recording {
     /// The greatest time.
     pub(super) end: f64,
     pub(super) is_finished: bool,
+    /// It comes from a file, which has no row for a step without objects.
+    pub is_saved: bool,
     /// The cells before the clock in the present course, if one is open, and its latest line.
     lead: Option<Vec<f64>>,
     line: Line,
@@ -51,6 +53,7 @@ impl Recording {
             rows: 0,
             end: 0.0,
             is_finished: false,
+            is_saved: false,
             lead: None,
             line: Line::default(),
             places: Vec::new(),
@@ -62,10 +65,16 @@ impl Recording {
         self.rows
     }
 
-    fn wide_row(&mut self, cells: &[f64]) {
+    /// Whether all runs go on to the same step, so that nothing is left of one whose rows end early.
+    /// Those of a system with environments do; others halt, each at its own step.
+    pub(super) fn is_abreast(&self) -> bool {
+        self.subjects.has_environments()
+    }
+
+    fn wide_row(&mut self, cells: &[f64]) -> Result<()> {
         let (lead, rest) = cells.split_at(self.shape.lead());
         let is_search = self.is_search == Some(true);
-        let is_new = is_search || self.begins(lead, rest[0]);
+        let is_new = is_search || self.begins(lead, rest[0])?;
         self.line.number = if is_new { 0 } else { self.line.number + 1 };
         self.line.x = rest[0];
         self.line.entries.clear();
@@ -77,7 +86,8 @@ impl Recording {
         };
         self.line.entries.extend((0..self.subjects.all.len() as u32).zip(values).map(entry));
         if !is_search {
-            return self.courses.add(&self.line, self.subjects.all.len());
+            self.courses.add(&self.line, self.subjects.all.len());
+            return Ok(());
         }
         let computations = |line: &Line| line.entries.first().map_or(0.0, |entry| entry.y);
         let place =
@@ -86,10 +96,11 @@ impl Recording {
             self.configurations.insert(place, self.line.clone());
             self.configurations.truncate(MOST_CONFIGURATIONS);
         }
+        Ok(())
     }
 
-    fn long_row(&mut self, lead: &[f64], step: f64, place: [&str; 3], y: f64, sd: f64) {
-        let is_new = self.begins(lead, step);
+    fn long_row(&mut self, lead: &[f64], step: f64, place: [&str; 3], y: f64, sd: f64) -> Result<()> {
+        let is_new = self.begins(lead, step)?;
         if is_new || step > self.line.x {
             if !is_new {
                 self.courses.add(&self.line, self.subjects.all.len());
@@ -108,7 +119,7 @@ impl Recording {
         }
         self.line.failed |= place == [""; 3] && y.is_nan();
         if self.line.failed || y == 0.0 {
-            return;
+            return Ok(());
         }
         for series in [self.subjects.population(place), self.subjects.object(place)].into_iter().flatten() {
             self.places.resize(self.subjects.all.len(), 0);
@@ -126,18 +137,26 @@ impl Recording {
                 }
             }
         }
+        Ok(())
     }
 
     /// Opens a course, if a row is the first of one.
-    fn begins(&mut self, lead: &[f64], x: f64) -> bool {
+    fn begins(&mut self, lead: &[f64], x: f64) -> Result<bool> {
         self.end = self.end.max(x);
         if self.lead.as_deref() == Some(lead) && x >= self.line.x {
-            return false;
+            return Ok(false);
+        }
+        // A parameter set may come twice, and then starts as it did before.
+        let is_wrong =
+            |met: &Course| self.shape.swept.is_empty() || (!self.shape.is_long && met.first.x != x);
+        if self.is_saved && self.courses.kept.iter().any(|met| met.lead == lead && is_wrong(met)) {
+            let error = Diagnostic::error("the table's rows are not in the order in which `run` writes them");
+            return Err(error.help(format!("sort them by the columns up to `{}`", self.shape.clock)).into());
         }
         self.close();
         self.courses.begin(lead);
         self.lead = Some(lead.to_vec());
-        true
+        Ok(true)
     }
 
     fn close(&mut self) {
@@ -148,7 +167,7 @@ impl Recording {
             self.courses.add(&self.line, series);
         }
         if !swept.is_empty() {
-            self.ends.add(&lead[..swept.len()], &self.line, series, each, is_long);
+            self.ends.add(&lead[..swept.len()], &self.line, series, each, self.is_abreast());
         }
     }
 }
@@ -180,14 +199,16 @@ impl Table for Recording {
             [environment, membrane, object],
             numbers[texts.end],
             sd,
-        );
-        Ok(())
+        )
+    }
+
+    fn empty_step(&mut self, cells: &[Value]) -> Result<()> {
+        self.row(cells)
     }
 
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
         self.rows += (values.len() / width) as u64;
-        values.chunks_exact(width).for_each(|row| self.wide_row(row));
-        Ok(())
+        values.chunks_exact(width).try_for_each(|row| self.wide_row(row))
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -226,6 +247,10 @@ impl Table for Tee<'_> {
 
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
         self.0.rows(values, width).and_then(|()| self.1.lock().rows(values, width))
+    }
+
+    fn empty_step(&mut self, cells: &[Value]) -> Result<()> {
+        self.1.lock().empty_step(cells)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -92,6 +92,10 @@ impl Subjects {
         Self { all, is_cut: [names.len() > MOST_SERIES, false], ..Self::default() }
     }
 
+    pub fn has_environments(&self) -> bool {
+        self.populations > 0
+    }
+
     pub fn object(&mut self, [environment, membrane, object]: [&str; 3]) -> Option<u32> {
         self.number(environment, membrane, [object, ""], false)
     }

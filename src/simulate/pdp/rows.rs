@@ -65,7 +65,9 @@ impl<'a> Held<'a> {
         for line in std::mem::replace(&mut self.next, end)..end {
             let next = || counts.next_if(|count| count.0 < (line + 1) * columns);
             let row: Vec<_> = std::iter::from_fn(next).map(|(at, count)| [at % columns, count]).collect();
-            if !row.is_empty() || !request.patterns.is_empty() {
+            // By a run's last line a picture knows that the run was made, and how far.
+            let is_last = (line + 1).is_multiple_of(request.rows());
+            if !row.is_empty() || !request.patterns.is_empty() || is_last {
                 let run = part.form.start_of(self.set) + line / request.rows();
                 part.counts(run, line % request.rows() * request.every, row)?;
             }

@@ -1,5 +1,6 @@
 //! `--report`, `--plot` and `report`.
 
+mod endings;
 mod families;
 mod large;
 mod pages;

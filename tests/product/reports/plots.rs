@@ -106,7 +106,9 @@ fn any_numbers_can_be_drawn_at_any_size() {
         let second = extremes[(at + 1) % extremes.len()];
         let name = "W".repeat(60);
         let finite = |text: &'static str| if text.contains('n') { "2" } else { text };
-        let [a, b] = [first, second].map(finite);
+        let mut times = [first, second].map(finite);
+        times.sort_by(|a, b| a.parse::<f64>().unwrap().total_cmp(&b.parse().unwrap()));
+        let [a, b] = times;
         let tables = [
             format!("time,A-mean,A-sd\n{a},{first},{second}\n{b},{second},{first}\n"),
             format!("time,{name},B\n0,{first},{first}\n"),
@@ -144,4 +146,14 @@ fn a_figure_or_a_panel_is_chosen_by_name() {
         scratch.run(&format!("report table.csv --plot {options}")).fails(status, &[words]);
     }
     assert_eq!(scratch.files(""), ["plot.svg", "table.csv"]);
+}
+
+#[test]
+fn letters_that_a_png_cannot_show_get_a_warning() {
+    let scratch = table("time,A\n0,1\n1,2\n");
+    let warns = |options| {
+        scratch.run(&format!("report table.csv {options}")).ok().stderr.contains("lacks some letters")
+    };
+    let options = ["a.png --plot-label 人数", "a.png --plot-label μM", "a.svg --plot-label 人数"];
+    assert_eq!(options.map(|options| warns(format!("--plot {options}"))), [true, false, false]);
 }

@@ -32,6 +32,9 @@ fn a_fault_is_named_and_leaves_no_page() {
         ("A,time\n1,0\n", "", "no column of values after `time`"),
         (",time,A\n0,0,1\n", "", "column 1 of table.csv has no name"),
         ("step,environment,membrane,object,count\n0.5,,m,a,1\n", "", "not the number of a step"),
+        ("time,A\n1,1\n0,2\n", "", "not in the order in which `run` writes them"),
+        ("k,time,A\n1,0,1\n2,0,1\n1,1,2\n2,1,2\n", "", "sort them by the columns up to `time`"),
+        ("k,time,A-mean,A-sd\n1,0,1,0\n2,0,1,0\n", "--summary other.json", "of another run"),
         ("PAR1 and no more", "", "cannot read table.csv"),
         ("time,A\n0,1\n", "--select B", "the table has no `B`"),
         (
@@ -45,7 +48,7 @@ fn a_fault_is_named_and_leaves_no_page() {
     ];
     for (text, options, words) in faults {
         let scratch = table(text);
-        scratch.write("other.json", r#"{"family": "reactions", "runs": 100, "result": {}}"#);
+        scratch.write("other.json", r#"{"family": "reactions", "runs": 100, "sets": 1, "result": {}}"#);
         scratch.write("list.json", "[]");
         let status = if options.starts_with("--select") { 2 } else { 1 };
         scratch.run(&format!("report table.csv {options}")).fails(status, &[words]);
@@ -53,6 +56,7 @@ fn a_fault_is_named_and_leaves_no_page() {
     }
     let scratch = table("time,A\n0,1\n");
     scratch.run("report table.csv -o table.csv").fails(2, &["named twice"]);
+    scratch.run("report table.csv -o nowhere/a.html").fails(1, &["there is no folder nowhere"]);
     scratch.run("report .").fails(1, &["not a file"]);
     scratch.run("run table.csv --report a.svg --plot a.svg").fails(2, &["named twice"]);
     scratch.run("run table.csv --report a.html --shard 1/2 -o part").fails(2, &["--report", "--shard"]);

@@ -7,7 +7,7 @@ mod time;
 
 use serde_json::Value;
 
-use super::figure::{Axis, Figure, Marks, Numbers, Panel, Scale};
+use super::figure::{Axis, Figure, Marks, Numbers, Panel, Scale, brief};
 use super::recording::Recording;
 use super::shape::{MOST_SERIES, Shape, Subject};
 use crate::results::csv::number;
@@ -20,10 +20,10 @@ impl Recording {
         let is_search = self.is_search == Some(true);
         if is_search {
             figures.extend(spikes::configurations(self));
-        } else if self.rows > 0 {
+        } else if self.rows > 0 && !self.subjects.all.is_empty() {
             let is_spiking = summary["family"] == "spiking";
             let view = time::View::new(self, result, is_spiking);
-            figures.extend(sweeps::ends(self));
+            figures.extend(sweeps::ends(&view, summary["sets"].as_u64()));
             figures.extend(is_spiking.then(|| spikes::held(&view)).flatten());
             figures.extend(view.figures());
         }
@@ -39,6 +39,7 @@ impl Recording {
         (summary["family"] == "reactions") == (clock == "time")
             && (*each || *statistics == is_many("runs"))
             && (!swept.is_empty() || !is_many("sets"))
+            && summary["sets"].as_u64().is_none_or(|sets| sets >= self.ends.seen)
     }
 
     /// The series that are populations, or those that are not, in the order in which people count.
@@ -95,11 +96,6 @@ impl Figure {
 
 fn panel(name: &str, x: Axis, y: Axis, marks: Marks) -> Panel {
     Panel { name: name.to_owned(), x, y, scale: None, marks }
-}
-
-/// A value as a label has it.
-fn brief(value: f64) -> String {
-    number(format!("{value:.5e}").parse().ok().filter(|_| value.fract() != 0.0).unwrap_or(value))
 }
 
 /// Says which kinds of value no picture can show.

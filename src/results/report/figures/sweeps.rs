@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::time::View;
 use super::{brief, cells_along, figure, is_geometric, map, note_of_gaps, panel};
 use crate::results::report::ends::End;
 use crate::results::report::figure::{Axis, Curves, Figure, Marks, Panel};
@@ -28,14 +29,15 @@ struct Sweep<'a> {
     is_mean: bool,
 }
 
-pub fn ends(recording: &Recording) -> Option<Figure> {
+/// `all_sets` is how many the job has, if that is known.
+pub fn ends(view: &View, all_sets: Option<u64>) -> Option<Figure> {
+    let recording = view.recording;
     let (shape, ends) = (&recording.shape, recording.ends.kept());
     let axes = (0..shape.swept.len()).map(|axis| (axis, distinct(&ends, axis)));
     let mut axes: Vec<_> = axes.filter(|axis| axis.1.len() > 1).collect();
-    let populations = recording.subjects.all.iter().any(|subject| subject.is_population);
-    let is_mean = shape.statistics || shape.each;
-    let sweep =
-        Sweep { names: &shape.swept, responses: responses(recording, &ends, populations), ends, is_mean };
+    let (populations, is_mean) = (recording.subjects.has_environments(), shape.statistics || shape.each);
+    let last = recording.end.max(view.end);
+    let sweep = Sweep { names: &shape.swept, responses: responses(recording, &ends, last), ends, is_mean };
     let (sets, mut shown, mut left_out) = (sweep.ends.len(), sweep.ends.len(), None);
     let cells = axes.iter().fold(1usize, |cells, axis| cells.saturating_mul(axis.1.len()));
     let (choice, panels) = match axes.len() {
@@ -59,7 +61,15 @@ pub fn ends(recording: &Recording) -> Option<Figure> {
             ("Parameter", axes.map(|axis| sweep.against(axis, stride, Marks::Points)).collect())
         }
     };
+    let lacks_empty_steps = shape.is_long && recording.is_saved;
+    let absent = all_sets.map_or(0, |all| all.saturating_sub(recording.ends.seen));
     let omissions = [
+        (lacks_empty_steps && absent > 0).then(|| format!("The table has no row for {absent} of the parameter sets.")),
+        (lacks_empty_steps && !(recording.is_abreast() && all_sets.is_some())).then(|| {
+            "A saved table has no row for a step without objects, so what ends empty may show its last objects. \
+             The pictures that `run` makes have every step."
+                .to_owned()
+        }),
         ((shown as u64) < recording.ends.seen).then(|| {
             format!("Only {shown} of {} parameter sets are shown, evenly spread.", recording.ends.seen)
         }),
@@ -67,8 +77,8 @@ pub fn ends(recording: &Recording) -> Option<Figure> {
         recording.note_of_series(populations),
         note_of_gaps(sweep.responses.iter().flat_map(|response| response.y.iter().copied())),
     ];
-    let title = match shape.is_long || sweep.ends.iter().all(|end| end.line.x == recording.end) {
-        true => format!("Sweep, at {} {}", shape.clock, brief(recording.end)),
+    let title = match recording.is_abreast() || sweep.ends.iter().all(|end| end.line.x == last) {
+        true => format!("Sweep, at {} {}", shape.clock, brief(last)),
         false => format!("Sweep, at the last {} of each set", shape.clock),
     };
     Some(
@@ -78,12 +88,10 @@ pub fn ends(recording: &Recording) -> Option<Figure> {
     )
 }
 
-fn responses(recording: &Recording, ends: &[&End], populations: bool) -> Vec<Response> {
+fn responses(recording: &Recording, ends: &[&End], last: f64) -> Vec<Response> {
     let blank: Vec<_> = ends.iter().map(|end| if end.line.failed { f64::NAN } else { 0.0 }).collect();
     let mut values = vec![(blank.clone(), blank); recording.subjects.all.len()];
-    // A set of a long table whose rows end early has nothing left.
-    let is_current =
-        |end: &End| !end.line.failed && (!recording.shape.is_long || end.line.x == recording.end);
+    let is_current = |end: &End| !end.line.failed && (!recording.is_abreast() || end.line.x == last);
     for (set, end) in ends.iter().enumerate().filter(|(_, end)| is_current(end)) {
         for entry in &end.line.entries {
             let (y, sd) = &mut values[entry.series as usize];
@@ -96,7 +104,7 @@ fn responses(recording: &Recording, ends: &[&End], populations: bool) -> Vec<Res
         let is_known = has_runs && y.iter().zip(&sd).all(|(y, sd)| !sd.is_nan() || !y.is_finite());
         Response { name: full_name(subject), y, sd: if is_known { sd } else { Vec::new() } }
     };
-    recording.series(populations).into_iter().map(response).collect()
+    recording.series(recording.subjects.has_environments()).into_iter().map(response).collect()
 }
 
 impl Sweep<'_> {

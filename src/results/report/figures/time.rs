@@ -13,17 +13,16 @@ pub struct View<'a> {
     pub recording: &'a Recording,
     is_spiking: bool,
     /// The step to which all courses are known to go on, though a long table has no rows of zeros.
-    end: f64,
+    pub end: f64,
 }
 
 impl<'a> View<'a> {
     pub fn new(recording: &'a Recording, result: &Value, is_spiking: bool) -> Self {
-        let has_environments = recording.subjects.all.iter().any(|subject| subject.is_population);
         let steps = result["steps"].as_u64().unwrap_or(0);
         let last = if result["halted"] == true { steps } else { steps - steps % recording.every };
-        // Other systems halt, each run at its own step. While rows are still coming, no end is known.
-        let is_known =
-            recording.shape.is_long && recording.is_finished && (has_environments || !recording.shape.each);
+        // While rows are still coming, no end is known.
+        let is_shared = recording.is_abreast() || recording.shape.lead() == 0;
+        let is_known = recording.shape.is_long && recording.is_finished && is_shared;
         Self { recording, is_spiking, end: if is_known { recording.end.max(last as f64) } else { 0.0 } }
     }
 

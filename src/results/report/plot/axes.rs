@@ -57,6 +57,12 @@ impl Ruler {
         ruler
     }
 
+    /// For a colour bar of one colour, which stands for that value alone.
+    pub fn only(value: f64, label: String) -> Self {
+        let ruler = Self::new(&Axis::default(), (value, value), 0.0, 0.0, false);
+        Self { ticks: vec![(value, label)], ..ruler }
+    }
+
     fn measure(&self, value: f64) -> f64 {
         if self.log { value.log10() } else { value / 2.0 }
     }

@@ -14,7 +14,7 @@ use super::axes::Ruler;
 use super::font;
 use super::legend::{Pen, stroke};
 use super::sheet::{Area, Drawn, INK, POINT, Shape, Sheet, TYPE, lettering};
-use crate::results::report::figure::{Axis, Curves, Marks, Numbers, Panel, Scale, span};
+use crate::results::report::figure::{Axis, Curves, Marks, Numbers, Panel, Scale, brief, span};
 
 const EM: i32 = TYPE as i32;
 const TICK: i32 = 5 * POINT / 2;
@@ -110,10 +110,18 @@ impl<'s> Chart<'s> {
         let down = Ruler::new(y.0, y.1, y.2, high, false);
         let bar = scale.map(|scale| {
             let axis = Axis { log: scale.log, whole: scale.whole, ..Axis::default() };
-            (scale, Ruler::new(&axis, (scale.least, scale.greatest), 0.0, high, false))
+            match scale.least == scale.greatest {
+                true => (scale, Ruler::only(scale.least, brief(scale.least))),
+                false => (scale, Ruler::new(&axis, (scale.least, scale.greatest), 0.0, high, false)),
+            }
         });
         let left = (down.widest() as i32 + 2 * EM + 2 * TICK).min(width as i32 * 9 / 20);
-        let right = bar.as_ref().map_or(2 * EM, |bar| bar.1.widest() as i32 + 9 * EM / 2 + 2 * TICK);
+        // Half of the last label may lie beyond the axis.
+        let overhang =
+            Ruler::new(x.0, x.1, x.2, f64::from((width as i32 - left).max(EM)), true).widest() / 2.0;
+        let right = bar
+            .as_ref()
+            .map_or((overhang as i32).max(2 * EM), |bar| bar.1.widest() as i32 + 9 * EM / 2 + 2 * TICK);
         let right = right.min(width as i32 * 9 / 20);
         let wide = f64::from((width as i32 - left - right).max(EM));
         let across = Ruler::new(x.0, x.1, x.2, wide, true);

@@ -21,6 +21,10 @@ fn glyphs(text: &str) -> impl Iterator<Item = (GlyphId, f64, f64)> {
     })
 }
 
+pub fn has_all(text: &str) -> bool {
+    text.chars().all(|letter| FACE.glyph_index(letter).is_some())
+}
+
 pub fn width(text: &str, size: f64) -> f64 {
     size * glyphs(text).map(|glyph| glyph.2).sum::<f64>()
 }

@@ -14,7 +14,7 @@ use plotters::prelude::IntoDrawingArea;
 
 use super::figure::{Figure, Marks, Panel};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
-use sheet::{POINT, Sheet};
+use sheet::{POINT, Shape, Sheet, TYPE};
 
 const FIGURES: [&str; 12] = [
     "sweep",
@@ -30,6 +30,7 @@ const FIGURES: [&str; 12] = [
     "totals",
     "halting",
 ];
+const ATTEMPT: &str = "cannot draw the plot";
 const MOST_PANELS: usize = 6;
 /// In millimetres.
 const WIDTH: f64 = 160.0;
@@ -79,7 +80,21 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// The file's bytes, and all that the picture leaves out.
+    /// A picture that only says why there is nothing to draw, and a note that says the same.
+    pub fn say(&self, reason: &str) -> Result<(Vec<u8>, Vec<String>)> {
+        let sheet = sheet_of(self.size.unwrap_or((WIDTH, LEAST_HEIGHT)));
+        let [across, down] = sheet.size.map(|side| side as i32 / 2);
+        let text = font::fitted(reason, TYPE, sheet.size[0].into());
+        sheet.shapes.borrow_mut().push(Shape::Text {
+            text,
+            at: (across, down),
+            share: 0.5,
+            is_upright: false,
+        });
+        Ok((self.write(&sheet, reason, "")?, vec![reason.to_owned()]))
+    }
+
+    /// The file's bytes, and all that the picture leaves out. There must be a figure.
     pub fn draw(&self, figures: &[Figure]) -> Result<(Vec<u8>, Vec<String>)> {
         let (figure, mut panels) = self.choose(figures)?;
         let mut omissions = figure.omissions.clone();
@@ -112,11 +127,9 @@ impl Request<'_> {
             ));
             return Err(error.help(format!("--plot-figure {}:PANEL chooses one", figure.id)).into());
         }
-        let sheet = Sheet::new(
-            [width, height].map(|millimetres| (millimetres / 25.4 * 72.0 * f64::from(POINT)) as u32),
-        );
+        let sheet = sheet_of((width, height));
         let root = (&sheet).into_drawing_area().margin(4 * POINT, 2 * POINT, 2 * POINT, 2 * POINT);
-        let attempt = || "cannot draw the plot".to_owned();
+        let attempt = || ATTEMPT.to_owned();
         let (root, pens) = legend::draw(root, &panels, &mut omissions).context(attempt)?;
         let mut unfit = 0;
         for (panel, area) in panels.iter().zip(root.split_evenly((rows, columns))) {
@@ -131,17 +144,25 @@ impl Request<'_> {
                 "Values of zero or less have no place on a log scale, and are left blank: {unfit} in all."
             )
         }));
+        let lacks_letters = |shape: &Shape| matches!(shape, Shape::Text { text, .. } if !font::has_all(text));
+        if matches!(self.format, Format::Png) && sheet.shapes.borrow().iter().any(lacks_letters) {
+            omissions
+                .push("The font lacks some letters, which are drawn as boxes. SVG keeps them.".to_owned());
+        }
+        let description = [&figure.notes[..], &omissions].concat().join(" ");
+        Ok((self.write(&sheet, &figure.title, &description)?, omissions))
+    }
+
+    fn write(&self, sheet: &Sheet, title: &str, description: &str) -> Result<Vec<u8>> {
         let bytes = match self.format {
-            Format::Svg => {
-                svg::write(&sheet, &figure.title, &[&figure.notes[..], &omissions].concat().join(" "))
-            }
-            Format::Png => png::write(&sheet),
+            Format::Svg => svg::write(sheet, title, description),
+            Format::Png => png::write(sheet),
         };
-        Ok((bytes.ok_or_else(|| Failure::new(attempt()))?, omissions))
+        bytes.ok_or_else(|| Failure::new(ATTEMPT))
     }
 
     fn choose<'f>(&self, figures: &'f [Figure]) -> Result<(&'f Figure, Vec<&'f Panel>)> {
-        let first = figures.first().ok_or_else(|| Failure::new("--plot: the result has nothing to draw"))?;
+        let first = &figures[0];
         let Some(Choice(id, name)) = self.choice else { return Ok((first, first.panels.iter().collect())) };
         let figure = figures.iter().find(|figure| figure.id == id).ok_or_else(|| {
             let error = Diagnostic::error(format!("--plot-figure: this result has no figure `{id}`"));
@@ -159,6 +180,10 @@ impl Request<'_> {
         })?;
         Ok((figure, vec![panel]))
     }
+}
+
+fn sheet_of((width, height): (f64, f64)) -> Sheet {
+    Sheet::new([width, height].map(|millimetres| (millimetres / 25.4 * 72.0 * f64::from(POINT)) as u32))
 }
 
 impl Figure {
