@@ -15,8 +15,9 @@ const FLAGS: &str = "-std=c++17 -O2 -ffp-contract=off -fno-math-errno -fno-trapp
 /// A modeller's code may throw, and may rely on what `nvcc` tolerates.
 const FOREIGN_FLAGS: &str = "-fexceptions -frtti -fpermissive -fno-strict-aliasing -fwrapv -Wno-narrowing";
 
-/// Ways to ask for this processor's instructions, in the order they are tried.
-const TUNINGS: [Option<&str>; 3] = [Some("-march=native"), Some("-mcpu=native"), None];
+/// Ways to ask for this processor's instructions, in the order they are tried. GCC 12 gets some shuffles of
+/// eight doubles wrong, such as {0, 0, 5, 5, 5, 4, 6, 7}, so its vectoriser must not make vectors that wide.
+const TUNINGS: [&str; 4] = ["-march=native -mprefer-vector-width=256", "-march=native", "-mcpu=native", ""];
 
 /// How compilers tell of what is no fault of the source.
 const FULL_DISK: [&str; 4] =
@@ -60,7 +61,7 @@ impl Compiler {
         let mut cause = String::new();
         for tuning in TUNINGS {
             // The user's CXXFLAGS come last, so that they win.
-            let ours = FLAGS.split_whitespace().chain(tuning).map(OsString::from);
+            let ours = FLAGS.split_whitespace().chain(tuning.split_whitespace()).map(OsString::from);
             let theirs = command.get_args().map(OsString::from);
             let (wrapped, theirs): (Vec<_>, Vec<_>) =
                 theirs.partition(|argument| argument == tool.path().as_os_str());

@@ -59,3 +59,17 @@ fn biomodel_293_runs_and_conserves_its_enzymes() {
     assert!(table.rows.iter().all(|row| (row[2] + row[3], row[4] + row[5]) == (900.0, 1000.0)));
     assert_ne!(table.rows[1][2..], table.rows[0][2..]);
 }
+
+/// With vectors of 512 bits, GCC 12 miscompiles the rates of this model once its compartment is an input.
+#[test]
+#[ignore = "conformance"]
+fn biomodel_9_agrees_with_libroadrunner_when_its_compartment_is_swept() {
+    const EXPECTED: f64 = 7.842229236e-4;
+    let Some(data) = shared_data() else { return };
+    let options = "--steps 1 --select [PP_K] --atol 1e-8 --device cpu";
+    for sweep in ["", "--sweep compartment=4e-12:4e-12:1", "--sweep r1b.k2=150:150:1"] {
+        let table = biomodel(&data, 9).run(&format!("run model.xml {options} {sweep}")).table();
+        let found = table.column("[PP_K]")[1];
+        assert!((found / EXPECTED - 1.0).abs() < 1e-5, "{sweep}: {found}");
+    }
+}
