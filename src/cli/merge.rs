@@ -14,6 +14,8 @@ use crate::results::report::saved;
 use crate::results::shards::{self, Head, Shard};
 use crate::results::summary::{Detail, Seconds, Summary, timed};
 
+pub const NO_PARQUET: &str = "Parquet is for a table, which a formula does not give";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// All the files that `run --shard I/N` has written for one job, in any order
@@ -37,7 +39,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let (head, parts) = timed(&mut seconds.read, || gather(&arguments.parts, console))?;
     let (form, cancel) = (&head.form, Cancel::default());
     if form.columns == Columns::Answer && is_parquet(output) {
-        return Err(Failure::usage("Parquet is for a table, which a formula does not give"));
+        return Err(Failure::usage(NO_PARQUET));
     }
 
     let name = output.map_or("standard output".to_owned(), |path| path.display().to_string());

@@ -61,11 +61,13 @@ fn what_would_fail_in_every_task_is_refused_before_the_queue() {
         ("enzyme.xml --shard 1/2", 2, "--shard cannot go with `submit`"),
         ("enzyme.xml --sbatch --array=1", 2, "does not let --array"),
         ("enzyme.xml --params absent.csv", 1, "cannot read absent.csv"),
+        ("enzyme.xml --plot a.svg --plot-figure membranes", 2, "shards do not keep"),
         ("relay.txt --method explore", 2, "`explore`"),
         ("XMLModelFile.xml --state relay.txt", 1, "neither XML nor a table"),
     ] {
         scratch.run(&format!("submit {options} --shards 2 -o out.csv --dry-run")).fails(status, &[words]);
     }
+    scratch.run("submit formula.cnf --shards 2 -o a.parquet --dry-run").fails(2, &["Parquet is for a table"]);
     scratch.run("submit enzyme.xml --shards 2 --dry-run").fails(2, &["--output"]);
     let mut command = scratch.command("submit enzyme.xml --shards 2 -o out.csv");
     Output::of(command.env("PATH", "")).fails(1, &["cannot run Slurm's `sbatch`", "--dry-run"]);
@@ -104,6 +106,26 @@ fn the_scripts_run_from_copies_of_every_kind_of_input() {
             [AWKWARD.to_owned(), format!("{AWKWARD}.shards")].into_iter().chain(pictures.map(str::to_owned));
         assert_eq!((scratch.read(AWKWARD), scratch.files("")), (whole, made.collect()), "{job}");
     }
+}
+
+#[test]
+fn a_sweep_that_fails_in_part_gets_its_pictures_and_a_missing_shard_does_not() {
+    let scratch = seeds();
+    let job = "submit enzyme.xml --method ssa --end 1 --sweep k_cat=-1:1:2 --seed 1 --shards 2 -o a.csv --plot a.svg";
+    let scripts = scripts(&mut scratch.command(job));
+    Output::of(scratch.command(job).env("PATH", "")).fails(1, &["`sbatch`"]);
+    let run = |script: &str, task: &str| {
+        let (mut bash, like) = (Command::new("bash"), scratch.quick_command(""));
+        bash.envs(like.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Output::of(bash.args(["-c", script]).env("SLURM_ARRAY_TASK_ID", task))
+    };
+    scratch.write("a.csv", "time,older\n0,1\n");
+    run(&scripts[0], "2").ok();
+    run(&scripts[1], "").fails(1, &["missing"]);
+    assert!(!scratch.path("a.svg").exists());
+    assert_eq!(run(&scripts[0], "1").status, Some(1));
+    assert_eq!(run(&scripts[1], "").status, Some(1));
+    assert!(scratch.read("a.svg").contains(">k_cat<"));
 }
 
 struct Slurm {

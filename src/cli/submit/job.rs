@@ -8,18 +8,19 @@ use super::inputs::Inputs;
 use super::scripts::Scripts;
 use crate::cli::console::Console;
 use crate::cli::families::Given;
+use crate::cli::merge::NO_PARQUET;
 use crate::cli::run::{self, draw_seed};
-use crate::cli::task::{Lasting, Preflight, plain_file};
+use crate::cli::task::{Lasting, Preflight, is_parquet, plain_file};
 use crate::device::Wish;
 use crate::diagnostic::{Failure, Result};
-use crate::emit::program::Program;
+use crate::emit::program::{Method, Program};
 use crate::files::refuse_twice_named;
 use crate::results::shards::Shard;
 
 /// Within a submission's folder.
 pub const COPIES: &str = "inputs";
 
-pub const REFUSED: &[&str] = &["shard", "trace", "view"];
+pub const REFUSED: &[&str] = &["shard", "trace", "view", "port", "paused"];
 const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size"];
 /// Those that the scripts give in their own way.
 const SETTLED: &[&str] = &["output", "summary", "seed", "device", "resume"];
@@ -61,6 +62,10 @@ impl Job {
         let Some(output) = plain_file(run.output.as_deref()).map(Path::to_owned) else {
             return Err(Failure::usage("-o must name a plain file, which the merge writes later"));
         };
+        let is_history = |figure: &OsString| figure.as_encoded_bytes().starts_with(b"membranes");
+        if given.values().any(|(name, values)| name == "plot-figure" && values.iter().any(is_history)) {
+            return Err(Failure::usage("--plot-figure: shards do not keep the figure `membranes`"));
+        }
         run.pictures.open()?;
         let (model, summary, threads) = (run.model.clone(), run.summary.clone(), run.threads);
         let pictures = [run.pictures.report.take(), run.pictures.plotting.plot.take()];
@@ -71,6 +76,9 @@ impl Job {
         }
         (run.seed, run.sharing.shard) = (Some(seed), Some(Shard { index: 1, count: cluster.shards }));
         let (program, wish) = preflight(run, &given.without(FOR_REPORT), console)?;
+        if is_parquet(Some(&output)) && program.interface.method() == Method::Hybrid {
+            return Err(Failure::usage(NO_PARQUET));
+        }
         // One kind of device for all, whatever each node has.
         let on_gpu = wish == Wish::Gpu || wish == Wish::Auto && (gpus.is_some() || cluster.asks_for_gpus());
         let needs = cluster.for_array(threads, on_gpu.then_some(gpus.unwrap_or(1)));

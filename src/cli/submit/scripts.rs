@@ -17,7 +17,7 @@ pub struct Scripts {
     /// The options of `sbatch`, and the words of the command that follow `cytoforge run` or `cytoforge merge`.
     pub array: (Vec<String>, Vec<OsString>),
     pub merge: (Vec<String>, Vec<OsString>),
-    /// Those of a `cytoforge report` after the merge, or none.
+    /// Those of a `cytoforge report` after the merge, which end with the table; or none.
     pub report: Vec<OsString>,
 }
 
@@ -76,11 +76,15 @@ impl Scripts {
         let mut own = vec![format!("--job-name={}", merge_name(&self.name))];
         own.extend((!arrays.is_empty()).then(|| format!("--dependency=afterany:{}", arrays.join(":"))));
         let shards = format!("merge {}/{{1..{}}}.shard", quoted(&self.folder)?, self.shards);
-        let mut script = self.head("merge", &self.merge.0, &own)? + &command(&shards, &self.merge.1)?;
-        if !self.report.is_empty() {
-            script = script + " &&\n" + &command("report", &self.report)?;
-        }
-        Ok(script + "\n")
+        let (head, merge) = (self.head("merge", &self.merge.0, &own)?, command(&shards, &self.merge.1)?);
+        let Some(table) = self.report.last() else { return Ok(head + &merge + "\n") };
+        // A sweep in which some sets fail has a table too, and so gets its pictures.
+        let (began, table) = (quoted(self.folder.join("merge.began"))?, quoted(table)?);
+        let report = command("report", &self.report)?;
+        Ok(format!(
+            "{head}touch {began}\n{merge}\nstatus=$?\n\
+             [[ {began} -nt {table} ]] || {report} || exit\nexit $status\n"
+        ))
     }
 
     fn head(&self, log: &str, options: &[String], own: &[String]) -> Result<String> {

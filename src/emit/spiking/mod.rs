@@ -120,8 +120,7 @@ fn set_spikes(system: &mut System, options: &Options) -> Result<()> {
                 .misuse());
         };
         if value.fract() != 0.0 || !(0.0..=EXACT).contains(value) {
-            let message =
-                format!("--set: `{name}` must start with a whole number of spikes, from 0 to {EXACT}");
+            let message = format!("`{name}` must start with a whole number of spikes, from 0 to {EXACT}");
             return Err(Diagnostic::error(message).into());
         }
         neuron.spikes = *value as u64;
