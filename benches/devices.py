@@ -30,16 +30,34 @@ JOBS = [
 ]
 
 
-def run(binary: Path, job: str, device: str) -> tuple[float, str]:
-    """The seconds that a job takes, and the device that takes it."""
+def command_of(binary: Path, job: str, folder: str) -> list[str]:
+    """Writes the job's model, which must stay in one place: a function file is compiled with its path."""
     example, options = job.split("|")
+    model = output_of([str(binary), "example", *example.split(), "-o", tempfile.mkdtemp(dir=folder)]).strip()
+    return [str(binary), "run", model, *options.split(), "--seed", "1", "-o", os.devnull]
+
+
+def run(command: list[str], device: str) -> tuple[float, str]:
+    """The seconds that a job takes, and the device that takes it."""
     with tempfile.TemporaryDirectory() as folder:
-        model = output_of([str(binary), "example", *example.split(), "-o", folder]).strip()
         summary = Path(folder, "summary.json")
-        command = [str(binary), "run", model, *options.split(), "--device", device, "--seed", "1"]
         started = time.perf_counter()
-        output_of([*command, "--summary", str(summary), "-o", os.devnull])
+        output_of([*command, "--device", device, "--summary", str(summary)])
         return time.perf_counter() - started, json.loads(summary.read_text())["device"]
+
+
+def compare(jobs: dict[str, list[str]]) -> None:
+    # These runs compile, so that the timed ones need not.
+    with ThreadPoolExecutor(8) as pool:
+        warming = [pool.submit(run, command, device) for command in jobs.values() for device in ("cpu", "gpu")]
+        for future in warming:
+            future.result()
+    for job, command in jobs.items():
+        seconds = {device: run(command, device)[0] for device in ("cpu", "gpu")}
+        taken = run(command, "auto")[1]
+        lost = seconds[taken] - min(seconds.values())
+        times = f"CPU {seconds['cpu']:.2f} s, GPU {seconds['gpu']:.2f} s"
+        print(f"{job}: {times}; auto takes the {taken.upper()}, and loses {lost:.2f} s", flush=True)
 
 
 def main() -> None:
@@ -47,18 +65,9 @@ def main() -> None:
     parser.add_argument("word", nargs="?", default="")
     parser.add_argument("--binary", type=Path, default=ROOT / "target/release/cytoforge")
     arguments = parser.parse_args()
-    jobs = [job for job in JOBS if arguments.word in job]
     try:
-        # These runs compile, so that the timed ones need not.
-        with ThreadPoolExecutor(8) as pool:
-            warming = {(job, d): pool.submit(run, arguments.binary, job, d) for job in jobs for d in ("cpu", "gpu")}
-            list(pool.map(lambda future: future.result(), warming.values()))
-        for job in jobs:
-            seconds = {device: run(arguments.binary, job, device)[0] for device in ("cpu", "gpu")}
-            taken = run(arguments.binary, job, "auto")[1]
-            lost = seconds[taken] - min(seconds.values())
-            times = f"CPU {seconds['cpu']:.2f} s, GPU {seconds['gpu']:.2f} s"
-            print(f"{job}: {times}; auto takes the {taken.upper()}, and loses {lost:.2f} s", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            compare({job: command_of(arguments.binary, job, folder) for job in JOBS if arguments.word in job})
     except subprocess.CalledProcessError as failure:
         raise SystemExit(failure.stderr) from failure
 
