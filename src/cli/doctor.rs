@@ -2,9 +2,9 @@
 
 use super::console::print;
 use crate::device::cache::Cache;
+use crate::device::card::Card;
 use crate::device::compiler::Compiler;
 use crate::device::cpu;
-use crate::device::gpu::Card;
 use crate::device::nvrtc::Nvrtc;
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::console::say;
 use crate::device::Build;
-use crate::device::gpu::Card;
+use crate::device::card::Card;
 use crate::device::nvrtc::Nvrtc;
 use crate::device::resources::{self, Resources};
 use crate::diagnostic::{Diagnostic, Failure, Result};

@@ -6,8 +6,9 @@ use clap::ValueEnum;
 
 use super::Device;
 use super::cache::Cache;
+use super::card::Card;
 use super::cpu::Cpu;
-use super::gpu::{Card, Gpu};
+use super::gpu::Gpu;
 use super::nvrtc::Nvrtc;
 use crate::diagnostic::{Diagnostic, Result};
 

@@ -1,6 +1,7 @@
 //! Compiles, allocates and launches, on the GPU or the CPU. Knows no model.
 
 pub mod cache;
+pub mod card;
 mod choose;
 mod comments;
 pub mod compiler;
@@ -32,7 +33,7 @@ pub fn visible_gpus() -> usize {
     if let Ok(emulated) = std::env::var("CYTOFORGE_EMULATE_GPU") {
         return emulated.parse().unwrap_or(1);
     }
-    gpu::Card::find().ok().and_then(|_| cudarc::driver::result::device::get_count().ok()).unwrap_or(0)
+    card::Card::find().ok().and_then(|_| cudarc::driver::result::device::get_count().ok()).unwrap_or(0)
         as usize
 }
 

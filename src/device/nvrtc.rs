@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
-use super::gpu::Card;
+use super::card::Card;
 use super::{Build, compile_error, locate};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
