@@ -134,7 +134,7 @@ CF_COLD double observe_rule(u32 which, const State& x, double time) {
     return 0.0;
 }
 
-// The other values that it can name. A rate is a copy here, which an edit above does not reach.
+// The other values that it can name. Here and above, formulas are copies: edit them too.
 template <class State>
 CF_COLD double observe(u32 which, const State& x, double time) {
     switch (which) {

@@ -207,7 +207,7 @@ pub fn observe(code: &Code, vars: &[Var]) -> Result<[Switch; 2]> {
         cases(costly, shared.iter().collect()),
     );
     let values = Switch::new(
-        "The other values that it can name. A rate is a copy here, which an edit above does not reach.",
+        "The other values that it can name. Here and above, formulas are copies: edit them too.",
         "template <class State>\nCF_COLD double observe",
         &time,
         cases(cheap, HashSet::new()),
