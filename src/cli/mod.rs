@@ -19,6 +19,7 @@ mod ptx;
 mod report;
 mod run;
 mod sharing;
+mod streams;
 mod submit;
 mod sweep;
 mod task;

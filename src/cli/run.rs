@@ -19,7 +19,7 @@ use crate::read::{plingua, text};
 use crate::results::moments::MAX_RUNS;
 use crate::results::report::{PAGE_ROOM, Recorder};
 use crate::results::summary::{Detail, Seconds, Summary, timed};
-use crate::simulate::sweep::Sweep;
+use crate::simulate::sweep::{Streams, Sweep};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -121,6 +121,7 @@ fn simulate(
     let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
     arguments.check_sharing(&program.interface)?;
+    console.show(super::streams::check(&arguments, &sweep, &program.interface)?.as_slice());
     lasting.on_program.iter_mut().for_each(|tell| tell(&program));
     // Opened first, so that a wrong path does not cost a whole simulation.
     let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
@@ -262,6 +263,22 @@ impl Arguments {
         refuse_twice_named(named.into_iter().flatten())
     }
 
+    /// The kernels in a folder of format 1 would ignore these options.
+    fn refuse_later_options(&self, program: &Program) -> Result<()> {
+        let kernels_number_streams = matches!(program.interface, Interface::Reactions(_) | Interface::Pdp(_));
+        let later = [
+            ("--max-step", self.reactions.max_step.is_some()),
+            ("--max-work", self.reactions.max_work.is_some()),
+            ("--streams independent", self.sweeping.streams == Some(Streams::Independent) && kernels_number_streams),
+        ];
+        let Some((option, _)) = later.into_iter().find(|option| option.1 && program.format < 2) else {
+            return Ok(());
+        };
+        let folder = self.model.display();
+        let error = Diagnostic::error(format!("{folder} has format 1, whose kernels cannot obey {option}"));
+        Err(Failure::Usage(error.help("generate a new folder from the model in its `source`, and repeat any hand edits there")))
+    }
+
     /// A folder runs as it was generated.
     fn check_against(&self, program: &Program) -> Result<()> {
         let (asked, made) = (&self.shaping, &program.options);
@@ -273,6 +290,7 @@ impl Arguments {
                 error.help(format!("give {option} to `generate`, or run the model file")),
             ));
         }
+        self.refuse_later_options(program)?;
         let methods = [made.method.unwrap_or(Method::Ode), program.interface.method()];
         let differing = [
             ("--method", asked.method.is_some_and(|method| !methods.contains(&method))),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::options::finite;
 use crate::diagnostic::Result;
 use crate::read;
-use crate::simulate::sweep::{Grid, Sweep};
+use crate::simulate::sweep::{Grid, Streams, Sweep};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sweeps")]
@@ -16,6 +16,9 @@ pub struct Sweeping {
     /// A CSV table with names for its header and one parameter set a row
     #[arg(long, value_name = "FILE")]
     pub params: Option<PathBuf>,
+    /// Whether the sets share their random numbers [default: common]
+    #[arg(long, value_enum)]
+    pub streams: Option<Streams>,
 }
 
 impl Sweeping {
@@ -27,6 +30,7 @@ impl Sweeping {
             sweep.add_rows(table.names, table.values)?;
         }
         self.sweep.iter().try_for_each(|grid| sweep.add_grid(grid.clone()))?;
+        sweep.streams = self.streams.unwrap_or_default();
         Ok(sweep)
     }
 

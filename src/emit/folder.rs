@@ -6,13 +6,12 @@ use std::path::{Component, Path};
 use serde::{Deserialize, Serialize};
 
 use super::overrides::unmarked;
-use super::program::{Interface, MAIN_FILE, Options, Program};
+use super::program::{FORMAT, Interface, MAIN_FILE, Options, Program};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
 use crate::files::used::{self, Use};
 use crate::files::{self, save};
 use crate::read::{self, text};
 
-const FORMAT: u64 = 1;
 pub const MANIFEST: &str = "program.json";
 /// The copy of the model lives here under its own name, with the files that it imports.
 const MODEL_FOLDER: &str = "source";
@@ -83,7 +82,7 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     };
     let obsolete: Vec<_> = earlier.iter().filter(is_obsolete).map(|file| file.0).collect();
     let manifest = Manifest {
-        format: FORMAT,
+        format: program.format,
         family: program.interface.family().name().to_owned(),
         model,
         options: program.options.clone(),
@@ -147,7 +146,7 @@ fn manifest(folder: &Path) -> Result<Manifest> {
             "{} has format {format}, from a later Cytoforge",
             path.display()
         ))
-        .help(format!("this version reads format {FORMAT}; upgrade it, or generate the folder again"))
+        .help(format!("this version reads formats up to {FORMAT}; upgrade it, or generate the folder again"))
         .into());
     }
     let manifest: Manifest = serde_json::from_value(json).context(damaged)?;
@@ -212,5 +211,6 @@ pub fn open(folder: &Path) -> Result<(Program, Option<Source>)> {
         }
         data.insert(path, bytes);
     }
-    Ok((Program { files: sources, data, options: manifest.options, interface: manifest.interface }, model))
+    let Manifest { format, options, interface, .. } = manifest;
+    Ok((Program { format, files: sources, data, options, interface }, model))
 }

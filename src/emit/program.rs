@@ -14,8 +14,13 @@ use crate::read::plingua::{Dialect, Settings};
 /// The file that is compiled. All others are included from it.
 pub const MAIN_FILE: &str = "model.cu";
 
+/// The format of new program folders. It rises with each change to what the host and the kernels exchange.
+pub const FORMAT: u64 = 2;
+
 #[derive(Clone)]
 pub struct Program {
+    /// Below [`FORMAT`] if the program comes from an older folder.
+    pub format: u64,
     /// Text by path, with `/` between folders.
     pub files: BTreeMap<String, String>,
     /// Tables too large to compile, which the host uploads.
@@ -26,7 +31,7 @@ pub struct Program {
 
 impl Program {
     pub fn new(files: BTreeMap<String, String>, options: &Options, interface: Interface) -> Self {
-        Self { files, data: BTreeMap::new(), options: options.clone(), interface }
+        Self { format: FORMAT, files, data: BTreeMap::new(), options: options.clone(), interface }
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Progress;
 use super::pace::Pace;
-use super::sweep::Sweep;
+use super::sweep::{Streams, Sweep};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::results::csv::number;
 use crate::results::parts::{Failed, Form, Mark, Pause, Piece, Places, Sums};
@@ -19,6 +19,9 @@ const MOST_WAITING: usize = 1 << 17;
 
 /// While somebody looks, rows are passed on this often.
 pub const LIVE_ROWS: Duration = Duration::from_millis(100);
+
+/// Kernels number random streams in 32 bits.
+pub const MAX_STREAMS: u64 = u32::MAX as u64;
 
 pub type Sink<'a> = &'a mut dyn FnMut(Piece, Pause) -> Result<()>;
 
@@ -111,6 +114,16 @@ impl<'a> Part<'a> {
     /// The set and the number of the next run, for a driver that makes one at a time.
     pub fn next_run(&self, end_set: u64) -> Option<(u64, u32)> {
         self.next(end_set, 1, 1).map(|block| (block.sets.start, block.runs.start))
+    }
+
+    /// The number that, with the seed, gives a run its random numbers.
+    pub fn stream(&self, set: u64, run: u32) -> u32 {
+        (set * u64::from(self.streams_a_set())) as u32 + run
+    }
+
+    /// How far the streams of one set lie from those of the next.
+    pub fn streams_a_set(&self) -> u32 {
+        if self.sweep.streams == Streams::Independent { self.form.runs } else { 0 }
     }
 
     /// Says that work as great as so many of the next runs has been done.

@@ -63,10 +63,21 @@ enum Axis {
     },
 }
 
+/// Whether parameter sets share their random numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Streams {
+    /// Run N of every set draws the same random numbers, which makes sets easier to compare
+    #[default]
+    Common,
+    /// Every run of every set draws its own random numbers
+    Independent,
+}
+
 /// With no axis it has one set, of no values.
 #[derive(Clone)]
 pub struct Sweep {
     pub names: Vec<String>,
+    pub streams: Streams,
     /// The first changes most slowly.
     axes: Vec<Axis>,
     sets: u64,
@@ -74,7 +85,7 @@ pub struct Sweep {
 
 impl Default for Sweep {
     fn default() -> Self {
-        Self { names: Vec::new(), axes: Vec::new(), sets: 1 }
+        Self { names: Vec::new(), streams: Streams::Common, axes: Vec::new(), sets: 1 }
     }
 }
 

@@ -18,7 +18,7 @@ fn a_folder_runs_like_its_model_and_without_it() {
     std::fs::remove_file(scratch.path("model.xml")).unwrap();
     std::fs::rename(scratch.path("generated/model"), scratch.path("moved")).unwrap();
     assert_eq!(scratch.quick("run moved --seed 1 --runs 20 --select A,[A]").ok().stdout, expected);
-    assert!(scratch.read("moved/program.json").contains("\"format\": 1"));
+    assert!(scratch.read("moved/program.json").contains("\"format\": 2"));
     scratch.run("generate moved/source/model.xml --method ssa -o again").ok();
     assert_eq!(scratch.read("again/model.cu"), scratch.read("moved/model.cu"));
 }
@@ -81,7 +81,7 @@ fn foreign_folders_are_refused() {
     scratch.quick("run generated").fails(1, &["no program.json"]);
     scratch.edit("generated/model/program.json", "\"A\"", "\"Z\"");
     scratch.quick("run generated/model").fails(1, &["`interface` cannot be edited"]);
-    scratch.edit("generated/model/program.json", "\"format\": 1", "\"format\": 999");
+    scratch.edit("generated/model/program.json", "\"format\": 2", "\"format\": 999");
     scratch.quick("run generated/model").fails(1, &["format 999"]);
     scratch.write("generated/model/program.json", "{");
     scratch.quick("run generated/model").fails(1, &["damaged"]);

@@ -24,6 +24,8 @@ enum class FaultKind : u32 {
     Diverged,       // the value, from here on, is the length of the step
     Stuck,
     Crawling,
+    WorkLimit,      // no culprit; the value is `Job::max_work`
+    Explosive,      // culprit: a channel; the value is its propensity
 };
 
 struct Fault {

@@ -67,7 +67,7 @@ struct Environment {
 
     // A site is a slot, or SLOTS for the environment as a whole.
     CF_INLINE Dice dice(u32 site) const {
-        return {job.key, job.first_run + slot_of_run % job.runs, step, (u64(number) * (SLOTS + 1) + site) << 26};
+        return {job.key, job.first_stream + slot_of_run % job.streams, step, (u64(number) * (SLOTS + 1) + site) << 26};
     }
 
     CF_INLINE void fail(u32 environment, Fault kind, u32 culprit, u32 other = 0) {

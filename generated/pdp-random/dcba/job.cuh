@@ -22,6 +22,7 @@ struct Job {
     u32 every, first_row, rows, column_count;
     u32 accuracy;
     u32 keeps_states, tallies, long_columns, strict, resolves_conflicts, unused;
+    u32 first_stream, streams;  // a slot's random stream is first_stream + slot % streams
 };
 
 // The first words of the log. Then each slot has the step of its fault plus 1, and a word for

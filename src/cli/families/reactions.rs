@@ -29,11 +29,14 @@ pub const OPTIONS: &[&str] = &[
     "vary",
     "sweep",
     "params",
+    "streams",
     "precision",
     "scale",
     "rtol",
     "atol",
     "step-size",
+    "max-step",
+    "max-work",
     "epsilon",
     "all-units",
 ];
@@ -87,6 +90,12 @@ pub struct Arguments {
     /// The absolute error allowed in an ODE step [default: 1e-12]
     #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
     atol: Option<f64>,
+    /// The longest step of `ode`, `rk45` and `rosenbrock` [default: no limit]
+    #[arg(long, value_name = "T", value_parser = positive, allow_negative_numbers = true)]
+    pub max_step: Option<f64>,
+    /// The most steps or firings of one run, past which it fails [default: only runs that could never end fail]
+    #[arg(long, value_name = "N", value_parser = work, allow_negative_numbers = true)]
+    pub max_work: Option<u64>,
     /// The step of `euler`
     #[arg(long, value_name = "T", value_parser = positive, allow_negative_numbers = true)]
     step_size: Option<f64>,
@@ -102,9 +111,9 @@ impl Arguments {
         if let Some((option, _, owner)) = own.iter().find(|own| own.1.is_some() && own.2 != method) {
             return Err(Failure::usage(format!("{option} is for `{owner}`, and the method is `{method}`")));
         }
-        let tolerance =
-            [("--rtol", self.rtol), ("--atol", self.atol)].into_iter().find(|own| own.1.is_some());
-        if let Some((option, _)) = tolerance.filter(|_| method.is_stochastic() || method == Method::Euler) {
+        let adaptive = [("--rtol", self.rtol), ("--atol", self.atol), ("--max-step", self.max_step)];
+        let given = adaptive.into_iter().find(|own| own.1.is_some());
+        if let Some((option, _)) = given.filter(|_| method.is_stochastic() || method == Method::Euler) {
             return Err(Failure::usage(format!(
                 "{option} is for `ode`, `rk45` and `rosenbrock`, and the method is `{method}`"
             )));
@@ -114,6 +123,7 @@ impl Arguments {
             rtol: self.rtol.unwrap_or(default.rtol),
             atol: self.atol.unwrap_or(default.atol),
             step: self.step_size,
+            max_step: self.max_step,
             epsilon: self.epsilon.unwrap_or(default.epsilon),
         })
     }
@@ -121,6 +131,12 @@ impl Arguments {
 
 fn epsilon(text: &str) -> Result<f64, String> {
     Some(positive(text)?).filter(|&value| value <= 0.5).ok_or_else(|| "it must be at most 0.5".to_owned())
+}
+
+/// A whole number, which may be written as `1e9`.
+fn work(text: &str) -> Result<u64, String> {
+    let value = Some(positive(text)?).filter(|&value| value.fract() == 0.0 && value <= 1e19);
+    value.map(|value| value as u64).ok_or_else(|| "it must be a whole number, and at most 1e19".to_owned())
 }
 
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
@@ -132,11 +148,13 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         inputs: task.inputs(&interface.inputs)?,
         sweep: task.sweep.clone(),
         accuracy: own.accuracy(interface.method)?,
+        max_work: own.max_work,
         runs: common.runs,
         seed: task.seed,
         each: common.each,
         layout: task.layout::<Layout>()?,
     };
+    request.refuse_endless_steps()?;
     let implied = request.layout.map(|layout| if layout.needs_gpu() { Wish::Gpu } else { Wish::Cpu });
     let device = task.open_device(implied, request.suits_gpu(task.threads()))?;
     let (device, program) = (&*device, task.program);

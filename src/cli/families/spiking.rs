@@ -22,6 +22,7 @@ pub const OPTIONS: &[&str] = &[
     "set",
     "sweep",
     "params",
+    "streams",
     "dialect",
     "parameters",
     "semantics",
@@ -36,7 +37,7 @@ const STEPS_OF_MANY: u32 = 10_000;
 pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let (others, owner): (&[_], _) = match interface.method {
         Method::Explore => {
-            (&["runs", "each", "every", "trace", "layout", "sweep", "params"], Method::Simulate)
+            (&["runs", "each", "every", "trace", "layout", "sweep", "params", "streams"], Method::Simulate)
         }
         _ => (&["memory"], Method::Explore),
     };

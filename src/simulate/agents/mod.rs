@@ -192,7 +192,8 @@ impl Simulation<'_> {
         ];
         let mut folder = request.snapshots.clone();
         folder.iter_mut().for_each(|folder| folder.extend(names.iter().filter(|it| it.0).map(|it| &it.1)));
-        let seed = if run == 0 { request.seed } else { mix(request.seed, run.into()) };
+        let stream = part.borrow().stream(set, run);
+        let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
         let this = Run { seed, pins: &pins, folder, report: &mut report, progress: &mut progress, seconds };
         let ending = this.simulate(self).map_err(|mut failure| {
             if let (Failure::Faults(faults), 2..) = (&mut failure, request.runs) {

@@ -41,7 +41,13 @@ pub struct Job {
     pub column_count: u32,
     pub copies: u32,
     pub unused: u32,
+    pub max_step: f64,
+    pub max_work: u64,
+    pub first_stream: u32,
+    pub streams_a_set: u32,
 }
+
+pub const NO_WORK_LIMIT: u64 = u64::MAX;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -55,6 +61,7 @@ pub struct Control {
     pub parked: u64,
     pub progress: u64,
     pub rounded: u64,
+    pub oldest: u64,
 }
 
 impl Control {
@@ -82,7 +89,7 @@ pub struct Column {
 pub struct Verdict([u64; 6]);
 
 impl Verdict {
-    /// The set's lowest run that failed, and why.
+    /// The random stream of the set's lowest run that failed, and why it failed.
     pub fn failure(&self) -> Option<(u32, Fault)> {
         (self.0[0] != 0).then(|| ((!self.0[0] >> 32) as u32, bytemuck::cast(self.0.map(|word| word as u32))))
     }
@@ -114,6 +121,8 @@ impl Fault {
     pub const DIVERGED: u32 = 14;
     pub const STUCK: u32 = 15;
     pub const CRAWLING: u32 = 16;
+    pub const WORK_LIMIT: u32 = 17;
+    pub const EXPLOSIVE: u32 = 18;
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -47,9 +47,9 @@ pub fn rounding(interface: &Interface, slot: u64) -> Option<Diagnostic> {
 fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option<&Named>) {
     let culprit = fault.culprit as usize;
     let named = match fault.kind {
-        Fault::BAD_PROPENSITY | Fault::TOO_FAST => interface.channels.get(culprit),
+        Fault::BAD_PROPENSITY | Fault::TOO_FAST | Fault::EXPLOSIVE => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
-        Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY => None,
+        Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY | Fault::WORK_LIMIT => None,
         Fault::BAD_VALUE..=Fault::CRAWLING => interface.unknowns.get(culprit),
         _ => interface.events.get(culprit),
     };
@@ -138,6 +138,22 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
         Fault::CRAWLING => (
             format!("{name} needs steps so short ({value}) that the run would never end"),
             "look for a switch or an event that flips back and forth without end",
+        ),
+        Fault::WORK_LIMIT if interface.method == Method::Ssa => (
+            format!("it needs more firings than the {value} that --max-work allows"),
+            "look for growth without bound; raise --max-work, or try `--method tau`",
+        ),
+        Fault::WORK_LIMIT if interface.method == Method::Tau => (
+            format!("it needs more leaps and single firings than the {value} that --max-work allows"),
+            "look for growth without bound; raise --max-work or --epsilon",
+        ),
+        Fault::WORK_LIMIT => (
+            format!("it needs more steps than the {value} that --max-work allows"),
+            "raise --max-work, or allow longer steps",
+        ),
+        Fault::EXPLOSIVE => (
+            format!("{name} fires ever faster (propensity {value}), and would need over 10^12 firings to reach the end"),
+            "look for growth without bound; if the growth stops in time, pass --max-work with the firings to allow",
         ),
         unknown => {
             (format!("the program reported the unknown fault {unknown}"), "generate the program again")

@@ -17,7 +17,7 @@ use super::part::Part;
 use super::random;
 use super::sweep::Sweep;
 use crate::device::Device;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::Method;
 use crate::emit::reactions::{Interface, Layout};
 use crate::results::parts::Total;
@@ -37,6 +37,8 @@ pub struct Request {
     pub seed: u64,
     pub each: bool,
     pub accuracy: Accuracy,
+    /// The most steps or firings of one run.
+    pub max_work: Option<u64>,
     pub layout: Option<Layout>,
 }
 
@@ -45,11 +47,12 @@ pub struct Accuracy {
     pub rtol: f64,
     pub atol: f64,
     pub step: Option<f64>,
+    pub max_step: Option<f64>,
     pub epsilon: f64,
 }
 
 impl Accuracy {
-    pub const DEFAULT: Self = Self { rtol: 1e-6, atol: 1e-12, step: None, epsilon: 0.03 };
+    pub const DEFAULT: Self = Self { rtol: 1e-6, atol: 1e-12, step: None, max_step: None, epsilon: 0.03 };
 }
 
 impl Request {
@@ -61,6 +64,27 @@ impl Request {
     /// A CPU thread goes some fifteen times as fast as one run on a GPU.
     pub fn suits_gpu(&self, cpu_threads: usize) -> bool {
         self.total_runs() > 16 * cpu_threads
+    }
+
+    /// Refuses a step so short that no run could reach the end.
+    pub fn refuse_endless_steps(&self) -> Result<()> {
+        /// Hours of work for the smallest model.
+        const USUAL_LIMIT: f64 = 1e12;
+        /// Shorter steps are lost in the rounding of the time.
+        const HARD_LIMIT: f64 = 1e14;
+        let given = [("--step-size", self.accuracy.step), ("--max-step", self.accuracy.max_step)];
+        let Some((option, step)) = given.into_iter().find_map(|(option, step)| Some((option, step?))) else {
+            return Ok(());
+        };
+        let end = self.times[self.times.len() - 1];
+        let limit = (self.max_work.unwrap_or(0) as f64).clamp(USUAL_LIMIT, HARD_LIMIT);
+        if end / step <= limit {
+            return Ok(());
+        }
+        let error = Diagnostic::error(format!(
+            "with {option} {step:e} a run would never finish: it needs more than {limit:e} steps to reach time {end}"
+        ));
+        Err(Failure::Usage(error.help(format!("give a longer {option}, or an earlier --end"))))
     }
 
     fn wants_statistics(&self) -> bool {
@@ -105,7 +129,7 @@ pub fn batch_bytes(device: &dyn Device) -> Result<usize> {
 
 impl Simulation<'_> {
     pub fn run(&self, part: &mut Part, seconds: &mut Seconds) -> Result<()> {
-        let Request { times, columns, inputs, runs, seed, accuracy, .. } = self.request;
+        let Request { times, columns, inputs, runs, seed, accuracy, max_work, .. } = self.request;
         let times_memory = self.device.upload(times)?;
         let columns_memory = self.device.upload(&columns.for_kernel(self.kernels.slots()))?;
         let job = Job {
@@ -116,6 +140,8 @@ impl Simulation<'_> {
             rtol: accuracy.rtol,
             atol: accuracy.atol,
             step: accuracy.step.unwrap_or(0.0),
+            max_step: accuracy.max_step.unwrap_or(f64::INFINITY),
+            max_work: max_work.unwrap_or(abi::NO_WORK_LIMIT),
             epsilon: accuracy.epsilon,
             runs_a_set: *runs,
             input_count: inputs.len() as u32,

@@ -154,9 +154,10 @@ impl<'a> Pool<'a> {
         let mut verdicts = vec![Verdict::default(); job.sets as usize];
         self.verdicts.read_bytes(0, bytemuck::cast_slice_mut(&mut verdicts))?;
         self.verdicts.clear()?;
-        let failed = verdicts.iter().zip(0..).filter_map(|(verdict, set)| {
-            let (run, fault) = verdict.failure()?;
-            Some(FailedSet { set, run, fault })
+        let failed = verdicts.iter().zip(0u32..).filter_map(|(verdict, set)| {
+            let (stream, fault) = verdict.failure()?;
+            let run = stream - job.first_stream - set * job.streams_a_set;
+            Some(FailedSet { set: set.into(), run, fault })
         });
         Ok(failed.collect())
     }
@@ -197,7 +198,7 @@ impl<'a> Pool<'a> {
             }
             lists.swap(0, 1);
             (job.parked, job.waiting_count) = (lists[0], waiting as u32);
-            self.control.write_bytes(bytemuck::bytes_of(&Control { parked: 0, progress: 0, ..control }))?;
+            self.control.write_bytes(bytemuck::bytes_of(&Control { parked: 0, progress: 0, oldest: 0, ..control }))?;
             // SAFETY: `Job` is what `advance` takes. Records, queues, workspace and lists hold at least
             // `waiting` entries, and the caller has sized the rest for the job's sets, runs and rows.
             unsafe { self.kernels[chosen].launch(waiting, bytemuck::cast_slice(&[*job])) }?;

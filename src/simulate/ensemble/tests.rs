@@ -96,6 +96,7 @@ fn request(program: &Program, layout: Option<Layout>, runs: u32, end: f64) -> Re
         seed: 7,
         each: false,
         accuracy: Accuracy::DEFAULT,
+        max_work: None,
         layout,
     }
 }

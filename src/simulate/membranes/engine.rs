@@ -25,6 +25,8 @@ pub struct Engine<'a> {
     /// One beat and a batch, for few tiles and for many.
     beats: Vec<Box<dyn Sequence + 'a>>,
     initial_sites: Vec<Site>,
+    /// Within its set, from 0.
+    run: u32,
     /// As the device last had it.
     control: Control,
     arena: Arena<'a>,
@@ -50,6 +52,7 @@ impl<'a> Engine<'a> {
             beats: beats.collect::<Result<_>>()?,
             grid,
             initial_sites: sites,
+            run: 0,
             control: Control::zeroed(),
             arena,
             buffers,
@@ -58,9 +61,10 @@ impl<'a> Engine<'a> {
     }
 
     /// Builds the initial configuration. Runs count from 0.
-    pub fn start(&mut self, run: u32) -> Result<()> {
+    pub fn start(&mut self, run: u32, stream: u32) -> Result<()> {
+        self.run = run;
         self.control =
-            Control { run: run.into(), beat: STEP, tiles: self.grid.job.site_count, ..Control::zeroed() };
+            Control { run: stream.into(), beat: STEP, tiles: self.grid.job.site_count, ..Control::zeroed() };
         self.arena.reset(&mut self.control);
         self.buffers.sites.write_bytes(bytemuck::cast_slice(&self.initial_sites))?;
         self.launch(&["start", "gather", "choose_rules"])?;
@@ -68,7 +72,7 @@ impl<'a> Engine<'a> {
     }
 
     fn remember(&mut self) -> Result<()> {
-        if self.control.run == 0 && self.history.len() < LONGEST_HISTORY {
+        if self.run == 0 && self.history.len() < LONGEST_HISTORY {
             let mut latest = self.history.values().rev();
             if latest.next().is_some_and(|last| latest.next() == Some(last)) {
                 self.history.pop_last();
@@ -200,7 +204,7 @@ impl<'a> Engine<'a> {
 
     pub(super) fn overflow(&self, kind: usize) -> Failure {
         let (label, object) = self.outline.names(kind.min(self.outline.kinds.len() - 1));
-        let (run, step) = (self.control.run + 1, self.step());
+        let (run, step) = (self.run + 1, self.step());
         Failure::new(format!(
             "in run {run}, at step {step}, the copies of `{object}` in `{label}` no longer fit 64 bits"
         ))

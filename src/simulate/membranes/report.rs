@@ -51,8 +51,8 @@ pub fn ending(engine: &mut Engine) -> Result<Value> {
 
 impl Request<'_> {
     /// Builds a run's first configuration.
-    pub fn start(&self, engine: &mut Engine, run: u32, seconds: &mut Seconds) -> Result<()> {
-        timed(&mut seconds.read, || engine.start(run))?;
+    pub fn start(&self, engine: &mut Engine, run: u32, stream: u32, seconds: &mut Seconds) -> Result<()> {
+        timed(&mut seconds.read, || engine.start(run, stream))?;
         self.show(engine, seconds)
     }
 
@@ -118,7 +118,7 @@ impl Request<'_> {
         seconds: &mut Seconds,
     ) -> Result<()> {
         let (has_statistics, mut sums) = (part.form.has_statistics(), Sums::default());
-        self.start(engine, run, seconds)?;
+        self.start(engine, run, part.stream(set, run), seconds)?;
         loop {
             let (step, halted) = (engine.step(), engine.has_halted());
             let is_due = step.is_multiple_of(self.every);

@@ -33,6 +33,8 @@ pub struct Job {
     pub strict: u32,
     pub resolves_conflicts: u32,
     pub unused: u32,
+    pub first_stream: u32,
+    pub streams: u32,
 }
 
 /// The start of the log. The faults of each slot follow it.

@@ -1,5 +1,7 @@
 //! A compiled program with its memory on the device, and the launches that take a batch forward.
 
+use std::ops::Range;
+
 use super::Request;
 use super::abi::{Job, Log};
 use super::columns::Columns;
@@ -92,11 +94,13 @@ impl<'a> Engine<'a> {
     }
 
     /// Starts on some runs of each of some sets, whose inputs are given end to end.
-    pub fn begin(&mut self, sets: usize, runs: std::ops::Range<u32>, inputs: &[f64]) -> Result<()> {
+    pub fn begin(&mut self, sets: usize, runs: Range<u32>, streams: Range<u32>, inputs: &[f64]) -> Result<()> {
         self.job = Job {
             sets: sets as u32,
             runs: runs.len() as u32,
             first_run: runs.start,
+            first_stream: streams.start,
+            streams: streams.len() as u32,
             first_step: 0,
             ..self.job
         };

@@ -110,7 +110,8 @@ impl Simulation<'_> {
             }
             let held = |set: u64| Held::new(request, set, runs.start, engine.job.column_count);
             let mut batch: Vec<_> = sets.clone().map(|set| Set { held: held(set), fault: None }).collect();
-            timed(&mut seconds.read, || engine.begin(batch.len(), runs.clone(), &values))?;
+            let streams = part.stream(sets.start, runs.start)..part.stream(sets.end - 1, runs.end);
+            timed(&mut seconds.read, || engine.begin(batch.len(), runs.clone(), streams, &values))?;
             self.take_steps(&mut engine, &mut batch, &mut words, part, seconds)?;
 
             let log = engine.log()?;

@@ -51,6 +51,7 @@ struct Job {
     key: Key,
     /// In the order of [`Buffer`], and then the agendas; 0 for one that is not needed.
     parts: [u64; 13],
+    /// The random stream of the first run.
     first_run: u32,
     runs: u32,
     limit: u32,
@@ -80,6 +81,8 @@ pub enum Buffer {
 pub struct Batch<'a> {
     loaded: &'a Loaded<'a>,
     job: Job,
+    /// Within its set.
+    first_run: u32,
     state: Box<dyn Memory + 'a>,
     parts: Vec<Box<dyn Memory + 'a>>,
     advance: Box<dyn Sequence + 'a>,
@@ -92,7 +95,7 @@ impl<'a> Batch<'a> {
     pub fn new(
         loaded: &'a Loaded<'a>,
         request: &Request,
-        first_run: u32,
+        (first_run, first_stream): (u32, u32),
         runs: u32,
         span: u32,
     ) -> Result<Self> {
@@ -134,7 +137,7 @@ impl<'a> Batch<'a> {
             arrays,
             key: random::key(request.seed),
             parts: std::array::from_fn(|part| only_if(bytes[part] > 0, parts[part].address())),
-            first_run,
+            first_run: first_stream,
             runs,
             limit: request.limit,
             every: request.every,
@@ -144,7 +147,7 @@ impl<'a> Batch<'a> {
             rows: 0,
         };
         let advance = loaded.module.record(&launches(loaded, request.layout, job, span))?;
-        let batch = Self { loaded, job, state, parts, advance, overflow: None };
+        let batch = Self { loaded, job, first_run, state, parts, advance, overflow: None };
         batch.start("start", loaded.neurons() * many, &job)?;
         device.wait().map(|()| batch)
     }
@@ -166,7 +169,7 @@ impl<'a> Batch<'a> {
         }
         let faults = self.read::<u64>(Buffer::Faults, self.job.runs.into())?;
         let faults =
-            (self.job.first_run + 1..).zip(faults).map(|(run, fault)| (!fault >> 32, run, !fault as u32));
+            (self.first_run + 1..).zip(faults).map(|(run, fault)| (!fault >> 32, run, !fault as u32));
         let (step, run, neuron) = faults.min().unwrap_or_default();
         self.overflow = Some((run.saturating_sub(1), step));
         let culprit = format!("neuron `{}`", self.loaded.interface.names.of(neuron));

@@ -19,6 +19,7 @@ struct Control {
     u64 parked;    // records that the next launch must continue
     u64 progress;  // the first PROGRESS_SAMPLE of those, in 65536ths of a run
     u64 rounded;   // the last slot whose initial count some run has rounded, or 0
+    u64 oldest;    // the parked run that started first, or 0: the complement of its place, above its time as a float
 };
 constexpr u32 PROGRESS_SAMPLE = 256;
 
@@ -59,7 +60,14 @@ struct Job {
     u32 rows, column_count;
     u32 copies;            // of the sums, to spread the traffic
     u32 unused;
+    double max_step;       // the longest step of an adaptive ODE method, or infinity
+    u64 max_work;          // a run that needs more steps or firings than this fails; see NO_WORK_LIMIT
+    u32 first_stream;      // of run 0 of the batch's first set
+    u32 streams_a_set;     // 0 if all sets use the same streams
 };
+
+// `max_work` when the user has given none. Each method then decides which runs could never end.
+constexpr u64 NO_WORK_LIMIT = ~u64(0);
 
 struct Description {
     Shape shape;
@@ -80,7 +88,7 @@ CF_INLINE Description describe_as(Shape shape, u64 workspace_bytes, u64 slots = 
 struct Ticket {
     u32 place;   // in the batch
     u32 set;     // in the batch
-    u32 number;  // within the set; with the seed it gives the random streams
+    u32 number;  // with the seed it gives the random streams; it rises with the runs of a set
 };
 
 CF_INLINE double end_time(const Job& job) { return job.times[job.rows - 1]; }
@@ -112,7 +120,8 @@ CF_INLINE bool take_run(const Job& job, Ticket& ticket) {
         const u64 taken = atomic_add(&job.control->taken, 1);
         if (taken >= job.runs) return false;
         const u32 index = job.first_run + u32(taken), set = index / job.runs_a_set;
-        ticket = {u32(taken), set, index - set * job.runs_a_set};
+        const u32 run = index - set * job.runs_a_set;
+        ticket = {u32(taken), set, job.first_stream + set * job.streams_a_set + run};
         if (!is_cancelled(job, ticket)) return true;
         atomic_max(&job.control->taken, u64(set + 1) * job.runs_a_set - job.first_run);
     }
@@ -142,6 +151,13 @@ CF_INLINE void list_parked(const Job& job, u32 record, double time) {
     const u64 place = atomic_add(&job.control->parked, 1);
     job.parked[place] = record;
     if (place < PROGRESS_SAMPLE && time > 0) atomic_add(&job.control->progress, u64(time / end_time(job) * 65536));
+}
+
+// The same, and lets the host name the run if it keeps the job waiting.
+CF_INLINE void list_parked(const Job& job, u32 record, double time, const Ticket& ticket) {
+    list_parked(job, record, time);
+    const u64 entry = u64(~ticket.place) << 32 | bits_of(float(time));
+    if (entry > atomic_load(&job.control->oldest)) atomic_max(&job.control->oldest, entry);
 }
 
 // Where one row of one run goes: into its set's sums, or else into the table.

@@ -38,6 +38,7 @@ pub const OPTIONS: &[&str] = &[
     "vary",
     "sweep",
     "params",
+    "streams",
 ];
 
 const DEFAULT_STEPS: u64 = 100;

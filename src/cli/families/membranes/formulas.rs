@@ -127,7 +127,7 @@ pub fn decide(task: &mut Task, outline: &Outline, search: &Search) -> Result<Rep
     let solutions = task.write(|out, name, progress, seconds| {
         let mut write =
             |text: &str| out.write_all(text.as_bytes()).map_err(|error| Failure::of_writing(name, &error));
-        request.start(&mut engine, 0, seconds)?;
+        request.start(&mut engine, 0, 0, seconds)?;
         for stop in (1..=search.formula.steps()).filter(|_| is_drawn).chain([u64::MAX]) {
             request.advance(&mut engine, stop, progress, seconds)?;
         }

@@ -26,6 +26,7 @@ pub const OPTIONS: &[&str] = &[
     "vary",
     "sweep",
     "params",
+    "streams",
     "parameters",
     "dialect",
     "strict",
