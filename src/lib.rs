@@ -34,6 +34,7 @@
 
 #![warn(missing_docs)]
 
+mod abi;
 mod api;
 mod cli;
 mod device;

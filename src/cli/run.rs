@@ -269,14 +269,21 @@ impl Arguments {
         let later = [
             ("--max-step", self.reactions.max_step.is_some()),
             ("--max-work", self.reactions.max_work.is_some()),
-            ("--streams independent", self.sweeping.streams == Some(Streams::Independent) && kernels_number_streams),
+            (
+                "--streams independent",
+                self.sweeping.streams == Some(Streams::Independent) && kernels_number_streams,
+            ),
         ];
         let Some((option, _)) = later.into_iter().find(|option| option.1 && program.format < 2) else {
             return Ok(());
         };
         let folder = self.model.display();
         let error = Diagnostic::error(format!("{folder} has format 1, whose kernels cannot obey {option}"));
-        Err(Failure::Usage(error.help("generate a new folder from the model in its `source`, and repeat any hand edits there")))
+        Err(Failure::Usage(
+            error.help(
+                "generate a new folder from the model in its `source`, and repeat any hand edits there",
+            ),
+        ))
     }
 
     /// A folder runs as it was generated.

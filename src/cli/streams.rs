@@ -15,7 +15,9 @@ pub fn check(arguments: &Arguments, sweep: &Sweep, interface: &Interface) -> Res
         let error = Diagnostic::error(format!(
             "`--streams independent` allows {MAX_STREAMS} runs over all sets, and this job has {sets} sets of {runs}"
         ));
-        return Err(Failure::Usage(error.help("split the sets among several jobs, each with its own --seed")));
+        return Err(Failure::Usage(
+            error.help("split the sets among several jobs, each with its own --seed"),
+        ));
     }
     let misleads = arguments.sweeping.streams.is_none() && sets > 1 && runs == 1 && is_random(interface);
     Ok(misleads.then(|| {

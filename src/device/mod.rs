@@ -19,8 +19,9 @@ mod workshop;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
+use crate::abi::mirrored;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use cache::Binary;
 pub use choose::{Choice, Devices, Wish};
@@ -68,15 +69,16 @@ pub struct Launch {
     pub job: Vec<u64>,
 }
 
-/// How a kernel wants to be launched: `Shape` in `templates/common/target.cuh`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Shape {
-    pub record_bytes: u64,
-    pub shared_bytes: u64,
-    pub shared_bytes_a_run: u64,
-    pub threads_a_run: u64,
-    pub runs_a_block: u64,
+mirrored! {
+    /// How a kernel wants to be launched: `Shape` in `templates/common/target.cuh`.
+    #[derive(Debug)]
+    pub struct Shape {
+        pub record_bytes: u64,
+        pub shared_bytes: u64,
+        pub shared_bytes_a_run: u64,
+        pub threads_a_run: u64,
+        pub runs_a_block: u64,
+    }
 }
 
 impl Shape {

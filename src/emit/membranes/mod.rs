@@ -21,6 +21,7 @@ use crate::read;
 pub use hybrid::{CLAUSES_FILE, INSTEAD, Search, check_size, duration};
 pub use plan::WORD_VARIABLES;
 pub use stepwise::{Outline, TABLE_FILES};
+pub use tables::table_checks;
 
 /// The search, where the main file is the P system's.
 const SEARCH_FILE: &str = "assignment.cu";

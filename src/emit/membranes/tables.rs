@@ -1,47 +1,52 @@
 //! The rules as the tables of `stepwise/rules.cuh`.
 
-use bytemuck::{Pod, Zeroable};
+use super::kinds::Kinds;
+use crate::abi::{Checks, codes, mirrored};
+use crate::model::membranes::{Action, Rule, System};
+use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
-use super::kinds::Kinds;
-use crate::model::membranes::{Action, Rule, System};
-
 pub const NONE: u32 = u32::MAX;
-const CHARGES: usize = 3;
-const EVOLVES: u32 = 1;
-const ENGAGES: u32 = 8;
-const OFFERED: u32 = 64;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct KindRow {
-    pub becomes: [u32; CHARGES],
-    pub traits: u32,
+codes! { CODES:
+    const CHARGES: usize = 3;
+    const EVOLVES: u32 = 1;
+    const ENGAGES: u32 = 8;
+    const OFFERED: u32 = 64;
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct KindRulesRow {
-    pub object: u32,
-    pub offer: u32,
-    pub first: [u32; 2 * CHARGES + 1],
+mirrored! {
+    pub struct KindRow {
+        pub becomes: [u32; CHARGES],
+        pub traits: u32,
+    }
+
+    pub struct KindRulesRow {
+        pub object: u32,
+        pub offer: u32,
+        pub first: [u32; 2 * CHARGES + 1],
+    }
+
+    pub struct RuleRow {
+        pub action: u32,
+        pub kind: u32,
+        pub offer: u32,
+        pub charges: [u32; 2],
+        pub products: [u32; 3],
+    }
+
+    pub struct LabelRow {
+        pub kinds: [u32; 2],
+        pub send_ins: [u32; CHARGES + 1],
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct RuleRow {
-    pub action: u32,
-    pub kind: u32,
-    pub offer: u32,
-    pub charges: [u32; 2],
-    pub products: [u32; 3],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct LabelRow {
-    pub kinds: [u32; 2],
-    pub send_ins: [u32; CHARGES + 1],
+pub fn table_checks() -> Checks {
+    Checks::of("stepwise/rules.cuh")
+        .twin::<KindRow>("Kind")
+        .twin::<KindRulesRow>("KindRules")
+        .twin::<RuleRow>("Rule")
+        .twin::<LabelRow>("Label")
+        .codes(CODES)
 }
 
 #[derive(Default)]

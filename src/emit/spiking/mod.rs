@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::program::{self, Method, Options, Program};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::spiking::{MAX_SPIKES, Names, Role, System};
-pub use tables::Directory;
 use tables::Tables;
+pub use tables::{Directory, table_checks};
 
 pub const TABLES_FILE: &str = "tables.bin";
 /// For each neuron of the model, the one that stands for it in the tables, if any were merged.

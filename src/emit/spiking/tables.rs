@@ -1,50 +1,56 @@
 //! A system as the tables of `templates/spiking/snp/tables.cuh`.
 
-use bytemuck::{Pod, Zeroable, cast_slice};
+use bytemuck::cast_slice;
 
+use crate::abi::{Checks, codes, mirrored};
 use crate::model::spiking::{MAX_SPIKES, Role, System};
 
-pub const INPUT: u32 = 1 << 30;
-pub const OUTPUT: u32 = 1 << 31;
-const HUB_SYNAPSES: u32 = 16;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Wires {
-    pub kind: u32,
-    pub first: u32,
-    pub fresh: u32,
-    pub end: u32,
+codes! { CODES:
+    pub const INPUT: u32 = 1 << 30;
+    pub const OUTPUT: u32 = 1 << 31;
+    const HUB_SYNAPSES: u32 = 16;
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Kind {
-    pub index: u32,
-    pub reach: u32,
-    pub tested: u32,
-    pub end: u32,
+mirrored! {
+    pub struct Wires {
+        pub kind: u32,
+        pub first: u32,
+        pub fresh: u32,
+        pub end: u32,
+    }
+
+    pub struct Kind {
+        pub index: u32,
+        pub reach: u32,
+        pub tested: u32,
+        pub end: u32,
+    }
+
+    pub struct Entry {
+        pub consume: u64,
+        pub produce: u64,
+        pub delay: u32,
+        pub first_test: u32,
+        pub end_test: u32,
+        padding: u32 => [],
+    }
+
+    /// `Tables` in C++. In the data file, which starts with it, the places count from the file's start.
+    pub struct Directory {
+        pub places: [u64; 15] => ["spikes", "train_starts", "trains", "wires", "sources", "weights", "hubs", "kinds", "index", "options", "rules", "tests", "target_starts", "targets", "target_weights"],
+        pub neurons: u32,
+        pub hubs: u32 => ["hub_count"],
+        pub outputs: u64,
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Entry {
-    pub consume: u64,
-    pub produce: u64,
-    pub delay: u32,
-    pub first_test: u32,
-    pub end_test: u32,
-    padding: u32,
-}
-
-/// `Tables` in C++. In the data file, which starts with it, the places count from the file's start.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Directory {
-    pub places: [u64; 15],
-    pub neurons: u32,
-    pub hubs: u32,
-    pub outputs: u64,
+pub fn table_checks() -> Checks {
+    Checks::of("snp/tables.cuh")
+        .twin::<Directory>("Tables")
+        .twin::<Wires>("Wires")
+        .twin::<Kind>("Kind")
+        .twin::<Entry>("Entry")
+        .codes(CODES)
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! What stops a run of an agent model, in the modeller's terms.
 
-use super::abi::Header;
+use super::abi::{self, Header};
 use crate::diagnostic::Diagnostic;
 use crate::model::agents::{Agent, List, Society};
 
@@ -23,22 +23,23 @@ pub fn raised(society: &Society, header: Header) -> Option<Diagnostic> {
     let Header { fault, function, culprit, needed, iteration, .. } = header;
     let (agent, message) = (society.agents.get(culprit as usize), society.messages.get(culprit as usize));
     let error = match fault {
-        0 => return None,
-        1 => society.lists().nth(culprit as usize).map(|list| list_full(society, list, needed)),
-        2 => message.map(|message| {
+        abi::NO_FAULT => return None,
+        abi::LIST_FULL => society.lists().nth(culprit as usize).map(|list| list_full(society, list, needed)),
+        abi::BOARD_FULL => message.map(|message| {
             let (name, capacity) = (&message.name, message.capacity);
             let error = format!("the message list `{name}` is full: it needs room for {needed} messages, and holds {capacity}");
             Diagnostic::error(error).at(message.span).help(format!("raise its <gpu:bufferSize> to {needed} or more"))
         }),
-        3 => message.map(|message| {
+        abi::NO_SUCH_EDGE => message.map(|message| {
             Diagnostic::error(format!("a message `{}` is for an edge beyond its graph's buffer", message.name)).at(message.span)
         }),
-        4 => agent.map(|agent| Diagnostic::error(format!("an array of `{}` has no element {}", agent.name, needed as i32))),
-        5 => agent.map(|agent| {
+        abi::NO_SUCH_ELEMENT => agent.map(|agent| Diagnostic::error(format!("an array of `{}` has no element {}", agent.name, needed as i32))),
+        abi::STRAY_ID => agent.map(|agent| {
             let error = Diagnostic::error(format!("an agent took more ids of `{}` than were set aside for it", agent.name));
             error.help("how many ids an agent takes must not depend on their values; after editing a folder, generate it again")
         }),
-        _ => agent.map(ids_spent),
+        abi::IDS_SPENT => agent.map(ids_spent),
+        _ => None,
     };
     let mut error = error.unwrap_or(Diagnostic::error("the simulation's own memory was overwritten"));
     let function = society.functions.get(function as usize);

@@ -6,23 +6,26 @@ use libloading::Library;
 
 use super::world::World;
 use super::{faults, mix};
+use crate::abi::codes;
 use crate::device::cpu::write_exported;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Span};
 use crate::model::agents::{Number, Row};
 
 // The requests. Any other is for a random number.
-const COUNT: u32 = 0;
-const READ: u32 = 1;
-const APPEND: u32 = 2;
-const CLEAR: u32 = 3;
-const REDUCE: u32 = 4;
-const SET_CONSTANT: u32 = 5;
-const TAKE_ID: u32 = 6;
-const SET_ID: u32 = 7;
-const ITERATION: u32 = 8;
-const FOLDER: u32 = 9;
-const EXIT_EARLY: u32 = 10;
-const BOUND: u32 = 11;
+codes! { REQUESTS:
+    const COUNT: u32 = 0 => "host::COUNT";
+    const READ: u32 = 1 => "host::READ";
+    const APPEND: u32 = 2 => "host::APPEND";
+    const CLEAR: u32 = 3 => "host::CLEAR";
+    const REDUCE: u32 = 4 => "host::REDUCE";
+    const SET_CONSTANT: u32 = 5 => "host::SET_CONSTANT";
+    const TAKE_ID: u32 = 6 => "host::TAKE_ID";
+    const SET_ID: u32 = 7 => "host::SET_ID";
+    const ITERATION: u32 = 8 => "host::ITERATION";
+    const FOLDER: u32 = 9 => "host::FOLDER";
+    const EXIT_EARLY: u32 = 10 => "host::EXIT_EARLY";
+    const BOUND: u32 = 11 => "host::BOUND";
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {

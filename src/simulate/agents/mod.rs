@@ -18,6 +18,7 @@ pub use run::Ending;
 
 use super::part::Part;
 use super::sweep::Sweep;
+use crate::abi::with_checks;
 use crate::device::cache::Binary;
 use crate::device::{Build, Device};
 use crate::diagnostic::{Failure, Result};
@@ -75,7 +76,7 @@ impl Binaries {
         shown: &(dyn Fn(&str) -> String + Sync),
     ) -> Result<Self> {
         let compile = |device: &dyn Device, side| {
-            let files = prepare(&program.files, interface, side, shown);
+            let files = with_checks(&prepare(&program.files, interface, side, shown), abi::checks());
             let defines = if side == Side::Host { vec!["CF_HOST".to_owned()] } else { Vec::new() };
             Ok::<_, Failure>(
                 device

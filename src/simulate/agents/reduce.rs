@@ -1,6 +1,6 @@
 //! Statistics of a variable over a list, worked out on the device by `step/reduce.cuh`.
 
-use super::abi::SORTING;
+use super::abi::{ReduceJob, SORTING};
 use super::world::World;
 use crate::device::Launch;
 use crate::diagnostic::Result;
@@ -39,7 +39,14 @@ impl World<'_> {
         };
         let first = on_device.buffer + (start + part % lanes * scalar.bytes()) as u64;
         let blocks = on_device.count.div_ceil(AGENTS_A_BLOCK).min(MOST_BLOCKS) as u32;
-        let job = vec![first, stride as u64, on_device.count, scalar as u64, wanted, self.parts];
+        let job = ReduceJob {
+            first,
+            stride: stride as u64,
+            count: on_device.count,
+            scalar: scalar as u64,
+            wanted,
+            parts: self.parts,
+        };
         // SAFETY: the job is a `ReduceJob`, over the list's agents and with room for every part.
         unsafe {
             self.module.start(&Launch {
@@ -48,7 +55,7 @@ impl World<'_> {
                 threads: SORTING,
                 shared_bytes: 0,
                 overlaps: false,
-                job,
+                job: bytemuck::cast_slice(&[job]).to_vec(),
             })
         }?;
         let mut bytes =

@@ -4,64 +4,68 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Effort;
+use crate::abi::{Checks, codes, mirrored};
 use crate::device::Shape;
 use crate::simulate::random::Key;
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Job {
-    pub control: u64,
-    pub records: u64,
-    pub queues: u64,
-    pub workspace: u64,
-    pub waiting: u64,
-    pub parked: u64,
-    pub times: u64,
-    pub columns: u64,
-    pub inputs: u64,
-    pub verdicts: u64,
-    pub sums: u64,
-    pub table: u64,
-    pub key: Key,
-    pub ticks: u64,
-    pub row_words: u64,
-    pub rtol: f64,
-    pub atol: f64,
-    pub step: f64,
-    pub epsilon: f64,
-    pub first_run: u32,
-    pub runs: u32,
-    pub sets: u32,
-    pub runs_a_set: u32,
-    pub waiting_count: u32,
-    pub input_count: u32,
-    pub queue_length: u32,
-    pub workspace_length: u32,
-    pub rows: u32,
-    pub column_count: u32,
-    pub copies: u32,
-    pub unused: u32,
-    pub max_step: f64,
-    pub max_work: u64,
-    pub first_stream: u32,
-    pub streams_a_set: u32,
+mirrored! {
+    #[derive(Default)]
+    pub struct Job {
+        pub control: u64,
+        pub records: u64,
+        pub queues: u64,
+        pub workspace: u64,
+        pub waiting: u64,
+        pub parked: u64,
+        pub times: u64,
+        pub columns: u64,
+        pub inputs: u64,
+        pub verdicts: u64,
+        pub sums: u64,
+        pub table: u64,
+        pub key: Key,
+        pub ticks: u64,
+        pub row_words: u64,
+        pub rtol: f64,
+        pub atol: f64,
+        pub step: f64,
+        pub epsilon: f64,
+        pub first_run: u32,
+        pub runs: u32,
+        pub sets: u32,
+        pub runs_a_set: u32,
+        pub waiting_count: u32,
+        pub input_count: u32,
+        pub queue_length: u32,
+        pub workspace_length: u32,
+        pub rows: u32,
+        pub column_count: u32,
+        pub copies: u32,
+        pub unused: u32,
+        pub max_step: f64,
+        pub max_work: u64,
+        pub first_stream: u32,
+        pub streams_a_set: u32,
+    }
 }
 
 pub const NO_WORK_LIMIT: u64 = u64::MAX;
+const PROGRESS_SAMPLE: u64 = 256;
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Control {
-    pub taken: u64,
-    pub finished: u64,
-    pub firings: u64,
-    pub carries: u64,
-    pub steps: u64,
-    pub faults: u64,
-    pub parked: u64,
-    pub progress: u64,
-    pub rounded: u64,
-    pub oldest: u64,
+mirrored! {
+    #[derive(Default)]
+    pub struct Control {
+        pub taken: u64,
+        pub finished: u64,
+        pub firings: u64,
+        pub carries: u64,
+        pub steps: u64,
+        pub faults: u64,
+        pub parked: u64,
+        pub progress: u64,
+        pub rounded: u64,
+        pub oldest: u64,
+    }
 }
 
 impl Control {
@@ -71,17 +75,16 @@ impl Control {
 
     /// Runs finished, with an estimate for those under way.
     pub fn runs_done(&self) -> f64 {
-        const SAMPLE: u64 = 256;
-        let each = self.progress as f64 / 65536.0 / self.parked.clamp(1, SAMPLE) as f64;
+        let each = self.progress as f64 / 65536.0 / self.parked.clamp(1, PROGRESS_SAMPLE) as f64;
         (self.finished + self.faults) as f64 + each * self.parked as f64
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Column {
-    pub source: u32,
-    pub cell: u32,
+mirrored! {
+    pub struct Column {
+        pub source: u32,
+        pub cell: u32,
+    }
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -95,41 +98,58 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Fault {
-    pub kind: u32,
-    pub culprit: u32,
-    pub value: f64,
-    pub time: f64,
+mirrored! {
+    pub struct Fault {
+        pub kind: u32,
+        pub culprit: u32,
+        pub value: f64,
+        pub time: f64,
+    }
 }
 
 impl Fault {
-    pub const BAD_PROPENSITY: u32 = 1;
-    pub const TOO_FAST: u32 = 2;
-    pub const BAD_COUNT: u32 = 3;
-    pub const BAD_DELAY: u32 = 4;
-    pub const BAD_PRIORITY: u32 = 5;
-    pub const QUEUE_FULL: u32 = 6;
-    pub const ENDLESS_EVENTS: u32 = 7;
-    pub const UNDECIDED_TRIGGER: u32 = 8;
-    pub const WORKSPACE_FULL: u32 = 9;
-    pub const NEGATIVE_DELAY: u32 = 10;
-    pub const BAD_VALUE: u32 = 11;
-    pub const BAD_RATE: u32 = 12;
-    pub const NO_BALANCE: u32 = 13;
-    pub const DIVERGED: u32 = 14;
-    pub const STUCK: u32 = 15;
-    pub const CRAWLING: u32 = 16;
-    pub const WORK_LIMIT: u32 = 17;
-    pub const EXPLOSIVE: u32 = 18;
+    codes! { KINDS:
+        pub const BAD_PROPENSITY: u32 = 1 => "FaultKind::BadPropensity";
+        pub const TOO_FAST: u32 = 2 => "FaultKind::TooFast";
+        pub const BAD_COUNT: u32 = 3 => "FaultKind::BadCount";
+        pub const BAD_DELAY: u32 = 4 => "FaultKind::BadDelay";
+        pub const BAD_PRIORITY: u32 = 5 => "FaultKind::BadPriority";
+        pub const QUEUE_FULL: u32 = 6 => "FaultKind::QueueFull";
+        pub const ENDLESS_EVENTS: u32 = 7 => "FaultKind::EndlessEvents";
+        pub const UNDECIDED_TRIGGER: u32 = 8 => "FaultKind::UndecidedTrigger";
+        pub const WORKSPACE_FULL: u32 = 9 => "FaultKind::WorkspaceFull";
+        pub const NEGATIVE_DELAY: u32 = 10 => "FaultKind::NegativeDelay";
+        pub const BAD_VALUE: u32 = 11 => "FaultKind::BadValue";
+        pub const BAD_RATE: u32 = 12 => "FaultKind::BadRate";
+        pub const NO_BALANCE: u32 = 13 => "FaultKind::NoBalance";
+        pub const DIVERGED: u32 = 14 => "FaultKind::Diverged";
+        pub const STUCK: u32 = 15 => "FaultKind::Stuck";
+        pub const CRAWLING: u32 = 16 => "FaultKind::Crawling";
+        pub const WORK_LIMIT: u32 = 17 => "FaultKind::WorkLimit";
+        pub const EXPLOSIVE: u32 = 18 => "FaultKind::Explosive";
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Description {
-    pub shape: Shape,
-    pub pending_bytes: u64,
-    pub workspace_bytes: u64,
-    pub slots: u64,
+mirrored! {
+    pub struct Description {
+        pub shape: Shape,
+        pub pending_bytes: u64,
+        pub workspace_bytes: u64,
+        pub slots: u64,
+    }
+}
+
+pub fn checks(format: u64) -> Checks {
+    let kinds = Fault::KINDS.iter().filter(|kind| format >= 2 || kind.1 < Fault::WORK_LIMIT.into());
+    Checks::of("network/job.cuh")
+        .grown_twin::<Job>("Job", format, "max_step")
+        .grown_twin::<Control>("Control", format, "oldest")
+        .twin::<Column>("Column")
+        .twin::<Fault>("Fault")
+        .twin::<Shape>("Shape")
+        .twin::<Description>("Description")
+        .size("Verdict", size_of::<Verdict>())
+        .codes(kinds)
+        .codes(&[("PROGRESS_SAMPLE", PROGRESS_SAMPLE)])
+        .codes((format >= 2).then_some(&("NO_WORK_LIMIT", NO_WORK_LIMIT)))
 }

@@ -108,7 +108,8 @@ impl<'a> Batches<'a> {
         while let Some(Block { sets, runs }) = part.next(u64::MAX, self.sets, self.runs) {
             self.load(sets.clone())?;
             (self.job.first_run, self.job.runs) = (runs.start, self.job.sets * runs.len() as u32);
-            (self.job.first_stream, self.job.streams_a_set) = (part.stream(sets.start, 0), part.streams_a_set());
+            (self.job.first_stream, self.job.streams_a_set) =
+                (part.stream(sets.start, 0), part.streams_a_set());
             let (effort, failures) = self.simulate(part)?;
             let end = part.left.start + u64::from(self.job.runs);
             timed(&mut self.seconds.write, || part.checked(end))?;

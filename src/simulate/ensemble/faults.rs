@@ -152,7 +152,9 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
             "raise --max-work, or allow longer steps",
         ),
         Fault::EXPLOSIVE => (
-            format!("{name} fires ever faster (propensity {value}), and would need over 10^12 firings to reach the end"),
+            format!(
+                "{name} fires ever faster (propensity {value}), and would need over 10^12 firings to reach the end"
+            ),
             "look for growth without bound; if the growth stops in time, pass --max-work with the firings to allow",
         ),
         unknown => {

@@ -4,7 +4,8 @@
 //! that makes many runs fast, and its last runs move to one that makes each of them fast.
 
 use super::Request;
-use super::abi::Description;
+use super::abi::{self, Description};
+use crate::abi::with_checks;
 use crate::device::{Build, Device, Module, Shape};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 use crate::emit::program::{MAIN_FILE, Program, spelling};
@@ -44,8 +45,10 @@ impl<'a> Kernels<'a> {
         request: &Request,
     ) -> Result<Self> {
         let layouts = choose(device, interface, request)?;
+        let (files, macros) =
+            (&with_checks(&program.files, [abi::checks(program.format)]), request.columns.defines());
         let builds: Vec<_> =
-            layouts.iter().map(|&layout| build(program, layout, &request.columns.defines())).collect();
+            layouts.iter().map(|&layout| Build { files, ..build(program, layout, &macros) }).collect();
         let binaries = device.compile_all(&builds)?;
         let mut all = Vec::new();
         for (layout, binary) in layouts.into_iter().zip(&binaries) {

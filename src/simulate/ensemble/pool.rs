@@ -198,7 +198,12 @@ impl<'a> Pool<'a> {
             }
             lists.swap(0, 1);
             (job.parked, job.waiting_count) = (lists[0], waiting as u32);
-            self.control.write_bytes(bytemuck::bytes_of(&Control { parked: 0, progress: 0, oldest: 0, ..control }))?;
+            self.control.write_bytes(bytemuck::bytes_of(&Control {
+                parked: 0,
+                progress: 0,
+                oldest: 0,
+                ..control
+            }))?;
             // SAFETY: `Job` is what `advance` takes. Records, queues, workspace and lists hold at least
             // `waiting` entries, and the caller has sized the rest for the job's sets, runs and rows.
             unsafe { self.kernels[chosen].launch(waiting, bytemuck::cast_slice(&[*job])) }?;

@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use bytemuck::{Pod, Zeroable};
-
+use crate::abi::{Checks, mirrored};
 use crate::device::{Device, Launch, Module};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::membranes::{Search, WORD_VARIABLES};
@@ -18,15 +17,35 @@ pub const SLICES: u32 = 1 << 30;
 /// Of one CPU thread, and about as many of one multiprocessor.
 const OPERATIONS_A_SECOND: f64 = 1.5e9;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Tally {
-    solutions: u64,
-    best: u64,
-    claimed: u64,
-    before: u64,
-    chunks: u64,
-    unfinished: u64,
+mirrored! {
+    struct Tally {
+        solutions: u64,
+        best: u64,
+        claimed: u64,
+        before: u64,
+        chunks: u64,
+        unfinished: u64,
+    }
+
+    struct Job {
+        tally: u64,
+        cursors: u64,
+        clauses: u64,
+        words: u64,
+        first_only: u64,
+        from: u64,
+        to: u64,
+    }
+}
+
+const CURSOR_BYTES: usize = 24;
+
+pub(super) fn checks() -> Checks {
+    Checks::of("hybrid/search.cuh")
+        .twin::<Job>("Job")
+        .twin::<Tally>("Tally")
+        .size("Cursor", CURSOR_BYTES)
+        .codes(&[("THREADS", THREADS.into()), ("SLICES", SLICES.into())])
 }
 
 /// Of some slices.
@@ -65,7 +84,6 @@ impl Solver<'_> {
         seconds: &mut f64,
     ) -> Result<Answer> {
         const LAUNCH: Duration = Duration::from_millis(20);
-        const CURSOR_BYTES: usize = 24;
         let device = self.device;
         let blocks = device.units() as u32 * if device.is_gpu() { RESIDENT } else { 1 };
         let workers = u64::from(if device.is_gpu() { blocks * THREADS / 32 } else { blocks });
@@ -77,15 +95,16 @@ impl Solver<'_> {
             threads: THREADS,
             shared_bytes: 0,
             overlaps: false,
-            job: vec![
-                tallies.address(),
-                cursors.address(),
-                clauses.address(),
+            job: bytemuck::cast_slice(&[Job {
+                tally: tallies.address(),
+                cursors: cursors.address(),
+                clauses: clauses.address(),
                 words,
-                first_only.into(),
-                slices.start,
-                slices.end,
-            ],
+                first_only: first_only.into(),
+                from: slices.start,
+                to: slices.end,
+            }])
+            .to_vec(),
         };
         let mut words = if self.clauses.is_empty() { 1 << 13 } else { 1 << 4 };
         // SAFETY: the memory is live, and has a cursor for each warp. With no words it only loads the kernel.

@@ -7,3 +7,5 @@ pub mod hybrid;
 pub mod report;
 pub mod setup;
 mod trace;
+
+pub use abi::checks;

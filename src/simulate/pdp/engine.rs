@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::Request;
-use super::abi::{Job, Log};
+use super::abi::{self, Job, Log};
 use super::columns::Columns;
 use super::faults::Fault;
 use super::plan::{Layout, Plan};
+use crate::abi::with_checks;
 use crate::device::{Build, Device, Launch, Memory, Module};
 use crate::diagnostic::{Failure, Result};
 use crate::emit::pdp::{DATA_FILE, Interface};
@@ -42,7 +43,8 @@ impl<'a> Engine<'a> {
             return Err(Failure::usage("the table would have more than 2^64 cells"));
         }
         let plan = Plan::new(device, interface, request, sets, columns.count())?;
-        let build = Build::new(&program.files, MAIN_FILE, plan.defines(device, request));
+        let files = with_checks(&program.files, [abi::checks(program.format)]);
+        let build = Build::new(&files, MAIN_FILE, plan.defines(device, request));
         let module = timed(&mut seconds.compile, || device.load(&device.compile_all(&[build])?[0]))?;
 
         let started = std::time::Instant::now();
@@ -94,7 +96,13 @@ impl<'a> Engine<'a> {
     }
 
     /// Starts on some runs of each of some sets, whose inputs are given end to end.
-    pub fn begin(&mut self, sets: usize, runs: Range<u32>, streams: Range<u32>, inputs: &[f64]) -> Result<()> {
+    pub fn begin(
+        &mut self,
+        sets: usize,
+        runs: Range<u32>,
+        streams: Range<u32>,
+        inputs: &[f64],
+    ) -> Result<()> {
         self.job = Job {
             sets: sets as u32,
             runs: runs.len() as u32,

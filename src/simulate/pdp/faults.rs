@@ -1,5 +1,6 @@
 //! What the kernels log when a run fails, as messages.
 
+use super::abi;
 use crate::diagnostic::Diagnostic;
 use crate::emit::pdp::Interface;
 use crate::results::objects::Pattern;
@@ -29,11 +30,11 @@ impl Fault {
         let rule = |block: u32| interface.rules.get(&block).cloned().unwrap_or_default();
         let (span, text) = rule(culprit);
         match self.code >> 60 {
-            1 => {
+            abi::COLUMN => {
                 let column = patterns.get(culprit as usize).map_or("", |pattern| &pattern.text);
                 Diagnostic::error(format!("{when}: the total of `{column}` overflows 64 bits"))
             }
-            2 => {
+            abi::OVERFLOWS => {
                 let [region, object, _] =
                     interface.places.iter().find(|place| place[2] == culprit).copied().unwrap_or_default();
                 let (object, label) =
@@ -42,22 +43,22 @@ impl Fault {
                     "{here}: the count of `{object}` in membrane {label} overflows 64 bits"
                 ))
             }
-            3 => {
+            abi::START => {
                 let input = interface.inputs.get(culprit as usize).map_or("", |input| &input.0);
                 Diagnostic::error(format!(
                     "{when}: `{input}` is an initial count, and must lie between 0 and 2^63"
                 ))
             }
-            4 => Diagnostic::error(format!(
+            abi::PROBABILITY => Diagnostic::error(format!(
                 "{here}: a probability in the block of `{text}` is not between 0 and 1"
             ))
             .at(span),
-            5 => Diagnostic::error(format!(
+            abi::TOTAL => Diagnostic::error(format!(
                 "{here}: the probabilities in the block of `{text}` do not total 1"
             ))
             .at(span)
             .help("without --strict they are scaled to total 1"),
-            _ => {
+            abi::CONFLICT => {
                 let (other_span, other_text) = rule(other);
                 Diagnostic::error(format!(
                     "{here}: inconsistent charges: `{text}` and `{other_text}` can both be applied"
@@ -66,6 +67,7 @@ impl Fault {
                 .label(other_span, "and this another")
                 .help("`--inconsistent random` goes on with a random maximal subset of rules that agree")
             }
+            unknown => Diagnostic::error(format!("{here}: the program reported the unknown fault {unknown}")),
         }
     }
 }

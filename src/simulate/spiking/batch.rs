@@ -3,10 +3,11 @@
 
 use std::ops::RangeInclusive;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
 use super::runs::Request;
 use super::{Loaded, launch, overflow, read};
+use crate::abi::{Checks, mirrored};
 use crate::device::{Launch, Memory, Sequence};
 use crate::diagnostic::Result;
 use crate::emit::spiking::{Directory, Layout};
@@ -16,50 +17,52 @@ use crate::simulate::random::{self, Key};
 /// `TILE` in `snp/grid.cuh`.
 const TILE: u64 = 256;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Clock {
-    stretch: [u32; 2],
-    latest: u64,
-    overflow: u32,
-    sum_overflow: u32,
+mirrored! {
+    struct Clock {
+        stretch: [u32; 2] => ["first", "last"],
+        latest: u64,
+        overflow: u32,
+        sum_overflow: u32,
+    }
+
+    pub struct Heard {
+        pub total: u64,
+        first: u32,
+        /// 0 until the second spike.
+        pub gap: u32,
+    }
+
+    pub struct Traced {
+        pub count: u64,
+        pub sent: u64,
+        pub rule: u32,
+        pub wait: u32,
+    }
+
+    struct Job {
+        tables: Directory,
+        arrays: [u64; 2] => ["arrays.start", "arrays.cells"],
+        key: Key,
+        /// In the order of [`Buffer`], and then the agendas; 0 for one that is not needed.
+        parts: [u64; 13] => ["clock", "steps", "faults", "heard", "slots", "samples", "trains", "trace", "column_starts", "column_slots", "cells", "watched", "agendas"],
+        /// The random stream of the first run.
+        first_run: u32,
+        runs: u32,
+        limit: u32,
+        every: u32,
+        slots: u32 => ["slot_count"],
+        columns: u32,
+        offset: u32,
+        rows: u32,
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Heard {
-    pub total: u64,
-    first: u32,
-    /// 0 until the second spike.
-    pub gap: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Traced {
-    pub count: u64,
-    pub sent: u64,
-    pub rule: u32,
-    pub wait: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Job {
-    tables: Directory,
-    arrays: [u64; 2],
-    key: Key,
-    /// In the order of [`Buffer`], and then the agendas; 0 for one that is not needed.
-    parts: [u64; 13],
-    /// The random stream of the first run.
-    first_run: u32,
-    runs: u32,
-    limit: u32,
-    every: u32,
-    slots: u32,
-    columns: u32,
-    offset: u32,
-    rows: u32,
+pub fn checks() -> Checks {
+    Checks::of("snp/job.cuh")
+        .twin::<Job>("Job")
+        .twin::<Clock>("Clock")
+        .twin::<Heard>("Heard")
+        .twin::<Traced>("Traced")
 }
 
 #[derive(Clone, Copy)]

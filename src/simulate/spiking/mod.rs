@@ -10,10 +10,11 @@ mod wave;
 
 use bytemuck::Pod;
 
+use crate::abi::with_checks;
 use crate::device::{Build, Device, Launch, Memory, Module};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{MAIN_FILE, Program, spelling};
-use crate::emit::spiking::{Directory, Interface, Layout, TABLES_FILE};
+use crate::emit::spiking::{Directory, Interface, Layout, TABLES_FILE, table_checks};
 use crate::model::spiking::MAX_SPIKES;
 pub use columns::Columns;
 
@@ -45,7 +46,8 @@ impl<'a> Loaded<'a> {
         if tables.outputs != interface.outputs.len() as u64 {
             return Err(damaged());
         }
-        let build = Build::new(&program.files, MAIN_FILE, vec![format!("CF_LAYOUT_{}", spelling(layout))]);
+        let files = with_checks(&program.files, [table_checks(), batch::checks(), wave::checks()]);
+        let build = Build::new(&files, MAIN_FILE, vec![format!("CF_LAYOUT_{}", spelling(layout))]);
         let module = device.load(&device.compile_all(&[build])?[0])?;
         let memory = device.upload(bytes)?;
         tables.places = tables.places.map(|place| memory.address() + place);

@@ -167,8 +167,7 @@ impl Simulation<'_> {
         while let Some(Block { sets, runs }) = part.next(end_set, 1, most_runs) {
             let count = runs.len() as u32;
             let first = (runs.start, part.stream(sets.start, runs.start));
-            let mut batch =
-                timed(&mut seconds.read, || Batch::new(loaded, request, first, count, span))?;
+            let mut batch = timed(&mut seconds.read, || Batch::new(loaded, request, first, count, span))?;
             part.mark.used(spelling(request.layout));
             match self.run_batch(&mut batch, count, span, part, seconds) {
                 Ok(outcome) => part.mark.totals.add(outcome.totals(loaded.interface)),

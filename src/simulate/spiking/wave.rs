@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 use super::{Loaded, THREADS, read};
+use crate::abi::{Checks, mirrored};
 use crate::device::Memory;
 use crate::diagnostic::Result;
 use crate::emit::spiking::Directory;
@@ -18,41 +19,47 @@ pub const MAX_SUCCESSORS: u64 = (1 << SUCCESSOR_BITS) - 1;
 pub const MAX_KEPT: u64 = 250_000_000;
 const MAX_WAVE: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Records {
-    start: u64,
-    words: u64,
-    count: u64,
+mirrored! {
+    #[derive(Default)]
+    struct Records {
+        start: u64,
+        words: u64,
+        count: u64,
+    }
+
+    struct Job {
+        tables: Directory,
+        arrays: [u64; 2] => ["arrays.start", "arrays.cells"],
+        parents: Records => ["wave.parents"],
+        kept: Records => ["wave.kept"],
+        fresh: Records => ["wave.fresh"],
+        places: u64 => ["wave.places"],
+        halted: u64 => ["wave.halted"],
+        table: u64 => ["wave.table"],
+        report: u64 => ["wave.report"],
+        mask: u64 => ["wave.mask"],
+        first: u64 => ["wave.first"],
+        step: u32 => ["wave.step"],
+        is_last: u32 => ["wave.is_last"],
+        totals: u64,
+    }
+
+    #[derive(Default)]
+    pub struct Totals {
+        kept: u64,
+        pub halted: u64,
+        pub longest: u64,
+        overflow: u64,
+        pub too_many_successors: u64,
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Job {
-    tables: Directory,
-    arrays: [u64; 2],
-    parents: Records,
-    kept: Records,
-    fresh: Records,
-    places: u64,
-    halted: u64,
-    table: u64,
-    report: u64,
-    mask: u64,
-    first: u64,
-    step: u32,
-    is_last: u32,
-    totals: u64,
-}
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Totals {
-    kept: u64,
-    pub halted: u64,
-    pub longest: u64,
-    overflow: u64,
-    pub too_many_successors: u64,
+pub fn checks() -> Checks {
+    Checks::of("snp/explore.cuh")
+        .twin::<Job>("Job")
+        .twin::<Records>("Records")
+        .twin::<Totals>("Totals")
+        .codes(&[("HEADER", HEADER), ("SUCCESSOR_BITS", SUCCESSOR_BITS.into())])
 }
 
 impl Totals {

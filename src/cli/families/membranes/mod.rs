@@ -5,6 +5,7 @@ mod formulas;
 use serde_json::Value;
 
 use super::reshape::{self, Programs};
+use crate::abi::with_checks;
 use crate::cli::check::{Description, describe};
 use crate::cli::console::say;
 use crate::cli::example::{Example, fixed};
@@ -20,6 +21,7 @@ use crate::model::membranes::{Action, System};
 use crate::results::objects::Pattern;
 use crate::results::parts::{Axis, Columns, Total};
 use crate::results::summary::{Seconds, timed};
+use crate::simulate::membranes::checks;
 use crate::simulate::membranes::engine::Engine;
 use crate::simulate::membranes::report::{self, Request};
 use crate::simulate::membranes::setup::Setup;
@@ -119,7 +121,11 @@ fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<()> {
             !task.sweep.is_empty() && is_formula,
             "needs parameters, which a formula does not have",
         ),
-        ("--streams", common.sweeping.streams.is_some() && is_formula, "is for a sweep, which a formula cannot have"),
+        (
+            "--streams",
+            common.sweeping.streams.is_some() && is_formula,
+            "is for a sweep, which a formula cannot have",
+        ),
         ("Parquet", is_parquet && is_formula, table),
         ("--trace", common.trace && common.runs > 1, "follows one run, so leave out --runs"),
         ("--trace", common.trace && task.sweep.sets() > 1, "follows one run, so leave out the sweep"),
@@ -141,7 +147,7 @@ fn load<'a>(
     method: Method,
     seconds: &mut Seconds,
 ) -> Result<Box<dyn Module + 'a>> {
-    let files = membranes::sources(program, method);
+    let files = with_checks(&membranes::sources(program, method), checks());
     let build = Build::new(&files, MAIN_FILE, Vec::new());
     timed(&mut seconds.compile, || device.load(&device.compile_all(&[build])?[0]))
 }
