@@ -1,5 +1,7 @@
 //! Files that appear whole or not at all, and hashes of their contents.
 
+pub mod gzip;
+pub mod overwrites;
 mod temporary;
 pub mod used;
 
@@ -16,7 +18,12 @@ pub use temporary::remove_unfinished;
 /// The next contents of a file. The old ones stay until [`Replacement::commit`].
 pub struct Replacement {
     path: PathBuf,
-    sink: Sink,
+    encoding: Encoding,
+}
+
+enum Encoding {
+    Plain(Sink),
+    Gzip(Box<gzip::Writer<Sink>>),
 }
 
 enum Sink {
@@ -35,10 +42,10 @@ impl Replacement {
         }
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
             let file = File::options().write(true).open(path).context(attempt)?;
-            return Ok(Self { path: path.to_owned(), sink: Sink::Direct(file) });
+            return Ok(Self { path: path.to_owned(), encoding: Encoding::Plain(Sink::Direct(file)) });
         }
         // A link keeps pointing at its file.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let path = if path.is_symlink() { overwrites::resolve(path) } else { path.to_owned() };
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         if !folder.exists() {
             return Err(Failure::new(format!("{}: there is no folder {}", attempt(), folder.display())));
@@ -47,23 +54,54 @@ impl Replacement {
         if let Some(existing) = existing {
             file.file.set_permissions(existing.permissions()).context(attempt)?;
         }
-        Ok(Self { path, sink: Sink::Temporary(file) })
+        Ok(Self { path, encoding: Encoding::Plain(Sink::Temporary(file)) })
+    }
+
+    /// The file that an option names for results, if it was given. It is gzipped if its name ends in `.gz`.
+    pub fn of_option(path: &Option<PathBuf>) -> Result<Option<Self>> {
+        let Some(path) = path else { return Ok(None) };
+        let mut file = Self::of(path)?;
+        file.encoding = match file.encoding {
+            Encoding::Plain(sink) if gzip::has_extension(path) => {
+                Encoding::Gzip(Box::new(gzip::Writer::new(sink)))
+            }
+            encoding => encoding,
+        };
+        Ok(Some(file))
     }
 
     /// Standard output, which is written as it is.
     pub fn direct(file: File) -> Self {
-        Self { path: PathBuf::new(), sink: Sink::Direct(file) }
+        Self { path: PathBuf::new(), encoding: Encoding::Plain(Sink::Direct(file)) }
     }
 
     pub fn commit(self) -> Result<()> {
-        let Sink::Temporary(file) = self.sink else { return Ok(()) };
-        file.persist(&self.path).context(|| format!("cannot write {}", self.path.display()))
+        let attempt = || format!("cannot write {}", self.path.display());
+        let sink = match self.encoding {
+            Encoding::Plain(sink) => sink,
+            Encoding::Gzip(writer) => writer.finish().context(attempt)?,
+        };
+        let Sink::Temporary(file) = sink else { return Ok(()) };
+        file.persist(&self.path).context(attempt)
     }
 }
 
 impl Write for Replacement {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.sink {
+        match &mut self.encoding {
+            Encoding::Plain(sink) => sink.write(bytes),
+            Encoding::Gzip(writer) => writer.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
             Sink::Temporary(Temporary { file, .. }) | Sink::Direct(file) => file.write(bytes),
         }
     }
@@ -98,19 +136,6 @@ pub fn hash_of_file(mut file: File) -> io::Result<String> {
 
 fn hexadecimal(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Refuses a command whose inputs and outputs share a file.
-pub fn refuse_twice_named<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let files: Vec<_> =
-        paths.into_iter().filter_map(place).filter(|path| path.is_file() || !path.exists()).collect();
-    match files.iter().enumerate().find(|&(index, path)| files[..index].contains(path)) {
-        Some((_, path)) => {
-            Err(Failure::usage(format!("{} is named twice, and would be overwritten", path.display())))
-        }
-        None => Ok(()),
-    }
 }
 
 /// A path or another word, as a shell needs it.

@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::console::{Console, say};
 use super::interrupt::{self, Cancel};
-use super::task::{Report, is_parquet, progress_bar, spare_folder, table_for};
+use super::outputs;
+use super::task::{Report, progress_bar, spare_folder};
 use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
-use crate::files::{Replacement, refuse_twice_named};
+use crate::files::used::{self, Use};
+use crate::files::{Replacement, overwrites};
+use crate::results::format::{is_parquet, table_for};
 use crate::results::parts::{Assembly, Axis, Columns, Ledger, Pause, Piece};
 use crate::results::report::saved;
 use crate::results::shards::{self, Head, Shard};
@@ -21,7 +24,7 @@ pub struct Arguments {
     /// All the files that `run --shard I/N` has written for one job, in any order
     #[arg(value_name = "PART", required = true)]
     parts: Vec<PathBuf>,
-    /// Write the table here, as CSV, or as Parquet if it ends in .parquet [default: standard output]
+    /// Write the table here, as .csv, .tsv or .parquet; .gz after .csv or .tsv compresses it [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write the seed, device, timings and totals of the whole job here, as JSON
@@ -31,9 +34,11 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let (mut seconds, output) = (Seconds::default(), arguments.output.as_deref());
-    let written = || arguments.output.iter().chain(&arguments.summary);
-    arguments.parts.iter().try_for_each(|part| refuse_twice_named(written().chain([part])))?;
-    let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
+    arguments.parts.iter().for_each(|part| used::note(part, Use::Read));
+    let mut written = overwrites::outputs([("-o", &arguments.output), ("--summary", &arguments.summary)]);
+    written.splice(..0, outputs::standard_output().filter(|_| output.is_none()));
+    outputs::check(&written)?;
+    let open = Replacement::of_option;
     let (mut file, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     // Rows cannot be taken back, so all of every shard is checked before the first is written.
     let (head, parts) = timed(&mut seconds.read, || gather(&arguments.parts, console))?;

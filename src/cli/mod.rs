@@ -15,6 +15,7 @@ mod help;
 mod interrupt;
 mod merge;
 mod options;
+mod outputs;
 mod ptx;
 mod report;
 mod run;

@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::console::Console;
 use super::options::names;
+use super::outputs;
 use super::task::Task;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::emit::program::{Method, Options};
 use crate::emit::{self, folder};
-use crate::files::{Replacement, refuse_twice_named};
+use crate::files::{Replacement, gzip, overwrites};
 use crate::read::text;
 use crate::results::report::filters::{Selection, Survey};
 use crate::results::report::page::Page;
@@ -25,7 +26,7 @@ const NO_VALUES: &str = "The result has no values to draw.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What `run` wrote: a table as CSV or Parquet, or the answer to a formula
+    /// What `run` wrote: a table as CSV, TSV or Parquet, or the answer to a formula
     #[arg(value_name = "RESULT")]
     table: PathBuf,
     /// Write the page here [default: beside the result, unless --plot is given]
@@ -103,7 +104,7 @@ struct Subject<'a> {
 impl Pictures {
     /// None if no picture is asked for.
     pub fn open(&self) -> Result<Option<Easel<'_>>> {
-        let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
+        let open = Replacement::of_option;
         let (page, plot) = (open(&self.report)?, open(&self.plotting.plot)?);
         Ok((page.is_some() || plot.is_some()).then_some(Easel { plotting: &self.plotting, page, plot }))
     }
@@ -164,8 +165,9 @@ impl Easel<'_> {
 
 pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     let Arguments { table, output, summary, model, select, plotting } = arguments;
-    let report = output.or_else(|| plotting.plot.is_none().then(|| table.with_extension("html")));
-    refuse_twice_named([&summary, &model, &report, &plotting.plot].into_iter().flatten().chain([&table]))?;
+    let report = output.or_else(|| {
+        plotting.plot.is_none().then(|| table.with_file_name(gzip::inner_name(&table)).with_extension("html"))
+    });
     let mut summary = summary.as_deref().map_or(Ok(Value::Null), read_summary)?;
     let answer = saved::answer(&table)?;
     if answer.is_some() && !select.is_empty() {
@@ -177,6 +179,10 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<()> {
     let sources = model
         .as_deref()
         .map_or(Ok(BTreeMap::new()), |model| sources(model, &summary, &mut warnings, console))?;
+    outputs::check(&overwrites::outputs([
+        ("--report", &pictures.report),
+        ("--plot", &pictures.plotting.plot),
+    ]))?;
     let mut recording = Recording::new(PAGE_ROOM);
     match answer {
         Some(answer) if summary.is_null() => summary = answer,

@@ -14,7 +14,7 @@ use crate::device::Wish;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
-use crate::files::{Replacement, refuse_twice_named};
+use crate::files::Replacement;
 use crate::read::{plingua, text};
 use crate::results::moments::MAX_RUNS;
 use crate::results::report::{PAGE_ROOM, Recorder};
@@ -26,7 +26,7 @@ pub struct Arguments {
     /// A model file, or a folder written by `generate`
     #[arg(value_name = "MODEL|DIR")]
     pub model: PathBuf,
-    /// Write the table here, as CSV, or as Parquet if it ends in .parquet [default: standard output]
+    /// Write the table here, as .csv, .tsv or .parquet; .gz after .csv or .tsv compresses it [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write the seed, device, timings and totals here, as JSON
@@ -115,7 +115,7 @@ fn simulate(
     lasting: &mut Lasting,
 ) -> Result<()> {
     let mut seconds = Seconds::default();
-    arguments.check_outputs()?;
+    arguments.refuse_twice_named()?;
     arguments.recognise_parameters();
     let seed = arguments.prepare_sharing(lasting.seed)?;
     let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
@@ -124,7 +124,7 @@ fn simulate(
     console.show(super::streams::check(&arguments, &sweep, &program.interface)?.as_slice());
     lasting.on_program.iter_mut().for_each(|tell| tell(&program));
     // Opened first, so that a wrong path does not cost a whole simulation.
-    let open = |path: &Option<PathBuf>| path.as_deref().map(Replacement::of).transpose();
+    let open = Replacement::of_option;
     let (output, summary_file) = (open(&arguments.output)?, open(&arguments.summary)?);
     let (arguments, program) = (&arguments, &program);
     let easel = arguments.pictures.open()?;
@@ -247,20 +247,6 @@ impl Arguments {
         {
             self.shaping.parameters = self.sweeping.params.take();
         }
-    }
-
-    fn check_outputs(&self) -> Result<()> {
-        let named = [
-            Some(&self.model),
-            self.sweeping.params.as_ref(),
-            self.shaping.parameters.as_ref(),
-            self.agents.state.as_ref(),
-            self.output.as_ref(),
-            self.summary.as_ref(),
-            self.pictures.report.as_ref(),
-            self.pictures.plotting.plot.as_ref(),
-        ];
-        refuse_twice_named(named.into_iter().flatten())
     }
 
     /// The kernels in a folder of format 1 would ignore these options.

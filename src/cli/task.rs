@@ -15,6 +15,7 @@ use super::embedded;
 use super::families::Given;
 use super::interrupt::Cancel;
 use super::options::names;
+use super::outputs;
 use super::run::Arguments;
 use super::view::View;
 use crate::device::{Choice, Device, Devices, Wish, cpu};
@@ -22,8 +23,7 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names}
 use crate::emit::program::{Method, Program, spelling};
 use crate::files::Replacement;
 use crate::results::Table;
-use crate::results::csv::Csv;
-use crate::results::parquet::Parquet;
+use crate::results::format::table_for;
 use crate::results::parts::{Account, Ledger};
 use crate::results::report::{Recorder, Tee};
 use crate::results::summary::{Detail, Seconds, timed};
@@ -142,7 +142,10 @@ impl Task<'_> {
 
     /// Opens the device, and says which it is. `implied` is the one that other options call for, and
     /// `suits_gpu` whether the job has work enough for a GPU to finish first.
+    ///
+    /// A family reads all its files before this call and writes none, so the outputs are checked here.
     pub fn open_device(&mut self, implied: Option<Wish>, suits_gpu: bool) -> Result<Rc<dyn Device>> {
+        outputs::check(&self.arguments.outputs())?;
         let wish = implied.filter(|_| self.arguments.device == Wish::Auto).unwrap_or(self.arguments.device);
         if let Some(preflight) = &mut self.lasting.preflight {
             preflight.reached = Some((self.program.clone(), wish));
@@ -233,19 +236,6 @@ impl Report {
         console.show(&warnings);
         Self { layouts, result, runs, verdict }
     }
-}
-
-pub fn is_parquet(output: Option<&Path>) -> bool {
-    output.and_then(Path::extension).is_some_and(|kind| kind.eq_ignore_ascii_case("parquet"))
-}
-
-/// In the format that the name of `-o` asks for.
-pub fn table_for<'a>(
-    out: &'a mut (dyn Write + Send),
-    name: String,
-    output: Option<&Path>,
-) -> Box<dyn Table + 'a> {
-    if is_parquet(output) { Box::new(Parquet::new(out, name)) } else { Box::new(Csv::new(out, name)) }
 }
 
 /// The path of `-o`, if others can lie beside it. `/dev/stdout` may stand for a file.

@@ -1,5 +1,7 @@
 //! The files on which a run depends, those that it only looks for included.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
@@ -16,12 +18,30 @@ pub enum Use {
 
 static LISTENER: OnceLock<fn(&Path, Use)> = OnceLock::new();
 
+thread_local! {
+    /// A command reads its files on one thread, and each call of the library has a thread of its own.
+    static READ: RefCell<BTreeSet<PathBuf>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// The files that the current command has read or looked for.
+pub fn read_so_far() -> BTreeSet<PathBuf> {
+    READ.with_borrow(BTreeSet::clone)
+}
+
+/// Starts the record of a further run on this thread.
+pub fn forget_reads() {
+    READ.take();
+}
+
 /// `listener` is told of each file before it is touched.
 pub fn listen(listener: fn(&Path, Use)) {
     let _ = LISTENER.set(listener);
 }
 
 pub fn note(path: &Path, how: Use) {
+    if how == Use::Read {
+        READ.with_borrow_mut(|read| read.insert(path.to_owned()));
+    }
     if let Some(listener) = LISTENER.get() {
         listener(path, how);
     }

@@ -1,4 +1,4 @@
-//! Tables as CSV, with numbers that read back exactly.
+//! Tables as CSV or TSV, with numbers that read back exactly.
 
 use std::io::{BufWriter, Write};
 
@@ -11,12 +11,17 @@ pub struct Csv<W: Write> {
     out: BufWriter<W>,
     /// Where it goes, for messages.
     name: String,
+    separator: u8,
     line: Vec<u8>,
 }
 
 impl<W: Write> Csv<W> {
     pub fn new(out: W, name: String) -> Self {
-        Self { out: BufWriter::with_capacity(1 << 18, out), name, line: Vec::new() }
+        Self { out: BufWriter::with_capacity(1 << 18, out), name, separator: b',', line: Vec::new() }
+    }
+
+    pub fn with_tabs(self) -> Self {
+        Self { separator: b'\t', ..self }
     }
 
     fn write(&mut self, text: &[u8]) -> Result<()> {
@@ -36,9 +41,9 @@ impl<W: Write> Table for Csv<W> {
             match *cell {
                 Value::Whole(whole) => line.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes()),
                 Value::Real(real) => push_number(&mut line, real),
-                Value::Text(text) => push_text(&mut line, text),
+                Value::Text(text) => push_text(&mut line, text, self.separator),
             }
-            line.push(b',');
+            line.push(self.separator);
         }
         line.pop();
         line.push(b'\n');
@@ -50,7 +55,8 @@ impl<W: Write> Table for Csv<W> {
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
         const VALUES_A_TASK: usize = 1 << 14;
         let tasks = values.par_chunks(VALUES_A_TASK.next_multiple_of(width));
-        let texts: Vec<_> = tasks.map(|values| lines(values, width)).collect();
+        let separator = self.separator;
+        let texts: Vec<_> = tasks.map(|values| lines(values, width, separator)).collect();
         texts.iter().try_for_each(|text| self.write(text))
     }
 
@@ -59,12 +65,12 @@ impl<W: Write> Table for Csv<W> {
     }
 }
 
-fn lines(values: &[f64], width: usize) -> Vec<u8> {
+fn lines(values: &[f64], width: usize, separator: u8) -> Vec<u8> {
     let mut text = Vec::with_capacity(12 * values.len());
     for row in values.chunks(width) {
         for &value in row {
             push_number(&mut text, value);
-            text.push(b',');
+            text.push(separator);
         }
         text.pop();
         text.push(b'\n');
@@ -73,9 +79,10 @@ fn lines(values: &[f64], width: usize) -> Vec<u8> {
 }
 
 /// What a spreadsheet would take for a formula gets an apostrophe before it.
-fn push_text(line: &mut Vec<u8>, text: &str) {
+fn push_text(line: &mut Vec<u8>, text: &str, separator: u8) {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<i64>().is_err();
-    let is_quoted = text.bytes().any(|byte| matches!(byte, b',' | b';' | b'"' | b'\t' | b'\r' | b'\n'));
+    let is_quoted =
+        text.contains(['"', '\t', '\r', '\n']) || (separator == b',' && text.contains([',', ';']));
     if !is_formula && !is_quoted {
         return line.extend_from_slice(text.as_bytes());
     }

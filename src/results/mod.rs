@@ -1,6 +1,7 @@
 //! Statistics, tables and summaries.
 
 pub mod csv;
+pub mod format;
 pub mod moments;
 pub mod objects;
 pub mod parquet;

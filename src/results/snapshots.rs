@@ -6,8 +6,9 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use crate::diagnostic::{Context, Failure, Result};
+use crate::diagnostic::{Context, Result};
 use crate::files::Replacement;
+use crate::files::overwrites::is_same_file;
 use crate::model::agents::{Agent, Progress, Record, Row, Scalar, Society, State, Variable, find_part};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -21,37 +22,46 @@ pub enum Format {
     Vtk,
 }
 
+impl Format {
+    /// The number of the snapshot that a file of this name would hold.
+    pub fn number_of(self, society: &Society, name: &str) -> Option<u64> {
+        let number = name.rsplit_once('.')?.0.rsplit('_').next()?.parse().ok()?;
+        society.agents.iter().any(|agent| self.file_name(agent, number) == name).then_some(number)
+    }
+
+    fn file_name(self, agent: &Agent, number: u64) -> String {
+        match self {
+            Self::Xml => format!("{number}.xml"),
+            Self::Csv => format!("{number}.csv"),
+            Self::Vtk => format!("{}_{number}.vtk", agent.name),
+        }
+    }
+}
+
 pub struct Destination<'a> {
     pub folder: &'a Path,
     pub format: Format,
-    pub step: u64,
-    /// The state file, which is never overwritten.
+    pub number: u64,
+    /// The state file. It stands for the snapshot that has its name, which is then not written.
     pub keep: Option<&'a Path>,
 }
 
 impl Destination<'_> {
     pub fn write(&self, society: &Society, state: &State) -> Result<()> {
-        let step = self.step;
-        match self.format {
-            Format::Xml => self.save(&format!("{step}.xml"), |out| xml(society, state, out)),
-            Format::Csv => self.save(&format!("{step}.csv"), |out| csv(society, state, out)),
-            Format::Vtk => (society.agents.iter().enumerate()).try_for_each(|(agent, kind)| {
-                self.save(&format!("{}_{step}.vtk", kind.name), |out| vtk(society, agent, state, out))
-            }),
-        }
+        let files = if self.format == Format::Vtk { society.agents.len() } else { 1 };
+        society.agents.iter().enumerate().take(files).try_for_each(|(agent, kind)| {
+            self.save(&self.format.file_name(kind, self.number), |out| match self.format {
+                Format::Xml => xml(society, state, out),
+                Format::Csv => csv(society, state, out),
+                Format::Vtk => vtk(society, agent, state, out),
+            })
+        })
     }
 
     fn save(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let path = self.folder.join(name);
-        if self
-            .keep
-            .is_some_and(|keep| path.canonicalize().is_ok_and(|own| Some(own) == keep.canonicalize().ok()))
-        {
-            let refusal = format!(
-                "the snapshot {} would overwrite the state file; give --snapshots another folder",
-                path.display()
-            );
-            return if self.step == 0 { Ok(()) } else { Err(Failure::new(refusal)) };
+        if self.keep.is_some_and(|keep| is_same_file(&path, keep)) {
+            return Ok(());
         }
         let attempt = || format!("cannot write {}", path.display());
         let mut file = Replacement::of(&path)?;

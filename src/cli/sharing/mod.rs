@@ -59,7 +59,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 
 impl run::Arguments {
     /// Beside the file of `-o`. A device or a pipe has none.
-    fn checkpoint(&self) -> Option<PathBuf> {
+    pub fn checkpoint(&self) -> Option<PathBuf> {
         plain_file(self.output.as_deref()).map(|output| output.with_added_extension("checkpoint"))
     }
 

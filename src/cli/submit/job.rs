@@ -9,12 +9,13 @@ use super::scripts::Scripts;
 use crate::cli::console::Console;
 use crate::cli::families::Given;
 use crate::cli::merge::NO_PARQUET;
+use crate::cli::outputs;
 use crate::cli::run::{self, draw_seed};
-use crate::cli::task::{Lasting, Preflight, is_parquet, plain_file};
+use crate::cli::task::{Lasting, Preflight, plain_file};
 use crate::device::Wish;
 use crate::diagnostic::{Failure, Result};
 use crate::emit::program::{Method, Program};
-use crate::files::refuse_twice_named;
+use crate::results::format::is_parquet;
 use crate::results::shards::Shard;
 
 /// Within a submission's folder.
@@ -68,14 +69,15 @@ impl Job {
         }
         run.pictures.open()?;
         let (model, summary, threads) = (run.model.clone(), run.summary.clone(), run.threads);
-        let pictures = [run.pictures.report.take(), run.pictures.plotting.plot.take()];
-        refuse_twice_named(pictures.iter().flatten().chain(&summary).chain([&model, &output]))?;
+        let written = run.outputs();
+        (run.pictures.report, run.pictures.plotting.plot) = (None, None);
         let (seed, gpus) = (run.seed.map_or_else(draw_seed, Ok)?, run.sharing.take_gpus());
         if gpus.is_some() && run.device == Wish::Cpu {
             return Err(Failure::usage("--gpus cannot go with `--device cpu`"));
         }
         (run.seed, run.sharing.shard) = (Some(seed), Some(Shard { index: 1, count: cluster.shards }));
         let (program, wish) = preflight(run, &given.without(FOR_REPORT), console)?;
+        outputs::check(&written)?;
         if is_parquet(Some(&output)) && program.interface.method() == Method::Hybrid {
             return Err(Failure::usage(NO_PARQUET));
         }

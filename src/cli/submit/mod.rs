@@ -25,7 +25,7 @@ use submissions::{ARRAY_SCRIPT, Submissions};
 
 #[derive(clap::Args)]
 #[group(id = "submit")]
-#[command(mut_arg("output", |option| option.required(true).help("Where the merge writes the table, as CSV or .parquet")))]
+#[command(mut_arg("output", |option| option.required(true).help("Where the merge writes the table, as .csv, .tsv or .parquet")))]
 #[command(mut_args(|option| if REFUSED.iter().chain(&["resume"]).any(|name| option.get_id() == name) { option.hide(true) } else { option }))]
 pub struct Arguments {
     #[command(flatten)]

@@ -11,6 +11,8 @@ use serde_json::json;
 
 use super::shape::Shape;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::files::gzip;
+use crate::files::used::{self, Use};
 use crate::results::{Kind, Table, Value};
 
 /// The header is looked for in so many lines, below a title.
@@ -19,6 +21,7 @@ const LONGEST_HEADER: u64 = 1 << 26;
 
 fn open(path: &Path) -> Result<File> {
     let attempt = || format!("cannot read {}", path.display());
+    used::note(path, Use::Read);
     match std::fs::metadata(path).context(attempt)?.is_file() {
         true => File::open(path).context(attempt),
         false => Err(Failure::new(format!("{}: it is not a file", attempt()))),
@@ -26,7 +29,8 @@ fn open(path: &Path) -> Result<File> {
 }
 
 fn text(path: &Path) -> Result<impl BufRead> {
-    Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(open(path)?)))
+    let bytes = gzip::reader(open(path)?).context(|| format!("cannot read {}", path.display()))?;
+    Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes)))
 }
 
 /// What `run` printed for a formula, as a summary has it. None for any other file.

@@ -9,12 +9,13 @@ pub(super) mod records;
 mod tests;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
 use super::parts::Piece;
 use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::files::gzip;
 pub use checkpoint::{Checkpoint, Saved};
 use frames::{Place, Sealer, Unsealer};
 pub use head::{Head, Job, Shard};
@@ -83,7 +84,7 @@ impl<W: Write> Writer<W> {
 
 struct Reader {
     head: Head,
-    frames: Unsealer<BufReader<File>>,
+    frames: Unsealer<Box<dyn BufRead>>,
     /// The runs that have yet to be told, and whether a mark was read last.
     left: Range<u64>,
     is_at_mark: bool,
@@ -95,7 +96,7 @@ impl Reader {
         if !std::fs::metadata(path).map_err(Flaw::Unreadable)?.is_file() {
             return Err(Flaw::Unreadable(io::Error::other("it is not a plain file")));
         }
-        let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
+        let (mut file, mut line) = (gzip::reader(File::open(path)?)?, Vec::new());
         file.by_ref().take(64).read_until(b'\n', &mut line)?;
         let line = String::from_utf8_lossy(&line);
         if line != first_line() {

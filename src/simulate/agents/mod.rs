@@ -6,6 +6,7 @@ mod faults;
 mod host;
 mod reduce;
 mod run;
+mod series;
 mod world;
 
 use std::cell::RefCell;
@@ -51,6 +52,8 @@ pub struct Request {
     pub columns: Vec<Column>,
     pub snapshots: Option<PathBuf>,
     pub format: snapshots::Format,
+    /// The number of the snapshot of step 0.
+    pub first_snapshot: u64,
     /// What host functions take for their output folder when there are no snapshots.
     pub folder: PathBuf,
 }
@@ -187,12 +190,7 @@ impl Simulation<'_> {
             if is_due { tell(&mut held, step / request.every + 1) } else { Ok(()) }
         };
         let mut progress = |steps: u64| part.borrow_mut().progress(steps as f64 / request.steps as f64);
-        let names = [
-            (!request.sweep.is_empty(), format!("set-{}", set + 1)),
-            (request.runs > 1, format!("run-{}", run + 1)),
-        ];
-        let mut folder = request.snapshots.clone();
-        folder.iter_mut().for_each(|folder| folder.extend(names.iter().filter(|it| it.0).map(|it| &it.1)));
+        let folder = request.snapshot_folder(set, run);
         let stream = part.borrow().stream(set, run);
         let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
         let this = Run { seed, pins: &pins, folder, report: &mut report, progress: &mut progress, seconds };

@@ -162,7 +162,7 @@ impl Run<'_> {
         let destination = snapshots::Destination {
             folder,
             format: request.format,
-            step,
+            number: request.first_snapshot.saturating_add(step),
             keep: request.state_file.as_deref(),
         };
         timed(&mut self.seconds.write, || destination.write(world.society, &world.state(host.iteration)?))

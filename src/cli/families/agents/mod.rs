@@ -16,7 +16,7 @@ use crate::device::cpu::Cpu;
 use crate::device::{Device, Wish};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 use crate::emit::agents::{self, Interface};
-use crate::files::{Replacement, hash, used};
+use crate::files::{Replacement, hash, overwrites, used};
 use crate::model::agents::{Graph, Partition, Row, Society, State};
 use crate::read::xmml;
 use crate::results::parts::{Axis, Columns, Quantity, Total};
@@ -115,6 +115,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         return Err(Failure::usage("the layout `thread` is for the GPU, and `stretch` for the CPU"));
     }
     let request = request(task, interface)?;
+    check_snapshots(task, &request, society)?;
     let device = task.open_device(implied, suits_gpu(interface, &request.state, task.threads()))?;
     let started = std::time::Instant::now();
     let needs_compiler = |_: &_| Cpu::open(1, Cache::open().0);
@@ -211,7 +212,7 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
     let read =
         |graph| xmml::graph::read(graph, graph_file(graph, &common.model, own.state.as_deref())?.as_deref());
     let graphs = timed(&mut task.seconds.read, || society.graphs.iter().map(read).collect::<Result<_>>())?;
-    Ok(Request {
+    let request = Request {
         state,
         state_file: own.state.clone(),
         graphs,
@@ -225,8 +226,18 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
         columns,
         snapshots: own.snapshots.clone(),
         format: own.snapshot_format,
+        first_snapshot: 0,
         folder: folder.to_owned(),
-    })
+    };
+    Ok(Request { first_snapshot: request.number_of_first_snapshot(), ..request })
+}
+
+fn check_snapshots(task: &Task, request: &Request, society: &Society) -> Result<()> {
+    let mut outputs = task.arguments.outputs();
+    let others: Vec<_> = outputs.iter().map(|output| &*output.1).collect();
+    let snapshots = request.snapshots_that_may_clash(society, &others);
+    outputs.extend(snapshots.into_iter().map(|path| ("--snapshots", path)));
+    overwrites::refuse(&outputs)
 }
 
 /// The folder of a model file, or a program folder itself.

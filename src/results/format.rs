@@ -1,0 +1,68 @@
+//! The format that the name of an output asks for.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::Table;
+use super::csv::Csv;
+use super::parquet::Parquet;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::files::gzip;
+
+/// Extensions that promise a format. Any other, such as `.txt` or `.dat`, leaves the format to the option.
+const FORMAT_EXTENSIONS: &str = "csv tsv tab parquet pq json jsonl ndjson html htm xml sbml numl sedml omex yaml yml toml \
+    xls xlsx xlsm xlsb ods numbers doc docx md tex pdf ps eps svg png jpg jpeg gif tif tiff vtk \
+    h5 hdf hdf5 h5ad nc netcdf zarr mat npy npz pkl pickle rds rda rdata dta sav jld2 \
+    arrow feather ipc orc avro db sqlite sqlite3 duckdb zip tar tgz 7z rar bz2 xz lzma lz4 zst zstd";
+
+/// What an output holds.
+#[derive(Clone, Copy)]
+pub enum Content {
+    Table,
+    Summary,
+    Page,
+}
+
+impl Content {
+    /// Refuses a name that promises a format in which this content cannot be written.
+    pub fn check_name(self, option: &str, path: &Path) -> Result<()> {
+        let (extensions, help): (&[&str], _) = match self {
+            Self::Table => {
+                (&["csv", "tsv", "tab", "parquet"], "a table is written as .csv, .tsv or .parquet")
+            }
+            Self::Summary => (&["json"], "the summary is written as .json"),
+            Self::Page => (&["html", "htm"], "the report is written as .html, and --plot draws .svg or .png"),
+        };
+        let extension = extension(path);
+        let refused = match &extension[..] {
+            "parquet" | "gz" if gzip::has_extension(path) => format!("{extension}.gz"),
+            own if extensions.contains(&own) => return Ok(()),
+            other if FORMAT_EXTENSIONS.split_whitespace().any(|known| known == other) => extension,
+            _ => return Ok(()),
+        };
+        let error = Diagnostic::error(format!("{option}: cannot write {} as .{refused}", path.display()));
+        Err(error.help(format!("{help}; a text format may have .gz added")).misuse())
+    }
+}
+
+/// In lower case, and from before any `.gz`.
+fn extension(path: &Path) -> String {
+    gzip::inner_name(path).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+pub fn is_parquet(output: Option<&Path>) -> bool {
+    output.is_some_and(|path| extension(path) == "parquet")
+}
+
+/// A table in the format of the file `output`, or as CSV if there is none. `name` is the destination's, for messages.
+pub fn table_for<'a>(
+    out: &'a mut (dyn Write + Send),
+    name: String,
+    output: Option<&Path>,
+) -> Box<dyn Table + 'a> {
+    match output.map(extension).as_deref() {
+        Some("parquet") => Box::new(Parquet::new(out, name)),
+        Some("tsv" | "tab") => Box::new(Csv::new(out, name).with_tabs()),
+        _ => Box::new(Csv::new(out, name)),
+    }
+}
