@@ -93,7 +93,7 @@ pub struct Options {
     /// A program folder keeps copies of the user's.
     #[serde(skip)]
     pub templates: Templates,
-    /// Blocks of a P system whose probabilities do not total 1 are refused.
+    /// Refuses slightly invalid SBML, and blocks of a P system whose probabilities do not total 1.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,
     /// Further inputs, of a program that is run at once and never stored.
@@ -112,6 +112,7 @@ impl Options {
             parameters: self.parameters.clone(),
             inputs: varied.chain(swept).collect(),
             seed: self.seed.unwrap_or_default(),
+            strict: self.strict,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `@include`: patterns of rules, which add nothing, and files of further modules or values.
+//! `@include`: files of further modules, values or model definitions.
 
 use std::path::Path;
 
@@ -8,8 +8,10 @@ use crate::files::used;
 use crate::read::text;
 
 const MAX_FILES: usize = 100;
+/// The files that come with PL5 and define models as Cytoforge simulates them. They may be missing.
+const STANDARD_DEFINITIONS: [&str; 2] = ["pdp_model.pli", "membrane_division_model.pli"];
 
-/// Loads the included files that are there and hold more than patterns.
+/// Loads the included files that are there.
 pub fn import(source: &mut Source) -> Result<()> {
     let folder = Path::new(&source.name).parent().unwrap_or(Path::new("")).to_owned();
     for index in 0..MAX_FILES {
@@ -24,20 +26,11 @@ pub fn import(source: &mut Source) -> Result<()> {
             let is_new = !source.files().any(|file| file.path == path);
             if is_new && Path::new(&path).is_relative() && used::is_file(&folder.join(&path)) {
                 let included = text::load(&folder.join(&path))?;
-                if !holds_patterns(&included.text) {
-                    source.import(path, included);
-                }
+                source.import(path, included);
             }
         }
     }
     Err(Diagnostic::error(format!("the model includes more than the limit of {MAX_FILES} files")).into())
-}
-
-pub fn holds_patterns(text: &str) -> bool {
-    lex(text, 0).is_ok_and(|lexed| match &lexed.tokens[..] {
-        [first, second, ..] => first.text == "!" || (first.text == "@model" && second.text == "("),
-        _ => false,
-    })
 }
 
 /// The path from the main file's folder, the place and the number of tokens of an `@include`.
@@ -80,7 +73,6 @@ fn splice<'s>(
         };
         at += length;
         lexed.shows_pl5 = true;
-        let place = Path::new(&source.name).with_file_name(&path);
         match source.files().find(|file| file.path == path) {
             Some(_) if seen.contains(&&path[..]) => {}
             Some(included) => {
@@ -88,11 +80,10 @@ fn splice<'s>(
                 lexed.tokens.append(&mut splice(source, included, seen, warnings)?.tokens);
                 lexed.tokens.pop();
             }
-            // PL5's own files of patterns are named so.
-            None if path.ends_with("_model.pli") || (Path::new(&path).is_relative() && place.is_file()) => {}
+            None if STANDARD_DEFINITIONS.contains(&&crate::files::file_name(&path)[..]) => {}
             None => warnings.push(
                 Diagnostic::warning(format!(
-                    "`{path}` is not beside the model, and is taken to hold only patterns"
+                    "`{path}` is not beside the model, and is taken to hold only patterns with the standard semantics"
                 ))
                 .at(span),
             ),

@@ -29,7 +29,13 @@ pub fn read(file: &File) -> Result<(Model, Vec<Diagnostic>)> {
     }
     let labels = builder.labels.texts(&expansion.names);
     builder.fill(&labels, &mut findings);
-    let (rules, rule_spans) = builder.checked_rules(&labels, &mut findings).into_iter().unzip();
+    let rules = builder.checked_rules(&labels, &mut findings);
+    let mut seen = FxHashSet::default();
+    let forms = rules.iter().map(|(rule, span)| (rule.action, *span)).filter(|form| seen.insert(form.0));
+    if let Err(fault) = file.definitions.require_active_membranes(&file.kind, &forms.collect::<Vec<_>>()) {
+        findings.push(fault);
+    }
+    let (rules, rule_spans) = rules.into_iter().unzip();
     let objects = builder.objects.texts(&expansion.names);
     let system =
         System { format: expansion.format, objects, labels, membranes: builder.membranes, rules, rule_spans };

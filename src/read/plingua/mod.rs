@@ -2,6 +2,7 @@
 //! P system, and the module for the file's kind of system makes a model of them.
 
 mod arithmetic;
+mod definitions;
 mod evaluate;
 mod expand;
 pub(super) mod formulas;
@@ -28,6 +29,7 @@ use crate::model::Model;
 use crate::model::expr::Expr;
 use crate::results::csv::number;
 use arithmetic::{Number, Value};
+use definitions::Definitions;
 use evaluate::Evaluator;
 use expand::Expander;
 pub use includes::import;
@@ -59,6 +61,15 @@ pub struct Settings {
     pub inputs: Vec<(String, Option<f64>)>,
     /// For `random()`.
     pub seed: u64,
+    /// Whether slightly invalid SBML is refused.
+    pub strict: bool,
+}
+
+impl Settings {
+    /// Whether `--set`, `--vary` or a sweep gives `name` a value.
+    pub fn gives(&self, name: &str) -> bool {
+        self.set.iter().any(|set| set.0 == name) || self.inputs.iter().any(|input| input.0 == name)
+    }
 }
 
 /// Whether the text is meant as P-Lingua.
@@ -80,9 +91,13 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
         .help("Cytoforge simulates `probabilistic`, `membrane_division` and `spiking_psystems`");
     match &file.kind[..] {
         "probabilistic" => {
+            file.definitions.refuse_bounds(&file.kind)?;
             probabilistic::read(&file).map(|(system, warnings)| (Model::Pdp(system), warnings))
         }
-        "spiking_psystems" => spiking::read(&file),
+        "spiking_psystems" => {
+            file.definitions.refuse_bounds(&file.kind)?;
+            spiking::read(&file)
+        }
         "membrane_division" => membranes::read(&file),
         _ => Err(unsupported.into()),
     }
@@ -94,6 +109,7 @@ struct File<'s> {
     /// Without the header.
     lexed: Lexed<'s>,
     kind: String,
+    definitions: Definitions<'s>,
     /// `@model<kind>`, for messages about the model as a whole.
     header: Span,
     warnings: Vec<Diagnostic>,
@@ -117,6 +133,8 @@ impl<'s> File<'s> {
     fn open(source: &'s Source, settings: &'s Settings) -> Result<Self, Diagnostic> {
         let mut warnings = Vec::new();
         let mut lexed = includes::tokens(source, &mut warnings)?;
+        let definitions = Definitions::extract(&mut lexed.tokens)?;
+        lexed.shows_pl5 |= !definitions.is_empty();
         let is_header = |tokens: &[Token]| {
             ["@model", "@variant"].iter().any(|word| tokens[0].text.eq_ignore_ascii_case(word))
                 && (tokens[1].text, tokens[2].kind, tokens[3].text) == ("<", Kind::Word, ">")
@@ -126,7 +144,7 @@ impl<'s> File<'s> {
                 Some((opening, word)) => {
                     lexer::unclosed_comment(opening).label(word, "so this is part of it")
                 }
-                None if includes::holds_patterns(&source.text) => {
+                None if !definitions.is_empty() && lexed.tokens.len() == 1 => {
                     Diagnostic::error(format!("{} holds patterns of rules, and no model", source.name))
                         .help("name the model that includes it")
                 }
@@ -141,7 +159,7 @@ impl<'s> File<'s> {
             warnings
                 .push(Diagnostic::warning("`@variant` is an old spelling of `@model`").at(words[0].span()));
         }
-        Ok(Self { settings, lexed, kind: words[2].text.to_ascii_lowercase(), header, warnings })
+        Ok(Self { settings, lexed, kind: words[2].text.to_ascii_lowercase(), definitions, header, warnings })
     }
 
     /// Runs the program, and hands what it emits to `system`.

@@ -1,6 +1,7 @@
 //! P systems with active membranes, and formulas.
 
 mod conformance;
+mod definitions;
 mod formulas;
 mod plain;
 mod random_systems;
