@@ -1,6 +1,6 @@
 //! State files, which are streamed: what their XML and CSV forms share.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -15,6 +15,18 @@ use crate::read::text;
 
 /// No tag, value or line is longer.
 pub const LONGEST_PIECE: u64 = 1 << 30;
+
+/// Of the warnings about one file, and of the unknown names in one place, no more are kept.
+const MOST_WARNINGS: usize = 40;
+
+/// Where a state file gives a value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    /// In an agent of the type with this number.
+    Agent(usize),
+    Environment,
+    Elsewhere,
+}
 
 pub fn read(path: &Path, society: &Society) -> Result<(State, Vec<Diagnostic>)> {
     let name = path.display().to_string();
@@ -70,7 +82,9 @@ pub struct Loader<'a> {
     pub shapes: Vec<Shape<'a>>,
     /// For each list, with those that found no room.
     needed: Vec<u64>,
-    pub warnings: BTreeSet<String>,
+    warnings: BTreeSet<String>,
+    /// The names that mean nothing where they stand.
+    left_out: BTreeMap<Place, BTreeSet<String>>,
     /// For those that found no room.
     overflow: Vec<u8>,
 }
@@ -96,13 +110,43 @@ impl<'a> Loader<'a> {
             state,
             shapes,
             warnings: BTreeSet::new(),
+            left_out: BTreeMap::new(),
             overflow: Vec::new(),
         }
     }
 
     pub fn warn(&mut self, warning: String) {
-        if self.warnings.len() < 10 {
+        if self.warnings.len() < MOST_WARNINGS {
             self.warnings.insert(warning);
+        }
+    }
+
+    /// Notes that the value called `name` is not used.
+    pub fn leave_out(&mut self, place: Place, name: &str) {
+        let names = self.left_out.entry(place).or_default();
+        if names.len() < MOST_WARNINGS && !names.contains(name) {
+            names.insert(name.to_owned());
+        }
+    }
+
+    fn warn_of_left_out(&mut self) {
+        for (place, names) in std::mem::take(&mut self.left_out) {
+            let variables = |all: &'a [Variable]| all.iter().map(|variable| &variable.name[..]).collect();
+            let (reason, known): (String, Vec<&str>) = match place {
+                Place::Agent(agent) => {
+                    let agent = &self.society.agents[agent];
+                    (format!("is no variable of `{}`", agent.name), variables(&agent.variables))
+                }
+                Place::Environment => {
+                    ("is no constant of the model".to_owned(), variables(&self.society.constants))
+                }
+                Place::Elsewhere => {
+                    ("is outside every <xagent> and <environment>".to_owned(), vec!["xagent", "environment"])
+                }
+            };
+            for name in names {
+                self.warn(format!("`{name:.60}` {reason}, and is left out{}", near::aside(&name, &known)));
+            }
         }
     }
 
@@ -141,7 +185,8 @@ impl<'a> Loader<'a> {
         Ok((&mut rows[start..], shape))
     }
 
-    fn finish(self) -> Result<(State, Vec<Diagnostic>)> {
+    fn finish(mut self) -> Result<(State, Vec<Diagnostic>)> {
+        self.warn_of_left_out();
         for (list, needed) in self.society.lists().zip(self.needed) {
             let agent = &self.society.agents[list.agent];
             if needed > agent.capacity.into() {
@@ -155,8 +200,10 @@ impl<'a> Loader<'a> {
                     .into());
             }
         }
-        let warnings =
-            self.warnings.into_iter().map(|warning| Diagnostic::warning(format!("{}: {warning}", self.name)));
+        let more =
+            (self.warnings.len() == MOST_WARNINGS).then(|| "further warnings are not shown".to_owned());
+        let warnings = self.warnings.into_iter().chain(more);
+        let warnings = warnings.map(|warning| Diagnostic::warning(format!("{}: {warning}", self.name)));
         Ok((self.state, warnings.collect()))
     }
 }

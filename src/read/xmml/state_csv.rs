@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::io::{BufRead, Read};
 
-use super::state::{LONGEST_PIECE, Loader};
+use super::state::{LONGEST_PIECE, Loader, Place};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names, near};
 use crate::model::agents::{Society, find_part};
 use crate::read::table::{MOST_TITLE_ROWS, Marks, SEPARATORS, is_numeric};
@@ -128,6 +128,8 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
         .map(|agent| header.iter().map(|name| find_part(&agent.variables, name)).collect())
         .collect();
 
+    let names_variable: Vec<bool> = header.iter().map(|heading| is_variable(society, heading)).collect();
+
     let mut marks = Marks::default();
     for (line, number) in head.into_iter().map(|(line, number)| (Ok(line), number)).chain(lines) {
         let line = line?;
@@ -168,6 +170,15 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
             };
             outcome.map_err(|problem| fault(format!("`{heading}`: {problem}")))?;
             marks.see(number, cell);
+        }
+        // R writes NA, and pandas may write NaN, where an agent has no such variable.
+        for (column, cell) in cells.iter().enumerate().take(header.len()) {
+            if names_variable[column]
+                && parts[agent][column].is_none()
+                && !["", "NA", "NaN", "nan"].contains(cell)
+            {
+                loader.leave_out(Place::Agent(agent), &header[column]);
+            }
         }
     }
     marks.doubt(separator).map_or(Ok(()), |(line, what, help)| {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::state::{LONGEST_PIECE, Loader, assign, line_at};
+use super::state::{LONGEST_PIECE, Loader, Place, assign, line_at};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::model::agents::{Partition, Progress, Record, Variable};
 
@@ -41,6 +41,8 @@ pub fn read(reader: impl BufRead, loader: &mut Loader, path: &Path) -> Result<()
     reader.config_mut().expand_empty_elements = true;
     let (mut buffer, mut children) = (Vec::new(), Children::default());
     let (mut group, mut is_in_child, mut is_complete) = (None::<String>, false, None);
+    // The tags that are open outside every group. They may only wrap groups, as <agents> often does.
+    let mut strays = Vec::new();
     let mut read_all = || -> Result<(), Fault> {
         loop {
             buffer.clear();
@@ -57,6 +59,7 @@ pub fn read(reader: impl BufRead, loader: &mut Loader, path: &Path) -> Result<()
                 Event::Start(tag) if group.is_none() => {
                     group = Some(name(&tag))
                         .filter(|name| ["xagent", "environment", "cytoforge"].contains(&&name[..]));
+                    strays.extend(group.is_none().then(|| name(&tag)));
                     children.text.clear();
                     children.ends.clear();
                 }
@@ -74,7 +77,13 @@ pub fn read(reader: impl BufRead, loader: &mut Loader, path: &Path) -> Result<()
                 Event::Text(text) if is_in_child => children.text.push_str(&text),
                 Event::CData(text) if is_in_child => children.text.push_str(&text),
                 Event::GeneralRef(_) if is_in_child => children.text.push('&'),
+                Event::Text(text) if group.is_none() && !text.trim().is_empty() => {
+                    if strays.last().is_some_and(|tag| tag != "itno") {
+                        strays.drain(..).for_each(|tag| loader.leave_out(Place::Elsewhere, &tag));
+                    }
+                }
                 Event::End(tag) => {
+                    strays.pop_if(|open| group.is_none() && tag.local_name().as_ref() == open);
                     if let Some(last) = children.ends.last_mut().filter(|_| std::mem::take(&mut is_in_child))
                     {
                         last.1 = children.text.len();
@@ -110,26 +119,43 @@ fn agent(children: &Children, loader: &mut Loader, end: u64) -> Result<(), Fault
     let variables = &loader.society.agents[agent].variables;
     let (state, at) = children.get("cf_state").unwrap_or(("", end));
     let (row, shape) = loader.add(agent, state).map_err(|problem| (at, problem))?;
-    let mut warning = None;
-    for (name, text, at) in children.iter().filter(|child| child.2 != named_at) {
-        let Some(&number) = shape.variables.get(name) else { continue };
+    let (mut warnings, mut unknown, mut is_given) = (Vec::new(), Vec::new(), vec![false; variables.len()]);
+    for (name, text, at) in children.iter().filter(|child| child.2 != named_at && child.0 != "cf_state") {
+        let Some(&number) = shape.variables.get(name) else {
+            unknown.push(name);
+            continue;
+        };
         let short = assign(&variables[number], text, &mut row[shape.row.offsets[number]..])
             .map_err(|problem| (at, problem))?;
-        warning = warning.or(short);
+        warnings.extend(short.into_iter().chain(repeated(name, &mut is_given[number])));
     }
-    warning.into_iter().for_each(|warning| loader.warn(warning));
+    warnings.into_iter().for_each(|warning| loader.warn(warning));
+    unknown.into_iter().for_each(|name| loader.leave_out(Place::Agent(agent), name));
     Ok(())
 }
 
 fn constants(children: &Children, loader: &mut Loader) -> Result<(), Fault> {
     let constants = &loader.society.constants;
+    let mut is_given = vec![false; constants.len()];
     for (name, text, at) in children.iter() {
-        let Some(number) = constants.iter().position(|constant| constant.name == name) else { continue };
+        let Some(number) = constants.iter().position(|constant| constant.name == name) else {
+            loader.leave_out(Place::Environment, name);
+            continue;
+        };
         let short = assign(&constants[number], text, &mut loader.state.constants[number])
             .map_err(|problem| (at, problem))?;
-        short.into_iter().for_each(|warning| loader.warn(warning));
+        short
+            .into_iter()
+            .chain(repeated(name, &mut is_given[number]))
+            .for_each(|warning| loader.warn(warning));
     }
     Ok(())
+}
+
+/// Notes that a value is given, and warns if it was given before.
+fn repeated(name: &str, is_given: &mut bool) -> Option<String> {
+    std::mem::replace(is_given, true)
+        .then(|| format!("`{name}` is given twice in one element, and the last value is used"))
 }
 
 /// What a snapshot lacks is zero, so that it still opens after the model has grown.

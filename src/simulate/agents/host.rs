@@ -44,6 +44,8 @@ pub struct Host<'a> {
     pub library: Option<&'a Library>,
     /// Init functions cannot change these.
     pub pins: &'a [Pin],
+    /// For each constant, the last init function that set it, and the bytes that it gave.
+    pub initialised: Vec<Option<(String, Vec<u8>)>>,
     pub folder: CString,
     /// The least and the greatest of the loaded positions.
     pub bounds: [[f64; 3]; 2],
@@ -57,6 +59,8 @@ pub struct Host<'a> {
 /// What lasts while the functions of one phase run.
 struct Call {
     phase: Phase,
+    /// The name of the function that is running.
+    function: String,
     draws: u64,
     /// For each list: a copy of its rows, and those that wait to be added, in memory aligned for any row.
     copies: Vec<Option<Vec<u128>>>,
@@ -82,8 +86,17 @@ impl<'a> Host<'a> {
         let lists = world.lists.len();
         let row_bytes = (0..lists).map(|list| Row::of(&world.agent(list).variables).bytes).collect();
         let (copies, newcomers) = (vec![None; lists], vec![Default::default(); lists]);
-        let call = Call { phase: Phase::Init, draws: 0, copies, newcomers, row_bytes, failure: None };
+        let call = Call {
+            phase: Phase::Init,
+            function: String::new(),
+            draws: 0,
+            copies,
+            newcomers,
+            row_bytes,
+            failure: None,
+        };
         Self {
+            initialised: vec![None; world.society.constants.len()],
             world,
             library,
             pins,
@@ -118,6 +131,7 @@ impl<'a> Host<'a> {
             if self.has_exited {
                 break;
             }
+            self.call.function.clone_from(name);
             // SAFETY: `model.cu` exports each host function with this signature.
             let status = unsafe {
                 let function =
@@ -236,6 +250,9 @@ impl<'a> Host<'a> {
                 let start = std::ptr::with_exposed_provenance::<u8>(b as usize);
                 // SAFETY: the caller vouches for it.
                 let bytes = unsafe { std::slice::from_raw_parts(start, society.constants[subject].bytes()) };
+                if self.call.phase == Phase::Init {
+                    self.initialised[subject] = Some((self.call.function.clone(), bytes.to_vec()));
+                }
                 self.set_constant(
                     subject,
                     bytes.to_vec(),

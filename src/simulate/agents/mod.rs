@@ -4,12 +4,14 @@ mod abi;
 mod columns;
 mod faults;
 mod host;
+mod overruled;
 mod reduce;
 mod run;
 mod series;
 mod world;
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::{Map, json};
@@ -22,7 +24,7 @@ use super::sweep::Sweep;
 use crate::abi::with_checks;
 use crate::device::cache::Binary;
 use crate::device::{Build, Device};
-use crate::diagnostic::{Failure, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::agents::{self, Interface, Side, prepare};
 use crate::emit::program::{MAIN_FILE, Program};
 use crate::model::agents::State;
@@ -119,6 +121,8 @@ pub trait Observer {
 pub struct Outcome {
     pub first: Option<Ending>,
     pub steps: u64,
+    /// The first warning about each constant.
+    pub overruled: BTreeMap<usize, Diagnostic>,
 }
 
 /// SplitMix64's finaliser, over `state` and `word`.
@@ -136,6 +140,9 @@ impl Simulation<'_> {
             match self.run_one(part, set, run, seconds) {
                 Ok(ending) => {
                     outcome.steps += ending.steps;
+                    for (constant, warning) in &ending.overruled {
+                        outcome.overruled.entry(*constant).or_insert_with(|| warning.clone());
+                    }
                     if outcome.first.is_none() {
                         part.mark.totals.add(self.totals(&ending));
                         outcome.first = Some(ending);

@@ -8,7 +8,7 @@ use super::abi::LOG_STEPS;
 use super::columns::Column;
 use super::host::{Host, Phase, Pin};
 use super::world::World;
-use super::{Sight, Simulation, faults};
+use super::{Sight, Simulation, faults, overruled};
 use crate::device::cache::Binary;
 use crate::device::{Sequence, cpu};
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -39,6 +39,8 @@ pub struct Ending {
     pub counts: Vec<u64>,
     pub values: Vec<f64>,
     pub warnings: Vec<Diagnostic>,
+    /// Warnings about constants, by their numbers, which may differ from one parameter set to the next.
+    pub overruled: Vec<(usize, Diagnostic)>,
     /// For each function, how often it ran at the limit of its global condition.
     pub forced: Vec<u64>,
 }
@@ -71,6 +73,7 @@ impl Run<'_> {
             host.set_global(&graph.symbol(), tables)?;
         }
         let warnings = begin(&mut host, &request.state)?;
+        let overruled = overruled::warnings(&host, &request.state);
         self.seconds.read += started.elapsed().as_secs_f64();
 
         let (started, writing) = (Instant::now(), self.seconds.write);
@@ -84,7 +87,7 @@ impl Run<'_> {
         }
         timed(&mut self.seconds.write, || host.run(Phase::Exit, &society.exit))?;
         let forced = host.world.control.gates.iter().map(|gate| gate.forced).collect();
-        Ok(Ending { steps, counts, values, warnings, forced })
+        Ok(Ending { steps, counts, values, warnings, overruled, forced })
     }
 
     /// Runs the steps, and says how many there were.

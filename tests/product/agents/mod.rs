@@ -1,5 +1,6 @@
 //! Agent models, against plain simulators written from the format's description.
 
+mod dropped;
 mod examples;
 mod function_files;
 mod lists;

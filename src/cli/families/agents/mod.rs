@@ -155,8 +155,9 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let mut outcome = Outcome::default();
     let report = task.share(work, |part, seconds| simulation.run(part, &mut outcome, seconds));
     foreign::flush();
-    let (report, Outcome { first, steps }) = (report?, outcome);
+    let (report, Outcome { first, steps, overruled }) = (report?, outcome);
     task.console.show(first.as_ref().map_or(&[], |ending| &ending.warnings));
+    task.console.show(&Vec::from_iter(overruled.into_values()));
     let forced = society.functions.iter().zip(first.iter().flat_map(|ending| &ending.forced));
     for (function, &times) in forced.filter(|pair| *pair.1 > 0) {
         say(&format!(
