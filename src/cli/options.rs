@@ -38,7 +38,7 @@ pub struct Shaping {
     /// Agents: a folder of headers for the function file, such as GLM's; repeatable
     #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<PathBuf>,
-    /// PDP: refuse blocks whose probabilities do not total 1, in place of scaling them
+    /// Refuse what is otherwise repaired with a warning: slightly invalid SBML, and PDP blocks whose probabilities do not total 1
     #[arg(long)]
     pub strict: bool,
     /// Take the templates and headers in this folder in place of the built-in ones; see `cytoforge templates`

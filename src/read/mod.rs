@@ -70,9 +70,8 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
     let documents = source.files().map(xml::parse).collect::<Result<Vec<_>>>()?;
     let root = documents[0].root();
     match xml::name(root) {
-        "sbml" => {
-            sbml::read(source, &documents).map(|(network, warnings)| (Model::Reactions(network), warnings))
-        }
+        "sbml" => sbml::read(source, &documents, settings)
+            .map(|(network, warnings)| (Model::Reactions(network), warnings)),
         "states" => {
             Err(Diagnostic::error(format!("{name} is the state of an agent model, and not the model"))
                 .help("name the XMLModelFile.xml, and give this file with --state")

@@ -3,6 +3,7 @@
 
 mod agents;
 mod bad_input;
+mod cautions;
 mod commands;
 mod composition;
 mod conformance;
@@ -13,6 +14,7 @@ mod examples;
 mod folders;
 mod headers;
 mod jumps;
+mod leniency;
 mod library;
 mod manual;
 mod master_equation;

@@ -81,9 +81,11 @@ fn check_gives_json_for_every_family_and_every_failure() {
         );
     }
     let (scratch, model) = Scratch::example("enzyme");
-    for (arguments, status, says) in
-        [("absent.xml", 1, "absent.xml"), ("--strict", 2, "--strict"), ("--colour", 2, "--colour")]
-    {
+    for (arguments, status, says) in [
+        ("absent.xml", 1, "absent.xml"),
+        ("--semantics standard", 2, "--semantics"),
+        ("--colour", 2, "--colour"),
+    ] {
         let model = if status == 2 { &model } else { "" };
         let found = parsed(&scratch.run(&format!("check --json {model} {arguments}")), status);
         let fault = &found["diagnostics"][0];

@@ -192,14 +192,14 @@ fn other_invalid_models_are_named_for_what_is_wrong() {
         (plain().function("f", "(lambda (bvar x) (@f x))").xml(), "`f` calls itself"),
         (plain().function("f", "(lambda (bvar x) k)").xml(), "not one of its arguments"),
         (plain().initially("k", "r").xml(), "in a cycle"),
-        (plain().rule("y", "1").initially("y", "2").xml(), "an assignment rule and an initial assignment"),
+        (plain().initially("k", "1").initially("k", "2").xml(), "two initial assignments"),
         (plain().initially("ghost", "2").xml(), "sets `ghost`"),
         (plain().rule("y", "(sum A)").xml(), "`sum` is not an operator"),
         (changed("listOfReactants", "listOfReagents"), "<listOfReagents> does not belong"),
         (changed(r#"value="1.0""#, r#"value="1,5""#), "`1,5` is not a number"),
         (changed(r#"compartment="cell""#, r#"compartment="k""#), "no compartment `k`"),
         (changed(r#"id="k""#, r#"id="=k()""#), "not a legal SBML id"),
-        (changed("hasOnlySubstanceUnits", "constant"), "changes `A`, which is constant"),
+        (changed(r#"Units="true""#, r#"Units="yes""#), "must be true or false"),
         (changed(r#"level="3""#, r#"level="4""#), "no known level"),
         (
             changed(

@@ -39,6 +39,7 @@ pub const OPTIONS: &[&str] = &[
     "max-work",
     "epsilon",
     "all-units",
+    "strict",
 ];
 
 pub const EXAMPLES: &[Example] = &[
@@ -155,6 +156,7 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
         layout: task.layout::<Layout>()?,
     };
     request.refuse_endless_steps()?;
+    review(task, interface, &request.columns.names)?;
     let implied = request.layout.map(|layout| if layout.needs_gpu() { Wish::Gpu } else { Wish::Cpu });
     let device = task.open_device(implied, request.suits_gpu(task.threads()))?;
     let (device, program) = (&*device, task.program);
@@ -179,6 +181,22 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let steps = steps.map_or(String::new(), |steps| format!(" ({steps})"));
     say(&format!("{}{steps} in {:.3} s", events.or(solves).unwrap_or_default(), task.seconds.simulate));
     Ok(report)
+}
+
+/// Holds a folder's model to `--strict`, and warns if a table of these columns could mislead.
+fn review(task: &Task, interface: &Interface, columns: &[String]) -> Result<()> {
+    let (arguments, cautions) = (task.arguments, &interface.cautions);
+    if arguments.shaping.strict && arguments.model.is_dir() {
+        let source = task.console.source.as_ref();
+        let source =
+            source.ok_or_else(|| Failure::usage("--strict: the folder no longer holds its model"))?;
+        read::model(source, &read::Settings { strict: true, ..task.program.options.settings() })?;
+    }
+    let set = arguments.shaping.set.iter().map(|(name, _)| ("--set", name));
+    let swept = task.sweep.names.iter().map(|name| (arguments.sweeping.option(name), name));
+    task.console.show(cautions.amounts_shown_as_concentrations(set.chain(swept), columns).as_slice());
+    task.console.show(cautions.omitted_states(columns).filter(|_| task.selection().is_none()).as_slice());
+    Ok(())
 }
 
 /// What the network holds and, unless a method was named, which ones take it.

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::event_targets;
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, list_names};
 use crate::emit::program::Options;
 use crate::model::expr::{Expr, Var};
-use crate::model::reactions::{Formula, Law, Network, Role};
+use crate::model::reactions::{Formula, Law, Network, Role, Variable};
 
 /// Returns the variables left as inputs. Each gets its default as a plain initial value.
 pub fn apply(network: &mut Network, options: &Options) -> Result<Vec<Var>> {
@@ -40,6 +41,48 @@ pub fn apply(network: &mut Network, options: &Options) -> Result<Vec<Var>> {
     Ok(inputs)
 }
 
+/// Warns of values from the command line that can have no effect.
+pub fn warn_of_unused(network: &Network, options: &Options) -> Vec<Diagnostic> {
+    let given: Vec<_> =
+        given(options).filter_map(|(name, option)| Some((network.find(name)?, option))).collect();
+    if given.is_empty() {
+        return Vec::new();
+    }
+    let participants = network.reactions.iter().flat_map(|r| r.reactants.iter().chain(&r.products));
+    let exprs = network.formulas().map(|formula| &formula.expr).chain(participants.map(|p| &p.stoichiometry));
+    let factors = network.species.iter().filter_map(|species| species.conversion_factor);
+    let used: HashSet<Var> = exprs.flat_map(Expr::vars).chain(factors).collect();
+    let (assigned, mut warnings) = (event_targets(network), Vec::new());
+    for (place, &(var, option)) in given.iter().enumerate() {
+        let Variable { name, role, law, span, .. } = &network[var];
+        let twin = network.species_of(var).map(|s| if var == s.amount { s.concentration } else { s.amount });
+        let is_fixed =
+            matches!((role, law), (Role::Parameter | Role::LocalParameter, Law::Held)) && !assigned[var.0];
+        if let Some(later) = given[place + 1..].iter().find(|later| Some(later.0) == twin) {
+            let later = &network[later.0].name;
+            warnings.push(Diagnostic::warning(format!(
+                "{option}: `{name}` has no effect, as `{later}` gives the same initial value"
+            )));
+        } else if is_fixed && !used.contains(&var) {
+            let suffix = format!(".{name}");
+            let locals =
+                network.variables.iter().map(|local| &local.name).filter(|local| local.ends_with(&suffix));
+            let (locals, message) =
+                (list_names(locals), format!("{option}: no formula of the model uses `{name}`"));
+            let help = (!locals.is_empty()).then(|| format!("rate laws use their own parameters: {locals}"));
+            warnings.push(Diagnostic { help, ..Diagnostic::warning(message).at(*span) });
+        }
+    }
+    warnings
+}
+
+/// The names that the command line gives values to, each with its option.
+fn given(options: &Options) -> impl Iterator<Item = (&String, &'static str)> {
+    let set = options.set.iter().map(|(name, _)| (name, "--set"));
+    let varied = options.vary.iter().map(|name| (name, "--vary"));
+    set.chain(varied).chain(options.swept.iter().map(|swept| (&swept.name, swept.option)))
+}
+
 /// Gives 0 to species and 1 to stoichiometries that have no initial value, as other simulators do.
 pub fn assume_missing(network: &mut Network) -> Vec<Diagnostic> {
     let solved: HashSet<Var> = network.algebraic_rules.iter().flat_map(|rule| rule.expr.vars()).collect();
@@ -71,10 +114,7 @@ pub fn assume_missing(network: &mut Network) -> Vec<Diagnostic> {
 
 /// For a network whose algebraic rules have become assignments, where they can.
 pub fn refuse_solved(network: &Network, options: &Options) -> Result<()> {
-    let set = options.set.iter().map(|(name, _)| (name, "--set"));
-    let varied = options.vary.iter().map(|name| (name, "--vary"));
-    let swept = options.swept.iter().map(|swept| (&swept.name, swept.option));
-    for (name, option) in set.chain(varied).chain(swept) {
+    for (name, option) in given(options) {
         if let Some(rule) = network.find(name).and_then(|var| rule_of(network, var)) {
             return Err(ruled(option, name, "is set by an algebraic rule", rule.span));
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Layout, Named};
+use super::{Cautions, Layout, Named};
 use crate::emit::program::Method;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Interface {
     /// All that `--select` can name.
     pub observables: Vec<Observable>,
     pub default_columns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Cautions::is_empty")]
+    pub cautions: Cautions,
     /// What the kernel's faults refer to by number. Counts start at slot 1.
     pub counts: Vec<Named>,
     pub channels: Vec<Named>,

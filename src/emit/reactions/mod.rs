@@ -1,5 +1,6 @@
 //! Programs for reaction networks.
 
+mod cautions;
 mod code;
 mod equalities;
 mod inputs;
@@ -12,6 +13,7 @@ mod switches;
 
 use serde::{Deserialize, Serialize};
 
+pub use cautions::Cautions;
 pub use interface::{Interface, Observable};
 pub use layout::Layout;
 pub use ode::allow_for_edits;
@@ -36,12 +38,17 @@ pub fn program(
 ) -> Result<(Program, Vec<Diagnostic>)> {
     refuse_continuous_draws(&network)?;
     let inputs = inputs::apply(&mut network, options)?;
+    let unused = inputs::warn_of_unused(&network, options);
     let assumed = inputs::assume_missing(&mut network);
-    let (program, warnings) = match options.method.unwrap_or(Method::Ode) {
+    let cautions = Cautions::of(&network, &options.set, &inputs);
+    let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {
         Method::Ssa | Method::Tau => ssa::program(network, &inputs, source, options),
         _ => ode::program(network, &inputs, source, options),
     }?;
-    Ok((program, [assumed, warnings].concat()))
+    if let super::program::Interface::Reactions(interface) = &mut program.interface {
+        interface.cautions = cautions;
+    }
+    Ok((program, [unused, assumed, warnings].concat()))
 }
 
 /// A draw has a meaning only in a formula that is worked out at single moments.

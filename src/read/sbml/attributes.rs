@@ -14,6 +14,15 @@ pub fn number(text: &str, span: Span) -> Result<f64, Diagnostic> {
     })
 }
 
+/// A truth value as XML Schema spells it, in capitals or not.
+pub fn truth(text: &str) -> Option<bool> {
+    match &text.to_ascii_lowercase()[..] {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 impl Reader<'_> {
     pub(super) fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|error| self.findings.push(error)).ok()
@@ -43,15 +52,19 @@ impl Reader<'_> {
     }
 
     pub(super) fn flag(&mut self, node: Node, name: &str, default: bool) -> bool {
-        match xml::attribute(node, name) {
-            None => default,
-            Some(("true" | "1", _)) => true,
-            Some(("false" | "0", _)) => false,
-            Some((other, span)) => {
-                let message = format!("`{name}` must be true or false, not `{other}`");
-                self.findings.push(Diagnostic::error(message).at(span));
-                default
-            }
+        let Some((text, span)) = xml::attribute(node, name) else { return default };
+        let fault = || Diagnostic::error(format!("`{name}` must be true or false, not `{text}`")).at(span);
+        let Some(value) = truth(text) else {
+            self.findings.push(fault());
+            return default;
+        };
+        if text.contains(char::is_uppercase) {
+            let caveat = if value == default { "" } else { ", or tools built on libSBML will ignore it" };
+            self.tolerate(
+                fault().help(format!("write `{value}`{caveat}")),
+                &format!("it is read as {value}"),
+            );
         }
+        value
     }
 }

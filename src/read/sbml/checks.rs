@@ -2,66 +2,17 @@
 
 use std::collections::HashSet;
 
+use super::vocabulary::{COMMON_ATTRIBUTES, allowed_in, attributes_of, holds_math};
 use super::xml::Node;
 use super::{Reader, core_children, xml};
 use crate::diagnostic::{Diagnostic, list_names};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Event, Formula, Role};
 
-/// The SBML elements that may stand inside `parent`, at any level.
-fn allowed_in(parent: &str) -> &'static [&'static str] {
-    match parent {
-        "model" | "modelDefinition" => &[
-            "listOfFunctionDefinitions",
-            "listOfUnitDefinitions",
-            "listOfCompartmentTypes",
-            "listOfSpeciesTypes",
-            "listOfCompartments",
-            "listOfSpecies",
-            "listOfParameters",
-            "listOfInitialAssignments",
-            "listOfRules",
-            "listOfConstraints",
-            "listOfReactions",
-            "listOfEvents",
-        ],
-        "listOfFunctionDefinitions" => &["functionDefinition"],
-        "listOfUnitDefinitions" => &["unitDefinition"],
-        "unitDefinition" => &["listOfUnits"],
-        "listOfUnits" => &["unit"],
-        "listOfCompartmentTypes" => &["compartmentType"],
-        "listOfSpeciesTypes" => &["speciesType"],
-        "listOfCompartments" => &["compartment"],
-        "listOfSpecies" => &["species", "specie"],
-        "listOfParameters" | "listOfLocalParameters" => &["parameter", "localParameter"],
-        "listOfInitialAssignments" => &["initialAssignment"],
-        "listOfRules" => &[
-            "assignmentRule",
-            "rateRule",
-            "algebraicRule",
-            "parameterRule",
-            "compartmentVolumeRule",
-            "speciesConcentrationRule",
-            "specieConcentrationRule",
-        ],
-        "listOfConstraints" => &["constraint"],
-        "constraint" => &["message"],
-        "listOfReactions" => &["reaction"],
-        "reaction" => &["listOfReactants", "listOfProducts", "listOfModifiers", "kineticLaw"],
-        "listOfReactants" | "listOfProducts" => &["speciesReference", "specieReference"],
-        "speciesReference" => &["stoichiometryMath"],
-        "listOfModifiers" => &["modifierSpeciesReference"],
-        "kineticLaw" => &["listOfParameters", "listOfLocalParameters"],
-        "listOfEvents" => &["event"],
-        "event" => &["trigger", "delay", "priority", "listOfEventAssignments"],
-        "listOfEventAssignments" => &["eventAssignment"],
-        _ => &[],
-    }
-}
-
 impl Reader<'_> {
     /// A misspelt, misplaced or repeated element would otherwise drop part of the model in silence.
     pub(super) fn check_elements(&mut self, parent: Node) {
+        self.check_attributes(parent);
         let outer = xml::name(parent);
         let allowed = allowed_in(outer);
         let mut seen = HashSet::new();
@@ -90,35 +41,54 @@ impl Reader<'_> {
         }
     }
 
+    /// A misspelt attribute would otherwise leave the default in force, in silence.
+    fn check_attributes(&mut self, node: Node) {
+        let element = xml::name(node);
+        let known = || attributes_of(element).split(' ').chain(COMMON_ATTRIBUTES);
+        for attribute in node.attributes().filter(|attribute| attribute.namespace().is_none()) {
+            let name = attribute.name();
+            if known().all(|known| known != name) {
+                let fault = Diagnostic::error(format!("SBML has no attribute `{name}` in <{element}>"));
+                let known = self.findings.worth_comparing(known());
+                self.tolerate(
+                    fault.at(node.span(attribute.range_qname())).suggest(name, known),
+                    "it is ignored",
+                );
+            }
+        }
+    }
+
     pub(super) fn check_network(&mut self) {
         self.check_participants();
+        for &var in &self.misdeclared {
+            self.network[var].constant = false;
+        }
         self.check_cycles();
         self.default_sizes();
     }
 
+    /// Reactions leave a species alone if it is constant or has a rule, as if it were a boundary species.
     fn check_participants(&mut self) {
-        let network = &self.network;
-        for reaction in &network.reactions {
-            let rate = &network[reaction.rate];
-            for participant in reaction.reactants.iter().chain(&reaction.products) {
-                let species = &network.species[participant.species];
-                let amount = &network[species.amount];
-                let (place, clash) = match self.ruled.get(&species.symbol()) {
-                    _ if species.boundary => continue,
-                    Some(&rule) => (rule, "set by a rule"),
-                    None if amount.constant => (amount.span, "constant"),
-                    None => continue,
-                };
-                self.findings.push(
-                    Diagnostic::error(format!(
-                        "reaction `{}` changes `{}`, which is {clash}",
-                        rate.name, amount.name
-                    ))
-                    .at(rate.span)
-                    .label(place, format!("{clash} here"))
-                    .help("give the species boundaryCondition=\"true\", so that reactions leave it alone"),
-                );
-            }
+        let reactions = self.network.reactions.iter();
+        let changes = reactions.flat_map(|reaction| {
+            reaction.reactants.iter().chain(&reaction.products).map(|part| (reaction.rate, part.species))
+        });
+        for (rate, index) in changes.collect::<Vec<_>>() {
+            let species = &self.network.species[index];
+            let (rate, amount) = (&self.network[rate], &self.network[species.amount]);
+            let (place, clash) = match self.ruled.get(&species.symbol()) {
+                _ if species.boundary => continue,
+                Some(&rule) => (rule, "set by a rule"),
+                None if amount.constant => (amount.span, "constant"),
+                None => continue,
+            };
+            let message = format!("reaction `{}` changes `{}`, which is {clash}", rate.name, amount.name);
+            let fault = Diagnostic::error(message)
+                .at(rate.span)
+                .label(place, format!("{clash} here"))
+                .help("give the species boundaryCondition=\"true\"");
+            self.tolerate(fault, "reactions leave it alone");
+            self.network.species[index].boundary = true;
         }
     }
 
@@ -173,19 +143,4 @@ impl Reader<'_> {
             }
         }
     }
-}
-
-fn holds_math(element: &str) -> bool {
-    element.ends_with("Rule")
-        || element.ends_with("Assignment")
-        || matches!(
-            element,
-            "functionDefinition"
-                | "constraint"
-                | "kineticLaw"
-                | "stoichiometryMath"
-                | "trigger"
-                | "delay"
-                | "priority"
-        )
 }

@@ -71,13 +71,29 @@ impl Reader<'_> {
             let size = self.literal(node, "size").or_else(|| self.literal(node, "volume"));
             let default = Formula { expr: Expr::ONE, span: self.network[var].span };
             self.network[var].initial = size.or((self.level == 1).then_some(default));
-            if self.number(node, "spatialDimensions") == Some(0.0) {
+            // In Level 3 the dimensions change no number, so a compartment with a size is like any other.
+            let Variable { name, initial, constant, .. } = &self.network[var];
+            let may_have_size = initial.is_some() || !constant || self.settings.gives(name);
+            if self.number(node, "spatialDimensions") == Some(0.0) && (self.level < 3 || !may_have_size) {
                 self.points.insert(var);
             }
         }
         for node in self.items(model, "listOfParameters") {
             let Some(var) = self.declare_value(node, Role::Parameter) else { continue };
             self.network[var].initial = self.literal(node, "value");
+        }
+    }
+
+    /// A Level 3 compartment of no dimensions may get its size from a formula.
+    pub(super) fn find_sized_points(&mut self, model: Node) {
+        if self.level < 3 {
+            return;
+        }
+        for node in self.items(model, "listOfInitialAssignments").chain(self.items(model, "listOfRules")) {
+            let id = xml::attribute(node, "symbol").or(xml::attribute(node, "variable"));
+            if let Some(Meaning { symbol: Symbol::Variable(var), .. }) = id.and_then(|id| self.lookup(id.0)) {
+                self.points.remove(&var);
+            }
         }
     }
 
@@ -96,15 +112,15 @@ impl Reader<'_> {
             self.network.species.push(Species { only_substance, conversion_factor, ..species.clone() });
             let amount = self.literal(node, "initialAmount");
             match (amount, self.literal(node, "initialConcentration")) {
-                (Some(amount), Some(concentration)) => self.findings.push(
-                    Diagnostic::error(format!(
-                        "species `{}` has two initial values",
-                        self.network[species.amount].name
-                    ))
-                    .at(concentration.span)
-                    .at(amount.span)
-                    .help("keep either initialAmount or initialConcentration"),
-                ),
+                (Some(amount), Some(concentration)) => {
+                    let name = &self.network[species.amount].name;
+                    let fault = Diagnostic::error(format!("species `{name}` has two initial values"))
+                        .at(concentration.span)
+                        .at(amount.span)
+                        .help("keep either initialAmount or initialConcentration");
+                    self.tolerate(fault, "its initialConcentration is used");
+                    self.network.set_initial(species.concentration, concentration);
+                }
                 (Some(amount), None) => self.network.set_initial(species.amount, amount),
                 (None, Some(given)) => self.network.set_initial(species.concentration, given),
                 (None, None) => {}

@@ -51,8 +51,10 @@ impl Reader<'_> {
             let target = self.target(node, &["variable"]);
             let (Some(value), Some(target)) = (self.formula(node, &setter), target) else { continue };
             let value = target.factor.scale(value);
-            self.forbid_constant(&target, &setter);
-            self.check_unassigned(&target, &setter);
+            self.check_not_constant(&target, &setter);
+            if let Some(fault) = self.clash_with_rule(&target, &setter) {
+                self.findings.push(fault);
+            }
             if let Some(first) = places.insert(target.var, target.span) {
                 self.findings.push(set_twice(&target, &format!("{setter} twice"), first));
             }

@@ -11,17 +11,21 @@ mod declare;
 mod dimensions;
 mod events;
 mod infix;
+mod leniency;
 mod mathml;
 mod operators;
+mod packages;
 mod reactions;
 mod resolve;
 mod rules;
 mod scope;
 mod syntax;
 mod units;
+mod vocabulary;
 
 use std::collections::{HashMap, HashSet};
 
+use super::Settings;
 use super::xml::{self, Document, Node};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::model::expr::Var;
@@ -33,6 +37,7 @@ use scope::{Factor, Meaning, Namespace, Symbol};
 
 struct Reader<'c> {
     whole: &'c Composition<'c>,
+    settings: &'c Settings,
     /// The instance being read, and the level of its file.
     instance: usize,
     level: u32,
@@ -45,25 +50,34 @@ struct Reader<'c> {
     factors: HashMap<Place, Factor>,
     /// The names given to elements of submodels.
     qualified_names: HashSet<String>,
-    /// Compartments with no dimensions.
+    /// Compartments with no dimensions and no size, whose species have no concentration.
     points: HashSet<Var>,
     /// The rule that sets each variable.
     ruled: HashMap<Var, Span>,
     /// The initial assignment to each variable.
     assigned: HashMap<Var, Span>,
+    /// Variables that are declared constant, although a rule or an event changes them.
+    misdeclared: Vec<Var>,
+    /// The messages of the faults that have been let pass.
+    tolerated: HashSet<String>,
     /// Formula nodes made so far, held against the limit on expanding function definitions.
     nodes: usize,
     findings: Findings,
 }
 
 /// `documents` are the parsed files of `source`.
-pub fn read(source: &Source, documents: &[Document]) -> Result<(Network, Vec<Diagnostic>)> {
+pub fn read(
+    source: &Source,
+    documents: &[Document],
+    settings: &Settings,
+) -> Result<(Network, Vec<Diagnostic>)> {
     let whole = Composition::of(source, documents)?;
     let (level, version) = level_and_version(documents[0].root())?;
     let model = whole.instances[0].definition.model;
     let text_of = |name| xml::attribute(model, name).map(|found| found.0.to_owned());
     let mut reader = Reader {
         whole: &whole,
+        settings,
         instance: 0,
         level,
         network: Network {
@@ -78,12 +92,15 @@ pub fn read(source: &Source, documents: &[Document]) -> Result<(Network, Vec<Dia
         points: HashSet::new(),
         ruled: HashMap::new(),
         assigned: HashMap::new(),
+        misdeclared: Vec::new(),
+        tolerated: HashSet::new(),
         nodes: 0,
         findings: Findings::default(),
     };
     reader.for_each_model(Reader::check_elements);
     reader.for_each_model(Reader::declare_values);
     reader.for_each_model(|reader, _| reader.read_conversions());
+    reader.for_each_model(Reader::find_sized_points);
     reader.for_each_model(Reader::declare_all_species);
     let mut reactions = Vec::new();
     reader.for_each_model(|reader, model| reactions.push(reader.declare_reactions(model)));
@@ -98,6 +115,7 @@ pub fn read(source: &Source, documents: &[Document]) -> Result<(Network, Vec<Dia
     reader.for_each_model(Reader::read_events);
     reader.for_each_model(Reader::read_constraints);
     reader.check_network();
+    dimensions::warn_of_unconverted(&whole, &mut reader.findings);
     Ok((reader.network, reader.findings.finish()?))
 }
 
@@ -112,32 +130,6 @@ fn level_and_version(root: Node) -> Result<(u32, u32)> {
             .help("known are Level 1 Versions 1 and 2, Level 2 Versions 1 to 5, and Level 3 Versions 1 and 2")
             .into()),
     }
-}
-
-/// Refuses Level 3 packages that change what a model means. Others, such as `layout`, are passed over.
-fn refuse_packages(root: Node) -> Result<()> {
-    let mut findings = Findings::default();
-    for attribute in root.attributes().filter(|a| a.name() == "required") {
-        let Some(namespace) = attribute.namespace() else { continue };
-        let package = namespace.rsplit('/').nth(1).unwrap_or(namespace);
-        let required = matches!(attribute.value().trim(), "true" | "1");
-        // Editors declare packages that the model never uses.
-        let uses = |node: roxmltree::Node| {
-            node.tag_name().namespace() == Some(namespace)
-                || node.attributes().any(|a| a.namespace() == Some(namespace))
-        };
-        let is_used = root.descendants().skip(1).any(uses);
-        if is_used
-            && (required || package == "fbc")
-            && !matches!(package, "l3v2extendedmath" | "distrib" | "comp")
-        {
-            findings.push(
-                Diagnostic::error(format!("the SBML package `{package}` is not supported"))
-                    .label(root.span(attribute.range()), "the model's meaning depends on it"),
-            );
-        }
-    }
-    findings.finish().map(drop)
 }
 
 /// The SBML elements in the list called `list`, without notes and elements of packages.

@@ -58,6 +58,18 @@ pub fn apply(name: &str, mut operands: Vec<Expr>) -> Result<Expr, String> {
     }
 }
 
+/// A call of one of MATLAB's functions, which SimBiology exports with no definition.
+pub fn of_matlab(name: &str, mut arguments: Vec<Expr>) -> Option<Expr> {
+    let (operator, base) = match (name, arguments.len()) {
+        ("log2", 1) => ("log", Some(2.0)),
+        ("log10", 1) => ("log", Some(10.0)),
+        ("min" | "max", 2) => (name, None),
+        _ => return None,
+    };
+    arguments.splice(..0, base.map(Expr::Number));
+    apply(operator, arguments).ok()
+}
+
 fn function(name: &str) -> Option<fn(Expr) -> Expr> {
     use Function::*;
     Some(match name {

@@ -213,6 +213,11 @@ impl Reader<'_> {
         // A function that replaces another calls the functions of its own model.
         let found = self.lookup_in(scope.function.map_or(self.instance, |(own, _)| own.instance), name);
         let Some(Meaning { symbol: Symbol::Function(lambda), span: declared, place, .. }) = found else {
+            if let Some(value) = operators::of_matlab(name, arguments).filter(|_| found.is_none()) {
+                let undefined = fault(format!("the function `{name}` is called, but not defined"));
+                self.tolerate(undefined.help("add a <functionDefinition>"), "it is given MATLAB's meaning");
+                return Ok(Ok(value));
+            }
             return Ok(Err(fault(format!(
                 "{} calls `{name}`, which is not a defined function",
                 scope.owner

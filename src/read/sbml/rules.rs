@@ -42,27 +42,23 @@ impl Reader<'_> {
         Some(Target { id, span, var, species, factor: meaning?.factor })
     }
 
-    pub(super) fn forbid_constant(&mut self, target: &Target, setter: &str) {
-        let declared = &self.network[target.species.as_ref().map_or(target.var, |s| s.amount)];
-        if declared.constant {
-            self.findings.push(
-                Diagnostic::error(format!("{setter} changes `{}`, which is constant", target.id))
-                    .at(target.span)
-                    .label(declared.span, "declared here")
-                    .help("declare it with constant=\"false\""),
-            );
+    /// A rule or an event changes its target even if that is declared constant.
+    pub(super) fn check_not_constant(&mut self, target: &Target, setter: &str) {
+        let var = target.species.as_ref().map_or(target.var, |s| s.amount);
+        if self.network[var].constant {
+            let fault = Diagnostic::error(format!("{setter} changes `{}`, which is constant", target.id))
+                .at(target.span)
+                .label(self.network[var].span, "declared here")
+                .help("declare it with constant=\"false\"");
+            self.tolerate(fault, "it is taken to be variable");
+            self.misdeclared.push(var);
         }
     }
 
-    /// Whether the target is free of an assignment rule, which would leave nothing else to set.
-    pub(super) fn check_unassigned(&mut self, target: &Target, setter: &str) -> bool {
-        match self.ruled.get(&target.var) {
-            Some(&rule) if self.network[target.var].rule().is_some() => {
-                self.findings.push(set_twice(target, &format!("an assignment rule and {setter}"), rule));
-                false
-            }
-            _ => true,
-        }
+    /// The fault, if the target has an assignment rule, which leaves nothing for `setter` to set.
+    pub(super) fn clash_with_rule(&self, target: &Target, setter: &str) -> Option<Diagnostic> {
+        let rule = self.network[target.var].rule().and(self.ruled.get(&target.var))?;
+        Some(set_twice(target, &format!("an assignment rule and {setter}"), *rule))
     }
 
     pub(super) fn read_rules(&mut self, model: Node) {
@@ -82,7 +78,7 @@ impl Reader<'_> {
         let owner = target.as_ref().map_or("a rule".to_owned(), |t| format!("the rule for `{}`", t.id));
         let (Some(formula), Some(target)) = (self.formula(node, &owner), target) else { return };
         let formula = target.factor.scale(formula);
-        self.forbid_constant(&target, "a rule");
+        self.check_not_constant(&target, "a rule");
         if let Some(first) = self.ruled.insert(target.var, target.span) {
             self.findings.push(set_twice(&target, "two rules", first));
         }
@@ -115,7 +111,9 @@ impl Reader<'_> {
             let (Some(formula), Some(target)) = (formula, target) else { continue };
             if let Some(first) = self.assigned.insert(target.var, target.span) {
                 self.findings.push(set_twice(&target, "two initial assignments", first));
-            } else if self.check_unassigned(&target, "an initial assignment") {
+            } else if let Some(fault) = self.clash_with_rule(&target, "an initial assignment") {
+                self.tolerate(fault, "the rule is used, also at time 0");
+            } else {
                 self.network.set_initial(target.var, target.factor.scale(formula));
             }
         }

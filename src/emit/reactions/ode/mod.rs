@@ -70,6 +70,7 @@ fn interface(plan: &Plan) -> Interface {
             })
             .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
+        cautions: Default::default(),
         counts: Vec::new(),
         channels: Vec::new(),
         unknowns: plan

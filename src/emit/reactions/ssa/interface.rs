@@ -37,6 +37,7 @@ pub fn interface(plan: &Plan) -> Interface {
             })
             .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
+        cautions: Default::default(),
         counts: plan
             .counts
             .list

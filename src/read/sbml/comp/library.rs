@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::super::{core_children, level_and_version, refuse_packages};
+use super::super::{core_children, level_and_version, packages};
 use super::{files, in_package, is_comp, items, required};
 use crate::diagnostic::{Diagnostic, Result, Source, Span, list_names};
 use crate::read::xml::{self, Document, Node};
@@ -38,7 +38,7 @@ impl<'a> Library<'a> {
         let mut files = Vec::new();
         for (source, root) in source.files().zip(documents.iter().map(Document::root)) {
             let level = level_and_version(root)?.0;
-            refuse_packages(root)?;
+            packages::refuse_unsupported(root)?;
             check_elements(root)?;
             let mut models = HashMap::new();
             let defined =

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::super::attributes::truth;
 use super::super::comp::{Definition, id_of};
 use super::super::syntax::Lambda;
 use super::super::{items, mathml};
@@ -62,8 +63,11 @@ impl<'a> Declared<'a> {
         for (id, node) in with_ids("listOfSpecies") {
             let amount = all.given(node, &["substanceUnits", "units"], "substance");
             let compartment = text(node, "compartment").and_then(|id| compartments.get(id).copied());
-            let is_amount = is_true(node, "hasOnlySubstanceUnits")
-                || compartment.is_some_and(|outer| number(outer, "spatialDimensions") == Some(0.0));
+            let is_point = |outer| {
+                number(outer, "spatialDimensions") == Some(0.0)
+                    && (level < 3 || text(outer, "size").is_none())
+            };
+            let is_amount = is_true(node, "hasOnlySubstanceUnits") || compartment.is_some_and(is_point);
             let size = match text(node, "spatialSizeUnits") {
                 Some(name) => all.named(name),
                 None => compartment.and_then(|outer| all.size(outer)),
@@ -161,7 +165,7 @@ pub fn text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
 }
 
 pub fn is_true(node: Node, name: &str) -> bool {
-    matches!(text(node, name), Some("true" | "1"))
+    text(node, name).and_then(truth) == Some(true)
 }
 
 fn number(node: Node, name: &str) -> Option<f64> {

@@ -1,10 +1,11 @@
-//! Warns of inconsistent units. They change no result, as SBML never converts between units.
+//! Warns of inconsistent units. They change no result, as nothing is converted between units.
 
 mod declared;
 mod infer;
+mod unconverted;
 mod unit;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::comp::{Composition, Place, id_of};
@@ -35,6 +36,14 @@ pub fn check(source: &Source, documents: &[Document]) -> Result<Vec<Diagnostic>>
     }
     check_replacements(&whole, &of_instances, &mut findings);
     findings.finish()
+}
+
+/// The warnings that every run gives, because the file asks for a conversion that is not made.
+pub(super) fn warn_of_unconverted(whole: &Composition, findings: &mut Findings) {
+    let mut seen = HashSet::new();
+    for instance in whole.instances.iter().filter(|instance| seen.insert(Rc::as_ptr(&instance.definition))) {
+        unconverted::warn(&instance.definition, findings);
+    }
 }
 
 /// An element and the one that replaces it have the same unit, unless a factor converts them.
@@ -124,8 +133,7 @@ impl<'a> Checker<'a> {
     fn amounts(&mut self, model: Node<'a, 'a>) {
         let declared = self.declared;
         let references = items(model, "listOfReactions").flat_map(participants);
-        let changed: std::collections::HashSet<_> =
-            references.filter_map(|node| text(node, "species")).collect();
+        let changed: HashSet<_> = references.filter_map(|node| text(node, "species")).collect();
         for species in items(model, "listOfSpecies").filter(|&node| !is_true(node, "boundaryCondition")) {
             let Some((id, span)) = xml::attribute(species, "id").filter(|id| changed.contains(id.0)) else {
                 continue;
