@@ -92,10 +92,10 @@ impl Subject {
                 embedded::call(report).result?.unwrap_or_else(|panic| resume_unwind(panic))?;
             }
             "tables" => {
-                let source = text::load(path)?;
-                match plingua::parameters::is_table(&source) {
+                let source = table::load(path)?.0;
+                match plingua::parameters::is_table(&source, &source) {
                     true => drop(plingua::parameters::table(&source)?),
-                    false => drop(table::numbers(&source)?),
+                    false => drop(read::sets::read(&source)?),
                 }
             }
             _ => return model(path, console),
@@ -106,7 +106,7 @@ impl Subject {
 
 /// Emits a model for its family's first method, and for one other that its length picks.
 fn model(path: &Path, console: &mut Console) -> Result<Vec<Diagnostic>> {
-    let source = console.source.insert(text::load(path)?);
+    let source = console.source.insert(read::load(path)?);
     read::import(source, &[])?;
     let (model, mut messages) = read::model(source, &Default::default())?;
     let others: &[Method] = match model {

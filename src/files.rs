@@ -40,12 +40,13 @@ impl Replacement {
         if existing.as_ref().is_some_and(|found| found.is_dir()) {
             return Err(Failure::new(format!("{}: it is a folder", attempt())));
         }
-        if existing.as_ref().is_some_and(|found| !found.is_file()) {
+        // A link keeps pointing at its file. `/dev/stdout` may point at one that has no name any more.
+        let target = if path.is_symlink() { overwrites::resolve(path) } else { path.to_owned() };
+        if existing.is_some() && !target.is_file() {
             let file = File::options().write(true).open(path).context(attempt)?;
             return Ok(Self { path: path.to_owned(), encoding: Encoding::Plain(Sink::Direct(file)) });
         }
-        // A link keeps pointing at its file.
-        let path = if path.is_symlink() { overwrites::resolve(path) } else { path.to_owned() };
+        let path = target;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         if !folder.exists() {
             return Err(Failure::new(format!("{}: there is no folder {}", attempt(), folder.display())));

@@ -76,7 +76,7 @@ pub fn examine(
     console: &mut Console,
     found: &mut Option<Description>,
 ) -> Result<()> {
-    let options = arguments.shaping.options(Vec::new(), arguments.seed)?;
+    let options = arguments.shaping.options(Vec::new(), arguments.seed, console)?;
     let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check_model(&model, &source, arguments.shaping.method)?;
     given.check_seed(&source)?;

@@ -44,12 +44,19 @@ impl Console {
             let error = Diagnostic::error(format!("{} is a generated program, not a model", path.display()));
             return Err(error.help(format!("`cytoforge run {folder}` runs it")).into());
         }
-        let source = self.source.insert(read::text::load(path)?);
+        let source = self.source.insert(read::load(path)?);
         read::import(source, &options.include)?;
         let (model, warnings) = read::model(source, &options.settings())?;
         let source = source.clone();
         self.show(&warnings);
         Ok((model, source))
+    }
+
+    /// Loads a table as text, and shows the warning about a workbook's other sheets.
+    pub fn read_table(&self, path: &Path) -> Result<Source> {
+        let (table, warning) = read::table::load(path)?;
+        self.show(warning.as_slice());
+        Ok(table)
     }
 
     pub fn show(&self, diagnostics: &[Diagnostic]) {

@@ -9,6 +9,7 @@ use super::ptx;
 use crate::diagnostic::{Failure, Result};
 use crate::emit::program::{Interface, MAIN_FILE};
 use crate::emit::{self, folder};
+use crate::files::gzip;
 use crate::model::Model;
 
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ enum Target {
 }
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
-    let options = arguments.shaping.options(names(&arguments.vary), arguments.seed)?;
+    let options = arguments.shaping.options(names(&arguments.vary), arguments.seed, console)?;
     let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check_model(&model, &source, arguments.shaping.method)?;
     given.check_seed(&source)?;
@@ -54,7 +55,7 @@ pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result
         Model::Agents(society) if society.name.starts_with(char::is_alphanumeric) => {
             society.name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-").into()
         }
-        _ => arguments.model.file_stem().unwrap_or_default().to_owned(),
+        _ => gzip::inner_name(&arguments.model).file_stem().unwrap_or_default().to_owned(),
     };
     let output = arguments.output.clone().unwrap_or(Path::new("generated").join(name));
     if let Target::Web = arguments.target {

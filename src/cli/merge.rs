@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
         tell(&mut |_, _| Ok(()))?;
         out.write_all(ledger.answer().as_bytes()).map_err(|error| Failure::of_writing(&name, &error))?;
     } else {
-        let mut table = table_for(out, name, output);
+        let mut table = table_for(out, name, output, &form.labels);
         let mut assembly = Assembly::new(form, &mut *table, spare_folder(output));
         tell(&mut |piece, pause| assembly.take(piece, pause))?;
         table.finish()?;
@@ -107,14 +107,24 @@ fn gather<'a>(paths: &'a [PathBuf], console: &Console) -> Result<(Head, Vec<&'a 
     let mut faults = Vec::new();
     // Each job that is met, with its first file.
     let mut jobs: Vec<(Head, &Path, Files)> = Vec::new();
-    let mut mixture = None;
+    let (mut mixture, mut versions) = (None, Vec::<(Head, &Path)>::new());
     for path in paths {
         interrupt::check()?;
         let Ok(head) = shards::verify(path).map_err(|flaw| faults.push(flaw.diagnostic(path))) else {
             continue;
         };
         let index = head.shard.index;
-        match jobs.iter_mut().find(|job| difference(&head, &job.0).is_none()) {
+        // Two shards may each fit a third from another version, and yet not fit one another.
+        let fits = |first: &Head| {
+            let mut members =
+                versions.iter().map(|known| &known.0).filter(|known| difference(known, first).is_none());
+            difference(&head, first).is_none() && members.all(|member| difference(&head, member).is_none())
+        };
+        let job = jobs.iter_mut().find(|job| fits(&job.0));
+        if versions.iter().all(|known| known.0.job != head.job) {
+            versions.push((head.clone(), path));
+        }
+        match job {
             Some((first, _, files)) => {
                 mixture = mixture.or(head.mixes_devices(first));
                 files.entry(index).or_default().push(path);
@@ -130,7 +140,7 @@ fn gather<'a>(paths: &'a [PathBuf], console: &Console) -> Result<(Head, Vec<&'a 
     let mut jobs = jobs.into_iter();
     let Some((head, example, files)) = jobs.next() else { return Err(Failure::Faults(faults)) };
     for (other, _, files) in jobs {
-        let why = difference(&other, &head).unwrap_or_default();
+        let why = difference(&other, &head).unwrap_or("another model or program".to_owned());
         faults.extend(files.into_values().flatten().map(|path| {
             let message = format!(
                 "{} is a foreign shard, of another job than {}: it has {why}",
@@ -165,7 +175,8 @@ fn gather<'a>(paths: &'a [PathBuf], console: &Console) -> Result<(Head, Vec<&'a 
     if !faults.is_empty() {
         return Err(Failure::Faults(faults));
     }
-    console.show(mixture.as_slice());
+    let others = versions.iter().filter_map(|(other, path)| other.mixes_versions(&head, path));
+    console.show(&mixture.into_iter().chain(others).collect::<Vec<_>>());
     Ok((head, files.into_values().flatten().collect()))
 }
 

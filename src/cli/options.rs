@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::console::Console;
 use crate::diagnostic::Failure;
 use crate::emit::program::{Method, Options, Precision, Scale};
 use crate::emit::spiking::Semantics;
 use crate::emit::templates::Templates;
 use crate::read::plingua::{self, Dialect};
-use crate::read::text;
 
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
@@ -47,8 +47,13 @@ pub struct Shaping {
 }
 
 impl Shaping {
-    pub fn options(&self, vary: Vec<String>, seed: Option<u64>) -> Result<Options, Failure> {
-        let table = |path| plingua::parameters::table(&text::load(path)?);
+    pub fn options(
+        &self,
+        vary: Vec<String>,
+        seed: Option<u64>,
+        console: &Console,
+    ) -> Result<Options, Failure> {
+        let table = |path| plingua::parameters::table(&console.read_table(path)?);
         Ok(Options {
             method: self.method,
             precision: self.precision.unwrap_or_default(),

@@ -7,7 +7,7 @@ use super::families::{self, Given};
 use super::foreign;
 use super::options::Shaping;
 use super::sharing;
-use super::sweep::Sweeping;
+use super::sweep::{self, Sweeping};
 use super::task::{Lasting, Report, Task};
 use super::view;
 use crate::device::Wish;
@@ -15,7 +15,7 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
 use crate::files::Replacement;
-use crate::read::{plingua, text};
+use crate::read::{self, plingua};
 use crate::results::moments::MAX_RUNS;
 use crate::results::report::{PAGE_ROOM, Recorder};
 use crate::results::summary::{Detail, Seconds, Summary, timed};
@@ -118,8 +118,9 @@ fn simulate(
     arguments.refuse_twice_named()?;
     arguments.recognise_parameters();
     let seed = arguments.prepare_sharing(lasting.seed)?;
-    let sweep = timed(&mut seconds.read, || arguments.sweeping.read())?;
+    let (sweep, texts) = timed(&mut seconds.read, || arguments.sweeping.read(console))?;
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
+    let labels = timed(&mut seconds.read, || sweep::labels(texts, &program, console.source.as_ref()))?;
     arguments.check_sharing(&program.interface)?;
     console.show(super::streams::check(&arguments, &sweep, &program.interface)?.as_slice());
     lasting.on_program.iter_mut().for_each(|tell| tell(&program));
@@ -141,6 +142,7 @@ fn simulate(
         console,
         program,
         sweep,
+        labels,
         seed,
         seconds,
         output,
@@ -195,9 +197,9 @@ fn load(
         (program, console.source) = timed(&mut seconds.read, || folder::open(&arguments.model))?;
         given.check(program.interface.family(), arguments.shaping.method)?;
         console.show(reactions::allow_for_edits(&mut program)?.as_slice());
-        return arguments.check_against(&program).map(|()| program);
+        return arguments.check_against(&program, console).map(|()| program);
     }
-    let options = arguments.shaping.options(Vec::new(), Some(seed))?;
+    let options = arguments.shaping.options(Vec::new(), Some(seed), console)?;
     let mut generate = |set: u64, console: &mut Console| {
         let swept = sweep.set(set).into_iter();
         let swept =
@@ -239,12 +241,15 @@ impl Arguments {
 
     /// A MeCoGUI table is one set of a P-Lingua model's parameters, also when `--params` names it.
     fn recognise_parameters(&mut self) {
-        let load = |path: &PathBuf| path.is_file().then(|| text::load(path).ok()).flatten();
-        let table = self.sweeping.params.as_ref().filter(|_| self.shaping.parameters.is_none());
-        if table.is_some()
-            && load(&self.model).is_some_and(|model| plingua::recognises(model.text.trim_start()))
-            && table.and_then(load).is_some_and(|table| plingua::parameters::is_table(&table))
-        {
+        // A pipe cannot be read twice, and faults are reported when the files are read in earnest.
+        let is_mecogui = |table: &PathBuf| {
+            let mut model =
+                read::load(&self.model).ok().filter(|model| plingua::recognises(model.text.trim_start()))?;
+            read::import(&mut model, &[]).ok()?;
+            Some(plingua::parameters::is_table(&read::table::load(table).ok()?.0, &model))
+        };
+        let table = self.sweeping.params.as_ref().filter(|table| table.is_file() && self.model.is_file());
+        if self.shaping.parameters.is_none() && table.and_then(is_mecogui) == Some(true) {
             self.shaping.parameters = self.sweeping.params.take();
         }
     }
@@ -273,7 +278,7 @@ impl Arguments {
     }
 
     /// A folder runs as it was generated.
-    fn check_against(&self, program: &Program) -> Result<()> {
+    fn check_against(&self, program: &Program, console: &Console) -> Result<()> {
         let (asked, made) = (&self.shaping, &program.options);
         let of_generating = [("--templates", asked.templates.is_some()), ("-I", !asked.include.is_empty())];
         if let Some((option, _)) = of_generating.into_iter().find(|option| option.1) {
@@ -292,7 +297,8 @@ impl Arguments {
             ("--dialect", asked.dialect.is_some() && asked.dialect != made.dialect),
             (
                 "--parameters",
-                asked.parameters.is_some() && asked.options(Vec::new(), None)?.parameters != made.parameters,
+                asked.parameters.is_some()
+                    && asked.options(Vec::new(), None, console)?.parameters != made.parameters,
             ),
             ("--semantics", asked.semantics.is_some_and(|asked| asked != made.semantics.unwrap_or_default())),
         ];

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::console::{Console, say};
 use super::options::finite;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Source, list_names};
+use crate::emit::program::Program;
 use crate::read;
+use crate::read::sets::LabelColumn;
+use crate::results::labels::Labels;
 use crate::simulate::sweep::{Grid, Streams, Sweep};
 
 #[derive(clap::Args)]
@@ -13,7 +17,7 @@ pub struct Sweeping {
     /// Give NAME N values from LO to HI, in equal ratios with `:log`; repeat it for a grid
     #[arg(long, value_name = "NAME=LO:HI:N[:log]", value_parser = grid)]
     sweep: Vec<Grid>,
-    /// A CSV table with names for its header and one parameter set a row
+    /// A table (CSV or .xlsx) with names for its header and one parameter set a row; a column of text labels the sets
     #[arg(long, value_name = "FILE")]
     pub params: Option<PathBuf>,
     /// Whether the sets share their random numbers [default: common]
@@ -22,22 +26,39 @@ pub struct Sweeping {
 }
 
 impl Sweeping {
-    /// The file's rows change most slowly, and the last grid fastest.
-    pub fn read(&self) -> Result<Sweep> {
-        let mut sweep = Sweep::default();
+    /// The file's rows change most slowly, and the last grid fastest. Its columns of text come apart from the sweep.
+    pub fn read(&self, console: &Console) -> Result<(Sweep, Vec<LabelColumn>)> {
+        let (mut sweep, mut labels) = (Sweep::default(), Vec::new());
         if let Some(path) = &self.params {
-            let table = read::table::numbers(&read::text::load(path)?)?;
+            let table = read::sets::read(&console.read_table(path)?)?;
             sweep.add_rows(table.names, table.values)?;
+            labels = table.labels;
         }
         self.sweep.iter().try_for_each(|grid| sweep.add_grid(grid.clone()))?;
-        sweep.streams = self.streams.unwrap_or_default();
-        Ok(sweep)
+        Ok((sweep, labels))
     }
 
     /// The option that sweeps `name`.
     pub fn option(&self, name: &str) -> &'static str {
         if self.sweep.iter().any(|grid| grid.name == name) { "--sweep" } else { "--params" }
     }
+}
+
+/// Takes the columns of text for labels, unless one is headed by a value of the model and so must hold numbers.
+pub fn labels(columns: Vec<LabelColumn>, program: &Program, source: Option<&Source>) -> Result<Labels> {
+    let mut labels = Labels::default();
+    for LabelColumn { name, cells, fault } in columns {
+        if let Some(fault) = fault.filter(|_| program.has_value(&name, source)) {
+            return Err(fault);
+        }
+        labels.names.push(name);
+        labels.rows.resize(cells.len(), Vec::new());
+        labels.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
+    }
+    if !labels.is_empty() {
+        say(&format!("the text under {} labels the sets, and changes no value", list_names(&labels.names)));
+    }
+    Ok(labels)
 }
 
 fn grid(text: &str) -> Result<Grid, String> {

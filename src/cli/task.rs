@@ -24,6 +24,7 @@ use crate::emit::program::{Method, Program, spelling};
 use crate::files::Replacement;
 use crate::results::Table;
 use crate::results::format::table_for;
+use crate::results::labels::Labels;
 use crate::results::parts::{Account, Ledger};
 use crate::results::report::{Recorder, Tee};
 use crate::results::summary::{Detail, Seconds, timed};
@@ -63,6 +64,7 @@ pub struct Task<'a> {
     pub console: &'a Console,
     pub program: &'a Program,
     pub sweep: Sweep,
+    pub labels: Labels,
     pub seed: u64,
     pub seconds: Seconds,
     /// The file of `-o`, until it is written.
@@ -185,8 +187,9 @@ impl Task<'_> {
             recording.every = self.detail.every.unwrap_or(1);
             recording.is_search = Some(self.program.interface.method() == Method::Explore);
         }
+        let labels = self.labels.clone();
         self.write(|out, name, progress, seconds| {
-            let mut table = table_for(out, name.to_owned(), output);
+            let mut table = table_for(out, name.to_owned(), output, &labels);
             if let Some(recorder) = recorder {
                 table = Box::new(Tee(table, recorder));
             }

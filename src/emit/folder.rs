@@ -9,7 +9,7 @@ use super::overrides::unmarked;
 use super::program::{FORMAT, Interface, MAIN_FILE, Options, Program};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names};
 use crate::files::used::{self, Use};
-use crate::files::{self, save};
+use crate::files::{self, overwrites, save};
 use crate::read::{self, text};
 
 pub const MANIFEST: &str = "program.json";
@@ -66,6 +66,10 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     };
     let on_disk = |path: &str| std::fs::read(folder.join(path)).ok().map(|bytes| files::hash(&[bytes]));
 
+    // A folder may be generated again from its own copy of the model, which then stays as it is.
+    let changed = hashes.iter().filter(|(path, hash)| on_disk(path).is_some_and(|found| found != **hash));
+    overwrites::refuse(&changed.map(|(path, _)| ("-o", folder.join(path))).collect::<Vec<_>>())?;
+
     let is_edited = |path: &&String| {
         on_disk(path).is_some_and(|found| Some(&found) != earlier.get(*path) && found != hashes[*path])
     };
@@ -78,7 +82,9 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool) -> 
     }
 
     let is_obsolete = |(path, hash): &(&String, &String)| {
-        !hashes.contains_key(*path) && on_disk(path).as_ref() == Some(hash)
+        !hashes.contains_key(*path)
+            && on_disk(path).as_ref() == Some(hash)
+            && !overwrites::is_input(&folder.join(path))
     };
     let obsolete: Vec<_> = earlier.iter().filter(is_obsolete).map(|file| file.0).collect();
     let manifest = Manifest {

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::reactions;
 use super::spiking;
 use super::templates::Templates;
+use crate::diagnostic::Source;
 use crate::model::Family;
+use crate::model::agents::find_part;
 use crate::read::plingua::{Dialect, Settings};
 
 /// The file that is compiled. All others are included from it.
@@ -63,6 +65,22 @@ impl Interface {
             Interface::Pdp(_) => Method::Dcba,
             Interface::Spiking(interface) => interface.method,
             Interface::Membranes(interface) => interface.method(),
+        }
+    }
+}
+
+impl Program {
+    /// Whether `name` stands for a number in the model. A P system keeps no list of its parameters, so it is read
+    /// again from `source` with that name as an input.
+    pub fn has_value(&self, name: &str, source: Option<&Source>) -> bool {
+        match &self.interface {
+            Interface::Reactions(interface) => interface.observables.iter().any(|known| known.name == name),
+            Interface::Agents(interface) => find_part(&interface.model.constants, name).is_some(),
+            Interface::Pdp(_) | Interface::Spiking(_) | Interface::Membranes(_) => {
+                let mut settings = self.options.settings();
+                settings.inputs.push((name.to_owned(), None));
+                source.is_some_and(|source| crate::read::model(source, &settings).is_ok())
+            }
         }
     }
 }

@@ -38,6 +38,11 @@ pub fn refuse(outputs: &[Output]) -> Result<()> {
     Ok(())
 }
 
+/// Whether the command has read this file.
+pub fn is_input(path: &Path) -> bool {
+    used::read_so_far().iter().any(|input| is_same_file(path, input))
+}
+
 /// Whether both paths lead to one plain file that exists.
 pub fn is_same_file(path: &Path, other: &Path) -> bool {
     identity(path).is_some_and(|file| Some(file) == identity(other))

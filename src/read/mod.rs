@@ -2,19 +2,40 @@
 
 pub mod cpp;
 mod dimacs;
+mod omex;
 mod pdp;
 pub mod plingua;
 mod sbml;
 mod schema;
+pub mod sets;
 mod spiking;
 pub mod table;
 pub mod text;
+mod unused;
+mod xlsx;
 mod xml;
 pub mod xmml;
 
+use std::path::Path;
+
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::files::gzip;
 use crate::model::Model;
 pub use plingua::Settings;
+
+/// Loads a model's main file, which may be gzipped or lie in a COMBINE archive.
+pub fn load(path: &Path) -> Result<Source> {
+    let (bytes, name) = (text::load_bytes(path)?, path.display().to_string());
+    if let Some(mut archive) = omex::Archive::open(&bytes, &name) {
+        return archive.model();
+    }
+    let mut source = text::source(&bytes, name)?;
+    // Copies of the model hold the plain text.
+    if gzip::has_extension(path) {
+        source.path = gzip::inner_name(path).display().to_string();
+    }
+    Ok(source)
+}
 
 /// Loads the files that a model imports. Those loaded before a failure stay, for its message.
 /// `folders` are further places for a function file's headers.
@@ -77,7 +98,7 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
                 .help("name the XMLModelFile.xml, and give this file with --state")
                 .into())
         }
-        "pdp" => Ok((Model::Pdp(pdp::read(root, settings)?), Vec::new())),
+        "pdp" => pdp::read(root, settings).map(|(system, warnings)| (Model::Pdp(system), warnings)),
         "content" => spiking::websnapse_xml::read(root),
         other => Err(Diagnostic::error(format!("{name} is XML, but not a model in a known format"))
             .label(

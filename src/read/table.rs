@@ -1,84 +1,33 @@
-//! Tables of numbers under a header, as people and spreadsheets save them.
+//! The rows and numbers of tables, as people and spreadsheets save them.
 
-use std::borrow::Cow;
+use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+use super::{text, xlsx};
+use crate::diagnostic::{Diagnostic, Result, Source};
 
 /// Commas come late, as they may be decimal marks between any of the others.
 pub(super) const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// The header is looked for among this many rows that are not blank.
 pub(super) const MOST_TITLE_ROWS: usize = 200;
-
-pub struct Numbers {
-    pub names: Vec<String>,
-    /// One or more rows, end to end.
-    pub values: Vec<f64>,
-}
+/// How R, pandas and spreadsheets write a missing number.
+pub(super) const MISSING: [&str; 5] = ["NA", "N/A", "#N/A", "NaN", "nan"];
 
 pub(super) struct Row {
     pub(super) line: u64,
     pub(super) cells: Vec<String>,
+    pub(super) starts_quoted: bool,
 }
 
-pub fn numbers(source: &Source) -> Result<Numbers> {
-    let mut text = Cow::from(&source.text);
-    if find_header(&text).is_none() {
-        text = uncomment_header(&source.text).into();
-    }
-    let Some((separator, titles)) = find_header(&text) else {
-        return Err(Diagnostic::error(format!("{} has no row of names with numbers below it", source.name))
-            .help("write the names in one row, as in `k1,k2`, and below it a row for each set")
-            .into());
-    };
-    let mut rows = rows(&text, separator).skip(titles);
-    let header = rows.next().unwrap_or(Row { line: 1, cells: Vec::new() });
-    let fault = |line: u64, what: String, help: &str| -> Failure {
-        Diagnostic::error(format!("{}, line {line}: {what}", source.name)).help(help).into()
-    };
-    let mut names = Vec::new();
-    let mut seen = std::collections::HashSet::new();
-    for name in header.cells.iter().filter(|name| !name.is_empty()) {
-        if !seen.insert(name) {
-            let help = "remove one of them, or this row if it holds units";
-            return Err(fault(header.line, format!("`{name}` heads two columns"), help));
-        }
-        names.push(name.clone());
-    }
+/// Loads a text file or an Excel workbook. The warning names the sheets that are left out.
+pub fn load(path: &Path) -> Result<(Source, Option<Diagnostic>)> {
+    source(&text::load_bytes(path)?, path.display().to_string())
+}
 
-    let mut values = Vec::new();
-    let mut marks = Marks::default();
-    for Row { line, cells } in rows.filter(|row| row.cells != header.cells) {
-        for place in 0..cells.len().max(header.cells.len()) {
-            let [name, cell] = [&header.cells, &cells].map(|row| row.get(place).map_or("", String::as_str));
-            let (what, help) = match (name, number(cell)) {
-                ("", _) if cell.is_empty() => continue,
-                ("", _) if separator == b',' && place >= header.cells.len() => (
-                    format!("`{cell}` lies beyond the header's {}", count(names.len(), "name")),
-                    "if a comma is a decimal mark here, write a point, or put semicolons between the cells",
-                ),
-                ("", _) => (format!("`{cell}` stands under no name"), "name its column, or remove it"),
-                (_, Some(value)) => {
-                    marks.see(line, cell);
-                    values.push(value);
-                    continue;
-                }
-                _ if cell.is_empty() => (format!("`{name}` has no value"), "every set needs every value"),
-                _ if !cell.contains(|c: char| c.is_numeric()) && !is_numeric(cell) => (
-                    format!("`{cell}`, under `{name}`, is not a finite number"),
-                    "every column must give a value of the model; remove those that hold labels or remarks",
-                ),
-                _ => (
-                    format!("`{cell}`, under `{name}`, is not a finite number"),
-                    "write it as 1234.5 or 1.2e3, with no unit and no mark between thousands",
-                ),
-            };
-            return Err(fault(line, what, help));
-        }
-    }
-    match marks.doubt(separator) {
-        Some((line, what, help)) => Err(fault(line, what, help)),
-        None => Ok(Numbers { names, values }),
-    }
+pub(super) fn source(bytes: &[u8], name: String) -> Result<(Source, Option<Diagnostic>)> {
+    Ok(match xlsx::as_text(bytes, &name)? {
+        Some((text, warning)) => (Source::new(name, text), warning),
+        None => (text::source(bytes, name)?, None),
+    })
 }
 
 /// The rows that are neither blank nor comments, without their last empty cells.
@@ -95,51 +44,55 @@ pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         let cells = record.iter().map(|cell| cell.trim().trim_matches('"').trim());
         let mut cells: Vec<_> =
             cells.filter(|cell| separator != b' ' || !cell.is_empty()).map(str::to_owned).collect();
+        if text.contains('{') {
+            cells = join_indexes(cells, separator);
+        }
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
         // A spreadsheet's `#DIV/0!` is no comment. A table pasted from Markdown keeps its fences.
-        (text.split_whitespace().next() != Some("#") && !text.starts_with("```"))
-            .then_some(Row { line, cells })
+        (text.split_whitespace().next() != Some("#") && !text.starts_with("```")).then_some(Row {
+            line,
+            cells,
+            starts_quoted: text.starts_with('"'),
+        })
     })
 }
 
-/// The separator, and how many rows stand above the header. The header is the first row of names
-/// that has a row with a number right below it; a separator that makes it several names wins.
-fn find_header(text: &str) -> Option<(u8, usize)> {
-    let found = SEPARATORS.into_iter().filter_map(|separator| {
-        let rows: Vec<_> = rows(text, separator).take(MOST_TITLE_ROWS).collect();
-        let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count();
-        let numeric = |row: &Row| row.cells.iter().filter(|cell| is_numeric(cell)).count();
-        let is_header = |row: &Row| row.cells.iter().all(|cell| cell.is_empty() || is_name(cell));
-        let starts_table = |pair: &[Row]| {
-            is_header(&pair[0]) && numeric(&pair[1]) > 0 && 2 * filled(&pair[0]) >= filled(&pair[1])
-        };
-        let place = rows.windows(2).position(starts_table)?;
-        // A line such as `Year,2024` below a title is no row of a table.
-        let is_data = |row: &Row| numeric(row) == filled(row);
-        let is_note =
-            rows[place + 1].cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| is_name(cell));
-        let later = rows.windows(2).position(|pair| starts_table(pair) && is_data(&pair[1]));
-        let place = later.filter(|&later| is_note && rows[later].cells != rows[place].cells).unwrap_or(place);
-        Some((separator, place, filled(&rows[place]) == 1))
-    });
-    found.min_by_key(|&(.., is_single)| is_single).map(|(separator, place, _)| (separator, place))
+/// Puts a name such as `m{1,2}` together again, where it was typed without quotes.
+fn join_indexes(cells: Vec<String>, separator: u8) -> Vec<String> {
+    let is_index = |text: &str| text.chars().all(|c| c.is_ascii_digit() || " ,.-".contains(c));
+    let mut joined: Vec<String> = Vec::new();
+    // Where the cells of a name begin whose closing brace has not come yet.
+    let mut open = None;
+    for cell in cells {
+        match (open, cell.strip_suffix('}')) {
+            (Some(start), Some(index)) if is_index(index) => {
+                let parts: Vec<_> = joined.drain(start..).chain([cell]).collect();
+                joined.push(parts.join(&char::from(separator).to_string()));
+                open = None;
+                continue;
+            }
+            _ if cell.split_once('{').is_some_and(|(_, index)| is_index(index)) => open = Some(joined.len()),
+            _ if !is_index(&cell) => open = None,
+            _ => {}
+        }
+        joined.push(cell);
+    }
+    joined
 }
 
-/// NumPy writes a header as the last of the opening comments.
-fn uncomment_header(text: &str) -> String {
-    let comments: Vec<_> = text.split_inclusive('\n').take_while(|line| line.starts_with("# ")).collect();
-    let start: usize = comments.iter().rev().skip(1).map(|line| line.len()).sum();
-    let (above, rest) = text.split_at(start);
-    format!("{above}{}", rest.strip_prefix("# ").unwrap_or(rest))
-}
-
+/// Whether it can head a column. The commas between the indexes of `m{1,2}` are no separators.
 pub(super) fn is_name(cell: &str) -> bool {
-    !is_numeric(cell) && !cell.contains(|c: char| c.is_ascii() && SEPARATORS[..4].contains(&(c as u8)))
+    let mut is_in_braces = false;
+    let separates = |byte: u8| {
+        is_in_braces = (is_in_braces || byte == b'{') && byte != b'}';
+        SEPARATORS[..4].contains(&byte) && !(is_in_braces && byte == b',')
+    };
+    !is_numeric(cell) && !cell.bytes().any(separates)
 }
 
 /// Whether it is meant as a number, however badly, or as a missing one.
 pub(super) fn is_numeric(cell: &str) -> bool {
-    if ["NA", "N/A", "#N/A", "NaN", "nan"].contains(&cell) {
+    if MISSING.contains(&cell) {
         return true;
     }
     let digits = cell.trim_start_matches(['-', '+', '−', '.', ',']);

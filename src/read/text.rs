@@ -6,30 +6,48 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
+use crate::files::gzip;
 use crate::files::used::{self, Use};
 
 pub const MAX_FILE_BYTES: u64 = 512 << 20;
+pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 pub fn load(path: &Path) -> Result<Source> {
+    source(&load_bytes(path)?, path.display().to_string())
+}
+
+/// A file's contents, decompressed if it is gzipped.
+pub fn load_bytes(path: &Path) -> Result<Vec<u8>> {
     let name = path.display().to_string();
     used::note(path, Use::Read);
+    read_all(
+        std::fs::File::open(path).and_then(gzip::reader).context(|| format!("cannot read {name}"))?,
+        &name,
+    )
+}
+
+pub fn read_all(file: impl Read, name: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .context(|| format!("cannot read {name}"))?;
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).context(|| format!("cannot read {name}"))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES >> 20;
         return Err(Failure::new(format!("{name} is larger than the limit of {limit} MiB")));
     }
-    refuse_other_kinds(&bytes, &name)?;
-    Ok(Source::new(name, decode(&bytes)))
+    Ok(bytes)
+}
+
+pub fn source(bytes: &[u8], name: String) -> Result<Source> {
+    refuse_other_kinds(bytes, &name)?;
+    Ok(Source::new(name, decode(bytes)))
 }
 
 /// Names what is often saved in the place of a plain text, from its first bytes.
 pub fn refuse_other_kinds(bytes: &[u8], name: &str) -> Result<()> {
     const UNPACK: (&str, &str) = ("a compressed archive", "unpack it and name the file inside");
-    const OFFICE: (&str, &str) =
-        ("a spreadsheet or another office document", "save it as CSV or as plain text");
+    const OFFICE: (&str, &str) = (
+        "a spreadsheet or another office document",
+        "save a table as .xlsx or CSV, and a model as plain text",
+    );
     let head = &bytes[..bytes.len().min(4096)];
     let holds = |part: &str| head.windows(part.len()).any(|window| window == part.as_bytes());
     let (kind, help) = match head {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Table;
 use super::csv::Csv;
+use super::labels::{Labelled, Labels};
 use super::parquet::Parquet;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::files::gzip;
@@ -59,10 +60,12 @@ pub fn table_for<'a>(
     out: &'a mut (dyn Write + Send),
     name: String,
     output: Option<&Path>,
+    labels: &Labels,
 ) -> Box<dyn Table + 'a> {
-    match output.map(extension).as_deref() {
+    let table: Box<dyn Table> = match output.map(extension).as_deref() {
         Some("parquet") => Box::new(Parquet::new(out, name)),
         Some("tsv" | "tab") => Box::new(Csv::new(out, name).with_tabs()),
         _ => Box::new(Csv::new(out, name)),
-    }
+    };
+    if labels.is_empty() { table } else { Box::new(Labelled::new(table, &labels.names)) }
 }

@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod format;
+pub mod labels;
 pub mod moments;
 pub mod objects;
 pub mod parquet;
@@ -48,6 +49,8 @@ impl Value<'_> {
 pub trait Table {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()>;
     fn row(&mut self, cells: &[Value]) -> Result<()>;
+    /// Gives the labels of the parameter set whose rows follow.
+    fn label(&mut self, _labels: &[String]) {}
     /// Rows of `width` values, end to end.
     fn rows(&mut self, values: &[f64], width: usize) -> Result<()> {
         let cells = |row: &[f64]| row.iter().map(|&value| Value::Real(value)).collect::<Vec<_>>();

@@ -13,6 +13,7 @@ const TEXT: &[Form] = &[
     ("CR and Ctrl-Z", |text| (text.replace('\n', "\r") + "\x1a").into()),
     ("UTF-16 with a BOM", |text| wide(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)),
     ("big-endian UTF-16", |text| wide(text, u16::to_be_bytes)),
+    ("gzip", |text| crate::files::gzipped(text)),
     ("Latin-1", |text| text.chars().map(|c| u8::try_from(c).unwrap()).collect()),
 ];
 

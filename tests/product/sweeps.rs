@@ -206,9 +206,10 @@ fn a_table_that_is_faulty_or_ambiguous_is_refused_at_its_line() {
         ("k,n\nNA,NA\n1,2\n", "line 2: `NA`, under `k`, is not a finite number"),
         ("k,n\n1,2\nnan,2\n", "`nan`, under `k`"),
         ("k,n\n1,2\n#DIV/0!,2\n", "line 3: `#DIV/0!`, under `k`"),
-        ("k,note\n1,checked\n", "remove those that hold labels"),
+        ("k,note\n1,checked\n,none\n2,3\n", "line 3: `k` has no value"),
         ("k,k\n1,2\n", "`k` heads two columns"),
-        (",k\n0,2\n", "`0` stands under no name"),
+        (",k\n0.5,2\n", "`0.5` stands under no name"),
+        ("k,n\n1,5,10\n2,5,20\n", "line 2: `10` lies beyond"),
         ("1,2\n3,4\n", "no row of names"),
         ("k,n\n", "no row of names with numbers below it"),
     ] {

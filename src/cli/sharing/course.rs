@@ -63,7 +63,8 @@ impl Task<'_> {
         let (swept, sets, runs) =
             (self.sweep.names.clone(), self.sweep.sets(), slices.unwrap_or(arguments.runs));
         self.detail.every = if let Axis::Steps { every, .. } = axis { Some(every) } else { None };
-        let form = Form { swept, sets, runs, each: arguments.each, axis, columns };
+        let form =
+            Form { swept, labels: self.labels.clone(), sets, runs, each: arguments.each, axis, columns };
         if !form.is_sound() {
             return Err(Failure::usage("the job has more than the limit of 2^64 runs in all"));
         }
@@ -71,10 +72,15 @@ impl Task<'_> {
         let (runs, cards) = (shard.of(form.total()), gpus::cards(sharing.gpus)?);
         let path = arguments.checkpoint().filter(|path| runs.end - runs.start > 1 || path.exists());
         let path = path.filter(|_| !self.lasting.is_rehearsal);
-        if let Some(path) = path.as_ref().filter(|path| path.exists() && !sharing.resume) {
-            let warning =
-                Diagnostic::warning(format!("this run starts anew, though there is {}", path.display()));
-            self.console.show(&[warning.help("--resume continues from a checkpoint")]);
+        if let Some(path) = path.as_ref().filter(|path| path.exists() && saved.is_none()) {
+            let path = path.display();
+            self.console.show(&[match sharing.resume {
+                true => {
+                    Diagnostic::warning(format!("{path} is damaged from its start, so this run starts anew"))
+                }
+                false => Diagnostic::warning(format!("this run starts anew, though there is {path}"))
+                    .help("--resume continues from a checkpoint"),
+            }]);
         }
         if sharing.shard.is_some() && slices.is_none() {
             say(&format!(
@@ -85,7 +91,7 @@ impl Task<'_> {
         }
         let describe = || {
             let (on_gpu, device_name) = self.device.clone().unwrap_or_default();
-            let job = super::job(arguments, self.given, self.program, &self.sweep, self.seed)?;
+            let job = super::job(self)?;
             let (device, form) = (if on_gpu { "gpu" } else { "cpu" }.to_owned(), form.clone());
             Result::<_>::Ok(Head {
                 job,
@@ -189,11 +195,14 @@ impl Course<'_> {
             return Err(Diagnostic::error(message).help(help).into());
         }
         self.console.show(saved.head.mixes_devices(head).as_slice());
+        self.console.show(saved.head.mixes_versions(head, &path).as_slice());
         let mut pause = || progress(0.0);
-        self.checkpoint = Some(saved.replay(head, &mut |piece| {
+        let (checkpoint, damage) = saved.replay(head, &mut |piece| {
             pause()?;
             destination(&piece, &mut pause).map(|()| self.ledger.take(piece))
-        })?);
+        })?;
+        self.checkpoint = Some(checkpoint);
+        self.console.show(damage.as_slice());
         let (done, all) = (self.ledger.told.end - self.runs.start, self.runs.end - self.runs.start);
         say(&match self.form.columns {
             Columns::Answer => {

@@ -2,13 +2,12 @@
 
 use std::fs::File;
 
-use crate::cli::families::{self, Given};
-use crate::cli::run::Arguments;
+use crate::cli::families;
+use crate::cli::task::Task;
 use crate::diagnostic::{Context, Result};
-use crate::emit::program::{Program, spelling};
+use crate::emit::program::spelling;
 use crate::files::{hash, hash_of_file};
 use crate::results::shards::Job;
-use crate::simulate::sweep::Sweep;
 
 /// A family's options that change no result, or name a file that counts by what it holds.
 const IDLE: &[&str] = &[
@@ -24,7 +23,8 @@ const IDLE: &[&str] = &[
 ];
 
 /// It needs no device, and compiles nothing.
-pub fn job(arguments: &Arguments, given: &Given, program: &Program, sweep: &Sweep, seed: u64) -> Result<Job> {
+pub fn job(task: &Task) -> Result<Job> {
+    let &Task { arguments, given, program, ref sweep, seed, .. } = task;
     let family = program.interface.family();
     let matters =
         |name: &str| name == "steps" || families::options(family).contains(&name) && !IDLE.contains(&name);
@@ -38,6 +38,17 @@ pub fn job(arguments: &Arguments, given: &Given, program: &Program, sweep: &Swee
     let facts = facts.context(|| "cannot describe the program".to_owned())?;
     let texts = program.files.values().map(String::as_bytes);
     let parts: Vec<_> = texts.chain(program.data.values().map(Vec::as_slice)).chain([&facts[..]]).collect();
+    // A program folder may have hand edits, so it counts by its program.
+    let source = task.console.source.as_ref().filter(|_| !arguments.model.is_dir());
+    let templates = program.options.templates.overrides().files.values().map(|file| file.text.as_bytes());
+    let values =
+        serde_json::to_vec(&program.options.parameters).context(|| "cannot describe the job".to_owned())?;
+    let model = source.map_or_else(
+        || parts.clone(),
+        |source| {
+            source.files().map(|file| file.text.as_bytes()).chain(templates).chain([&values[..]]).collect()
+        },
+    );
     Ok(Job {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         family: family.name().to_owned(),
@@ -46,6 +57,7 @@ pub fn job(arguments: &Arguments, given: &Given, program: &Program, sweep: &Swee
         runs: arguments.runs,
         options: options.collect(),
         program: hash(&parts),
+        model: Some(hash(&model)),
         inputs: hash(&[sweep.hash(), state.transpose()?.unwrap_or_default()]),
     })
 }

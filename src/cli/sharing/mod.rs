@@ -17,7 +17,7 @@ use crate::emit::program::{Interface, Method};
 use crate::results::shards::{Saved, Shard};
 pub use course::Work;
 use gpus::Wanted;
-pub use identity::job;
+use identity::job;
 
 pub const MAX_SHARDS: u64 = 1_000_000;
 

@@ -109,6 +109,7 @@ fn narrow_tables(tables: &Tables) -> Result<[(&'static str, Vec<u32>); 10]> {
 
 /// Replaces only a page that is still as it was generated, unless forced.
 pub fn write(page: &str, path: &Path, force: bool) -> Result<()> {
+    files::overwrites::refuse(&[("-o", path.to_owned())])?;
     if !force && path.is_file() {
         let earlier = std::fs::read(path).context(|| format!("cannot read {}", path.display()))?;
         let earlier = String::from_utf8_lossy(&earlier);

@@ -20,10 +20,11 @@ const MAX_CHANCES: usize = 1 << 28;
 
 type Read<T = ()> = Result<T, Diagnostic>;
 
-pub fn read(root: Node, settings: &Settings) -> Result<System> {
+pub fn read(root: Node, settings: &Settings) -> Result<(System, Vec<Diagnostic>)> {
     schema::validate(root, &[("pdp.xsd", include_str!("../../../schemas/pdp.xsd"))])?;
     let named = |name: &'static str| xml::elements(root).filter(move |&node| xml::name(node) == name);
-    let mut reader = Reader { values: Values::new(named("parameter"), settings)?, ..Reader::default() };
+    let (values, unused) = Values::new(named("parameter"), settings)?;
+    let mut reader = Reader { values, ..Reader::default() };
     named("alphabet").try_for_each(|node| reader.alphabet(node))?;
     named("environment").try_for_each(|node| reader.environment(node))?;
     named("environment").try_for_each(|node| reader.neighbours(node))?;
@@ -48,7 +49,7 @@ pub fn read(root: Node, settings: &Settings) -> Result<System> {
         ..reader.system
     };
     reader.blocks.finish(&mut system)?;
-    Ok(system)
+    Ok((system, unused.into_iter().collect()))
 }
 
 #[derive(Default)]

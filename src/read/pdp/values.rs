@@ -23,10 +23,11 @@ pub struct Values {
 }
 
 impl Values {
+    /// With the warning about parameters of a table that the model lacks.
     pub fn new<'a, 'i: 'a>(
         declared: impl Iterator<Item = Node<'a, 'i>>,
         settings: &Settings,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Option<Diagnostic>)> {
         let mut numbers = std::collections::BTreeMap::new();
         for node in declared {
             let [(name, place), (value, at)] =
@@ -51,6 +52,8 @@ impl Values {
                 Diagnostic::error(format!("the model has no parameter `{name}`")).suggest(name, &known);
             if names.is_empty() { error } else { error.help(format!("it has {names}")) }.misuse()
         };
+        let is_used = |at: usize| numbers.contains_key(&settings.parameters[at].0[..]);
+        let unused = crate::read::unused::check(&settings.parameters, is_used, &known)?;
         for (name, value) in &settings.parameters {
             numbers.get_mut(&name[..]).into_iter().for_each(|number| *number = *value);
         }
@@ -65,7 +68,7 @@ impl Values {
             values.parameters.insert(name.clone(), Var(values.inputs.len()).into());
             values.inputs.push(Input { name: name.clone(), value: value.unwrap_or(own), shapes: None });
         }
-        Ok(values)
+        Ok((values, unused))
     }
 
     /// The objects of an attribute such as `a, X{1,2}*3, b*n`.

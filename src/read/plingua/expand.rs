@@ -37,7 +37,7 @@ pub struct Expander<'p> {
     system: &'p mut dyn System,
     /// After an error these stay as they were, for its message.
     loops: Vec<Loop<'p>>,
-    calls: Vec<(Name, Vec<Value>, Span)>,
+    calls: Vec<(Name, Arguments, Span)>,
     depth: usize,
     recursive_calls: u32,
     next_trial: u64,
@@ -221,8 +221,15 @@ impl<'p> Expander<'p> {
         self.descend(span)?;
         self.called.insert(name);
         self.evaluator.work += EMISSION_WORK + self.calls.len() as u64 / 8;
-        self.evaluator.variables.enter(&module.parameters, &values);
-        self.calls.push((name, values, span));
+        self.evaluator.variables.enter();
+        let mut arguments = Vec::with_capacity(values.len());
+        // The indexes of a parameter such as `n{i}` may use the parameters before it.
+        for (parameter, value) in module.parameters.iter().zip(values) {
+            let parameter = self.evaluator.name(parameter)?;
+            self.evaluator.variables.pass(parameter, value);
+            arguments.push((parameter, value));
+        }
+        self.calls.push((name, arguments, span));
         self.block(body)?;
         self.calls.pop();
         self.evaluator.variables.leave();
@@ -240,16 +247,23 @@ impl<'p> Expander<'p> {
         if let Some((_, label)) = error.labels.first_mut().filter(|_| !loops.is_empty()) {
             *label = format!("{label}{}where {}", if label.is_empty() { "" } else { ", " }, loops.join(", "));
         }
-        let Some((name, values, span)) = self.calls.last().filter(|call| !call.1.is_empty()) else {
+        let Some((_, arguments, span)) = self.calls.last().filter(|call| !call.1.is_empty()) else {
             return error;
         };
-        let values = values.iter().map(|value| number(value.numbers[self.evaluator.dialect as usize].real()));
-        let pairs = self.program.modules[name].parameters.iter().zip(values).take(SHOWN);
-        let pairs: Vec<_> =
-            pairs.map(|(&parameter, value)| format!("{} = {value}", text(parameter))).collect();
+        let pair = |(parameter, value): &(Name, Value)| {
+            format!(
+                "{} = {}",
+                text(*parameter),
+                number(value.numbers[self.evaluator.dialect as usize].real())
+            )
+        };
+        let pairs: Vec<_> = arguments.iter().take(SHOWN).map(pair).collect();
         error.label(*span, format!("called with {}", pairs.join(", ")))
     }
 }
+
+/// Each parameter of a module, with its value in one call.
+type Arguments = Vec<(Name, Value)>;
 
 const TOO_LARGE: &str = "the model expands beyond the limit of about ten million rules";
 

@@ -55,7 +55,7 @@ pub struct Settings {
     pub dialect: Option<Dialect>,
     /// Values of parameters that the model must have.
     pub set: Vec<(String, f64)>,
-    /// Further values, which it need not use.
+    /// Values from a table, of which the model must use at least one.
     pub parameters: Vec<(String, f64)>,
     /// Parameters that stay variables of formulas, each with its value unless that is the model's own.
     pub inputs: Vec<(String, Option<f64>)>,
@@ -196,7 +196,11 @@ impl<'s> File<'s> {
             return Err(evaluator.suggest(no_parameter(text), text).misuse());
         }
 
+        let known = evaluator.variables.visible().filter(|&name| evaluator.variables.is_known(name));
+        let known: Vec<_> = known.map(|name| evaluator.names.text(name)).collect();
+        let is_used = |at: usize| evaluator.variables.is_known(variables[at].1);
         let mut warnings = self.warnings.clone();
+        warnings.extend(super::unused::check(&settings.parameters, is_used, &known)?);
         let uncalled = program.modules.iter().filter(|module| !called.contains(module.0));
         for mistake in uncalled.filter_map(|module| module.1.body.as_ref().err()) {
             let message = format!("a module that is never called has a mistake: {}", mistake.message);

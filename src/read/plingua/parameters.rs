@@ -1,5 +1,8 @@
 //! Tables of parameters as MeCoGUI saves them: a header, then `name,value,indexes,index,...`.
 
+use std::collections::HashSet;
+
+use super::lexer::{Kind, lex};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::read::table::{Marks, Row, SEPARATORS, is_name, is_numeric, number, rows};
 
@@ -15,12 +18,12 @@ pub fn table(source: &Source) -> Result<Vec<(String, f64)>> {
             .help(FORM)
             .into());
     };
-    let is_title = |row: &Row| !row.cells.iter().skip(1).any(|cell| is_numeric(cell));
-    let header = rows(&source.text, separator).take_while(is_title).last().map(|row| row.cells);
+    let header = header(source, separator);
+    let (header_line, header) = header.map_or((0, None), |row| (row.line, Some(row.cells)));
     let mut parameters = Vec::new();
     let (mut marks, mut seen) = (Marks::default(), std::collections::HashMap::new());
-    for row in
-        rows(&source.text, separator).skip_while(is_title).filter(|row| Some(&row.cells) != header.as_ref())
+    for row in rows(&source.text, separator)
+        .filter(|row| row.line > header_line && Some(&row.cells) != header.as_ref())
     {
         let Some((name, value)) = parameter(&row) else {
             return Err(fault(row.line, format!("`{}` is no parameter", row.cells.join(",")), FORM).into());
@@ -39,11 +42,31 @@ pub fn table(source: &Source) -> Result<Vec<(String, f64)>> {
     }
 }
 
-/// Whether it is such a table, and not one with a parameter set a row.
-pub fn is_table(source: &Source) -> bool {
-    let starts_with_name = |row: Row| row.cells.first().is_some_and(|cell| is_name(cell));
-    separator(source)
-        .is_some_and(|separator| rows(&source.text, separator).last().is_some_and(starts_with_name))
+/// Whether it is such a table for the P-Lingua `model`, and not one with a parameter set a row. With a column of
+/// labels the two look alike, so the names that the model has decide.
+pub fn is_table(source: &Source, model: &Source) -> bool {
+    let Some(separator) = separator(source) else { return false };
+    let all_rows = || rows(&source.text, separator);
+    if !all_rows().last().is_some_and(|row| is_name(&row.cells[0])) {
+        return false;
+    }
+    let Some(header) = header(source, separator).filter(|header| !heads_values(header)) else { return true };
+    let tokens = model.files().filter_map(|file| lex(&file.text, 0).ok()).flat_map(|lexed| lexed.tokens);
+    let words: HashSet<_> = tokens.filter(|token| token.kind == Kind::Word).map(|token| token.text).collect();
+    let is_in_model = |cell: &String| words.contains(cell.split('{').next().unwrap_or_default().trim());
+    !header.cells.get(1).is_some_and(is_in_model)
+        && all_rows().any(|row| row.line > header.line && is_in_model(&row.cells[0]))
+}
+
+/// Among the rows above the first number: the one that says `value`, or else the last.
+fn header(source: &Source, separator: u8) -> Option<Row> {
+    let is_title = |row: &Row| !row.cells.iter().skip(1).any(|cell| is_numeric(cell));
+    let titles = || rows(&source.text, separator).take_while(is_title);
+    titles().filter(heads_values).last().or_else(|| titles().last())
+}
+
+fn heads_values(row: &Row) -> bool {
+    row.cells.get(1).is_some_and(|cell| cell.eq_ignore_ascii_case("value"))
 }
 
 fn separator(source: &Source) -> Option<u8> {
@@ -55,7 +78,16 @@ fn separator(source: &Source) -> Option<u8> {
 fn parameter(row: &Row) -> Option<(String, f64)> {
     let [name, value, rest @ ..] = &row.cells[..] else { return None };
     let whole = |cell: &String| number(cell).filter(|index| index.fract() == 0.0).map(|index| index as i64);
-    let numbers = rest.iter().map(whole).collect::<Option<Vec<_>>>()?;
+    let mut numbers = rest.iter().map(whole).collect::<Option<Vec<_>>>()?;
+    let mut name = &name[..];
+    // A person may write the indexes as the model does.
+    if let Some((word, indexes)) = name.strip_suffix('}').and_then(|name| name.split_once('{'))
+        && matches!(numbers[..], [] | [0])
+    {
+        numbers = indexes.split(',').map(|index| index.trim().parse().ok()).collect::<Option<_>>()?;
+        numbers.insert(0, numbers.len() as i64);
+        name = word;
+    }
     let (&count, indexes) = numbers.split_first().unwrap_or((&0, &[]));
     let is_word = is_name(name)
         && !name.is_empty()
@@ -64,5 +96,8 @@ fn parameter(row: &Row) -> Option<(String, f64)> {
         return None;
     }
     let indexes: Vec<_> = indexes.iter().map(i64::to_string).collect();
-    Some((if count == 0 { name.clone() } else { format!("{name}{{{}}}", indexes.join(",")) }, number(value)?))
+    Some((
+        if count == 0 { name.to_owned() } else { format!("{name}{{{}}}", indexes.join(",")) },
+        number(value)?,
+    ))
 }

@@ -59,7 +59,7 @@ impl<'t, 's> Parser<'t, 's> {
         let span = self.peek().span();
         let name = self.word("the module's name")?;
         self.expect("(")?;
-        let parameters = self.list(")", |parser| parser.word("a parameter"))?;
+        let parameters = self.list(")", |parser| parser.reference("a parameter"))?;
         let opening = self.at;
         let body = self.block();
         if let Err(mistake) = &body {

@@ -15,7 +15,7 @@ pub struct Program<'s> {
 
 pub struct Module<'s> {
     pub span: Span,
-    pub parameters: Vec<Name>,
+    pub parameters: Vec<Reference>,
     /// A mistake in it counts only if it is called.
     pub body: Result<Vec<Statement<'s>>, Diagnostic>,
 }

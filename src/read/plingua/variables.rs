@@ -63,8 +63,8 @@ impl Variables {
         self.slot(name).initial
     }
 
-    pub fn is_known(&mut self, name: Name) -> bool {
-        self.slot(name).is_known
+    pub fn is_known(&self, name: Name) -> bool {
+        self.slots.get(name.0 as usize).is_some_and(|slot| slot.is_known)
     }
 
     /// Those that have a value here and now.
@@ -133,11 +133,16 @@ impl Variables {
         self.slot(name).local = before;
     }
 
-    pub fn enter(&mut self, parameters: &[Name], values: &[Value]) {
+    pub fn enter(&mut self) {
         self.frames.push(Vec::new());
-        let hidden = parameters.iter().zip(values).map(|(&name, &value)| self.bind(name, value)).collect();
-        self.frames.pop();
-        self.frames.push(hidden);
+    }
+
+    /// Sets a parameter of the call that was entered last.
+    pub fn pass(&mut self, parameter: Name, value: Value) {
+        let hidden = self.bind(parameter, value);
+        if let Some(frame) = self.frames.last_mut() {
+            frame.push(hidden);
+        }
     }
 
     pub fn leave(&mut self) {

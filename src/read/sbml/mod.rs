@@ -30,8 +30,8 @@ use super::xml::{self, Document, Node};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::model::expr::Var;
 use crate::model::reactions::Network;
-pub use comp::import;
 use comp::{Composition, Place};
+pub use comp::{import, import_with};
 pub use dimensions::check as check_units;
 use scope::{Factor, Meaning, Namespace, Symbol};
 

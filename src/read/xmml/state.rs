@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{state_csv, state_xml};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, count, list_names, near};
+use crate::files::gzip;
 use crate::files::used::{self, Use};
 use crate::model::agents::{List, Row, Society, State, Variable};
-use crate::read::text;
+use crate::read::{table, text};
 
 /// No tag, value or line is longer.
 pub const LONGEST_PIECE: u64 = 1 << 30;
@@ -35,7 +36,7 @@ pub fn read(path: &Path, society: &Society) -> Result<(State, Vec<Diagnostic>)> 
         let error = Diagnostic::error(format!("the state file {name} is missing"));
         return Err(error.help("a FLAME GPU project keeps it as iterations/0.xml").into());
     }
-    let mut reader = open(path)?;
+    let (mut reader, sheets) = open(path)?;
     let head = reader.fill_buf().context(|| format!("cannot read {name}"))?.trim_ascii_start();
     let mut loader = Loader::new(society, name);
     match head.first() {
@@ -43,13 +44,20 @@ pub fn read(path: &Path, society: &Society) -> Result<(State, Vec<Diagnostic>)> 
         Some(b'<') => state_xml::read(reader, &mut loader, path)?,
         Some(_) => state_csv::read(reader, &mut loader)?,
     }
-    loader.finish()
+    loader.finish().map(|(state, warnings)| (state, sheets.into_iter().chain(warnings).collect()))
 }
 
-/// The file as UTF-8. Names and numbers are ASCII, so other bytes need not survive.
-pub fn open(path: &Path) -> Result<impl BufRead + use<>> {
+/// The file as UTF-8, and the warning about a workbook's other sheets. Names and numbers are ASCII, so other bytes
+/// need not survive.
+fn open(path: &Path) -> Result<(impl BufRead + use<>, Option<Diagnostic>)> {
     let attempt = || format!("cannot read {}", path.display());
-    let mut file = BufReader::new(File::open(path).context(attempt)?);
+    let (mut file, mut sheets) = (File::open(path).and_then(gzip::reader).context(attempt)?, None);
+    if file.fill_buf().context(attempt)?.starts_with(text::ZIP_MAGIC) {
+        let name = path.display().to_string();
+        let table;
+        (table, sheets) = table::source(&text::read_all(file, &name)?, name)?;
+        file = Box::new(Cursor::new(table.text));
+    }
     let head = file.fill_buf().context(attempt)?;
     text::refuse_other_kinds(head, &path.display().to_string())?;
     let encoding = text::wide_encoding(head).unwrap_or(encoding_rs::UTF_8);
@@ -58,12 +66,12 @@ pub fn open(path: &Path) -> Result<impl BufRead + use<>> {
         .bom_override(true)
         .strip_bom(true)
         .build(file);
-    Ok(BufReader::with_capacity(1 << 16, decoded))
+    Ok((BufReader::with_capacity(1 << 16, decoded), sheets))
 }
 
 /// The line on which a byte of the decoded file lies.
 pub fn line_at(path: &Path, position: u64) -> usize {
-    let before = open(path).into_iter().flat_map(|reader| reader.take(position).bytes());
+    let before = open(path).into_iter().flat_map(|(reader, _)| reader.take(position).bytes());
     1 + before.map_while(Result::ok).filter(|&byte| byte == b'\n').count()
 }
 

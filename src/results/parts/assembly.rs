@@ -139,21 +139,21 @@ impl<'a> Assembly<'a> {
     fn close(&mut self, pause: Pause) -> Result<()> {
         self.release(pause)?;
         self.write_statistics(self.set.sums.rows, pause)?;
-        let Set { swept, sums, ended, .. } = &mut self.set;
+        let Set { number, swept, sums, ended, .. } = &mut self.set;
         if let Axis::Steps { every, .. } = self.form.axis
             && !sums.omits_last
             && !sums.last_step.is_multiple_of(every)
         {
             ended.extend(sums.onward.iter().map(|&[_, place, word]| [place, word]));
             add_up(ended);
-            self.lines.statistics(swept, sums.last_step, std::mem::take(ended))?;
+            self.lines.statistics(*number, swept, sums.last_step, std::mem::take(ended))?;
         }
         Ok(())
     }
 
     /// Writes the rows before `end`.
     fn write_statistics(&mut self, end: u64, pause: Pause) -> Result<()> {
-        let Set { swept, sums, written, ended, .. } = &mut self.set;
+        let Set { number, swept, sums, written, ended, .. } = &mut self.set;
         let (end, every) =
             (end.min(sums.rows), if let Axis::Steps { every, .. } = self.form.axis { every } else { 1 });
         sums.settle();
@@ -169,7 +169,7 @@ impl<'a> Assembly<'a> {
             let mut words = up_to_row(&mut at);
             words.extend(&*ended);
             add_up(&mut words);
-            self.lines.statistics(swept, row.saturating_mul(every), words)?;
+            self.lines.statistics(*number, swept, row.saturating_mul(every), words)?;
             if row % 1024 == 1023 {
                 pause()?;
             }

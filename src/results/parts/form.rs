@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::results::labels::Labels;
 use crate::results::moments::{Cell, MAX_RUNS};
 use crate::results::{Kind, heading};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Form {
     pub swept: Vec<String>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     pub sets: u64,
     /// Of each set. For a search, the slices into which it can be cut.
     pub runs: u32,
@@ -106,7 +109,11 @@ impl Form {
             Axis::Times(times) => !times.is_empty() && matches!(self.columns, Columns::Reals(_)),
             Axis::Steps { every, .. } => *every > 0,
         };
-        has_rows && (1..=MAX_RUNS).contains(&self.runs) && self.sets.checked_mul(self.runs.into()) > Some(0)
+        let has_labels = self.labels.rows.iter().all(|row| row.len() == self.labels.names.len());
+        has_rows
+            && has_labels
+            && (1..=MAX_RUNS).contains(&self.runs)
+            && self.sets.checked_mul(self.runs.into()) > Some(0)
     }
 
     pub(super) fn header(&self) -> Vec<(String, Kind)> {

@@ -209,6 +209,11 @@ impl<'a> Ledger<'a> {
         let entry = |failed: Failed| {
             let mut entry = if failed.facts.is_object() { failed.facts } else { json!({}) };
             entry["values"] = self.form.swept.iter().cloned().zip(failed.swept).collect();
+            let labels = &self.form.labels;
+            if !labels.is_empty() {
+                let cells = labels.of(failed.set, self.form.sets).iter().cloned();
+                entry["labels"] = labels.names.iter().cloned().zip(cells).collect();
+            }
             (entry["set"], entry["run"]) = (json!(failed.set + 1), json!(u64::from(failed.run) + 1));
             entry
         };

@@ -24,6 +24,7 @@ enum Amount {
 
 /// A row of statistics that has yet to be worked out.
 struct Line {
+    set: u64,
     swept: Vec<f64>,
     /// Its step or, on [`Axis::Times`], its place.
     step: u64,
@@ -66,6 +67,23 @@ impl<'a> Lines<'a> {
         Ok(self.table)
     }
 
+    /// The table, ready for rows of `set`.
+    fn table_at(&mut self, set: u64) -> Result<&mut dyn Table> {
+        let (form, table) = (self.form, self.table()?);
+        if !form.labels.is_empty() {
+            table.label(form.labels.of(set, form.sets));
+        }
+        Ok(table)
+    }
+
+    /// Writes rows of `length` values, of which the `n`-th belongs to the set `set_of(n)`.
+    fn write_block(&mut self, block: &[f64], length: usize, set_of: impl Fn(usize) -> u64) -> Result<()> {
+        if self.form.labels.is_empty() {
+            return self.table()?.rows(block, length);
+        }
+        block.chunks(length).enumerate().try_for_each(|(n, row)| self.table_at(set_of(n))?.rows(row, length))
+    }
+
     /// The first column of a row, whose place counts from its run's first.
     fn moment(&self, row: u64) -> f64 {
         match &self.form.axis {
@@ -102,7 +120,7 @@ impl<'a> Lines<'a> {
                 break;
             }
         }
-        self.table()?.rows(&block, length)
+        self.write_block(&block, length, |n| form.set_of(run + form.axis.wrap(row + n as u64).0))
     }
 
     pub fn counts(&mut self, run: u64, step: u64, swept: &[f64], counts: &[[u64; 2]]) -> Result<()> {
@@ -111,9 +129,9 @@ impl<'a> Lines<'a> {
     }
 
     /// `step` is as in [`Line`].
-    pub fn statistics(&mut self, swept: &[f64], step: u64, words: Vec<[u64; 2]>) -> Result<()> {
+    pub fn statistics(&mut self, set: u64, swept: &[f64], step: u64, words: Vec<[u64; 2]>) -> Result<()> {
         self.waiting_words += words.len() + self.form.columns.count() + 8;
-        self.waiting.push(Line { swept: swept.to_vec(), step, words });
+        self.waiting.push(Line { set, swept: swept.to_vec(), step, words });
         if self.waiting_words > WORDS_AT_ONCE { self.flush() } else { Ok(()) }
     }
 
@@ -152,7 +170,13 @@ impl<'a> Lines<'a> {
         if !matches!(form.columns, Columns::Reals(_)) {
             return lines.iter().zip(all).try_for_each(|(line, cells)| {
                 let amounts = cells.into_iter().map(|(at, [mean, sd])| (at, Amount::Statistics(mean, sd)));
-                self.amounts(&line.swept, 0, line.step, amounts, Amount::Statistics(0.0, 0.0))
+                self.amounts(
+                    &line.swept,
+                    form.start_of(line.set),
+                    line.step,
+                    amounts,
+                    Amount::Statistics(0.0, 0.0),
+                )
             });
         }
         let (own, length) = (form.swept.len() + 1, form.swept.len() + 1 + 2 * form.columns.count());
@@ -163,7 +187,7 @@ impl<'a> Lines<'a> {
                 if let Axis::Times(_) = form.axis { self.moment(line.step) } else { line.step as f64 };
             cells.iter().for_each(|(at, pair)| row[own + 2 * *at as usize..][..2].copy_from_slice(pair));
         }
-        self.table()?.rows(&block, length)
+        self.write_block(&block, length, |n| lines[n].set)
     }
 
     /// One step of a table of counts. `absent` stands in the columns that `amounts` leaves out.
@@ -186,7 +210,7 @@ impl<'a> Lines<'a> {
                 cells.extend(&[Value::Real(f64::NAN); 2][..1 + usize::from(form.has_statistics())])
             }
         };
-        let (table, own, mut amounts) = (self.table()?, cells.len(), amounts.peekable());
+        let (table, own, mut amounts) = (self.table_at(form.set_of(run))?, cells.len(), amounts.peekable());
         if form.columns != Columns::Objects {
             for column in 0..form.columns.count() as u64 {
                 push(&mut cells, amounts.next_if(|next| next.0 == column).map_or(absent, |next| next.1));

@@ -31,6 +31,8 @@ impl Point {
 pub struct Course {
     /// The swept values, and then the run.
     pub lead: Vec<f64>,
+    /// What the table of parameter sets calls its set, or nothing.
+    pub label: String,
     pub failed: bool,
     /// The times of the first and the last line.
     pub first: Point,
@@ -71,12 +73,17 @@ impl Courses {
     }
 
     /// Multiples of the golden ratio spread evenly over any number of courses, and fall in step with no grid.
-    pub fn begin(&mut self, lead: &[f64]) {
+    pub fn begin(&mut self, lead: &[f64], label: &str) {
         let rank = self.seen.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.seen += 1;
         self.is_keeping = self.kept.len() < self.most || rank < self.worst_rank;
         if self.is_keeping {
-            self.kept.push(Course { lead: lead.to_vec(), rank, ..Course::default() });
+            self.kept.push(Course {
+                lead: lead.to_vec(),
+                label: label.to_owned(),
+                rank,
+                ..Course::default()
+            });
             self.worst_rank = self.worst_rank.max(rank);
         }
         if self.kept.len() > self.most {

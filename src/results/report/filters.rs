@@ -94,6 +94,10 @@ impl Table for Selection<'_> {
         self.table.columns(&self.columns.iter().map(|&column| columns[column].clone()).collect::<Vec<_>>())
     }
 
+    fn label(&mut self, labels: &[String]) {
+        self.table.label(labels);
+    }
+
     fn row(&mut self, cells: &[Value]) -> Result<()> {
         let mut cells: Vec<_> = self.columns.iter().map(|&column| cells[column]).collect();
         let texts = self.shape.texts();

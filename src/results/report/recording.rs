@@ -35,6 +35,8 @@ pub struct Recording {
     /// The cells before the clock in the present course, if one is open, and its latest line.
     lead: Option<Vec<f64>>,
     line: Line,
+    /// The labels of the parameter set whose rows are coming, joined by commas.
+    label: String,
     /// For a long table: where each series was last put among a line's entries.
     places: Vec<usize>,
 }
@@ -56,6 +58,7 @@ impl Recording {
             is_saved: false,
             lead: None,
             line: Line::default(),
+            label: String::new(),
             places: Vec::new(),
         }
     }
@@ -154,7 +157,7 @@ impl Recording {
             return Err(error.help(format!("sort them by the columns up to `{}`", self.shape.clock)).into());
         }
         self.close();
-        self.courses.begin(lead);
+        self.courses.begin(lead, &self.label);
         self.lead = Some(lead.to_vec());
         Ok(true)
     }
@@ -182,6 +185,14 @@ impl Table for Recording {
         self.is_search.get_or_insert(header.starts_with(&["step", "computations"]));
         (self.shape, self.subjects) = (shape, Subjects::of_columns(&names));
         Ok(())
+    }
+
+    fn label(&mut self, labels: &[String]) {
+        let label = labels.iter().filter(|label| !label.is_empty()).cloned().collect::<Vec<_>>().join(", ");
+        if label != self.label {
+            self.close();
+            self.label = label;
+        }
     }
 
     fn row(&mut self, cells: &[Value]) -> Result<()> {
@@ -239,6 +250,11 @@ pub struct Tee<'a>(pub Box<dyn Table + 'a>, pub Recorder);
 impl Table for Tee<'_> {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
         self.0.columns(columns).and_then(|()| self.1.lock().columns(columns))
+    }
+
+    fn label(&mut self, labels: &[String]) {
+        self.0.label(labels);
+        self.1.lock().label(labels);
     }
 
     fn row(&mut self, cells: &[Value]) -> Result<()> {

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use parquet::basic::Type::BYTE_ARRAY;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use serde_json::json;
@@ -78,12 +79,15 @@ fn no_result(path: &Path) -> Failure {
 /// Checks a table's rows, whatever its format, and passes them on.
 struct Rows<'a> {
     table: &'a mut dyn Table,
+    /// How many columns of labels come first. `header` and `shape` are those of the other columns.
+    labels: usize,
     header: Vec<String>,
     shape: Shape,
 }
 
 impl<'a> Rows<'a> {
-    fn new(header: Vec<String>, path: &Path, table: &'a mut dyn Table) -> Result<Self> {
+    fn new(mut header: Vec<String>, labels: usize, path: &Path, table: &'a mut dyn Table) -> Result<Self> {
+        header.drain(..labels);
         let (shape, series) = Shape::of(&header.iter().map(String::as_str).collect::<Vec<_>>())
             .ok_or_else(|| no_result(path))?;
         if series.is_empty() && !shape.is_long {
@@ -91,17 +95,24 @@ impl<'a> Rows<'a> {
             return Err(Diagnostic::error(message).help("the columns before it are those of a sweep").into());
         }
         if let Some(column) = header.iter().position(String::is_empty) {
-            let error = Diagnostic::error(format!("column {} of {} has no name", column + 1, path.display()));
+            let error = Diagnostic::error(format!(
+                "column {} of {} has no name",
+                labels + column + 1,
+                path.display()
+            ));
             return Err(error.help("save the table without its row numbers").into());
         }
         let kind = |column| if shape.texts().contains(&column) { Kind::Text } else { Kind::Real };
         table.columns(&header.iter().cloned().zip((0..).map(kind)).collect::<Vec<_>>())?;
-        Ok(Self { table, header, shape })
+        Ok(Self { table, labels, header, shape })
     }
 
-    fn push(&mut self, cells: &[Value], place: impl Fn() -> String) -> Result<()> {
+    fn push(&mut self, labels: &[String], cells: &[Value], place: impl Fn() -> String) -> Result<()> {
+        if self.labels > 0 {
+            self.table.label(labels);
+        }
         if cells.len() != self.header.len() {
-            let (found, wanted) = (cells.len(), self.header.len());
+            let (found, wanted) = (labels.len() + cells.len(), self.labels + self.header.len());
             return Err(Failure::new(format!(
                 "{}: the row has {found} cells, and the header {wanted}",
                 place()
@@ -132,7 +143,23 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
+/// How many columns at the start of a header may hold labels: all the swept ones but the last, which is a value.
+fn most_labels(header: &[String]) -> usize {
+    let shape = Shape::of(&header.iter().map(String::as_str).collect::<Vec<_>>());
+    let named = header.iter().take_while(|name| !name.is_empty()).count();
+    shape.map_or(0, |(shape, _)| shape.swept.len().saturating_sub(1).min(named))
+}
+
+struct CsvFile<R> {
+    /// It stands below the header.
+    reader: csv::Reader<R>,
+    header: Vec<String>,
+    separator: u8,
+    /// The lines above the header.
+    skipped: u64,
+}
+
+fn open_csv(path: &Path) -> Result<CsvFile<impl Read>> {
     let attempt = || format!("cannot read {}", path.display());
     let (mut input, mut start) = (text(path)?, Vec::new());
     let (separator, skipped) = 'header: {
@@ -157,11 +184,36 @@ fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
     let mut header: Vec<_> = record.iter().map(|name| unguarded(decoded(name).trim()).to_owned()).collect();
     // A spreadsheet may add empty columns.
     header.truncate(header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
-    let mut rows = Rows::new(header, path, table)?;
+    Ok(CsvFile { reader, header, separator, skipped })
+}
+
+/// The columns of labels end with the last one that has any text. A label may look like a number, so all rows are read.
+fn count_labels(path: &Path) -> Result<usize> {
+    let CsvFile { mut reader, header, .. } = open_csv(path)?;
+    let (most, mut labels, mut record) = (most_labels(&header), 0, csv::ByteRecord::new());
+    while labels < most
+        && reader.read_byte_record(&mut record).context(|| format!("cannot read {}", path.display()))?
+    {
+        let is_text = |&column: &usize| {
+            let cell = decoded(record.get(column).unwrap_or_default());
+            !cell.trim().is_empty() && cell.trim().replace(',', ".").parse::<f64>().is_err()
+        };
+        labels = (labels..most).rfind(is_text).map_or(labels, |last| last + 1);
+    }
+    Ok(labels)
+}
+
+fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
+    let attempt = || format!("cannot read {}", path.display());
+    let CsvFile { mut reader, header, separator, skipped } = open_csv(path)?;
+    let (mut rows, mut record) =
+        (Rows::new(header, count_labels(path)?, path, table)?, csv::ByteRecord::new());
     while reader.read_byte_record(&mut record).context(attempt)? {
         let mut texts: Vec<_> = record.iter().map(decoded).collect();
         let Some(last) = texts.iter().rposition(|text| !text.trim().is_empty()) else { continue };
-        texts.truncate(rows.header.len().max(last + 1));
+        texts.truncate((rows.labels + rows.header.len()).max(last + 1));
+        let labels = texts.drain(..rows.labels.min(texts.len()));
+        let labels: Vec<_> = labels.map(|label| unguarded(label.trim()).to_owned()).collect();
         let cell = |(column, text): (usize, &'_ str)| match rows.shape.texts().contains(&column) {
             true => None,
             false if text.trim().is_empty() && column > rows.shape.lead() => Some(f64::NAN),
@@ -172,7 +224,7 @@ fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
             cell((column, text)).map_or_else(|| Value::Text(unguarded(text.trim())), Value::Real)
         });
         let line = record.position().map_or(0, csv::Position::line) + skipped;
-        rows.push(&cells.collect::<Vec<_>>(), || format!("{}:{line}", path.display()))?;
+        rows.push(&labels, &cells.collect::<Vec<_>>(), || format!("{}:{line}", path.display()))?;
     }
     Ok(())
 }
@@ -196,11 +248,20 @@ fn replay_parquet(path: &Path, table: &mut dyn Table) -> Result<()> {
     let attempt = || format!("cannot read {}", path.display());
     let reader = guarded(path, || SerializedFileReader::new(open(path)?).context(attempt))?;
     let fields = reader.metadata().file_metadata().schema().get_fields();
-    let mut rows = Rows::new(fields.iter().map(|field| field.name().to_owned()).collect(), path, table)?;
+    let header: Vec<_> = fields.iter().map(|field| field.name().to_owned()).collect();
+    let texts =
+        fields.iter().take_while(|field| field.is_primitive() && field.get_physical_type() == BYTE_ARRAY);
+    let labels = texts.count().min(most_labels(&header));
+    let mut rows = Rows::new(header, labels, path, table)?;
     guarded(path, || {
         for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
             let row = row.context(attempt)?;
-            let cells = row.get_column_iter().enumerate().map(|(column, (_, field))| match *field {
+            let mut fields = row.get_column_iter();
+            let label = |(_, field): (_, &Field)| {
+                if let Field::Str(text) = field { text.clone() } else { String::new() }
+            };
+            let labels: Vec<_> = fields.by_ref().take(labels).map(label).collect();
+            let cells = fields.enumerate().map(|(column, (_, field))| match *field {
                 Field::Null if rows.shape.texts().contains(&column) => Value::Text(""),
                 Field::Null => Value::Real(f64::NAN),
                 Field::Double(real) => Value::Real(real),
@@ -211,7 +272,7 @@ fn replay_parquet(path: &Path, table: &mut dyn Table) -> Result<()> {
                 Field::Str(ref text) => Value::Text(text),
                 _ => Value::Text("a value of another type"),
             });
-            rows.push(&cells.collect::<Vec<_>>(), || format!("{}, row {number}", path.display()))?;
+            rows.push(&labels, &cells.collect::<Vec<_>>(), || format!("{}, row {number}", path.display()))?;
         }
         Ok(())
     })

@@ -21,7 +21,7 @@ pub struct Saved {
 }
 
 impl Saved {
-    /// Nothing if there is no such file, or if it was cut off before it held anything.
+    /// Nothing if there is no such file, or if it was cut off or damaged before it held anything.
     pub fn find(path: &Path) -> Result<Option<Self>> {
         match Reader::open(path) {
             Ok(reader) => Ok(Some(Self { head: reader.head, path: path.to_owned() })),
@@ -32,8 +32,12 @@ impl Saved {
         }
     }
 
-    /// Tells all that is good, and gives the checkpoint that goes on from there.
-    pub fn replay(self, head: &Head, tell: &mut dyn FnMut(Piece) -> Result<()>) -> Result<Checkpoint> {
+    /// Tells all that is good, and gives the checkpoint that goes on from there, with a warning if the rest is damaged.
+    pub fn replay(
+        self,
+        head: &Head,
+        tell: &mut dyn FnMut(Piece) -> Result<()>,
+    ) -> Result<(Checkpoint, Option<Diagnostic>)> {
         let (path, attempt) = (&self.path, || format!("cannot write {}", self.path.display()));
         let file = File::options().append(true).open(path).context(attempt)?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
@@ -41,15 +45,28 @@ impl Saved {
         }
         let open = || Reader::open(path).map_err(|flaw| flaw.failure(path));
         let (mut reader, mut good) = (open()?, None);
-        loop {
+        let is_damaged = loop {
             match reader.next() {
                 Ok(Some(_)) => good = reader.place().or(good),
                 Err(flaw @ Flaw::Unreadable(_)) => return Err(flaw.failure(path)),
-                Ok(None) | Err(_) => break,
+                Ok(None) => break false,
+                // Every checkpoint ends before its last run, but an intact one ends with a whole frame.
+                Err(Flaw::CutShort) => {
+                    break reader.frames.offset() < file.metadata().context(attempt)?.len();
+                }
+                Err(_) => break true,
             }
-        }
+        };
+        let damage = is_damaged.then(|| {
+            Diagnostic::warning(format!(
+                "{} is damaged after byte {}",
+                path.display(),
+                good.map_or(0, |good| good.offset)
+            ))
+            .help("the runs before the damage are kept, and the others are made again")
+        });
         let mut checkpoint = Checkpoint::new(path.clone(), head);
-        let Some(good) = good else { return Ok(checkpoint) };
+        let Some(good) = good else { return Ok((checkpoint, damage)) };
         let mut reader = open()?;
         while reader.place() != Some(good) {
             let piece = reader.next().and_then(|piece| piece.ok_or(Flaw::Damaged));
@@ -59,7 +76,7 @@ impl Saved {
         checkpoint.waiting.clear();
         checkpoint.start(Some((file, good)));
         checkpoint.has_mark = true;
-        Ok(checkpoint)
+        Ok((checkpoint, damage))
     }
 }
 

@@ -82,6 +82,11 @@ impl<R: BufRead> Unsealer<R> {
         (self.plain.position() == self.plain.get_ref().len() as u64).then_some(self.place)
     }
 
+    /// The end of the last frame that was read whole.
+    pub fn offset(&self) -> u64 {
+        self.place.offset
+    }
+
     pub fn is_at_end(&mut self) -> io::Result<bool> {
         Ok(self.place().is_some() && self.source.fill_buf()?.is_empty())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,24 @@ pub struct Job {
     /// Hashes: of the program, and of the parameter sets and the state file.
     pub program: String,
     pub inputs: String,
+    /// A hash of the user's files from which the program is made. The first release did not record it.
+    #[serde(default)]
+    pub model: Option<String>,
+}
+
+impl Job {
+    /// Whether the two come from versions of Cytoforge that may write different programs for one model.
+    fn is_from_another_version(&self, other: &Job) -> bool {
+        self.version != other.version || self.model.is_some() != other.model.is_some()
+    }
+
+    /// False where that cannot be told.
+    fn has_another_model(&self, other: &Job) -> bool {
+        match self.is_from_another_version(other) {
+            true => self.model.as_ref().zip(other.model.as_ref()).is_some_and(|(own, their)| own != their),
+            false => self.program != other.program,
+        }
+    }
 }
 
 /// Part `index` of `count`, from 1.
@@ -84,7 +103,6 @@ impl Head {
         };
         let options = own.options.keys().chain(their.options.keys());
         let values = [
-            (format!("Cytoforge {}", own.version), format!("Cytoforge {}", their.version)),
             (format!("the method `{}`", own.method), format!("the method `{}`", their.method)),
             (format!("the seed {}", own.seed), format!("the seed {}", their.seed)),
             (format!("`--runs {}`", own.runs), format!("`--runs {}`", their.runs)),
@@ -92,13 +110,27 @@ impl Head {
         let mut values = values.into_iter().chain(options.map(|name| (spelt(own, name), spelt(their, name))));
         let others = [
             (own.inputs != their.inputs, "other parameter sets or another state file"),
-            (own.program != their.program || own.family != their.family, "another model or program"),
+            (own.has_another_model(their) || own.family != their.family, "another model or program"),
             (self.attachments != other.attachments, "another graph file"),
             (self.form != other.form, "another table"),
         ];
         let value =
             values.find(|pair| pair.0 != pair.1).map(|pair| format!("{}, and not {}", pair.0, pair.1));
         value.or_else(|| others.into_iter().find(|other| other.0).map(|other| other.1.to_owned()))
+    }
+
+    /// The warning that its runs, which the file at `path` holds, were made by another program than those of `other`.
+    pub fn mixes_versions(&self, other: &Head, path: &Path) -> Option<Diagnostic> {
+        let (own, their) = (&self.job, &other.job);
+        (own.is_from_another_version(their) && own.program != their.program).then(|| {
+            let doubt = match own.model.is_some() && their.model.is_some() {
+                true => "",
+                false => ", and it cannot be checked that the model is the same",
+            };
+            let message = format!("{} is from another version of Cytoforge than the other runs{doubt}", path.display());
+            Diagnostic::warning(message)
+                .help("all runs are used; make them all anew if the model has changed, or to get this version's numbers")
+        })
     }
 
     /// The warning that its runs and those of `other` were made on different kinds of device.

@@ -117,8 +117,15 @@ fn simulate(
     let Request { sweep, runs, each, .. } = request;
     let (axis, columns) =
         (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
-    let form =
-        Form { swept: sweep.names.clone(), sets: sweep.sets(), runs: *runs, each: *each, axis, columns };
+    let form = Form {
+        swept: sweep.names.clone(),
+        labels: Default::default(),
+        sets: sweep.sets(),
+        runs: *runs,
+        each: *each,
+        axis,
+        columns,
+    };
     let mut assembly = Assembly::new(&form, &mut table, std::env::temp_dir());
     let mut ledger = Ledger::new(&form, 0, Total::default());
     let mut sink = |piece, pause: Pause| assembly.take(&piece, pause).map(|()| ledger.take(piece));

@@ -15,11 +15,14 @@ fn signal(child: &Child, name: &str) {
     );
 }
 
-/// The frames of a checkpoint that are whole. Each of a small job ends with a mark.
-fn frames(scratch: &Scratch, name: &str) -> usize {
-    let bytes = std::fs::read(scratch.path(name)).unwrap_or_default();
+/// The ends of a checkpoint's whole frames. Each frame of a small job ends with a mark.
+fn frame_ends(bytes: &[u8]) -> Vec<usize> {
     let next = |&at: &usize| Some(at + 36 + u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
-    std::iter::successors(next(&18), next).take_while(|&end| end <= bytes.len()).count()
+    std::iter::successors(next(&18), next).take_while(|&end| end <= bytes.len()).collect()
+}
+
+fn frames(scratch: &Scratch, name: &str) -> usize {
+    frame_ends(&std::fs::read(scratch.path(name)).unwrap_or_default()).len()
 }
 
 /// Starts a command that writes `out`, and freezes it once it has made a further checkpoint. A job that
@@ -134,11 +137,42 @@ fn with_nothing_to_resume_it_just_runs_and_harms_no_other_file() {
     let expected = scratch.quick(&command).stdout;
     for left in [None, Some(""), Some("cytoforge shard 1\n\x05")] {
         left.inspect(|bytes| scratch.write("out.checkpoint", bytes));
-        scratch.quick(&format!("{command} -o out --resume")).ok();
+        let output = scratch.quick(&format!("{command} -o out --resume"));
+        assert_eq!(output.ok().stderr.contains("out.checkpoint is damaged from its start"), left.is_some());
         assert_eq!((&scratch.read("out"), scratch.files("").len()), (&expected, 2));
     }
     scratch.write("out.checkpoint", "my notes");
     scratch.quick(&format!("{command} -o out --resume")).fails(1, &["out.checkpoint is not a checkpoint"]);
     scratch.quick(&format!("{command} -o out --checkpoint 0")).ok();
     assert_eq!((scratch.read("out"), &scratch.read("out.checkpoint")[..]), (expected, "my notes"));
+}
+
+#[test]
+fn damage_to_a_checkpoint_is_named_and_costs_only_the_runs_after_it() {
+    let scratch = with_examples(&["infection"]);
+    let command = "run infection.pli --runs 600 --every 4 --device cpu --threads 1 --seed 1";
+    killed(frozen(&scratch, command));
+    killed(frozen(&scratch, &format!("{command} --resume")));
+    let (intact, expected) =
+        (std::fs::read(scratch.path("out.checkpoint")).unwrap(), scratch.quick(command).stdout);
+    let ends = frame_ends(&intact);
+    let (start, end) = (ends[ends.len() - 2], ends[ends.len() - 1]);
+    let flipped = |place: usize| {
+        let mut bytes = intact[..end].to_vec();
+        bytes[place] ^= 1;
+        bytes
+    };
+    let partly = format!("out.checkpoint is damaged after byte {start}");
+    for (bytes, warning) in [
+        (intact[..end].to_vec(), None),
+        (flipped(30), Some("out.checkpoint is damaged from its start")),
+        (flipped(start + 2), Some(&partly[..])),
+        (flipped(end - 40), Some(&partly)),
+        (intact[..end - 1].to_vec(), Some(&partly)),
+    ] {
+        scratch.write("out.checkpoint", bytes);
+        let output = scratch.quick(&format!("{command} -o out --resume"));
+        assert_eq!(output.ok().says(warning.as_slice()).stderr.contains("warning"), warning.is_some());
+        assert_eq!(scratch.read("out"), expected);
+    }
 }

@@ -13,26 +13,35 @@ const MAX_FILES: usize = 1000;
 /// Adds to `source` every file that it imports, directly or not, in an order fixed by their text.
 pub fn import(source: &mut Source) -> Result<()> {
     let folder = Path::new(&source.name).parent().unwrap_or(Path::new("")).to_owned();
+    import_with(source, &mut |path| {
+        let place = folder.join(path);
+        if !used::is_file(&place) {
+            return Err(Diagnostic::error(format!("there is no file {}", place.display()))
+                .help("`source` is a path from the folder of the file in which it stands")
+                .into());
+        }
+        text::load(&place)
+    })
+}
+
+/// The same, where `load` gives the file at a path from the main file's folder.
+pub fn import_with(source: &mut Source, load: &mut dyn FnMut(&str) -> Result<Source>) -> Result<()> {
     for index in 0.. {
         let Some(file) = source.files().nth(index) else { break };
         for (path, span) in named_by(file)? {
             if source.files().any(|file| file.path == path) {
                 continue;
             }
-            let place = folder.join(&path);
             let fault = |message| Diagnostic::error(message).label(span, "imported here");
             if source.files().count() > MAX_FILES {
                 return Err(
                     fault(format!("the model imports more than the limit of {MAX_FILES} files")).into()
                 );
             }
-            if !used::is_file(&place) {
-                return Err(fault(format!("there is no file {}", place.display()))
-                    .help("`source` is a path from the folder of the file in which it stands")
-                    .into());
-            }
-            let imported = text::load(&place).map_err(|failure| match failure {
-                Failure::Faults(faults) => Failure::Faults(faults.into_iter().map(|f| f.at(span)).collect()),
+            let imported = load(&path).map_err(|failure| match failure {
+                Failure::Faults(faults) => Failure::Faults(
+                    faults.into_iter().map(|fault| fault.label(span, "imported here")).collect(),
+                ),
                 other => other,
             })?;
             if !imported.text.contains("sbml") {

@@ -15,7 +15,7 @@ use roxmltree::NodeId;
 
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::read::xml::{self, Document, Node};
-pub use files::import;
+pub use files::{import, import_with};
 use library::Library;
 pub use library::{Definition, id_of, is_local};
 

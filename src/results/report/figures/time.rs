@@ -43,7 +43,8 @@ impl<'a> View<'a> {
         let values =
             swept.iter().zip(&course.lead).map(|(name, &value)| format!("{name} = {}", brief(value)));
         let run = course.lead.get(swept.len()).map(|&run| format!("run {}", brief(run)));
-        values.chain(run).collect::<Vec<_>>().join(", ")
+        let label = Some(course.label.clone()).filter(|label| !label.is_empty());
+        label.into_iter().chain(values).chain(run).collect::<Vec<_>>().join(", ")
     }
 
     pub fn figures(&self) -> Vec<Figure> {
@@ -155,7 +156,7 @@ impl<'a> View<'a> {
         self.panel(&series[0].1.environment, label, curves)
     }
 
-    /// One series in each parameter set, coloured by the first swept value that varies.
+    /// One series in each parameter set, coloured by the first swept value that varies unless the sets have labels.
     fn by_set(&self, series: usize, subject: &Subject) -> Panel {
         const MOST_BANDS: usize = 12;
         let Recording { shape, courses, ends, .. } = self.recording;
@@ -166,16 +167,19 @@ impl<'a> View<'a> {
         let log = is_geometric(&sweeps::distinct(&ends.kept(), axis));
         let scale =
             Scale::spanning(&shape.swept[axis], log, courses.kept.iter().map(|course| course.lead[axis]));
+        let is_labelled = courses.kept.iter().any(|course| !course.label.is_empty());
         let mut curves = Curves::default();
-        for set in courses.kept.chunk_by(|a, b| a.lead[..swept] == b.lead[..swept]) {
+        for set in courses.kept.chunk_by(|a, b| a.lead[..swept] == b.lead[..swept] && a.label == b.label) {
             let with_band = courses.kept.len() <= MOST_BANDS;
             let runs = set.iter().map(|course| self.curve(&mut curves, course, series, with_band)).collect();
-            curves.push(sweeps::setting(&shape.swept, &set[0].lead, 0..swept), runs);
-            if let Some((series, colour)) = curves.series.last_mut().zip(scale.colour(set[0].lead[axis])) {
+            let setting = sweeps::setting(&shape.swept, &set[0].lead, 0..swept);
+            curves.push(if is_labelled { format!("{} ({setting})", set[0].label) } else { setting }, runs);
+            let colour = scale.colour(set[0].lead[axis]).filter(|_| !is_labelled);
+            if let Some((series, colour)) = curves.series.last_mut().zip(colour) {
                 series.colour = colour;
             }
         }
         let name = sweeps::full_name(subject);
-        Panel { scale: Some(scale), ..self.panel(&name, &name, curves) }
+        Panel { scale: (!is_labelled).then_some(scale), ..self.panel(&name, &name, curves) }
     }
 }

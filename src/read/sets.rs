@@ -1,0 +1,239 @@
+//! The table of `--params`: a header of names, and a parameter set a row.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::table::{MISSING, MOST_TITLE_ROWS, Marks, Row, SEPARATORS, is_name, is_numeric, number, rows};
+use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
+
+/// The headings that pandas and R's readr give to an index column when they read it back.
+const INDEX_HEADINGS: [&str; 3] = ["", "Unnamed: 0", "...1"];
+/// The heading of row names that are text, which label their sets.
+const ROW_NAMES: &str = "label";
+
+pub struct Sets {
+    pub names: Vec<String>,
+    /// One or more rows, end to end.
+    pub values: Vec<f64>,
+    pub labels: Vec<LabelColumn>,
+}
+
+/// A column that holds text.
+pub struct LabelColumn {
+    pub name: String,
+    pub cells: Vec<String>,
+    /// The error to give if `name` turns out to be a value of the model. Row names have none.
+    pub fault: Option<Failure>,
+}
+
+/// A table whose header has been found.
+struct Layout<'a> {
+    file: &'a str,
+    text: &'a str,
+    separator: u8,
+    /// How many rows stand above the header.
+    titles: usize,
+    header: Row,
+}
+
+/// What a column of the table holds.
+enum Role {
+    Value,
+    /// With its place among the columns of labels.
+    Label(usize),
+    /// Row numbers, which are left out.
+    Index,
+    /// The column has no heading, and must be empty.
+    Blank,
+}
+
+pub fn read(source: &Source) -> Result<Sets> {
+    let mut text = Cow::from(&source.text);
+    if find_header(&text).is_none() {
+        text = uncomment_header(&source.text).into();
+    }
+    let found = find_header(&text);
+    let Some(((separator, titles), header)) = found.zip(found.and_then(|(by, at)| rows(&text, by).nth(at)))
+    else {
+        return Err(Diagnostic::error(format!("{} has no row of names with numbers below it", source.name))
+            .help("write the names in one row, as in `k1,k2`, and below it a row for each set")
+            .into());
+    };
+    Layout { file: &source.name, text: &text, separator, titles, header }.read()
+}
+
+impl Layout<'_> {
+    /// The rows below the header, without repetitions of it.
+    fn body(&self) -> impl Iterator<Item = Row> {
+        rows(self.text, self.separator).skip(self.titles + 1).filter(|row| row.cells != self.header.cells)
+    }
+
+    fn fault(&self, line: u64, what: String, help: &str) -> Failure {
+        Diagnostic::error(format!("{}, line {line}: {what}", self.file)).help(help).into()
+    }
+
+    fn read(&self) -> Result<Sets> {
+        let headings = self.headings()?;
+        let (roles, mut labels) = self.roles(&headings);
+        let named = headings.iter().zip(&roles).filter(|(_, role)| matches!(role, Role::Value));
+        let names: Vec<_> = named.map(|(name, _)| name.clone()).collect();
+        if names.is_empty() {
+            let nothing = || Failure::new(format!("{} has no column of values", self.file));
+            return Err(labels.into_iter().find_map(|column| column.fault).unwrap_or_else(nothing));
+        }
+        let (mut values, mut marks) = (Vec::new(), Marks::default());
+        for Row { line, cells, .. } in self.body() {
+            for place in 0..cells.len().max(headings.len()) {
+                let cell = cells.get(place).map_or("", String::as_str);
+                let (what, help) = match (roles.get(place), number(cell)) {
+                    (Some(Role::Value), Some(value)) => {
+                        marks.see(line, cell);
+                        values.push(value);
+                        continue;
+                    }
+                    (Some(&Role::Label(column)), _) => {
+                        labels[column].cells.push(cell.to_owned());
+                        continue;
+                    }
+                    (Some(Role::Value), None) => no_number(cell, &headings[place]),
+                    (Some(Role::Index), _) => continue,
+                    _ if cell.is_empty() => continue,
+                    (None, _) if self.separator == b',' => (
+                        format!(
+                            "`{cell}` lies beyond the header's {}",
+                            count(names.len() + labels.len(), "name")
+                        ),
+                        "if a comma is a decimal mark here, write a point, or put semicolons between the cells",
+                    ),
+                    _ => (format!("`{cell}` stands under no name"), "name its column, or remove it"),
+                };
+                return Err(self.fault(line, what, help));
+            }
+        }
+        match marks.doubt(self.separator) {
+            Some((line, what, help)) => Err(self.fault(line, what, help)),
+            None => Ok(Sets { names, values, labels }),
+        }
+    }
+
+    /// A heading for each column. That of an index column is empty.
+    fn headings(&self) -> Result<Vec<String>> {
+        let without_spaces_in_braces = |name: &String| match name.split_once('{') {
+            Some((word, indexes)) => format!("{}{{{}", word.trim(), indexes.replace(' ', "")),
+            None => name.clone(),
+        };
+        let mut headings: Vec<_> = self.header.cells.iter().map(without_spaces_in_braces).collect();
+        if self.has_unheaded_row_names() {
+            headings.insert(0, String::new());
+        }
+        let of_index = |name: &&mut String| INDEX_HEADINGS.contains(&&name[..]);
+        headings.iter_mut().take_while(of_index).for_each(String::clear);
+        let mut seen = HashSet::new();
+        match headings.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+            Some(name) => {
+                let help = "remove one of them, or this row if it holds units";
+                Err(self.fault(self.header.line, format!("`{name}` heads two columns"), help))
+            }
+            None => Ok(headings),
+        }
+    }
+
+    /// R's `write.table` starts each row with its name, and leaves no cell for that in the header. The names must be
+    /// unmistakable, as a decimal comma or a space between thousands also gives a row one cell too many.
+    fn has_unheaded_row_names(&self) -> bool {
+        let width = self.header.cells.len();
+        let may_count = self.separator != b',' && (self.separator != b' ' || width > 1);
+        self.body().zip(1u64..).all(|(row, position)| {
+            let (name, is_whole) = (&row.cells[0], row.cells[0].parse::<u64>().is_ok());
+            let is_row_name = is_text(name) || (row.starts_quoted && is_whole);
+            row.cells.len() == width + 1 && (is_row_name || (may_count && name.parse() == Ok(position)))
+        })
+    }
+
+    fn roles(&self, headings: &[String]) -> (Vec<Role>, Vec<LabelColumn>) {
+        // For each column: its first cell of text with that cell's line, and whether all its cells are whole numbers.
+        let mut surveys = vec![(None, true); headings.len()];
+        for row in self.body() {
+            for ((text, is_whole), cell) in surveys.iter_mut().zip(row.cells) {
+                *is_whole &= cell.parse::<i64>().is_ok();
+                if text.is_none() && is_text(&cell) {
+                    *text = Some((row.line, cell));
+                }
+            }
+        }
+        let leading = headings.iter().take_while(|name| name.is_empty()).count();
+        let mut labels = Vec::new();
+        let role = |(place, (name, survey)): (usize, (&String, (Option<(u64, String)>, bool)))| {
+            let (name, fault) = match survey {
+                (None, _) if !name.is_empty() => return Role::Value,
+                (Some((line, cell)), _) if !name.is_empty() => {
+                    let (what, help) = no_number(&cell, name);
+                    (name.clone(), Some(self.fault(line, what, help)))
+                }
+                (None, true) if place < leading => return Role::Index,
+                (Some(_), _) if place < leading => (ROW_NAMES.to_owned(), None),
+                _ => return Role::Blank,
+            };
+            labels.push(LabelColumn { name, cells: Vec::new(), fault });
+            Role::Label(labels.len() - 1)
+        };
+        (headings.iter().zip(surveys).enumerate().map(role).collect(), labels)
+    }
+}
+
+/// Whether a cell is neither a number nor a missing one.
+fn is_text(cell: &str) -> bool {
+    !cell.is_empty() && !MISSING.contains(&cell) && number(cell).is_none()
+}
+
+/// What is wrong with a cell under the name of a value, and the help.
+fn no_number(cell: &str, name: &str) -> (String, &'static str) {
+    let help = match cell {
+        "" => return (format!("`{name}` has no value"), "every set needs every value"),
+        _ if !cell.contains(char::is_numeric) && !is_numeric(cell) => {
+            "write a number; a column of labels needs a heading that is no name in the model, and values beside it"
+        }
+        _ => "write it as 1234.5 or 1.2e3, with no unit and no mark between thousands",
+    };
+    (format!("`{cell}`, under `{name}`, is not a finite number"), help)
+}
+
+/// The separator, and how many rows stand above the header. The header is the first row of names
+/// that has a row with a number right below it; a separator that makes it several columns wins.
+fn find_header(text: &str) -> Option<(u8, usize)> {
+    let found = SEPARATORS.into_iter().filter_map(|separator| {
+        let rows: Vec<_> = rows(text, separator).take(MOST_TITLE_ROWS).collect();
+        let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count();
+        let numeric = |row: &Row| row.cells.iter().filter(|cell| is_numeric(cell)).count();
+        let is_heading = |cell: &String| is_name(cell) || INDEX_HEADINGS.contains(&&cell[..]);
+        let starts_table = |pair: &[Row]| {
+            pair[0].cells.iter().all(is_heading)
+                && numeric(&pair[1]) > 0
+                && 2 * filled(&pair[0]) >= filled(&pair[1])
+        };
+        let place = rows.windows(2).position(starts_table)?;
+        // A line such as `Year,2024` below a title is no row of a table. A later header shows that by
+        // having only numbers below it, or a blank line above it.
+        let is_note =
+            rows[place + 1].cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| is_name(cell));
+        let is_later_header = |&at: &usize| {
+            let (is_data, is_set_apart) =
+                (numeric(&rows[at + 1]) == filled(&rows[at + 1]), rows[at].line > rows[at - 1].line + 1);
+            starts_table(&rows[at..]) && (is_data || is_set_apart)
+        };
+        let later = (place + 1..rows.len() - 1).find(is_later_header);
+        let place = later.filter(|&later| is_note && rows[later].cells != rows[place].cells).unwrap_or(place);
+        let (header, first) = (&rows[place], &rows[place + 1]);
+        let has_row_names = filled(first) == 2 && (first.starts_quoted || header.cells[0].is_empty());
+        Some((separator, place, filled(header) == 1 && !has_row_names))
+    });
+    found.min_by_key(|&(.., is_single)| is_single).map(|(separator, place, _)| (separator, place))
+}
+
+/// NumPy writes a header as the last of the opening comments.
+fn uncomment_header(text: &str) -> String {
+    let comments: Vec<_> = text.split_inclusive('\n').take_while(|line| line.starts_with("# ")).collect();
+    let start: usize = comments.iter().rev().skip(1).map(|line| line.len()).sum();
+    let (above, rest) = text.split_at(start);
+    format!("{above}{}", rest.strip_prefix("# ").unwrap_or(rest))
+}

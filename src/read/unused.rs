@@ -1,0 +1,41 @@
+//! The names in a table of `--parameters` that the model does not have.
+
+use crate::diagnostic::{Diagnostic, Result, count, list_names, near};
+
+/// Warns of the parameters that are not used, and refuses a table of which none is.
+/// `known` holds the model's own names, for suggestions.
+pub fn check(
+    parameters: &[(String, f64)],
+    is_used: impl Fn(usize) -> bool,
+    known: &[&str],
+) -> Result<Option<Diagnostic>> {
+    let unused: Vec<_> =
+        (0..parameters.len()).filter(|&at| !is_used(at)).map(|at| &parameters[at].0[..]).collect();
+    if unused.is_empty() {
+        return Ok(None);
+    }
+    // An indexed parameter is often given for more indexes than one run needs, and would crowd out the other names.
+    let mut families: Vec<Vec<&str>> = Vec::new();
+    let mut places = std::collections::HashMap::new();
+    for &name in &unused {
+        let place = *places.entry(name.split('{').next()).or_insert(families.len());
+        families.resize(families.len().max(place + 1), Vec::new());
+        families[place].push(name);
+    }
+    let names = families.iter().map(list_names).collect::<Vec<_>>().join(", ");
+    const MOST_SUGGESTED: usize = 3;
+    let suggestions =
+        families.iter().flat_map(|family| near::nearest(family[0], known)).take(MOST_SUGGESTED).collect();
+    if unused.len() == parameters.len() {
+        let error = Diagnostic::error(format!("the model uses nothing in the table of parameters: {names}"));
+        return Err(Diagnostic { suggestions, ..error }
+            .help("check that the table belongs to this model")
+            .misuse());
+    }
+    let message =
+        format!("the model does not use {} in the table: {names}", count(unused.len(), "parameter"));
+    Ok(Some(
+        Diagnostic { suggestions, ..Diagnostic::warning(message) }
+            .help("check their spelling, or remove their rows"),
+    ))
+}
