@@ -45,6 +45,20 @@ const TABLE: &[Form] = &[
     ("fences", |text| format!("```csv\n{text}```\n").into()),
 ];
 
+/// Puts `heading` before the header, and a number in `quote`s before each row.
+fn with_index(text: &str, heading: &str, quote: &str) -> Vec<u8> {
+    let (header, rows) = text.split_once('\n').unwrap();
+    let rows: String =
+        rows.lines().zip(1..).map(|(row, number)| format!("{quote}{number}{quote},{row}\n")).collect();
+    format!("{heading}{header}\n{rows}").into()
+}
+
+const INDEXED: &[Form] = &[
+    ("pandas' index", |text| with_index(text, ",", "")),
+    ("R's write.csv", |text| with_index(text, "\"\",", "\"")),
+    ("R's write.table", |text| with_index(text, "", "\"")),
+];
+
 const CAPITALS: &[Form] = &[("capitals", |text| {
     let (header, rows) = text.split_once('\n').unwrap();
     format!("{}\n{rows}", header.to_uppercase()).into()
@@ -82,20 +96,25 @@ fn every_reader_takes_files_as_people_save_them() {
         ("XMLModelFile.xml", ants("0.xml"), FROM_XML, &[NAMESPACES]),
         ("functions.c", ants("0.xml"), FROM_XML, &[]),
         ("0.xml", ants("0.xml"), FROM_XML, &[NAMESPACES]),
-        ("0.csv", ants("0.csv"), FROM_CSV, &[TABLE, CAPITALS]),
+        ("0.csv", ants("0.csv"), FROM_CSV, &[TABLE, CAPITALS, INDEXED]),
         ("roads.json", ants("0.xml"), FROM_XML, &[]),
         ("roads.xml", ants("0.xml"), FROM_XML, &[]),
         ("pl5.pli", generate("pl5.pli"), "x{2}", &[]),
         ("infection.pli", generate("infection.pli"), "virion", &[]),
         ("spiking.pli", generate("spiking.pli"), "sink", &[]),
-        ("parameters.csv", generate("two-valleys.pli --parameters parameters.csv"), "0.35", &[TABLE]),
+        (
+            "parameters.csv",
+            generate("two-valleys.pli --parameters parameters.csv"),
+            "0.35",
+            &[TABLE, INDEXED],
+        ),
         ("seasons.xml", generate("seasons.xml"), "adult", &[]),
         ("formula.cnf", generate("formula.cnf"), "clause 4", &[]),
         ("relay.xmp", generate("relay.xmp"), "n2", &[]),
         ("relay.yaml", generate("relay.yaml"), "n_2", &[]),
         ("snp-generator.json", generate("snp-generator.json"), "n3", &[]),
         ("relay.txt", generate("relay.txt"), "a(a^2)*/a -> a^2;1", &[]),
-        ("sets.csv", sets.to_owned(), "1.25,2000,0,2000\n", &[TABLE]),
+        ("sets.csv", sets.to_owned(), "1.25,2000,0,2000\n", &[TABLE, INDEXED]),
         ("relay/program.json", "run relay --steps 0 --device cpu --select 0,1".to_owned(), "0,2,1\n", &[]),
     ];
     for (file, command, expected, forms) in readers {

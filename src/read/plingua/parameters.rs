@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::lexer::{Kind, lex};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::read::table::{Marks, Row, SEPARATORS, is_name, is_numeric, number, rows};
+use crate::read::table::{self, Marks, Row, SEPARATORS, is_name, is_numeric, number};
 
 /// Each parameter's name, with its indexes in braces, and its value.
 pub fn table(source: &Source) -> Result<Vec<(String, f64)>> {
@@ -56,6 +56,20 @@ pub fn is_table(source: &Source, model: &Source) -> bool {
     let is_in_model = |cell: &String| words.contains(cell.split('{').next().unwrap_or_default().trim());
     !header.cells.get(1).is_some_and(is_in_model)
         && all_rows().any(|row| row.line > header.line && is_in_model(&row.cells[0]))
+}
+
+/// The rows without the index column of pandas or R: a number before a name, under an empty heading or none.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    table::rows(text, separator).map(|mut row| {
+        if let [index, name, ..] = &row.cells[..]
+            && (index.is_empty() || index.parse::<u64>().is_ok())
+            && !name.is_empty()
+            && is_name(name)
+        {
+            row.cells.remove(0);
+        }
+        row
+    })
 }
 
 /// Among the rows above the first number: the one that says `value`, or else the last.

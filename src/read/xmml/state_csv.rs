@@ -134,7 +134,15 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
     for (line, number) in head.into_iter().map(|(line, number)| (Ok(line), number)).chain(lines) {
         let line = line?;
         let fault = |problem: String| Failure::new(format!("{name}, line {number}: {problem}"));
-        let cells = cells(&line, separator);
+        let mut cells = cells(&line, separator);
+        // R's `write.table` starts a row with its number in quotes, and leaves no cell for that in the header.
+        if cells.len() == header.len() + 1
+            && line.starts_with('"')
+            && cells[0].parse::<u64>().is_ok()
+            && !cells[header.len()].is_empty()
+        {
+            cells.remove(0);
+        }
         let is_remark = line.starts_with("# ") || line.starts_with("```");
         let is_header =
             cells.len() == header.len() && cells.iter().zip(&header).all(|(a, b)| a.eq_ignore_ascii_case(b));

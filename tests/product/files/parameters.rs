@@ -64,7 +64,7 @@ fn labels_stay_with_their_sets_in_grids_statistics_shards_and_pictures() {
         whole.says(&["the text under `case` labels the sets", "2 of 6 parameter sets failed"]);
         assert_eq!(scratch.summary()["result"]["failed"][1]["labels"]["case"], "broken");
         let whole = Output { status: Some(0), ..whole };
-        assert_eq!(leads(&whole, "time"), expected);
+        assert_eq!(leads(&whole, if runs.ends_with("--each") { "run" } else { "time" }), expected);
         (1..=2).for_each(|part| drop(scratch.briefly(&format!("{job} --shard {part}/2 -o part{part}"))));
         assert_eq!(scratch.run("merge part1 part2").stdout, whole.stdout);
         assert!(scratch.read("run.svg").contains("again (k = 0, n = 2)"));
