@@ -109,20 +109,20 @@ impl Checks {
         let mut end = size_of::<T>().to_string();
         for array in arrays {
             let offset = format!("CF_OFFSET({name}, {array})");
-            self.require(&format!("{offset} == {end}"), &format!("`{name}::{array}` in its original place"));
+            self.require(&format!("{offset} == {end}"), &format!("{name}::{array} in its original place"));
             end = format!("{offset} + sizeof(CF_MEMBER({name}, {array}))");
         }
         self.members(name, T::FIELDS)
     }
 
     pub fn size(mut self, name: &str, bytes: usize) -> Self {
-        self.require(&format!("sizeof({name}) == {bytes}"), &format!("`{name}` to have {bytes} bytes"));
+        self.require(&format!("sizeof({name}) == {bytes}"), &format!("{name} to have {bytes} bytes"));
         self
     }
 
     pub fn codes<'a>(mut self, codes: impl IntoIterator<Item = &'a Code>) -> Self {
         for (name, value) in codes {
-            self.require(&format!("u64({name}) == {value}ull"), &format!("`{name}` to be {value}"));
+            self.require(&format!("u64({name}) == {value}ull"), &format!("{name} to be {value}"));
         }
         self
     }
@@ -138,7 +138,7 @@ impl Checks {
                         "CF_OFFSET({name}, {member}) == {offset} && sizeof({value}) == {bytes} \
                          && cf_is_double<decltype({value})> == {is_double}"
                     ),
-                    &format!("`{name}::{member}` at byte {offset}, as {kind}"),
+                    &format!("{name}::{member} at byte {offset}, as {kind}"),
                 );
             }
         }

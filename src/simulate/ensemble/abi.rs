@@ -65,6 +65,7 @@ mirrored! {
         pub progress: u64,
         pub rounded: u64,
         pub oldest: u64,
+        pub rounded_by_event: u64,
     }
 }
 

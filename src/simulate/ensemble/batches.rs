@@ -127,7 +127,12 @@ impl<'a> Batches<'a> {
 
             part.mark.totals.add(effort.totals(interface.method));
             self.pool.layouts.iter().for_each(|&layout| part.mark.used(spelling(layout)));
-            faults::rounding(interface, self.pool.rounded).into_iter().for_each(|it| part.mark.warn(it));
+            let rounded = [
+                (self.pool.rounded, "fractional initial amounts"),
+                (self.pool.rounded_by_event, "fractional amounts that events assign"),
+            ];
+            let warnings = rounded.into_iter().filter_map(|(slot, what)| faults::rounding(interface, slot, what));
+            warnings.for_each(|warning| part.mark.warn(warning));
             part.reach(end, self.seconds)?;
         }
         Ok(())

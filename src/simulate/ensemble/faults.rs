@@ -36,10 +36,10 @@ impl FailedSet {
     }
 }
 
-/// The warning that runs have rounded the initial count in `slot`, unless that is 0.
-pub fn rounding(interface: &Interface, slot: u64) -> Option<Diagnostic> {
+/// The warning that runs have rounded `what`, among them the count in `slot`, unless that is 0.
+pub fn rounding(interface: &Interface, slot: u64, what: &str) -> Option<Diagnostic> {
     let Named { name, span } = interface.counts.get((slot as usize).checked_sub(1)?)?;
-    let message = format!("fractional initial amounts were rounded to whole molecules, as for {name}");
+    let message = format!("{what} were rounded to whole molecules, as for {name}");
     Some(Diagnostic::warning(message).at(*span).help(scale_advice(interface.method)))
 }
 

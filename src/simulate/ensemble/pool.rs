@@ -57,6 +57,8 @@ pub struct Pool<'a> {
     pub layouts: Vec<Layout>,
     /// The last slot whose initial count a run has rounded, or 0.
     pub rounded: u64,
+    /// The same for a count that an event has set.
+    pub rounded_by_event: u64,
 }
 
 impl<'a> Pool<'a> {
@@ -75,6 +77,7 @@ impl<'a> Pool<'a> {
             records: None,
             layouts: Vec::new(),
             rounded: 0,
+            rounded_by_event: 0,
         };
         pool.records = Some(pool.allocate()?);
         Ok(pool)
@@ -140,6 +143,7 @@ impl<'a> Pool<'a> {
         let control = self.launch_until_done(&mut job, &records, part, glimpse)?;
         batch.runs = job.runs;
         self.rounded = self.rounded.max(control.rounded);
+        self.rounded_by_event = self.rounded_by_event.max(control.rounded_by_event);
         let failed = if control.faults > 0 { self.take_verdicts(job)? } else { Vec::new() };
         let room = self.room_for(&failed);
         if room != self.room {

@@ -1,5 +1,7 @@
 //! Turns reactions into channels: one for each direction, each with a propensity.
 
+use std::collections::BTreeMap;
+
 use super::laws::{Laws, Product};
 use super::reversible;
 use crate::diagnostic::{Diagnostic, Findings, list_names};
@@ -23,6 +25,8 @@ pub struct Channel {
     pub law: Expr,
     /// The same as a constant times counts, where it has that form.
     pub mass_action: Option<Product>,
+    /// For a law that may be undefined, as 0 / 0 is: the condition under which it is then taken as 0.
+    pub lacks_reactants: Option<Expr>,
 }
 
 pub fn channels(laws: Laws, findings: &mut Findings) -> Vec<Channel> {
@@ -56,6 +60,10 @@ pub fn channels(laws: Laws, findings: &mut Findings) -> Vec<Channel> {
                 (law, mass_action) = (Expr::choose(Expr::fold(Op::And, enough), law, Expr::ZERO), None);
                 held_back.push(reaction.rate);
             }
+            let reactants =
+                if direction == Direction::Backward { &reaction.products } else { &reaction.reactants };
+            let is_at_risk = mass_action.is_none() && laws.may_be_undefined(&written_out);
+            let lacks_reactants = is_at_risk.then(|| lacks_any(laws, reactants)).flatten();
             let equation = sides.join(" -> ");
             channels.push(Channel {
                 reaction: reaction.rate,
@@ -64,6 +72,7 @@ pub fn channels(laws: Laws, findings: &mut Findings) -> Vec<Channel> {
                 changes,
                 law,
                 mass_action,
+                lacks_reactants,
             });
         }
     }
@@ -79,6 +88,27 @@ pub fn channels(laws: Laws, findings: &mut Findings) -> Vec<Channel> {
         );
     }
     channels
+}
+
+/// The condition that too few of some reactant are left, be it used up or a catalyst.
+fn lacks_any(laws: Laws, reactants: &[Participant]) -> Option<Expr> {
+    let quantities = laws.quantities;
+    let mut needs: BTreeMap<usize, f64> = BTreeMap::new();
+    for reactant in reactants {
+        *needs.entry(reactant.species).or_default() += quantities.evaluate(&reactant.stoichiometry);
+    }
+    let lacks = |(species, needed): (usize, f64)| {
+        let var = quantities.network.species[species].amount;
+        let amount = Expr::from(var);
+        let is_its_count = |&read: &Var| laws.counts.get(read).is_some_and(|count| count.amount == var);
+        match quantities.reads([&amount]).into_iter().find(is_its_count) {
+            Some(count) => Some(Expr::binary(Op::Lt, count.into(), Expr::Number(needed))),
+            None if quantities.is_timed(&amount) => None,
+            None => Some(Expr::binary(Op::Le, amount, Expr::ZERO)),
+        }
+    };
+    let conditions: Vec<_> = needs.into_iter().filter(|need| need.1 > 0.0).filter_map(lacks).collect();
+    (!conditions.is_empty()).then(|| Expr::fold(Op::Or, conditions))
 }
 
 fn check_stoichiometry(

@@ -161,6 +161,21 @@ impl Laws<'_> {
         }
     }
 
+    /// False only if the law is a number whatever the counts.
+    pub fn may_be_undefined(&self, law: &Expr) -> bool {
+        let is_positive = |expr: &Expr| self.bounds(expr).0 > 0.0;
+        law.any(&|expr| match expr {
+            Expr::Var(var) => {
+                self.quantities.rule(*var).is_some() || !self.quantities.value(*var).is_finite()
+            }
+            Expr::Number(value) => !value.is_finite(),
+            Expr::Apply(Op::Div | Op::Rem, operands) => !is_positive(&operands[1]),
+            Expr::Apply(Op::Pow, operands) => !operands.iter().all(|operand| self.is_never_negative(operand)),
+            Expr::Apply(Op::Call(_), _) => true,
+            _ => false,
+        })
+    }
+
     pub fn is_never_negative(&self, expr: &Expr) -> bool {
         self.bounds(expr).0 >= 0.0
     }

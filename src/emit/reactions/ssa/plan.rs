@@ -29,7 +29,15 @@ pub struct Derived {
     pub var: Var,
     pub purpose: Purpose,
     pub expr: Expr,
+    /// See [`Channel::lacks_reactants`].
+    pub lacks_reactants: Option<Expr>,
     pub about: String,
+}
+
+impl Derived {
+    pub fn formulas(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::once(&self.expr).chain(&self.lacks_reactants)
+    }
 }
 
 pub struct Plan {
@@ -148,10 +156,16 @@ impl Plan {
         }
     }
 
-    fn derive(&mut self, name: String, span: Span, purpose: Purpose, expr: Expr, about: String) -> Var {
+    fn derive(
+        &mut self,
+        name: String,
+        span: Span,
+        purpose: Purpose,
+        expr: Expr,
+        about: String,
+    ) -> &mut Derived {
         let var = self.quantities.add(name, span, None);
-        self.derived.push(Derived { var, purpose, expr, about });
-        var
+        self.derived.push_mut(Derived { var, purpose, expr, lacks_reactants: None, about })
     }
 
     fn add_channel(&mut self, channel: Channel) {
@@ -173,8 +187,9 @@ impl Plan {
                 let purpose =
                     if self.quantities.is_timed(&channel.law) { Purpose::Bound } else { Purpose::Rate };
                 let about = format!("The propensity of {}", channel.equation);
-                let slot = self.derive(name, span, purpose, channel.law.clone(), about);
-                Product { constant: Expr::ONE, factors: vec![slot], pairs: None }
+                let rate = self.derive(name, span, purpose, channel.law.clone(), about);
+                rate.lacks_reactants = channel.lacks_reactants.clone();
+                Product { constant: Expr::ONE, factors: vec![rate.var], pairs: None }
             }
         };
         self.channels.push((channel, product));
@@ -187,7 +202,7 @@ impl Plan {
         let (name, trigger) = (event.name.clone(), event.trigger.clone());
         let watch = |plan: &mut Self, part: &Expr| {
             let about = format!("Watched for event {name}");
-            plan.derive(format!("{name}_watch"), trigger.span, Purpose::Watch, part.clone(), about)
+            plan.derive(format!("{name}_watch"), trigger.span, Purpose::Watch, part.clone(), about).var
         };
         let rest = trigger.expr.replace(&mut |part| {
             let timed = self.quantities.is_timed(part);

@@ -20,7 +20,7 @@ use crate::model::expr::{Expr, Op, Var};
 
 /// The names that `ssa.cu.tera` uses beside the model's.
 const TEMPLATE_WORDS: &str = "Slots Term Delta Product ChannelOf product product_of pairs pairs_of refresh
-    timed_rate is_fractional COUNTS FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS";
+    timed_rate is_fractional zero_if_undefined COUNTS FIRST_BOUND SLOTS GROUPS GROUP ORDER WIDTH REACTIONS";
 
 /// A heavier formula is called. Expanding it at each of its uses would take the compiler minutes.
 const INLINED_WEIGHT: usize = 400;
@@ -125,7 +125,11 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     let about = "A rate that depends on time, at one time or over a range.";
     let head = "template <class State, class Time>\nCF_INLINE Time timed_rate";
     let mut all = vec![Switch::new(about, head, &[("Time", "time")], bounds.collect())];
-    all.extend(switches::events(code, &|var, value| store(plan, code, var, value))?);
+    let assign = |var, value: &str| match plan.counts.get(var) {
+        Some(count) if count.whole => format!("x.set_count({}, {value});", code.slot(var)),
+        _ => store(plan, code, var, value),
+    };
+    all.extend(switches::events(code, &assign)?);
     let slots = count_slots(plan);
     let others: Vec<_> = (0..plan.declared).map(Var).filter(|var| !slots.contains_key(var)).collect();
     all.extend(switches::observe(code, &others)?);
@@ -203,7 +207,7 @@ fn rows(plan: &Plan, code: &Code) -> Vec<Row> {
 
 /// The state that a formula takes as parameters.
 fn parameters(derived: &Derived, code: &Code) -> Vec<Var> {
-    let mut reads = code.quantities.reads([&derived.expr]);
+    let mut reads = code.quantities.reads(derived.formulas());
     reads.retain(|&var| code.quantities.kind(var) == Kind::State);
     reads
 }
@@ -227,8 +231,12 @@ fn weight(derived: &Derived, code: &Code) -> usize {
 fn function(derived: &Derived, code: &Code) -> Result<Function> {
     let state = parameters(derived, code);
     let timed = derived.purpose == Purpose::Bound;
-    let mut body = code.rule_locals(&code.quantities.reads([&derived.expr]), Access::Named)?;
-    body.push(format!("return {};", code.number(&derived.expr, Access::Named)));
+    let mut body = code.rule_locals(&code.quantities.reads(derived.formulas()), Access::Named)?;
+    let value = code.number(&derived.expr, Access::Named);
+    body.push(match &derived.lacks_reactants {
+        Some(lacks) => format!("return zero_if_undefined({value}, {});", code.truth(lacks, Access::Named)),
+        None => format!("return {value};"),
+    });
     Ok(Function {
         comment: comment(&format!(
             "{}, {}.",

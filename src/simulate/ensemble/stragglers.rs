@@ -1,0 +1,42 @@
+//! Names the run that keeps a job waiting, while it runs.
+
+use std::time::{Duration, Instant};
+
+use super::abi::Control;
+use super::faults::run_name;
+use crate::results::csv::number;
+use crate::simulate::part::Part;
+use crate::simulate::reminders::Reminders;
+
+/// A run is named once it has been the oldest under way for this long.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Stragglers {
+    /// The number within the job of the oldest run under way, and since when it has been that.
+    oldest: Option<(u64, Instant)>,
+    reminders: Reminders,
+}
+
+impl Stragglers {
+    pub fn new() -> Self {
+        Self { oldest: None, reminders: Reminders::after(PATIENCE) }
+    }
+
+    /// To be called after each launch. `end` is the time of the last row.
+    pub fn watch(&mut self, control: &Control, end: f64, part: &Part) {
+        let Some((place, time)) = control.oldest_run().filter(|_| part.form.total() > 1) else { return };
+        let run = part.left.start + u64::from(place);
+        self.oldest.take_if(|oldest| oldest.0 != run);
+        let waited = self.oldest.get_or_insert((run, Instant::now())).1.elapsed();
+        if waited < PATIENCE || !self.reminders.is_due() {
+            return;
+        }
+        let set = part.form.set_of(run);
+        let name = run_name(part, set, (run - part.form.start_of(set)) as u32);
+        (part.hooks.notify)(&format!(
+            "waiting for {name}, which is at time {time} of {} after {} s; --max-work limits the steps of a run",
+            number(end),
+            waited.as_secs()
+        ));
+    }
+}
