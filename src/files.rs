@@ -76,6 +76,23 @@ impl Replacement {
         Self { path: PathBuf::new(), encoding: Encoding::Plain(Sink::Direct(file)) }
     }
 
+    /// Leaves the old contents, and gives the new ones a free name beside them that starts with `prefix`.
+    /// Gives that path, unless the contents went to a device or a pipe.
+    pub fn commit_beside(mut self, prefix: &str) -> Result<Option<PathBuf>> {
+        if self.path.exists() && !self.path.is_file() {
+            return self.commit().map(|()| None);
+        }
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let numbered = (2..).map(|number| format!("{prefix}-{number}-{name}"));
+        let mut paths = [format!("{prefix}-{name}")]
+            .into_iter()
+            .chain(numbered)
+            .map(|name| self.path.with_file_name(name));
+        let path = paths.find(|path| path.symlink_metadata().is_err()).expect("the names have no end");
+        self.path.clone_from(&path);
+        self.commit().map(|()| Some(path))
+    }
+
     pub fn commit(self) -> Result<()> {
         let attempt = || format!("cannot write {}", self.path.display());
         let sink = match self.encoding {

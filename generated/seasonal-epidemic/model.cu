@@ -85,7 +85,7 @@ CF_INLINE double reopening_watch(double infected) {
 // The propensity of susceptible + infected -> 2 infected, line 68.
 template <class Time> CF_INLINE Time infection_rate(double contacts, double susceptible, double infected, Time time) {
     const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
-    return contacts * beta * susceptible * infected / population;
+    return zero_if_undefined(contacts * beta * susceptible * infected / population, susceptible < 1.0 || infected < 1.0);
 }
 
 // Keeps the slots that hold formulas up to date after a firing.

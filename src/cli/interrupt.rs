@@ -9,9 +9,10 @@ use crate::diagnostic::{Failure, Result};
 pub const STATUS: u8 = 130;
 
 static PRESSED: AtomicBool = AtomicBool::new(false);
+static IS_SALVAGING: AtomicBool = AtomicBool::new(false);
 
 /// A simulation notices between launches and unwinds. Work that cannot notice, such as NVRTC,
-/// is ended after a moment.
+/// is ended after a moment, and any work at a second Ctrl-C.
 pub fn install() {
     // A limit on the size of files is then an error of writing, like a full disk.
     #[cfg(unix)]
@@ -21,11 +22,29 @@ pub fn install() {
     }
     // Without the handler Ctrl-C still ends the process, only less tidily.
     let _ = ctrlc::set_handler(|| {
-        PRESSED.store(true, Ordering::Relaxed);
+        if PRESSED.swap(true, Ordering::Relaxed) {
+            exit();
+        }
         std::thread::sleep(Duration::from_millis(500));
-        crate::files::remove_unfinished();
-        std::process::exit(STATUS.into());
+        if !IS_SALVAGING.load(Ordering::Relaxed) {
+            exit();
+        }
     });
+}
+
+fn exit() -> ! {
+    crate::files::remove_unfinished();
+    std::process::exit(STATUS.into())
+}
+
+/// Whether Ctrl-C was pressed. If so, the process may now take its time to write the finished sets.
+pub fn allow_salvage() -> bool {
+    let is_pressed = PRESSED.load(Ordering::Relaxed);
+    if is_pressed {
+        IS_SALVAGING.store(true, Ordering::Relaxed);
+        super::progress::notice("keeping the finished sets; press Ctrl-C again to stop at once");
+    }
+    is_pressed
 }
 
 pub fn check() -> Result<()> {

@@ -16,6 +16,7 @@ mod interrupt;
 mod merge;
 mod options;
 mod outputs;
+mod progress;
 mod ptx;
 mod report;
 mod run;

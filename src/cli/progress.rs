@@ -3,7 +3,9 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{FormattedDuration, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+use indicatif::{
+    FormattedDuration, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar,
+};
 
 use super::console::say;
 use super::embedded;
@@ -23,8 +25,13 @@ pub fn notice(text: &str) {
     }
 }
 
-/// Says that compiling is slow, and only once for builds that are compiled side by side.
-pub fn notice_slow_compile() {
+/// What says that compiling is slow, unless this thread works for the library.
+pub fn slow_compile_notice() -> Option<fn()> {
+    (!embedded::is_active()).then_some(notice_slow_compile)
+}
+
+/// Speaks only once for builds that are compiled side by side.
+fn notice_slow_compile() {
     static LAST: Mutex<Option<Instant>> = Mutex::new(None);
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     if last.replace(Instant::now()).is_none_or(|last| last.elapsed() > crate::device::SLOW_COMPILE) {
@@ -93,7 +100,8 @@ mod tests {
 
     fn after_a_minute(done: fn(f64) -> f64) -> String {
         let mut forecast = Forecast::default();
-        let texts = (1..=60).map(|seconds| forecast.describe(Duration::from_secs(seconds), done(seconds as f64)));
+        let texts =
+            (1..=60).map(|seconds| forecast.describe(Duration::from_secs(seconds), done(seconds as f64)));
         texts.collect::<Vec<_>>().remove(59)
     }
 
@@ -103,6 +111,9 @@ mod tests {
         // One run of a thousand is stuck.
         assert_eq!(after_a_minute(|_| 0.999), "99% done, 00:01:00 so far, time left unknown");
         // Exponential growth.
-        assert_eq!(after_a_minute(|seconds| 0.2 + seconds.ln() / 100.0), "24% done, 00:01:00 so far, time left unknown");
+        assert_eq!(
+            after_a_minute(|seconds| 0.2 + seconds.ln() / 100.0),
+            "24% done, 00:01:00 so far, time left unknown"
+        );
     }
 }

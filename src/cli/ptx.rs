@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::console::say;
-use crate::device::Build;
+use super::progress::slow_compile_notice;
 use crate::device::card::Card;
 use crate::device::nvrtc::Nvrtc;
 use crate::device::resources::{self, Resources};
+use crate::device::{Build, watch_compile};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::agents::{Side, prepare};
 use crate::emit::program::{Interface, MAIN_FILE, Method, Program, spelling};
@@ -53,8 +54,8 @@ pub fn add(arguments: &Arguments, program: &mut Program, shown: &dyn Fn(&str) ->
     let (mut made, mut rows) = (Vec::new(), vec![COLUMNS.map(str::to_owned).to_vec()]);
     for (layout, files, defines) in builds(program, architecture, shown) {
         super::interrupt::check()?;
-        let (ptx, log) =
-            nvrtc.inspect(&Build { foreign, ..Build::new(&files, MAIN_FILE, defines) }, architecture)?;
+        let build = Build { foreign, ..Build::new(&files, MAIN_FILE, defines) };
+        let (ptx, log) = watch_compile(slow_compile_notice(), || nvrtc.inspect(&build, architecture))?;
         made.push((format!("{FOLDER}/{layout}.ptx"), ptx));
         for found in resources::of_kernels(&log) {
             let Resources {

@@ -5,10 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::{Console, say};
 use super::embedded;
@@ -16,6 +14,7 @@ use super::families::Given;
 use super::interrupt::Cancel;
 use super::options::names;
 use super::outputs;
+use super::progress::{progress_bar, slow_compile_notice};
 use super::run::Arguments;
 use super::view::View;
 use crate::device::{Choice, Device, Devices, Wish, cpu};
@@ -161,6 +160,7 @@ impl Task<'_> {
                 .or_else(|error| if error.source().is_some() { Err(error) } else { Ok(()) })
                 .context(|| format!("cannot start {threads} threads"))?;
         }
+        self.lasting.devices.on_slow_compile = slow_compile_notice();
         let Choice { device, reason, warnings } = self.lasting.devices.choose(wish, threads, suits_gpu)?;
         self.console.show(&warnings);
         let place = match device.is_gpu() {
@@ -253,22 +253,4 @@ pub fn plain_file(output: Option<&Path>) -> Option<&Path> {
 pub fn spare_folder(output: Option<&Path>) -> PathBuf {
     let file = plain_file(output).and_then(|path| std::path::absolute(path).ok());
     file.as_deref().and_then(Path::parent).map_or_else(std::env::temp_dir, Path::to_owned)
-}
-
-/// Appears on a terminal once a simulation has lasted a moment, and goes when it is dropped.
-pub fn progress_bar(cancel: &Cancel) -> impl FnMut(f64) -> Result<()> {
-    const STEPS: u64 = 100_000;
-    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} to go");
-    let bar = if embedded::is_active() { ProgressBar::hidden() } else { ProgressBar::new(STEPS) }
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-        .with_finish(ProgressFinish::AndClear);
-    let started = Instant::now();
-    move |fraction| {
-        if fraction >= 1.0 {
-            bar.finish_and_clear();
-        } else if started.elapsed() > Duration::from_millis(300) {
-            bar.set_position(bar.position().max((fraction * STEPS as f64) as u64));
-        }
-        cancel.check()
-    }
 }

@@ -23,6 +23,8 @@ pub struct Binary {
 #[derive(Clone, Default)]
 pub struct Cache {
     pub folder: Option<PathBuf>,
+    /// Called while code that is not in the cache takes long to compile.
+    pub on_slow_compile: Option<fn()>,
 }
 
 impl Cache {
@@ -33,7 +35,7 @@ impl Cache {
         let problem = match root.map(|root| root.join("compiled")) {
             None => "there is no home folder".to_owned(),
             Some(folder) => match make_private(&folder).and_then(|()| folder.canonicalize()) {
-                Ok(folder) => return (Self { folder: Some(folder) }, None),
+                Ok(folder) => return (Self { folder: Some(folder), ..Self::default() }, None),
                 Err(error) => format!("{}: {error}", folder.display()),
             },
         };
@@ -49,6 +51,7 @@ impl Cache {
         build: &Build,
         compile: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Binary> {
+        let compile = || super::watch_compile(self.on_slow_compile, compile);
         let Some(folder) = &self.folder else { return Ok(Binary { bytes: compile()?, path: None }) };
         let defines = build.defines.join("\n");
         let owner = if build.foreign { "foreign" } else { "cytoforge" };

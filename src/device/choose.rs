@@ -32,6 +32,8 @@ pub struct Choice {
 pub struct Devices {
     /// See [`Device::hurry`].
     pub is_hurried: bool,
+    /// See [`Cache::on_slow_compile`].
+    pub on_slow_compile: Option<fn()>,
     cpu: Option<Rc<dyn Device>>,
     gpu: Option<Rc<dyn Device>>,
 }
@@ -40,6 +42,7 @@ impl Devices {
     /// `suits_gpu` says whether the job has work enough for a GPU to finish first.
     pub fn choose(&mut self, wish: Wish, threads: usize, suits_gpu: bool) -> Result<Choice> {
         let (cache, warning) = Cache::open();
+        let cache = Cache { on_slow_compile: self.on_slow_compile, ..cache };
         let mut warnings: Vec<_> = warning.into_iter().collect();
         let (device, reason) = match wish {
             Wish::Cpu => (self.cpu(threads, &cache)?, None),

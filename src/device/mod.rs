@@ -14,6 +14,7 @@ mod haste;
 mod locate;
 pub mod nvrtc;
 pub mod resources;
+mod slow;
 mod workshop;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ use crate::abi::mirrored;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use cache::Binary;
 pub use choose::{Choice, Devices, Wish};
+pub use slow::{SLOW_COMPILE, watch_compile};
 #[cfg(unix)]
 pub use workshop::stop_compilers;
 

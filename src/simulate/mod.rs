@@ -8,6 +8,7 @@ pub mod pace;
 pub mod part;
 pub mod pdp;
 mod random;
+pub mod reminders;
 pub mod spiking;
 pub mod sweep;
 

@@ -32,7 +32,16 @@ pub struct Block {
     pub runs: Range<u32>,
 }
 
+/// How a part reaches the user while it runs.
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    pub notify: fn(&str),
+    /// Asked at an interruption: whether to tell the finished sets before stopping.
+    pub should_salvage: fn() -> bool,
+}
+
 pub struct Part<'a> {
+    pub hooks: Hooks,
     pub form: &'a Form,
     pub sweep: &'a Sweep,
     /// The runs that are still to do.
@@ -53,6 +62,8 @@ pub struct Part<'a> {
     seconds_told: f64,
     /// If somebody looks: when rows were last passed on.
     shown: Option<Instant>,
+    failed_count: u64,
+    is_salvaging: bool,
 }
 
 impl<'a> Part<'a> {
@@ -68,6 +79,7 @@ impl<'a> Part<'a> {
         let (start, left, open, failed) = (runs.start, runs, None, None);
         let (waiting_size, seconds_told) = (0, 0.0);
         Self {
+            hooks: Hooks { notify: |_| {}, should_salvage: || false },
             form,
             sweep,
             left,
@@ -82,6 +94,8 @@ impl<'a> Part<'a> {
             waiting_size,
             seconds_told,
             shown: None,
+            failed_count: 0,
+            is_salvaging: false,
         }
     }
 
@@ -129,7 +143,27 @@ impl<'a> Part<'a> {
     /// Says that work as great as so many of the next runs has been done.
     pub fn progress(&mut self, runs: f64) -> Result<()> {
         let done = (self.left.start - self.start) as f64 + runs;
-        (self.progress)(done / (self.left.end - self.start).max(1) as f64)
+        self.report(done / (self.left.end - self.start).max(1) as f64)
+    }
+
+    fn report(&mut self, fraction: f64) -> Result<()> {
+        report_or_salvage(self.progress, fraction, self.hooks, &mut self.is_salvaging)?;
+        if self.is_salvaging { Err(Failure::Interrupted) } else { Ok(()) }
+    }
+
+    /// Whether the job has been interrupted, but what is finished should still be told.
+    pub fn is_salvaging(&self) -> bool {
+        self.is_salvaging
+    }
+
+    /// After an interruption, passes on what waits. Gives how many sets have been told whole, unless
+    /// that is pointless as none of them has a result.
+    pub fn salvage(&mut self) -> Result<Option<u64>> {
+        let sets = self.form.set_of(self.left.start);
+        if !self.is_salvaging || sets <= self.failed_count {
+            return Ok(None);
+        }
+        self.tell_sums().and_then(|()| self.pass_on()).map(|()| Some(sets))
     }
 
     /// Whether a batch that has started `taken` runs on `width` workers, and has `left` more, should
@@ -143,12 +177,13 @@ impl<'a> Part<'a> {
         let is_urgent =
             matches!(piece, Piece::Done(_)) || self.waiting_size > MOST_WAITING || self.is_awaited();
         self.waiting.push(piece);
-        if !is_urgent {
-            return Ok(());
-        }
+        if is_urgent { self.pass_on() } else { Ok(()) }
+    }
+
+    fn pass_on(&mut self) -> Result<()> {
         (self.waiting_size, self.shown) = (0, self.shown.map(|_| Instant::now()));
         // Nothing more is done, but a long table can be interrupted.
-        let mut pause = || (self.progress)(0.0);
+        let mut pause = || report_or_salvage(self.progress, 0.0, self.hooks, &mut self.is_salvaging);
         self.waiting.drain(..).try_for_each(|piece| (self.sink)(piece, &mut pause))?;
         pause()
     }
@@ -202,6 +237,7 @@ impl<'a> Part<'a> {
         self.open.take_if(|open| open.0 == set);
         self.tell_sums()?;
         self.failed = Some(set);
+        self.failed_count += 1;
         let swept = self.sweep.values(set..set + 1);
         self.tell(Piece::Failed(Failed { set, swept, run, facts, error: error.into() }))
     }
@@ -226,17 +262,18 @@ impl<'a> Part<'a> {
     pub fn reach(&mut self, end: u64, seconds: &mut Seconds) -> Result<()> {
         let passed = self.failed.map_or(0, |set| self.form.start_of(set + 1));
         self.left.start = end.max(passed).min(self.left.end);
-        if !self.left.is_empty() && self.pace.as_ref().is_some_and(Pace::is_due) {
+        if !self.left.is_empty() && !self.is_salvaging && self.pace.as_ref().is_some_and(Pace::is_due) {
             self.make_mark(seconds)?;
         }
         self.progress(0.0)
     }
 
     /// Makes the last mark.
-    pub fn finish(mut self, seconds: &mut Seconds) -> Result<()> {
+    pub fn finish(&mut self, seconds: &mut Seconds) -> Result<()> {
         assert!(self.left.is_empty(), "a driver does all of its part");
-        (self.progress)(1.0)?;
-        self.make_mark(seconds)
+        self.report(1.0)?;
+        self.make_mark(seconds)?;
+        self.report(1.0)
     }
 
     fn make_mark(&mut self, seconds: &mut Seconds) -> Result<()> {
@@ -247,4 +284,15 @@ impl<'a> Part<'a> {
         self.pace.iter_mut().for_each(|pace| pace.marked(started.elapsed()));
         Ok(())
     }
+}
+
+/// An interruption is no error here if it starts a salvage, so that the rows in hand are still written.
+fn report_or_salvage(progress: Progress, fraction: f64, hooks: Hooks, is_salvaging: &mut bool) -> Result<()> {
+    if !*is_salvaging {
+        match progress(fraction) {
+            Err(Failure::Interrupted) if (hooks.should_salvage)() => *is_salvaging = true,
+            outcome => outcome?,
+        }
+    }
+    Ok(())
 }

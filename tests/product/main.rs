@@ -17,6 +17,7 @@ mod headers;
 mod jumps;
 mod leniency;
 mod library;
+mod long_runs;
 mod manual;
 mod master_equation;
 mod membranes;
@@ -32,6 +33,7 @@ mod saved;
 mod shards;
 mod spiking;
 mod stochastic;
+mod streams;
 #[cfg(unix)]
 mod submit;
 mod suggestions;
@@ -43,6 +45,8 @@ mod tau;
 mod templates;
 #[cfg(target_os = "linux")]
 mod trials;
+mod twins;
+mod undefined_laws;
 mod units;
 #[cfg(unix)]
 mod viewing;

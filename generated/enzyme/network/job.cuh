@@ -20,6 +20,7 @@ struct Control {
     u64 progress;  // the first PROGRESS_SAMPLE of those, in 65536ths of a run
     u64 rounded;   // the last slot whose initial count some run has rounded, or 0
     u64 oldest;    // the parked run that started first, or 0: the complement of its place, above its time as a float
+    u64 rounded_by_event;  // the last slot whose count an event has rounded, or 0
 };
 constexpr u32 PROGRESS_SAMPLE = 256;
 

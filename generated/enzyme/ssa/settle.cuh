@@ -1,6 +1,7 @@
 // All that happens outside the fast loop: starting and ending runs, rows, events and faults.
 #pragma once
 #include "ssa/events.cuh"
+#include "ssa/work.cuh"
 
 namespace cf {
 
@@ -25,26 +26,6 @@ template <class X> CF_INLINE double choose_window(const Job& job, Run& run, Curs
             return until;
         }
     }
-}
-
-// Finds the channel with the largest propensity, or else the first with a faulty one.
-template <class X> CF_COLD bool find_busiest(X x, double time, u32& channel, double& propensity) {
-    double total = 0;
-    channel = 0;
-    propensity = 0;
-    for (u32 j = 0; j < CHANNELS; ++j) {
-        const Term& term = model::REACTIONS[j].propensity;
-        const u32 slot = term.factors[ORDER - 1];
-        const double bound = add_term(0, term, x);
-        const double exact = slot >= model::FIRST_BOUND ? model::timed_rate(slot, x, time) : bound;
-        if (!(exact <= propensity) || exact < 0) {
-            channel = j;
-            propensity = exact;
-        }
-        if (!(exact >= 0)) return false;
-        total += bound;
-    }
-    return total <= PROPENSITY_LIMIT / 2;
 }
 
 template <class X> CF_INLINE bool check_counts(Run& run, const Cursor& cursor, X x) {
@@ -80,6 +61,8 @@ template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
 #ifdef CF_LEAPS
     run.leaps.taken = run.leaps.firings = run.leaps.draws = 0;
 #endif
+    run.growth_check = FIRST_GROWTH_CHECK;
+    run.growth = {};
     reset(run.agenda);
     for (u32 slot = 0; slot < SLOTS; ++slot) x[slot] = slot == ONE;
     const Random random{job.key, run.ticket.number, run.event_draws};
@@ -120,9 +103,11 @@ template <class X> CF_INLINE bool try_settle(const Job& job, Run& run, Cursor& c
         Cursor copy = cursor;
         review(job, run, run.leaps, copy, x);
         cursor = copy;
-        if (cursor.why == Stop::Running) return true;
     }
 #endif
+    const bool is_check_due = cursor.why != Stop::Start && work_of(run, cursor) >= next_check(job, run);
+    if (is_check_due && !check_work(job, run, cursor.time, x)) return false;
+    if (LEAPS && cursor.why == Stop::Running) return true;
     if (cursor.why == Stop::Rejected) ++run.unfired;
     if (cursor.why == Stop::Waited) {
         u32 row = run.row;
@@ -166,6 +151,10 @@ template <class X> CF_INLINE bool try_settle(const Job& job, Run& run, Cursor& c
     }
     const double row_time = job.times[run.row];
     cursor.stop = precedes_alarm(run, row_time) ? row_time : run.alarm;
+    if (!LEAPS && cursor.draws + CHECK_MARGIN >= next_check(job, run)) {
+        // One firing at a time. Unless `ready`, its time is not known until the next step has stopped short of it.
+        cursor.stop = ready ? least(cursor.stop, just_after(cursor.next)) : 0;
+    }
     cursor.why = Stop::Running;
     return true;
 }
@@ -187,25 +176,6 @@ template <class X> CF_INLINE Run& resume(const Job& job, u32 entry, Cursor& curs
     return run;
 }
 
-// A run that would need 2^64 draws to end is a fault.
-template <class X> CF_INLINE bool check_pace(const Job& job, Run& run, const Cursor& cursor, X x) {
-    u64 draws = cursor.draws;
-#ifdef CF_LEAPS
-    draws += run.leaps.draws;
-#endif
-    if (draws - run.marked_draws < u64(1) << 24) return true;
-    if (cursor.time - run.marked_time < end_time(job) * 0x1p-40) {
-        u32 channel;
-        double propensity;
-        find_busiest(x, cursor.time, channel, propensity);
-        report_fault(job, run.ticket, {FaultKind::TooFast, channel, propensity, cursor.time});
-        return false;
-    }
-    run.marked_draws = draws;
-    run.marked_time = cursor.time;
-    return true;
-}
-
 // Puts a run away at the end of a launch, or frees its record if it is not to go on.
 template <class X> CF_INLINE void park(const Job& job, Run& run, Cursor& cursor, X x) {
     if (cursor.why != Stop::Running) return;
@@ -215,7 +185,8 @@ template <class X> CF_INLINE void park(const Job& job, Run& run, Cursor& cursor,
     }
     run.cursor = cursor;
     for (u32 slot = 0; slot < SLOTS; ++slot) run.slots[slot] = x[slot];
-    list_parked(job, record_of(job, run), cursor.time);
+    if (cursor.why == Stop::Start) list_parked(job, record_of(job, run), 0);
+    else list_parked(job, record_of(job, run), cursor.time, run.ticket);
 }
 
 }  // namespace cf

@@ -119,6 +119,7 @@ CF_KERNEL(advance, Job, 1, 1) {
     }
     bool running = true;
     do {
+        for (Lane& lane : bundle.lanes) slow_near_check(job, lane.cursor);
         for (u32 step = 0; running && step < STEPS_AT_ONCE; ++step) running = bundle.step(job);
     } while (running && nanoseconds() - started < job.ticks);
     for (u32 l = 0; l < LANES; ++l) {

@@ -29,6 +29,7 @@ CF_KERNEL(advance, Job, Stepper::THREADS, 512 / Stepper::THREADS) {
         for (u32 step = 0; step < STEPS_AT_ONCE && cursor.why == Stop::Running; ++step) {
             stepper.step(job, cursor);
         }
+        slow_near_check(job, cursor);
         __syncwarp();
         if (cursor.why != Stop::Running && cursor.why != Stop::Idle) {
             if (cursor.why != Stop::Start) stepper.store();

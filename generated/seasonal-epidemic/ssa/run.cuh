@@ -30,6 +30,15 @@ struct Cursor {
     Stop why;
 };
 
+// What a run noted when its work last doubled.
+struct Growth {
+    double time;
+    double span;        // of model time that the doubling took
+    double ratio;       // of that span to the one before
+    double supply;      // the scarcest count that the busiest channel uses up
+    u32 accelerations;  // doublings in a row in which the pace rose
+};
+
 // A run between launches. All zeros is a free record.
 struct Run {
     Fault fault;
@@ -41,6 +50,8 @@ struct Run {
     u64 marked_draws;
     u64 unfired;         // draws that fired no reaction
     u64 event_draws;     // of the stream for events and initial values
+    u64 growth_check;    // the work at which growth is next measured
+    Growth growth;
     Agenda agenda;
     Ticket ticket;
     u32 row;

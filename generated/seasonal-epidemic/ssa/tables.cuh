@@ -10,6 +10,13 @@ constexpr u32 ONE = 0;
 // A concentration times a size may miss a whole number by rounding alone.
 CF_INLINE bool is_fractional(double count) { return abs(count - whole(count)) > 1e-12 * abs(count); }
 
+// A law such as S * I / (S + I) is 0 / 0 once its reactants are gone, and the propensity is then 0.
+// With its reactants at hand it stays undefined, which is a fault.
+CF_INLINE double zero_if_undefined(double rate, bool lacks_reactants) { return rate != rate && lacks_reactants ? 0 : rate; }
+CF_INLINE Range zero_if_undefined(Range rate, bool lacks_reactants) {
+    return rate.lo != rate.lo && lacks_reactants ? Range(0.0) : rate;
+}
+
 // A propensity: (constant * first slot + shift) * the other slots.
 template <class Real, u32 ORDER> struct alignas(2 * sizeof(Real)) Product {
     Real constant, shift;

@@ -120,7 +120,9 @@ CF_KERNEL(advance, Job, LANES, GROUP <= 8 ? 16 : 8) {
         bool going = __any_sync(ALL_LANES, cursor.why == Stop::Running);
         for (u32 i = 0; going && i < LANES; ++i) going = step(job, cursor, memory, group, memory.draws[i]);
         __syncwarp();
-        if (!going) {
+        if (going) {
+            slow_near_check(job, cursor);
+        } else {
             if (lane == 0) {
                 settle(job, *run, cursor, x);
                 memory.cursor = cursor;

@@ -163,7 +163,14 @@ pub fn run(task: &mut Task, interface: &Interface) -> Result<Report> {
     let kernels =
         timed(&mut task.seconds.compile, || Kernels::compile(device, program, interface, &request))?;
     let batch_bytes = ensemble::batch_bytes(device)?;
-    let simulation = Simulation { device, interface, kernels: &kernels, request: &request, batch_bytes };
+    let simulation = Simulation {
+        device,
+        interface,
+        kernels: &kernels,
+        request: &request,
+        batch_bytes,
+        format: program.format,
+    };
     let (axis, columns) =
         (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
     let work = Work::new(axis, columns, Effort::default().totals(interface.method).listing_failures());

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::gpus::{self, Helpers};
 use crate::cli::console::{Console, say};
+use crate::cli::interrupt;
+use crate::cli::progress::notice;
 use crate::cli::task::{Report, Task, spare_folder};
 use crate::cli::view::Feed;
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
@@ -45,6 +47,10 @@ struct Course<'a> {
     checkpoint: Option<Checkpoint>,
     pace: Option<Pace>,
     is_live: bool,
+    /// Whether Ctrl-C leaves a table of the finished sets.
+    may_salvage: bool,
+    /// The sets in that table.
+    salvaged: Option<u64>,
     helpers: Helpers,
     ledger: Ledger<'a>,
 }
@@ -116,6 +122,8 @@ impl Task<'_> {
             helpers: Helpers::new(self, cards, saved.is_some()),
             saved,
             is_live: view.is_some(),
+            may_salvage: sets > 1 && sharing.shard.is_none() && !self.lasting.is_rehearsal,
+            salvaged: None,
             pace: (path.is_some() || view.is_some())
                 .then(|| Pace::new(sharing.checkpoint, self.device.as_ref().is_some_and(|device| device.0))),
             checkpoint: path.zip(head.as_ref()).map(|(path, head)| Checkpoint::new(path, head)),
@@ -138,9 +146,13 @@ impl Task<'_> {
                     assembly.take(piece, pause)?;
                     feed.as_mut().map_or(Ok(()), |feed| feed.after(piece, &mut assembly))
                 };
-                course.run(&mut take, progress, seconds, simulate)
+                course.run(&mut take, progress, seconds, simulate)?;
+                course.salvaged.map_or(Ok(()), |sets| assembly.end_early(sets))
             }),
         };
+        if let (Some(sets), Err(Failure::Interrupted)) = (course.salvaged, &written) {
+            self.keep_salvaged(sets);
+        }
         if form.columns == Columns::Answer {
             self.detail.assignment = saved::literals(course.ledger.answer()).unwrap_or_default();
         }
@@ -151,6 +163,22 @@ impl Task<'_> {
             total.help = Some(format!("shard {shard} is written all the same, and can be merged"));
         }
         Ok(report)
+    }
+
+    /// Puts the table of an interrupted sweep beside the file of `-o`, under a name that no file has.
+    fn keep_salvaged(&mut self, sets: u64) {
+        let kept = match self.output.take() {
+            Some(file) => file.commit_beside("interrupted"),
+            None => Ok(None),
+        };
+        match kept {
+            Ok(path) => say(&format!(
+                "{} holds the first {sets} of {}, with `nan` for those that had not finished",
+                path.map_or("the table".to_owned(), |path| path.display().to_string()),
+                count(self.sweep.sets() as usize, "parameter set"),
+            )),
+            Err(failure) => self.console.show(failure.diagnostics()),
+        }
     }
 }
 
@@ -172,10 +200,18 @@ impl Course<'_> {
         };
         let mut part = Part::new((self.form, &self.sweep), start..end, self.pace.take(), &mut sink, progress);
         self.is_live.then(|| part.go_live());
-        if start < end {
-            simulate(&mut part, seconds)?;
+        part.hooks.notify = notice;
+        if self.may_salvage {
+            part.hooks.should_salvage = interrupt::allow_salvage;
         }
-        part.finish(seconds)?;
+        let outcome = if start < end { simulate(&mut part, seconds) } else { Ok(()) };
+        match outcome.and_then(|()| part.finish(seconds)) {
+            Err(Failure::Interrupted) => {
+                self.salvaged = Some(part.salvage()?.ok_or(Failure::Interrupted)?);
+                return Ok(());
+            }
+            outcome => outcome?,
+        }
         seconds.simulate += earlier;
 
         let Some(head) = self.head else { return Ok(()) };

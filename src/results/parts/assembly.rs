@@ -97,6 +97,14 @@ impl<'a> Assembly<'a> {
         self.lines.flush()
     }
 
+    /// Ends the table of an interrupted job, of which the first `sets` sets have been told whole.
+    pub fn end_early(&mut self, sets: u64) -> Result<()> {
+        if self.set.number < sets {
+            self.close(&mut || Ok(()))?;
+        }
+        self.flush()
+    }
+
     /// Fills `table` as if a job of one set had only the `runs` that have been told, unless its own rows have begun.
     pub fn preview(&self, runs: u32, table: &mut dyn Table) -> Result<()> {
         if self.set.written > 0 {

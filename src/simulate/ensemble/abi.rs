@@ -74,10 +74,15 @@ impl Control {
         Effort { firings: u128::from(self.carries) << 64 | u128::from(self.firings), steps: self.steps }
     }
 
-    /// Runs finished, with an estimate for those under way.
-    pub fn runs_done(&self) -> f64 {
+    /// The place in the batch of the run under way that started first, and its time.
+    pub fn oldest_run(&self) -> Option<(u32, f32)> {
+        (self.oldest != 0).then(|| ((!self.oldest >> 32) as u32, f32::from_bits(self.oldest as u32)))
+    }
+
+    /// Of the `taken` runs, those that have ended or were passed over, with an estimate for those under way.
+    pub fn runs_done(&self, taken: u64) -> f64 {
         let each = self.progress as f64 / 65536.0 / self.parked.clamp(1, PROGRESS_SAMPLE) as f64;
-        (self.finished + self.faults) as f64 + each * self.parked as f64
+        taken.saturating_sub(self.parked) as f64 + each * self.parked as f64
     }
 }
 

@@ -131,7 +131,8 @@ impl<'a> Batches<'a> {
                 (self.pool.rounded, "fractional initial amounts"),
                 (self.pool.rounded_by_event, "fractional amounts that events assign"),
             ];
-            let warnings = rounded.into_iter().filter_map(|(slot, what)| faults::rounding(interface, slot, what));
+            let warnings =
+                rounded.into_iter().filter_map(|(slot, what)| faults::rounding(interface, slot, what));
             warnings.for_each(|warning| part.mark.warn(warning));
             part.reach(end, self.seconds)?;
         }

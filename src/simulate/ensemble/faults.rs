@@ -18,21 +18,24 @@ pub struct FailedSet {
 
 impl FailedSet {
     pub fn tell(&self, interface: &Interface, part: &mut Part) -> Result<()> {
-        let values = part.sweep.set(self.set);
-        let values: Vec<_> =
-            values.iter().map(|(name, value)| format!("{name}={}", number(*value))).collect();
-        let (run, set) =
-            (format!("run {}", self.run + 1), format!("set {} ({})", self.set + 1, values.join(", ")));
-        let who = match part.form.runs {
-            _ if values.is_empty() => run,
-            1 => set,
-            _ => format!("{run} of {set}"),
-        };
+        let who = run_name(part, self.set, self.run);
         let (what, help, named) = explain(interface, self.fault);
         let help = help.replace("METHOD", &spelling(interface.method));
         let error = Diagnostic::error(format!("{who} failed at time {}: {what}", number(self.fault.time)));
         let error = named.into_iter().fold(error.help(help), |error, named| error.at(named.span));
         part.fail(self.set, self.run, json!({"time": self.fault.time, "cause": what}), error)
+    }
+}
+
+/// As messages name a run, with its set's values. Both numbers count from 0.
+pub fn run_name(part: &Part, set: u64, run: u32) -> String {
+    let values = part.sweep.set(set);
+    let values: Vec<_> = values.iter().map(|(name, value)| format!("{name}={}", number(*value))).collect();
+    let (run, set) = (format!("run {}", run + 1), format!("set {} ({})", set + 1, values.join(", ")));
+    match part.form.runs {
+        _ if values.is_empty() => run,
+        1 => set,
+        _ => format!("{run} of {set}"),
     }
 }
 

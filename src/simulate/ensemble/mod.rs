@@ -7,6 +7,7 @@ mod columns;
 mod faults;
 mod kernels;
 mod pool;
+mod stragglers;
 #[cfg(test)]
 mod tests;
 
@@ -120,6 +121,8 @@ pub struct Simulation<'a> {
     pub request: &'a Request,
     /// The most memory that a batch's results take, unless one run or one set's sums need more.
     pub batch_bytes: usize,
+    /// The program's folder format.
+    pub format: u64,
 }
 
 /// Enough for a batch to fill the device many times over, so that its last runs hardly matter.

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::abi::{Control, Fault, Job, Verdict};
+use super::stragglers::Stragglers;
 use super::{Effort, FailedSet, Simulation, kernels};
 use crate::device::{Kernel, Memory};
 use crate::diagnostic::{Failure, Result};
@@ -53,6 +54,7 @@ pub struct Pool<'a> {
     records: Option<Records<'a>>,
     control: Box<dyn Memory + 'a>,
     verdicts: Box<dyn Memory + 'a>,
+    stragglers: Stragglers,
     /// Those that have run.
     pub layouts: Vec<Layout>,
     /// The last slot whose initial count a run has rounded, or 0.
@@ -75,6 +77,7 @@ impl<'a> Pool<'a> {
             verdicts: device.allocate(sets * VERDICT_BYTES)?,
             budget: device.free_memory()? / 2,
             records: None,
+            stragglers: Stragglers::new(),
             layouts: Vec::new(),
             rounded: 0,
             rounded_by_event: 0,
@@ -122,7 +125,8 @@ impl<'a> Pool<'a> {
     }
 
     /// Gives the effort and the failed sets, numbered within the batch; or nothing if the batch
-    /// must be started again, now that its runs have more room. The batch may be cut short, for a mark.
+    /// must be started again, now that its runs have more room. The batch may be cut short, for a mark
+    /// or by an interruption.
     pub fn run_batch(
         &mut self,
         batch: &mut Job,
@@ -146,7 +150,7 @@ impl<'a> Pool<'a> {
         self.rounded_by_event = self.rounded_by_event.max(control.rounded_by_event);
         let failed = if control.faults > 0 { self.take_verdicts(job)? } else { Vec::new() };
         let room = self.room_for(&failed);
-        if room != self.room {
+        if room != self.room && !part.is_salvaging() {
             self.room = room;
             return Ok(None);
         }
@@ -183,7 +187,7 @@ impl<'a> Pool<'a> {
         part: &mut Part,
         glimpse: Glimpse,
     ) -> Result<Control> {
-        let Simulation { device, kernels, .. } = *self.simulation;
+        let Simulation { device, kernels, request, format, .. } = *self.simulation;
         job.ticks = device.ticks(if device.is_gpu() { GPU_LAUNCH } else { CPU_LAUNCH });
         let mut lists = records.lists.each_ref().map(|list| list.address());
         let mut control = Control::default();
@@ -217,7 +221,17 @@ impl<'a> Pool<'a> {
                 job.runs = taken as u32;
             }
             glimpse(part)?;
-            part.progress(control.runs_done().min(f64::from(job.runs)))?;
+            self.stragglers.watch(&control, request.times[request.times.len() - 1], part);
+            match part.progress(control.runs_done(taken)) {
+                Err(Failure::Interrupted) if part.is_salvaging() && control.parked == 0 => {
+                    job.runs = taken as u32
+                }
+                // With no work allowed, one more launch fails the sets that are unfinished. The others can be told.
+                Err(Failure::Interrupted) if part.is_salvaging() && format >= 2 && job.max_work > 0 => {
+                    (job.runs, job.max_work) = (taken as u32, 0);
+                }
+                outcome => outcome?,
+            }
         }
     }
 }

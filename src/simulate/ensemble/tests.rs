@@ -58,7 +58,11 @@ fn crowd() -> sbml::Model {
 /// With a cache, so that a build which a test repeats is compiled once.
 fn cpu(threads: usize) -> Cpu {
     thread_local!(static FOLDER: tempfile::TempDir = tempfile::tempdir().unwrap());
-    Cpu::open(threads, Cache { folder: Some(FOLDER.with(|folder| folder.path().to_owned())) }).unwrap()
+    Cpu::open(
+        threads,
+        Cache { folder: Some(FOLDER.with(|folder| folder.path().to_owned())), ..Cache::default() },
+    )
+    .unwrap()
 }
 
 fn options(method: Method, precision: Precision) -> Options {
@@ -112,7 +116,8 @@ fn simulate(
 ) -> (Vec<u64>, Account) {
     let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
     let kernels = Kernels::compile(device, program, interface, request).unwrap();
-    let simulation = Simulation { device, interface, kernels: &kernels, request, batch_bytes };
+    let simulation =
+        Simulation { device, interface, kernels: &kernels, request, batch_bytes, format: program.format };
     let mut table: Vec<f64> = Vec::new();
     let Request { sweep, runs, each, .. } = request;
     let (axis, columns) =

@@ -207,8 +207,12 @@ impl Output {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        let output =
-            Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) };
+        // Whether these notices appear depends on how busy the machine is.
+        let is_timed = |line: &str| {
+            ["still compiling", "still running", "waiting for"].iter().any(|start| line.starts_with(start))
+        };
+        let stderr = text(output.stderr).split_inclusive('\n').filter(|line| !is_timed(line)).collect();
+        let output = Self { status: output.status.code(), stdout: text(output.stdout), stderr };
         assert!(!output.stderr.contains("panicked"), "{}", output.stderr);
         output
     }

@@ -1,0 +1,117 @@
+// Ends a run that passes --max-work or, without that option, one that grows explosively.
+//
+// The work of a run is its draws and leaps. It is checked at exact counts, so that the outcome
+// depends on neither the layout nor timing. The fast loop pays nothing for that: between stretches
+// of steps a layout calls `slow_near_check`, and `try_settle` then allows one firing at a time.
+#pragma once
+#include "ssa/step.cuh"
+
+namespace cf {
+
+// More than the steps that any layout takes between two calls of `slow_near_check`.
+constexpr u64 CHECK_MARGIN = 128;
+// From this much work on, growth is measured each time that the work doubles.
+constexpr u64 FIRST_GROWTH_CHECK = 1 << 22;
+// No run is called explosive before this much work. Events and time may yet end the growth.
+constexpr u64 PATIENCE = model::EVENTS > 0 || model::FIRST_BOUND < SLOTS ? 1 << 30 : 1 << 28;
+// An explosive run is one that would pass this much work, about 10^12, before its end.
+constexpr u64 EXPLOSIVE_WORK = u64(1) << 40;
+
+CF_INLINE u64 work_of([[maybe_unused]] const Run& run, const Cursor& cursor) {
+#ifdef CF_LEAPS
+    return cursor.draws + run.leaps.taken;
+#else
+    return cursor.draws;
+#endif
+}
+
+// The work at which `check_work` is due.
+CF_INLINE u64 next_check(const Job& job, const Run& run) {
+    return job.max_work == NO_WORK_LIMIT ? run.growth_check : job.max_work + 1;
+}
+
+// Stops a run at its next step if a check is near. A run that may leap stops often enough anyway.
+CF_INLINE void slow_near_check(const Job& job, Cursor& cursor) {
+    const u64 ahead = cursor.draws + CHECK_MARGIN;
+    const bool nears_power_of_two = ahead >= FIRST_GROWTH_CHECK && (ahead ^ cursor.draws) > cursor.draws;
+    if (!LEAPS && (ahead > job.max_work || nears_power_of_two)) cursor.stop = 0;
+}
+
+// Finds the channel with the largest propensity, or else the first with a faulty one.
+template <class X> CF_COLD bool find_busiest(X x, double time, u32& channel, double& propensity) {
+    double total = 0;
+    channel = 0;
+    propensity = 0;
+    for (u32 j = 0; j < CHANNELS; ++j) {
+        const Term& term = model::REACTIONS[j].propensity;
+        const u32 slot = term.factors[ORDER - 1];
+        const double bound = add_term(0, term, x);
+        const double exact = slot >= model::FIRST_BOUND ? model::timed_rate(slot, x, time) : bound;
+        if (!(exact <= propensity) || exact < 0) {
+            channel = j;
+            propensity = exact;
+        }
+        if (!(exact >= 0)) return false;
+        total += bound;
+    }
+    return total <= PROPENSITY_LIMIT / 2;
+}
+
+// The least of the counts that a channel uses up, or infinity.
+template <class X> CF_INLINE double scarcest_reactant(u32 channel, X x) {
+    double scarcest = infinity();
+    for (const auto& change : model::REACTIONS[channel].changes) {
+        if (change.delta < 0) scarcest = least(scarcest, double(x[change.slot]));
+    }
+    return scarcest;
+}
+
+// Notes that the work has doubled to `work`, and says whether the run is explosive. At a steady
+// pace each doubling lasts twice as long as the one before, and in exponential growth just as long.
+CF_INLINE bool is_explosive(Growth& growth, u64 work, double time, double end, double supply) {
+    constexpr double STEADY_RATIO = 1.9, RATIO_NOISE = 1e-3;
+    constexpr u32 SUSTAINED = 4;
+    const Growth before = growth;
+    const double span = time - before.time, ratio = before.span > 0 ? span / before.span : infinity();
+    growth = {time, span, ratio, supply, ratio < STEADY_RATIO ? before.accelerations + 1 : 0};
+    const bool is_levelling_off = ratio > before.ratio + RATIO_NOISE || supply < before.supply;
+    if (work < PATIENCE || growth.accelerations < SUSTAINED || is_levelling_off) return false;
+    for (double next_span = span; work < EXPLOSIVE_WORK; work *= 2) {
+        next_span *= greatest(ratio, before.ratio);
+        time += next_span;
+    }
+    return time < end;
+}
+
+// To be called once the run's work has reached `next_check`. False means `run.fault`.
+template <class X> CF_COLD bool check_work(const Job& job, Run& run, double time, X x) {
+    if (job.max_work != NO_WORK_LIMIT) return run.fault = {FaultKind::WorkLimit, 0, double(job.max_work), time}, false;
+    u32 channel;
+    double propensity;
+    find_busiest(x, time, channel, propensity);
+    const u64 work = run.growth_check;
+    run.growth_check *= 2;
+    if (!is_explosive(run.growth, work, time, end_time(job), scarcest_reactant(channel, x))) return true;
+    return run.fault = {FaultKind::Explosive, channel, propensity, time}, false;
+}
+
+// A run that would need 2^64 draws to end is a fault.
+template <class X> CF_INLINE bool check_pace(const Job& job, Run& run, const Cursor& cursor, X x) {
+    u64 draws = cursor.draws;
+#ifdef CF_LEAPS
+    draws += run.leaps.draws;
+#endif
+    if (draws - run.marked_draws < u64(1) << 24) return true;
+    if (cursor.time - run.marked_time < end_time(job) * 0x1p-40) {
+        u32 channel;
+        double propensity;
+        find_busiest(x, cursor.time, channel, propensity);
+        report_fault(job, run.ticket, {FaultKind::TooFast, channel, propensity, cursor.time});
+        return false;
+    }
+    run.marked_draws = draws;
+    run.marked_time = cursor.time;
+    return true;
+}
+
+}  // namespace cf
