@@ -19,7 +19,7 @@ const RESERVED: &str = "
     cf model u8 u16 u32 u64 real time random Random";
 
 /// Families of names, ours and CUDA's.
-const RESERVED_PREFIXES: [&str; 7] = ["CF_", "past_", "cuda", "CUDA", "CU_", "NV_", "nv_"];
+const RESERVED_PREFIXES: [&str; 8] = ["CF_", "past_", "table_", "cuda", "CUDA", "CU_", "NV_", "nv_"];
 
 pub struct Namer {
     taken: HashSet<String>,

@@ -61,6 +61,7 @@ impl Printer<'_> {
             Expr::Bool(truth) => return (truth.to_string(), Level::Atom),
             Expr::Var(var) => return ((self.var)(*var), Level::Atom),
             Expr::Time => return (self.time.to_owned(), Level::Atom),
+            Expr::Table(table) => return (table.name.clone(), Level::Atom),
             Expr::Apply(op, operands) => (*op, operands),
         };
         // Floating point does not associate, so brackets on the right are kept.
@@ -97,6 +98,9 @@ impl Printer<'_> {
                 let (then, otherwise) = (self.number(&operands[1]), self.number(&operands[2]));
                 (format!("pick({}, {then}, {otherwise})", self.truth(&operands[0])), Level::Atom)
             }
+            Op::Piecewise => call("piecewise"),
+            Op::Search => call("table_search"),
+            Op::Entry => call("table_entry"),
             Op::Pow => call("power"),
             Op::Min => call("min"),
             Op::Max => call("max"),

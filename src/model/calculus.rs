@@ -53,7 +53,7 @@ impl Expr {
     /// Jumps count as flat, and so does the factorial.
     pub fn derivative(&self, of: &impl Fn(&Expr) -> Expr) -> Expr {
         match self {
-            Expr::Number(_) | Expr::Bool(_) => Expr::ZERO,
+            Expr::Number(_) | Expr::Bool(_) | Expr::Table(_) => Expr::ZERO,
             _ if self.is_logical() => Expr::ZERO,
             Expr::Apply(op, operands) if !op.is_opaque() => {
                 let slopes = operands.iter().map(|operand| operand.derivative(of)).collect();
@@ -133,6 +133,13 @@ impl Expr {
             ]),
             Op::If if slopes[1..].iter().all(Expr::is_zero) => Expr::ZERO,
             Op::If => Expr::choose(value(0), slope(1), slope(2)),
+            Op::Search | Op::Entry => {
+                let row = Expr::call(Function::Floor, if *op == Op::Search { quote(self) } else { value(1) });
+                let entry = |row| Expr::binary(Op::Entry, operands[0].clone(), row);
+                let rise = entry(row.clone() + Expr::ONE) - entry(row);
+                let factor = if *op == Op::Search { Expr::unary(Op::Finite, Expr::ONE / rise) } else { rise };
+                Expr::product([factor, slope(1)])
+            }
             Op::Call(function) => function.chain(value(0), slope(0)),
             _ => Expr::ZERO,
         }

@@ -10,6 +10,7 @@ impl Expr {
             Expr::Bool(truth) => return f64::from(*truth),
             Expr::Var(var) => return of(*var),
             Expr::Time => return 0.0,
+            Expr::Table(_) => return f64::NAN,
             Expr::Apply(op, operands) => (op, operands),
         };
         let mut values = operands.iter().map(|operand| operand.value(of));
@@ -36,6 +37,15 @@ impl Expr {
             Op::Not => f64::from(a == 0.0),
             Op::Call(function) => function.at(a),
             Op::If => operands[if a != 0.0 { 1 } else { 2 }].value(of),
+            Op::Piecewise => {
+                let piece = operands.chunks_exact(2).find(|piece| piece[0].value(of) != 0.0);
+                piece.unwrap_or(operands).last().map_or(f64::NAN, |value| value.value(of))
+            }
+            Op::Search | Op::Entry => match &operands[0] {
+                Expr::Table(table) if *op == Op::Search => table.search(next()),
+                Expr::Table(table) => table.entry(next()),
+                _ => f64::NAN,
+            },
             Op::Finite if a.is_finite() => a,
             Op::Finite => 0.0,
             Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_) => f64::NAN,

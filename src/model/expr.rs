@@ -1,5 +1,12 @@
 //! The one expression tree.
 
+use std::sync::Arc;
+
+use super::table::Table;
+
+/// A piecewise formula with more comparisons than these is not written out as a chain of `If`s.
+pub const LONGEST_CHAIN: usize = 64;
+
 /// An index into a model's variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Var(pub usize);
@@ -11,6 +18,8 @@ pub enum Expr {
     Bool(bool),
     Var(Var),
     Time,
+    /// Stands only as the first operand of `Search` and `Entry`.
+    Table(Arc<Table>),
     Apply(Op, Vec<Expr>),
 }
 
@@ -39,6 +48,13 @@ pub enum Op {
     Call(Function),
     /// Condition, value if true, value if false.
     If,
+    /// Pairs of a condition and a value, and then the value if no condition holds. It has more than
+    /// [`LONGEST_CHAIN`] pairs and no random draw, and becomes tables before code is written.
+    Piecewise,
+    /// [`Table::search`], of a table and a key.
+    Search,
+    /// [`Table::entry`], of a table and a row.
+    Entry,
     /// The first operand as it was the second operand's time ago.
     Delay,
     /// One of a program's delayed expressions, at the time of the operand.

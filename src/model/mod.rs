@@ -12,6 +12,7 @@ pub mod pdp;
 pub mod random;
 pub mod reactions;
 pub mod spiking;
+pub mod table;
 
 #[derive(Clone)]
 pub enum Model {

@@ -4,8 +4,11 @@
 //! them, its amount and its concentration, one defined by the other. Function definitions are
 //! expanded, so formulas mention only variables and time.
 
+use std::sync::Arc;
+
 use super::expr::{Expr, Var};
 use super::order::{self, Order};
+use super::table::Table;
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +22,8 @@ pub struct Network {
     pub events: Vec<Event>,
     /// Formulas that equal zero at all times.
     pub algebraic_rules: Vec<Formula>,
+    /// Those that formulas look values up in.
+    pub tables: Vec<Arc<Table>>,
     /// Molecules in one unit of reaction extent, where the model's units say.
     pub molecules_per_extent: Option<f64>,
 }

@@ -46,9 +46,6 @@ fn nested(depth: usize) -> Model {
 fn absurdly_deep_math_is_refused_and_deep_math_runs() {
     assert_refused(nested(200_000).xml(), "deeper than the limit");
     assert_eq!(nested(1901).ssa("--steps 1").table().last("y"), -9.0);
-    let pieces =
-        Model::default().rule("y", &format!("(piecewise {})", "(piece 1 (gt time 2))".repeat(50_000)));
-    assert_refused(pieces.xml(), "deeper than the limit");
     for formula in [
         "(".repeat(500_000),
         "-".repeat(500_000),

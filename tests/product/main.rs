@@ -24,6 +24,7 @@ mod membranes;
 mod messages;
 mod parquet;
 mod pdp;
+mod piecewise;
 mod quick;
 mod reading;
 mod released;

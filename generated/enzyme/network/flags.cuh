@@ -1,6 +1,6 @@
 // What model.cu needs to state its events and formulas.
 #pragma once
-#include "common/range.cuh"
+#include "common/table.cuh"
 
 #ifdef CF_RULE_COLUMNS
 #define CF_IF_RULES(value) value

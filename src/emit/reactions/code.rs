@@ -109,7 +109,18 @@ impl<'a> Code<'a> {
                     ),
                 })
             })
+            .chain(self.tables())
             .collect()
+    }
+
+    fn tables(&self) -> impl Iterator<Item = String> {
+        self.quantities.network.tables.iter().flat_map(|table| {
+            let head = format!("CF_TABLE double {}[] = {{  // of a long piecewise formula", table.name);
+            let line = |values: &[f64]| {
+                values.iter().fold("   ".to_owned(), |line, &v| line + " " + &literal(v) + ",")
+            };
+            std::iter::once(head).chain(table.values.chunks(8).map(line)).chain(["};".to_owned()])
+        })
     }
 
     /// Locals with the initial values of `state`, and of all else that those need.

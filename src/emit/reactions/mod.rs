@@ -7,6 +7,7 @@ mod inputs;
 mod interface;
 mod layout;
 mod ode;
+mod piecewise;
 mod quantities;
 mod ssa;
 mod switches;
@@ -41,6 +42,7 @@ pub fn program(
     let unused = inputs::warn_of_unused(&network, options);
     let assumed = inputs::assume_missing(&mut network);
     let cautions = Cautions::of(&network, &options.set, &inputs);
+    piecewise::tabulate(&mut network, &inputs);
     let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {
         Method::Ssa | Method::Tau => ssa::program(network, &inputs, source, options),
         _ => ode::program(network, &inputs, source, options),

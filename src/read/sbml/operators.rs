@@ -1,7 +1,8 @@
 //! MathML's operators in terms of the expression tree's smaller set.
 
+use super::xml::MAX_DEPTH;
 use crate::diagnostic::count;
-use crate::model::expr::{Distribution, Expr, Function, Op};
+use crate::model::expr::{Distribution, Expr, Function, LONGEST_CHAIN, Op};
 
 /// Applies the operator called `name`, or says what is wrong with the call.
 pub fn apply(name: &str, mut operands: Vec<Expr>) -> Result<Expr, String> {
@@ -49,7 +50,7 @@ pub fn apply(name: &str, mut operands: Vec<Expr>) -> Result<Expr, String> {
         "leq" => chain(Op::Le),
         "gt" => chain(Op::Gt),
         "geq" => chain(Op::Ge),
-        "piecewise" => Ok(piecewise(operands)),
+        "piecewise" => piecewise(operands),
         "rateOf" => match operands[..] {
             [Expr::Var(_)] => Ok(Expr::Apply(Op::RateOf, operands)),
             _ => Err("`rateOf` takes 1 argument, which must be an id".to_owned()),
@@ -130,11 +131,20 @@ fn binary(name: &str) -> Option<fn(Expr, Expr) -> Expr> {
 }
 
 /// Where no piece applies and there is no `otherwise`, the value is undefined.
-fn piecewise(mut operands: Vec<Expr>) -> Expr {
+fn piecewise(mut operands: Vec<Expr>) -> Result<Expr, String> {
     let otherwise = if operands.len() % 2 == 1 { operands.pop() } else { None };
     let mut result = otherwise.unwrap_or(Expr::Number(f64::NAN));
+    let pieces = operands.len() / 2;
+    if pieces > LONGEST_CHAIN && !operands.iter().chain([&result]).any(Expr::is_random) {
+        operands.chunks_mut(2).for_each(<[Expr]>::reverse);
+        operands.push(result);
+        return Ok(Expr::Apply(Op::Piecewise, operands));
+    }
+    if pieces > MAX_DEPTH {
+        return Err(format!("a `piecewise` with random draws has more than the limit of {MAX_DEPTH} pieces"));
+    }
     while let (Some(condition), Some(value)) = (operands.pop(), operands.pop()) {
         result = Expr::choose(condition, value, result);
     }
-    result
+    Ok(result)
 }

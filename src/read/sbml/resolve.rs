@@ -109,10 +109,6 @@ impl Reader<'_> {
                 Some(local) => self.spend(local.size()).map(|()| Ok(local.clone()))?,
                 None => self.global(name, math.span, scope),
             },
-            // Each piece nests the next.
-            Kind::Operator(name, pieces) if name == "piecewise" && depth + pieces.len() / 2 > MAX_DEPTH => {
-                return Err(too_deep());
-            }
             Kind::Operator(name, written) => {
                 let operands = resolve_each(written)?;
                 if let ("eq" | "lt" | "leq" | "gt" | "geq", [_, repeated @ .., _]) =

@@ -147,7 +147,11 @@ impl Laws<'_> {
             _ => return self.quantities.is_constant(expr).then(|| self.quantities.evaluate(expr)),
         };
         let known: Vec<_> = operands.iter().map(|e| self.given(e, count, have)).collect();
-        if let Some(numbers) = known.iter().map(|value| value.map(Expr::Number)).collect() {
+        let settled = |(value, operand): (&Option<f64>, &Expr)| match operand {
+            Expr::Table(_) => Some(operand.clone()),
+            _ => value.map(Expr::Number),
+        };
+        if let Some(numbers) = known.iter().zip(operands).map(settled).collect() {
             return Some(self.quantities.evaluate(&Expr::Apply(op, numbers)));
         }
         match (op, &known[..]) {
@@ -190,6 +194,7 @@ impl Laws<'_> {
                 return if sure { POSITIVE } else { ANY };
             }
             Expr::Time => return POSITIVE,
+            Expr::Table(table) => return table.bounds(),
             Expr::Apply(op, operands) if !self.quantities.is_constant(expr) => (*op, operands),
             _ => return (self.quantities.evaluate(expr), self.quantities.evaluate(expr)),
         };
@@ -211,6 +216,7 @@ impl Laws<'_> {
             Op::Pow if a.0 >= 0.0 || (b.0 == b.1 && b.0 % 2.0 == 0.0) => POSITIVE,
             Op::Min => (a.0.min(b.0), a.1.min(b.1)),
             Op::Max => (a.0.max(b.0), a.1.max(b.1)),
+            Op::Entry => a,
             Op::If => (parts[1].0.min(b.0), parts[1].1.max(b.1)),
             Op::Call(Exp) => (a.0.exp(), a.1.exp()),
             Op::Call(Ln) if a.0 >= 0.0 => (a.0.ln(), a.1.ln()),

@@ -9,7 +9,7 @@ use crate::diagnostic::{Result, Span};
 use crate::emit::reactions::code::{Access, Code};
 use crate::emit::reactions::quantities::Quantities;
 use crate::emit::reactions::switches::{self, Case, Switch};
-use crate::model::expr::{Expr, Op, Var};
+use crate::model::expr::{Expr, Function, Op, Var};
 
 /// The names that `leaps.tera` uses beside the model's.
 pub const WORDS: &str = "sensitive Probe ORDERS FORMULAS PROBES PROBED RATE GAP TIMED";
@@ -48,9 +48,22 @@ pub fn gaps<'a>(quantities: &'a Quantities, formulas: Vec<(&'a Expr, Span)>) -> 
                 gaps.push(Gap { expr, span });
             }
         }
+        if let (Expr::Apply(Op::Search, _), [edges, key]) = (expr, expr.operands()) {
+            gaps.push(Gap { expr: gap_to_edges(edges, key), span });
+        }
         waiting.extend(expr.operands().iter().rev().map(|operand| (operand, span)));
     }
     gaps
+}
+
+/// How far `key` is from the nearest of the `edges` of a long piecewise formula. A leap is tried only
+/// at its ends, where the distance in another row may be the same. So neighbouring rows scale it by
+/// different powers of 2.
+fn gap_to_edges(edges: &Expr, key: &Expr) -> Expr {
+    let row = || Expr::call(Function::Floor, Expr::binary(Op::Search, edges.clone(), key.clone()));
+    let distance = |row| Expr::call(Function::Abs, key.clone() - Expr::binary(Op::Entry, edges.clone(), row));
+    let scale = Expr::binary(Op::Pow, Expr::Number(2.0), Expr::binary(Op::Rem, row(), Expr::Number(251.0)));
+    scale * Expr::binary(Op::Min, distance(row()), distance(row() + Expr::ONE))
 }
 
 /// `call` gives the expression that works out the formula of a slot.

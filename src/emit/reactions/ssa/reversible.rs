@@ -21,6 +21,9 @@ pub fn split(laws: Laws, law: &Expr) -> Option<Directions> {
         Op::Sub => Some(sum(vec![part(0)?, reversed(part(1)?)])),
         Op::Neg => Some(reversed(part(0)?)),
         Op::Mul | Op::Div => split_product(laws, law),
+        Op::Entry => {
+            Some([law.clone(), -law.clone()].map(|part| Some(Expr::binary(Op::Max, part, Expr::ZERO))))
+        }
         Op::If => {
             let (then, otherwise) = (part(1)?, part(2)?);
             Some([0, 1].map(|side| {

@@ -1,0 +1,201 @@
+//! Finds the first condition of a long piecewise formula that holds.
+//!
+//! Conditions that compare one *key*, such as time, with fixed values cut the key's axis at *breaks*.
+//! Between two breaks lies a *region*, in which no condition changes, and a binary search finds it.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::Builder;
+use crate::model::expr::{Expr, Op};
+
+/// A condition on a key.
+enum Test {
+    /// Whether `from <= key < until`. NaN fails it.
+    Within {
+        from: Option<f64>,
+        until: Option<f64>,
+    },
+    Not(Box<Test>),
+    Any(Vec<Test>),
+}
+
+/// How the pieces of a stretch are told apart.
+#[derive(PartialEq)]
+pub enum Selector<'e> {
+    /// By a search for this key.
+    Key(&'e Expr),
+    /// By trying every condition. They change only with time or at events, so one jump serves them all.
+    Scan,
+    /// Not by a row: the solution may slide along any of their comparisons.
+    None,
+}
+
+/// Pieces that follow one another and have the same selector.
+pub struct Stretch<'e> {
+    pub selector: Selector<'e>,
+    pub pieces: Range<usize>,
+    tests: Vec<Test>,
+}
+
+pub fn count_comparisons(condition: &Expr) -> usize {
+    match condition {
+        Expr::Apply(Op::And | Op::Or | Op::Not, operands) => operands.iter().map(count_comparisons).sum(),
+        other => other.is_logical().into(),
+    }
+}
+
+/// Whether the conditions make enough comparisons to be worth a table.
+fn is_long(conditions: &[Expr]) -> bool {
+    conditions.iter().map(|condition| count_comparisons(condition).max(1)).sum::<usize>() >= 16
+}
+
+impl Stretch<'_> {
+    fn append_to(self, stretches: &mut Vec<Self>) {
+        match stretches.last_mut().filter(|last| last.selector == self.selector) {
+            Some(last) => {
+                last.pieces.end = self.pieces.end;
+                last.tests.extend(self.tests);
+            }
+            None => stretches.push(self),
+        }
+    }
+}
+
+impl Builder {
+    pub(super) fn stretches<'e>(&self, conditions: &'e [Expr]) -> Vec<Stretch<'e>> {
+        let mut keyed = Vec::new();
+        for (piece, condition) in conditions.iter().enumerate() {
+            let mut key = None;
+            let tests = Vec::from_iter(self.test(condition, &mut key));
+            let selector = key.filter(|_| !tests.is_empty()).map_or(Selector::None, Selector::Key);
+            Stretch { selector, pieces: piece..piece + 1, tests }.append_to(&mut keyed);
+        }
+        let mut stretches = Vec::new();
+        for stretch in keyed {
+            if matches!(stretch.selector, Selector::Key(_)) && is_long(&conditions[stretch.pieces.clone()]) {
+                stretches.push(stretch);
+                continue;
+            }
+            for piece in stretch.pieces {
+                let selector =
+                    if self.may_move(&conditions[piece]) { Selector::None } else { Selector::Scan };
+                Stretch { selector, pieces: piece..piece + 1, tests: Vec::new() }.append_to(&mut stretches);
+            }
+        }
+        for stretch in stretches.iter_mut().filter(|stretch| !is_long(&conditions[stretch.pieces.clone()])) {
+            stretch.selector = Selector::None;
+        }
+        stretches
+    }
+
+    /// A formula whose floor is a row, and for each row the piece of `stretch` that applies, counted
+    /// from its first. One past its last stands for none. `conditions` are its own.
+    pub(super) fn select_row(&mut self, stretch: &Stretch, conditions: &[Expr]) -> (Expr, Vec<usize>) {
+        let none = conditions.len();
+        let Selector::Key(key) = stretch.selector else {
+            let number = |piece: usize| Expr::Number(piece as f64);
+            let candidate = |(piece, condition): (usize, &Expr)| {
+                Expr::choose(condition.clone(), number(piece), number(none))
+            };
+            let candidates = conditions.iter().enumerate().map(candidate).collect();
+            return (Expr::balanced(Op::Min, candidates), (0..=none).collect());
+        };
+        let (breaks, winners) = regions(&stretch.tests);
+        let (first, last) = (breaks[0], breaks[breaks.len() - 1]);
+        let width = ((last - first) / breaks.len() as f64).max(1e-3 * first.abs().max(last.abs()));
+        let width = if width.is_normal() { width } else { 1.0 };
+        let edges = [first - width].into_iter().chain(breaks).chain([last + width]).collect();
+        let pieces = winners.into_iter().map(|winner| winner.unwrap_or(none)).collect();
+        (self.look_up(Op::Search, edges, key.clone()), pieces)
+    }
+
+    /// `condition` as a test of `key`, which its first comparison fills in.
+    fn test<'e>(&self, condition: &'e Expr, key: &mut Option<&'e Expr>) -> Option<Test> {
+        let not = |test| Test::Not(Box::new(test));
+        let Expr::Apply(op, operands) = condition else { return None };
+        let mut tests = operands.iter().map(|operand| self.test(operand, key));
+        match op {
+            Op::Not => tests.next()?.map(not),
+            Op::Or => tests.collect::<Option<_>>().map(Test::Any),
+            Op::And => tests.map(|test| test.map(not)).collect::<Option<_>>().map(Test::Any).map(not),
+            Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::Eq | Op::Ne => {
+                let (side, limit, is_mirrored) = match self.constant(&operands[1]) {
+                    Some(limit) => (&operands[0], limit, false),
+                    None => (&operands[1], self.constant(&operands[0])?, true),
+                };
+                if *key.get_or_insert(side) != side || limit.abs() > 1e300 {
+                    return None;
+                }
+                // Adding 0 turns -0 into 0.
+                let (at, above) = (Some(limit + 0.0), Some(limit.next_up() + 0.0));
+                let (from, until) = match (op, is_mirrored) {
+                    (Op::Lt, false) | (Op::Gt, true) => (None, at),
+                    (Op::Le, false) | (Op::Ge, true) => (None, above),
+                    (Op::Ge, false) | (Op::Le, true) => (at, None),
+                    (Op::Gt, false) | (Op::Lt, true) => (above, None),
+                    _ => (at, above),
+                };
+                let within = Test::Within { from, until };
+                Some(if *op == Op::Ne { not(within) } else { within })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The breaks, and the first test that holds in each region. The last region is that of NaN.
+fn regions(tests: &[Test]) -> (Vec<f64>, Vec<Option<usize>>) {
+    let mut breaks = Vec::new();
+    tests.iter().for_each(|test| test.add_breaks(&mut breaks));
+    breaks.sort_by(f64::total_cmp);
+    breaks.dedup();
+    let mut winners = vec![None; breaks.len() + 2];
+    let mut open: BTreeSet<usize> = (0..winners.len()).collect();
+    for (number, test) in tests.iter().enumerate() {
+        for range in test.regions(&breaks) {
+            while let Some(&region) = open.range(range.clone()).next() {
+                open.remove(&region);
+                winners[region] = Some(number);
+            }
+        }
+    }
+    // A break between two regions with one winner would stop the solver for nothing. The first
+    // is always kept, as a table is never empty.
+    let needed: Vec<usize> = (0..breaks.len()).filter(|&i| i == 0 || winners[i] != winners[i + 1]).collect();
+    let regions = std::iter::once(0).chain(needed.iter().map(|i| i + 1)).chain([breaks.len() + 1]);
+    (needed.iter().map(|&i| breaks[i]).collect(), regions.map(|region| winners[region]).collect())
+}
+
+impl Test {
+    fn add_breaks(&self, breaks: &mut Vec<f64>) {
+        match self {
+            Test::Within { from, until } => breaks.extend(from.iter().chain(until)),
+            Test::Not(test) => test.add_breaks(breaks),
+            Test::Any(tests) => tests.iter().for_each(|test| test.add_breaks(breaks)),
+        }
+    }
+
+    /// The regions in which it holds, as ranges in the order of their starts. They may overlap.
+    fn regions(&self, breaks: &[f64]) -> Vec<Range<usize>> {
+        let region = |key: f64| breaks.partition_point(|&at| at <= key);
+        match self {
+            Test::Within { from, until } => {
+                Vec::from_iter(Some(from.map_or(0, region)..until.map_or(breaks.len() + 1, region)))
+            }
+            Test::Any(tests) => {
+                let mut all: Vec<_> = tests.iter().flat_map(|test| test.regions(breaks)).collect();
+                all.sort_by_key(|range| range.start);
+                all
+            }
+            Test::Not(test) => {
+                let (mut gaps, mut covered, end) = (Vec::new(), 0, breaks.len() + 2);
+                for range in test.regions(breaks).into_iter().chain(Some(end..end)) {
+                    gaps.extend((covered < range.start).then_some(covered..range.start));
+                    covered = covered.max(range.end);
+                }
+                gaps
+            }
+        }
+    }
+}

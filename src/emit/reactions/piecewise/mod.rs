@@ -1,0 +1,164 @@
+//! Turns each long piecewise formula into look-ups in tables, so that a program's code follows the
+//! number of shapes among the pieces and not the number of pieces.
+//!
+//! The conditions become a rule that gives the row that applies. It is a `floor`, so the ODE solver
+//! ends its steps where the row changes. The pieces become a formula for each shape, whose numbers come from that row.
+
+mod conditions;
+mod values;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::event_targets;
+use super::quantities::Quantities;
+use crate::diagnostic::Span;
+use crate::model::expr::{Expr, Function, LONGEST_CHAIN, Op, Var};
+use crate::model::reactions::{Formula, Law, Network, Role, Variable};
+use crate::model::table::Table;
+use conditions::Selector;
+
+/// `inputs` are the variables that a run takes as arguments.
+pub fn tabulate(network: &mut Network, inputs: &[Var]) {
+    let has_long = |expr: &Expr| expr.any(&|part| Pieces::of(part).is_some());
+    if !network.formulas().map(|formula| &formula.expr).chain(stoichiometries(network)).any(has_long) {
+        return;
+    }
+    let mut builder = Builder::new(network, inputs);
+    for formula in network.formulas_mut().filter(|formula| has_long(&formula.expr)) {
+        formula.expr = builder.rewrite(&formula.expr, formula.span);
+    }
+    for reaction in &mut network.reactions {
+        let span = network.variables[reaction.rate.0].span;
+        for participant in reaction.reactants.iter_mut().chain(&mut reaction.products) {
+            participant.stoichiometry = builder.rewrite(&participant.stoichiometry, span);
+        }
+    }
+    network.tables = builder.tables;
+    for (rule, number) in builder.rules.into_iter().zip(1..) {
+        // No id of SBML has a space, and no table of results shows a local parameter by default.
+        let (name, role, span) = (format!("piecewise {number}"), Role::LocalParameter, rule.span);
+        network.add(Variable { name, role, span, constant: false, initial: None, law: Law::Assigned(rule) });
+    }
+}
+
+fn stoichiometries(network: &Network) -> impl Iterator<Item = &Expr> {
+    let participants = network.reactions.iter().flat_map(|r| r.reactants.iter().chain(&r.products));
+    participants.map(|participant| &participant.stoichiometry)
+}
+
+/// Variables beyond those of `moving` are taken to move.
+fn may_move(expr: &Expr, moving: &[bool]) -> bool {
+    expr.reads_past() || expr.any(&|e| matches!(e, Expr::Var(var) if moving.get(var.0) != Some(&false)))
+}
+
+/// A long piecewise formula, whether it was written flat or with each `otherwise` holding the next piece.
+struct Pieces<'e> {
+    conditions: Vec<&'e Expr>,
+    /// One for each condition, and then the value where none holds.
+    values: Vec<&'e Expr>,
+}
+
+impl<'e> Pieces<'e> {
+    fn of(mut expr: &'e Expr) -> Option<Self> {
+        let (mut conditions, mut values, mut comparisons) = (Vec::new(), Vec::new(), 0);
+        while let Expr::Apply(Op::If | Op::Piecewise, operands) = expr {
+            let (otherwise, pairs) = operands.split_last()?;
+            for pair in pairs.chunks(2) {
+                comparisons += conditions::count_comparisons(&pair[0]).max(1);
+                conditions.push(&pair[0]);
+                values.push(&pair[1]);
+            }
+            expr = otherwise;
+        }
+        values.push(expr);
+        // Parts of the formula become rules, in which no draw may stand.
+        let is_long =
+            comparisons > LONGEST_CHAIN && !conditions.iter().chain(&values).any(|part| part.is_random());
+        is_long.then_some(Self { conditions, values })
+    }
+}
+
+struct Builder {
+    /// Those of the model as it was read.
+    quantities: Quantities,
+    /// For each of its variables, whether it may change with the solution.
+    moving: Vec<bool>,
+    tables: Vec<Arc<Table>>,
+    /// They become variables, after the model's own.
+    rules: Vec<Formula>,
+}
+
+impl Builder {
+    fn new(network: &Network, inputs: &[Var]) -> Self {
+        let solved: HashSet<Var> = network.algebraic_rules.iter().flat_map(|rule| rule.expr.vars()).collect();
+        let mut moving = vec![false; network.variables.len()];
+        for var in network.rule_order(network.vars()).sorted {
+            let Variable { role, constant, law, .. } = &network[var];
+            moving[var.0] = match law {
+                Law::Assigned(rule) => may_move(&rule.expr, &moving),
+                Law::Rate(_) => true,
+                Law::Held => !constant && (*role == Role::Amount || solved.contains(&var)),
+            };
+        }
+        // An initial assignment holds before time 0 too, where `delay` may read it.
+        let reads_time = |&var: &Var| network[var].start().is_some_and(|f| f.expr.any(&|e| *e == Expr::Time));
+        let unfixed: Vec<Var> = network.vars().filter(reads_time).chain(inputs.iter().copied()).collect();
+        let assigned = event_targets(network);
+        let quantities = Quantities::new(network.clone(), &unfixed, |var| assigned[var.0] || moving[var.0]);
+        Self { quantities, moving, tables: Vec::new(), rules: Vec::new() }
+    }
+
+    fn rewrite(&mut self, expr: &Expr, span: Span) -> Expr {
+        expr.replace(&mut |part| {
+            let Pieces { conditions, values } = Pieces::of(part)?;
+            let [conditions, mut values]: [Vec<Expr>; 2] =
+                [conditions, values].map(|all| all.into_iter().map(|e| self.rewrite(e, span)).collect());
+            // From the back: the value of all later pieces is the `otherwise` of each stretch.
+            let mut rest = values.pop()?;
+            for stretch in self.stretches(&conditions).iter().rev() {
+                let (conditions, mut values) =
+                    (&conditions[stretch.pieces.clone()], values.split_off(stretch.pieces.start));
+                if stretch.selector == Selector::None {
+                    for (condition, value) in conditions.iter().zip(values).rev() {
+                        rest = Expr::choose(condition.clone(), value, self.shallow(rest, span));
+                    }
+                } else {
+                    values.push(self.shallow(rest, span));
+                    let (place, pieces) = self.select_row(stretch, conditions);
+                    let row = self.add_rule(Expr::call(Function::Floor, place), span);
+                    rest = self.value_in(row, &pieces, &values);
+                }
+            }
+            Some(rest)
+        })
+    }
+
+    fn add_rule(&mut self, expr: Expr, span: Span) -> Var {
+        self.rules.push(Formula { expr, span });
+        Var(self.moving.len() + self.rules.len() - 1)
+    }
+
+    /// `expr`, as a rule of its own if it nests deeply.
+    fn shallow(&mut self, expr: Expr, span: Span) -> Expr {
+        if expr.depth() > LONGEST_CHAIN { self.add_rule(expr, span).into() } else { expr }
+    }
+
+    fn may_move(&self, expr: &Expr) -> bool {
+        may_move(expr, &self.moving)
+    }
+
+    /// The value of `expr`, if that is finite and never changes.
+    fn constant(&self, expr: &Expr) -> Option<f64> {
+        let is_new = |e: &Expr| matches!(e, Expr::Var(var) if var.0 >= self.moving.len());
+        let is_fixed = !expr.any(&is_new) && self.quantities.is_constant(expr);
+        is_fixed.then(|| self.quantities.evaluate(expr)).filter(|value| value.is_finite())
+    }
+
+    /// `op` applied to a new table and `operand`.
+    fn look_up(&mut self, op: Op, values: Vec<f64>, operand: Expr) -> Expr {
+        let table = Arc::new(Table { name: format!("table_{}", self.tables.len() + 1), values });
+        self.tables.push(table.clone());
+        Expr::binary(op, Expr::Table(table), operand)
+    }
+}

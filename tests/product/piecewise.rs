@@ -1,0 +1,165 @@
+//! Piecewise formulas of many pieces, against the same pieces tried one by one.
+
+use crate::support::{Model, Scratch, when};
+
+fn piecewise(pieces: impl Iterator<Item = (String, String)>, otherwise: &str) -> String {
+    let pieces: String = pieces.map(|(value, condition)| format!("(piece {value} {condition})")).collect();
+    let otherwise = if otherwise.is_empty() { String::new() } else { format!("(otherwise {otherwise})") };
+    format!("(piecewise {pieces}{otherwise})")
+}
+
+/// A number from 0 to 6 that follows no short cycle.
+fn level(i: usize) -> f64 {
+    (i * i % 1009 % 7) as f64
+}
+
+/// `level(i)` while `i <= key < i + 1`, up to `count`.
+fn steps(key: &str, count: usize) -> String {
+    piecewise((0..count).map(|i| (level(i).to_string(), format!("(lt {key} {})", i + 1))), "0")
+}
+
+/// The integral of those steps from 0 to `t`.
+fn area(t: f64) -> f64 {
+    (0..t as usize).map(level).sum::<f64>() + level(t as usize) * t.fract()
+}
+
+#[test]
+fn twenty_thousand_steps_are_integrated_exactly_by_a_short_program() {
+    let model = Model::default().rule("t", "time").integrated("y", 0.0, &steps("t", 20_000));
+    let scratch = Scratch::with(model.xml());
+    for method in ["ode", "rosenbrock"] {
+        let output = scratch.quick_ode(&format!("--end 19999.5 --steps 3 --method {method}"));
+        assert!(output.ok().stdout.starts_with("time,t,y\n"));
+        output.table().assert_follows("y", 1e-7, area);
+    }
+    scratch.run("generate model.xml -o out").ok();
+    assert!(scratch.read("out/model.cu").lines().filter(|line| !line.ends_with(',')).count() < 200);
+}
+
+#[test]
+fn every_form_of_condition_picks_the_first_piece_that_holds() {
+    type Form = (&'static str, fn(f64, f64, f64) -> bool);
+    // Of the time `t` and the two fixed values `A` and `B`.
+    let forms: [Form; 8] = [
+        ("(eq time A)", |t, a, _| t == a),
+        ("(leq A time B)", |t, a, b| a <= t && t <= b),
+        ("(and (gt time A) (gt B time))", |t, a, b| a < t && t < b),
+        ("(not (or (lt time A) (geq time B)))", |t, a, b| a <= t && t < b),
+        ("(and (geq B time) (lt A time) (neq time (plus A one)))", |t, a, b| a < t && t <= b && t != a + 1.0),
+        ("(or (eq A time) (and (leq time B) (geq time (minus B one))))", |t, a, b| {
+            t == a || (b - 1.0..=b).contains(&t)
+        }),
+        // These have another key, and no one key.
+        ("(eq (floor (divide time 2)) A)", |t, a, _| (t / 2.0).floor() == a),
+        ("(and (gt time A) (lt (times 2 time) (times 2 B)))", |t, a, b| a < t && t < b),
+    ];
+    let limits = |i: usize| ((i * 37 % 211) as f64, (i * 37 % 211 + i % 4) as f64);
+    let form = |i: usize, is_mixed: bool| forms[if is_mixed && i % 50 > 29 { 6 + i % 2 } else { i % 6 }];
+    // Four shapes, whose numbers differ from piece to piece.
+    let value =
+        |i: usize, t: f64| [i as f64, t - i as f64, t * t / (i + 1) as f64, (t + 1.0).sqrt()][i % 7 % 4];
+    let formula = |is_mixed: bool| {
+        let piece = |i: usize| {
+            let shapes =
+                ["I", "(minus time I)", "(divide (times time time) (plus I one))", "(root (plus time 1))"];
+            let (a, b) = limits(i);
+            let condition = form(i, is_mixed).0.replace('A', &a.to_string()).replace('B', &b.to_string());
+            (shapes[i % 7 % 4].replace('I', &i.to_string()), condition)
+        };
+        piecewise((0..150).map(piece), "-1")
+    };
+    let model =
+        Model::default().parameter("one", 1.0).rule("pure", &formula(false)).rule("mixed", &formula(true));
+    let options = "--end 220 --dt 0.5 --select pure,mixed";
+    for table in [model.quick_ode(options).table(), model.quick_ssa(options).table()] {
+        for (name, is_mixed) in [("pure", false), ("mixed", true)] {
+            table.assert_follows(name, 1e-13, |t| {
+                let first = (0..150).find(|&i| form(i, is_mixed).1(t, limits(i).0, limits(i).1));
+                first.map_or(-1.0, |i| value(i, t))
+            });
+        }
+    }
+}
+
+#[test]
+fn short_pulses_in_one_condition_and_in_nested_pieces_are_not_stepped_over() {
+    let window = |i: usize| format!("(and (geq time {i}) (lt time {i}.0009765625))");
+    let windows: String = (1..=300).map(window).collect();
+    let nested =
+        (1..=300).fold("0".to_owned(), |rest, i| piecewise([("1024".into(), window(i))].into_iter(), &rest));
+    let model = (Model::default().integrated("nested", 0.0, &nested)).integrated(
+        "flat",
+        0.0,
+        &format!("(piecewise (piece 1024 (or {windows})) (otherwise 0))"),
+    );
+    let table = model.quick_ode("--start 0.5 --end 400.5 --steps 4").table();
+    for name in ["nested", "flat"] {
+        table.assert_follows(name, 1e-7, |t| t.floor().min(300.0));
+    }
+}
+
+#[test]
+fn an_interpolation_with_no_otherwise_follows_its_inputs() {
+    let piece = |i: usize| {
+        let line = format!("(plus {} (times {} (minus time {i})))", level(i), level(i + 1) - level(i));
+        (format!("(times gain {line})"), format!("(leq time end{i})"))
+    };
+    let model =
+        (0..3000).fold(Model::default(), |model, i| model.parameter(&format!("end{i}"), i as f64 + 1.0));
+    let model = model.parameter("gain", 1.0).integrated("y", 0.0, &piecewise((0..3000).map(piece), ""));
+    let table = model.quick_ode("--end 2999 --steps 1 --sweep gain=1:2:2 --select y").table();
+    let trapezia: f64 = (0..2999).map(|i| (level(i) + level(i + 1)) / 2.0).sum();
+    let ends = table.column("y");
+    assert!((ends[1] / trapezia - 1.0).abs() < 1e-9 && (ends[3] / trapezia - 2.0).abs() < 1e-9, "{ends:?}");
+    model.quick_ode("--end 3001").fails(1, &["`y`", "3000"]);
+}
+
+#[test]
+fn conditions_on_several_states_are_tried_in_turn() {
+    let piece = |i: usize| (level(i).to_string(), format!("(lt A (plus B {i}))"));
+    let model =
+        Model::default().species("A", 130.5).species("B", 1.0).rule("y", &piecewise((0..200).map(piece), ""));
+    assert_eq!(model.quick_ode("--select y").table().last("y"), level(130));
+}
+
+#[test]
+fn initial_values_and_events_read_long_formulas() {
+    let trigger = format!("(gt {} 5.5)", steps("time", 3000));
+    let model = (Model::default().parameter("p", 40.5).parameter("start", 0.0).parameter("count", 0.0))
+        .initially("start", &steps("p", 3000))
+        .event(when("peak", &trigger, &[("count", "(plus count 1)")]));
+    let peaks = (1..3000).filter(|&i| level(i) == 6.0 && level(i - 1) < 6.0).count() as f64;
+    for (options, row) in [("--method ode", 40), ("--method ssa --sweep p=59:59:1", 59)] {
+        let table = Scratch::with(model.xml())
+            .quick(&format!("run model.xml --end 3001 --select start,count {options}"));
+        assert_eq!([table.table().last("start"), table.table().last("count")], [level(row), peaks]);
+    }
+}
+
+#[test]
+fn stochastic_rates_follow_long_formulas() {
+    let scratch = Scratch::with(
+        Model::default().species("A", 0.0).reaction("make", "-> A", &steps("time", 5000)).xml(),
+    );
+    for method in ["ssa", "tau"] {
+        let table = scratch.quick_stochastic(method, "--end 2500 --steps 2 --runs 100").table();
+        table.assert_mean("A", 100, |t| (area(t), area(t)));
+    }
+    // A count stops at the one value where its rate is 0, and no leap passes over that.
+    let pieces = (1..=200)
+        .map(|i| ((if i == 151 { "0" } else { "1e6" }).to_owned(), format!("(lt A {})", 100_000 + 10 * i)));
+    let model = Model::default().species("A", 100_000.0).reaction("make", "-> A", &piecewise(pieces, "1e6"));
+    let table = Scratch::with(model.xml()).quick_stochastic("tau", "--end 1 --steps 1 --runs 50").table();
+    assert_eq!([table.last("A-mean"), table.last("A-sd")], [101_500.0, 0.0]);
+
+    // A reversible law splits by the signs of its pieces.
+    let signed =
+        piecewise((0..100).map(|i| ((level(i) - 3.0).to_string(), format!("(lt time {})", i + 1))), "0");
+    let table = Model::default()
+        .species("A", 1000.0)
+        .reaction("both", "<-> A", &signed)
+        .quick_ssa("--end 100 --steps 1 --runs 500");
+    let moments =
+        |t: f64| (1000.0 + area(t) - 3.0 * t, (0..t as usize).map(|i| (level(i) - 3.0).abs()).sum());
+    table.table().assert_mean("A", 500, moments);
+}
