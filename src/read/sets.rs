@@ -59,7 +59,9 @@ pub fn read(source: &Source) -> Result<Sets> {
             .help("write the names in one row, as in `k1,k2`, and below it a row for each set")
             .into());
     };
-    Layout { file: &source.name, text: &text, separator, titles, header }.read()
+    let layout = Layout { file: &source.name, text: &text, separator, titles, header };
+    // The first row nearly always shows which columns hold text, which saves a pass over a large table.
+    layout.read(1).or_else(|_| layout.read(usize::MAX))
 }
 
 impl Layout<'_> {
@@ -72,9 +74,10 @@ impl Layout<'_> {
         Diagnostic::error(format!("{}, line {line}: {what}", self.file)).help(help).into()
     }
 
-    fn read(&self) -> Result<Sets> {
+    /// What each column holds is judged from the first `surveyed` rows.
+    fn read(&self, surveyed: usize) -> Result<Sets> {
         let headings = self.headings()?;
-        let (roles, mut labels) = self.roles(&headings);
+        let (roles, mut labels) = self.roles(&headings, surveyed);
         let named = headings.iter().zip(&roles).filter(|(_, role)| matches!(role, Role::Value));
         let names: Vec<_> = named.map(|(name, _)| name.clone()).collect();
         if names.is_empty() {
@@ -96,7 +99,7 @@ impl Layout<'_> {
                         continue;
                     }
                     (Some(Role::Value), None) => no_number(cell, &headings[place]),
-                    (Some(Role::Index), _) => continue,
+                    (Some(Role::Index), _) if cell.parse::<i64>().is_ok() => continue,
                     _ if cell.is_empty() => continue,
                     (None, _) if self.separator == b',' => (
                         format!(
@@ -150,10 +153,10 @@ impl Layout<'_> {
         })
     }
 
-    fn roles(&self, headings: &[String]) -> (Vec<Role>, Vec<LabelColumn>) {
+    fn roles(&self, headings: &[String], surveyed: usize) -> (Vec<Role>, Vec<LabelColumn>) {
         // For each column: its first cell of text with that cell's line, and whether all its cells are whole numbers.
         let mut surveys = vec![(None, true); headings.len()];
-        for row in self.body() {
+        for row in self.body().take(surveyed) {
             for ((text, is_whole), cell) in surveys.iter_mut().zip(row.cells) {
                 *is_whole &= cell.parse::<i64>().is_ok();
                 if text.is_none() && is_text(&cell) {
@@ -213,13 +216,13 @@ fn find_header(text: &str) -> Option<(u8, usize)> {
         };
         let place = rows.windows(2).position(starts_table)?;
         // A line such as `Year,2024` below a title is no row of a table. A later header shows that by
-        // having only numbers below it, or a blank line above it.
+        // having only numbers below it, or only a blank line between it and that one line.
         let is_note =
             rows[place + 1].cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| is_name(cell));
         let is_later_header = |&at: &usize| {
             let (is_data, is_set_apart) =
                 (numeric(&rows[at + 1]) == filled(&rows[at + 1]), rows[at].line > rows[at - 1].line + 1);
-            starts_table(&rows[at..]) && (is_data || is_set_apart)
+            starts_table(&rows[at..]) && (is_data || (is_set_apart && at == place + 2))
         };
         let later = (place + 1..rows.len() - 1).find(is_later_header);
         let place = later.filter(|&later| is_note && rows[later].cells != rows[place].cells).unwrap_or(place);

@@ -44,6 +44,7 @@ fn row_numbers_are_left_out_and_text_labels_the_sets() {
         ("k\n1,5\n2,5\n", &["k", "1.5", "2.5"]),
         (",k\nlow,0.5\nhigh,2\n", &["label|k", "low|0.5", "high|2"]),
         ("\"k\" \"n\"\n\"wild type\" 0.5 3\n", &["label|k|n", "wild type|0.5|3"]),
+        (",k\n1,0.5\nlast,2\n", &["label|k", "1|0.5", "last|2"]),
         ("k,dose\n0.5,10 mM\n2,0\n", &["dose|k", "10 mM|0.5", "0|2"]),
         ("time,k,note\nearly,1,\"a, b\"\n=late,1,\n", &["time_|note|k", "early|a, b|1", "'=late||1"]),
         ("Scan, first try\nYear,2024\n\ncase,k\nlow,0.5\n", &["case|k", "low|0.5"]),
@@ -117,6 +118,13 @@ fn text_under_the_name_of_a_value_is_no_label_in_any_family() {
         scratch.write("sets.csv", format!("{names}\n1,0.5\n2,0.7 /s\n"));
         scratch.run(&format!("run {model} --params sets.csv")).fails(1, &["line 3: `0.7 /s`, under"]);
     }
+}
+
+#[test]
+fn a_second_table_in_the_file_does_not_hide_the_first() {
+    let scratch = Scratch::with(decay().xml());
+    scratch.write("sets.csv", "case,k\nlow,1\nhigh,2\n\ncase,n\nfew,1\n");
+    scratch.briefly("--params sets.csv").fails(1, &["line 5: `n`, under `k`"]);
 }
 
 #[test]
