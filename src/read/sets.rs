@@ -47,6 +47,9 @@ enum Role {
     Blank,
 }
 
+/// A column's first cell of text with that cell's line, and whether all its cells are whole numbers.
+type Survey = (Option<(u64, String)>, bool);
+
 pub fn read(source: &Source) -> Result<Sets> {
     let mut text = Cow::from(&source.text);
     if find_header(&text).is_none() {
@@ -81,13 +84,23 @@ impl Layout<'_> {
         let named = headings.iter().zip(&roles).filter(|(_, role)| matches!(role, Role::Value));
         let names: Vec<_> = named.map(|(name, _)| name.clone()).collect();
         if names.is_empty() {
-            let nothing = || Failure::new(format!("{} has no column of values", self.file));
-            return Err(labels.into_iter().find_map(|column| column.fault).unwrap_or_else(nothing));
+            // The column with the most numbers is the likeliest to be meant as a value.
+            let numbers = |place: usize| {
+                self.body().filter(|row| row.cells.get(place).and_then(|cell| number(cell)).is_some()).count()
+            };
+            let columns = roles.iter().enumerate().filter_map(|(place, role)| match role {
+                Role::Label(column) => Some((numbers(place), labels[*column].fault.take()?)),
+                _ => None,
+            });
+            let fault = columns.max_by_key(|column| column.0).map(|column| column.1);
+            return Err(
+                fault.unwrap_or_else(|| Failure::new(format!("{} has no column of values", self.file)))
+            );
         }
         let (mut values, mut marks) = (Vec::new(), Marks::default());
         for Row { line, cells, .. } in self.body() {
-            for place in 0..cells.len().max(headings.len()) {
-                let cell = cells.get(place).map_or("", String::as_str);
+            let padded = cells.iter().map(String::as_str).chain(std::iter::repeat(""));
+            for (place, cell) in padded.take(cells.len().max(headings.len())).enumerate() {
                 let (what, help) = match (roles.get(place), number(cell)) {
                     (Some(Role::Value), Some(value)) => {
                         marks.see(line, cell);
@@ -154,7 +167,6 @@ impl Layout<'_> {
     }
 
     fn roles(&self, headings: &[String], surveyed: usize) -> (Vec<Role>, Vec<LabelColumn>) {
-        // For each column: its first cell of text with that cell's line, and whether all its cells are whole numbers.
         let mut surveys = vec![(None, true); headings.len()];
         for row in self.body().take(surveyed) {
             for ((text, is_whole), cell) in surveys.iter_mut().zip(row.cells) {
@@ -166,7 +178,7 @@ impl Layout<'_> {
         }
         let leading = headings.iter().take_while(|name| name.is_empty()).count();
         let mut labels = Vec::new();
-        let role = |(place, (name, survey)): (usize, (&String, (Option<(u64, String)>, bool)))| {
+        let role = |(place, (name, survey)): (usize, (&String, Survey))| {
             let (name, fault) = match survey {
                 (None, _) if !name.is_empty() => return Role::Value,
                 (Some((line, cell)), _) if !name.is_empty() => {
