@@ -41,7 +41,7 @@ fn every_form_of_condition_picks_the_first_piece_that_holds() {
     type Form = (&'static str, fn(f64, f64, f64) -> bool);
     // Of the time `t` and the two fixed values `A` and `B`.
     let forms: [Form; 8] = [
-        ("(eq time A)", |t, a, _| t == a),
+        ("(eq 0 (minus time A))", |t, a, _| t == a),
         ("(leq A time B)", |t, a, b| a <= t && t <= b),
         ("(and (gt time A) (gt B time))", |t, a, b| a < t && t < b),
         ("(not (or (lt time A) (geq time B)))", |t, a, b| a <= t && t < b),
@@ -115,8 +115,20 @@ fn an_interpolation_with_no_otherwise_follows_its_inputs() {
 }
 
 #[test]
+fn a_swept_offset_in_every_condition_needs_no_code_for_each() {
+    let piece = |i: usize| (level(i).to_string(), format!("(lt time (plus lag {}))", i + 1));
+    let model =
+        Model::default().parameter("lag", 0.0).integrated("y", 0.0, &piecewise((0..3000).map(piece), "0"));
+    let scratch = Scratch::with(model.xml());
+    scratch.run("generate model.xml --vary lag -o out").ok();
+    assert!(scratch.read("out/model.cu").len() < 100_000);
+    let y = scratch.quick("run out --set lag=7.25 --end 2900").table().last("y");
+    assert!((y - area(2900.0 - 7.25)).abs() < 1e-7, "{y}");
+}
+
+#[test]
 fn conditions_on_several_states_are_tried_in_turn() {
-    let piece = |i: usize| (level(i).to_string(), format!("(lt A (plus B {i}))"));
+    let piece = |i: usize| (level(i).to_string(), format!("(lt A (times B {}))", i + 1));
     let model =
         Model::default().species("A", 130.5).species("B", 1.0).rule("y", &piecewise((0..200).map(piece), ""));
     assert_eq!(model.quick_ode("--select y").table().last("y"), level(130));

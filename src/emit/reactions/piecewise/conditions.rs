@@ -22,9 +22,9 @@ enum Test {
 
 /// How the pieces of a stretch are told apart.
 #[derive(PartialEq)]
-pub enum Selector<'e> {
+pub enum Selector {
     /// By a search for this key.
-    Key(&'e Expr),
+    Key(Expr),
     /// By trying every condition. They change only with time or at events, so one jump serves them all.
     Scan,
     /// Not by a row: the solution may slide along any of their comparisons.
@@ -32,8 +32,8 @@ pub enum Selector<'e> {
 }
 
 /// Pieces that follow one another and have the same selector.
-pub struct Stretch<'e> {
-    pub selector: Selector<'e>,
+pub struct Stretch {
+    pub selector: Selector,
     pub pieces: Range<usize>,
     tests: Vec<Test>,
 }
@@ -50,7 +50,7 @@ fn is_long(conditions: &[Expr]) -> bool {
     conditions.iter().map(|condition| count_comparisons(condition).max(1)).sum::<usize>() >= 16
 }
 
-impl Stretch<'_> {
+impl Stretch {
     fn append_to(self, stretches: &mut Vec<Self>) {
         match stretches.last_mut().filter(|last| last.selector == self.selector) {
             Some(last) => {
@@ -63,7 +63,7 @@ impl Stretch<'_> {
 }
 
 impl Builder {
-    pub(super) fn stretches<'e>(&self, conditions: &'e [Expr]) -> Vec<Stretch<'e>> {
+    pub(super) fn stretches(&self, conditions: &[Expr]) -> Vec<Stretch> {
         let mut keyed = Vec::new();
         for (piece, condition) in conditions.iter().enumerate() {
             let mut key = None;
@@ -93,7 +93,7 @@ impl Builder {
     /// from its first. One past its last stands for none. `conditions` are its own.
     pub(super) fn select_row(&mut self, stretch: &Stretch, conditions: &[Expr]) -> (Expr, Vec<usize>) {
         let none = conditions.len();
-        let Selector::Key(key) = stretch.selector else {
+        let Selector::Key(key) = &stretch.selector else {
             let number = |piece: usize| Expr::Number(piece as f64);
             let candidate = |(piece, condition): (usize, &Expr)| {
                 Expr::choose(condition.clone(), number(piece), number(none))
@@ -111,7 +111,7 @@ impl Builder {
     }
 
     /// `condition` as a test of `key`, which its first comparison fills in.
-    fn test<'e>(&self, condition: &'e Expr, key: &mut Option<&'e Expr>) -> Option<Test> {
+    fn test(&self, condition: &Expr, key: &mut Option<Expr>) -> Option<Test> {
         let not = |test| Test::Not(Box::new(test));
         let Expr::Apply(op, operands) = condition else { return None };
         let mut tests = operands.iter().map(|operand| self.test(operand, key));
@@ -120,11 +120,8 @@ impl Builder {
             Op::Or => tests.collect::<Option<_>>().map(Test::Any),
             Op::And => tests.map(|test| test.map(not)).collect::<Option<_>>().map(Test::Any).map(not),
             Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::Eq | Op::Ne => {
-                let (side, limit, is_mirrored) = match self.constant(&operands[1]) {
-                    Some(limit) => (&operands[0], limit, false),
-                    None => (&operands[1], self.constant(&operands[0])?, true),
-                };
-                if *key.get_or_insert(side) != side || limit.abs() > 1e300 {
+                let (side, limit, is_mirrored) = self.key_and_limit(&operands[0], &operands[1])?;
+                if *key.get_or_insert_with(|| side.clone()) != side || limit.abs() > 1e300 {
                     return None;
                 }
                 // Adding 0 turns -0 into 0.
@@ -141,6 +138,37 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// What a comparison sets against a fixed value, that value, and whether it stands on the left.
+    fn key_and_limit(&self, left: &Expr, right: &Expr) -> Option<(Expr, f64, bool)> {
+        // `time - 5 < 0` has the key `time`, and `time < start + 5` has `time - start`.
+        let [(left_terms, left_fixed), (right_terms, right_fixed)] =
+            [left, right].map(|side| self.terms(side));
+        match (left_terms, right_terms) {
+            (None, None) => None,
+            (Some(key), None) if right_fixed == 0.0 => Some((key, -left_fixed, false)),
+            (None, Some(key)) if left_fixed == 0.0 => Some((key, -right_fixed, true)),
+            (Some(_), None) => Some((left.clone(), right_fixed, false)),
+            (None, Some(_)) => Some((right.clone(), left_fixed, true)),
+            (Some(left), Some(right)) => Some((left - right, right_fixed - left_fixed, false)),
+        }
+    }
+
+    /// The sum of the terms of `expr` that vary, if there are any, and the sum of its fixed terms.
+    fn terms(&self, expr: &Expr) -> (Option<Expr>, f64) {
+        if let Some(value) = self.constant(expr) {
+            return (None, value);
+        }
+        let Expr::Apply(op @ (Op::Add | Op::Sub), operands) = expr else { return (Some(expr.clone()), 0.0) };
+        let (mut varying, mut fixed) = (Vec::new(), 0.0);
+        for (place, operand) in operands.iter().enumerate() {
+            let (terms, value) = self.terms(operand);
+            let is_taken = *op == Op::Sub && place == 1;
+            varying.extend(terms.map(|terms| if is_taken { -terms } else { terms }));
+            fixed += if is_taken { -value } else { value };
+        }
+        (Some(Expr::sum(varying)), fixed)
     }
 }
 
