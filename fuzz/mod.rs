@@ -79,7 +79,7 @@ impl Subject {
             }
             "functions" => return model(&self.path(MODEL), console),
             "state" => return Ok(xmml::state::read(path, &self.society)?.1),
-            "graph" => drop(xmml::graph::read(&self.society.graphs[0], Some(path))?),
+            "graph" => return Ok(xmml::graph::read(&self.society.graphs[0], Some(path))?.1),
             "folder" => drop(folder::open(self.folder.path())?),
             "result" => {
                 let words = ["cytoforge", "report", "--plot"].map(PathBuf::from);

@@ -47,6 +47,7 @@ enum Target {
 
 pub fn run(arguments: Arguments, given: &Given, console: &mut Console) -> Result<()> {
     let options = arguments.shaping.options(names(&arguments.vary), arguments.seed, console)?;
+    console.show(&arguments.shaping.repeated_settings());
     let (model, source) = console.read_model(&arguments.model, &options)?;
     given.check_model(&model, &source, arguments.shaping.method)?;
     given.check_seed(&source)?;

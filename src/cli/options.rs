@@ -1,11 +1,12 @@
 //! Groups of options, and parsers of option values.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Args;
 
 use super::console::Console;
-use crate::diagnostic::Failure;
+use crate::diagnostic::{Diagnostic, Failure};
 use crate::emit::program::{Method, Options, Precision, Scale};
 use crate::emit::spiking::Semantics;
 use crate::emit::templates::Templates;
@@ -47,6 +48,18 @@ pub struct Shaping {
 }
 
 impl Shaping {
+    /// A warning for each `--set` that a later one overrides.
+    pub fn repeated_settings(&self) -> Vec<Diagnostic> {
+        let mut values = HashMap::new();
+        let overridden = self.set.iter().filter_map(|(name, value)| {
+            let earlier = values.insert(name, value).filter(|&earlier| earlier != value)?;
+            Some(Diagnostic::warning(format!(
+                "--set {name}={earlier} is overridden by a later --set {name}={value}"
+            )))
+        });
+        overridden.collect()
+    }
+
     pub fn options(
         &self,
         vary: Vec<String>,

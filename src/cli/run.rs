@@ -192,6 +192,7 @@ fn load(
     if let Some((name, _)) = arguments.shaping.set.iter().find(|(name, _)| is_swept(name)) {
         return Err(Failure::usage(format!("`{name}` is both swept and given with --set")));
     }
+    console.show(&arguments.shaping.repeated_settings());
     if arguments.model.is_dir() {
         let mut program;
         (program, console.source) = timed(&mut seconds.read, || folder::open(&arguments.model))?;

@@ -42,5 +42,6 @@ fn a_value_that_can_have_no_effect_is_warned_of() {
     let scratch = Scratch::with(decay(2.0).parameter("k", 1.0).with("Reactions", reaction).xml());
     scratch.run("check model.xml --set k=2").says(&["no formula of the model uses `k`", "`idle.k`"]).ok();
     scratch.run("check model.xml --set S=2 --set [S]=3").says(&["`S` has no effect, as `[S]`"]).ok();
+    scratch.quick_ode("--set cell=1 --set cell=2").says(&["--set cell=1 is overridden"]).ok();
     assert_silent(scratch.run("check model.xml --set idle.k=2 --set cell=3"));
 }

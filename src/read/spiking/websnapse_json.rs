@@ -6,7 +6,7 @@ use super::Read;
 use super::drawing::{Drawing, Train, Word};
 use super::expression::Spelling;
 use super::tree::{self, Node, Value};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Source, near};
 
 /// JSON has no comments, but those of a file that does are then pointed out.
 pub fn is_json(text: &str) -> bool {
@@ -79,6 +79,20 @@ impl<'a> Reader<'a> {
         self.word(names.iter().find_map(|name| node.field(name))?)
     }
 
+    /// Editors save many fields that mean nothing to a simulation. Only those that look like a
+    /// misspelling of one of `known` get a warning.
+    fn check_spelling(&mut self, node: &Node, known: &[&str]) {
+        let Value::Map(fields) = &*node.value else { return };
+        let absent = || known.iter().filter(|&&name| !fields.contains_key(name));
+        for (name, field) in fields.iter().filter(|(name, _)| !known.contains(&&name[..])) {
+            let suggestions = near::nearest(name, self.drawing.findings.worth_comparing(absent()));
+            if !suggestions.is_empty() {
+                let warning = Diagnostic::warning(format!("the field `{name}` is not read")).at(field.span);
+                self.drawing.findings.push(Diagnostic { suggestions, ..warning });
+            }
+        }
+    }
+
     /// The neuron that a field names.
     fn id(&mut self, node: &'a Node, what: &str, names: &[&str]) -> Option<Word<'a>> {
         if names.iter().all(|name| node.field(name).is_none()) {
@@ -101,6 +115,10 @@ impl<'a> Reader<'a> {
     fn neuron(&mut self, node: &'a Node) {
         let Some(id) = self.id(node, "neuron", &["id"]) else { return };
         let node = node.field("data").unwrap_or(node);
+        self.check_spelling(
+            node,
+            &["neuronType", "type", "spiketrain", "content", "spikes", "delay", "rules"],
+        );
         let role = self.field(node, &["neuronType", "type"]);
         // The train of an input would pass for a count.
         if role.is_none() && node.field("rules").is_none() {
@@ -134,6 +152,9 @@ impl<'a> Reader<'a> {
     fn synapse(&mut self, node: &'a Node) {
         let from = self.id(node, "synapse", &["from", "source"]);
         let to = self.id(node, "synapse", &["to", "target"]);
+        std::iter::once(node)
+            .chain(node.field("data"))
+            .for_each(|node| self.check_spelling(node, &["weight"]));
         let weight = node.field("data").and_then(|data| self.field(data, &["weight"]));
         let weight = weight.or_else(|| self.field(node, &["weight", "label"]));
         if let Some((from, to)) = from.zip(to) {

@@ -1,22 +1,25 @@
 //! The files of static graphs, as JSON or XML.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::state::assign;
-use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source, list_names, near};
 use crate::model::agents::{Graph, GraphPart, Placed, Row};
 use crate::read::{text, xml};
 
 /// A vertex or an edge: names and texts.
 type Item = Vec<(String, String)>;
 
-/// The graph's tables as `header.h` declares them. With no file it has no vertices.
-pub fn read(graph: &Graph, path: Option<&Path>) -> Result<Vec<u8>> {
+/// The graph's tables as `header.h` declares them, and warnings. With no file it has no vertices.
+pub fn read(graph: &Graph, path: Option<&Path>) -> Result<(Vec<u8>, Vec<Diagnostic>)> {
     let [vertices, edges] = path.map_or(Ok(Default::default()), items)?;
-    let fault =
-        |problem: String| Failure::new(format!("{}: {problem}", path.unwrap_or(Path::new("")).display()));
+    let in_file = |problem: String| format!("{}: {problem}", path.unwrap_or(Path::new("")).display());
+    let fault = |problem| Failure::new(in_file(problem));
+    let unused = [unused(&graph.vertices, &vertices, "vertices"), unused(&graph.edges, &edges, "edges")];
+    let warnings = unused.into_iter().flatten().map(in_file).map(Diagnostic::warning).collect();
     let vertices = sorted_rows(&graph.vertices, &vertices, ("vertex", "id")).map_err(fault)?;
     let edges = sorted_rows(&graph.edges, &edges, ("edge", "source")).map_err(fault)?;
     if let Some((expected, (found, _))) =
@@ -54,7 +57,16 @@ pub fn read(graph: &Graph, path: Option<&Path>) -> Result<Vec<u8>> {
             }
         }
     }
-    Ok(tables)
+    Ok((tables, warnings))
+}
+
+/// Names the fields of `items` that are no variables of `part`.
+fn unused(part: &GraphPart, items: &[Item], nouns: &str) -> Option<String> {
+    let known = || part.variables.iter().map(|variable| &variable.name);
+    let names = items.iter().flatten().map(|field| &field.0);
+    let unknown: BTreeSet<_> = names.filter(|name| known().all(|known| known != *name)).collect();
+    let meant = near::aside(unknown.first()?, known());
+    Some(format!("what is no variable of the graph's {nouns} is left out: {}{meant}", list_names(unknown)))
 }
 
 fn number(part: &GraphPart, row: &[u8], name: &str) -> f64 {

@@ -1,6 +1,6 @@
 //! No value that the user gives to an agent model is dropped in silence.
 
-use super::xmml::Xmml;
+use super::xmml::{Xmml, variables};
 
 #[test]
 fn what_a_state_file_gives_in_vain_is_named() {
@@ -55,4 +55,29 @@ fn a_constant_that_both_the_user_and_an_init_function_set_is_named() {
     );
     let output = run("--state 0.xml --set OTHER=5");
     assert!(output.table().last("RATE") == 2.0 && !output.stderr.contains("warning"), "{}", output.stderr);
+}
+
+#[test]
+fn what_a_graph_gives_in_vain_is_named() {
+    let part = |tag: &str, list: &str| {
+        format!(
+            "<gpu:{tag}><variables>{}</variables><gpu:bufferSize>2</gpu:bufferSize></gpu:{tag}>",
+            variables(list)
+        )
+    };
+    let graph = format!(
+        "<gpu:graphs><gpu:staticGraph><gpu:name>roads</gpu:name><gpu:loadFromFile><gpu:json>roads.json</gpu:json>\
+         </gpu:loadFromFile>{}{}</gpu:staticGraph></gpu:graphs>",
+        part("vertex", "unsigned int id"),
+        part("edge", "unsigned int id, unsigned int source, unsigned int destination, float length"),
+    );
+    let scratch =
+        Xmml::default().environment(&graph).agent("dot continuous 4 default", "int id", &[]).with("");
+    scratch.write("0.xml", "<states></states>");
+    scratch.write(
+        "roads.json",
+        r#"{"vertices": [{"id": 0}], "edges": [{"source": 0, "destination": 0, "lenght": 2}]}"#,
+    );
+    let output = scratch.run("run model.xml --state 0.xml --steps 0 --device cpu");
+    output.says(&["graph's edges is left out: `lenght`; did you mean `length`?"]).ok();
 }

@@ -152,3 +152,13 @@ fn what_has_no_effect_is_warned_of() {
         "given again",
     ]);
 }
+
+#[test]
+fn a_misspelt_field_is_named() {
+    let (scratch, model) = crate::support::Scratch::example("snp-generator");
+    scratch.edit(&model, r#""content": 2"#, r#""contents": 2, "colour": "red""#);
+    scratch.edit(&model, r#""to": "out", "weight""#, r#""to": "out", "wieght""#);
+    let output = scratch.run(&format!("check {model}"));
+    output.says(&["`contents` is not read", "`wieght` is not read", "did you mean `weight`?"]).ok();
+    assert_eq!(output.stderr.matches("warning").count(), 2);
+}

@@ -210,8 +210,12 @@ fn request(task: &mut Task, interface: &Interface) -> Result<Request> {
         task.seed = progress.seed;
     }
     let folder = own.state.as_ref().and_then(|path| path.parent()).unwrap_or(Path::new(""));
-    let read =
-        |graph| xmml::graph::read(graph, graph_file(graph, &common.model, own.state.as_deref())?.as_deref());
+    let read = |graph| {
+        let file = graph_file(graph, &common.model, own.state.as_deref())?;
+        let (tables, warnings) = xmml::graph::read(graph, file.as_deref())?;
+        task.console.show(&warnings);
+        Ok(tables)
+    };
     let graphs = timed(&mut task.seconds.read, || society.graphs.iter().map(read).collect::<Result<_>>())?;
     let request = Request {
         state,
