@@ -46,6 +46,21 @@ fn program_folders_give_the_stored_results() {
 }
 
 #[test]
+fn a_stored_folder_refuses_the_options_that_its_kernels_would_ignore() {
+    let scratch = with_programs();
+    let refused = [
+        ("ode", "--max-step", "0.1"),
+        ("ode", "--max-work", "9"),
+        ("edited", "--max-work", "9"),
+        ("ssa", "--streams", "independent"),
+        ("pdp", "--streams", "independent"),
+    ];
+    for (folder, option, value) in refused {
+        scratch.run(&format!("run {folder} {option} {value}")).fails(2, &["format 1", option]);
+    }
+}
+
+#[test]
 fn a_stored_folder_is_generated_again_unless_it_has_a_hand_edit() {
     let scratch = with_programs();
     let again = |name| scratch.run(&format!("generate {name}/source/enzyme.xml --method ssa -o {name}"));
