@@ -77,10 +77,12 @@ pub fn read(reader: impl BufRead, loader: &mut Loader, path: &Path) -> Result<()
                 Event::Text(text) if is_in_child => children.text.push_str(&text),
                 Event::CData(text) if is_in_child => children.text.push_str(&text),
                 Event::GeneralRef(_) if is_in_child => children.text.push('&'),
-                Event::Text(text) if group.is_none() && !text.trim().is_empty() => {
-                    if strays.last().is_some_and(|tag| tag != "itno") {
-                        strays.drain(..).for_each(|tag| loader.leave_out(Place::Elsewhere, &tag));
-                    }
+                Event::Text(text)
+                    if group.is_none()
+                        && !text.trim().is_empty()
+                        && strays.last().is_some_and(|tag| tag != "itno") =>
+                {
+                    strays.drain(..).for_each(|tag| loader.leave_out(Place::Elsewhere, &tag));
                 }
                 Event::End(tag) => {
                     strays.pop_if(|open| group.is_none() && tag.local_name().as_ref() == open);
