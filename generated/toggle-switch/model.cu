@@ -33,11 +33,11 @@ constexpr u32 UNKNOWNS = 2, ALGEBRAIC = 0, FIRST_SWITCH = 3, SLOTS = 3;
 constexpr u32 SLOW = SLOTS;  // the slot that holds slow processes still while others find their balance
 constexpr bool FAST = false;  // whether there are fast reactions
 
-// What --atol is a fraction of, for each unknown.
-CF_TABLE double SIZES[UNKNOWNS + 1] = {
+// --atol is multiplied by the largest value that an unknown has had, up to its unit here.
+CF_TABLE double UNITS[UNKNOWNS + 1] = {
     1.0, 1.0,
 };
-constexpr u32 SHRINKAGE = SLOTS;  // the slot of a factor on all of them, if inputs can make them smaller
+constexpr u32 NOISE = SLOTS;  // the first of two slots that say how negative a root's base may be and count as 0
 
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
@@ -66,9 +66,21 @@ template <class State> CF_INLINE void rates(const State& x, double time, double*
     rate[at::B] = make_B - decay_B;  // line 15
 }
 
-// A part of the rates that jumps, at one time or over a range. The switches come first.
+// A hash of the signs of the denominators in the rates. A step that changes it may have passed a pole.
+template <class State> CF_INLINE u32 denominator_signs(const State&, double) { return 0; }
+constexpr bool POLES = false, POLES_NEED_NEGATIVE_SLOT = true;
+
+// The regime of a part of the rates that jumps, at one time or over a range. The switches come first.
 template <class State, class Time>
 CF_INLINE Time jump(u32, const State&, Time) { return 0.0; }
+
+// For a switch on the solution, what is 0 where its regime changes.
+template <class State, class Time>
+CF_INLINE Time gap(u32, const State&, Time) { return 0.0; }
+
+// A nonlinear function of time in the rates. Steps stay short enough to see its shape.
+template <class State, class Time>
+CF_INLINE Time forcing(u32, const State&, Time) { return 0.0; }
 
 // An event's trigger, at one time or over a range.
 template <class State, class Time>
@@ -154,7 +166,12 @@ CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
     STARTS_TRUE | PERSISTENT | EARLY_VALUES | TIMED_TRIGGER,  // add_inducer
     STARTS_TRUE | PERSISTENT | EARLY_VALUES | TIMED_TRIGGER,  // wash_out
 };
+constexpr u32 STATE_SWITCHES = 0, FIRST_LAYER = 3;  // the switches on the solution
+CF_TABLE bool ROUNDS[STATE_SWITCHES + 1] = {  };  // whether one is a floor, ceiling or quotient
+CF_TABLE bool MAY_UNLOCK[STATE_SWITCHES + 1] = {  };  // the same, but for rows of tables
+constexpr bool ANY_ROUNDS = false;
 constexpr u32 CONDITIONS = 0;  // the jumps that follow the switches
+constexpr u32 FORCINGS = 0;
 constexpr bool ANY_MOVES = false;
 CF_TABLE bool TRIGGER_MOVES[EVENTS + 1] = { false, false };  // whether it reads the solution
 

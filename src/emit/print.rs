@@ -110,6 +110,12 @@ impl Printer<'_> {
                 (format!("past_{}(x, {}, {})", number + 1, self.time, self.number(&operands[0])), Level::Atom)
             }
             Op::Finite => call("finite"),
+            Op::ExactSum => call("exact_sum"),
+            Op::Blend => call("blend"),
+            Op::Ramp => call("ramp"),
+            Op::LockedMax => call("locked_max"),
+            Op::LockedMin => call("locked_min"),
+            Op::ClipNoise => call("clip_noise"),
             Op::RateOf => call("rateOf"),
             Op::Draw(kind) => call(&format!("random.{}", kind.name)),
             Op::Call(function) => call(function_name(function)),

@@ -103,7 +103,7 @@ impl Expr {
         let value = |i: usize| quote(&operands[i]);
         let slope = |i: usize| slopes[i].clone();
         match *op {
-            Op::Add => Expr::sum(slopes),
+            Op::Add | Op::ExactSum => Expr::sum(slopes),
             Op::Sub => Expr::sum([slope(0), slope(1).negated()]),
             Op::Neg => slope(0).negated(),
             Op::Mul => Expr::sum(slopes.into_iter().enumerate().filter(|(_, slope)| !slope.is_zero()).map(
@@ -140,6 +140,22 @@ impl Expr {
                 let factor = if *op == Op::Search { Expr::unary(Op::Finite, Expr::ONE / rise) } else { rise };
                 Expr::product([factor, slope(1)])
             }
+            Op::Blend => {
+                let blended = Expr::Apply(Op::Blend, vec![value(0), slope(1), slope(2)]);
+                let is_flat = slopes[1..].iter().all(Expr::is_zero);
+                // The value that is not in force may be undefined.
+                let difference = Expr::unary(Op::Finite, value(1) - value(2));
+                Expr::sum([if is_flat { Expr::ZERO } else { blended }, Expr::product([slope(0), difference])])
+            }
+            Op::Ramp => {
+                let is_whole = Expr::binary(Op::Eq, value(0), Expr::call(Function::Floor, value(0)));
+                let is_flat = Expr::fold(Op::Or, [is_whole, Expr::binary(Op::Le, value(2), Expr::ZERO)]);
+                Expr::choose(is_flat, Expr::ZERO, slope(1) / value(2))
+            }
+            Op::LockedMax | Op::LockedMin => {
+                Expr::choose(Expr::binary(Op::Eq, quote(self), value(1)), slope(1), slope(2))
+            }
+            Op::ClipNoise => slope(0),
             Op::Call(function) => function.chain(value(0), slope(0)),
             _ => Expr::ZERO,
         }
@@ -214,6 +230,14 @@ mod tests {
             -x() * -inner() * Expr::Number(-3.0),
         ]);
         cases.push(Expr::choose(Expr::binary(Op::Gt, x(), Expr::ONE), x(), inner()));
+        let ternary = |op, first: Expr| Expr::Apply(op, vec![first, x(), inner()]);
+        for regime in [0.0, 0.5, 1.0] {
+            cases.extend(
+                [Op::Blend, Op::LockedMax, Op::LockedMin].map(|op| ternary(op, Expr::Number(regime))),
+            );
+            cases.push(Expr::Apply(Op::Ramp, vec![Expr::Number(regime), inner(), Expr::Number(0.7)]));
+        }
+        cases.extend([ternary(Op::Blend, x()), Expr::binary(Op::ClipNoise, inner(), x())]);
         for case in cases {
             let expected = (case.value(&|_| 0.600_001) - case.value(&|_| 0.599_999)) / 2e-6;
             assert!((case.derivative(&by(&x())).value(&|_| 0.6) - expected).abs() < 1e-8, "{case:?}");

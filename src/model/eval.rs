@@ -17,7 +17,7 @@ impl Expr {
         let mut next = || values.next().unwrap_or(f64::NAN);
         let a = next();
         match op {
-            Op::Add => values.fold(a, |sum, b| sum + b),
+            Op::Add | Op::ExactSum => values.fold(a, |sum, b| sum + b),
             Op::Mul => values.fold(a, |product, b| product * b),
             Op::And => f64::from(a != 0.0 && values.all(|b| b != 0.0)),
             Op::Or => f64::from(a != 0.0 || values.any(|b| b != 0.0)),
@@ -48,6 +48,15 @@ impl Expr {
             },
             Op::Finite if a.is_finite() => a,
             Op::Finite => 0.0,
+            Op::Blend | Op::LockedMax | Op::LockedMin if a == 1.0 => operands[1].value(of),
+            Op::Blend | Op::LockedMax | Op::LockedMin if a == 0.0 => operands[2].value(of),
+            Op::Blend => a * next() + (1.0 - a) * next(),
+            Op::LockedMax => next().max(next()),
+            Op::LockedMin => next().min(next()),
+            Op::Ramp if a.fract().abs() == 0.5 => a - 0.5 + next() / next(),
+            Op::Ramp => a,
+            Op::ClipNoise if a < 0.0 && a >= -next() => 0.0,
+            Op::ClipNoise => a,
             Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_) => f64::NAN,
         }
     }

@@ -61,6 +61,19 @@ pub enum Op {
     Past(usize),
     /// The operand, or 0 if that is not finite.
     Finite,
+    /// A sum of any number of terms, with no rounding but that of the result.
+    ExactSum,
+    /// A weight and two values: the first value at weight 1, the second at 0, and a mixture between.
+    Blend,
+    /// A switch's regime, its gap and the width of its boundary layer. A whole regime is the value
+    /// itself. A regime halfway between two whole numbers rises from the lower to the higher across the layer.
+    Ramp,
+    /// A regime and two values: the first value in regime 1, the second in 0, and the larger in any other.
+    LockedMax,
+    /// As `LockedMax`, with the smaller value.
+    LockedMin,
+    /// The first operand, or 0 if that is negative by no more than the second.
+    ClipNoise,
     /// The rate of change of a variable.
     RateOf,
     /// A random number. Two operands beyond the distribution's parameters bound it.

@@ -145,6 +145,13 @@ impl Law {
             Law::Held => None,
         }
     }
+
+    pub fn formula_mut(&mut self) -> Option<&mut Formula> {
+        match self {
+            Law::Assigned(formula) | Law::Rate(formula) => Some(formula),
+            Law::Held => None,
+        }
+    }
 }
 
 impl Variable {
@@ -173,6 +180,11 @@ impl Event {
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let values = self.assignments.iter().map(|assignment| &assignment.value);
         std::iter::once(&self.trigger).chain(&self.delay).chain(&self.priority).chain(values)
+    }
+
+    pub fn formulas_mut(&mut self) -> impl Iterator<Item = &mut Formula> {
+        let values = self.assignments.iter_mut().map(|assignment| &mut assignment.value);
+        std::iter::once(&mut self.trigger).chain(&mut self.delay).chain(&mut self.priority).chain(values)
     }
 }
 
@@ -204,20 +216,10 @@ impl Network {
     }
 
     pub fn formulas_mut(&mut self) -> impl Iterator<Item = &mut Formula> {
-        let of_variables = self.variables.iter_mut().flat_map(|variable| {
-            let law = match &mut variable.law {
-                Law::Assigned(formula) | Law::Rate(formula) => Some(formula),
-                Law::Held => None,
-            };
-            variable.initial.iter_mut().chain(law)
-        });
-        let of_events = self.events.iter_mut().flat_map(|event| {
-            let values = event.assignments.iter_mut().map(|assignment| &mut assignment.value);
-            std::iter::once(&mut event.trigger)
-                .chain(&mut event.delay)
-                .chain(&mut event.priority)
-                .chain(values)
-        });
+        let variables = self.variables.iter_mut();
+        let of_variables =
+            variables.flat_map(|variable| variable.initial.iter_mut().chain(variable.law.formula_mut()));
+        let of_events = self.events.iter_mut().flat_map(Event::formulas_mut);
         of_variables.chain(&mut self.algebraic_rules).chain(of_events)
     }
 

@@ -1,9 +1,13 @@
 //! Curated models, against other people's results. These take minutes, so they run only with
 //! `cargo test -- --ignored`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::process::Command;
 
-use crate::support::{HAS_GPU, Scratch, Table, shared_data};
+use rayon::prelude::*;
+
+use crate::support::{HAS_GPU, Output, Scratch, Table, shared_data};
 
 fn biomodel(data: &Path, number: u32) -> Scratch {
     Scratch::with(std::fs::read(data.join(format!("sbml/biomodels/BIOMD{number:010}.xml"))).unwrap())
@@ -71,5 +75,79 @@ fn biomodel_9_agrees_with_libroadrunner_when_its_compartment_is_swept() {
         let table = biomodel(&data, 9).run(&format!("run model.xml {options} {sweep}")).table();
         let found = table.column("[PP_K]")[1];
         assert!((found / EXPECTED - 1.0).abs() < 1e-5, "{sweep}: {found}");
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Expected {
+    columns: BTreeMap<String, Vec<f64>>,
+}
+
+impl Expected {
+    /// A value passes within 1% of its column's largest, plus 1e-9 of the model's largest.
+    fn fault(&self, found: &Table) -> Option<String> {
+        let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+        let overall = self.columns.values().map(|values| largest(values)).fold(0.0, f64::max);
+        self.columns.iter().find_map(|(name, truth)| {
+            let (allowed, values) = (0.01 * largest(truth) + 1e-9 * overall, found.column(name));
+            let passes = values.len() == truth.len()
+                && values.iter().zip(truth).all(|(a, b)| (a - b).abs() <= allowed);
+            (!passes).then(|| format!("{name} is {values:?}, not {truth:?}"))
+        })
+    }
+}
+
+fn curated(data: &Path) -> Scratch {
+    let scratch = Scratch::new();
+    let mut unpack = Command::new("tar");
+    Output::of(unpack.arg("xf").arg(data.join("sbml/curated.tar.xz")).current_dir(scratch.path(""))).ok();
+    scratch
+}
+
+/// With the default tolerances and the compiler flags that users get. It takes every 16th model and some
+/// hard ones, or all with `CYTOFORGE_TEST_CURATED=all`. `CYTOFORGE_TEST_DEVICE=gpu` takes the GPU.
+#[test]
+#[ignore = "conformance"]
+fn curated_models_agree_with_libroadrunner_and_copasi() {
+    const HARD: [&str; 6] = ["0043", "0408", "0464", "0711", "0849", "0994"];
+    let Some(data) = shared_data() else { return };
+    let scratch = curated(&data);
+    let expected: BTreeMap<String, Expected> =
+        serde_json::from_str(&scratch.read("curated/expected.json")).unwrap();
+    assert_eq!(expected.len(), 793);
+    let all = std::env::var("CYTOFORGE_TEST_CURATED").is_ok_and(|which| which == "all");
+    let device = std::env::var("CYTOFORGE_TEST_DEVICE").unwrap_or("cpu".to_owned());
+    let is_taken = |place: usize, id: &str| {
+        all || place.is_multiple_of(16) || HARD.iter().any(|hard| id.ends_with(hard))
+    };
+    let taken: Vec<_> = expected.iter().enumerate().filter(|(place, (id, _))| is_taken(*place, id)).collect();
+    let failed = taken.par_iter().filter_map(|(_, (id, expected))| {
+        let columns = expected.columns.keys().map(String::as_str).collect::<Vec<_>>().join(",");
+        let mut run = scratch.command(&format!(
+            "run curated/{id}.xml --end 97 --steps 10 --device {device} --select {columns}"
+        ));
+        let output = Output::of(run.env("CYTOFORGE_CACHE", "cache"));
+        let fault =
+            if output.status == Some(0) { expected.fault(&output.table()) } else { Some(output.stderr) };
+        fault.map(|fault| format!("{id}: {fault}"))
+    });
+    let failed: Vec<_> = failed.collect();
+    println!("{} of {} models pass on the {device}", taken.len() - failed.len(), taken.len());
+    assert_eq!(failed, [""; 0]);
+}
+
+/// No other simulator gives values for these two, so they are held to what their equations conserve.
+#[test]
+#[ignore = "conformance"]
+fn biomodels_588_and_589_end_promptly_and_conserve_their_totals() {
+    let Some(data) = shared_data() else { return };
+    let scratch = curated(&data);
+    for (number, members) in [(588, "Dok,pDok,pDok_RasGAP"), (589, "NADPH,NADP")] {
+        let model = format!("curated/BIOMD{number:010}.xml");
+        let table = scratch
+            .run(&format!("run {model} --end 97 --steps 10 --max-work 20000 --select {members}"))
+            .table();
+        let totals: Vec<f64> = table.rows.iter().map(|row| row[1..].iter().sum()).collect();
+        assert!(totals.iter().all(|total| (total / totals[0] - 1.0).abs() < 1e-6), "{number}: {totals:?}");
     }
 }

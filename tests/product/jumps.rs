@@ -102,18 +102,6 @@ fn a_delayed_event_happens_between_rows_and_on_them() {
         .assert_follows("y", 1e-12, |t| if t < 0.3 { t } else { t - 0.3 });
 }
 
-#[test]
-fn a_solution_can_slide_along_a_switch() {
-    let model = Model::default().integrated("y", 0.0, "(piecewise (piece 1 (lt y 1)) (otherwise -1))");
-    model.ode("--end 1.02").table().assert_follows("y", 1e-3, |t| t.min(1.0));
-}
-
-#[test]
-fn a_switch_that_flips_without_end_is_an_error() {
-    let model = Model::default().integrated("y", 1.0, "(piecewise (piece -1 (gt y 0)) (otherwise 1))");
-    model.ode("--end 1e3").fails(1, &["run 1 failed at time", "`y`"]);
-}
-
 /// Counts each trigger's firings, for many values of `k`, while `u`, `v` and `w` grow.
 fn firings(triggers: &[&str], run: impl Fn(&Model, &str) -> Output) -> Vec<Vec<f64>> {
     let names: Vec<_> = (0..triggers.len()).map(|i| format!("n{i}")).collect();
@@ -161,6 +149,7 @@ fn so_does_one_of_time_alone_in_both_kinds_of_method() {
         ("(lt (times time time 0.6) (plus (times k time) 1))", [0.0]),
         ("(eq (sin time) (times 0.5 k))", [6.0]),
         ("(eq (rem time 3.3) 0)", [4.0]),
+        ("(and (eq (floor (divide time 3)) (divide time 3)) (gt time 0))", [5.0]),
         // Each is false for one instant only.
         ("(gt (rem time 3) 0)", [6.0]),
         ("(neq time (times 3 k))", [1.0]),

@@ -127,6 +127,28 @@ fn a_swept_offset_in_every_condition_needs_no_code_for_each() {
 }
 
 #[test]
+fn steps_end_where_a_state_passes_a_break() {
+    // The time to cross each unit of `x` is 1 / (1 + level).
+    let model = Model::default().integrated("x", 0.0, &format!("(plus 1 {})", steps("x", 3000)));
+    let end: f64 = (0..2500).map(|i| 1.0 / (1.0 + level(i))).sum();
+    let x = model.quick_ode(&format!("--end {end} --steps 1")).table().last("x");
+    assert!((x - 2500.0).abs() < 1e-6, "{x}");
+}
+
+#[test]
+fn a_state_slides_along_a_break() {
+    // Elimination jumps past the inflow at 40, so `x` stays there until the inflow stops at time 200.
+    for other_shape in ["3", "(plus 3 (times 0 x))"] {
+        let piece =
+            |i: usize| (if i < 40 { "0.5" } else { other_shape }.to_owned(), format!("(lt x {})", i + 1));
+        let outflow = piecewise((0..500).map(piece), "0");
+        let rate = format!("(minus (piecewise (piece 1 (lt time 200)) (otherwise 0)) {outflow})");
+        let table = Model::default().integrated("x", 0.0, &rate).quick_ode("--end 240 --steps 8").table();
+        table.assert_follows("x", 1e-5, |t| (0.5 * t).min(40.0).min(140.0 - 0.5 * t));
+    }
+}
+
+#[test]
 fn conditions_on_several_states_are_tried_in_turn() {
     let piece = |i: usize| (level(i).to_string(), format!("(lt A (times B {}))", i + 1));
     let model =

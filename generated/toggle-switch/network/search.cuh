@@ -7,6 +7,10 @@ namespace cf {
 CF_INLINE bool stays(Truth over, bool was) { return was ? over.always : !over.ever; }
 CF_INLINE bool stays(Range over, double was) { return was == was ? over.lo == was && over.hi == was : over.lo != over.lo; }
 
+// Where a search starts. Closer to time 0 than this, a quotient such as `time / 12` could underflow
+// to 0 and pass for a whole number.
+CF_INLINE double first_after(double time) { return greatest(just_after(time), 0x1p-200); }
+
 enum class Search { Found, Clear, Unfinished };
 
 // Looks at the times in [from, to], and leaves `from` at the first that has not been cleared.
@@ -37,7 +41,7 @@ CF_INLINE Search find_change(double& from, double to, u32 effort, Unchanged unch
 // The same for what changes with time alone, from just after `now` to `end`. A long search ends
 // where it has got to, so that launches stay short. NaN means that it is getting nowhere.
 template <class Unchanged> CF_INLINE double next_change(double now, double end, Unchanged unchanged) {
-    double from = just_after(now);
+    double from = first_after(now);
     const Search outcome = find_change(from, end, 4096, unchanged);
     if (outcome == Search::Clear) return infinity();
     return outcome == Search::Found || from - now > end * 0x1p-30 ? from : not_a_number();

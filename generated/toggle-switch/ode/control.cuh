@@ -1,161 +1,196 @@
 // Takes one step: chooses its length and its method, and writes the rows that it passes.
 // Rows are read from the dense output and never shorten a step, so they do not change the solution.
 #pragma once
-#include "ode/run.cuh"
+#include "ode/domain.cuh"
+#include "ode/progress.cuh"
+#include "ode/pulses.cuh"
 
 namespace cf {
 
-// So few steps in so little of the span are a fault: the run would need 10^12 of them.
-constexpr u32 PACE_STEPS = 1 << 20;
-constexpr double PACE_SPAN = 1e-6;
-constexpr u32 MOST_FORCED = 64;
 constexpr u32 EULER_STEPS = 10000;
-
-// How much longer the next step may be. Single precision is ample for that. Implicit steps are
-// seldom rejected, so they keep a narrower margin.
-CF_INLINE double growth(double mean_square_error, bool implicit) {
-    const float square = float(least(greatest(mean_square_error, 1e-12), 1e12));
-    return (implicit ? 0.96f : 0.9f) * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
-}
+// Steps come in batches. Work that few steps need is left to the step that leads a batch, where the
+// threads of a warp do it together. A CPU keeps the same batches, and so takes the same steps.
+constexpr u32 STEPS_AT_ONCE = CF_IN_REGISTERS ? 8 : model::FORCINGS > 0 ? 4 : 1;
+// Steps below this fraction of the time are too short for the time to measure. See Run::lag.
+constexpr double TIME_ROUNDING = 0x1p-48;
 
 // An explicit step much longer than 1 / (fastest rate) is held back by stability, not accuracy.
-CF_INLINE void choose_method(const Job& job, Core& core, double stiffness) {
-    const double enough = ++core.since_change > 3000 ? 0.3 : 1.5;
-    const bool steps_remain = end_time(job) - core.time > 200 * core.width;
-    const bool vote = core.implicit ? stiffness < 0.25 : stiffness > enough && steps_remain;
+// `stiffness` is the step times that rate.
+CF_INLINE void choose_method(const Job& job, Run& run, Core& core, double stiffness) {
+    constexpr u32 VOTES_TO_CHANGE = 15, LONG_EXPLICIT_STRETCH = 3000, LEAST_STEPS_LEFT = 200;
+    constexpr double STIFF = 1.5, STIFF_IN_LONG_STRETCH = 0.3, NOT_STIFF = 0.25, UNSTABLE_IN_OSCILLATION = 0.9;
+    const bool is_long = ++core.since_change > LONG_EXPLICIT_STRETCH;
+    const bool steps_remain = end_time(job) - core.time > LEAST_STEPS_LEFT * core.width;
+    const bool vote = core.implicit ? stiffness < NOT_STIFF && core.since_change > run.least_implicit_steps
+                                    : stiffness > (is_long ? STIFF_IN_LONG_STRETCH : STIFF) && steps_remain;
     core.votes = vote ? core.votes + 1 : core.votes - (core.votes > 0);
-    if (core.votes < 15) return;
+    if (core.votes < VOTES_TO_CHANGE) return;
     core.implicit = !core.implicit;
+    // Explicit steps keep a fast oscillation alive that should have died out. Implicit steps damp it, but
+    // slowly, and do not see its rate on the Jacobian's diagonal. So they get a share of the run's steps.
+    const bool may_oscillate = is_long && stiffness > UNSTABLE_IN_OSCILLATION;
+    run.least_implicit_steps = may_oscillate ? u32(least(core.steps / 8, u64(1) << 20)) : 0;
     core.votes = core.since_change = 0;
 }
 
-// The unknown that holds the steps back.
-CF_INLINE u32 worst_unknown(const Job& job, const Attempt& attempt) {
-    u32 worst = 0;
-    double largest = -1;
-    CF_EACH(i) {
-        const double error = attempt.error_of(i, attempt.weight(i, job.rtol, job.atol));
-        if (error <= largest || largest != largest) continue;
-        worst = i;
-        largest = error;
-    }
-    return worst;
-}
-
-// What decays like a root of itself reaches 0 in finite time, and has no rate beyond. Returns
-// whether any unknown was that near to 0.
-CF_INLINE bool exhaust(const Job& job, Core& core) {
-    bool any = false;
-    CF_EACH(i) {
-        const bool spent = core.x[i] != 0 && abs(core.x[i]) < atol_of(job, core.x) * model::SIZES[i];
-        core.x[i] = spent ? 0 : core.x[i];
-        any |= spent;
-    }
-    return any;
-}
-
-// Returns whether the step stands. It ends at `until`, which is `stop` or earlier.
-CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, double stop, double& until) {
+// The length of the next step, if it meets no `stop`. It is 0 if the step must wait for the next batch.
+CF_INLINE double choose_width(const Job& job, Run& run, const Core& core, double stop, bool leads_batch) {
     const double end = end_time(job);
-    // A few units in the last place of the time. No jump can be found more closely than that.
-    const double shortest = greatest(core.time * 0x1p-49, 1e-290);
-    double width = N > 0 ? core.width : infinity();
-    if constexpr (model::METHOD == Method::Euler && N > 0) {
+    if constexpr (N == 0) return infinity();
+    if constexpr (model::METHOD == Method::Euler) {
         // Whole multiples of the step, so that rounding does not build up.
         const double fixed = job.step > 0 ? job.step : end / EULER_STEPS;
-        width = (floor(core.time / fixed + 1e-6) + 1) * fixed - core.time;
-    } else if constexpr (N > 0) {
-        // Where time drives the rates, a state at rest says nothing of what is to come.
-        if constexpr (model::TIMED) width = least(width, end / 128);
-        if constexpr (model::DELAYS) width = least(width, greatest(run.history.shortest_delay, end * 1e-5));
+        return greatest((floor(core.time / fixed + 1e-6) + 1) * fixed - core.time, core.time * TIME_ROUNDING);
     }
-    width = greatest(width, shortest);
+    double width = least(core.width, job.max_step);
+    // Where time drives the rates, a state at rest says nothing of what is to come.
+    if constexpr (model::TIMED) width = least(width, end / 128);
+    if constexpr (model::DELAYS) width = least(width, greatest(run.history.shortest_delay, end * 1e-5));
+    if constexpr (model::FORCINGS > 0) {
+        if (!leads_batch && least(core.time + width, stop) > run.horizon) return 0;
+        if (leads_batch && least(core.time + STEPS_AT_ONCE * width, stop) > run.horizon) {
+            constexpr double STEPS_AHEAD = 32;
+            // Copies, so that the core need not leave its registers.
+            const Point x = core.x;
+            Vector slope;
+            CF_ALL(i) slope[i] = core.slope[i];
+            run.horizon = find_horizon(x, slope, core.time, least(core.time + STEPS_AHEAD * width, stop), end);
+        }
+        if (run.horizon > core.time) width = least(width, run.horizon - core.time);
+    }
+    return width;
+}
+
+// Returns whether the step is accepted. It ends at `until`, which is `stop` or earlier. If `is_instant`,
+// the step is too short for the time to measure.
+CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, double width, double stop, double& until, bool& is_instant) {
+    const bool ends_early = width * 1.000001 < stop - core.time;
+    is_instant = ends_early && width < core.time * TIME_ROUNDING;
     Step& step = attempt.step;
     step.start = core.time;
-    until = width * 1.000001 < stop - core.time ? core.time + width : stop;
-    step.width = until - core.time;
+    until = ends_early ? core.time + width : stop;
+    step.width = is_instant ? width : until - core.time;
     step.first = core.x;
     for (u32 slot = N; slot != SLOTS; ++slot) attempt.last[slot] = core.x[slot];
     attempt.last.history = core.x.history;
+    attempt.unlocked = core.unlocked;
+    attempt.is_timeless = false;
     if constexpr (model::DELAYS) run.history.shortest_delay = infinity();
 
-    // A step that cannot be shortened may cross a jump in a rate, at a looser tolerance.
-    const bool forced = width <= shortest;
-    const double atol = forced ? greatest(atol_of(job, core.x), 1e-6) : atol_of(job, core.x);
-    constexpr bool SWITCHING = model::METHOD == Method::Switching;
+    constexpr bool SWITCHING = model::METHOD == Method::Switching, FIXED = model::METHOD == Method::Euler || N == 0;
     double error;
-    if constexpr (model::METHOD == Method::Euler || N == 0) {
+    if constexpr (FIXED) {
         attempt.euler(core.slope);
-        error = attempt.mean_square_error<false>(job.rtol, atol);
+        error = attempt.mean_square_error<false>(job.rtol, core.absolute);
     } else if (model::METHOD == Method::Rosenbrock || (SWITCHING && core.implicit)) {
-        attempt.rosenbrock(core.slope, model::DELAYS || model::ANY_MOVES || core.row_time <= until);
-        error = attempt.mean_square_error<false>(job.rtol, atol);
+        attempt.rosenbrock(core.slope, model::DELAYS || model::ANY_MOVES || core.row_time <= until || is_instant);
+        error = attempt.mean_square_error<false>(job.rtol, core.absolute);
     } else {
         attempt.runge_kutta(core.slope);
-        error = attempt.mean_square_error<SWITCHING>(job.rtol, atol);
+        error = attempt.mean_square_error<SWITCHING>(job.rtol, core.absolute);
     }
-    const bool stands = error <= 1;
-    const double most = core.rejected ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
+    const double allowed = !FIXED && error <= 1 ? check_domain(job, attempt, core.absolute, run.root) : 1;
+    const bool accepted = error <= 1 && allowed == 1;
+    const double most = allowed < 1 ? allowed : core.rejections > 0 ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
     const double next = step.width * (error == error ? least(greatest(growth(error, core.implicit), 0.2), most) : 0.2);
     // A step that was cut short says nothing against a longer one.
-    core.width = stands && step.width < 0.99 * width ? greatest(next, core.width) : next;
-    core.rejected = !stands;
-    core.forced = forced ? core.forced + 1 : 0;
+    core.width = accepted && step.width < 0.99 * width ? greatest(next, core.width) : next;
+    core.rejections = accepted ? 0 : least(core.rejections + 1, 3);
+    if (core.rejections == 2 && error > 1 && (model::ANY_ROUNDS || !core.absolute.are_loosest)) count_setback(job, run, core, attempt);
+    // A piece of a `piecewise` may be undefined beyond its threshold, where a locked switch takes it.
+    if constexpr (model::STATE_SWITCHES > 0) core.unlocked |= error != error;
+    if (is_instant) core.stalled += error == error ? 1 : STALL_OF_NAN;
 
-    const bool is_stuck = (model::METHOD == Method::Euler || forced) && (!stands || core.forced > MOST_FORCED);
-    const bool is_due = ++core.steps % PACE_STEPS == 0 && model::METHOD != Method::Euler;
-    const bool is_crawling = is_due && core.time - core.marked_time < end * PACE_SPAN;
-    if (is_due) core.marked_time = core.time;
-    if (is_stuck && SWITCHING && !core.implicit) {
-        core.implicit = true;
-        core.width = 1024 * shortest;
-        return false;
-    }
-    if (is_stuck && !is_crawling && model::METHOD != Method::Euler && error != error && exhaust(job, core)) {
-        core.stage = Stage::Stopped;
-        return false;
-    }
-    if (is_stuck || is_crawling) {
-        const FaultKind kind = error != error ? FaultKind::Diverged : is_stuck ? FaultKind::Stuck : FaultKind::Crawling;
-        if (check_history(job, run, core)) fail(job, core, {kind, worst_unknown(job, attempt), step.width, core.time});
-        return false;
-    }
-    if (SWITCHING && stands) choose_method(job, core, attempt.stiffness);
-    return check_history(job, run, core) && stands;
+    if (!count_step(job, run, core, attempt, error)) return false;
+    // No step is short enough if the algebraic rules are not met where it starts, so they are solved again.
+    if (model::ALGEBRAIC > 0 && core.rejections == 3 && !is_instant) core.under_review = true, core.stage = Stage::Stopped;
+    // Explicit steps that overshoot a pole or zero are held back by stiffness that their stages do not see.
+    if (SWITCHING && (accepted || allowed < 1)) choose_method(job, run, core, accepted ? attempt.stiffness : infinity());
+    return check_history(job, run, core) && accepted;
 }
 
-CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attempt& attempt) {
+// Ends the accepted step at `jump`, where a trigger or a switch changes.
+CF_INLINE void cut_step(const Job& job, const Run& run, Core& core, Attempt& attempt, double jump) {
+    const Step& step = attempt.step;
+    double fraction = step.fraction(jump);
+    // In so short a step the solution moves by more than its tolerance from one time to the next.
+    if (step.width * job.rtol < jump * TIME_ROUNDING && jump > step.start) {
+        fraction = least(fraction, find_jump_in_instant(run.agenda, step, jump, step.fraction(just_before(jump)), fraction));
+    }
+    step.fill(core.x, fraction);
+    if constexpr (model::STATE_SWITCHES > 0) {
+        // Copies, so that the core need not leave its registers.
+        Point x = core.x;
+        const Tolerances absolute = core.absolute;
+        if (fit_layers(step, jump, x, absolute, job.rtol) && model::METHOD == Method::Switching) core.implicit = true;
+        core.x = x;
+    }
+}
+
+CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attempt& attempt, bool leads_batch) {
     // What happens at `flip` lies beyond the stretch, where the switches have their old values.
     const double stop = least(least(core.due, just_before(core.flip)), end_time(job));
     double instant = least(core.due, core.flip);
     if (core.time < stop) {
+        const double wanted = choose_width(job, run, core, stop, leads_batch);
+        if (model::FORCINGS > 0 && wanted == 0) return;
         double until;
-        if (!try_step(job, run, core, attempt, stop, until)) return;
-        const Step& step = attempt.step;
+        bool is_instant;
+        if (!try_step(job, run, core, attempt, wanted, stop, until, is_instant)) return;
+        Step& step = attempt.step;
+        const bool is_read = model::DELAYS || model::ANY_MOVES || core.row_time <= until || is_instant;
+        const double taken = step.width;
+        if (is_read) attempt.allow_dips(job.rtol, core.absolute);
+        if (is_instant) {
+            if constexpr (model::ANY_MOVES) {
+                if (const double fraction = find_jump_in_instant(run.agenda, step, core.time, 0, 1); fraction <= 1) {
+                    step.fill(core.x, fraction);
+                    core.stalled += STALL_OF_SWITCH;
+                    core.stage = Stage::Stopped;
+                    return;
+                }
+            }
+            // Once such steps add up to a change in the time, the last of them stands for them all.
+            until = least(core.time + (run.lag + step.width), stop);
+            run.lag += step.width - (until - core.time);
+            step.width = until - core.time;
+        }
         // Reading the past for a trigger or a row must not change the next step.
         const double shortest_delay = model::DELAYS ? run.history.shortest_delay : 0;
         double jump = infinity();
-        if constexpr (model::DELAYS) run.history.add(step);
-        if constexpr (model::ANY_MOVES) jump = first_jump_within(run.agenda, step, until, run.cut_lately);
+        if (until > core.time) {
+            if constexpr (model::DELAYS) run.history.add(step);
+            if constexpr (model::ANY_MOVES) jump = first_jump_within(run.agenda, step, until, run.cut_lately);
+        }
         instant = least(instant, jump);
 
-        while (core.row_time <= until && core.row_time < instant && precedes(core.row_time, core.due)) {
+        while (core.row_time <= until && core.row_time < instant && precedes(core.row_time, core.due) && until > core.time) {
             Point x = step.first;
-            step.fill(x, core.row_time);
+            step.fill(x, step.fraction(core.row_time));
             write_next_row(job, run, record, core, x);
             if (core.stage != Stage::Stepping) return;
         }
         if constexpr (model::DELAYS) run.history.shortest_delay = shortest_delay;
-        core.time = least(until, jump);
         if (model::ANY_MOVES && jump <= until) {
-            step.fill(core.x, jump);
+            core.stalled = jump < steadied(core.time) ? core.stalled + (model::STATE_SWITCHES > 0 ? STALL_OF_SWITCH : 0) : 0;
+            cut_step(job, run, core, attempt, jump);
         } else {
+            if (!is_instant) core.stalled = 0;
+            if ((leads_batch || core.early_steps > 0) && !core.absolute.are_loosest) {
+                core.early_steps -= core.early_steps > 0;
+                core.absolute.follow(job, step.first, attempt.last, taken, core.time - run.stopped_at + run.lag, run.tolerance_floor);
+            }
             CF_EACH(i) {
                 core.x[i] = attempt.last[i];
                 core.slope[i] = attempt.ending[i];
             }
-            if (until < stop) return;
+            if (until < stop) {
+                core.time = until;
+                if (core.under_review) core.stage = Stage::Stopped;
+                return;
+            }
         }
+        core.under_review = false;
     }
     core.time = instant;
     core.stage = Stage::Stopped;

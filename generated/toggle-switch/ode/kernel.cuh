@@ -12,7 +12,7 @@ namespace cf {
 // A GPU thread's own memory is laid out so that a warp reads it in one piece, but there is little
 // of it. A run that needs more works in its record.
 constexpr bool IN_RECORD = sizeof(Core) + sizeof(Attempt) > 48 << 10;
-constexpr u32 THREADS = 64, STEPS_AT_ONCE = CF_IN_REGISTERS ? 8 : 1;
+constexpr u32 THREADS = 64;
 
 template <bool PRESENT> struct Workbench {
     Attempt attempt;
@@ -49,13 +49,13 @@ CF_INLINE void work(const Job& job, Run* run, u32 record, Core& core, Attempt& a
             }
         }
         for (u32 step = 0; step < STEPS_AT_ONCE && core.stage == Stage::Stepping; ++step) {
-            take_step(job, *run, record, core, attempt);
+            take_step(job, *run, record, core, attempt, step == 0);
         }
     } while (keep_going(core.stage != Stage::Idle));
 
     if (core.stage == Stage::Idle) return;
     if (core.stage != Stage::Free && is_cancelled(job, core.ticket)) core.stage = Stage::Free;
-    list_parked(job, record, core.stage == Stage::Free ? 0 : core.time);
+    list_parked(job, record, core.stage == Stage::Free ? 0 : core.time, core.ticket);
 }
 
 template <class KeepGoing> CF_INLINE void work_on(const Job& job, u32 entry, KeepGoing keep_going) {

@@ -3,6 +3,7 @@
 // The coefficients are those of Dormand and Prince (1980) and of Steinebach (2023).
 #pragma once
 #include "ode/linear.cuh"
+#include "ode/tolerances.cuh"
 
 namespace cf {
 
@@ -43,14 +44,31 @@ CF_TABLE double WEIGHTS[16][8] = {
 };
 }  // namespace rodas
 
+// How much longer the next step may be. Single precision is ample for that. Implicit steps are
+// seldom rejected, so they keep a narrower margin.
+CF_INLINE double growth(double mean_square_error, bool implicit) {
+    const float square = float(least(greatest(mean_square_error, 1e-12), 1e12));
+    return (implicit ? 0.96f : 0.9f) * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * -0.1f);
+}
+
 struct Attempt {
     Step step;
     Point last;
     Vector k[8], ending;
     Matrix matrix;
     double stiffness;  // the step times an estimate of the fastest rate
+    bool unlocked;     // whether the switches on the solution follow it within the step
+    bool is_timeless;  // whether the time is held still, while fast reactions find their equilibrium
 
-    CF_INLINE void rates(double fraction, double* into) { model::rates(last, fused(fraction, step.width, step.start), into); }
+    CF_INLINE double time_at(double fraction) const {
+        return model::FAST && is_timeless ? step.start : fused(fraction, step.width, step.start);
+    }
+
+    // The rates at `last`.
+    CF_INLINE void rates(double fraction, double* into) {
+        if (model::STATE_SWITCHES > 0 && unlocked) set_switches(last, time_at(fraction), FIRST_STATE_SWITCH);
+        model::rates(last, time_at(fraction), into);
+    }
 
     CF_INLINE void euler(const double* slope) {
         CF_ALL(i) {
@@ -112,7 +130,7 @@ struct Attempt {
         // The step times the rates' change with time alone, by a difference of second order.
         double* drift = ending;
         if constexpr (model::TIMED) {
-            const double near = (step.start + h * 0x1p-14) - step.start, scale = near > 0 ? h / (2 * near) : 0;
+            const double near = time_at(0x1p-14) - step.start, scale = near > 0 ? h / (2 * near) : 0;
             model::rates(y, step.start + near, k[0]);
             model::rates(y, step.start + 2 * near, k[1]);
             CF_ALL(i) drift[i] = (4 * (k[0][i] - slope[i]) - (k[1][i] - slope[i])) * scale;
@@ -163,9 +181,9 @@ struct Attempt {
         else return fused(weight, k[STAGES - 1][i], combine<ROW, STAGES - 1>(i));
     }
 
-    CF_INLINE double weight(u32 i, double rtol, double atol) const {
-        const double size = greatest(abs(step.first[i]), abs(last[i]));
-        return reciprocal(fused(rtol, size, atol * model::SIZES[i] + 1e-300));
+    // The error that the step may make in unknown i.
+    CF_INLINE double tolerance(u32 i, double rtol, const Tolerances& absolute) const {
+        return fused(rtol, greatest(abs(step.first[i]), abs(last[i])), absolute[i]);
     }
 
     // The square of unknown i's error in tolerances, or NaN if it or its rate is not finite.
@@ -174,12 +192,20 @@ struct Attempt {
         return fused(error, error, fused(0.0, last[i], 0 * ending[i]));
     }
 
+    // Lets the dense output of an accepted step count as 0 where it only seems to dip below.
+    CF_INLINE void allow_dips(double rtol, const Tolerances& absolute) {
+        CF_ALL(i) {
+            const double lower = least(step.first[i], last[i]), noise = 10 * rtol * greatest(step.first[i], last[i]);
+            step.dip[i] = lower < 0 ? 0 : 100 * absolute[i] + (lower <= noise ? noise : 0);
+        }
+    }
+
     // The last two stages of a Runge-Kutta step are at the same time. So the difference of their
     // rates, left in k[2], over that of their states, left in k[1], shows the fastest rate.
-    template <bool STIFFNESS> CF_INLINE double mean_square_error(double rtol, double atol) {
+    template <bool STIFFNESS> CF_INLINE double mean_square_error(double rtol, const Tolerances& absolute) {
         double sum = 0, rise = 0, run = 0;
         CF_SUMMING(i, sum, rise, run) {
-            const double w = weight(i, rtol, atol);
+            const double w = reciprocal(tolerance(i, rtol, absolute));
             sum += error_of(i, w);
             if constexpr (STIFFNESS) {
                 const double rates = w * k[2][i], states = w * k[1][i];

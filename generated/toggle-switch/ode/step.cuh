@@ -23,13 +23,19 @@
 #define CF_ALL(i) CF_PRAGMA(omp simd) for (u32 i = 0; i < N; ++i)
 #define CF_SUMMING(i, ...) CF_PRAGMA(omp simd reduction(+ : __VA_ARGS__)) for (u32 i = 0; i < N; ++i)
 #endif
+// Goes before a loop that is seldom run and has a long body.
+#ifdef __CUDACC_RTC__
+#define CF_ROLLED CF_PRAGMA(unroll 1)
+#else
+#define CF_ROLLED CF_PRAGMA(GCC unroll 1)
+#endif
 
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace cf {
 
 using model::SLOTS;
-constexpr u32 N = model::UNKNOWNS;
+constexpr u32 N = model::UNKNOWNS, DIFFERENTIAL = N - model::ALGEBRAIC;
 using Vector = double[greatest(N, 1u)];
 
 struct History;
@@ -47,16 +53,20 @@ struct Step {
     double start, width;
     Point first;
     Vector shape[4];
+    Vector dip;  // how far below 0 the quartic may stray by interpolation error alone, and count as 0
 
     CF_INLINE double fraction(double time) const { return (time - start) / width; }
 
-    CF_INLINE double unknown(u32 i, double f) const {
+    CF_INLINE double undipped(u32 i, double value) const { return value < 0 && value >= -dip[i] ? 0 : value; }
+
+    CF_INLINE double quartic(u32 i, double f) const {
         const double bend = fused(f, fused(1 - f, shape[3][i], shape[2][i]), shape[1][i]);
         return fused(f, fused(1 - f, bend, shape[0][i]), first[i]);
     }
 
-    CF_INLINE void fill(Point& x, double time) const {
-        const double f = fraction(time);
+    CF_INLINE double unknown(u32 i, double f) const { return undipped(i, quartic(i, f)); }
+
+    CF_INLINE void fill(Point& x, double f) const {
         CF_ALL(i) x[i] = unknown(i, f);
     }
 
@@ -71,7 +81,7 @@ struct Step {
         const double b2 = abs(a2 + f * (3 * a3 + f * 6 * a4)), b3 = abs(a3 + 4 * f * a4), b4 = abs(a4);
         if (b1 >= radius * (2 * b2 + radius * (3 * b3 + radius * 4 * b4))) return between(unknown(slot, lo), unknown(slot, hi));
         const double reach = radius * (b1 + radius * (b2 + radius * (b3 + radius * b4)));
-        return {unknown(slot, f) - reach, unknown(slot, f) + reach};
+        return {undipped(slot, quartic(slot, f) - reach), undipped(slot, quartic(slot, f) + reach)};
     }
 };
 
@@ -99,9 +109,13 @@ struct Present {
     CF_INLINE double operator[](u32 slot) const { return x[slot]; }
 };
 
-// Gives the parts of the rates that jump with time alone their values at `time`.
-CF_INLINE void set_switches(Point& x, double time) {
-    for (u32 slot = model::FIRST_SWITCH; slot != SLOTS; ++slot) {
+// The switches on time alone come first, and those on the solution fill the last slots.
+constexpr u32 SWITCHES = SLOTS - model::FIRST_SWITCH, TIME_SWITCHES = SWITCHES - model::STATE_SWITCHES;
+constexpr u32 FIRST_STATE_SWITCH = model::FIRST_SWITCH + TIME_SWITCHES;
+
+// Gives the switches from slot `first` on the regimes that hold at `x` and `time`.
+CF_INLINE void set_switches(Point& x, double time, u32 first = model::FIRST_SWITCH) {
+    for (u32 slot = first; slot != SLOTS; ++slot) {
         x[slot] = model::jump(slot - model::FIRST_SWITCH, Present{x, {}}, time);
     }
 }

@@ -1,6 +1,7 @@
 // What model.cu needs to state its equations.
 #pragma once
 #include "network/flags.cuh"
+#include "ode/nonsmooth.cuh"
 
 namespace cf {
 
@@ -8,6 +9,26 @@ enum class Method { Euler, RungeKutta, Rosenbrock, Switching };
 
 CF_INLINE bool is_finite(double x) { return abs(x) < infinity(); }
 CF_INLINE double finite(double x) { return is_finite(x) ? x : 0; }
+
+// Adds up the fluxes of fast reactions, with each addition's rounding error carried along (Knuth's two-sum).
+// They nearly cancel and are then multiplied by a large factor, so plain rounding would make or destroy matter.
+template <class... Terms> CF_INLINE auto exact_sum(Terms... terms) {
+    if constexpr (((sizeof(Terms) == sizeof(Range)) || ...)) {
+        return (Range(terms) + ...);
+    } else {
+        double sum = 0, lost = 0;
+        const auto add = [&](double term) {
+            const double next = sum + term, kept = next - sum;
+            lost += (sum - (next - kept)) + (term - kept);
+            sum = next;
+        };
+        (add(terms), ...);
+        return sum + lost;
+    }
+}
+
+// Adds the sign of `value` to a hash of signs.
+CF_INLINE u32 with_sign(u32 signs, double value) { return 3 * signs + (value < 0); }
 
 // 1 / pivot. A GPU's division branches for the least and greatest numbers, which no pivot is.
 CF_INLINE double invert(double pivot) {

@@ -5,13 +5,10 @@
 
 namespace cf {
 
-constexpr u32 DIFFERENTIAL = N - model::ALGEBRAIC;
-
 struct Matrix {
     double entries[greatest(model::ENTRIES + model::PARTIALS, 1u)];
 
-    // Returns the fastest rate on the diagonal.
-    template <class Tables = model::Sparse> CF_INLINE double factorise(const Point& x, double time, double shift) {
+    template <class Tables = model::Sparse> CF_INLINE void set_to_jacobian(const Point& x, double time) {
         model::jacobian(x, time, entries);
         if constexpr (Tables::SHARE_COUNT > 0) {
             for (u32 i = 0; i < model::ENTRIES; ++i) entries[i] = 0;
@@ -20,6 +17,11 @@ struct Matrix {
                 entries[share.entry] += share.factor * entries[model::ENTRIES + share.partial];
             }
         }
+    }
+
+    // Returns the fastest rate on the diagonal.
+    template <class Tables = model::Sparse> CF_INLINE double factorise(const Point& x, double time, double shift) {
+        set_to_jacobian(x, time);
         double fastest = 0;
         CF_EACH(i) if (i < DIFFERENTIAL) {
             fastest = greatest(fastest, abs(entries[i]));
@@ -28,6 +30,15 @@ struct Matrix {
         if constexpr (Tables::IN_TABLES) factorise_by<Tables>();
         else Tables::factorise(entries);
         return fastest;
+    }
+
+    // Factorises with the differential unknowns held still. Returns a hash of the signs of the algebraic
+    // rules' pivots, which differs between neighbouring roots of those rules.
+    CF_INLINE u32 factorise_algebraic(const Point& x, double time) {
+        factorise(x, time, 1e100);
+        u32 signs = 0;
+        CF_EACH(i) if (i >= DIFFERENTIAL) signs = with_sign(signs, entries[i]);
+        return signs;
     }
 
     template <class Tables = model::Sparse> CF_INLINE void solve(double* b) const {

@@ -1,9 +1,10 @@
 // A run, and what happens to it between stretches of integration: its start, events and faults.
 #pragma once
 #include "network/job.cuh"
+#include "ode/balance.cuh"
 #include "ode/history.cuh"
 #include "ode/jumps.cuh"
-#include "ode/methods.cuh"
+#include "ode/layers.cuh"
 
 namespace cf {
 
@@ -13,18 +14,23 @@ enum class Stage : u32 { Free, Stepping, Stopped, Idle };
 struct Core {
     Point x;
     Vector slope;
+    Tolerances absolute;
     double time;
     double width;        // to try next
     double flip;         // the next time at which a trigger or a switch changes with time alone
     double due;          // of the first pending event
     double row_time;     // of the next row
-    double marked_time;  // with `steps`, measures the run's pace
+    u64 steps;           // tried so far
     Ticket ticket;
-    u32 row, steps;
-    u32 forced;          // steps in a row too short to shorten
+    u32 row;
+    u32 stalled;         // a measure of the work done since the time last moved on
     u32 votes;           // for changing between explicit and implicit steps
     u32 since_change;
-    bool implicit, rejected;
+    u8 early_steps;      // left of the first few after a stop, which each show how steeply the unknowns rise
+    u8 rejections;       // in a row, up to 3
+    bool implicit;
+    bool unlocked;       // see Attempt
+    bool under_review;   // whether it has stopped because many of its steps are rejected
     Stage stage;
 };
 
@@ -34,13 +40,17 @@ struct Run {
     History history;
     u64 draws;
     u64 cut_lately;  // see find_jump
+    double stopped_at;       // the time of the last stop, other than for a review
+    double lag;              // time that has passed in steps too short to change Core::time
+    double horizon;          // up to which no step can pass over a smooth pulse
+    double tolerance_floor;  // see Tolerances
+    u32 root;                // see check_root
+    // Measures of a run's progress, which few steps need. See progress.cuh.
+    double time_at_pace, time_at_setbacks;
+    u32 slow_paces, setbacks;
+    u32 least_implicit_steps;  // see choose_method
     u32 record;
 };
-
-CF_INLINE double atol_of(const Job& job, const Point& x) {
-    if constexpr (model::SHRINKAGE < SLOTS) return job.atol * x[model::SHRINKAGE];
-    else return job.atol;
-}
 
 CF_INLINE void fail(const Job& job, Core& core, Fault fault) {
     const Ticket ticket = core.ticket;
@@ -68,45 +78,29 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, Core& 
     }
 }
 
-// With slow processes held still, brings fast reactions to equilibrium and solves the algebraic
-// rules, by implicit Euler steps that lengthen until they are steps of Newton's method.
-[[maybe_unused]] static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Fault& fault) {
-    constexpr u32 LENGTHENING = 110, MOST = 400;
-    double* change = attempt.k[0];
-    u32 unsettled = 0;
-    x[model::SLOW] = 0;
-    for (u32 round = 0; round < MOST; ++round) {
-        attempt.matrix.factorise(x, time, 1e13 * power(0.8, double(least(round, LENGTHENING))));
-        model::rates(x, time, change);
-        attempt.matrix.solve(change);
-        bool settled = true;
-        for (u32 i = 0; i != N; ++i) {
-            x[i] -= change[i];
-            if (abs(change[i]) <= 1e-3 * greatest(job.rtol, 1e-9) * abs(x[i]) + atol_of(job, x) * model::SIZES[i]) continue;
-            settled = false;
-            unsettled = i;
-        }
-        if (settled && (round >= LENGTHENING || !model::FAST)) return x[model::SLOW] = 1, true;
-    }
-    fault = {FaultKind::NoBalance, unsettled, x[unsettled], time};
-    return false;
-}
-
-// A first step small enough for the solution to change by about a hundredth.
+// A first step small enough for the solution to change by about a hundredth. In a boundary layer it
+// changes by a hundredth of its tolerance, because the error control cannot see it leave so thin a layer.
 CF_INLINE double first_width(const Job& job, const Core& core) {
     double size = 0, speed = 0;
     for (u32 i = 0; i != DIFFERENTIAL; ++i) {
-        const double tolerance = atol_of(job, core.x) * model::SIZES[i] + job.rtol * abs(core.x[i]);
+        const double tolerance = core.absolute[i] + job.rtol * abs(core.x[i]);
         size = max(size, abs(core.x[i]) / tolerance);
         speed = max(speed, abs(core.slope[i]) / tolerance);
+    }
+    for (u32 slot = FIRST_STATE_SWITCH; slot != SLOTS; ++slot) {
+        if (core.x[model::FIRST_LAYER + slot - FIRST_STATE_SWITCH] > 0 && is_in_layer(core.x[slot])) size = 1;
     }
     const double cautious = 1e-4 * end_time(job);
     return greatest(speed > 0 ? least(0.01 * greatest(size, 1.0) / speed, cautious) : cautious, core.time * 0x1p-44);
 }
 
 CF_INLINE void start(const Job& job, Run& run, Core& core) {
-    core.time = core.marked_time = 0;
-    core.row = core.steps = core.forced = core.votes = core.since_change = 0;
+    core.time = run.time_at_pace = run.time_at_setbacks = 0;
+    core.steps = core.row = core.stalled = core.votes = core.since_change = 0;
+    run.slow_paces = run.setbacks = run.least_implicit_steps = 0;
+    core.under_review = false;
+    core.absolute.reset(job);
+    run.tolerance_floor = Tolerances::for_size(job, Tolerances::PROVISIONAL_FLOOR);
     core.row_time = job.times[0];
     core.implicit = model::METHOD == Method::Rosenbrock;
     run.draws = run.cut_lately = 0;
@@ -118,16 +112,34 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
     }
     core.x.history = &run.history;
     model::initialise(core.x, inputs, Random{job.key, core.ticket.number, run.draws}, 0.0);
+    if constexpr (model::NOISE < SLOTS) {
+        // Errors build up over a run, and stages and rows are less accurate than the ends of steps.
+        constexpr double NOISE_IN_TOLERANCES = 100;
+        core.x[model::NOISE] = NOISE_IN_TOLERANCES * job.rtol;
+        core.x[model::NOISE + 1] = NOISE_IN_TOLERANCES * job.atol;
+    }
     core.stage = Stage::Stopped;
 }
 
-// Lets all happen that is due at the run's time. False means `fault`.
-CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attempt, Fault& fault) {
+// Lets all happen that is due at the run's time, and gives the unknowns that this sets their
+// tolerances. False means `fault`.
+CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attempt, bool is_start, Fault& fault) {
+    if (model::ANY_ROUNDS && !is_start) unlock_fine_roundings(core.x, core.time);
+    Point before = core.x;
     const auto update = [&] {
         set_switches(core.x, core.time);
-        if constexpr (model::SLOW < SLOTS) {
-            if (!balance(job, core.x, core.time, *attempt, fault)) return false;
+        if constexpr (model::ALGEBRAIC > 0) {
+            if (!is_start) follow_root(before, core.x, core.time, *attempt, core.absolute);
         }
+        for (u32 i = 0; i != DIFFERENTIAL; ++i) {
+            if (is_start || core.x[i] != before[i]) core.absolute.measure(job, i, core.x[i]);
+        }
+        if constexpr (model::SLOW < SLOTS) {
+            if (!balance(job, core.x, core.time, *attempt, core.absolute, fault)) return false;
+        }
+        for (u32 i = DIFFERENTIAL; i != N; ++i) core.absolute.measure(job, i, core.x[i]);
+        before = core.x;
+        is_start = false;
         if constexpr (model::DELAYS) run.history.add(core.x, core.time);
         return true;
     };
@@ -139,11 +151,25 @@ CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attem
     }
     core.due = run.agenda.due;
     core.flip = infinity();
-    if constexpr (model::EVENTS + SWITCHES > 0) {
+    if constexpr (model::EVENTS + TIME_SWITCHES > 0) {
         u32 culprit = 0;
         core.flip = next_timed_jump(run.agenda, core.x, core.time, end_time(job), culprit);
         if (core.flip != core.flip) return fault = {FaultKind::UndecidedTrigger, culprit, 0, core.time}, false;
     }
+    return true;
+}
+
+// Raises the tolerances that rounding errors make too tight to meet.
+CF_INLINE void review_tolerances(const Job& job, Core& core, Matrix& matrix) {
+    constexpr bool HAS_JACOBIAN = N > 0 && (model::METHOD == Method::Switching || model::METHOD == Method::Rosenbrock);
+    if constexpr (HAS_JACOBIAN) matrix.set_to_jacobian(core.x, core.time);
+    Vector decay;
+    for (u32 i = 0; i != N; ++i) decay[i] = HAS_JACOBIAN ? abs(matrix.entries[i]) : 0;
+    core.absolute.allow_for_rounding(job, core.x, core.time, core.slope, decay);
+}
+
+// Gets a run ready to step on from an instant. False means `fault`.
+CF_INLINE bool restart(const Job& job, Run& run, Core& core, Attempt* attempt, Fault& fault) {
     run.history.shortest_delay = infinity();
     model::rates(core.x, core.time, core.slope);
     for (u32 i = 0; i != N; ++i) {
@@ -152,19 +178,36 @@ CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attem
     for (u32 i = 0; i != N; ++i) {
         if (!is_finite(core.slope[i])) return fault = {FaultKind::BadRate, i, core.slope[i], core.time}, false;
     }
-    core.width = first_width(job, core);
-    core.rejected = false;
+    if (!core.under_review) {
+        core.width = first_width(job, core);
+        run.stopped_at = core.time;
+        core.early_steps = 3;
+    } else if constexpr (CF_IN_REGISTERS) {
+        Matrix matrix;
+        review_tolerances(job, core, matrix);
+    } else {
+        review_tolerances(job, core, attempt->matrix);
+    }
+    run.tolerance_floor = core.absolute.restart(job, core.x, core.slope, run.tolerance_floor);
+    // Minus zero would pass for a negative value in check_zeros.
+    for (u32 i = 0; i != N; ++i) core.x[i] += 0.0;
+    if constexpr (model::ALGEBRAIC > 0) run.root = attempt->matrix.factorise_algebraic(core.x, core.time);
+    run.lag = 0;
+    run.horizon = core.time;
+    core.rejections = 0;
+    core.unlocked = core.under_review = false;
     return true;
 }
 
 // Takes a run that is Free or Stopped a stage further. `attempt` is needed only to find a balance.
 static CF_COLD void settle(const Job& job, Run& run, Core& core, Attempt* attempt) {
-    if (core.stage == Stage::Free) {
+    const bool is_start = core.stage == Stage::Free;
+    if (is_start) {
         if (take_run(job, core.ticket)) start(job, run, core);
         else return void(core.stage = Stage::Idle);
     }
     Fault fault;
-    const bool passed = pass_instant(job, run, core, attempt, fault);
+    const bool passed = pass_instant(job, run, core, attempt, is_start, fault) && restart(job, run, core, attempt, fault);
     if (!check_history(job, run, core)) return;
     if (!passed) return fail(job, core, fault);
     core.stage = Stage::Stepping;

@@ -4,6 +4,7 @@ mod browser;
 #[cfg(unix)]
 mod ongoing;
 pub mod sbml;
+pub mod stiff;
 mod table;
 
 use std::io::Write;

@@ -2,14 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{algebraic, delays};
+use super::{algebraic, delays, fast};
 use crate::diagnostic::{Diagnostic, Findings, Span, list_names};
 use crate::emit::reactions::event_targets;
 use crate::model::expr::{Expr, Op, Var};
-use crate::model::reactions::{Formula, Law, Network, Reaction, Role, Species, Variable};
-
-/// Fast reactions are made this many times faster than the fastest other one.
-const HASTE: f64 = 1e9;
+use crate::model::reactions::{Formula, Law, Network, Role, Species, Variable};
 
 pub struct Lowered {
     /// Unknowns of algebraic rules that are solved numerically. Their rate laws are the residuals.
@@ -32,7 +29,7 @@ pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
         let slow = network.add_initial("slow_processes".to_owned(), one);
         for var in network.vars().filter(|var| !implicit.contains(var)) {
             if let Law::Rate(rate) = &mut network[var].law {
-                let fast = fast.get(&var).cloned().unwrap_or_default();
+                let fast = fast.get(&var).cloned();
                 rate.expr =
                     Expr::sum([Expr::product([slow.into(), rate.expr.clone()])].into_iter().chain(fast));
             }
@@ -74,8 +71,8 @@ fn keep_amounts_through_events(network: &mut Network) {
     }
 }
 
-/// Gives each species that reactions change a rate rule. Returns the terms of the fast reactions apart.
-fn reactions_to_rates(network: &mut Network, findings: &mut Findings) -> HashMap<Var, Vec<Expr>> {
+/// Gives each species that reactions change a rate rule. Returns what the fast reactions add to each, apart.
+fn reactions_to_rates(network: &mut Network, findings: &mut Findings) -> HashMap<Var, Expr> {
     let lawless: Vec<Var> =
         network.reactions.iter().map(|r| r.rate).filter(|&rate| network[rate].rule().is_none()).collect();
     if let Some(&first) = lawless.first() {
@@ -120,62 +117,33 @@ fn reactions_to_rates(network: &mut Network, findings: &mut Findings) -> HashMap
         })
         .collect();
 
-    let haste = haste(network, &changes);
-    let (mut slow, mut fast) = (HashMap::<Var, Vec<Expr>>::new(), HashMap::<Var, Vec<Expr>>::new());
-    for ((reaction, changes), haste) in network.reactions.iter().zip(changes).zip(haste) {
+    let speedups = fast::speedups(network, &changes, findings);
+    let (mut slow, mut fast) = (HashMap::<Var, Vec<Expr>>::new(), HashMap::<Var, (f64, Vec<Expr>)>::new());
+    for ((reaction, changes), speedup) in network.reactions.iter().zip(changes).zip(speedups) {
         for (amount, change) in changes {
             let terms = slow.entry(amount).or_default();
-            let terms = if reaction.fast { fast.entry(amount).or_default() } else { terms };
-            terms.push(Expr::product([Expr::Number(haste), change, reaction.rate.into()]));
+            let terms = if reaction.fast {
+                &mut fast.entry(amount).or_insert((speedup, Vec::new())).1
+            } else {
+                terms
+            };
+            terms.push(Expr::product([change, reaction.rate.into()]));
         }
     }
     for (amount, terms) in slow {
         network[amount].law = Law::Rate(Formula { expr: Expr::sum(terms), span: network[amount].span });
     }
-    fast
-}
-
-/// The factor on each reaction's rate. A fast reaction is at equilibrium in the limit of a large one.
-fn haste(network: &Network, changes: &[Vec<(Var, Expr)>]) -> Vec<f64> {
-    if !network.reactions.iter().any(|reaction| reaction.fast) {
-        return vec![1.0; changes.len()];
-    }
-    // How quickly a reaction relaxes, judged with all its species at the largest of their amounts.
-    let values = network.initial_values();
-    let speed = |(reaction, changes): (&Reaction, &Vec<(Var, Expr)>)| {
-        let typical = changes.iter().map(|change| values[change.0.0].abs()).fold(0.0, f64::max);
-        let typical = if typical > 0.0 { typical } else { 1.0 };
-        let rules = network.rule_order([reaction.rate]).sorted;
-        let rate_with = |nudged: Option<Var>| {
-            let mut at: HashMap<Var, f64> = changes
-                .iter()
-                .map(|&(var, _)| (var, typical * if Some(var) == nudged { 1.001 } else { 1.0 }))
-                .collect();
-            for &var in &rules {
-                if let Some(rule) = network[var].rule() {
-                    at.insert(var, rule.expr.value(&|used| at.get(&used).copied().unwrap_or(values[used.0])));
-                }
-            }
-            at[&reaction.rate]
-        };
-        let slopes = changes
-            .iter()
-            .map(|&(var, _)| ((rate_with(Some(var)) - rate_with(None)) / (0.001 * typical)).abs());
-        slopes.filter(|slope| slope.is_finite()).fold(0.0, f64::max)
+    let sped_up = |(amount, (speedup, terms)): (Var, (f64, Vec<Expr>))| {
+        let sum = if terms.len() > 2 { Expr::Apply(Op::ExactSum, terms) } else { Expr::sum(terms) };
+        (amount, Expr::product([Expr::Number(speedup), sum]))
     };
-    let speeds: Vec<f64> = network.reactions.iter().zip(changes).map(speed).collect();
-    let pairs = || network.reactions.iter().zip(speeds.iter().copied());
-    let fastest_slow = pairs().filter(|pair| !pair.0.fast).map(|pair| pair.1).fold(1.0, f64::max);
-    let factor = |speed: f64| {
-        libm::exp10(libm::log10(HASTE * fastest_slow / if speed > 0.0 { speed } else { 1.0 }).round())
-    };
-    pairs().map(|(reaction, speed)| if reaction.fast { factor(speed) } else { 1.0 }).collect()
+    fast.into_iter().map(sped_up).collect()
 }
 
 /// Replaces each `rateOf` by a rule of its own.
 fn expand_rates_of(
     network: &mut Network,
-    fast: &HashMap<Var, Vec<Expr>>,
+    fast: &HashMap<Var, Expr>,
     implicit: &[Var],
     findings: &mut Findings,
 ) {
@@ -195,9 +163,7 @@ fn expand_rates_of(
         let expr = match &law {
             Law::Held => continue,
             Law::Rate(rate) => {
-                let rate = Expr::sum(
-                    [rate.expr.clone()].into_iter().chain(fast.get(&var).cloned().unwrap_or_default()),
-                );
+                let rate = Expr::sum([rate.expr.clone()].into_iter().chain(fast.get(&var).cloned()));
                 // Before time 0 nothing is integrated.
                 let started = Expr::binary(Op::Ge, Expr::Time, Expr::ZERO);
                 if has_delays { Expr::choose(started, rate, Expr::ZERO) } else { rate }

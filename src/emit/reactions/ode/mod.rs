@@ -2,13 +2,17 @@
 
 mod algebraic;
 mod delays;
+mod fast;
+mod forcing;
 mod implicit;
 mod jacobian;
 mod jumps;
 mod lower;
+mod noise;
 mod plan;
+mod poles;
 mod render;
-mod sizes;
+mod signs;
 mod sparse;
 
 use super::switches::is_costly;

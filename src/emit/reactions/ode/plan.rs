@@ -1,13 +1,14 @@
 //! Settles all that an ODE program holds: its slots, and the jumps that its solver must find.
 
+use super::jumps::StateSwitch;
 use super::lower::{Lowered, lower};
-use super::sizes;
+use super::{forcing, noise, poles};
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::emit::program::Method;
 use crate::emit::reactions::quantities::{Kind, Quantities};
 use crate::emit::reactions::{default_columns, equalities, event_targets};
 use crate::model::expr::{Expr, Var};
-use crate::model::reactions::{Formula, Law, Network, Species};
+use crate::model::reactions::{Formula, Law, Network, Role, Species};
 
 pub struct Plan {
     pub quantities: Quantities,
@@ -19,12 +20,17 @@ pub struct Plan {
     pub values: Vec<Var>,
     /// Parts of the rates that jump with time alone. Each has a slot, so that a step never straddles a jump.
     pub locks: Vec<(Var, Formula)>,
-    /// Parts of the rates that jump with the solution. Steps end where one of these does.
+    /// Parts of the rates that jump or bend with the solution. Each has a slot too.
+    pub state_switches: Vec<StateSwitch>,
+    /// Parts of the rates that jump with the solution and have no slot. Steps end where one of these changes.
     pub conditions: Vec<Formula>,
+    /// Nonlinear functions of time in the rates, which may hold pulses.
+    pub forcings: Vec<Formula>,
+    pub denominators: poles::Denominators,
     /// For each variable, whether it changes with the solution.
     moving: Vec<bool>,
-    /// A factor on the absolute tolerance, for runs whose inputs make the unknowns small.
-    pub shrinkage: Option<Var>,
+    /// The slots of the relative and the absolute noise of the solution, if a fractional power needs them.
+    pub noise: Option<[Var; 2]>,
     pub inputs: Vec<Var>,
     pub declared: usize,
     pub default_columns: Vec<Var>,
@@ -65,31 +71,72 @@ impl Plan {
                 law => matches!(law, Law::Rate(_)),
             };
         }
-        let (locks, conditions) = (Vec::new(), Vec::new());
         let mut plan = Self {
             quantities,
             method,
             unknowns,
             lowered,
             values,
-            locks,
-            conditions,
+            locks: Vec::new(),
+            state_switches: Vec::new(),
+            conditions: Vec::new(),
+            forcings: Vec::new(),
+            denominators: poles::Denominators::default(),
             moving,
-            shrinkage: None,
+            noise: None,
             inputs: inputs.to_vec(),
             declared,
             default_columns,
         };
         plan.check(findings);
-        if let Some(expr) = sizes::shrinkage(&plan) {
-            let factor = plan.quantities.add("shrinkage".to_owned(), Span::default(), None);
-            plan.quantities.network[factor].initial = Some(Formula { expr, span: Span::default() });
-            plan.values.push(factor);
-            plan.shrinkage = Some(factor);
-        }
         equalities::widen(&mut plan.quantities);
         plan.find_jumps();
+        if method != Method::Euler {
+            plan.forcings = forcing::find(&plan);
+            plan.denominators = poles::find(&plan);
+        }
+        noise::clip_bases(&mut plan);
         Some(plan)
+    }
+
+    /// Adds a slot of the solver's own, which is `initial` until the solver sets it.
+    pub fn add_slot(&mut self, name: String, span: Span, initial: Expr) -> Var {
+        let slot = self.quantities.add(name, span, None);
+        self.quantities.network[slot].initial = Some(Formula { expr: initial, span });
+        slot
+    }
+
+    /// Adds a rule of the solver's own.
+    pub fn add_rule(&mut self, name: String, span: Span, expr: Expr) -> Var {
+        let moves = self.is_moving(&expr);
+        let rule = self.quantities.add_rule(name, span, expr);
+        if moves {
+            self.mark_moving(rule);
+        }
+        rule
+    }
+
+    pub fn mark_moving(&mut self, var: Var) {
+        self.moving.resize(self.moving.len().max(var.0 + 1), false);
+        self.moving[var.0] = true;
+    }
+
+    /// The rules that the rates read, each after the rules that it needs, and then the rates.
+    pub fn rate_formulas(&self) -> impl Iterator<Item = &Formula> {
+        let rules =
+            self.quantities.reads(self.rates()).into_iter().filter_map(|var| self.quantities.rule(var));
+        rules.chain(self.unknowns.iter().filter_map(|&var| self.quantities.network[var].law.formula()))
+    }
+
+    /// The largest size of an unknown that `--atol` is multiplied by. It is 1, but for an amount that
+    /// stands for a concentration in a smaller compartment.
+    pub fn unit(&self, unknown: Var) -> f64 {
+        const SMALLEST: f64 = 1e-100;
+        let network = &self.quantities.network;
+        let species = network.species_of(unknown).filter(|species| !species.only_substance);
+        let size = species.map_or(1.0, |species| self.quantities.value(species.compartment).abs());
+        let is_smaller = network[unknown].role == Role::Amount && size > 0.0 && size < 1.0;
+        if is_smaller { size.max(SMALLEST) } else { 1.0 }
     }
 
     pub fn rate(&self, unknown: Var) -> &Expr {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::plan::Plan;
-use super::{implicit, jacobian, sizes};
-use crate::diagnostic::{Result, Source};
+use super::{implicit, jacobian};
+use crate::diagnostic::{Result, Source, Span};
 use crate::emit::names::{Namer, comment};
 use crate::emit::print::literal;
 use crate::emit::program::{MAIN_FILE, Method};
@@ -19,9 +19,10 @@ use crate::model::expr::{Expr, Var};
 use crate::model::reactions::Formula;
 
 /// The names that the ODE templates use beside the model's.
-const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST SIZES SHRINKAGE TIMED DELAYS CONDITIONS
+const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST UNITS NOISE TIMED DELAYS CONDITIONS
     ANY_MOVES TRIGGER_MOVES ENTRIES PARTIALS SHARES Share ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
-    recall present now finite invert";
+    recall present now finite invert exact_sum blend ramp locked_max locked_min clip_noise with_sign signs denominator_signs gap forcing
+    STATE_SWITCHES FIRST_LAYER ROUNDS MAY_UNLOCK ANY_ROUNDS FORCINGS POLES POLES_NEED_NEGATIVE_SLOT";
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
 const INLINED_TERMS: usize = 400;
@@ -44,8 +45,8 @@ struct Page {
     slot_count: usize,
     slow: String,
     fast: bool,
-    sizes: Vec<String>,
-    shrinkage: String,
+    units: Vec<String>,
+    noise: String,
     initialise: Vec<String>,
     pasts: Vec<Past>,
     timed: bool,
@@ -54,7 +55,15 @@ struct Page {
     rates: Vec<String>,
     switches: Vec<Switch>,
     events: EventTable,
+    state_switches: usize,
+    first_layer: usize,
+    any_rounds: bool,
+    rounds: String,
+    may_unlock: String,
     conditions: usize,
+    forcings: usize,
+    denominators: Vec<String>,
+    poles_need_negative_slot: bool,
     any_moves: bool,
     trigger_moves: String,
 }
@@ -97,11 +106,12 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
 fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
     let (quantities, network) = (&plan.quantities, &plan.quantities.network);
     let reads = quantities.reads(plan.rates());
-    let formulas =
-        || plan.rates().chain(reads.iter().filter_map(|&var| quantities.rule(var)).map(|rule| &rule.expr));
+    let formulas = || plan.rate_formulas().map(|formula| &formula.expr);
     let terms: usize = formulas().map(Expr::size).sum();
     let method = if plan.lowered.slow.is_some() { Method::Rosenbrock } else { plan.method };
-    let stored = plan.unknowns.iter().chain(&plan.values).copied().collect::<Vec<_>>();
+    let (state_switches, layers): (Vec<Var>, Vec<Var>) =
+        plan.state_switches.iter().map(|switch| (switch.slot, switch.layer)).unzip();
+    let stored = [&plan.unknowns[..], &plan.values, &layers].concat();
     let mut initialise = code.initial_locals(&stored, &plan.inputs, "time");
     initialise.extend(stored.iter().map(|&var| format!("x[{}] = {};", code.slot(var), code.name(var))));
     let moves: Vec<bool> = network.events.iter().map(|event| plan.is_moving(&event.trigger.expr)).collect();
@@ -127,20 +137,21 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
             ("what is integrated; a species is its amount", plan.unknowns[..differential].to_vec()),
             ("unknowns of algebraic rules", plan.unknowns[differential..].to_vec()),
             ("values that events or inputs set", plan.values.clone()),
+            ("widths of the boundary layers of the switches on the solution", layers.clone()),
             ("parts of the rates that jump with time alone", plan.locks.iter().map(|lock| lock.0).collect()),
+            ("parts of the rates that jump or bend with the solution", state_switches),
         ]),
         unknowns: plan.unknowns.len(),
         large: terms > LARGE_TERMS,
         in_registers: plan.fits_registers().into(),
         algebraic: plan.lowered.implicit.len(),
         first_switch: stored.len(),
-        slot_count: stored.len() + plan.locks.len(),
+        slot_count: stored.len() + plan.locks.len() + layers.len(),
         slow: plan.lowered.slow.map_or("SLOTS".to_owned(), |slow| code.slot(slow)),
         fast: network.reactions.iter().any(|reaction| reaction.fast),
-        shrinkage: plan.shrinkage.map_or("SLOTS".to_owned(), |factor| code.slot(factor)),
-        sizes: sizes::of_unknowns(plan)
-            .chunks(8)
-            .map(|line| line.iter().map(|&size| literal(size) + ",").collect::<Vec<_>>().join(" "))
+        noise: plan.noise.map_or("SLOTS".to_owned(), |slots| code.slot(slots[0])),
+        units: (plan.unknowns.chunks(8))
+            .map(|line| line.iter().map(|&var| literal(plan.unit(var)) + ",").collect::<Vec<_>>().join(" "))
             .collect(),
         initialise,
         pasts: plan.lowered.delayed.iter().map(past).collect::<Result<_>>()?,
@@ -150,8 +161,21 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
         rates: rates(plan, code, &reads)?,
         switches: all_switches(plan, code)?,
         events: switches::event_table(code),
+        state_switches: layers.len(),
+        first_layer: stored.len() - layers.len(),
+        any_rounds: plan.state_switches.iter().any(|switch| switch.rounds),
+        may_unlock: plan
+            .state_switches
+            .iter()
+            .map(|s| s.may_unlock.to_string())
+            .collect::<Vec<_>>()
+            .join(", "),
+        rounds: plan.state_switches.iter().map(|s| s.rounds.to_string()).collect::<Vec<_>>().join(", "),
         conditions: plan.conditions.len(),
-        any_moves: moves.contains(&true) || !plan.conditions.is_empty(),
+        forcings: plan.forcings.len(),
+        denominators: denominators(plan, code)?,
+        poles_need_negative_slot: plan.denominators.need_negative_slot,
+        any_moves: moves.contains(&true) || !plan.conditions.is_empty() || !layers.is_empty(),
         trigger_moves: moves.iter().map(bool::to_string).collect::<Vec<_>>().join(", "),
     })
 }
@@ -174,13 +198,51 @@ fn rates(plan: &Plan, code: &Code, reads: &[Var]) -> Result<Vec<String>> {
     Ok(paragraphs.join(&String::new()))
 }
 
+fn denominators(plan: &Plan, code: &Code) -> Result<Vec<String>> {
+    let factors = &plan.denominators.factors;
+    let statements = factors.iter().map(|Formula { expr, span }| {
+        format!("signs = with_sign(signs, {});  // {}", code.number(expr, Access::Slots), code.line(*span))
+    });
+    with_rules(code, factors.iter().map(|factor| &factor.expr), statements)
+}
+
+/// A function that picks one of the formulas by its number, at one time or over a range.
+fn over_time<'a>(
+    code: &Code,
+    (about, head): (&'static str, &'static str),
+    formulas: impl Iterator<Item = (&'a Expr, Span)>,
+) -> Result<Switch> {
+    let cases = formulas
+        .enumerate()
+        .map(|(number, (expr, span))| Ok(Case::new(number, &code.line(span), returning(code, expr)?)));
+    Ok(Switch::new(about, head, &[("Time", "time")], cases.collect::<Result<_>>()?))
+}
+
 fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
-    let jumps = plan.locks.iter().map(|lock| &lock.1).chain(&plan.conditions).enumerate();
-    let cases = jumps
-        .map(|(number, jump)| Ok(Case::new(number, &code.line(jump.span), returning(code, &jump.expr)?)));
-    let about = "A part of the rates that jumps, at one time or over a range. The switches come first.";
-    let head = "template <class State, class Time>\nCF_INLINE Time jump";
-    let mut all = vec![Switch::new(about, head, &[("Time", "time")], cases.collect::<Result<_>>()?)];
+    const JUMP: (&str, &str) = (
+        "The regime of a part of the rates that jumps, at one time or over a range. The switches come first.",
+        "template <class State, class Time>\nCF_INLINE Time jump",
+    );
+    const GAP: (&str, &str) = (
+        "For a switch on the solution, what is 0 where its regime changes.",
+        "template <class State, class Time>\nCF_INLINE Time gap",
+    );
+    const FORCING: (&str, &str) = (
+        "A nonlinear function of time in the rates. Steps stay short enough to see its shape.",
+        "template <class State, class Time>\nCF_INLINE Time forcing",
+    );
+    fn parts(formula: &Formula) -> (&Expr, Span) {
+        (&formula.expr, formula.span)
+    }
+    let regimes = plan.state_switches.iter().map(|switch| &switch.regime);
+    let jumps = plan.locks.iter().map(|lock| &lock.1).chain(regimes).chain(&plan.conditions);
+    let no_gap = Expr::Number(f64::NAN);
+    let gaps = plan.state_switches.iter().map(|s| (s.gap.as_ref().unwrap_or(&no_gap), s.regime.span));
+    let mut all = vec![
+        over_time(code, JUMP, jumps.map(parts))?,
+        over_time(code, GAP, gaps)?,
+        over_time(code, FORCING, plan.forcings.iter().map(parts))?,
+    ];
     all.extend(switches::events(code, &|var, value| format!("x[{}] = {value};", code.slot(var)))?);
     all.extend(switches::observe(code, &(0..plan.declared).map(Var).collect::<Vec<_>>())?);
     Ok(all)

@@ -1,0 +1,141 @@
+// Checks that a step has not crossed where the solution cannot: zero, a pole, or to another root of an
+// algebraic rule. The error estimate cannot tell, because the rates may be just as smooth on the far side.
+// Each check returns 1 if the step may be accepted, or else the fraction of it to try instead.
+#pragma once
+#include "ode/methods.cuh"
+
+namespace cf {
+
+// The fraction of a step to try, so that it ends short of what it met at `fraction`.
+CF_INLINE double short_of(double fraction) { return greatest(0.9 * fraction, 0.1); }
+
+// An unknown passes below 0 only if its rate is negative when it is 0. Any other that ends below 0
+// is given a small share of its former value instead, if that lies within the step's tolerance. At 0
+// itself the Jacobian of a Hill function would be 0, however stiff the function is just above.
+CF_INLINE double check_zeros(const Job& job, Attempt& attempt, const Tolerances& absolute) {
+    constexpr double SHARE_KEPT = 0x1p-10;
+    const Point& first = attempt.step.first;
+    Point& last = attempt.last;
+    u64 turned_negative = 0;
+    CF_EACH(i) if (i < DIFFERENTIAL) turned_negative |= bits_of(last[i]) & ~bits_of(first[i]);
+    if (turned_negative >> 63 == 0) return 1;
+
+    double *computed = attempt.k[3], *rate = attempt.k[4];
+    CF_ALL(i) {
+        computed[i] = last[i] + 0.0;
+        last[i] = i < DIFFERENTIAL && computed[i] < 0 && first[i] >= 0 ? 0 : computed[i];
+    }
+    // The error control bounds a mean over the unknowns, so one of them may use more than its own tolerance.
+    const double slack = sqrt(double(N));
+    // An unknown that really is negative may draw others below 0, so the rates are looked at until no
+    // more is released. One more round then gives the rates at the step's end.
+    for (bool is_decided = false;;) {
+        attempt.rates(1, rate);
+        if (is_decided) break;
+        bool any_held = false, any_released = false;
+        CF_EACH(i) {
+            if (last[i] == computed[i]) continue;
+            (rate[i] < 0 ? any_released : any_held) = true;
+            if (rate[i] < 0) last[i] = computed[i];
+        }
+        if (!any_held) return 1;
+        if (any_released) continue;
+        double fraction = 1;
+        CF_EACH(i) {
+            if (last[i] == computed[i]) continue;
+            const bool is_far = -computed[i] > slack * attempt.tolerance(i, job.rtol, absolute);
+            if (is_far) fraction = least(fraction, short_of(first[i] / (first[i] - computed[i])));
+            last[i] = SHARE_KEPT * first[i];
+        }
+        if (fraction < 1) return fraction;
+        is_decided = true;
+    }
+    bool are_finite = true;
+    CF_EACH(i) are_finite &= is_finite(rate[i]);
+    // A rate such as x * y / (x + y) is undefined where both have fallen to 0, and not where they were computed.
+    CF_ALL(i) {
+        last[i] = are_finite ? last[i] : computed[i];
+        attempt.ending[i] = are_finite ? rate[i] : attempt.ending[i];
+    }
+    return 1;
+}
+
+// Where a denominator changes sign between a step's ends, the rates on its two sides show whether it
+// is a pole: their difference then grows as the sides come closer. That of `v / (1 - exp(-v))` does not.
+CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances& absolute) {
+    const Point& first = attempt.step.first;
+    Point& last = attempt.last;
+    if constexpr (model::POLES_NEED_NEGATIVE_SLOT) {
+        u64 negative = 0;
+        CF_EACH(i) negative |= bits_of(first[i]) | bits_of(last[i]);
+        for (u32 slot = N; slot != SLOTS; ++slot) negative |= bits_of(first[slot]);
+        if (negative >> 63 == 0) return 1;
+    }
+    const u32 final_signs = model::denominator_signs(last, attempt.time_at(1));
+    u32 signs = model::denominator_signs(first, attempt.step.start);
+    if (signs == final_signs) return 1;
+
+    double *end = attempt.k[3], *wide = attempt.k[4], *narrow = attempt.k[5], *rate = attempt.k[6];
+    double relative_change = 1e-12;
+    CF_EACH(i) {
+        end[i] = last[i];
+        relative_change = max(relative_change, abs(end[i] - first[i]) / greatest(abs(first[i]), abs(end[i])));
+    }
+    const auto move_to = [&](double f) CF_LAMBDA { CF_ALL(i) last[i] = fused(f, end[i] - first[i], first[i]); };
+    // Any closer to a removable singularity, rounding errors would look like a pole.
+    const double distance = greatest(0x1p-20, 1e-9 / relative_change);
+    constexpr u32 MOST_CROSSINGS = 8, HALVINGS = 26;
+    constexpr double WIDER = 8;
+    double fraction = 1, before = 0;
+    for (u32 crossing = 0; crossing < MOST_CROSSINGS && signs != final_signs && fraction == 1; ++crossing) {
+        double after = 1;
+        u32 signs_after = final_signs;
+        CF_ROLLED for (u32 halving = 0; halving < HALVINGS; ++halving) {
+            const double middle = (before + after) / 2;
+            move_to(middle);
+            const u32 found = model::denominator_signs(last, attempt.time_at(middle));
+            (found == signs ? before : after) = middle;
+            if (found != signs) signs_after = found;
+        }
+        // The sides are unequally far, or the two sides of a double pole would cancel.
+        CF_ROLLED for (u32 side = 0; side < 4; ++side) {
+            const double f = after + distance * (side % 2 ? 2 : -1) * (side < 2 ? WIDER : 1);
+            move_to(f);
+            attempt.rates(f, rate);
+            CF_ALL(i) {
+                narrow[i] = side % 2 ? abs(rate[i] - narrow[i]) : rate[i];
+                wide[i] = side == 1 ? narrow[i] : wide[i];
+            }
+        }
+        CF_EACH(i) {
+            // Rounding errors grow towards a removable singularity too. But they are small, and seldom grow
+            // just as a single or a double pole's values do.
+            const double tolerance = attempt.tolerance(i, greatest(job.rtol, 1e-6), absolute), ratio = narrow[i] / wide[i];
+            const bool is_large = i >= DIFFERENTIAL || narrow[i] * attempt.step.width > tolerance;
+            const bool fits_a_pole = abs(ratio / WIDER - 1) < 0.1 || abs(ratio / (WIDER * WIDER) - 1) < 0.2;
+            if (is_large ? ratio > 2 : fits_a_pole && narrow[i] > 1e-5 * abs(rate[i])) fraction = short_of(before);
+        }
+        before = after;
+        signs = signs_after;
+    }
+    CF_ALL(i) last[i] = end[i];
+    return fraction;
+}
+
+// `root` tells the root of the algebraic rules that the run follows from its neighbours. It may
+// change only in a very short step, as it does where two roots cross.
+CF_INLINE double check_root(const Job& job, Attempt& attempt, u32& root) {
+    const u32 found = attempt.matrix.factorise_algebraic(attempt.last, attempt.time_at(1));
+    if (found != root && attempt.step.width > end_time(job) * 0x1p-40) return 0.5;
+    root = found;
+    return 1;
+}
+
+CF_INLINE double check_domain(const Job& job, Attempt& attempt, const Tolerances& absolute, u32& root) {
+    double fraction = check_zeros(job, attempt, absolute);
+    if constexpr (model::POLES) fraction = fraction == 1 ? check_poles(job, attempt, absolute) : fraction;
+    if constexpr (model::ALGEBRAIC > 0) fraction = fraction == 1 ? check_root(job, attempt, root) : fraction;
+    return fraction;
+}
+
+}  // namespace cf

@@ -1,0 +1,82 @@
+// Keeps steps short enough to see smooth pulses in time. The error control sees the rates only at a
+// step's stages, and a pulse may lie wholly between two of those.
+#pragma once
+#include "ode/step.cuh"
+
+namespace cf {
+
+// The state ahead of `now`, as far as forcings read it: the only unknowns in them have constant rates.
+template <class Time> struct Extrapolated {
+    const Point& x;
+    const double* slope;
+    Time elapsed;
+    NoPast history;
+    CF_INLINE Time operator[](u32 slot) const { return slot < N ? x[slot] + slope[slot] * elapsed : Time(x[slot]); }
+};
+
+// One of the model's forcings, from `now` on.
+struct Forcing {
+    u32 which;
+    const Point& x;
+    const double* slope;
+    double now;
+
+    template <class Time> CF_COLD Time at(Time time) const {
+        return model::forcing(which, Extrapolated<Time>{x, slope, time - now, {}}, time);
+    }
+
+    // Whether it may stray from `values` by more than `margin` during `times`. Interval bounds may be far
+    // too wide, so the half with the wider ones is searched, until a value proves them right or they have
+    // narrowed gradually. Bounds that collapse at once may have been right about another half.
+    CF_INLINE bool may_stray(Range times, Range values, double margin) const {
+        constexpr u32 MOST_HALVINGS = 50;
+        const auto excess = [&](Range found) { return greatest(values.lo - found.lo, found.hi - values.hi) - margin; };
+        double widest = excess(at(times));
+        for (u32 halving = 0; halving < MOST_HALVINGS && widest > 0; ++halving) {
+            const double middle = (times.lo + times.hi) / 2;
+            if (excess(at(middle)) > 0) return true;
+            const double early = excess(at(Range{times.lo, middle})), late = excess(at(Range{middle, times.hi}));
+            if (!(early > 0 || late > 0)) return widest > 2 * margin;
+            const bool is_late = late > early || !(early > 0);
+            (is_late ? times.lo : times.hi) = middle;
+            widest = is_late ? late : early;
+        }
+        return false;
+    }
+
+    // Whether five samples show its shape up to `until`: they lie near a cubic, and it stays near them in between.
+    CF_INLINE bool is_resolved(double until, double end) const {
+        // The shape of a tail is followed no further than these, nor below FAINT times the greatest value to come.
+        constexpr double NEGLIGIBLE = 1e-30, SATURATED = 1e30, FAINT = 1e-9;
+        const auto time_of = [&](u32 sample) { return now + (until - now) * sample / 4; };
+        double samples[5], lo = infinity(), hi = -infinity();
+        for (u32 sample = 0; sample < 5; ++sample) {
+            samples[sample] = at(time_of(sample));
+            lo = least(lo, samples[sample]);
+            hi = greatest(hi, samples[sample]);
+        }
+        const double fourth_difference = samples[0] - 4 * samples[1] + 6 * samples[2] - 4 * samples[3] + samples[4];
+        if (!is_finite(fourth_difference)) return true;
+        const double size = greatest(abs(lo), abs(hi)), spread = hi - lo + FAINT * size;
+        if (abs(fourth_difference) > spread / 8 && size > NEGLIGIBLE && lo < SATURATED) {
+            if (size > FAINT * finite(abs(at(Range{now, end})).hi)) return false;
+        }
+        CF_ROLLED for (u32 sample = 0; sample < 4; ++sample) {
+            if (may_stray({time_of(sample), time_of(sample + 1)}, between(samples[sample], samples[sample + 1]), spread / 4)) return false;
+        }
+        return true;
+    }
+};
+
+// The time, at most `until`, up to which steps from `now` on cannot pass over a pulse.
+[[maybe_unused]] static CF_COLD double find_horizon(const Point& x, const double* slope, double now, double until, double end) {
+    // A forcing with a jump or a pole is not resolved at any width.
+    const double least_width = end * 0x1p-44;
+    for (u32 which = 0; which != model::FORCINGS; ++which) {
+        const Forcing forcing{which, x, slope, now};
+        while (until - now > least_width && !forcing.is_resolved(until, end)) until = now + (until - now) / 2;
+    }
+    return until;
+}
+
+}  // namespace cf

@@ -1,0 +1,62 @@
+//! Finds the denominators in the rates that can pass through 0, so that no step jumps over a pole.
+
+use std::collections::HashSet;
+
+use super::plan::Plan;
+use super::signs::{Signs, constant};
+use crate::model::expr::{Expr, Function, Op};
+use crate::model::reactions::Formula;
+
+#[derive(Default)]
+pub struct Denominators {
+    /// Each is a factor of a denominator, so that a squared one changes sign too.
+    pub factors: Vec<Formula>,
+    /// Whether each keeps its sign while no slot is negative, as `Km + S` does.
+    pub need_negative_slot: bool,
+}
+
+pub fn find(plan: &Plan) -> Denominators {
+    let always = Signs::new(&plan.quantities, false);
+    let (mut factors, mut seen) = (Vec::new(), HashSet::new());
+    for formula in plan.rate_formulas() {
+        let mut waiting = Vec::new();
+        formula.expr.walk(&mut |part| waiting.extend(denominator(plan, part)));
+        while let Some(expr) = waiting.pop() {
+            if !plan.is_moving(&expr) || expr.reads_past() || !seen.insert(format!("{expr:?}")) {
+                continue;
+            }
+            match factors_of(plan, &expr) {
+                Some(inner) => waiting.extend(inner),
+                None if always.is_never_negative(&expr) => {}
+                None => factors.push(Formula { expr, span: formula.span }),
+            }
+        }
+    }
+    let usually = Signs::new(&plan.quantities, true);
+    let need_negative_slot = factors.iter().all(|factor| usually.is_never_negative(&factor.expr));
+    Denominators { factors, need_negative_slot }
+}
+
+/// What is 0 where an operation is infinite, if it can be.
+fn denominator(plan: &Plan, expr: &Expr) -> Option<Expr> {
+    match expr {
+        Expr::Apply(Op::Div, operands) => Some(operands[1].clone()),
+        Expr::Apply(Op::Pow, operands)
+            if constant(&plan.quantities, &operands[1]).is_none_or(|n| n < 0.0) =>
+        {
+            Some(operands[0].clone())
+        }
+        Expr::Apply(Op::Call(Function::Tan), angle) => Some(Expr::call(Function::Cos, angle[0].clone())),
+        _ => None,
+    }
+}
+
+/// Parts of an expression of which one is 0 wherever the whole is. None if it has no such parts.
+fn factors_of(plan: &Plan, expr: &Expr) -> Option<Vec<Expr>> {
+    match expr {
+        Expr::Var(var) => plan.quantities.rule(*var).map(|rule| vec![rule.expr.clone()]),
+        Expr::Apply(Op::Mul, operands) => Some(operands.clone()),
+        Expr::Apply(Op::Div | Op::Pow | Op::Neg, operands) => Some(vec![operands[0].clone()]),
+        _ => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! Fast reactions, against the limit of infinite speed. All at default tolerances.
+
+use crate::support::{Model, Output, Scratch, when};
+
+/// Reactions whose ids start with `fast` are.
+fn run(model: &Model, options: &str) -> Output {
+    let xml = model.xml().replace("<reaction id=\"fast", "<reaction fast=\"true\" id=\"fast");
+    Scratch::with(xml).quick_ode(&format!("{options} --max-work 20000"))
+}
+
+fn pair() -> Model {
+    Model::default().species("A", 3.0).species("B", 3.0)
+}
+
+#[test]
+fn a_fast_reaction_turns_with_its_parameter() {
+    let law = "(piecewise (piece (times A k) (gt k 0)) (otherwise (times B k)))";
+    let models = [
+        pair().rule("k", "(minus 5.5 time)"),
+        pair().integrated("k", 5.5, "-1"),
+        pair().parameter("k", 2.0).event(when("turn", "(geq time 5.5)", &[("k", "-1e-3")])),
+        pair().parameter("k", 1.0).algebraic("(minus (plus k (power k 3) time) 5.5)"),
+    ];
+    for model in models {
+        let table = run(&model.reaction("fast", "A <-> B", law), "--end 10 --steps 10 --select A,B").table();
+        table.assert_follows("A", 1e-6, |t| if t < 5.5 { 0.0 } else { 6.0 });
+        table.assert_follows("B", 1e-6, |t| if t < 5.5 { 6.0 } else { 0.0 });
+    }
+}
+
+#[test]
+fn a_fast_reaction_follows_a_moving_equilibrium() {
+    let model = pair().integrated("k", 0.0, "1").reaction("fast", "A <-> B", "(minus (times k A) B)");
+    run(&model, "--end 10").table().assert_follows("A", 1e-5, |t| 6.0 / (1.0 + t));
+}
+
+#[test]
+fn competing_fast_reactions_keep_their_ratio() {
+    let model =
+        Model::default().species("A", 1.0).species("B", 0.0).species("C", 0.0).reaction("feed", "-> A", "1");
+    let linear = model.clone().reaction("fast_b", "A -> B", "A").reaction("fast_c", "A -> C", "(times 99 A)");
+    run(&linear, "--end 10").table().assert_follows("B", 1e-6, |t| (1.0 + t) / 100.0);
+
+    // The second takes its share only of the initial amount, while that lasts.
+    let quadratic = model.reaction("fast_b", "A -> B", "A").reaction("fast_c", "A -> C", "(times 3 A A)");
+    run(&quadratic, "--end 10").table().assert_follows("C", 1e-5, |_| 1.0 - 4f64.ln() / 3.0);
+}
+
+#[test]
+fn a_fast_cycle_rests_where_its_rates_say_and_conserves_its_total() {
+    let model = (pair().species("C", 0.0).reaction("fast_1", "A -> B", "(times 0.1 A)"))
+        .reaction("fast_2", "B -> C", "(times 7 B)")
+        .reaction("fast_3", "C -> A", "(times 300 C)")
+        .reaction("fast_4", "B -> A", "(times 3 B)");
+    let a = 6.0 / (1.0 + 0.01 + 0.07 / 300.0);
+    run(&model, "--end 1e4").table().assert_follows("A", 1e-5, |_| a);
+}
+
+#[test]
+fn a_fast_reaction_with_no_balance_is_an_error() {
+    for law in ["1", "(times -1 A)"] {
+        run(&pair().reaction("fast", "A <-> B", law), "").fails(1, &["balances the fast reactions"]);
+    }
+}
+
+#[test]
+fn a_fast_reaction_that_cannot_be_made_instant_is_named() {
+    let model = pair().species("C", 1.0).reaction("fast_1", "A <-> B", "(times 1e12 (minus A B))");
+    run(&model.reaction("fast_2", "B <-> C", "(minus B C)"), "").ok().says(&["`fast_2` may lag"]);
+}

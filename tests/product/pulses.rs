@@ -1,0 +1,85 @@
+//! Brief pulses with no jump, which a solver at rest is prone to step over. All at default tolerances.
+
+use std::f64::consts::PI;
+
+use crate::support::Model;
+
+/// Integrates each pulse, a formula of `c`, until 1000 with `c` as time and as a clock. Holds it to its area.
+#[track_caller]
+fn assert_areas(pulses: &[(&str, f64)]) {
+    for clock in [Model::default().rule("c", "time"), Model::default().integrated("c", 0.0, "1")] {
+        for (pulse, area) in pulses {
+            let found =
+                clock.clone().integrated("y", 0.0, pulse).quick_ode("--end 1000 --steps 1").table().last("y");
+            assert!((found / area - 1.0).abs() < 2e-4, "{pulse}: {found}, not {area}");
+        }
+    }
+}
+
+#[test]
+fn a_smooth_pulse_is_not_stepped_over() {
+    assert_areas(&[
+        ("(exp (times -1e6 (power (minus c 617.3) 2)))", PI.sqrt() / 1e3),
+        ("(times 1e-15 (exp (times -1e4 (minus c 617.3) (minus c 617.3))))", PI.sqrt() / 1e17),
+        ("(divide 1 (plus 1 (power (times 100 (minus c 617.3)) 4)))", PI / 2f64.sqrt() / 100.0),
+        ("(minus (tanh (times 1e3 (minus c 617.3))) (tanh (times 1e3 (minus c 617.4))))", 0.2),
+        // 100 pulses, whose area tends to sqrt(2 pi / n) (1 - 1 / 4n) for a phase of unit speed.
+        ("(power (sin (times 0.1 pi c)) 10000)", 1000.0 / PI * (2e-4 * PI).sqrt() * (1.0 - 2.5e-5)),
+    ]);
+}
+
+#[test]
+fn a_pulse_made_of_corners_is_not_stepped_over() {
+    assert_areas(&[
+        ("(max 0 (minus 0.01 (abs (minus c 617.3))))", 1e-4),
+        ("(minus 0.01 (min 0.01 (power (minus c 617.3) 2)))", 4e-3 / 3.0),
+        (
+            "(max 0 (minus (sin (times 0.2 pi c)) 0.999))",
+            500.0 / PI * 2.0 * (0.999f64.acos().sin() - 0.999 * 0.999f64.acos()),
+        ),
+    ]);
+}
+
+#[test]
+fn a_switch_on_an_oscillating_state_does_not_drift() {
+    let model = Model::default().integrated("x", 0.0, "(cos time)");
+    let model = model.integrated("y", 0.0, "(piecewise (piece 1 (gt x 0.5)) (otherwise 0))");
+    for method in ["ode", "rosenbrock"] {
+        let found =
+            model.quick_ode(&format!("--end {} --steps 1 --method {method}", 200.0 * PI)).table().last("y");
+        // Each of the 200 switches may leave an error of --rtol in `x`.
+        assert!((found / (200.0 * PI / 3.0) - 1.0).abs() < 2e-4, "{method}: {found}");
+    }
+}
+
+#[test]
+fn the_floor_of_a_large_value_does_not_stop_every_step() {
+    let model = Model::default().integrated("n", 1.0, "n").integrated("y", 0.0, "(floor n)");
+    let found = model.quick_ode("--end 25 --steps 1 --max-work 100000").table().last("y");
+    assert!((found / 25f64.exp() - 1.0).abs() < 1e-4, "{found}");
+}
+
+#[test]
+fn corners_whose_sides_coincide_are_borne() {
+    let model =
+        (Model::default().integrated("a", 1.0, "(times -0.3 a)").integrated("b", 1.0, "(times -0.1 3 b)"))
+            .integrated("y", 0.0, "(plus (min a b) (abs (minus a b)) (minus (min time (max time 5)) time))");
+    let table = model.quick_ode("--end 30 --max-work 10000").table();
+    table.assert_follows("y", 2e-5, |t| (1.0 - (-0.3 * t).exp()) / 0.3);
+}
+
+#[test]
+fn a_piece_that_is_undefined_beyond_its_threshold_is_left_there() {
+    let model = Model::default().integrated("x", 1.0, "-1");
+    let model = model.integrated("y", 0.0, "(piecewise (piece (times -4 x (ln x)) (gt x 0)) (otherwise 0))");
+    let found = model.quick_ode("--end 3").table().last("y");
+    assert!((found - 1.0).abs() < 1e-4, "{found}");
+}
+
+#[test]
+fn max_step_shows_a_pulse_that_the_solution_times() {
+    let model = Model::default().integrated("x", 0.0, "(plus 1 (times 0 x))");
+    let model = model.integrated("y", 0.0, "(exp (times -100 (power (minus x 617.3) 2)))");
+    let found = model.quick_ode("--end 1000 --steps 1 --max-step 0.1").table().last("y");
+    assert!((found / (PI.sqrt() / 10.0) - 1.0).abs() < 1e-4, "{found}");
+}
