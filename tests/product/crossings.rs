@@ -90,6 +90,17 @@ fn what_really_goes_negative_still_does() {
 }
 
 #[test]
+fn a_voltage_passes_zero_where_its_rate_is_zero_over_zero() {
+    // The two quotients differ by v, as Goldman's currents do.
+    let rate = "(plus (divide v (minus 1 (exp (minus v)))) (divide v (minus 1 (exp v))) (minus v) -1)";
+    Model::default()
+        .integrated("v", 1.3, rate)
+        .quick_ode("--end 3")
+        .table()
+        .assert_follows("v", 1e-6, |t| 1.3 - t);
+}
+
+#[test]
 fn a_denominator_may_pass_zero_where_there_is_no_pole() {
     // The first is a removable singularity, as in Hodgkin and Huxley's gates. Its odd part is u / 2.
     let model = (Model::default().integrated("v", -43.0, "0.7").rule("u", "(plus v 40)"))

@@ -9,8 +9,8 @@ namespace cf {
 // The fraction of a step to try, so that it ends short of what it met at `fraction`.
 CF_INLINE double short_of(double fraction) { return greatest(0.9 * fraction, 0.1); }
 
-// An unknown passes below 0 only if its rate is negative when it is 0. Any other that ends below 0
-// is given a small share of its former value instead, if that lies within the step's tolerance. At 0
+// An unknown passes below 0 only if its rate is negative, or undefined, when it is 0. Any other that
+// ends below 0 is given a small share of its former value instead, if that lies within the step's tolerance. At 0
 // itself the Jacobian of a Hill function would be 0, however stiff the function is just above.
 CF_INLINE double check_zeros(const Job& job, Attempt& attempt, const Tolerances& absolute) {
     constexpr double SHARE_KEPT = 0x1p-10;
@@ -35,8 +35,8 @@ CF_INLINE double check_zeros(const Job& job, Attempt& attempt, const Tolerances&
         bool any_held = false, any_released = false;
         CF_EACH(i) {
             if (last[i] == computed[i]) continue;
-            (rate[i] < 0 ? any_released : any_held) = true;
-            if (rate[i] < 0) last[i] = computed[i];
+            (rate[i] >= 0 ? any_held : any_released) = true;
+            if (!(rate[i] >= 0)) last[i] = computed[i];
         }
         if (!any_held) return 1;
         if (any_released) continue;
