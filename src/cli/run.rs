@@ -122,7 +122,7 @@ fn simulate(
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
     let labels = timed(&mut seconds.read, || sweep::labels(texts, &program, console.source.as_ref()))?;
     arguments.check_sharing(&program.interface)?;
-    console.show(super::streams::check(&arguments, &sweep, &program.interface)?.as_slice());
+    console.show(super::streams::check(&arguments, &sweep, &program)?.as_slice());
     lasting.on_program.iter_mut().for_each(|tell| tell(&program));
     // Opened first, so that a wrong path does not cost a whole simulation.
     let open = Replacement::of_option;

@@ -83,6 +83,18 @@ impl Program {
             }
         }
     }
+
+    /// False if the results are known not to depend on the seed.
+    pub(crate) fn may_be_noisy(&self) -> bool {
+        match &self.interface {
+            Interface::Reactions(interface) => interface.is_random,
+            Interface::Agents(interface) => interface.draws_random_numbers(&self.files),
+            Interface::Pdp(interface) => !interface.is_deterministic,
+            Interface::Spiking(interface) => interface.choosers > 0,
+            Interface::Membranes(super::membranes::Interface::System(outline)) => !outline.is_deterministic,
+            Interface::Membranes(_) => false,
+        }
+    }
 }
 
 /// The choices that shape a program. With the model they suffice to generate it again.

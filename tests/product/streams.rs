@@ -1,5 +1,6 @@
 //! `--streams`. With a swept value that changes nothing, independent sets must repeat the runs of one set.
 
+use crate::agents::xmml::Xmml;
 use crate::support::{Model, Scratch};
 
 /// The rows of a table without its first `keys` columns.
@@ -66,6 +67,42 @@ fn single_runs_on_one_stream_are_warned_of() {
     }
     let too_many = "run model.xml --method ssa --sweep k=1:2:100000 --runs 100000 --streams independent";
     scratch.run(too_many).fails(2, &["--streams independent", "4294967295"]);
+}
+
+#[test]
+fn only_models_that_can_draw_are_warned_of() {
+    let warns = |scratch: &Scratch, options: &str| {
+        let output = scratch.run(&format!("run model.xml --steps 1 --sweep n=1:2:2 --device cpu {options}"));
+        output.ok().stderr.contains("share one random stream")
+    };
+    let system = |kind: &str, structure: &str, rules: &str| {
+        Scratch::with(format!(
+            "@model<{kind}>\nn = 1;\ndef main() {{ @mu = {structure}; @ms(1) = a*n; {rules} }}"
+        ))
+    };
+    for (rules, draws) in [
+        ("[a --> b]'1 :: 1; [b --> c]'1 :: 1;", false),
+        ("[a --> b]'1 :: 0.5; [a --> c]'1 :: 0.5;", true),
+        ("[a --> b]'1 :: 1; [a*2 --> c]'1 :: 1;", true),
+    ] {
+        assert_eq!(warns(&system("probabilistic", "[[[]'1]'101,101]'p", rules), ""), draws, "{rules}");
+    }
+    for (rules, draws) in [
+        ("[a --> b]'1; [b]'1 --> c []'1;", false),
+        ("[a --> b]'1; [a]'1 --> c []'1;", true),
+        ("[a --> b, c]'1; [b]'1 --> b []'1; [c]'1 --> c []'1;", true),
+    ] {
+        assert_eq!(warns(&system("membrane_division", "[[]'1]'0", rules), ""), draws, "{rules}");
+    }
+    for (value, draws) in [("2", false), ("drand48()", true)] {
+        let scratch = (Xmml::default().constants("float n=1, float m=0").host("init", "setup"))
+            .agent("dot continuous 4 default", "int id", &[])
+            .with(&format!(
+                "__FLAME_GPU_INIT_FUNC__ void setup() {{ float value = {value}; set_m(&value); }}"
+            ));
+        scratch.write("0.xml", "<states></states>");
+        assert_eq!(warns(&scratch, "--state 0.xml"), draws, "{value}");
+    }
 }
 
 #[test]

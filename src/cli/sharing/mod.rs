@@ -118,7 +118,7 @@ impl run::Arguments {
     }
 }
 
-pub(super) fn is_random(interface: &Interface) -> bool {
+fn is_random(interface: &Interface) -> bool {
     match interface {
         Interface::Reactions(interface) => interface.is_random,
         Interface::Agents(interface) => {

@@ -5,6 +5,8 @@ mod prepare;
 mod render;
 mod view;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 pub use plan::{Stage, Work};
@@ -34,6 +36,17 @@ pub struct Interface {
     /// The modeller's C++ files: the path in the program, and that from the model file's folder.
     pub sources: Vec<(String, String)>,
     pub condition_words: Vec<String>,
+}
+
+impl Interface {
+    /// Whether an agent function has a random stream, or the modeller's code among `files` names a generator of the
+    /// C library that follows the seed.
+    pub fn draws_random_numbers(&self, files: &BTreeMap<String, String>) -> bool {
+        let texts = self.sources.iter().filter_map(|(path, _)| files.get(path));
+        let mut words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        self.model.functions.iter().any(|function| function.is_random)
+            || words.any(|word| matches!(word, "rand" | "drand48" | "lrand48"))
+    }
 }
 
 pub fn program(society: Society, source: &Source, options: &Options) -> Result<(Program, Vec<Diagnostic>)> {

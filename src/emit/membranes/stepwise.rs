@@ -34,6 +34,9 @@ pub struct Outline {
     /// How many objects are taken in by some rule.
     pub offered: usize,
     pub divides: bool,
+    /// No step can offer a choice. A folder does not keep this.
+    #[serde(skip)]
+    pub is_deterministic: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -154,6 +157,7 @@ fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
         sites: std::iter::once(Site::default()).chain(sites).collect(),
         offered: tables.offers.len(),
         divides: tables.has(Action::Divide),
+        is_deterministic: !system.may_offer_choice(),
     }
 }
 

@@ -29,6 +29,9 @@ pub struct Interface {
     pub rules: BTreeMap<u32, (Span, String)>,
     /// Some blocks were found not to total 1.
     pub is_scaled: bool,
+    /// No block has a choice of rules, competes for objects, or disagrees on a charge. A folder does not keep this.
+    #[serde(skip)]
+    pub is_deterministic: bool,
 }
 
 /// The constants of `model.cu` from which the host works out memory.

@@ -82,6 +82,9 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
             .map(|((block, _), at)| (at, (block.rules[0].span, system.rule_text(block, &block.rules[0]))))
             .collect(),
         is_scaled: scaled.is_some(),
+        is_deterministic: sizes.rivals == 0
+            && system.blocks.iter().all(|block| block.rules.len() == 1)
+            && tables.blocks.iter().all(|row| row[3] & CONFLICTS == 0),
     };
     let (files, data) = render::render(system, source, &places, &tables, &interface, &options.templates)?;
     let mut program = Program::new(files, options, program::Interface::Pdp(Box::new(interface)));

@@ -2,6 +2,8 @@
 
 mod formula;
 
+use std::collections::HashSet;
+
 use super::charge::Charge;
 use crate::diagnostic::Span;
 pub use formula::{Formula, Literal};
@@ -52,6 +54,17 @@ pub struct Rule {
 }
 
 impl System {
+    /// Whether two rules could compete for an object or for a membrane. Membranes compete for what they take in.
+    pub(crate) fn may_offer_choice(&self) -> bool {
+        let (mut objects, mut membranes) = (HashSet::new(), HashSet::new());
+        self.rules.iter().any(|rule| {
+            let membrane = (rule.label, rule.charge);
+            rule.action == Action::SendIn
+                || !objects.insert((membrane, rule.object))
+                || (rule.action != Action::Evolve && !membranes.insert(membrane))
+        })
+    }
+
     /// A rule as P-Lingua writes it.
     pub fn spell(&self, rule: &Rule) -> String {
         let (label, object) = (&self.labels[rule.label as usize], &self.objects[rule.object as usize]);

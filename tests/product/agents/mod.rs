@@ -6,7 +6,7 @@ mod function_files;
 mod lists;
 mod messages;
 mod reading;
-mod xmml;
+pub mod xmml;
 
 use std::collections::BTreeMap;
 
