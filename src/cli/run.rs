@@ -15,6 +15,7 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
 use crate::files::Replacement;
+use crate::read::sets::{LabelColumn, Sets};
 use crate::read::{self, plingua};
 use crate::results::moments::MAX_RUNS;
 use crate::results::report::{PAGE_ROOM, Recorder};
@@ -118,7 +119,7 @@ fn simulate(
     arguments.refuse_twice_named()?;
     arguments.recognise_parameters();
     let seed = arguments.prepare_sharing(lasting.seed)?;
-    let (sweep, texts) = timed(&mut seconds.read, || arguments.sweeping.read(console))?;
+    let (sweep, texts) = timed(&mut seconds.read, || read_sweep(&arguments, given, seed, console))?;
     let program = load(&arguments, given, &sweep, seed, console, &mut seconds)?;
     let labels = timed(&mut seconds.read, || sweep::labels(texts, &program, console.source.as_ref()))?;
     arguments.check_sharing(&program.interface)?;
@@ -177,6 +178,28 @@ fn simulate(
     task.lasting.view.iter().for_each(|view| view.summarise(serde_json::json!(summary)));
     summary_file.map(|file| summary.save(file)).transpose()?;
     easel.map_or(Ok(()), |easel| easel.draw_run(&task, &summary, &verdict)).and(verdict)
+}
+
+fn read_sweep(
+    arguments: &Arguments,
+    given: &Given,
+    seed: u64,
+    console: &Console,
+) -> Result<(Sweep, Vec<LabelColumn>)> {
+    let probe = |table: &Sets| {
+        let (sweep, _) = arguments.sweeping.combine(Some(table.clone()))?;
+        let mut silent = Console::default();
+        silent.keep();
+        let program = load(arguments, given, &sweep, seed, &mut silent, &mut Seconds::default())?;
+        Ok((program, silent.source))
+    };
+    // A pipe cannot be read twice.
+    let mut inputs = arguments.shaping.parameters.iter().chain([&arguments.model]);
+    let can_probe = inputs.all(|path| path.is_file() || path.is_dir());
+    let table = arguments.sweeping.read(console)?;
+    arguments
+        .sweeping
+        .combine(table.map(|table| if can_probe { sweep::recognise_ids(table, probe) } else { table }))
 }
 
 fn load(

@@ -7,7 +7,7 @@ use super::options::finite;
 use crate::diagnostic::{Result, Source, list_names};
 use crate::emit::program::Program;
 use crate::read;
-use crate::read::sets::LabelColumn;
+use crate::read::sets::{LabelColumn, Sets};
 use crate::results::labels::Labels;
 use crate::simulate::sweep::{Grid, Streams, Sweep};
 
@@ -26,11 +26,18 @@ pub struct Sweeping {
 }
 
 impl Sweeping {
-    /// The file's rows change most slowly, and the last grid fastest. Its columns of text come apart from the sweep.
-    pub fn read(&self, console: &Console) -> Result<(Sweep, Vec<LabelColumn>)> {
+    /// The table of `--params`.
+    pub fn read(&self, console: &Console) -> Result<Option<Sets>> {
+        let Some(path) = &self.params else { return Ok(None) };
+        let table = read::sets::read(&console.read_table(path)?)?;
+        console.show(table.row_of_sums().as_slice());
+        Ok(Some(table))
+    }
+
+    /// The sweep, in which the table's rows change most slowly and the last grid fastest, and the table's labels.
+    pub fn combine(&self, table: Option<Sets>) -> Result<(Sweep, Vec<LabelColumn>)> {
         let (mut sweep, mut labels) = (Sweep::default(), Vec::new());
-        if let Some(path) = &self.params {
-            let table = read::sets::read(&console.read_table(path)?)?;
+        if let Some(table) = table {
             sweep.add_rows(table.names, table.values)?;
             labels = table.labels;
         }
@@ -44,12 +51,24 @@ impl Sweeping {
     }
 }
 
+/// Makes a column of whole numbers such as `id` into labels, unless the model has a value of that name.
+/// `probe` gives the program for a table, and the model's source, without showing any message.
+pub fn recognise_ids(table: Sets, probe: impl Fn(&Sets) -> Result<(Program, Option<Source>)>) -> Sets {
+    let Some(labelled) = table.with_ids_as_labels() else { return table };
+    let is_value = match probe(&labelled) {
+        Ok((program, source)) => program.has_value(&table.names[0], source.as_ref()),
+        // The model may need the column.
+        Err(_) => probe(&table).is_ok(),
+    };
+    if is_value { table } else { labelled }
+}
+
 /// Takes the columns of text for labels, unless one is headed by a value of the model and so must hold numbers.
 pub fn labels(columns: Vec<LabelColumn>, program: &Program, source: Option<&Source>) -> Result<Labels> {
     let mut labels = Labels::default();
     for LabelColumn { name, cells, fault } in columns {
         if let Some(fault) = fault.filter(|_| program.has_value(&name, source)) {
-            return Err(fault);
+            return Err(fault.into());
         }
         labels.names.push(name);
         labels.rows.resize(cells.len(), Vec::new());

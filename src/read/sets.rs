@@ -10,7 +10,12 @@ use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 const INDEX_HEADINGS: [&str; 3] = ["", "Unnamed: 0", "...1"];
 /// The heading of row names that are text, which label their sets.
 const ROW_NAMES: &str = "label";
+/// The headings under which a first column of whole numbers is likely to name the sets.
+const ID_HEADINGS: [&str; 6] = ["id", "label", "name", "set", "sample", "index"];
+/// The labels of a spreadsheet's rows of sums.
+const SUM_LABELS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 
+#[derive(Clone)]
 pub struct Sets {
     pub names: Vec<String>,
     /// One or more rows, end to end.
@@ -19,11 +24,41 @@ pub struct Sets {
 }
 
 /// A column that holds text.
+#[derive(Clone)]
 pub struct LabelColumn {
     pub name: String,
     pub cells: Vec<String>,
     /// The error to give if `name` turns out to be a value of the model. Row names have none.
-    pub fault: Option<Failure>,
+    pub fault: Option<Diagnostic>,
+}
+
+impl Sets {
+    /// The same table with its first column of numbers as labels, if that column looks like the sets' ids.
+    /// Only the model can tell whether it is a value after all.
+    pub fn with_ids_as_labels(&self) -> Option<Self> {
+        let (name, other_names) = self.names.split_first().filter(|(_, others)| !others.is_empty())?;
+        let rows = || self.values.chunks(self.names.len());
+        let is_id = ID_HEADINGS.iter().any(|heading| name.eq_ignore_ascii_case(heading))
+            && rows().all(|row| row[0].fract() == 0.0);
+        is_id.then(|| {
+            let cells = rows().map(|row| row[0].to_string()).collect();
+            let ids = LabelColumn { name: name.clone(), cells, fault: None };
+            Self {
+                names: other_names.to_vec(),
+                values: rows().flat_map(|row| &row[1..]).copied().collect(),
+                labels: [ids].into_iter().chain(self.labels.iter().cloned()).collect(),
+            }
+        })
+    }
+
+    /// The warning for a row that seems to hold a spreadsheet's sums.
+    pub fn row_of_sums(&self) -> Option<Diagnostic> {
+        let is_sum =
+            |cell: &str| SUM_LABELS.iter().any(|sum| cell.trim_end_matches(':').eq_ignore_ascii_case(sum));
+        let (cell, set) = self.labels.first()?.cells.iter().zip(1u64..).find(|(cell, _)| is_sum(cell))?;
+        let warning = format!("--params: the row labelled `{cell}` is simulated too, as set {set}");
+        Some(Diagnostic::warning(warning).help("if it holds the sums of other rows, remove it"))
+    }
 }
 
 /// A table whose header has been found.
@@ -73,8 +108,8 @@ impl Layout<'_> {
         rows(self.text, self.separator).skip(self.titles + 1).filter(|row| row.cells != self.header.cells)
     }
 
-    fn fault(&self, line: u64, what: String, help: &str) -> Failure {
-        Diagnostic::error(format!("{}, line {line}: {what}", self.file)).help(help).into()
+    fn fault(&self, line: u64, what: String, help: &str) -> Diagnostic {
+        Diagnostic::error(format!("{}, line {line}: {what}", self.file)).help(help)
     }
 
     /// What each column holds is judged from the first `surveyed` rows.
@@ -92,7 +127,7 @@ impl Layout<'_> {
                 Role::Label(column) => Some((numbers(place), labels[*column].fault.take()?)),
                 _ => None,
             });
-            let fault = columns.max_by_key(|column| column.0).map(|column| column.1);
+            let fault = columns.max_by_key(|column| column.0).map(|column| column.1.into());
             return Err(
                 fault.unwrap_or_else(|| Failure::new(format!("{} has no column of values", self.file)))
             );
@@ -123,11 +158,11 @@ impl Layout<'_> {
                     ),
                     _ => (format!("`{cell}` stands under no name"), "name its column, or remove it"),
                 };
-                return Err(self.fault(line, what, help));
+                return Err(self.fault(line, what, help).into());
             }
         }
         match marks.doubt(self.separator) {
-            Some((line, what, help)) => Err(self.fault(line, what, help)),
+            Some((line, what, help)) => Err(self.fault(line, what, help).into()),
             None => Ok(Sets { names, values, labels }),
         }
     }
@@ -148,7 +183,7 @@ impl Layout<'_> {
         match headings.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             Some(name) => {
                 let help = "remove one of them, or this row if it holds units";
-                Err(self.fault(self.header.line, format!("`{name}` heads two columns"), help))
+                Err(self.fault(self.header.line, format!("`{name}` heads two columns"), help).into())
             }
             None => Ok(headings),
         }

@@ -44,6 +44,8 @@ fn row_numbers_are_left_out_and_text_labels_the_sets() {
         ("k\n1,5\n2,5\n", &["k", "1.5", "2.5"]),
         (",k\nlow,0.5\nhigh,2\n", &["label|k", "low|0.5", "high|2"]),
         ("\"k\" \"n\"\n\"wild type\" 0.5 3\n", &["label|k|n", "wild type|0.5|3"]),
+        ("ID,k\n17,0.5\n4,2\n", &["ID|k", "17|0.5", "4|2"]),
+        ("index,case,k\n0,low,0.5\n", &["index|case|k", "0|low|0.5"]),
         (",k\n1,0.5\nlast,2\n", &["label|k", "1|0.5", "last|2"]),
         ("k,dose\n0.5,10 mM\n2,0\n", &["dose|k", "10 mM|0.5", "0|2"]),
         ("time,k,note\nearly,1,\"a, b\"\n=late,1,\n", &["time_|note|k", "early|a, b|1", "'=late||1"]),
@@ -52,6 +54,27 @@ fn row_numbers_are_left_out_and_text_labels_the_sets() {
         scratch.write("sets.csv", text);
         assert_eq!(leads(&scratch.briefly("--params sets.csv"), "time"), expected, "{text}");
     }
+}
+
+#[test]
+fn a_column_of_ids_is_a_value_where_the_model_has_one_of_that_name() {
+    let scratch = Scratch::with(dying("label"));
+    scratch.write("sets.csv", "label,spare\n0,5\n1,5\n");
+    for model in [dying("label"), dying("label").replace("label = 0.1;", "")] {
+        scratch.write("model.xml", model + "spare = 1;");
+        let output = scratch.quick(&format!("{ONE_STEP} --params sets.csv"));
+        assert_eq!(output.table().last("D"), 1000.0);
+    }
+    scratch.write("model.xml", decay().xml());
+    scratch.write("sets.csv", "id,kk\n1,0.5\n");
+    scratch.briefly("--params sets.csv").fails(2, &["no `kk`"]);
+}
+
+#[test]
+fn a_row_of_sums_is_warned_of() {
+    let scratch = Scratch::with(decay().xml());
+    scratch.write("sets.csv", "case,k\nlow,1\ntotal block,2\nTotal,3\n");
+    scratch.briefly("--params sets.csv").says(&["labelled `Total` is simulated too, as set 3"]).ok();
 }
 
 #[test]
