@@ -37,6 +37,7 @@ impl Sweeping {
     /// The sweep, in which the table's rows change most slowly and the last grid fastest, and the table's labels.
     pub fn combine(&self, table: Option<Sets>) -> Result<(Sweep, Vec<LabelColumn>)> {
         let (mut sweep, mut labels) = (Sweep::default(), Vec::new());
+        sweep.streams = self.streams.unwrap_or_default();
         if let Some(table) = table {
             sweep.add_rows(table.names, table.values)?;
             labels = table.labels;
