@@ -6,6 +6,7 @@ mod doctor;
 pub mod embedded;
 mod example;
 mod families;
+mod folder_options;
 mod foreign;
 #[cfg(any(test, fuzzing))]
 #[path = "../../fuzz/mod.rs"]

@@ -25,7 +25,7 @@ pub fn notice(text: &str) {
     }
 }
 
-/// What says that compiling is slow, unless this thread works for the library.
+/// The function to call when compiling is slow. A caller of the library gets no such notice.
 pub fn slow_compile_notice() -> Option<fn()> {
     (!embedded::is_active()).then_some(notice_slow_compile)
 }
@@ -39,8 +39,8 @@ fn notice_slow_compile() {
     }
 }
 
-/// Takes lower bounds on the fraction done. The bar appears once the work has lasted a moment, and goes when
-/// this is dropped.
+/// Returns a function that takes lower bounds on the fraction done. The bar appears once the work has lasted
+/// a moment, and goes when the function is dropped.
 pub fn progress_bar(cancel: &Cancel) -> impl FnMut(f64) -> Result<()> {
     const STEPS: u64 = 100_000;
     const REDRAW: Duration = Duration::from_millis(300);

@@ -11,8 +11,8 @@ use super::sweep::{self, Sweeping};
 use super::task::{Lasting, Report, Task};
 use super::view;
 use crate::device::Wish;
-use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
-use crate::emit::program::{Interface, Method, Options, Program, Swept, spelling};
+use crate::diagnostic::{Context, Failure, Result, Source};
+use crate::emit::program::{Interface, Options, Program, Swept, spelling};
 use crate::emit::{self, folder, reactions};
 use crate::files::Replacement;
 use crate::read::sets::{LabelColumn, Sets};
@@ -20,7 +20,7 @@ use crate::read::{self, plingua};
 use crate::results::moments::MAX_RUNS;
 use crate::results::report::{PAGE_ROOM, Recorder};
 use crate::results::summary::{Detail, Seconds, Summary, timed};
-use crate::simulate::sweep::{Streams, Sweep};
+use crate::simulate::sweep::Sweep;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -276,60 +276,6 @@ impl Arguments {
         if self.shaping.parameters.is_none() && table.and_then(is_mecogui) == Some(true) {
             self.shaping.parameters = self.sweeping.params.take();
         }
-    }
-
-    /// The kernels in a folder of format 1 would ignore these options.
-    fn refuse_later_options(&self, program: &Program) -> Result<()> {
-        let kernels_number_streams = matches!(program.interface, Interface::Reactions(_) | Interface::Pdp(_));
-        let later = [
-            ("--max-step", self.reactions.max_step.is_some()),
-            ("--max-work", self.reactions.max_work.is_some()),
-            (
-                "--streams independent",
-                self.sweeping.streams == Some(Streams::Independent) && kernels_number_streams,
-            ),
-        ];
-        let Some((option, _)) = later.into_iter().find(|option| option.1 && program.format < 2) else {
-            return Ok(());
-        };
-        let folder = self.model.display();
-        let error = Diagnostic::error(format!("{folder} has format 1, whose kernels cannot obey {option}"));
-        Err(Failure::Usage(
-            error.help(
-                "generate a new folder from the model in its `source`, and repeat any hand edits there",
-            ),
-        ))
-    }
-
-    /// A folder runs as it was generated.
-    fn check_against(&self, program: &Program, console: &Console) -> Result<()> {
-        let (asked, made) = (&self.shaping, &program.options);
-        let of_generating = [("--templates", asked.templates.is_some()), ("-I", !asked.include.is_empty())];
-        if let Some((option, _)) = of_generating.into_iter().find(|option| option.1) {
-            let error =
-                Diagnostic::error(format!("{option} does not apply to a folder, which runs as it stands"));
-            return Err(Failure::Usage(
-                error.help(format!("give {option} to `generate`, or run the model file")),
-            ));
-        }
-        self.refuse_later_options(program)?;
-        let methods = [made.method.unwrap_or(Method::Ode), program.interface.method()];
-        let differing = [
-            ("--method", asked.method.is_some_and(|method| !methods.contains(&method))),
-            ("--precision", asked.precision.is_some_and(|precision| precision != made.precision)),
-            ("--scale", asked.scale.is_some() && asked.scale != made.scale),
-            ("--dialect", asked.dialect.is_some() && asked.dialect != made.dialect),
-            (
-                "--parameters",
-                asked.parameters.is_some()
-                    && asked.options(Vec::new(), None, console)?.parameters != made.parameters,
-            ),
-            ("--semantics", asked.semantics.is_some_and(|asked| asked != made.semantics.unwrap_or_default())),
-        ];
-        let Some((option, _)) = differing.into_iter().find(|option| option.1) else { return Ok(()) };
-        let error =
-            Diagnostic::error(format!("{} was generated with another {option}", self.model.display()));
-        Err(Failure::Usage(error.help(format!("leave out {option}, or generate the folder again"))))
     }
 }
 

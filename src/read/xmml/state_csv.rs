@@ -6,7 +6,7 @@ use std::io::{BufRead, Read};
 use super::state::{LONGEST_PIECE, Loader, Place};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names, near};
 use crate::model::agents::{Society, find_part};
-use crate::read::table::{MOST_TITLE_ROWS, Marks, SEPARATORS, is_numeric};
+use crate::read::table::{MISSING, MOST_TITLE_ROWS, Marks, SEPARATORS, is_numeric};
 
 /// The first of each is what snapshots write. The others serve unless they name a variable.
 const TYPE_COLUMNS: [&str; 4] = ["agent.type", "agent", "name", "xagent"];
@@ -183,7 +183,8 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
         for (column, cell) in cells.iter().enumerate().take(header.len()) {
             if names_variable[column]
                 && parts[agent][column].is_none()
-                && !["", "NA", "NaN", "nan"].contains(cell)
+                && !cell.is_empty()
+                && !MISSING.contains(cell)
             {
                 loader.leave_out(Place::Agent(agent), &header[column]);
             }

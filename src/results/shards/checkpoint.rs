@@ -32,7 +32,8 @@ impl Saved {
         }
     }
 
-    /// Tells all that is good, and gives the checkpoint that goes on from there, with a warning if the rest is damaged.
+    /// Passes each intact piece to `tell`. Returns a checkpoint that continues after them, and a warning if the
+    /// rest of the file is damaged.
     pub fn replay(
         self,
         head: &Head,

@@ -47,7 +47,7 @@ impl Job {
         self.version != other.version || self.model.is_some() != other.model.is_some()
     }
 
-    /// False where that cannot be told.
+    /// Whether the jobs are known to differ in their model. The first release's jobs cannot be compared with later ones.
     fn has_another_model(&self, other: &Job) -> bool {
         match self.is_from_another_version(other) {
             true => self.model.as_ref().zip(other.model.as_ref()).is_some_and(|(own, their)| own != their),

@@ -27,7 +27,7 @@ pub enum Selector {
     Key(Expr),
     /// By trying every condition. They change only with time or at events, so one jump serves them all.
     Scan,
-    /// Not by a row: the solution may slide along any of their comparisons.
+    /// By nested choices, with no table: the pieces are few, or the solution may slide along any of their comparisons.
     None,
 }
 
@@ -89,8 +89,8 @@ impl Builder {
         stretches
     }
 
-    /// A formula whose floor is a row, and for each row the piece of `stretch` that applies, counted
-    /// from its first. One past its last stands for none. `conditions` are its own.
+    /// Returns a formula whose floor is a row, and for each row the piece that applies, as an index into
+    /// `conditions`, which are those of `stretch`. The index `conditions.len()` means that no piece applies.
     pub(super) fn select_row(&mut self, stretch: &Stretch, conditions: &[Expr]) -> (Expr, Vec<usize>) {
         let none = conditions.len();
         let Selector::Key(key) = &stretch.selector else {
@@ -140,7 +140,7 @@ impl Builder {
         }
     }
 
-    /// What a comparison sets against a fixed value, that value, and whether it stands on the left.
+    /// The key that a comparison tests, the fixed limit that it is compared with, and whether the limit is on the left.
     fn key_and_limit(&self, left: &Expr, right: &Expr) -> Option<(Expr, f64, bool)> {
         // `time - 5 < 0` has the key `time`, and `time < start + 5` has `time - start`.
         let [(left_terms, left_fixed), (right_terms, right_fixed)] =

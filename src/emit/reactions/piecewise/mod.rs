@@ -80,12 +80,12 @@ impl<'e> Pieces<'e> {
 }
 
 struct Builder {
-    /// Those of the model as it was read.
+    /// The quantities of the model before any formula is rewritten.
     quantities: Quantities,
-    /// For each of its variables, whether it may change with the solution.
+    /// For each variable of the model, whether it may change with the solution.
     moving: Vec<bool>,
     tables: Vec<Arc<Table>>,
-    /// They become variables, after the model's own.
+    /// New assignment rules, whose variables are numbered after the model's own.
     rules: Vec<Formula>,
 }
 
