@@ -40,7 +40,19 @@ fn a_saturated_enzyme_stops_at_zero_whatever_its_km() {
 }
 
 #[test]
-fn so_does_one_whose_law_has_no_pole() {
+fn a_saturated_enzyme_that_is_fed_rests_just_above_zero() {
+    for saturation in ["(divide S (plus K S))", "(divide (times S S) (plus (times K K) (times S S)))"] {
+        let model = Model::default().species("S", 1000.0).species("P", 0.0).parameter("K", 1.0);
+        let model = model.reaction("turnover", "S -> P", &format!("(times 130 {saturation})"));
+        let output = model
+            .reaction("feed", "-> S", "30")
+            .quick_ode("--end 21 --steps 7 --sweep K=1e-30:1e-5:101:log --max-work 20000");
+        assert_sweep(&output.table(), "P", |_, time| ((130.0 * time).min(1000.0 + 30.0 * time), 2e-3));
+    }
+}
+
+#[test]
+fn an_enzyme_whose_law_has_no_pole_stops_at_zero() {
     for law in ["(divide (power S 2) (plus (power K 2) (power S 2)))", "(divide S (plus K (abs S)))"] {
         let model =
             Model::default().parameter("K", 1.0).integrated("S", 1000.0, &format!("(times -100 {law})"));

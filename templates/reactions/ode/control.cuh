@@ -89,7 +89,7 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
         attempt.runge_kutta(core.slope);
         error = attempt.mean_square_error<SWITCHING>(job.rtol, core.absolute);
     }
-    const double allowed = !FIXED && error <= 1 ? check_domain(job, attempt, core.absolute, run.root) : 1;
+    const double allowed = !FIXED && error <= 1 ? check_domain(job, attempt, core.absolute, run.domain) : 1;
     const bool accepted = error <= 1 && allowed == 1;
     const double most = allowed < 1 ? allowed : core.rejections > 0 ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
     const double next = step.width * (error == error ? least(greatest(growth(error, core.implicit), 0.2), most) : 0.2);

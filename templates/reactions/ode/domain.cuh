@@ -6,13 +6,31 @@
 
 namespace cf {
 
+// What the checks remember between steps.
+struct DomainRecord {
+    double time_at_overshoots;
+    u32 overshoots;  // steps in which an unknown that is being fed has passed 0
+    u32 root;        // tells the root of the algebraic rules that the run follows from its neighbours
+};
+
+// Whether overshoots come at a pace that would never end. The rate then bends on a scale below the
+// unknown's absolute tolerance, as `S / (S + 1e-20)` does, and that tolerance must be tightened.
+CF_INLINE bool count_overshoot(const Job& job, DomainRecord& record, double time) {
+    constexpr u32 OVERSHOOTS = 8;
+    constexpr double HOPELESS_SPAN = 1e-6;
+    if (++record.overshoots % OVERSHOOTS != 0) return false;
+    const bool is_hopeless = time - record.time_at_overshoots < HOPELESS_SPAN * end_time(job);
+    record.time_at_overshoots = time;
+    return is_hopeless;
+}
+
 // The fraction of a step to try, so that it ends short of what it met at `fraction`.
 CF_INLINE double short_of(double fraction) { return greatest(0.9 * fraction, 0.1); }
 
-// An unknown passes below 0 only if its rate is negative, or undefined, when it is 0. Any other that
-// ends below 0 is given a small share of its former value instead, if that lies within the step's tolerance. At 0
-// itself the Jacobian of a Hill function would be 0, however stiff the function is just above.
-CF_INLINE double check_zeros(const Job& job, Attempt& attempt, const Tolerances& absolute) {
+// An unknown passes below 0 only if its rate is negative, or undefined, when it is 0. Any other that ends
+// below 0 is set to 0, if that lies within the step's tolerance. One that is being fed keeps a small share
+// of its former value instead, because a Hill function's Jacobian is 0 at 0 however stiff it is just above.
+CF_INLINE double check_zeros(const Job& job, Attempt& attempt, Tolerances& absolute, DomainRecord& record) {
     constexpr double SHARE_KEPT = 0x1p-10;
     const Point& first = attempt.step.first;
     Point& last = attempt.last;
@@ -40,12 +58,16 @@ CF_INLINE double check_zeros(const Job& job, Attempt& attempt, const Tolerances&
         }
         if (!any_held) return 1;
         if (any_released) continue;
+        bool any_fed = false;
+        CF_EACH(i) any_fed |= last[i] != computed[i] && rate[i] > 0;
+        const bool tightens = any_fed && count_overshoot(job, record, attempt.step.start);
         double fraction = 1;
         CF_EACH(i) {
             if (last[i] == computed[i]) continue;
             const bool is_far = -computed[i] > slack * attempt.tolerance(i, job.rtol, absolute);
             if (is_far) fraction = least(fraction, short_of(first[i] / (first[i] - computed[i])));
-            last[i] = SHARE_KEPT * first[i];
+            if (rate[i] > 0) last[i] = SHARE_KEPT * first[i];
+            if (rate[i] > 0 && tightens) absolute.tighten(job, i);
         }
         if (fraction < 1) return fraction;
         is_decided = true;
@@ -122,8 +144,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
     return fraction;
 }
 
-// `root` tells the root of the algebraic rules that the run follows from its neighbours. It may
-// change only in a very short step, as it does where two roots cross.
+// The root may change only in a very short step, as it does where two roots cross.
 CF_INLINE double check_root(const Job& job, Attempt& attempt, u32& root) {
     const u32 found = attempt.matrix.factorise_algebraic(attempt.last, attempt.time_at(1));
     if (found != root && attempt.step.width > end_time(job) * 0x1p-40) return 0.5;
@@ -131,10 +152,10 @@ CF_INLINE double check_root(const Job& job, Attempt& attempt, u32& root) {
     return 1;
 }
 
-CF_INLINE double check_domain(const Job& job, Attempt& attempt, const Tolerances& absolute, u32& root) {
-    double fraction = check_zeros(job, attempt, absolute);
+CF_INLINE double check_domain(const Job& job, Attempt& attempt, Tolerances& absolute, DomainRecord& record) {
+    double fraction = check_zeros(job, attempt, absolute, record);
     if constexpr (model::POLES) fraction = fraction == 1 ? check_poles(job, attempt, absolute) : fraction;
-    if constexpr (model::ALGEBRAIC > 0) fraction = fraction == 1 ? check_root(job, attempt, root) : fraction;
+    if constexpr (model::ALGEBRAIC > 0) fraction = fraction == 1 ? check_root(job, attempt, record.root) : fraction;
     return fraction;
 }
 

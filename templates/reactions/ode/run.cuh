@@ -44,7 +44,7 @@ struct Run {
     double lag;              // time that has passed in steps too short to change Core::time
     double horizon;          // up to which no step can pass over a smooth pulse
     double tolerance_floor;  // see Tolerances
-    u32 root;                // see check_root
+    DomainRecord domain;
     // Measures of a run's progress, which few steps need. See progress.cuh.
     double time_at_pace, time_at_setbacks;
     u32 slow_paces, setbacks;
@@ -104,6 +104,7 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
     core.row_time = job.times[0];
     core.implicit = model::METHOD == Method::Rosenbrock;
     run.draws = run.cut_lately = 0;
+    run.domain = {};
     reset(run.agenda);
     const double* inputs = inputs_of(job, core.ticket);
     if constexpr (model::DELAYS) {
@@ -191,7 +192,7 @@ CF_INLINE bool restart(const Job& job, Run& run, Core& core, Attempt* attempt, F
     run.tolerance_floor = core.absolute.restart(job, core.x, core.slope, run.tolerance_floor);
     // Minus zero would pass for a negative value in check_zeros.
     for (u32 i = 0; i != N; ++i) core.x[i] += 0.0;
-    if constexpr (model::ALGEBRAIC > 0) run.root = attempt->matrix.factorise_algebraic(core.x, core.time);
+    if constexpr (model::ALGEBRAIC > 0) run.domain.root = attempt->matrix.factorise_algebraic(core.x, core.time);
     run.lag = 0;
     run.horizon = core.time;
     core.rejections = 0;

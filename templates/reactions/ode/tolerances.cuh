@@ -35,6 +35,12 @@ struct Tolerances {
     // Makes unknown i's tolerance final, and at least `tolerance` if its unit allows.
     CF_INLINE void raise(const Job& job, u32 i, double tolerance) { values[i] = least(greatest(values[i], tolerance), loosest(job, i)); }
 
+    CF_INLINE void tighten(const Job& job, u32 i) {
+        constexpr double TIGHTENING = 0x1p-12;
+        values[i] = greatest(TIGHTENING * abs(values[i]), for_size(job, LEAST_GIVEN * model::UNITS[i]));
+        are_loosest = false;
+    }
+
     // For a value that unknown i is given, rather than grows to.
     CF_INLINE void measure(const Job& job, u32 i, double value) {
         if (value != 0) raise(job, i, for_size(job, greatest(abs(value), LEAST_GIVEN * model::UNITS[i])));
