@@ -109,6 +109,17 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     return check_history(job, run, core) && accepted;
 }
 
+// The state at a time within the accepted step.
+CF_INLINE Point state_at(const Job& job, const Core& core, const Attempt& attempt, double time) {
+    const double fraction = attempt.step.fraction(time);
+    Point x = attempt.step.first;
+    CF_ALL(i) x[i] = attempt.step.quartic(i, fraction);
+    u64 any_negative = 0;
+    CF_EACH(i) any_negative |= bits_of(x[i]);
+    if (any_negative >> 63) CF_ALL(i) x[i] = clip_noise(x[i], attempt.dip(i, job.rtol, core.absolute));
+    return x;
+}
+
 // Ends the accepted step at `jump`, where a trigger or a switch changes.
 CF_INLINE void cut_step(const Job& job, const Run& run, Core& core, Attempt& attempt, double jump) {
     const Step& step = attempt.step;
@@ -138,9 +149,8 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
         bool is_instant;
         if (!try_step(job, run, core, attempt, wanted, stop, until, is_instant)) return;
         Step& step = attempt.step;
-        const bool is_read = model::DELAYS || model::ANY_MOVES || core.row_time <= until || is_instant;
         const double taken = step.width;
-        if (is_read) attempt.allow_dips(job.rtol, core.absolute);
+        if constexpr (model::DELAYS || model::ANY_MOVES) CF_ALL(i) step.dip[i] = attempt.dip(i, job.rtol, core.absolute);
         if (is_instant) {
             if constexpr (model::ANY_MOVES) {
                 if (const double fraction = find_jump_in_instant(run.agenda, step, core.time, 0, 1); fraction <= 1) {
@@ -165,9 +175,7 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
         instant = least(instant, jump);
 
         while (core.row_time <= until && core.row_time < instant && precedes(core.row_time, core.due) && until > core.time) {
-            Point x = step.first;
-            step.fill(x, step.fraction(core.row_time));
-            write_next_row(job, run, record, core, x);
+            write_next_row(job, run, record, core, state_at(job, core, attempt, core.row_time));
             if (core.stage != Stage::Stepping) return;
         }
         if constexpr (model::DELAYS) run.history.shortest_delay = shortest_delay;

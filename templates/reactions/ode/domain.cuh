@@ -9,6 +9,7 @@ namespace cf {
 // What the checks remember between steps.
 struct DomainRecord {
     double time_at_overshoots;
+    u64 are_signed;  // of the first 64 unknowns, those that have passed well below 0, and are no longer checked there
     u32 overshoots;  // steps in which an unknown that is being fed has passed 0
     u32 root;        // tells the root of the algebraic rules that the run follows from its neighbours
 };
@@ -31,16 +32,12 @@ CF_INLINE double short_of(double fraction) { return greatest(0.9 * fraction, 0.1
 // below 0 is set to 0, if that lies within the step's tolerance. One that is being fed keeps a small share
 // of its former value instead, because a Hill function's Jacobian is 0 at 0 however stiff it is just above.
 CF_INLINE double check_zeros(const Job& job, Attempt& attempt, Tolerances& absolute, DomainRecord& record) {
-    constexpr double SHARE_KEPT = 0x1p-10;
+    constexpr double SHARE_KEPT = 0x1p-10, WELL_BELOW = 1e6;
     const Point& first = attempt.step.first;
     Point& last = attempt.last;
-    u64 turned_negative = 0;
-    CF_EACH(i) if (i < DIFFERENTIAL) turned_negative |= bits_of(last[i]) & ~bits_of(first[i]);
-    if (turned_negative >> 63 == 0) return 1;
-
     double *computed = attempt.k[3], *rate = attempt.k[4];
     CF_ALL(i) {
-        computed[i] = last[i] + 0.0;
+        computed[i] = last[i];
         last[i] = i < DIFFERENTIAL && computed[i] < 0 && first[i] >= 0 ? 0 : computed[i];
     }
     // The error control bounds a mean over the unknowns, so one of them may use more than its own tolerance.
@@ -54,7 +51,10 @@ CF_INLINE double check_zeros(const Job& job, Attempt& attempt, Tolerances& absol
         CF_EACH(i) {
             if (last[i] == computed[i]) continue;
             (rate[i] >= 0 ? any_held : any_released) = true;
-            if (!(rate[i] >= 0)) last[i] = computed[i];
+            if (rate[i] >= 0) continue;
+            last[i] = computed[i];
+            const bool is_clear = rate[i] * attempt.step.width < computed[i] / 4 && -computed[i] > WELL_BELOW * absolute[i];
+            if (is_clear && i < 64) record.are_signed |= u64(1) << i % 64;
         }
         if (!any_held) return 1;
         if (any_released) continue;
@@ -87,12 +87,6 @@ CF_INLINE double check_zeros(const Job& job, Attempt& attempt, Tolerances& absol
 CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances& absolute) {
     const Point& first = attempt.step.first;
     Point& last = attempt.last;
-    if constexpr (model::POLES_NEED_NEGATIVE_SLOT) {
-        u64 negative = 0;
-        CF_EACH(i) negative |= bits_of(first[i]) | bits_of(last[i]);
-        for (u32 slot = N; slot != SLOTS; ++slot) negative |= bits_of(first[slot]);
-        if (negative >> 63 == 0) return 1;
-    }
     const u32 final_signs = model::denominator_signs(last, attempt.time_at(1));
     u32 signs = model::denominator_signs(first, attempt.step.start);
     if (signs == final_signs) return 1;
@@ -152,10 +146,45 @@ CF_INLINE double check_root(const Job& job, Attempt& attempt, u32& root) {
     return 1;
 }
 
-CF_INLINE double check_domain(const Job& job, Attempt& attempt, Tolerances& absolute, DomainRecord& record) {
-    double fraction = check_zeros(job, attempt, absolute, record);
+static CF_COLD double check_crossings(const Job& job, Attempt& attempt, Tolerances& absolute, DomainRecord& record, bool turned_negative) {
+    double fraction = turned_negative ? check_zeros(job, attempt, absolute, record) : 1;
     if constexpr (model::POLES) fraction = fraction == 1 ? check_poles(job, attempt, absolute) : fraction;
     if constexpr (model::ALGEBRAIC > 0) fraction = fraction == 1 ? check_root(job, attempt, record.root) : fraction;
+    return fraction;
+}
+
+// Makes the checks that the signs at the step's ends call for. Most steps call for none.
+CF_INLINE double check_domain(const Job& job, Attempt& attempt, Tolerances& absolute, DomainRecord& record) {
+    const Point &first = attempt.step.first, &last = attempt.last;
+    u64 any_negative = 0;
+    CF_EACH(i) any_negative |= bits_of(first[i]) | bits_of(last[i]);
+    for (u32 slot = N; slot != SLOTS && model::POLES; ++slot) any_negative |= bits_of(first[slot]);
+    bool turned_negative = false, changed_denominator = false;
+    if (any_negative >> 63) {
+        const u64 are_signed = record.are_signed;
+        CF_EACH(i) turned_negative |= i < DIFFERENTIAL && last[i] < 0 && first[i] >= 0 && !(i < 64 && are_signed >> i % 64 & 1);
+    }
+    if (model::POLES && (!model::POLES_NEED_NEGATIVE_SLOT || any_negative >> 63)) {
+        changed_denominator = model::denominator_signs(first, attempt.step.start) != model::denominator_signs(last, attempt.time_at(1));
+    }
+    if (!turned_negative && !changed_denominator && model::ALGEBRAIC == 0) return 1;
+    if constexpr (!CF_IN_REGISTERS || model::SLOW < SLOTS) return check_crossings(job, attempt, absolute, record, turned_negative);
+
+    // Copies, so that the attempt and the tolerances need not leave their registers.
+    Attempt copy;
+    Tolerances tolerances = absolute;
+    copy.step.start = attempt.step.start;
+    copy.step.width = attempt.step.width;
+    copy.step.first = first;
+    copy.last = last;
+    copy.unlocked = attempt.unlocked;
+    CF_EACH(i) copy.ending[i] = attempt.ending[i];
+    const double fraction = check_crossings(job, copy, tolerances, record, turned_negative);
+    absolute = tolerances;
+    CF_EACH(i) {
+        attempt.last[i] = copy.last[i];
+        attempt.ending[i] = copy.ending[i];
+    }
     return fraction;
 }
 

@@ -190,8 +190,6 @@ CF_INLINE bool restart(const Job& job, Run& run, Core& core, Attempt* attempt, F
         review_tolerances(job, core, attempt->matrix);
     }
     run.tolerance_floor = core.absolute.restart(job, core.x, core.slope, run.tolerance_floor);
-    // Minus zero would pass for a negative value in check_zeros.
-    for (u32 i = 0; i != N; ++i) core.x[i] += 0.0;
     if constexpr (model::ALGEBRAIC > 0) run.domain.root = attempt->matrix.factorise_algebraic(core.x, core.time);
     run.lag = 0;
     run.horizon = core.time;
