@@ -76,6 +76,17 @@ fn a_pole_beyond_a_conserved_total_is_not_crossed() {
 }
 
 #[test]
+fn a_hill_law_stops_at_a_conserved_total() {
+    for n in [2, 4] {
+        let law = format!("(divide (power S {n}) (plus (power K {n}) (power S {n})))");
+        let model = Model::default().parameter("K", 1.0).rule("S", "(minus 1 P)").integrated("P", 0.0, &law);
+        let table = model.quick_ode("--end 9 --steps 3 --select P --sweep K=1e-7:0.1:61:log").table();
+        let elapsed = |k: f64, p: f64| p + k.powi(n) * ((1.0 - p).powi(1 - n) - 1.0) / f64::from(n - 1);
+        assert_sweep(&table, "P", |k, time| (bisect(0.0, 1.0, |p| elapsed(k, p) - time), 1e-4));
+    }
+}
+
+#[test]
 fn a_refilled_substrate_stops_at_zero_again_late_in_a_run() {
     let model = Model::default().parameter("K", 1.0).species("S", 0.0).species("P", 0.0);
     let model = model.reaction("turnover", "S -> P", "(divide (times 100 S) (plus K S))");

@@ -57,6 +57,13 @@ fn a_fast_cycle_rests_where_its_rates_say_and_conserves_its_total() {
 }
 
 #[test]
+fn the_product_of_a_fast_reaction_slides_along_zero() {
+    let model = pair().reaction("fast", "A <-> B", "(minus A B)").reaction("feed", "-> A", "0.25");
+    let model = model.reaction("clear", "B ->", "(piecewise (piece 1 (gt B 0)) (otherwise 0))");
+    run(&model, "--end 20").table().assert_follows("B", 1e-6, |t| (3.0 - 0.375 * t).max(0.0));
+}
+
+#[test]
 fn a_fast_reaction_with_no_balance_is_an_error() {
     for law in ["1", "(times -1 A)"] {
         run(&pair().reaction("fast", "A <-> B", law), "").fails(1, &["balances the fast reactions"]);

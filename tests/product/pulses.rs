@@ -41,6 +41,17 @@ fn a_pulse_made_of_corners_is_not_stepped_over() {
 }
 
 #[test]
+fn a_forcing_that_is_off_does_not_hold_the_steps_back() {
+    let wave = "(times 100 pi (cos (times 100 pi time)))";
+    for stimulus in
+        [format!("(piecewise (piece {wave} (lt time 1)) (otherwise 0))"), format!("(times amplitude {wave})")]
+    {
+        let model = Model::default().parameter("amplitude", 0.0).integrated("y", 3.0, &stimulus);
+        model.quick_ode("--end 1e6 --select y --max-work 5000").table().assert_follows("y", 1e-4, |_| 3.0);
+    }
+}
+
+#[test]
 fn a_switch_on_an_oscillating_state_does_not_drift() {
     let model = Model::default().integrated("x", 0.0, "(cos time)");
     let model = model.integrated("y", 0.0, "(piecewise (piece 1 (gt x 0.5)) (otherwise 0))");

@@ -21,12 +21,43 @@ fn a_solution_slides_however_its_switch_is_written() {
         when_else("(eq flag 1)", "1", "-1"),
         when_else("(lt (power y 3) 1)", "1", "-1"),
         "(minus 1 (times 2.5 (floor y)))".to_owned(),
+        when_else("(xor (geq y 1) (gt time 100))", "-1", "1"),
+        "(divide (minus 1 y) (abs (minus 1 y)))".to_owned(),
+        "(piecewise (piece 1 (lt y 1)) (piece -1 (geq y 1)))".to_owned(),
+        format!("(minus 2 (divide 1 {}))", when_else("(lt y 1)", "1", "0.001")),
         both,
     ];
     for rate in rates {
         let model =
             Model::default().rule("flag", &when_else("(lt y 1)", "1", "0")).integrated("y", 0.0, &rate);
         solve(&model, "--end 50").assert_follows("y", 1e-6, |t| t.min(1.0));
+    }
+}
+
+#[test]
+fn every_rate_is_the_mean_of_its_two_sides_while_a_solution_slides() {
+    // `y` rises at 1 below its threshold and falls at 3 above, so it is above for a quarter of the time.
+    let model = Model::default().rule("above", &when_else("(gt y 1)", "1", "0")).integrated(
+        "y",
+        1.0,
+        "(minus 1 (times 4 above))",
+    );
+    let means = [
+        ("(times above above)".to_owned(), 0.25),
+        ("(divide 1 (plus 1 (times 9 above)))".to_owned(), 0.775),
+        ("(min (times 8 above) 1)".to_owned(), 0.25),
+        (when_else("(gt above 0.5)", "1", "0"), 0.25),
+        (when_else("(geq y 1)", "1", "0"), 0.25),
+        (when_else("(gt 1 y)", "1", "0"), 0.75),
+        ("(piecewise (piece 0 (lt y 1)) (piece 1 (and (geq y 1) (lt y 3))) (otherwise 10))".to_owned(), 0.25),
+    ];
+    let model = means
+        .iter()
+        .enumerate()
+        .fold(model, |model, (i, mean)| model.integrated(&format!("z{i}"), 0.0, &mean.0));
+    let table = solve(&model, "--end 10");
+    for (i, (_, mean)) in means.iter().enumerate() {
+        table.assert_follows(&format!("z{i}"), 1e-5, |t| mean * t);
     }
 }
 

@@ -218,6 +218,12 @@ pub fn observe(code: &Code, vars: &[Var]) -> Result<[Switch; 2]> {
     ])
 }
 
+/// The named flags that are set, as C++.
+pub fn flags(all: &[(bool, &str)]) -> String {
+    let set: Vec<_> = all.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
+    if set.is_empty() { "0".to_owned() } else { set.join(" | ") }
+}
+
 pub fn event_table(code: &Code) -> EventTable {
     let events = &code.quantities.network.events;
     let flags = events.iter().map(|event| {
@@ -228,12 +234,7 @@ pub fn event_table(code: &Code) -> EventTable {
             (event.priority.is_some(), "HAS_PRIORITY"),
             (code.quantities.is_timed(&event.trigger.expr), "TIMED_TRIGGER"),
         ];
-        let set: Vec<_> = all.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
-        format!(
-            "{},  // {}",
-            if set.is_empty() { "0".to_owned() } else { set.join(" | ") },
-            comment(&event.name)
-        )
+        format!("{},  // {}", self::flags(&all), comment(&event.name))
     });
     let assignments = events.iter().map(|event| event.assignments.len()).max().unwrap_or(0);
     EventTable { count: events.len(), assignments, flags: flags.collect() }

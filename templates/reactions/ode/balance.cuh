@@ -132,8 +132,9 @@ CF_INLINE u32 equilibrate(const Job& job, Point& x, double time, Attempt& attemp
     return unsettled;
 }
 
-// Looks for the roots of the algebraic rules on the near side of every pole, and then anywhere. False means `fault`.
-[[maybe_unused]] static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Tolerances& absolute, Fault& fault) {
+// Looks for the roots of the algebraic rules on the near side of every pole, and then anywhere.
+// Fast reactions are left as they are if they `keep_lag`. False means `fault`.
+[[maybe_unused]] static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Tolerances& absolute, bool keep_lag, Fault& fault) {
     x[model::SLOW] = 0;
     u32 unsettled = N;
     if constexpr (model::ALGEBRAIC > 0) {
@@ -144,7 +145,7 @@ CF_INLINE u32 equilibrate(const Job& job, Point& x, double time, Attempt& attemp
             x = attempt.last;
         }
     }
-    if constexpr (model::FAST) unsettled = unsettled == N ? equilibrate(job, x, time, attempt, absolute) : unsettled;
+    if constexpr (model::FAST) unsettled = unsettled == N && !keep_lag ? equilibrate(job, x, time, attempt, absolute) : unsettled;
     if (unsettled != N) return fault = {FaultKind::NoBalance, unsettled, x[unsettled], time}, false;
     x[model::SLOW] = 1;
     set_switches(x, time, FIRST_STATE_SWITCH);

@@ -52,9 +52,10 @@ CF_INLINE double choose_width(const Job& job, Run& run, const Core& core, double
             constexpr double STEPS_AHEAD = 32;
             // Copies, so that the core need not leave its registers.
             const Point x = core.x;
+            const Tolerances absolute = core.absolute;
             Vector slope;
             CF_ALL(i) slope[i] = core.slope[i];
-            run.horizon = find_horizon(x, slope, core.time, least(core.time + STEPS_AHEAD * width, stop), end);
+            run.horizon = find_horizon(job, x, slope, absolute, core.time, width * 1.001, least(core.time + STEPS_AHEAD * width, stop));
         }
         if (run.horizon > core.time) width = least(width, run.horizon - core.time);
     }
@@ -133,7 +134,8 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Core& core, Attempt& att
         // Copies, so that the core need not leave its registers.
         Point x = core.x;
         const Tolerances absolute = core.absolute;
-        if (fit_layers(step, jump, x, absolute, job.rtol) && model::METHOD == Method::Switching) core.implicit = true;
+        fit_layers(step, jump, x, absolute, job.rtol);
+        if (any_layer(x) && model::METHOD == Method::Switching) core.implicit = true;
         core.x = x;
     }
 }
@@ -145,8 +147,8 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
     if (core.time < stop) {
         const double wanted = choose_width(job, run, core, stop, leads_batch);
         if (model::FORCINGS > 0 && wanted == 0) return;
-        double until;
-        bool is_instant;
+        double until = stop;
+        bool is_instant = false;
         if (!try_step(job, run, core, attempt, wanted, stop, until, is_instant)) return;
         Step& step = attempt.step;
         const double taken = step.width;

@@ -92,7 +92,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
     if (signs == final_signs) return 1;
 
     double *end = attempt.k[3], *wide = attempt.k[4], *narrow = attempt.k[5], *rate = attempt.k[6];
-    double relative_change = 1e-12;
+    double relative_change = 1e-14;
     CF_EACH(i) {
         end[i] = last[i];
         relative_change = max(relative_change, abs(end[i] - first[i]) / greatest(abs(first[i]), abs(end[i])));
@@ -100,7 +100,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
     const auto move_to = [&](double f) CF_LAMBDA { CF_ALL(i) last[i] = fused(f, end[i] - first[i], first[i]); };
     // Any closer to a removable singularity, rounding errors would look like a pole.
     const double distance = greatest(0x1p-20, 1e-9 / relative_change);
-    constexpr u32 MOST_CROSSINGS = 8, HALVINGS = 26;
+    constexpr u32 MOST_CROSSINGS = 8, HALVINGS = 50;
     constexpr double WIDER = 8;
     double fraction = 1, before = 0;
     for (u32 crossing = 0; crossing < MOST_CROSSINGS && signs != final_signs && fraction == 1; ++crossing) {
@@ -131,6 +131,21 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
             const bool fits_a_pole = abs(ratio / WIDER - 1) < 0.1 || abs(ratio / (WIDER * WIDER) - 1) < 0.2;
             if (is_large ? ratio > 2 : fits_a_pole && narrow[i] > 1e-5 * abs(rate[i])) fraction = short_of(before);
         }
+        // The solution cannot cross either where it comes to a halt, so that its rates there carry it over neither way.
+        constexpr double SLOWEST_CROSSING = 1.0 / 256, ROUNDING = 1e-13;
+        move_to(after);
+        attempt.rates(after, rate);
+        bool halts = relative_change > ROUNDING;
+        CF_ROLLED for (u32 way = 0; way < 2; ++way) {
+            const double f = after - distance, reach = (way ? -distance : distance) / SLOWEST_CROSSING;
+            move_to(f);
+            CF_EACH(i) {
+                last[i] += reach * (i < DIFFERENTIAL ? rate[i] * attempt.step.width : end[i] - first[i]);
+                halts &= is_finite(last[i]);
+            }
+            halts &= model::denominator_signs(last, attempt.time_at(f + reach)) == signs;
+        }
+        if (halts) fraction = short_of(before);
         before = after;
         signs = signs_after;
     }

@@ -168,6 +168,8 @@ struct Attempt {
                 step.shape[3][i] = quartic(i);
                 step.shape[2][i] = combine<rodas::DENSE + 1, 8>(i) - step.shape[3][i];
             }
+        } else if constexpr (CF_IN_REGISTERS) {
+            CF_ALL(i) step.shape[0][i] = step.shape[1][i] = step.shape[2][i] = step.shape[3][i] = 0;
         }
         // A stiff unknown that follows time, or a slow one, is right at the end of any step, however
         // long. So the dense output's last term counts as an error too; it is at most a 16th of its

@@ -115,7 +115,7 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
     model::initialise(core.x, inputs, Random{job.key, core.ticket.number, run.draws}, 0.0);
     if constexpr (model::NOISE < SLOTS) {
         // Errors build up over a run, and stages and rows are less accurate than the ends of steps.
-        constexpr double NOISE_IN_TOLERANCES = 100;
+        constexpr double NOISE_IN_TOLERANCES = 30;
         core.x[model::NOISE] = NOISE_IN_TOLERANCES * job.rtol;
         core.x[model::NOISE + 1] = NOISE_IN_TOLERANCES * job.atol;
     }
@@ -126,6 +126,8 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
 // tolerances. False means `fault`.
 CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attempt, bool is_start, Fault& fault) {
     if (model::ANY_ROUNDS && !is_start) unlock_fine_roundings(core.x, core.time);
+    // A fast reaction lags behind its equilibrium by more than a boundary layer is wide.
+    bool keep_lag = model::FAST && any_layer(core.x);
     Point before = core.x;
     const auto update = [&] {
         set_switches(core.x, core.time);
@@ -136,11 +138,11 @@ CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attem
             if (is_start || core.x[i] != before[i]) core.absolute.measure(job, i, core.x[i]);
         }
         if constexpr (model::SLOW < SLOTS) {
-            if (!balance(job, core.x, core.time, *attempt, core.absolute, fault)) return false;
+            if (!balance(job, core.x, core.time, *attempt, core.absolute, keep_lag, fault)) return false;
         }
         for (u32 i = DIFFERENTIAL; i != N; ++i) core.absolute.measure(job, i, core.x[i]);
         before = core.x;
-        is_start = false;
+        is_start = keep_lag = false;
         if constexpr (model::DELAYS) run.history.add(core.x, core.time);
         return true;
     };
@@ -205,7 +207,8 @@ static CF_COLD void settle(const Job& job, Run& run, Core& core, Attempt* attemp
         if (take_run(job, core.ticket)) start(job, run, core);
         else return void(core.stage = Stage::Idle);
     }
-    Fault fault;
+    // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so nothing is left unset.
+    Fault fault{};
     const bool passed = pass_instant(job, run, core, attempt, is_start, fault) && restart(job, run, core, attempt, fault);
     if (!check_history(job, run, core)) return;
     if (!passed) return fail(job, core, fault);

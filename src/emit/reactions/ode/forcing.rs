@@ -8,8 +8,21 @@ use super::signs::constant;
 use crate::model::expr::{Expr, Function, Op, Var};
 use crate::model::reactions::Formula;
 
-/// Inner functions are listed beside outer ones, because two steps may cancel into a pulse.
-pub fn find(plan: &Plan) -> Vec<Formula> {
+/// Rates with more terms than this, with their rules, take too long to compile over ranges.
+const MOST_BOUNDED_TERMS: usize = 1500;
+
+#[derive(Default)]
+pub struct Forcings {
+    /// Inner functions are listed beside outer ones, because two steps may cancel into a pulse.
+    pub functions: Vec<Formula>,
+    /// The unknowns with a constant rate, which stand for time in those functions.
+    pub clocks: Vec<Var>,
+    /// The unknowns whose rates change with time. Where bounds show that those rates hardly do, the
+    /// functions are not looked at. Empty if the rates cannot be bounded.
+    pub forced: Vec<Var>,
+}
+
+pub fn find(plan: &Plan) -> Forcings {
     let mut dependence = Dependence::default();
     for &unknown in &plan.unknowns {
         let rate = plan.rate(unknown);
@@ -18,6 +31,7 @@ pub fn find(plan: &Plan) -> Vec<Formula> {
             && !plan.lowered.implicit.contains(&unknown);
         if is_clock { &mut dependence.on_time } else { &mut dependence.on_solution }.insert(unknown);
     }
+    let clocks = plan.unknowns.iter().copied().filter(|var| dependence.on_time.contains(var)).collect();
     for var in plan.quantities.reads(plan.rates()) {
         match plan.quantities.rule(var) {
             Some(rule) if dependence.reads_solution(&rule.expr) => dependence.on_solution.insert(var),
@@ -42,7 +56,22 @@ pub fn find(plan: &Plan) -> Vec<Formula> {
             }
         });
     }
-    forcings
+    let with_rules = |&unknown: &Var| {
+        let rules = plan
+            .quantities
+            .reads([plan.rate(unknown)])
+            .into_iter()
+            .filter_map(|var| plan.quantities.rule(var));
+        rules.map(|rule| &rule.expr).chain([plan.rate(unknown)])
+    };
+    let is_forced =
+        |unknown: &Var| !forcings.is_empty() && with_rules(unknown).any(|expr| dependence.reads_time(expr));
+    let forced: Vec<Var> = plan.unknowns.iter().copied().filter(is_forced).collect();
+    let formulas = || forced.iter().flat_map(with_rules);
+    let can_bound = formulas().map(Expr::size).sum::<usize>() <= MOST_BOUNDED_TERMS
+        && !formulas().any(Expr::reads_past)
+        && !forced.iter().any(|unknown| plan.lowered.implicit.contains(unknown));
+    Forcings { functions: forcings, clocks, forced: if can_bound { forced } else { Vec::new() } }
 }
 
 #[derive(Default)]

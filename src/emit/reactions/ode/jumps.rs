@@ -26,17 +26,19 @@ pub struct StateSwitch {
     pub rounds: bool,
     /// Whether the solver may unlock it, by a negative width of its layer.
     pub may_unlock: bool,
+    /// Whether it is an equality that a step may pass through unnoticed, as another switch has the same threshold.
+    pub is_tie: bool,
 }
 
 impl Plan {
-    pub(super) fn find_jumps(&mut self) {
+    pub(super) fn find_jumps(&mut self, ties: Vec<Expr>) {
         let readings = self.readings_of_the_past();
         let delayed = || readings.iter().map(|reading| reading.0);
         let read = self
             .quantities
             .reads(self.rates().chain(delayed().map(|number| &self.lowered.delayed[number].expr)));
         let rules = read.into_iter().filter(|&var| self.quantities.rule(var).is_some());
-        let mut known = Known::default();
+        let mut known = Known { ties, ..Known::default() };
         for var in rules.chain(self.unknowns.iter().copied()).collect::<Vec<_>>() {
             let Some(Formula { expr, span }) = self.quantities.network[var].law.formula().cloned() else {
                 continue;
@@ -134,6 +136,9 @@ impl Plan {
                 _ => {
                     let weight = self.comparison(*op, &operands, span);
                     known.weights.insert(weight);
+                    if let Some(switch) = self.state_switches.last_mut() {
+                        switch.is_tie = known.ties.contains(expr);
+                    }
                     weight.into()
                 }
             };
@@ -146,6 +151,7 @@ impl Plan {
         let slot = known.switches.entry(format!("{jump:?}")).or_insert_with(|| {
             let slot = self.add_slot(self.switch_name(), span, jump.clone());
             self.locks.push((slot, Formula { expr: jump.clone(), span }));
+            known.truths.extend(jump.is_logical().then_some(slot));
             // The roots of algebraic rules are followed through a jump by making it gradual.
             if jump.is_logical() && !self.lowered.implicit.is_empty() {
                 known.weights.insert(slot);
@@ -236,7 +242,15 @@ impl Plan {
         let regime = Formula { expr: regime(layer.into()), span };
         let slot = self.add_slot(name, span, regime.expr.clone());
         self.mark_moving(slot);
-        self.state_switches.push(StateSwitch { slot, layer, regime, gap, rounds, may_unlock: false });
+        self.state_switches.push(StateSwitch {
+            slot,
+            layer,
+            regime,
+            gap,
+            rounds,
+            may_unlock: false,
+            is_tie: false,
+        });
         (slot, layer)
     }
 
@@ -279,8 +293,11 @@ struct Known {
     /// What stands for each jump, by the jump's printed form.
     switches: HashMap<String, Expr>,
     conditions: HashSet<String>,
+    ties: Vec<Expr>,
     /// The variables that are weights: truth values that may lie between 0 and 1.
     weights: HashSet<Var>,
+    /// The other slots that hold truth values.
+    truths: HashSet<Var>,
     /// The rules that read the past.
     delayed: HashSet<Var>,
 }
@@ -291,7 +308,12 @@ impl Known {
     }
 
     fn is_weight(&self, expr: &Expr) -> bool {
-        let is_truth = |e: &Expr| matches!(e, Expr::Number(0.0 | 1.0)) || e.is_logical() || self.is_weight(e);
+        let is_truth = |e: &Expr| {
+            matches!(e, Expr::Number(0.0 | 1.0))
+                || matches!(e, Expr::Var(var) if self.truths.contains(var))
+                || e.is_logical()
+                || self.is_weight(e)
+        };
         match expr {
             Expr::Var(var) => self.weights.contains(var),
             Expr::Apply(Op::Sub, parts) => parts[0] == Expr::ONE && is_truth(&parts[1]),

@@ -12,6 +12,7 @@ mod noise;
 mod plan;
 mod poles;
 mod render;
+mod sides;
 mod signs;
 mod sparse;
 

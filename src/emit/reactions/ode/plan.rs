@@ -2,7 +2,7 @@
 
 use super::jumps::StateSwitch;
 use super::lower::{Lowered, lower};
-use super::{forcing, noise, poles};
+use super::{forcing, noise, poles, sides};
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::emit::program::Method;
 use crate::emit::reactions::quantities::{Kind, Quantities};
@@ -24,8 +24,7 @@ pub struct Plan {
     pub state_switches: Vec<StateSwitch>,
     /// Parts of the rates that jump with the solution and have no slot. Steps end where one of these changes.
     pub conditions: Vec<Formula>,
-    /// Nonlinear functions of time in the rates, which may hold pulses.
-    pub forcings: Vec<Formula>,
+    pub forcings: forcing::Forcings,
     pub denominators: poles::Denominators,
     /// For each variable, whether it changes with the solution.
     moving: Vec<bool>,
@@ -80,7 +79,7 @@ impl Plan {
             locks: Vec::new(),
             state_switches: Vec::new(),
             conditions: Vec::new(),
-            forcings: Vec::new(),
+            forcings: forcing::Forcings::default(),
             denominators: poles::Denominators::default(),
             moving,
             noise: None,
@@ -90,7 +89,8 @@ impl Plan {
         };
         plan.check(findings);
         equalities::widen(&mut plan.quantities);
-        plan.find_jumps();
+        let ties = if method == Method::Euler { Vec::new() } else { sides::separate(&mut plan) };
+        plan.find_jumps(ties);
         if method != Method::Euler {
             plan.forcings = forcing::find(&plan);
             plan.denominators = poles::find(&plan);

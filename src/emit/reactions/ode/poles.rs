@@ -9,7 +9,7 @@ use crate::model::reactions::Formula;
 
 #[derive(Default)]
 pub struct Denominators {
-    /// Each is a factor of a denominator, so that a squared one changes sign too.
+    /// Each is a factor of a denominator, so that a squared one changes sign too, or the `S` of one like `K^2 + S^2`.
     pub factors: Vec<Formula>,
     /// Whether each keeps its sign while no slot is negative, as `Km + S` does.
     pub need_negative_slot: bool,
@@ -17,6 +17,7 @@ pub struct Denominators {
 
 pub fn find(plan: &Plan) -> Denominators {
     let always = Signs::new(&plan.quantities, false);
+    let usually = Signs::new(&plan.quantities, true);
     let (mut factors, mut seen) = (Vec::new(), HashSet::new());
     for formula in plan.rate_formulas() {
         let mut waiting = Vec::new();
@@ -25,6 +26,8 @@ pub fn find(plan: &Plan) -> Denominators {
             if !plan.is_moving(&expr) || expr.reads_past() || !seen.insert(format!("{expr:?}")) {
                 continue;
             }
+            waiting
+                .extend(squared_bases(plan, &expr).filter(|base| !usually.is_never_negative(base)).cloned());
             match factors_of(plan, &expr) {
                 Some(inner) => waiting.extend(inner),
                 None if always.is_never_negative(&expr) => {}
@@ -32,7 +35,6 @@ pub fn find(plan: &Plan) -> Denominators {
             }
         }
     }
-    let usually = Signs::new(&plan.quantities, true);
     let need_negative_slot = factors.iter().all(|factor| usually.is_never_negative(&factor.expr));
     Denominators { factors, need_negative_slot }
 }
@@ -49,6 +51,23 @@ fn denominator(plan: &Plan, expr: &Expr) -> Option<Expr> {
         Expr::Apply(Op::Call(Function::Tan), angle) => Some(Expr::call(Function::Cos, angle[0].clone())),
         _ => None,
     }
+}
+
+/// The bases of the even powers in a sum. A Hill law is as smooth below 0 as above, though its solution
+/// cannot get there. That is checked anyway where the base is an unknown, but not where it is `total - P`.
+fn squared_bases<'a>(plan: &Plan, expr: &'a Expr) -> impl Iterator<Item = &'a Expr> {
+    let terms = if let Expr::Apply(Op::Add, terms) = expr { &terms[..] } else { &[] };
+    terms.iter().filter_map(|term| match term {
+        Expr::Apply(Op::Pow, operands)
+            if constant(&plan.quantities, &operands[1]).is_none_or(|n| n % 2.0 == 0.0) =>
+        {
+            Some(&operands[0])
+        }
+        Expr::Apply(Op::Mul, factors) => {
+            factors.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| &pair[0])
+        }
+        _ => None,
+    })
 }
 
 /// Parts of an expression of which one is 0 wherever the whole is. None if it has no such parts.

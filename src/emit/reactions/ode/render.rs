@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::jumps::StateSwitch;
 use super::plan::Plan;
 use super::{implicit, jacobian};
 use crate::diagnostic::{Result, Source, Span};
@@ -22,7 +23,7 @@ use crate::model::reactions::Formula;
 const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOTS SLOW FAST UNITS NOISE TIMED DELAYS CONDITIONS
     ANY_MOVES TRIGGER_MOVES ENTRIES PARTIALS SHARES Share ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
     recall present now finite invert exact_sum blend ramp locked_max locked_min clip_noise with_sign signs denominator_signs gap forcing
-    STATE_SWITCHES FIRST_LAYER ROUNDS MAY_UNLOCK ANY_ROUNDS FORCINGS POLES POLES_NEED_NEGATIVE_SLOT";
+    STATE_SWITCHES FIRST_LAYER SWITCH_FLAGS ROUNDS MAY_UNLOCK IS_TIE ANY_ROUNDS FORCINGS FORCED FORCED_COUNT IS_CLOCK forced_rate POLES POLES_NEED_NEGATIVE_SLOT";
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
 const INLINED_TERMS: usize = 400;
@@ -58,10 +59,12 @@ struct Page {
     state_switches: usize,
     first_layer: usize,
     any_rounds: bool,
-    rounds: String,
-    may_unlock: String,
+    switch_flags: String,
     conditions: usize,
     forcings: usize,
+    forced: String,
+    forced_count: usize,
+    clocks: String,
     denominators: Vec<String>,
     poles_need_negative_slot: bool,
     any_moves: bool,
@@ -164,20 +167,34 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
         state_switches: layers.len(),
         first_layer: stored.len() - layers.len(),
         any_rounds: plan.state_switches.iter().any(|switch| switch.rounds),
-        may_unlock: plan
-            .state_switches
-            .iter()
-            .map(|s| s.may_unlock.to_string())
-            .collect::<Vec<_>>()
-            .join(", "),
-        rounds: plan.state_switches.iter().map(|s| s.rounds.to_string()).collect::<Vec<_>>().join(", "),
+        switch_flags: list(plan.state_switches.iter().map(flags)),
         conditions: plan.conditions.len(),
-        forcings: plan.forcings.len(),
+        forcings: plan.forcings.functions.len(),
+        forced: list(plan.forcings.forced.iter().map(|&var| code.slot(var))),
+        forced_count: plan.forcings.forced.len(),
+        clocks: list(
+            plan.unknowns
+                .iter()
+                .filter(|_| !plan.forcings.functions.is_empty())
+                .map(|var| plan.forcings.clocks.contains(var)),
+        ),
         denominators: denominators(plan, code)?,
         poles_need_negative_slot: plan.denominators.need_negative_slot,
         any_moves: moves.contains(&true) || !plan.conditions.is_empty() || !layers.is_empty(),
-        trigger_moves: moves.iter().map(bool::to_string).collect::<Vec<_>>().join(", "),
+        trigger_moves: list(moves.iter()),
     })
+}
+
+fn list(items: impl Iterator<Item = impl ToString>) -> String {
+    items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn flags(switch: &StateSwitch) -> String {
+    switches::flags(&[
+        (switch.rounds, "ROUNDS"),
+        (switch.may_unlock, "MAY_UNLOCK"),
+        (switch.is_tie, "IS_TIE"),
+    ])
 }
 
 fn returning(code: &Code, expr: &Expr) -> Result<Vec<String>> {
@@ -231,6 +248,12 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
         "A nonlinear function of time in the rates. Steps stay short enough to see its shape.",
         "template <class State, class Time>\nCF_INLINE Time forcing",
     );
+    const FORCED: (&str, &str) = (
+        "A copy of a rate that changes with time. Forcings are ignored where its bounds are narrow.",
+        "template <class State, class Time>\nCF_INLINE Time forced_rate",
+    );
+    let forced =
+        plan.forcings.forced.iter().filter_map(|&var| plan.quantities.network[var].law.formula()).map(parts);
     fn parts(formula: &Formula) -> (&Expr, Span) {
         (&formula.expr, formula.span)
     }
@@ -241,7 +264,8 @@ fn all_switches(plan: &Plan, code: &Code) -> Result<Vec<Switch>> {
     let mut all = vec![
         over_time(code, JUMP, jumps.map(parts))?,
         over_time(code, GAP, gaps)?,
-        over_time(code, FORCING, plan.forcings.iter().map(parts))?,
+        over_time(code, FORCING, plan.forcings.functions.iter().map(parts))?,
+        over_time(code, FORCED, forced)?,
     ];
     all.extend(switches::events(code, &|var, value| format!("x[{}] = {value};", code.slot(var)))?);
     all.extend(switches::observe(code, &(0..plan.declared).map(Var).collect::<Vec<_>>())?);
