@@ -82,6 +82,10 @@ CF_INLINE Time gap(u32, const State&, Time) { return 0.0; }
 template <class State, class Time>
 CF_INLINE Time forcing(u32, const State&, Time) { return 0.0; }
 
+// A copy of a rate that changes with time. Forcings are ignored where its bounds are narrow.
+template <class State, class Time>
+CF_INLINE Time forced_rate(u32, const State&, Time) { return 0.0; }
+
 // An event's trigger, at one time or over a range.
 template <class State, class Time>
 CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
@@ -167,11 +171,12 @@ CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
     STARTS_TRUE | PERSISTENT | EARLY_VALUES | TIMED_TRIGGER,  // wash_out
 };
 constexpr u32 STATE_SWITCHES = 0, FIRST_LAYER = 3;  // the switches on the solution
-CF_TABLE bool ROUNDS[STATE_SWITCHES + 1] = {  };  // whether one is a floor, ceiling or quotient
-CF_TABLE bool MAY_UNLOCK[STATE_SWITCHES + 1] = {  };  // the same, but for rows of tables
+CF_TABLE u32 SWITCH_FLAGS[STATE_SWITCHES + 1] = {  };
 constexpr bool ANY_ROUNDS = false;
 constexpr u32 CONDITIONS = 0;  // the jumps that follow the switches
-constexpr u32 FORCINGS = 0;
+constexpr u32 FORCINGS = 0, FORCED_COUNT = 0;
+CF_TABLE u32 FORCED[FORCED_COUNT + 1] = {  };  // the unknown of each forced rate
+CF_TABLE bool IS_CLOCK[UNKNOWNS + 1] = {  };  // whether an unknown stands for time in forcings
 constexpr bool ANY_MOVES = false;
 CF_TABLE bool TRIGGER_MOVES[EVENTS + 1] = { false, false };  // whether it reads the solution
 

@@ -98,9 +98,10 @@ CF_INLINE u32 equilibrate(const Job& job, Point& x, double time, Attempt& attemp
     constexpr double AT_REST = 1e-3, RUNAWAY = 1e100;
     Step& step = attempt.step;
     Vector slope;
-    u32 root = 0, at_longest = 0, unsettled = 0;
+    DomainRecord record{};
+    u32 at_longest = 0, unsettled = 0;
     double fastest = attempt.matrix.factorise(x, time, 1);
-    if constexpr (model::ALGEBRAIC > 0) root = attempt.matrix.factorise_algebraic(x, time);
+    if constexpr (model::ALGEBRAIC > 0) record.root = attempt.matrix.factorise_algebraic(x, time);
     attempt.unlocked = attempt.is_timeless = true;
     step.start = time;
     step.width = FIRST / (fastest > 0 && fastest < infinity() ? fastest : 1);
@@ -110,7 +111,7 @@ CF_INLINE u32 equilibrate(const Job& job, Point& x, double time, Attempt& attemp
         model::rates(x, time, slope);
         attempt.rosenbrock(slope, false);
         const double error = attempt.mean_square_error<false>(job.rtol, absolute);
-        const double allowed = error <= 1 ? check_domain(job, attempt, absolute, root) : 0.2;
+        const double allowed = error <= 1 ? check_domain(job, attempt, absolute, record) : 0.2;
         if (allowed < 1) {
             step.width *= allowed;
             continue;
@@ -131,8 +132,9 @@ CF_INLINE u32 equilibrate(const Job& job, Point& x, double time, Attempt& attemp
     return unsettled;
 }
 
-// Looks for the roots of the algebraic rules on the near side of every pole, and then anywhere. False means `fault`.
-[[maybe_unused]] static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Tolerances& absolute, Fault& fault) {
+// Looks for the roots of the algebraic rules on the near side of every pole, and then anywhere.
+// Fast reactions are left as they are if they `keep_lag`. False means `fault`.
+[[maybe_unused]] static CF_COLD bool balance(const Job& job, Point& x, double time, Attempt& attempt, Tolerances& absolute, bool keep_lag, Fault& fault) {
     x[model::SLOW] = 0;
     u32 unsettled = N;
     if constexpr (model::ALGEBRAIC > 0) {
@@ -143,7 +145,7 @@ CF_INLINE u32 equilibrate(const Job& job, Point& x, double time, Attempt& attemp
             x = attempt.last;
         }
     }
-    if constexpr (model::FAST) unsettled = unsettled == N ? equilibrate(job, x, time, attempt, absolute) : unsettled;
+    if constexpr (model::FAST) unsettled = unsettled == N && !keep_lag ? equilibrate(job, x, time, attempt, absolute) : unsettled;
     if (unsettled != N) return fault = {FaultKind::NoBalance, unsettled, x[unsettled], time}, false;
     x[model::SLOW] = 1;
     set_switches(x, time, FIRST_STATE_SWITCH);

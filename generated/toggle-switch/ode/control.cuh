@@ -52,9 +52,10 @@ CF_INLINE double choose_width(const Job& job, Run& run, const Core& core, double
             constexpr double STEPS_AHEAD = 32;
             // Copies, so that the core need not leave its registers.
             const Point x = core.x;
+            const Tolerances absolute = core.absolute;
             Vector slope;
             CF_ALL(i) slope[i] = core.slope[i];
-            run.horizon = find_horizon(x, slope, core.time, least(core.time + STEPS_AHEAD * width, stop), end);
+            run.horizon = find_horizon(job, x, slope, absolute, core.time, width * 1.001, least(core.time + STEPS_AHEAD * width, stop));
         }
         if (run.horizon > core.time) width = least(width, run.horizon - core.time);
     }
@@ -89,7 +90,7 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
         attempt.runge_kutta(core.slope);
         error = attempt.mean_square_error<SWITCHING>(job.rtol, core.absolute);
     }
-    const double allowed = !FIXED && error <= 1 ? check_domain(job, attempt, core.absolute, run.root) : 1;
+    const double allowed = !FIXED && error <= 1 ? check_domain(job, attempt, core.absolute, run.domain) : 1;
     const bool accepted = error <= 1 && allowed == 1;
     const double most = allowed < 1 ? allowed : core.rejections > 0 ? 1 : model::DELAYS ? 2 : core.implicit ? 6 : 10;
     const double next = step.width * (error == error ? least(greatest(growth(error, core.implicit), 0.2), most) : 0.2);
@@ -109,6 +110,17 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     return check_history(job, run, core) && accepted;
 }
 
+// The state at a time within the accepted step.
+CF_INLINE Point state_at(const Job& job, const Core& core, const Attempt& attempt, double time) {
+    const double fraction = attempt.step.fraction(time);
+    Point x = attempt.step.first;
+    CF_ALL(i) x[i] = attempt.step.quartic(i, fraction);
+    u64 any_negative = 0;
+    CF_EACH(i) any_negative |= bits_of(x[i]);
+    if (any_negative >> 63) CF_ALL(i) x[i] = clip_noise(x[i], attempt.dip(i, job.rtol, core.absolute));
+    return x;
+}
+
 // Ends the accepted step at `jump`, where a trigger or a switch changes.
 CF_INLINE void cut_step(const Job& job, const Run& run, Core& core, Attempt& attempt, double jump) {
     const Step& step = attempt.step;
@@ -122,7 +134,8 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Core& core, Attempt& att
         // Copies, so that the core need not leave its registers.
         Point x = core.x;
         const Tolerances absolute = core.absolute;
-        if (fit_layers(step, jump, x, absolute, job.rtol) && model::METHOD == Method::Switching) core.implicit = true;
+        fit_layers(step, jump, x, absolute, job.rtol);
+        if (any_layer(x) && model::METHOD == Method::Switching) core.implicit = true;
         core.x = x;
     }
 }
@@ -134,13 +147,12 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
     if (core.time < stop) {
         const double wanted = choose_width(job, run, core, stop, leads_batch);
         if (model::FORCINGS > 0 && wanted == 0) return;
-        double until;
-        bool is_instant;
+        double until = stop;
+        bool is_instant = false;
         if (!try_step(job, run, core, attempt, wanted, stop, until, is_instant)) return;
         Step& step = attempt.step;
-        const bool is_read = model::DELAYS || model::ANY_MOVES || core.row_time <= until || is_instant;
         const double taken = step.width;
-        if (is_read) attempt.allow_dips(job.rtol, core.absolute);
+        if constexpr (model::DELAYS || model::ANY_MOVES) CF_ALL(i) step.dip[i] = attempt.dip(i, job.rtol, core.absolute);
         if (is_instant) {
             if constexpr (model::ANY_MOVES) {
                 if (const double fraction = find_jump_in_instant(run.agenda, step, core.time, 0, 1); fraction <= 1) {
@@ -165,9 +177,7 @@ CF_INLINE void take_step(const Job& job, Run& run, u32 record, Core& core, Attem
         instant = least(instant, jump);
 
         while (core.row_time <= until && core.row_time < instant && precedes(core.row_time, core.due) && until > core.time) {
-            Point x = step.first;
-            step.fill(x, step.fraction(core.row_time));
-            write_next_row(job, run, record, core, x);
+            write_next_row(job, run, record, core, state_at(job, core, attempt, core.row_time));
             if (core.stage != Stage::Stepping) return;
         }
         if constexpr (model::DELAYS) run.history.shortest_delay = shortest_delay;

@@ -28,7 +28,9 @@ template <class State, class Time> CF_INLINE bool is_unchanged(const Agenda& age
         if (model::TRIGGER_MOVES[event] && !stays(model::trigger(event, x, time), agenda.triggered[event])) return false;
     }
     for (u32 which = TIME_SWITCHES; which != SWITCHES; ++which) {
-        if (!stays(Range(model::jump(which, x, time)), first[model::FIRST_SWITCH + which])) return false;
+        const double regime = first[model::FIRST_SWITCH + which];
+        if (model::SWITCH_FLAGS[which - TIME_SWITCHES] & IS_TIE && regime == 0) continue;
+        if (!stays(Range(model::jump(which, x, time)), regime)) return false;
     }
     return true;
 }

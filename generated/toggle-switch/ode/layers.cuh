@@ -24,15 +24,14 @@ struct Blurred {
 };
 
 // `x` is the state where `step` is cut, at `time`. Gives a layer to each switch that changes there and has
-// stayed at its threshold, and takes it from those that have come from afar. Returns whether one has a layer.
-[[maybe_unused]] static CF_COLD bool fit_layers(const Step& step, double time, Point& x, const Tolerances& absolute, double rtol) {
+// stayed at its threshold, and takes it from those that have come from afar.
+[[maybe_unused]] static CF_COLD void fit_layers(const Step& step, double time, Point& x, const Tolerances& absolute, double rtol) {
     constexpr double SHARE_OF_TOLERANCE = 1.0 / 16;
-    bool any = false;
     for (u32 which = 0; which != model::STATE_SWITCHES; ++which) {
         if (stays(model::jump(TIME_SWITCHES + which, Within<double>(step, time), time), step.first[FIRST_STATE_SWITCH + which])) continue;
         const auto gap_at = [&](double when) { return model::gap(which, Within<double>(step, when), when); };
         // The width is judged at two times, because a gap that reads an unlocked `floor` may jump at one.
-        double width = model::ROUNDS[which] ? 0.25 : infinity();
+        double width = model::SWITCH_FLAGS[which] & ROUNDS ? 0.25 : infinity();
         for (u32 third = 1; third <= 2; ++third) {
             const double when = step.start + (time - step.start) * third / 3;
             const Range blurred = model::gap(which, Blurred{step, when, absolute, rtol, {}}, Range(when));
@@ -43,8 +42,12 @@ struct Blurred {
         double& layer = x[model::FIRST_LAYER + which];
         if (!(abs(gap_at((step.start + time) / 2)) <= 2 * greatest(width, layer))) layer = 0;
         else if (width > 2 * layer) layer = width;
-        any |= layer > 0;
     }
+}
+
+CF_INLINE bool any_layer(const Point& x) {
+    bool any = false;
+    for (u32 which = 0; which != model::STATE_SWITCHES; ++which) any |= x[model::FIRST_LAYER + which] > 0;
     return any;
 }
 
@@ -55,7 +58,7 @@ CF_INLINE void unlock_fine_roundings(Point& x, double time) {
     constexpr double SMALL = 1.0 / 256;
     for (u32 which = 0; which != model::STATE_SWITCHES; ++which) {
         double &slot = x[FIRST_STATE_SWITCH + which], &layer = x[model::FIRST_LAYER + which];
-        const bool is_large = model::MAY_UNLOCK[which] && layer == 0 && abs(slot) * SMALL >= 1;
+        const bool is_large = model::SWITCH_FLAGS[which] & MAY_UNLOCK && layer == 0 && abs(slot) * SMALL >= 1;
         layer = greatest(layer, 0.0);
         if (!is_large) continue;
         const double regime = model::jump(TIME_SWITCHES + which, Present{x, {}}, time);

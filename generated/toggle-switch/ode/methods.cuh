@@ -44,6 +44,12 @@ CF_TABLE double WEIGHTS[16][8] = {
 };
 }  // namespace rodas
 
+// 1 / x to four digits, which is ample for weighing errors. It is the first round of `reciprocal`.
+CF_INLINE double rough_reciprocal(double x) {
+    const double guess = from_bits(Format<double>::RECIPROCAL - bits_of(x)), error = fused(-x, guess, 1.0);
+    return fused(guess, fused(error, error, error), guess);
+}
+
 // How much longer the next step may be. Single precision is ample for that. Implicit steps are
 // seldom rejected, so they keep a narrower margin.
 CF_INLINE double growth(double mean_square_error, bool implicit) {
@@ -162,6 +168,8 @@ struct Attempt {
                 step.shape[3][i] = quartic(i);
                 step.shape[2][i] = combine<rodas::DENSE + 1, 8>(i) - step.shape[3][i];
             }
+        } else if constexpr (CF_IN_REGISTERS) {
+            CF_ALL(i) step.shape[0][i] = step.shape[1][i] = step.shape[2][i] = step.shape[3][i] = 0;
         }
         // A stiff unknown that follows time, or a slow one, is right at the end of any step, however
         // long. So the dense output's last term counts as an error too; it is at most a 16th of its
@@ -192,12 +200,10 @@ struct Attempt {
         return fused(error, error, fused(0.0, last[i], 0 * ending[i]));
     }
 
-    // Lets the dense output of an accepted step count as 0 where it only seems to dip below.
-    CF_INLINE void allow_dips(double rtol, const Tolerances& absolute) {
-        CF_ALL(i) {
-            const double lower = least(step.first[i], last[i]), noise = 10 * rtol * greatest(step.first[i], last[i]);
-            step.dip[i] = lower < 0 ? 0 : 100 * absolute[i] + (lower <= noise ? noise : 0);
-        }
+    // See Step::dip. It is the error of interpolation, for an unknown that is not negative at either end.
+    CF_INLINE double dip(u32 i, double rtol, const Tolerances& absolute) const {
+        const double lower = least(step.first[i], last[i]), noise = 10 * rtol * greatest(step.first[i], last[i]);
+        return lower < 0 ? 0 : 100 * absolute[i] + (lower <= noise ? noise : 0);
     }
 
     // The last two stages of a Runge-Kutta step are at the same time. So the difference of their
@@ -205,7 +211,7 @@ struct Attempt {
     template <bool STIFFNESS> CF_INLINE double mean_square_error(double rtol, const Tolerances& absolute) {
         double sum = 0, rise = 0, run = 0;
         CF_SUMMING(i, sum, rise, run) {
-            const double w = reciprocal(tolerance(i, rtol, absolute));
+            const double w = rough_reciprocal(tolerance(i, rtol, absolute));
             sum += error_of(i, w);
             if constexpr (STIFFNESS) {
                 const double rates = w * k[2][i], states = w * k[1][i];
@@ -213,7 +219,7 @@ struct Attempt {
                 run = fused(states, states, run);
             }
         }
-        if constexpr (STIFFNESS) stiffness = run > 0 ? sqrt(rise / run) : 0;
+        if constexpr (STIFFNESS) stiffness = run > 1e-300 ? CF_LIBM(sqrtf)(float(rise * rough_reciprocal(run))) : 0;
         return sum * (1.0 / greatest(N, 1u));
     }
 };

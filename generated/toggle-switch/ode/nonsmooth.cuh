@@ -5,6 +5,13 @@
 
 namespace cf {
 
+// Flags of a switch on the solution.
+enum : u32 {
+    ROUNDS = 1,      // it is a floor, ceiling or quotient
+    MAY_UNLOCK = 2,  // see unlock_fine_roundings
+    IS_TIE = 4,      // it is an equality at another switch's threshold, and a step may pass through it unnoticed
+};
+
 // `pick` for a condition that may hold in part, while the solution slides along it.
 CF_INLINE double blend(double weight, double then, double otherwise) {
     return weight == 1 ? then : weight == 0 ? otherwise : otherwise + weight * (then - otherwise);

@@ -1,17 +1,21 @@
 // Keeps steps short enough to see smooth pulses in time. The error control sees the rates only at a
 // step's stages, and a pulse may lie wholly between two of those.
 #pragma once
-#include "ode/step.cuh"
+#include "ode/tolerances.cuh"
 
 namespace cf {
 
-// The state ahead of `now`, as far as forcings read it: the only unknowns in them have constant rates.
+// The state ahead: clocks have moved on by `elapsed`, and the other unknowns by `others_elapsed`.
 template <class Time> struct Extrapolated {
     const Point& x;
     const double* slope;
     Time elapsed;
+    double others_elapsed;
     NoPast history;
-    CF_INLINE Time operator[](u32 slot) const { return slot < N ? x[slot] + slope[slot] * elapsed : Time(x[slot]); }
+    CF_INLINE Time operator[](u32 slot) const {
+        if (slot >= N) return x[slot];
+        return x[slot] + slope[slot] * (model::IS_CLOCK[slot] ? elapsed : Time(others_elapsed));
+    }
 };
 
 // One of the model's forcings, from `now` on.
@@ -22,7 +26,7 @@ struct Forcing {
     double now;
 
     template <class Time> CF_COLD Time at(Time time) const {
-        return model::forcing(which, Extrapolated<Time>{x, slope, time - now, {}}, time);
+        return model::forcing(which, Extrapolated<Time>{x, slope, time - now, 0, {}}, time);
     }
 
     // Whether it may stray from `values` by more than `margin` during `times`. Interval bounds may be far
@@ -68,13 +72,28 @@ struct Forcing {
     }
 };
 
-// The time, at most `until`, up to which steps from `now` on cannot pass over a pulse.
-[[maybe_unused]] static CF_COLD double find_horizon(const Point& x, const double* slope, double now, double until, double end) {
+// Whether time changes the rates so little in a step that no pulse there could matter, as when a stimulus is off.
+CF_INLINE bool is_unforced(const Job& job, const Point& x, const double* slope, const Tolerances& absolute, double now, double width) {
+    const Range times{now, now + width};
+    CF_ROLLED for (u32 trial = 0; trial != 2 * model::FORCED_COUNT; ++trial) {
+        const u32 which = trial / 2, i = model::FORCED[which];
+        const Range rate = model::forced_rate(which, Extrapolated<Range>{x, slope, times - now, trial % 2 * width, {}}, times);
+        if (!((rate.hi - rate.lo) * width <= job.rtol * abs(x[i]) + absolute[i])) return false;
+    }
+    return model::FORCED_COUNT > 0;
+}
+
+// The time, at most `until`, up to which steps from `now` on cannot pass over a pulse. `width` is the next step's.
+[[maybe_unused]] static CF_COLD double find_horizon(const Job& job, const Point& x, const double* slope, const Tolerances& absolute,
+                                                    double now, double width, double until) {
     // A forcing with a jump or a pole is not resolved at any width.
-    const double least_width = end * 0x1p-44;
+    const double least_width = end_time(job) * 0x1p-44;
     for (u32 which = 0; which != model::FORCINGS; ++which) {
         const Forcing forcing{which, x, slope, now};
-        while (until - now > least_width && !forcing.is_resolved(until, end)) until = now + (until - now) / 2;
+        while (until - now > least_width && !forcing.is_resolved(until, end_time(job))) {
+            if (until - now <= width && is_unforced(job, x, slope, absolute, now, until - now)) return until;
+            until = now + (until - now) / 2;
+        }
     }
     return until;
 }

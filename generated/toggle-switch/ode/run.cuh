@@ -44,7 +44,7 @@ struct Run {
     double lag;              // time that has passed in steps too short to change Core::time
     double horizon;          // up to which no step can pass over a smooth pulse
     double tolerance_floor;  // see Tolerances
-    u32 root;                // see check_root
+    DomainRecord domain;
     // Measures of a run's progress, which few steps need. See progress.cuh.
     double time_at_pace, time_at_setbacks;
     u32 slow_paces, setbacks;
@@ -104,6 +104,7 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
     core.row_time = job.times[0];
     core.implicit = model::METHOD == Method::Rosenbrock;
     run.draws = run.cut_lately = 0;
+    run.domain = {};
     reset(run.agenda);
     const double* inputs = inputs_of(job, core.ticket);
     if constexpr (model::DELAYS) {
@@ -114,7 +115,7 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
     model::initialise(core.x, inputs, Random{job.key, core.ticket.number, run.draws}, 0.0);
     if constexpr (model::NOISE < SLOTS) {
         // Errors build up over a run, and stages and rows are less accurate than the ends of steps.
-        constexpr double NOISE_IN_TOLERANCES = 100;
+        constexpr double NOISE_IN_TOLERANCES = 30;
         core.x[model::NOISE] = NOISE_IN_TOLERANCES * job.rtol;
         core.x[model::NOISE + 1] = NOISE_IN_TOLERANCES * job.atol;
     }
@@ -125,6 +126,8 @@ CF_INLINE void start(const Job& job, Run& run, Core& core) {
 // tolerances. False means `fault`.
 CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attempt, bool is_start, Fault& fault) {
     if (model::ANY_ROUNDS && !is_start) unlock_fine_roundings(core.x, core.time);
+    // A fast reaction lags behind its equilibrium by more than a boundary layer is wide.
+    bool keep_lag = model::FAST && any_layer(core.x);
     Point before = core.x;
     const auto update = [&] {
         set_switches(core.x, core.time);
@@ -135,11 +138,11 @@ CF_INLINE bool pass_instant(const Job& job, Run& run, Core& core, Attempt* attem
             if (is_start || core.x[i] != before[i]) core.absolute.measure(job, i, core.x[i]);
         }
         if constexpr (model::SLOW < SLOTS) {
-            if (!balance(job, core.x, core.time, *attempt, core.absolute, fault)) return false;
+            if (!balance(job, core.x, core.time, *attempt, core.absolute, keep_lag, fault)) return false;
         }
         for (u32 i = DIFFERENTIAL; i != N; ++i) core.absolute.measure(job, i, core.x[i]);
         before = core.x;
-        is_start = false;
+        is_start = keep_lag = false;
         if constexpr (model::DELAYS) run.history.add(core.x, core.time);
         return true;
     };
@@ -189,9 +192,7 @@ CF_INLINE bool restart(const Job& job, Run& run, Core& core, Attempt* attempt, F
         review_tolerances(job, core, attempt->matrix);
     }
     run.tolerance_floor = core.absolute.restart(job, core.x, core.slope, run.tolerance_floor);
-    // Minus zero would pass for a negative value in check_zeros.
-    for (u32 i = 0; i != N; ++i) core.x[i] += 0.0;
-    if constexpr (model::ALGEBRAIC > 0) run.root = attempt->matrix.factorise_algebraic(core.x, core.time);
+    if constexpr (model::ALGEBRAIC > 0) run.domain.root = attempt->matrix.factorise_algebraic(core.x, core.time);
     run.lag = 0;
     run.horizon = core.time;
     core.rejections = 0;
@@ -206,7 +207,8 @@ static CF_COLD void settle(const Job& job, Run& run, Core& core, Attempt* attemp
         if (take_run(job, core.ticket)) start(job, run, core);
         else return void(core.stage = Stage::Idle);
     }
-    Fault fault;
+    // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so nothing is left unset.
+    Fault fault{};
     const bool passed = pass_instant(job, run, core, attempt, is_start, fault) && restart(job, run, core, attempt, fault);
     if (!check_history(job, run, core)) return;
     if (!passed) return fail(job, core, fault);

@@ -53,11 +53,11 @@ struct Step {
     double start, width;
     Point first;
     Vector shape[4];
-    Vector dip;  // how far below 0 the quartic may stray by interpolation error alone, and count as 0
+    Vector dip;  // how far below 0 the quartic may stray by interpolation error alone, and count as 0; set only if it is searched
 
     CF_INLINE double fraction(double time) const { return (time - start) / width; }
 
-    CF_INLINE double undipped(u32 i, double value) const { return value < 0 && value >= -dip[i] ? 0 : value; }
+    CF_INLINE double undipped(u32 i, double value) const { return clip_noise(value, dip[i]); }
 
     CF_INLINE double quartic(u32 i, double f) const {
         const double bend = fused(f, fused(1 - f, shape[3][i], shape[2][i]), shape[1][i]);

@@ -35,6 +35,12 @@ struct Tolerances {
     // Makes unknown i's tolerance final, and at least `tolerance` if its unit allows.
     CF_INLINE void raise(const Job& job, u32 i, double tolerance) { values[i] = least(greatest(values[i], tolerance), loosest(job, i)); }
 
+    CF_INLINE void tighten(const Job& job, u32 i) {
+        constexpr double TIGHTENING = 0x1p-12;
+        values[i] = greatest(TIGHTENING * abs(values[i]), for_size(job, LEAST_GIVEN * model::UNITS[i]));
+        are_loosest = false;
+    }
+
     // For a value that unknown i is given, rather than grows to.
     CF_INLINE void measure(const Job& job, u32 i, double value) {
         if (value != 0) raise(job, i, for_size(job, greatest(abs(value), LEAST_GIVEN * model::UNITS[i])));
@@ -76,10 +82,10 @@ struct Tolerances {
     // rounding builds up in its unknown. `decay` has each unknown's rate of return, or 0 if that is not known.
     CF_INLINE void allow_for_rounding(const Job& job, const Point& x, double time, const double* slope, const double* decay) {
         // Some tens of units in the last place, unequal so that they do not cancel.
-        constexpr double NUDGE = 0x1p-47, GOLDEN_RATIO = 1.618034;
+        constexpr double NUDGE = 0x1p-46, GOLDEN_RATIO = 1.618034;
         Point nudged = x;
         Vector rate;
-        for (u32 i = 0; i != N; ++i) nudged[i] *= 1 + NUDGE * (rem(GOLDEN_RATIO * i, 2.0) - 1);
+        for (u32 i = 0; i != N; ++i) nudged[i] *= 1 + NUDGE * (GOLDEN_RATIO * i - floor(GOLDEN_RATIO * i) - 0.5);
         model::rates(nudged, time * (1 + NUDGE), rate);
         for (u32 i = 0; i != N; ++i) {
             const double error = abs(rate[i] - slope[i]) / (1 / end_time(job) + decay[i]);
