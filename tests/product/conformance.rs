@@ -142,7 +142,7 @@ fn curated_models_agree_with_libroadrunner_and_copasi() {
 fn biomodels_588_and_589_end_promptly_and_conserve_their_totals() {
     let Some(data) = shared_data() else { return };
     let scratch = curated(&data);
-    for (number, members) in [(588, "Dok,pDok,pDok_RasGAP"), (589, "NADPH,NADP")] {
+    for (number, members) in [(588, "Dok,pDok,pDok_RasGAP"), (589, "NADPH,NADPplus")] {
         let model = format!("curated/BIOMD{number:010}.xml");
         let table = scratch
             .run(&format!("run {model} --end 97 --steps 10 --max-work 20000 --select {members}"))

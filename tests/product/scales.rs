@@ -92,6 +92,15 @@ fn an_unknown_that_is_only_rounding_error_does_not_hold_the_steps_back() {
 }
 
 #[test]
+fn a_tolerance_below_the_rounding_of_a_forcing_gives_way() {
+    // The light rises from a minimum, where its two terms cancel, and feeds a short-lived radical.
+    let light = "(plus 1e3 (times 1e3 (sin (plus (times 1.5 pi) (times 0.5 time)))))";
+    let model = Model::default().integrated("radical", 0.0, &format!("(minus {light} (times 1e6 radical))"));
+    let table = model.quick_ode("--end 30 --rtol 1e-10 --atol 1e-24 --max-work 100000").table();
+    table.assert_follows("radical", 1e-11, |t| 1e-3 * (1.0 - (0.5 * (t - 1e-6)).cos()));
+}
+
+#[test]
 fn a_reaction_faster_than_the_rounding_of_the_time_is_solved() {
     // A splits one to three between B and C, and an event fires when it is half gone.
     let model = (Model::default().species("A", 0.0).species("B", 0.0).species("C", 0.0).parameter("k", 1.0))

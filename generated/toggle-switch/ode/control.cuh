@@ -97,7 +97,8 @@ CF_INLINE bool try_step(const Job& job, Run& run, Core& core, Attempt& attempt, 
     // A step that was cut short says nothing against a longer one.
     core.width = accepted && step.width < 0.99 * width ? greatest(next, core.width) : next;
     core.rejections = accepted ? 0 : least(core.rejections + 1, 3);
-    if (core.rejections == 2 && error > 1 && (model::ANY_ROUNDS || !core.absolute.are_loosest)) count_setback(job, run, core, attempt);
+    const bool may_be_too_tight = !core.absolute.are_loosest || job.atol < Tolerances::DEFAULT_ATOL;
+    if (core.rejections == 2 && error > 1 && (may_be_too_tight || model::ANY_ROUNDS)) count_setback(job, run, core, attempt);
     // A piece of a `piecewise` may be undefined beyond its threshold, where a locked switch takes it.
     if constexpr (model::STATE_SWITCHES > 0) core.unlocked |= error != error;
     if (is_instant) core.stalled += error == error ? 1 : STALL_OF_NAN;

@@ -25,6 +25,10 @@ CF_INLINE bool count_overshoot(const Job& job, DomainRecord& record, double time
     return is_hopeless;
 }
 
+// One copy each of these two serves all the checks, which keeps compiling short.
+static CF_COLD void rates_apart(Attempt& attempt, double fraction, double* into) { attempt.rates(fraction, into); }
+[[maybe_unused]] static CF_COLD u32 signs_apart(const Point& x, double time) { return model::denominator_signs(x, time); }
+
 // The fraction of a step to try, so that it ends short of what it met at `fraction`.
 CF_INLINE double short_of(double fraction) { return greatest(0.9 * fraction, 0.1); }
 
@@ -45,7 +49,7 @@ CF_INLINE double check_zeros(const Job& job, Attempt& attempt, Tolerances& absol
     // An unknown that really is negative may draw others below 0, so the rates are looked at until no
     // more is released. One more round then gives the rates at the step's end.
     for (bool is_decided = false;;) {
-        attempt.rates(1, rate);
+        rates_apart(attempt, 1, rate);
         if (is_decided) break;
         bool any_held = false, any_released = false;
         CF_EACH(i) {
@@ -87,8 +91,8 @@ CF_INLINE double check_zeros(const Job& job, Attempt& attempt, Tolerances& absol
 CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances& absolute) {
     const Point& first = attempt.step.first;
     Point& last = attempt.last;
-    const u32 final_signs = model::denominator_signs(last, attempt.time_at(1));
-    u32 signs = model::denominator_signs(first, attempt.step.start);
+    const u32 final_signs = signs_apart(last, attempt.time_at(1));
+    u32 signs = signs_apart(first, attempt.step.start);
     if (signs == final_signs) return 1;
 
     double *end = attempt.k[3], *wide = attempt.k[4], *narrow = attempt.k[5], *rate = attempt.k[6];
@@ -109,7 +113,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
         CF_ROLLED for (u32 halving = 0; halving < HALVINGS; ++halving) {
             const double middle = (before + after) / 2;
             move_to(middle);
-            const u32 found = model::denominator_signs(last, attempt.time_at(middle));
+            const u32 found = signs_apart(last, attempt.time_at(middle));
             (found == signs ? before : after) = middle;
             if (found != signs) signs_after = found;
         }
@@ -117,7 +121,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
         CF_ROLLED for (u32 side = 0; side < 4; ++side) {
             const double f = after + distance * (side % 2 ? 2 : -1) * (side < 2 ? WIDER : 1);
             move_to(f);
-            attempt.rates(f, rate);
+            rates_apart(attempt, f, rate);
             CF_ALL(i) {
                 narrow[i] = side % 2 ? abs(rate[i] - narrow[i]) : rate[i];
                 wide[i] = side == 1 ? narrow[i] : wide[i];
@@ -134,7 +138,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
         // The solution cannot cross either where it comes to a halt, so that its rates there carry it over neither way.
         constexpr double SLOWEST_CROSSING = 1.0 / 256, ROUNDING = 1e-13;
         move_to(after);
-        attempt.rates(after, rate);
+        rates_apart(attempt, after, rate);
         bool halts = relative_change > ROUNDING;
         CF_ROLLED for (u32 way = 0; way < 2; ++way) {
             const double f = after - distance, reach = (way ? -distance : distance) / SLOWEST_CROSSING;
@@ -143,7 +147,7 @@ CF_INLINE double check_poles(const Job& job, Attempt& attempt, const Tolerances&
                 last[i] += reach * (i < DIFFERENTIAL ? rate[i] * attempt.step.width : end[i] - first[i]);
                 halts &= is_finite(last[i]);
             }
-            halts &= model::denominator_signs(last, attempt.time_at(f + reach)) == signs;
+            halts &= signs_apart(last, attempt.time_at(f + reach)) == signs;
         }
         if (halts) fraction = short_of(before);
         before = after;

@@ -20,14 +20,14 @@ constexpr double PACE_SPAN = 1e-6;
 // if setbacks come at a pace that would never end, the tolerances that cause them are raised as well.
 CF_INLINE void count_setback(const Job& job, Run& run, Core& core, const Attempt& attempt) {
     constexpr u32 SETBACKS = 16;
-    constexpr double RELIEF = 64;
+    constexpr double RELIEF = 64, HOPELESS_SPAN = 1e-5;
     if (++run.setbacks % SETBACKS != 0) return;
     if ((run.setbacks & (run.setbacks - 1)) == 0) core.under_review = true;
-    const bool is_hopeless = run.setbacks > 2 * SETBACKS && core.time - run.time_at_setbacks < end_time(job) * PACE_SPAN;
+    const bool is_hopeless = run.setbacks > 2 * SETBACKS && core.time - run.time_at_setbacks < end_time(job) * HOPELESS_SPAN;
     run.time_at_setbacks = core.time;
     CF_EACH(i) {
         const double tolerance = attempt.tolerance(i, job.rtol, core.absolute);
-        if (is_hopeless && abs(attempt.k[7][i]) > tolerance) core.absolute.raise(job, i, RELIEF * tolerance);
+        if (is_hopeless && abs(attempt.k[7][i]) > tolerance) core.absolute.give_way(job, i, RELIEF * tolerance);
     }
 }
 

@@ -18,6 +18,7 @@ struct Tolerances {
     static constexpr double STEEP_POWER = 3.5;
     // The floor beside the least given value's tolerance, and the fraction beside --rtol.
     static constexpr double PROVISIONAL_FLOOR = 1e-11, PROVISIONAL_FRACTION = 30;
+    static constexpr double DEFAULT_ATOL = 1e-12;
 
     Vector values;     // negative while provisional
     bool are_loosest;  // whether every unknown has reached its unit, so that none can change
@@ -33,7 +34,12 @@ struct Tolerances {
     }
 
     // Makes unknown i's tolerance final, and at least `tolerance` if its unit allows.
-    CF_INLINE void raise(const Job& job, u32 i, double tolerance) { values[i] = least(greatest(values[i], tolerance), loosest(job, i)); }
+    CF_INLINE void raise(const Job& job, u32 i, double tolerance) { values[i] = greatest(values[i], least(tolerance, loosest(job, i))); }
+
+    // The same where rounding errors leave no choice. An --atol below the default may then be passed, up to the default.
+    CF_INLINE void give_way(const Job& job, u32 i, double tolerance) {
+        values[i] = greatest(values[i], least(tolerance, greatest(job.atol, DEFAULT_ATOL) * model::UNITS[i]));
+    }
 
     CF_INLINE void tighten(const Job& job, u32 i) {
         constexpr double TIGHTENING = 0x1p-12;
@@ -68,7 +74,7 @@ struct Tolerances {
         double tighter = 0;
         CF_SUMMING(i, tighter) {
             const double size = abs(last[i]), most = loosest(job, i);
-            const double measured = least(greatest(values[i], for_size(job, size)), most);
+            const double measured = greatest(values[i], least(for_size(job, size), most));
             const double provisional = fused(PROVISIONAL_FRACTION * job.rtol, size, floor * model::UNITS[i]);
             const bool rises = size > steep_rise * abs(first[i]) || size < LEAST_RISEN * model::UNITS[i];
             values[i] = values[i] < 0 && rises && measured < most ? -least(provisional, most) : measured;
