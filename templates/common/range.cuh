@@ -40,8 +40,15 @@ CF_INLINE Range hull(Range a, Range b) {
     return a.lo != a.lo || b.lo != b.lo ? unbounded() : Range{least(a.lo, b.lo), greatest(a.hi, b.hi)};
 }
 
+// A program with much arithmetic on ranges compiles far sooner if that is not expanded in place.
+#ifdef CF_MANY_RANGES
+#define CF_CORNERS CF_COLD
+#else
+#define CF_CORNERS CF_INLINE
+#endif
+
 // For a function that is monotonic in each argument.
-template <class F> CF_INLINE Range corners(Range a, Range b, F f) {
+template <class F> CF_CORNERS Range corners(Range a, Range b, F f) {
     if ((is_point(a) && is_point(b)) || a.lo != a.lo || b.lo != b.lo) return f(a.lo, b.lo);
     return hull(between(f(a.lo, b.lo), f(a.lo, b.hi)), between(f(a.hi, b.lo), f(a.hi, b.hi)));
 }

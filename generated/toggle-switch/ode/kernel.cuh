@@ -1,6 +1,7 @@
 // Layouts `thread` and `scalar`: a GPU or CPU thread for each run, which takes the next when it ends.
 #pragma once
 #include "ode/control.cuh"
+#include "ode/stops.cuh"
 #ifdef __CUDACC__
 #include "common/warp.cuh"
 #else

@@ -43,6 +43,8 @@ struct Forcing {
             if (!(early > 0 || late > 0)) return widest > 2 * margin;
             const bool is_late = late > early || !(early > 0);
             (is_late ? times.lo : times.hi) = middle;
+            // Bounds of the values' own size that shrink with the interval come from a variable that is used twice.
+            if (greatest(early, late) < 0.6 * widest && widest < 4 * abs(values).hi) return false;
             widest = is_late ? late : early;
         }
         return false;

@@ -118,6 +118,11 @@ impl Quantities {
         order::sort(exprs.into_iter().flat_map(Expr::vars), uses).sorted
     }
 
+    /// The formulas of the rules that an expression reads, and then the expression.
+    pub fn with_rules<'a>(&'a self, expr: &'a Expr) -> impl Iterator<Item = &'a Expr> {
+        self.reads([expr]).into_iter().filter_map(|var| self.rule(var)).map(|rule| &rule.expr).chain([expr])
+    }
+
     /// The expression with its rules written out, as far as that keeps it a modest size.
     pub fn inline(&self, expr: &Expr) -> Expr {
         self.inline_within(expr, &mut (2000 + 8 * expr.size()), 0)

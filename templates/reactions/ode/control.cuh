@@ -1,7 +1,7 @@
 // Takes one step: chooses its length and its method, and writes the rows that it passes.
 // Rows are read from the dense output and never shorten a step, so they do not change the solution.
 #pragma once
-#include "ode/domain.cuh"
+#include "ode/layers.cuh"
 #include "ode/progress.cuh"
 #include "ode/pulses.cuh"
 
@@ -10,7 +10,7 @@ namespace cf {
 constexpr u32 EULER_STEPS = 10000;
 // Steps come in batches. Work that few steps need is left to the step that leads a batch, where the
 // threads of a warp do it together. A CPU keeps the same batches, and so takes the same steps.
-constexpr u32 STEPS_AT_ONCE = CF_IN_REGISTERS ? 8 : model::FORCINGS > 0 ? 4 : 1;
+constexpr u32 STEPS_AT_ONCE = CF_IN_REGISTERS || (model::FORCINGS > 0 && N <= 100) ? 8 : 1;
 // Steps below this fraction of the time are too short for the time to measure. See Run::lag.
 constexpr double TIME_ROUNDING = 0x1p-48;
 
@@ -48,14 +48,16 @@ CF_INLINE double choose_width(const Job& job, Run& run, const Core& core, double
     if constexpr (model::DELAYS) width = least(width, greatest(run.history.shortest_delay, end * 1e-5));
     if constexpr (model::FORCINGS > 0) {
         if (!leads_batch && least(core.time + width, stop) > run.horizon) return 0;
-        if (leads_batch && least(core.time + STEPS_AT_ONCE * width, stop) > run.horizon) {
+        if (leads_batch && least(core.time + (STEPS_AT_ONCE + 1) * width / 2, stop) > run.horizon) {
             constexpr double STEPS_AHEAD = 32;
             // Copies, so that the core need not leave its registers.
             const Point x = core.x;
             const Tolerances absolute = core.absolute;
             Vector slope;
             CF_ALL(i) slope[i] = core.slope[i];
-            run.horizon = find_horizon(job, x, slope, absolute, core.time, width * 1.001, least(core.time + STEPS_AHEAD * width, stop));
+            const double reach = least(STEPS_AHEAD * width, greatest(2 * run.horizon_reach, width));
+            run.horizon = find_horizon(job, x, slope, absolute, core.time, width * 1.001, least(core.time + reach, stop));
+            run.horizon_reach = run.horizon - core.time;
         }
         if (run.horizon > core.time) width = least(width, run.horizon - core.time);
     }

@@ -56,14 +56,7 @@ pub fn find(plan: &Plan) -> Forcings {
             }
         });
     }
-    let with_rules = |&unknown: &Var| {
-        let rules = plan
-            .quantities
-            .reads([plan.rate(unknown)])
-            .into_iter()
-            .filter_map(|var| plan.quantities.rule(var));
-        rules.map(|rule| &rule.expr).chain([plan.rate(unknown)])
-    };
+    let with_rules = |&unknown: &Var| plan.quantities.with_rules(plan.rate(unknown));
     let is_forced =
         |unknown: &Var| !forcings.is_empty() && with_rules(unknown).any(|expr| dependence.reads_time(expr));
     let forced: Vec<Var> = plan.unknowns.iter().copied().filter(is_forced).collect();

@@ -29,6 +29,8 @@ const TEMPLATE_WORDS: &str = "Method METHOD UNKNOWNS ALGEBRAIC FIRST_SWITCH SLOT
 const INLINED_TERMS: usize = 400;
 /// Beyond this many, not even the maths functions are inlined.
 const LARGE_TERMS: usize = 3000;
+/// Up to this many terms in the formulas that are bounded over ranges, interval arithmetic is inlined.
+const INLINED_RANGE_TERMS: usize = 60;
 
 #[derive(Serialize)]
 struct Page {
@@ -41,6 +43,7 @@ struct Page {
     unknowns: usize,
     in_registers: u8,
     large: bool,
+    many_ranges: bool,
     algebraic: usize,
     first_switch: usize,
     slot_count: usize,
@@ -145,6 +148,7 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
             ("parts of the rates that jump or bend with the solution", state_switches),
         ]),
         unknowns: plan.unknowns.len(),
+        many_ranges: ranged_terms(plan) > INLINED_RANGE_TERMS,
         large: terms > LARGE_TERMS,
         in_registers: plan.fits_registers().into(),
         algebraic: plan.lowered.implicit.len(),
@@ -183,6 +187,14 @@ fn page(plan: &Plan, code: &Code, source: &Source) -> Result<Page> {
         any_moves: moves.contains(&true) || !plan.conditions.is_empty() || !layers.is_empty(),
         trigger_moves: list(moves.iter()),
     })
+}
+
+/// The size of the switches, forcings and forced rates, each with the rules that it repeats.
+fn ranged_terms(plan: &Plan) -> usize {
+    let formulas = plan.state_switches.iter().map(|switch| &switch.regime).chain(&plan.forcings.functions);
+    let exprs =
+        formulas.map(|formula| &formula.expr).chain(plan.forcings.forced.iter().map(|&var| plan.rate(var)));
+    exprs.flat_map(|expr| plan.quantities.with_rules(expr)).map(Expr::size).sum()
 }
 
 fn list(items: impl Iterator<Item = impl ToString>) -> String {
