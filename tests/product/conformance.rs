@@ -88,8 +88,10 @@ impl Expected {
     fn fault(&self, found: &Table) -> Option<String> {
         let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
         let overall = self.columns.values().map(|values| largest(values)).fold(0.0, f64::max);
-        self.columns.iter().find_map(|(name, truth)| {
-            let (allowed, values) = (0.01 * largest(truth) + 1e-9 * overall, found.column(name));
+        // Columns are found by their place, as a model may have a value called `time`.
+        self.columns.iter().zip(1..).find_map(|((name, truth), place)| {
+            let allowed = 0.01 * largest(truth) + 1e-9 * overall;
+            let values: Vec<f64> = found.rows.iter().map(|row| row[place]).collect();
             let passes = values.len() == truth.len()
                 && values.iter().zip(truth).all(|(a, b)| (a - b).abs() <= allowed);
             (!passes).then(|| format!("{name} is {values:?}, not {truth:?}"))
@@ -109,7 +111,7 @@ fn curated(data: &Path) -> Scratch {
 #[test]
 #[ignore = "conformance"]
 fn curated_models_agree_with_libroadrunner_and_copasi() {
-    const HARD: [&str; 6] = ["0043", "0408", "0464", "0711", "0849", "0994"];
+    const HARD: [&str; 7] = ["0043", "0408", "0437", "0464", "0711", "0849", "0994"];
     let Some(data) = shared_data() else { return };
     let scratch = curated(&data);
     let expected: BTreeMap<String, Expected> =
