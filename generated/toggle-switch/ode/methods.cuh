@@ -200,7 +200,7 @@ struct Attempt {
         return fused(error, error, fused(0.0, last[i], 0 * ending[i]));
     }
 
-    // See Step::dip. It is the error of interpolation, for an unknown that is not negative at either end.
+    // How far below 0 interpolation error alone can take unknown i, if the unknown is not negative at either end of the step.
     CF_INLINE double dip(u32 i, double rtol, const Tolerances& absolute) const {
         const double lower = least(step.first[i], last[i]), noise = 10 * rtol * greatest(step.first[i], last[i]);
         return lower < 0 ? 0 : 100 * absolute[i] + (lower <= noise ? noise : 0);

@@ -19,7 +19,7 @@ struct Core {
     double flip;         // the next time at which a trigger or a switch changes with time alone
     double due;          // of the first pending event
     double row_time;     // of the next row
-    u64 steps;           // tried so far
+    u64 steps;           // attempted steps, accepted or not
     Ticket ticket;
     u32 row;
     u32 stalled;         // a measure of the work done since the time last moved on
@@ -28,8 +28,8 @@ struct Core {
     u8 early_steps;      // left of the first few after a stop, which each show how steeply the unknowns rise
     u8 rejections;       // in a row, up to 3
     bool implicit;
-    bool unlocked;       // see Attempt
-    bool under_review;   // whether it has stopped because many of its steps are rejected
+    bool unlocked;       // whether switches follow the solution within a step, as after a step that gave NaN
+    bool under_review;   // whether the run must stop to review its tolerances or solve its algebraic rules again
     Stage stage;
 };
 
@@ -43,7 +43,7 @@ struct Run {
     double lag;              // time that has passed in steps too short to change Core::time
     double horizon;          // up to which no step can pass over a smooth pulse
     double horizon_reach;    // how far ahead that lay when it was found
-    double tolerance_floor;  // see Tolerances
+    double tolerance_floor;  // the least provisional absolute tolerance; see tolerances.cuh
     DomainRecord domain;
     // Measures of a run's progress, which few steps need. See progress.cuh.
     double time_at_pace, time_at_setbacks;

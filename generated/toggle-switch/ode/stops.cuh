@@ -99,7 +99,7 @@ CF_INLINE void review_tolerances(const Job& job, Core& core, Matrix& matrix) {
     core.absolute.allow_for_rounding(job, core.x, core.time, core.slope, decay);
 }
 
-// Gets a run ready to step on from an instant. False means `fault`.
+// Restarts the integration after a stop: the derivatives, the first step size and the tolerances. Returns false if it has set `fault`.
 CF_INLINE bool restart(const Job& job, Run& run, Core& core, Attempt* attempt, Fault& fault) {
     run.history.shortest_delay = infinity();
     model::rates(core.x, core.time, core.slope);
@@ -136,7 +136,7 @@ static CF_COLD void settle(const Job& job, Run& run, Core& core, Attempt* attemp
         if (take_run(job, core.ticket)) start(job, run, core);
         else return void(core.stage = Stage::Idle);
     }
-    // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so nothing is left unset.
+    // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
     Fault fault{};
     const bool passed = pass_instant(job, run, core, attempt, is_start, fault) && restart(job, run, core, attempt, fault);
     if (!check_history(job, run, core)) return;

@@ -60,7 +60,7 @@ CF_INLINE bool converge(Point& x, double time, Attempt& attempt, const Tolerance
 // denominator is shortened. Returns N, or an unknown that did not settle.
 CF_INLINE u32 solve_algebraic(const Job& job, Point& x, double time, Attempt& attempt, bool damped) {
     constexpr u32 MOST_ROUNDS = 400, MOST_HALVINGS = 60;
-    // An unknown near 0 may be small or may be rounding error. This many rounds within --atol tell which.
+    // An unknown that is only rounding error never meets --rtol. So PATIENCE iterations in a row within --atol also count as converged.
     constexpr u32 PATIENCE = 40;
     double *change = attempt.k[0], *previous = attempt.k[1];
     u32 unsettled = DIFFERENTIAL, rounds_within_atol = 0;

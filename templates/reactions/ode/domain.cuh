@@ -6,7 +6,7 @@
 
 namespace cf {
 
-// What the checks remember between steps.
+// What the checks for zero crossings and algebraic roots keep from one step of a run to the next.
 struct DomainRecord {
     double time_at_overshoots;
     u64 are_signed;  // of the first 64 unknowns, those that have passed well below 0, and are no longer checked there

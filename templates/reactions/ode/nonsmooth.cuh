@@ -7,9 +7,9 @@ namespace cf {
 
 // Flags of a switch on the solution.
 enum : u32 {
-    ROUNDS = 1,      // it is a floor, ceiling or quotient
-    MAY_UNLOCK = 2,  // see unlock_fine_roundings
-    IS_TIE = 4,      // it is an equality at another switch's threshold, and a step may pass through it unnoticed
+    ROUNDS = 1,      // the switch is a floor, ceiling or quotient
+    MAY_UNLOCK = 2,  // the solver may leave small jumps of the switch to the error control
+    IS_TIE = 4,      // the switch is an equality at another switch's threshold, and a step may pass through it unnoticed
 };
 
 // `pick` for a condition that may hold in part, while the solution slides along it.

@@ -41,7 +41,7 @@ struct Growth {
 
 // A run between launches. All zeros is a free record.
 struct Run {
-    Fault fault{};
+    Fault fault;
     Cursor cursor;
     double flip;         // no trigger changes with time alone before this
     double alarm;        // the first of `agenda.due`, `flip` and the end of the window

@@ -15,7 +15,7 @@ const MOST_BOUNDED_TERMS: usize = 1500;
 pub struct Forcings {
     /// Inner functions are listed beside outer ones, because two steps may cancel into a pulse.
     pub functions: Vec<Formula>,
-    /// The unknowns with a constant rate, which stand for time in those functions.
+    /// Clocks: unknowns with a constant rate, which a forcing function may read in place of time.
     pub clocks: Vec<Var>,
     /// The unknowns whose rates change with time. Where bounds show that those rates hardly do, the
     /// functions are not looked at. Empty if the rates cannot be bounded.
@@ -71,7 +71,7 @@ pub fn find(plan: &Plan) -> Forcings {
 struct Dependence {
     /// Clocks, which are unknowns with a constant rate, and the rules that change with those or with time alone.
     on_time: HashSet<Var>,
-    /// The other unknowns, and the rules that read them.
+    /// Unknowns that are not clocks, and the rules that read such an unknown.
     on_solution: HashSet<Var>,
 }
 

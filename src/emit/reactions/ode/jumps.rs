@@ -296,7 +296,7 @@ struct Known {
     ties: Vec<Expr>,
     /// The variables that are weights: truth values that may lie between 0 and 1.
     weights: HashSet<Var>,
-    /// The other slots that hold truth values.
+    /// The slots of comparisons on time alone, which hold 0 or 1.
     truths: HashSet<Var>,
     /// The rules that read the past.
     delayed: HashSet<Var>,

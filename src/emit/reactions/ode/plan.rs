@@ -20,7 +20,7 @@ pub struct Plan {
     pub values: Vec<Var>,
     /// Parts of the rates that jump with time alone. Each has a slot, so that a step never straddles a jump.
     pub locks: Vec<(Var, Formula)>,
-    /// Parts of the rates that jump or bend with the solution. Each has a slot too.
+    /// Comparisons, roundings and corners in the rates that depend on the solution. Each has a slot for its regime.
     pub state_switches: Vec<StateSwitch>,
     /// Parts of the rates that jump with the solution and have no slot. Steps end where one of these changes.
     pub conditions: Vec<Formula>,
@@ -121,11 +121,15 @@ impl Plan {
         self.moving[var.0] = true;
     }
 
-    /// The rules that the rates read, each after the rules that it needs, and then the rates.
+    /// The variables whose formulas make up the rates: the rules that the rates read, each after the
+    /// rules that it needs, and then the unknowns.
+    pub fn rate_vars(&self) -> Vec<Var> {
+        let read = self.quantities.reads(self.rates()).into_iter();
+        read.filter(|&var| self.quantities.rule(var).is_some()).chain(self.unknowns.iter().copied()).collect()
+    }
+
     pub fn rate_formulas(&self) -> impl Iterator<Item = &Formula> {
-        let rules =
-            self.quantities.reads(self.rates()).into_iter().filter_map(|var| self.quantities.rule(var));
-        rules.chain(self.unknowns.iter().filter_map(|&var| self.quantities.network[var].law.formula()))
+        self.rate_vars().into_iter().filter_map(|var| self.quantities.network[var].law.formula())
     }
 
     /// The largest size of an unknown that `--atol` is multiplied by. It is 1, but for an amount that

@@ -11,7 +11,7 @@ use crate::model::reactions::Formula;
 pub struct Denominators {
     /// Each is a factor of a denominator, so that a squared one changes sign too, or the `S` of one like `K^2 + S^2`.
     pub factors: Vec<Formula>,
-    /// Whether each keeps its sign while no slot is negative, as `Km + S` does.
+    /// Whether every factor keeps its sign while no slot is negative, as `Km + S` does.
     pub need_negative_slot: bool,
 }
 

@@ -17,9 +17,7 @@ const GROWTH: usize = 200;
 /// Returns the equalities that it adds, which tell `>` from `>=` for a solution that rests on a threshold.
 pub fn separate(plan: &mut Plan) -> Vec<Expr> {
     let mut sides = Sides::default();
-    let rules =
-        plan.quantities.reads(plan.rates()).into_iter().filter(|&var| plan.quantities.rule(var).is_some());
-    for var in rules.chain(plan.unknowns.iter().copied()).collect::<Vec<_>>() {
+    for var in plan.rate_vars() {
         let Some(formula) = plan.quantities.network[var].law.formula() else { continue };
         let unified = sides.unify(plan, &formula.expr);
         sides.budget = GROWTH * unified.size();
