@@ -3,7 +3,9 @@
 //! The engine writes `‹max-step›` for an option, and `‹method ssa›` for an option with a value. Each front
 //! replaces these marks before it shows the text: the command with its flags, and Python with its keywords.
 
-use super::Diagnostic;
+use std::sync::Arc;
+
+use super::{Diagnostic, Source};
 
 /// Writes an option, given its name and perhaps a value, as the users of one front do.
 pub type Spelling = fn(&str, Option<&str>) -> String;
@@ -34,6 +36,10 @@ impl Diagnostic {
             message: spell(&self.message, spelling),
             help: self.help.as_ref().map(|help| spell(help, spelling)),
             labels: self.labels.iter().map(|(span, text)| (*span, spell(text, spelling))).collect(),
+            source: self.source.as_ref().map(|source| match source.name.starts_with('‹') {
+                true => Arc::new(Source::new(spell(&source.name, spelling), source.text.clone())),
+                false => source.clone(),
+            }),
             ..self.clone()
         }
     }

@@ -5,6 +5,7 @@ pub mod calculus;
 pub mod charge;
 mod eval;
 pub mod expr;
+pub mod measures;
 pub mod membranes;
 pub mod multiset;
 pub mod order;

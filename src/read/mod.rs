@@ -2,6 +2,7 @@
 
 mod bionetgen;
 mod dimacs;
+pub mod infix;
 mod omex;
 mod pdp;
 pub mod plingua;

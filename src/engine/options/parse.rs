@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::emit::program::Scale;
+use crate::read::infix;
 use crate::results::moments::MAX_RUNS;
 use crate::simulate::sweep::Grid;
 
@@ -91,15 +92,10 @@ pub fn setting(text: &str) -> Result<(String, f64), String> {
     Ok((name.trim().to_owned(), finite(value)?))
 }
 
-/// The names in comma-separated lists. Commas inside braces do not split.
+/// The items of comma-separated lists. Commas inside brackets do not split.
 pub fn names(lists: &[impl AsRef<str>]) -> Vec<String> {
-    let mut depth = 0i32;
-    let mut splits = |c: char| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        c == ',' && depth <= 0
-    };
     let joined = Vec::from_iter(lists.iter().map(AsRef::as_ref)).join(",");
-    joined.split(&mut splits).map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    infix::split(&joined).filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
 pub fn grid(text: &str) -> Result<Grid, String> {

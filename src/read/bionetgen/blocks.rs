@@ -1,6 +1,7 @@
 //! Splits a `.net` file into its blocks, lines and words.
 
-use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::diagnostic::{Diagnostic, Findings};
+pub use crate::read::infix::Text;
 
 /// The blocks that the network is made of.
 const USED: [&str; 5] = ["parameters", "species", "groups", "functions", "reactions"];
@@ -18,59 +19,11 @@ const OF_RULES: [&str; 8] = [
 /// Lines outside the blocks that change no number of a network.
 const DECLARATIONS: [&str; 4] = ["version", "substanceUnits", "setOption", "setModelName"];
 
-/// A part of a line, with its position in the file.
-#[derive(Clone, Copy)]
-pub struct Text<'a> {
-    pub text: &'a str,
-    start: usize,
-}
-
-impl<'a> Text<'a> {
-    pub fn span(self) -> Span {
-        (self.start..self.start + self.text.len()).into()
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.text.is_empty()
-    }
-
-    /// Removes the first `bytes` and any space after them, and returns those bytes.
-    pub fn take(&mut self, bytes: usize) -> Self {
-        let (taken, rest) = (Self { text: &self.text[..bytes], ..*self }, self.text[bytes..].trim_start());
-        *self = Self { text: rest, start: self.span().end - rest.len() };
-        taken
-    }
-
-    pub fn take_while(&mut self, test: impl Fn(char) -> bool) -> Self {
-        self.take(self.text.find(|c| !test(c)).unwrap_or(self.text.len()))
-    }
-
-    /// Removes `prefix`, if the text starts with it.
-    pub fn eat(&mut self, prefix: &str) -> bool {
-        self.text.starts_with(prefix).then(|| self.take(prefix.len())).is_some()
-    }
-
-    pub fn word(&mut self) -> Self {
-        self.take_while(|c| !c.is_whitespace())
-    }
-
-    /// A name of a parameter, group or function. It is empty if the text does not start with one.
-    pub fn name(&mut self) -> Self {
-        let is_number = self.text.starts_with(|c: char| c.is_ascii_digit());
-        self.take_while(|c| !is_number && (c.is_ascii_alphanumeric() || c == '_'))
-    }
-
-    /// The error for finding this text in place of `what`.
-    pub fn expected(mut self, what: &str) -> Diagnostic {
-        Diagnostic::error(format!("expected {what}")).at(self.word().span())
-    }
-}
-
 /// The lines that are not empty, without comments and surrounding space.
 fn lines(text: &str) -> impl Iterator<Item = Text<'_>> {
     let all = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
     all.filter(|line| !line.is_empty())
-        .map(move |line| Text { text: line, start: line.as_ptr().addr() - text.as_ptr().addr() })
+        .map(move |line| Text::new(line, line.as_ptr().addr() - text.as_ptr().addr()))
 }
 
 /// The block's name, if the line is `keyword` and a name.

@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
     }
 
     fn formula(&self, text: Text) -> Result<Expr, Diagnostic> {
-        formula::Parser { rest: text, names: &self.names, findings: &self.findings }.formula()
+        super::infix::formula(text, &mut formula::Names { names: &self.names, findings: &self.findings })
     }
 
     /// The formula of a parameter or an initial amount.
