@@ -13,7 +13,8 @@ Table: TypeAlias = dict[str, Array]
 # A column's name and cells. Cells of text are positions in the list that follows.
 Column: TypeAlias = tuple[str, Array, list[str] | None]
 # The columns with a cell for each set, whether runs are an axis, the times, the reported names, and their values.
-Trajectories: TypeAlias = tuple[list[Column], bool, Array, list[str], Array]
+# Measures have no times.
+Trajectories: TypeAlias = tuple[list[Column], bool, Array | None, list[str], Array]
 
 # The table's own columns. A model's name that equals one of these gets `_` appended.
 _AXIS_COLUMNS = ("run", "time", "step")
@@ -59,9 +60,11 @@ def from_trajectories(trajectories: Trajectories) -> Arrays:
     coordinates = {name: ("set", column) for name, column in decode(set_columns).items()}
     if has_runs:
         coordinates["run"] = ("run", np.arange(1, block.shape[1] + 1))
-    coordinates["time"] = ("time", times)
-    block = block[slice(None) if set_columns else 0, slice(None) if has_runs else 0]
-    dims = ("set",) * bool(set_columns) + ("run",) * has_runs + ("time",)
+    if times is not None:
+        coordinates["time"] = ("time", times)
+    has_axis = {"set": bool(set_columns), "run": has_runs, "time": times is not None}
+    block = block[tuple(slice(None) if is_kept else 0 for is_kept in has_axis.values())]
+    dims = tuple(dim for dim, is_kept in has_axis.items() if is_kept)
     return Arrays(dims, coordinates, {name: block[..., place] for place, name in enumerate(names)})
 
 
@@ -82,10 +85,15 @@ def agent_table(columns: list[Column], has_sets: bool, has_runs: bool) -> Table:
 def from_table(table: Table, set_of_row: Array, failed_sets: list[int], summary: dict[str, Any]) -> Arrays:
     """Statistics, or the table of a model that takes steps. Lists of objects and of final configurations stay plain columns."""
     names = list(table)
-    first_axis = next(place for place, name in enumerate(names) if name in _AXIS_COLUMNS)
+    first_axis = next(place for place, name in enumerate(names) if name in _AXIS_COLUMNS or name.endswith("-mean"))
     set_names, value_names = names[:first_axis], [name for name in names[first_axis:] if name not in _AXIS_COLUMNS]
     if summary["method"] == "explore" or any(table[name].dtype == object for name in value_names):
         return Arrays(("row",), {}, table, table)
+
+    if "time" not in table and "step" not in table:
+        # Statistics of measures have one row for each set.
+        of_sets = {name: table[name].reshape((-1,) * bool(set_names)) for name in value_names}
+        return Arrays(("set",) * bool(set_names), {name: ("set", table[name]) for name in set_names}, of_sets, table)
 
     sets, runs = summary["sets"], summary["runs"] if "run" in table else 1
     axis = "time" if "time" in table else "step"

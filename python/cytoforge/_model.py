@@ -101,7 +101,9 @@ class Model:
         steps: int | None = None,
         dt: float | None = None,
         every: int | None = None,
-        select: str | Sequence[str] | None = None,
+        select: str | Sequence[str] | Mapping[str, str] | None = None,
+        measure: str | Sequence[str] | Mapping[str, str] | None = None,
+        stop_when: str | None = None,
         set: Mapping[str, float] | None = None,
         params: pd.DataFrame | Mapping[str, ArrayLike] | StrPath | None = None,
         sweep: Mapping[str, ArrayLike] | str | Sequence[str] | None = None,
@@ -154,6 +156,10 @@ class Model:
             every: Other families than reactions: report step 0 and every so many steps; 1.
             select: The columns. Reactions: "S" is an amount, "[S]" a concentration, and any other id its value.
                 Agents: "A" is a count, and "mean(A.x)" a mean. P systems: "X{1,*}" sums what matches.
+                "NAME=FORMULA", or a dict of formulas by name, gives columns that are formulas of those.
+            measure: Numbers that sum up each run, in place of its time course, as "peak=max(C)" or {"peak": "max(C)"}.
+                There are `max`, `min`, `argmax`, `argmin`, `auc`, `final` and `first(CONDITION)`.
+            stop_when: A condition, such as "X == 0". A run ends when it first holds.
             set: Values that replace the model's, by the names in `values`.
             params: Parameter sets, one a row: a data frame, a dict of arrays, or the path of a table.
                 Columns of text label the sets.

@@ -68,10 +68,12 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
     for keyword, value in keywords.items():
         if keyword == "set":
             options += [("set", f"{name}={_number(name, number)}") for name, number in settings(value).items()]
-        elif keyword in ("select", "sweep"):
+        elif keyword in ("select", "measure", "sweep"):
+            if isinstance(value, Mapping):
+                value = [f"{name}={formula}" for name, formula in value.items()]
             items = [(keyword, str(item)) for item in listed(value)]
-            if keyword == "select" and not items:
-                raise usage_error("`select` is empty", "leave it out for the default columns")
+            if keyword != "sweep" and not items:
+                raise usage_error(f"`{keyword}` is empty", "leave it out for the default columns")
             options += items
         elif keyword == "include":
             options += [(keyword, os.fspath(folder)) for folder in listed(value)]

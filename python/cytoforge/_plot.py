@@ -21,13 +21,13 @@ _MOST_LEGEND_ENTRIES = 20
 
 def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes | None) -> Axes:
     """A colour for each name, a line for each set and run, and a band of one deviation about each mean."""
-    axis = arrays.dims[-1]
+    axis = arrays.dims[-1] if arrays.dims else None
     if axis not in ("time", "step"):
         raise usage_error(
             "this result has no time course to plot",
             "choose columns with `select`, or draw from `to_pandas()`" if axis == "row" else None,
         )
-    known = [name.removesuffix("-mean") for name in list(arrays.values)[::2]] if has_statistics else list(arrays.values)
+    known = [name.removesuffix("-mean") for name in arrays.values if not has_statistics or name.endswith("-mean")]
     names = [name.removesuffix("-mean") if has_statistics else name for name in names] or known
     for name in names:
         if name not in known:

@@ -36,6 +36,7 @@ class Result:
 
     `result[name]` has the axes in `dims`: "set" if there are parameter sets, "run" if `each=True`, and then "time"
     or "step". Several runs without `each` give `result["A-mean"]` and `result["A-sd"]`.
+    Measures have no axis of time, and their statistics add `result["A-n"]`, the runs in which A is a number.
 
     The coordinates of those axes are one-dimensional: `result["time"]` or `result["step"]`, `result["run"]`, and
     each swept name and label. `keys()` lists all names, in the order of the command's table.

@@ -79,8 +79,11 @@ pub struct RunRequest {
     pub runs: Option<u32>,
     pub steps: Option<u64>,
     pub every: Option<u64>,
-    /// One name or pattern for each column.
+    /// One name, pattern or `NAME=FORMULA` for each column.
     pub select: Vec<String>,
+    /// One `NAME=FORMULA` for each measure.
+    pub measure: Vec<String>,
+    pub stop_when: Option<String>,
     pub each: bool,
     pub trace: bool,
     pub device: DevicePreference,

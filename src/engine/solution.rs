@@ -55,7 +55,8 @@ pub struct TrajectoryHeader {
     pub of_sets: Vec<Column>,
     /// Whether the table has a column of runs.
     pub has_runs: bool,
-    pub times: Vec<f64>,
+    /// None in a table of measures, whose runs have one row each.
+    pub times: Option<Vec<f64>>,
     pub names: Vec<String>,
 }
 
@@ -63,12 +64,17 @@ impl Solution {
     /// Given if the values are trajectories.
     pub fn trajectory_header(&self) -> Option<TrajectoryHeader> {
         let schema = self.schema.as_ref()?;
-        let (Values::Trajectories(_), Axis::Times(times)) = (&self.values, &schema.axis) else { return None };
+        let Values::Trajectories(_) = &self.values else { return None };
+        let times = if let Axis::Times(times) = &schema.axis { Some(times.clone()) } else { None };
         let mut empty = ColumnTable::default();
         Labelled::new(Box::new(&mut empty), &schema.labels.names).columns(&schema.header()).ok()?;
         let mut of_sets = empty.columns;
         let others = of_sets.split_off(schema.labels.names.len() + schema.swept.len());
-        let names = others.into_iter().skip(1 + usize::from(schema.each)).map(|column| column.name).collect();
+        let names = others
+            .into_iter()
+            .skip(schema.axis.width() + usize::from(schema.each))
+            .map(|column| column.name)
+            .collect();
 
         let (labels, swept) = of_sets.split_at_mut(schema.labels.names.len());
         for (place, column) in labels.iter_mut().enumerate() {
@@ -78,7 +84,7 @@ impl Solution {
         for (column, values) in swept.iter_mut().zip(self.sweep.columns()) {
             column.cells = Cells::Reals(values);
         }
-        Some(TrajectoryHeader { of_sets, has_runs: schema.each, times: times.clone(), names })
+        Some(TrajectoryHeader { of_sets, has_runs: schema.each, times, names })
     }
 
     /// The table that the command writes. A formula has none. For trajectories it is made now.
@@ -128,7 +134,7 @@ impl Solution {
     ) -> Result<()> {
         let ([_, _, times, columns], total) =
             (trajectories.shape.map(|length| length as u64), schema.total());
-        debug_assert!(matches!(&schema.axis, Axis::Times(all) if all.len() as u64 == times));
+        debug_assert_eq!(schema.axis.rows(), Some(times));
         let mut assembly = Assembly::new(schema, table, std::env::temp_dir());
         let mut take = |chunk| assembly.take(&chunk, &mut || Ok(()));
         take(ResultChunk::Checked(total))?;

@@ -46,6 +46,11 @@ impl<'a> Task<'a> {
             sets::take_table(&mut request, &call)
         })?;
         let given = Given::of(&request, request.compile.method, true);
+        if !request.measure.is_empty() && !request.select.is_empty() {
+            let error =
+                Diagnostic::error("‹measure› cannot go with ‹select›, as it replaces the time course");
+            return Err(error.help("a measure such as `last=final(X)` gives a value at the end").misuse());
+        }
         call.warn(&repeated_settings(&request.compile.set));
         let options = match model.folder_program() {
             Some(compiled) => {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::parts::{Axis, TableSchema};
+use super::parts::TableSchema;
 use super::{Table, Value};
 use crate::diagnostic::Result;
 
@@ -10,7 +10,7 @@ use crate::diagnostic::Result;
 #[derive(Clone, Copy)]
 pub struct Block<'a> {
     pub schema: &'a TableSchema,
-    /// The run of the first row, and that row's index in the run. On [`Axis::Times`] later runs may follow.
+    /// The run of the first row, and that row's index in the run. If all runs have the same rows, later runs may follow.
     pub run: u64,
     pub row: u64,
     pub rows: usize,
@@ -62,7 +62,7 @@ impl<'a> Block<'a> {
     pub fn segments(&self, rows: Range<usize>) -> impl Iterator<Item = Segment<'a>> {
         let (Block { schema, swept, values, has_label_cells, .. }, width) = (*self, self.width());
         let (names, first_set) = (schema.swept.len(), schema.set_of(self.run));
-        let rows_per_run = if let Axis::Times(times) = &schema.axis { times.len() as u64 } else { u64::MAX };
+        let rows_per_run = schema.axis.rows().unwrap_or(u64::MAX);
         let (later_runs, mut row) = schema.axis.wrap(self.row + rows.start as u64);
         let (mut run, mut done) = (self.run + later_runs, rows.start);
         std::iter::from_fn(move || {
@@ -87,7 +87,7 @@ impl<'a> Block<'a> {
     pub fn expand_into<T: Table + ?Sized>(&self, table: &mut T) -> Result<()> {
         const CELLS_PER_CALL: usize = 1 << 16;
         let (schema, width, mut numbers) = (self.schema, self.width(), Vec::new());
-        let length = schema.swept.len() + usize::from(schema.each) + 1 + width;
+        let length = schema.swept.len() + usize::from(schema.each) + schema.axis.width() + width;
         for Segment { set, labels, swept, number, rows, values } in self.segments(0..self.rows) {
             table.begin_set(set);
             if !schema.labels.is_empty() {
@@ -96,7 +96,7 @@ impl<'a> Block<'a> {
             for (place, row) in rows.clone().enumerate() {
                 numbers.extend(swept);
                 numbers.extend(number.map(|number| number as f64));
-                numbers.push(schema.axis.position(row));
+                numbers.extend(schema.axis.position(row));
                 numbers.extend(&values[place * width..][..width]);
                 if !labels.is_empty() {
                     let texts = labels.iter().map(|label| Value::Text(label));

@@ -70,11 +70,15 @@ impl Table for Csv<'_, '_> {
                 (0..leading).for_each(|place| push_cell(&mut start, segment.leading_cell(place), separator));
                 for (place, row) in segment.rows.enumerate() {
                     text.extend_from_slice(&start);
-                    match times.get(row as usize) {
-                        Some(time) => text.extend_from_slice(time),
-                        None => push_number(text, axis.position(row)),
+                    let mut values = &segment.values[place * width..][..width];
+                    if let Some(time) = times.get(row as usize) {
+                        text.extend_from_slice(time);
+                    } else if let Some(first) =
+                        axis.position(row).or_else(|| values.split_off_first().copied())
+                    {
+                        push_number(text, first);
                     }
-                    end_line(text, &segment.values[place * width..][..width], separator);
+                    end_line(text, values, separator);
                 }
             }
         })

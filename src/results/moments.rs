@@ -57,11 +57,16 @@ impl Cell {
         add(sum, (square >> 64) as u64, 2 * shift + 64, false);
     }
 
-    /// `runs` must be at least 2.
+    /// Removes the values that are NaN from a cell's words, and gives their number.
+    pub fn take_nans(self, words: &mut [u64]) -> u32 {
+        if self == Cell::Real { std::mem::take(&mut words[self.words() - 1]) as u32 } else { 0 }
+    }
+
+    /// The mean of no runs is NaN, and so is the deviation of fewer than 2.
     pub fn mean_and_deviation(self, words: &[u64], runs: u32) -> (f64, f64) {
         let (sum, squares, unit) = self.layout();
         match words[sum + squares..] {
-            [] | [0, 0, 0] => {}
+            [] | [0, 0, 0] if runs > 0 => {}
             [_, 0, 0] => return (f64::INFINITY, f64::NAN),
             [0, _, 0] => return (f64::NEG_INFINITY, f64::NAN),
             _ => return (f64::NAN, f64::NAN),
@@ -76,7 +81,8 @@ impl Cell {
         let n = u64::from(runs);
         let spread = (squares * n - &sum * &sum).into_parts().1;
         let mean = root_of_ratio(sum.magnitude(), n, 1, unit);
-        (if sum.sign() == Sign::Minus { -mean } else { mean }, root_of_ratio(&spread, n * (n - 1), 2, unit))
+        let deviation = if n > 1 { root_of_ratio(&spread, n * (n - 1), 2, unit) } else { f64::NAN };
+        (if sum.sign() == Sign::Minus { -mean } else { mean }, deviation)
     }
 }
 

@@ -55,8 +55,8 @@ pub struct Hooks<'a> {
 
 pub struct Part<'a> {
     pub hooks: Hooks<'a>,
-    /// Where the rows of all runs go, as `[set][run][time][column]`, if the job's results stay in memory. A driver
-    /// then copies its rows here, and makes no chunks of them.
+    /// Where the rows of all runs go, as `[set][run][time][column]`, if the job's results stay in memory. Rows
+    /// are then copied here, by the driver or by [`Part::reals`], and make no chunks.
     pub trajectories: Option<&'a mut [f64]>,
     /// The end of the runs that a checkpoint is kept for, if one is.
     pub checkpoint_end: Option<u64>,
@@ -241,6 +241,11 @@ impl<'a> Part<'a> {
 
     /// Reports `rows` rows, starting at `row` of `run` and ending in `last_run`.
     pub fn reals(&mut self, [run, last_run]: [u64; 2], row: u64, rows: u64, values: Vec<f64>) -> Result<()> {
+        if let Some((all, rows_per_run)) = self.trajectories.as_mut().zip(self.schema.axis.rows()) {
+            let first = (run * rows_per_run + row) as usize * self.schema.columns.count();
+            all[first..][..values.len()].copy_from_slice(&values);
+            return Ok(());
+        }
         let swept = self.sweep.values(self.schema.set_of(run)..self.schema.set_of(last_run) + 1);
         self.emit(ResultChunk::Reals { run, row, rows, swept, values })
     }

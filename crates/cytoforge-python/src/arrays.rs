@@ -25,7 +25,8 @@ pub fn of_solution(py: Python, solution: Solution) -> PyResult<Bound<PyDict>> {
     parts.set_item("failed_sets", solution.failed_sets)?;
     match (solution.values, header) {
         (Values::Trajectories(trajectories), Some(header)) => {
-            let (of_sets, times) = (columns(py, header.of_sets), header.times.into_pyarray(py));
+            let (of_sets, times) =
+                (columns(py, header.of_sets), header.times.map(|times| times.into_pyarray(py)));
             let block = borrowed(py, trajectories)?;
             parts.set_item("trajectories", (of_sets, header.has_runs, times, header.names, block))?;
         }

@@ -37,9 +37,15 @@ pub struct Arguments {
     /// Report step 0 and every K-th [default: 1]
     #[arg(long, value_name = "K", value_parser = parse::every, help_heading = "Table")]
     every: Option<u64>,
-    /// The columns. Reactions: `S` is an amount, `[S]` a concentration, any other id its value. P systems: `X{1,*}` sums what matches, `@label` narrows to a membrane
+    /// The columns. Reactions: `S` is an amount, `[S]` a concentration, any other id its value. P systems: `X{1,*}` sums what matches, `@label` narrows to a membrane. `NAME=FORMULA` is a formula of those
     #[arg(long, value_name = "LIST", help_heading = "Table")]
     select: Vec<String>,
+    /// Report these numbers for each run, in place of its time course, as in `peak=max(C)`; also min, argmax, argmin, auc, final and first(CONDITION)
+    #[arg(long, value_name = "NAME=FORMULA,...", help_heading = "Table")]
+    measure: Vec<String>,
+    /// End a run when this first holds, as in `X == 0`
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true, help_heading = "Table")]
+    stop_when: Option<String>,
     /// Report every run, in place of statistics
     #[arg(long, help_heading = "Table")]
     each: bool,
@@ -188,6 +194,8 @@ impl Arguments {
             steps,
             every,
             select: parse::names(&self.select),
+            measure: parse::names(&self.measure),
+            stop_when: self.stop_when.clone(),
             each,
             trace,
             device,

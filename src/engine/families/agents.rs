@@ -119,6 +119,7 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
         name: name.clone(),
         cell: column.cell(),
         divisor: 1.0,
+        skips_nan: false,
     };
     let columns = Columns::Reals(request.names.iter().zip(&request.columns).map(quantity).collect());
     let totals = Total::map([("steps", Total::Default(json!(0))), ("population", Total::Default(json!({})))]);

@@ -55,6 +55,9 @@ fn of_program(program: &Program) -> &Interface {
 
 pub(super) fn plan(task: &Task) -> Result<Plan> {
     let (interface, own) = (of_program(task.program()), &task.request.reactions);
+    if let Some(option) = ["measure", "stop-when"].into_iter().find(|option| task.given.has(option)) {
+        return Err(Failure::usage(format!("‹{option}› is not yet supported for reactions")));
+    }
     let spacing = match (own.dt, task.request.steps) {
         (Some(_), Some(_)) => return Err(Failure::usage("‹dt› cannot go with ‹steps›")),
         (Some(dt), None) => Spacing::Interval(dt),

@@ -72,6 +72,10 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     entry!("select", |request| !request.select.is_empty(), |request, value| {
         text(value).map(|list| request.select.extend(parse::names(&[list])))
     }),
+    entry!("measure", |request| !request.measure.is_empty(), |request, value| {
+        text(value).map(|list| request.measure.extend(parse::names(&[list])))
+    }),
+    entry!("stop-when", stop_when, text |condition: &str| Ok(condition.to_owned())),
     entry!("each", each, flag),
     entry!("trace", trace, flag),
     entry!("device", |request| request.device != Default::default(), |request, value| {

@@ -131,7 +131,7 @@ impl Execution<'_> {
         };
 
         let is_plain_in_memory = self.is_in_memory() && self.viewer.is_none() && header.is_none();
-        let written = match (header.as_ref().filter(|_| sharing.shard.is_some()), &schema.axis) {
+        let written = match (header.as_ref().filter(|_| sharing.shard.is_some()), schema.axis.rows()) {
             (Some(header), _) => self.write(|out, name, progress, seconds| {
                 let failure = |error| Failure::of_writing(name, &error);
                 let mut writer = Writer::new(out, header).map_err(failure)?;
@@ -148,8 +148,8 @@ impl Execution<'_> {
                 out.write_all(gatherer.run_totals.answer().as_bytes())
                     .map_err(|error| Failure::of_writing(name, &error))
             }),
-            (None, Axis::Times(times)) if is_plain_in_memory && !schema.has_statistics() => {
-                self.keep_trajectories(&mut gatherer, times.len(), simulate)
+            (None, Some(rows)) if is_plain_in_memory && !schema.has_statistics() => {
+                self.keep_trajectories(&mut gatherer, rows as usize, simulate)
             }
             (None, _) => {
                 let (mut failed_sets, is_in_memory) = (Vec::new(), self.is_in_memory());

@@ -7,6 +7,8 @@ use crate::model::expr::{Expr, Var};
 use crate::model::measures::{Measures, Reduced};
 
 const REDUCTIONS: [&str; 7] = ["max", "min", "argmax", "argmin", "auc", "final", "first"];
+/// A measure is copied into those that name it, so without a limit their sizes could double from one to the next.
+const MAX_REUSED_SIZE: usize = 200;
 
 /// Reads one item of the option `select`. None if it is a plain selector, and not `NAME=FORMULA`.
 pub fn column(item: &str, vocabulary: &mut dyn Vocabulary) -> Result<Option<(String, Expr)>> {
@@ -81,7 +83,16 @@ impl Vocabulary for Reductions<'_> {
     fn value(&mut self, name: Text) -> Parsed {
         let earlier = &self.measures.columns;
         if let Some((_, measure)) = earlier.iter().find(|known| known.0 == name.text) {
-            return Ok(measure.clone());
+            let message = || {
+                format!(
+                    "`{}` has more than the limit of {MAX_REUSED_SIZE} parts to be used in another measure",
+                    name.text
+                )
+            };
+            let is_small = measure.size() <= MAX_REUSED_SIZE;
+            return is_small
+                .then(|| measure.clone())
+                .ok_or_else(|| Diagnostic::error(message()).at(name.span()));
         }
         if let Ok(constant) = unknown(name, [""; 0]) {
             return Ok(constant);

@@ -9,7 +9,7 @@ mod text;
 use std::sync::Arc;
 
 use super::xml::MAX_DEPTH;
-use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::model::expr::{Expr, Op};
 use text::outermost;
 pub use text::{Text, split};
@@ -71,7 +71,14 @@ pub fn formula(text: Text, vocabulary: &mut dyn Vocabulary) -> Parsed {
 
 /// Reads what was typed for a marked option. A fault is a wrong command line, and is shown at its place in that text.
 pub fn option<T>(option: &str, typed: &str, read: impl FnOnce(Text) -> Result<T, Diagnostic>) -> Result<T> {
-    read(Text::new(typed, 0))
+    // A vocabulary's functions parse their own arguments, so the depth of their calls is limited here.
+    let mut depth = 0usize;
+    let too_deep = typed.find(|c| {
+        depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+        depth > MAX_DEPTH
+    });
+    too_deep
+        .map_or_else(|| read(Text::new(typed, 0)), |at| Err(nests_too_deeply((at..at + 1).into())))
         .map_err(|fault| fault.within(&Arc::new(Source::new(option.to_owned(), typed.to_owned()))).misuse())
 }
 
@@ -84,6 +91,10 @@ pub fn unknown<S: AsRef<str>>(name: Text, known: impl IntoIterator<Item = S>) ->
             Err(Diagnostic::error(format!("the model has no `{text}`")).at(name.span()).suggest(text, known))
         }
     }
+}
+
+fn nests_too_deeply(span: Span) -> Diagnostic {
+    Diagnostic::error(format!("this formula nests deeper than the limit of {MAX_DEPTH}")).at(span)
 }
 
 fn is_in_word(c: char) -> bool {
@@ -161,8 +172,7 @@ impl Parser<'_, '_> {
 
     fn operand(&mut self, depth: usize) -> Parsed {
         if depth > MAX_DEPTH {
-            let message = format!("this formula nests deeper than the limit of {MAX_DEPTH}");
-            return Err(Diagnostic::error(message).at(self.rest.take(0).span()));
+            return Err(nests_too_deeply(self.rest.take(0).span()));
         }
         for (sign, op) in [("-", Some(Op::Neg)), ("!", Some(Op::Not)), ("+", None)] {
             if self.rest.eat(sign) {

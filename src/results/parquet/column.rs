@@ -84,9 +84,9 @@ impl Column {
     /// Adds the cells of column number `place` in some of a block's rows.
     pub fn extend_from_block(&mut self, block: &Block, rows: std::ops::Range<usize>, place: usize) {
         let (leading, width) = (block.leading_cells(), block.width());
-        if place > leading {
+        if let Some(column) = place.checked_sub(leading + block.schema.axis.width()) {
             let values = &block.values[rows.start * width..rows.end * width];
-            return self.extend(values.chunks_exact(width).map(|row| row[place - leading - 1]));
+            return self.extend(values.chunks_exact(width).map(|row| row[column]));
         }
         self.is_axis = place == leading;
         for segment in block.segments(rows) {
@@ -94,7 +94,9 @@ impl Column {
             match &block.schema.axis {
                 _ if place < leading => self.push(segment.leading_cell(place), count),
                 Axis::Times(times) => self.extend(times[first as usize..][..count].iter().copied()),
-                steps => self.extend((0..count).map(|row| steps.position(first + row as u64))),
+                steps => {
+                    self.extend((0..count).map(|row| steps.position(first + row as u64).unwrap_or_default()))
+                }
             }
         }
     }

@@ -28,7 +28,7 @@ pub type CancelCheck<'a> = &'a mut dyn FnMut() -> Result<()>;
 pub enum ResultChunk {
     /// Names the columns of [`Columns::Objects`], from this set on.
     ObjectColumns { set: u64, object_columns: Arc<ObjectColumns> },
-    /// Consecutive rows, starting at `row` of `run`. On [`Axis::Times`] they may continue into later runs.
+    /// Consecutive rows, starting at `row` of `run`. Except on [`Axis::Steps`] they may continue into later runs.
     Reals { run: u64, row: u64, rows: u64, swept: Vec<f64>, values: Vec<f64> },
     /// One step of one run, as pairs of a column and its count in ascending order of column. Zeros may be left out.
     Counts { run: u64, step: u64, swept: Vec<f64>, counts: Vec<[u64; 2]> },
@@ -69,7 +69,7 @@ impl ResultChunk {
     pub fn fits(&self, schema: &TableSchema) -> bool {
         let (names, is_real) = (schema.swept.len() as u64, matches!(schema.columns, Columns::Reals(_)));
         let has_values = |swept: &[f64], sets: u64| sets.checked_mul(names) == Some(swept.len() as u64);
-        let has_rows = |rows: u64| !matches!(&schema.axis, Axis::Times(times) if rows > times.len() as u64);
+        let has_rows = |rows: u64| schema.axis.rows().is_none_or(|most| rows <= most);
         match self {
             ResultChunk::ObjectColumns { object_columns, .. } => object_columns
                 .columns

@@ -41,6 +41,8 @@ pub struct RowWriter<'a> {
     object_columns: Arc<ObjectColumns>,
     /// The index of the first word of each of [`Columns::Reals`], followed by the total number of words.
     starts: Vec<u64>,
+    /// How many cells those columns have in a row.
+    reals_width: usize,
     queue: Vec<PendingRow>,
     queued_words: usize,
 }
@@ -52,7 +54,9 @@ impl<'a> RowWriter<'a> {
             quantities.iter().for_each(|one| starts.push(starts[starts.len() - 1] + one.cell.words() as u64));
         }
         let (object_columns, queue) = Default::default();
-        Self { schema, table, has_header: false, object_columns, starts, queue, queued_words: 0 }
+        let leading = schema.swept.len() + usize::from(schema.each) + schema.axis.width();
+        let reals_width = schema.header().len() - leading;
+        Self { schema, table, has_header: false, object_columns, starts, reals_width, queue, queued_words: 0 }
     }
 
     pub fn name_objects(&mut self, object_columns: Arc<ObjectColumns>) -> Result<()> {
@@ -111,8 +115,9 @@ impl<'a> RowWriter<'a> {
         let (rows, every) = match &schema.axis {
             Axis::Times(times) => (times.len() as u64, 1),
             Axis::Steps { every, missing } => (*missing, *every),
+            Axis::Measures => (1, 1),
         };
-        let width = schema.columns.count() * (1 + usize::from(schema.has_statistics()));
+        let width = self.reals_width;
         let most = (WORDS_PER_BATCH / (schema.columns.count() + 4)).max(1);
         for run in (schema.start_of(set)..).take(if schema.each { schema.runs as usize } else { 1 }) {
             for first in (0..rows).step_by(most) {
@@ -139,9 +144,9 @@ impl<'a> RowWriter<'a> {
         let (rows, schema, starts) = (std::mem::take(&mut self.queue), self.schema, &self.starts[..]);
         self.queued_words = 0;
         let all: Vec<_> = rows.par_iter().map(|pending| statistics(schema, starts, &pending.words)).collect();
-        if !matches!(schema.columns, Columns::Reals(_)) {
+        let Columns::Reals(quantities) = &schema.columns else {
             return rows.iter().zip(all).try_for_each(|(pending, cells)| {
-                let amounts = cells.into_iter().map(|(at, [mean, sd])| (at, Amount::Statistics(mean, sd)));
+                let amounts = cells.into_iter().map(|(at, [mean, sd, _])| (at, Amount::Statistics(mean, sd)));
                 self.amounts(
                     &pending.swept,
                     schema.start_of(pending.set),
@@ -150,17 +155,21 @@ impl<'a> RowWriter<'a> {
                     Amount::Statistics(0.0, 0.0),
                 )
             });
-        }
-        let (own, length) = (schema.swept.len() + 1, schema.swept.len() + 1 + 2 * schema.columns.count());
-        let mut block = vec![0.0; rows.len() * length];
-        for ((pending, cells), row) in rows.iter().zip(all).zip(block.chunks_mut(length)) {
-            row[..own - 1].copy_from_slice(&pending.swept);
-            row[own - 1] = if let Axis::Times(_) = schema.axis {
-                schema.axis.position(pending.step)
-            } else {
-                pending.step as f64
-            };
-            cells.iter().for_each(|(at, pair)| row[own + 2 * *at as usize..][..2].copy_from_slice(pair));
+        };
+        let length = schema.swept.len() + schema.axis.width() + self.reals_width;
+        let mut block = Vec::with_capacity(rows.len() * length);
+        for (pending, cells) in rows.iter().zip(all) {
+            block.extend(&pending.swept);
+            block.extend(match schema.axis {
+                Axis::Steps { .. } => Some(pending.step as f64),
+                _ => schema.axis.position(pending.step),
+            });
+            let mut cells = cells.into_iter().peekable();
+            for (quantity, column) in quantities.iter().zip(0..) {
+                let own = cells.next_if(|next| next.0 == column);
+                let own = own.map_or([0.0, 0.0, schema.runs.into()], |own| own.1);
+                block.extend(&own[..2 + usize::from(quantity.skips_nan)]);
+            }
         }
         self.write_rows(&block, length, |n| rows[n].set)
     }
@@ -210,8 +219,8 @@ impl<'a> RowWriter<'a> {
     }
 }
 
-/// The mean and deviation of each column that has any words.
-fn statistics(schema: &TableSchema, starts: &[u64], words: &[[u64; 2]]) -> Vec<(u64, [f64; 2])> {
+/// The mean, the deviation and the number of runs that they cover, of each column that has any words.
+fn statistics(schema: &TableSchema, starts: &[u64], words: &[[u64; 2]]) -> Vec<(u64, [f64; 3])> {
     let count_words = Cell::Count.words() as u64;
     let column = |place: u64| match schema.columns {
         Columns::Reals(_) => starts.partition_point(|&start| start <= place) as u64 - 1,
@@ -220,16 +229,18 @@ fn statistics(schema: &TableSchema, starts: &[u64], words: &[[u64; 2]]) -> Vec<(
     let cells: Vec<_> = words.chunk_by(|a, b| column(a[0]) == column(b[0])).collect();
     let compute = |words: &[[u64; 2]]| {
         let column = column(words[0][0]);
-        let (cell, divisor, start) = match &schema.columns {
+        let (cell, divisor, skips_nan, start) = match &schema.columns {
             Columns::Reals(all) => {
-                all.get(column as usize).map(|one| (one.cell, one.divisor, starts[column as usize]))?
+                let one = all.get(column as usize)?;
+                (one.cell, one.divisor, one.skips_nan, starts[column as usize])
             }
-            _ => (Cell::Count, 1.0, column * count_words),
+            _ => (Cell::Count, 1.0, false, column * count_words),
         };
         let mut dense = vec![0; cell.words()];
         words.iter().for_each(|&[place, word]| dense[(place - start) as usize] = word);
-        let (mean, deviation) = cell.mean_and_deviation(&dense, schema.runs);
-        Some((column, [mean / divisor, deviation / divisor]))
+        let runs = schema.runs.saturating_sub(if skips_nan { cell.take_nans(&mut dense) } else { 0 });
+        let (mean, deviation) = cell.mean_and_deviation(&dense, runs);
+        Some((column, [mean / divisor, deviation / divisor, runs.into()]))
     };
     cells.into_par_iter().with_min_len(256).filter_map(compute).collect()
 }

@@ -29,6 +29,8 @@ pub enum Axis {
         every: u64,
         missing: u64,
     },
+    /// A run has one row, which has no time.
+    Measures,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,15 @@ pub struct Quantity {
     pub cell: Cell,
     /// The kernel sums this multiple of the quantity, so its statistics are divided by it.
     pub divisor: f64,
+    /// Whether statistics cover only the runs in which the quantity is a number, and say how many those are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skips_nan: bool,
+}
+
+impl Quantity {
+    pub fn measure(name: &str) -> Self {
+        Self { name: name.to_owned(), cell: Cell::Real, divisor: 1.0, skips_nan: true }
+    }
 }
 
 impl Axis {
@@ -59,21 +70,33 @@ impl Axis {
         Self::Steps { every, missing: (steps / every).min(MAX_MISSING_ROWS - 1) + 1 }
     }
 
-    /// The time or the step of a run's `row`-th row.
-    pub(in crate::results) fn position(&self, row: u64) -> f64 {
+    /// The number of rows of a run, if all runs have the same.
+    pub fn rows(&self) -> Option<u64> {
         match self {
-            Axis::Times(times) => times[row as usize],
-            Axis::Steps { every, .. } => row.saturating_mul(*every) as f64,
+            Axis::Times(times) => Some(times.len() as u64),
+            Axis::Steps { .. } => None,
+            Axis::Measures => Some(1),
+        }
+    }
+
+    /// How many columns give the time or the step: 1 or 0.
+    pub fn width(&self) -> usize {
+        usize::from(!matches!(self, Axis::Measures))
+    }
+
+    /// The time or the step of a run's `row`-th row.
+    pub(in crate::results) fn position(&self, row: u64) -> Option<f64> {
+        match self {
+            Axis::Times(times) => Some(times[row as usize]),
+            Axis::Steps { every, .. } => Some(row.saturating_mul(*every) as f64),
+            Axis::Measures => None,
         }
     }
 
     /// For a row that is counted from the start of a run and may lie beyond its end: how many runs later the row falls,
     /// and its index in that run.
     pub(in crate::results) fn wrap(&self, row: u64) -> (u64, u64) {
-        match self {
-            Axis::Times(times) => (row / times.len() as u64, row % times.len() as u64),
-            Axis::Steps { .. } => (0, row),
-        }
+        self.rows().map_or((0, row), |rows| (row / rows, row % rows))
     }
 }
 
@@ -112,10 +135,18 @@ impl TableSchema {
         self.runs > 1 && !self.each
     }
 
+    /// The earliest shard format that can hold the table.
+    pub fn format(&self) -> u64 {
+        let skips_nan = matches!(&self.columns, Columns::Reals(all) if all.iter().any(|one| one.skips_nan));
+        if skips_nan || self.axis == Axis::Measures { 2 } else { 1 }
+    }
+
     /// Whether the schema is consistent and within limits. A schema from a file may not be.
     pub fn is_valid(&self) -> bool {
+        let is_real = matches!(self.columns, Columns::Reals(_));
         let has_rows = match &self.axis {
-            Axis::Times(times) => !times.is_empty() && matches!(self.columns, Columns::Reals(_)),
+            Axis::Times(times) => !times.is_empty() && is_real,
+            Axis::Measures => is_real && self.columns.count() > 0,
             Axis::Steps { every, .. } => *every > 0,
         };
         let has_labels = self.labels.rows.iter().all(|row| row.len() == self.labels.names.len());
@@ -128,19 +159,22 @@ impl TableSchema {
     pub fn header(&self) -> Vec<(String, Kind)> {
         let fixed = |name: &str, kind| (name.to_owned(), kind);
         let mut own: Vec<_> = self.each.then(|| fixed("run", Kind::Index)).into_iter().collect();
-        own.push(match self.axis {
-            Axis::Times(_) => fixed("time", Kind::Real),
-            Axis::Steps { .. } => fixed("step", Kind::Index),
+        own.extend(match self.axis {
+            Axis::Times(_) => Some(fixed("time", Kind::Real)),
+            Axis::Steps { .. } => Some(fixed("step", Kind::Index)),
+            Axis::Measures => None,
         });
         let (names, kind) = match &self.columns {
-            Columns::Reals(all) => (all.iter().map(|quantity| &quantity.name).collect(), Kind::Real),
-            Columns::Counts(names) => (names.iter().collect(), Kind::Count),
+            Columns::Reals(all) => (all.iter().map(|one| (&one.name, one.skips_nan)).collect(), Kind::Real),
+            Columns::Counts(names) => (names.iter().map(|name| (name, false)).collect(), Kind::Count),
             Columns::Objects | Columns::Answer => (Vec::new(), Kind::Count),
         };
-        for name in names.into_iter().map(|name| heading(name)) {
-            match self.has_statistics() {
-                true => own.extend(["mean", "sd"].map(|end| (format!("{name}-{end}"), Kind::Real))),
-                false => own.push((name, kind)),
+        for (name, skips_nan) in names.into_iter().map(|(name, skips_nan)| (heading(name), skips_nan)) {
+            if self.has_statistics() {
+                own.extend(["mean", "sd"].map(|end| (format!("{name}-{end}"), Kind::Real)));
+                own.extend(skips_nan.then(|| (format!("{name}-n"), Kind::Count)));
+            } else {
+                own.push((name, kind));
             }
         }
         if self.columns == Columns::Objects {

@@ -86,6 +86,7 @@ type Batch = (Vec<u8>, bool);
 
 pub struct Checkpoint {
     pub path: PathBuf,
+    format: u64,
     end: u64,
     waiting: Vec<u8>,
     /// The thread that compresses and writes while the simulation goes on.
@@ -99,7 +100,8 @@ impl Checkpoint {
     pub fn new(path: PathBuf, header: &ShardHeader) -> Self {
         let mut waiting = Vec::new();
         let is_over = records::write_header(&mut waiting, header).is_err();
-        Self { path, end: header.runs().end, waiting, writer: None, has_checkpoint: false, is_over }
+        let (format, end) = (header.schema.format(), header.runs().end);
+        Self { path, format, end, waiting, writer: None, has_checkpoint: false, is_over }
     }
 
     /// Records a chunk. If the file cannot be written, this returns a warning once, and the job goes on without
@@ -133,7 +135,8 @@ impl Checkpoint {
 
     fn start(&mut self, continued: Option<(File, FramePosition)>) {
         let ((sender, batches), path) = (sync_channel(1), self.path.clone());
-        let thread = std::thread::Builder::new().spawn(move || write(&path, continued, batches));
+        let format = self.format;
+        let thread = std::thread::Builder::new().spawn(move || write(&path, format, continued, batches));
         self.writer = thread.ok().map(|thread| (sender, thread));
     }
 
@@ -175,7 +178,12 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn write(path: &Path, continued: Option<(File, FramePosition)>, batches: Receiver<Batch>) -> io::Result<()> {
+fn write(
+    path: &Path,
+    format: u64,
+    continued: Option<(File, FramePosition)>,
+    batches: Receiver<Batch>,
+) -> io::Result<()> {
     let mut frames = match continued {
         Some((file, position)) => FrameWriter::after(file, position),
         None => {
@@ -183,7 +191,7 @@ fn write(path: &Path, continued: Option<(File, FramePosition)>, batches: Receive
             let file = File::create_new(path)?;
             // Some file systems have no locks.
             let _ = file.try_lock();
-            FrameWriter::new(file, &first_line())?
+            FrameWriter::new(file, &first_line(format))?
         }
     };
     for (records, is_checkpoint) in batches {

@@ -20,12 +20,13 @@ pub use checkpoint::{Checkpoint, SavedCheckpoint};
 use frames::{FramePosition, FrameReader, FrameWriter};
 pub use header::{Job, Shard, ShardHeader};
 
-const FORMAT: u64 = 1;
+/// The latest format. A file has the earliest that can hold its table.
+const FORMAT: u64 = 2;
 /// A file's first line is this text followed by the format's number.
 const NAME: &str = "cytoforge shard ";
 
-fn first_line() -> String {
-    format!("{NAME}{FORMAT}\n")
+fn first_line(format: u64) -> String {
+    format!("{NAME}{format}\n")
 }
 
 /// Why a file cannot be used.
@@ -71,7 +72,7 @@ pub struct Writer<W: Write>(FrameWriter<W>);
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, header: &ShardHeader) -> io::Result<Self> {
-        let mut frames = FrameWriter::new(out, &first_line())?;
+        let mut frames = FrameWriter::new(out, &first_line(header.schema.format()))?;
         records::write_header(&mut frames, header)?;
         Ok(Self(frames))
     }
@@ -100,9 +101,9 @@ impl Reader {
         let (mut file, mut line) = (gzip::reader(File::open(path)?)?, Vec::new());
         file.by_ref().take(64).read_until(b'\n', &mut line)?;
         let line = String::from_utf8_lossy(&line);
-        if line != first_line() {
+        if (1..=FORMAT).all(|format| line != first_line(format)) {
             return Err(match line.strip_prefix(NAME).map(|number| number.trim().parse()) {
-                _ if first_line().starts_with(&*line) => ReadError::CutShort,
+                _ if (1..=FORMAT).any(|format| first_line(format).starts_with(&*line)) => ReadError::CutShort,
                 Some(Ok(format)) if format > FORMAT => ReadError::LaterFormat(format),
                 Some(_) => ReadError::Damaged,
                 None => ReadError::NotAShard,

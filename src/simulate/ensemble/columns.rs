@@ -73,8 +73,13 @@ impl Columns {
 
     pub fn quantities(&self) -> Vec<Quantity> {
         let all = self.names.iter().zip(&self.origins).zip(&self.divisors);
-        all.map(|((name, origin), &divisor)| Quantity { name: name.clone(), cell: origin.cell(), divisor })
-            .collect()
+        all.map(|((name, origin), &divisor)| Quantity {
+            name: name.clone(),
+            cell: origin.cell(),
+            divisor,
+            skips_nan: false,
+        })
+        .collect()
     }
 
     /// The words of `rows`, summed over the copies. Each copy of the sums has `all` rows.

@@ -82,8 +82,8 @@ fn no_damage_goes_unseen() {
         scratch.write("part3", bytes);
         scratch.run("merge part1 part2 part3").fails(1, &["part3 is damaged"]);
     }
-    scratch.write("part3", "cytoforge shard 2\n");
-    scratch.run("merge part1 part2 part3").fails(1, &["part3 has format 2, from a later Cytoforge"]);
+    scratch.write("part3", "cytoforge shard 3\n");
+    scratch.run("merge part1 part2 part3").fails(1, &["part3 has format 3, from a later Cytoforge"]);
 }
 
 /// `tests/shards/README.md` says how they were made. They are never made again.
