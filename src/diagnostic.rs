@@ -247,8 +247,15 @@ impl<T, E: std::fmt::Display> Context<T> for Result<T, E> {
 
 /// "`a`, `b` and `c`", cut short when there are many.
 pub fn list_names<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    let mut quoted = Vec::new();
+    for name in names {
+        quoted.push(format!("`{}`", name.as_ref()));
+    }
+    join_names(quoted)
+}
+
+fn join_names(mut names: Vec<String>) -> String {
     const SHOWN: usize = 6;
-    let mut names: Vec<String> = names.into_iter().map(|n| format!("`{}`", n.as_ref())).collect();
     if names.len() > SHOWN + 1 {
         let more = names.split_off(SHOWN).len();
         names.push(format!("{more} more"));

@@ -9,13 +9,20 @@ const MOST_OFFERED: usize = 3;
 
 /// The names in `known` that are nearest to `name`, if they are near.
 pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Vec<String> {
+    let mut names = Vec::new();
+    for other in known.into_iter().take(MOST_COMPARED) {
+        names.push(other.as_ref().to_owned());
+    }
+    nearest_of(name, &names)
+}
+
+fn nearest_of(name: &str, known: &[String]) -> Vec<String> {
     // A number is never taken for a misspelling of another number.
     if name.len() > LONGEST || !name.contains(char::is_alphabetic) {
         return Vec::new();
     }
     let (typed, mut least, mut found) = (letters(name), usize::MAX, BTreeSet::new());
-    for other in known.into_iter().take(MOST_COMPARED) {
-        let other = other.as_ref();
+    for other in known {
         let Some(distance) = distance(name, &typed, other).filter(|&distance| distance <= least) else {
             continue;
         };

@@ -61,6 +61,16 @@ impl Templates {
     }
 
     pub fn text_of(&self, family: &str, template: &str, data: &impl Serialize) -> Result<String> {
+        self.text_from(family, template, tera::Context::from_serialize(data))
+    }
+
+    /// The part of `text_of` that is compiled once, and not for each type of data.
+    fn text_from(
+        &self,
+        family: &str,
+        template: &str,
+        data: tera::TeraResult<tera::Context>,
+    ) -> Result<String> {
         let mut all: Vec<(&str, &str)> =
             TEMPLATES.get_dir(family).into_iter().flat_map(Dir::files).filter_map(entry).collect();
         all.extend(self.0.files.iter().map(|(path, file)| (&path[..], &file.text[..])));
@@ -74,7 +84,7 @@ impl Templates {
         }
         let mut tera = tera::Tera::new();
         (tera.add_raw_templates(all))
-            .and_then(|()| tera.render(template, &tera::Context::from_serialize(data)?))
+            .and_then(|()| tera.render(template, &data?))
             .map_err(|error| self.diagnostic(family, template, &error))
     }
 

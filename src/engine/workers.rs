@@ -47,6 +47,10 @@ impl Workers {
         control: &dyn RunControl,
         work: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T> {
+        with_erased_type(work, |work| self.run_erased(threads, control, work))
+    }
+
+    fn run_erased(&self, threads: Option<u16>, control: &dyn RunControl, work: Work) -> Result<()> {
         let (threads, idle_pools) = (self.threads(threads), &self.0.get().idle_pools);
         let idle = {
             let mut pools = locked(idle_pools);
@@ -77,6 +81,22 @@ impl Workers {
 
 /// Does `work` on a thread whose stack has room for reading a model and generating its program.
 pub(super) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    with_erased_type(work, on_thread_with_deep_stack)
+}
+
+type Work<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
+
+/// Has `run` do the work. Code for threads and channels is slow to compile, and is thus not repeated for each type.
+fn with_erased_type<T: Send>(
+    work: impl FnOnce() -> Result<T> + Send,
+    run: impl FnOnce(Work) -> Result<()>,
+) -> Result<T> {
+    let mut value = None;
+    run(Box::new(|| work().map(|result| value = Some(result))))?;
+    Ok(value.expect("the work has succeeded"))
+}
+
+fn on_thread_with_deep_stack(work: Work) -> Result<()> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.context(|| "cannot start a thread".to_owned())?;

@@ -9,15 +9,18 @@ pub struct Order {
     pub cycles: Vec<Vec<Var>>,
 }
 
-/// A depth-first search with its own stack, because chains of rules can be long.
 pub fn sort(roots: impl IntoIterator<Item = Var>, uses: impl Fn(Var) -> Vec<Var>) -> Order {
+    search(&mut roots.into_iter(), &uses)
+}
+
+/// A depth-first search with its own stack, because chains of rules can be long.
+fn search(roots: &mut dyn Iterator<Item = Var>, uses: &dyn Fn(Var) -> Vec<Var>) -> Order {
     // A variable's index in `path` while it is being visited, and None once it is finished.
     let mut seen = rustc_hash::FxHashMap::default();
     let mut order = Order { sorted: Vec::new(), cycles: Vec::new() };
     let mut path: Vec<(Var, std::vec::IntoIter<Var>)> = Vec::new();
     // The path below this length holds members of a cycle already reported.
     let mut reported = 0;
-    let mut roots = roots.into_iter();
     loop {
         let next = match path.last_mut() {
             Some((_, waiting)) => waiting.next(),
