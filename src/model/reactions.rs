@@ -214,6 +214,10 @@ impl Network {
         self.vars().find(|&var| self[var].name == name)
     }
 
+    pub fn has_rate_rules(&self) -> bool {
+        self.variables.iter().any(|variable| matches!(variable.law, Law::Rate(_)))
+    }
+
     /// Every formula in the model.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let of_variables =

@@ -224,7 +224,5 @@ fn what_has_no_stochastic_meaning_is_refused_by_name_all_at_once() {
         source("(plus (delay A 1) (rateOf A))").parameter("p", 0.0).parameter("q", 0.0).with("Rules", rules);
     let scratch = Scratch::with(model.xml().replace("reversible=", "fast=\"true\" reversible="));
     scratch.run("check model.xml").ok();
-    scratch
-        .quick_ssa("")
-        .fails(1, &["rate rule for `p`", "algebraic rule", "`delay`", "`rateOf`", "fast reaction `make`"]);
+    scratch.quick_ssa("").fails(1, &["algebraic rule", "`delay`", "`rateOf`", "fast reaction `make`"]);
 }

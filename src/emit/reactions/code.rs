@@ -64,6 +64,25 @@ impl<'a> Code<'a> {
         self.source.place(span)
     }
 
+    /// A channel's reaction, line and equation, for a comment.
+    pub fn describe_channel(&self, reaction: Var, equation: &str) -> String {
+        let reaction = &self.quantities.network[reaction];
+        comment(&format!("{}, {}: {equation}", reaction.name, self.line(reaction.span)))
+    }
+
+    /// The entries of a row for what one firing adds to the counts.
+    pub fn changes(&self, changes: &[(Var, f64)]) -> String {
+        let entries = changes.iter().map(|&(var, delta)| {
+            let delta = if delta.fract() == 0.0 && delta.abs() < 1e7 {
+                format!("{delta:+}")
+            } else {
+                format!("{delta:+?}")
+            };
+            format!("{{{delta}, {}}}", self.slot(var))
+        });
+        entries.collect::<Vec<_>>().join(", ")
+    }
+
     pub fn sections(&self, all: impl IntoIterator<Item = (&'static str, Vec<Var>)>) -> Vec<Section> {
         let used = all.into_iter().filter(|(_, vars)| !vars.is_empty());
         used.map(|(title, vars)| Section {

@@ -34,6 +34,13 @@ pub struct Interface {
     pub events: Vec<Named>,
 }
 
+impl Interface {
+    /// Whether the program is the ODE solver's. That is so for a stochastic method too, if the model has rate rules.
+    pub fn is_integrated(&self) -> bool {
+        !self.method.is_stochastic() || !self.state_variables.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observable {
     pub name: String,

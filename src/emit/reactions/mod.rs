@@ -45,8 +45,8 @@ pub fn program(
     let inputs = inputs::apply(&mut network, options)?;
     let unused = inputs::warn_of_unused(&network, options);
     let assumed = inputs::assume_missing(&mut network);
-    let is_ode = !options.method.is_some_and(Method::is_stochastic);
-    let tuned = if is_ode { ode::tuned_inputs(&network, &inputs) } else { Vec::new() };
+    let is_integrated = !options.method.is_some_and(Method::is_stochastic) || network.has_rate_rules();
+    let tuned = if is_integrated { ode::tuned_inputs(&network, &inputs) } else { Vec::new() };
     let cautions = Cautions::of(&network, &options.set, &inputs, &tuned);
     piecewise::tabulate(&mut network, &inputs);
     let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {

@@ -21,7 +21,7 @@ fn ratios(interface: &Interface) -> Ratios {
     let has = |layout| interface.layouts.contains(&layout);
     let (latency, throughput) = match interface.state_variables.len() {
         // A large network has only a warp for each run.
-        _ if interface.method.is_stochastic() => (5.0, if has(Layout::Shared) { 450.0 } else { 100.0 }),
+        _ if !interface.is_integrated() => (5.0, if has(Layout::Shared) { 450.0 } else { 100.0 }),
         // The CPU's vector lanes are about three times as fast as one run at a time.
         ..=12 if !has(Layout::Vector) => (5.0, 1000.0),
         _ if !has(Layout::Vector) => (60.0, 60.0),

@@ -140,9 +140,17 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
             format!("{name} needs steps so short ({value}) that the run would never end"),
             "the model may be stiff: try `‹method ode›`",
         ),
+        Fault::TOO_SLOW if interface.method.is_stochastic() => (
+            format!("{name} needs steps so short ({value}) that the run would never end"),
+            "look for a wrong scale, as each firing that changes a rate rule ends a step; or for a switch or an event that flips back and forth without end",
+        ),
         Fault::TOO_SLOW => (
             format!("{name} needs steps so short ({value}) that the run would never end"),
             "look for a switch or an event that flips back and forth without end",
+        ),
+        Fault::WORK_LIMIT if interface.method.is_stochastic() && interface.is_integrated() => (
+            format!("it needs more firings and steps than the {value} that ‹max-work› allows"),
+            "look for growth without bound, or raise ‹max-work›",
         ),
         Fault::WORK_LIMIT if matches!(interface.method, Method::Ssa | Method::Direct | Method::Rssa) => (
             format!("it needs more firings than the {value} that ‹max-work› allows"),

@@ -1,6 +1,7 @@
 // Any step of one run: attempts it, accepts or rejects it, and writes the output rows that it passes.
 // Rows are interpolated from the dense output and never shorten a step, so they do not change the solution.
 #pragma once
+#include "ode/firings.cuh"
 #include "ode/layers.cuh"
 #include "ode/progress.cuh"
 #include "ode/pulse_map.cuh"
@@ -181,6 +182,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
         if constexpr (model::HAS_STATE_JUMPS) jump = first_jump_within(run.events, step, until, run.recent_cuts);
     }
     next_stop = least(next_stop, jump);
+    if (!fire_within(job, run, record, solver, attempt, least(until, jump))) return;
 
     while (passes_row(solver, until, next_stop) && until > solver.time) {
         write_next_row(job, run, record, solver, attempt.state_at(solver.row_time, job.rtol, solver.abs_tol));

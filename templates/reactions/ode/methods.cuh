@@ -243,11 +243,16 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         // slow variables usually keep steps short enough, and the term is only a safeguard with a small weight.
         constexpr double QUARTIC_DIVISOR = 16;  // f^2 (1 - f)^2 is at most 1/16
         constexpr double SAFEGUARD_DIVISOR = 32;
+#ifdef CF_HYBRID
+        constexpr bool IS_SAFEGUARD = false;  // firings start fast transients, and propensities read the dense output
+#else
+        constexpr bool IS_SAFEGUARD = !model::RATES_READ_TIME;
+#endif
         CF_ALL(i) {
             x1[i] += k[7][i];
             const Real interpolation_error = abs(quartic(i)) / QUARTIC_DIVISOR;
-            k[7][i] = model::RATES_READ_TIME ? abs(k[7][i]) + interpolation_error
-                                             : greatest(abs(k[7][i]), interpolation_error / SAFEGUARD_DIVISOR);
+            k[7][i] = IS_SAFEGUARD ? greatest(abs(k[7][i]), interpolation_error / SAFEGUARD_DIVISOR)
+                                   : abs(k[7][i]) + interpolation_error;
         }
         rates(1, dxdt1);
     }

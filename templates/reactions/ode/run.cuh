@@ -61,6 +61,9 @@ struct Run {
     u32 slow_checks, double_rejections;
     u32 min_implicit_steps;  // see choose_method
     u32 record;
+#ifdef CF_HYBRID
+    Firings firings;
+#endif
 };
 
 CF_INLINE void fail(const Job& job, StepControl& solver, Fault fault) {
@@ -92,6 +95,9 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, StepCo
     if (++solver.row < job.rows) {
         solver.row_time = job.times[solver.row];
     } else {
+#ifdef CF_HYBRID
+        add_firings(job, run.firings.fired);
+#endif
         finish_run(job);
         solver.phase = Phase::Free;
     }

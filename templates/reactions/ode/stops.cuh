@@ -1,6 +1,7 @@
 // Handles a run whenever integration stops: at its start, at events and at switches.
 #pragma once
 #include "ode/consistency.cuh"
+#include "ode/firings.cuh"
 #include "ode/layers.cuh"
 #include "ode/run.cuh"
 
@@ -39,6 +40,7 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     run.draws = run.recent_cuts = 0;
     run.domain = {};
     reset(run.events);
+    start_firings(job, run, solver);
     const double* inputs = inputs_of(job, solver.id);
     if constexpr (model::HAS_DELAYS) {
         Step* ring = reinterpret_cast<Step*>(workspace_of(job, run.record, sizeof(Step)));
@@ -59,13 +61,14 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
 // Updates the switches and executes the events that are due, keeping the state consistent and the tolerances in step
 // with any assigned values. Then finds the next time at which to stop. Returns false if it has set `fault`.
 CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, Attempt* attempt, bool is_start,
-                                     Fault& fault) {
+                                     bool has_fired, Fault& fault) {
     if (model::HAS_ROUNDING_SWITCHES && !is_start) unlock_fine_roundings(solver.x, solver.time);
     // A fast reaction lags its equilibrium by more than a boundary layer's width, so equilibrating it would leave the
     // layer.
     bool keep_lag = model::HAS_FAST_REACTIONS && any_layer(solver.x);
     State before = solver.x;
     const auto update = [&] {
+        if (!settle_counts(job, solver, is_start, fault)) return false;
         set_switches(solver.x, solver.time);
         if constexpr (model::ALGEBRAIC > 0) {
             if (!is_start) follow_root(before, solver.x, solver.time, *attempt, solver.abs_tol);
@@ -86,7 +89,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     if constexpr (model::EVENTS > 0) {
         const Random random{job.key, solver.id.number, run.draws};
         EventExecutor<State> executor{
-            run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, true};
+            run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, !has_fired};
         if (!executor.run(update)) return false;
     }
     solver.event_time = run.events.next_due;
@@ -119,9 +122,9 @@ CF_INLINE void review_tolerances(const Job& job, Solver& solver, Matrix& matrix)
     solver.abs_tol.allow_for_rounding(job, solver.x, solver.time, solver.dxdt, decay);
 }
 
-// Restarts the integration after a stop, with new derivatives, a first step size and updated tolerances. Returns false
-// if it has set `fault`.
-CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attempt, Fault& fault) {
+// Restarts the integration after a stop, with new derivatives, updated tolerances and, unless it `keeps_step_size`, a
+// first step size. Returns false if it has set `fault`.
+CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attempt, bool keeps_step_size, Fault& fault) {
     run.history.shortest_delay = infinity();
     model::rates(solver.x, solver.time, solver.dxdt);
     for (u32 i = 0; i != N; ++i) {
@@ -130,16 +133,18 @@ CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attemp
     for (u32 i = 0; i != N; ++i) {
         if (!is_finite(solver.dxdt[i])) return fault = {FaultKind::BadRate, i, solver.dxdt[i], solver.time}, false;
     }
-    if (!solver.needs_review) {
+    if (solver.needs_review) {
+        if constexpr (CF_IN_REGISTERS) {
+            Matrix matrix;
+            review_tolerances(job, solver, matrix);
+        } else {
+            review_tolerances(job, solver, attempt->matrix);
+        }
+    } else if (!keeps_step_size) {
         solver.h = initial_step_size(job, solver);
         run.stopped_at = solver.time;
         constexpr u8 EARLY_STEPS = 3;  // see Solver::early_steps
         solver.early_steps = EARLY_STEPS;
-    } else if constexpr (CF_IN_REGISTERS) {
-        Matrix matrix;
-        review_tolerances(job, solver, matrix);
-    } else {
-        review_tolerances(job, solver, attempt->matrix);
     }
     run.tolerance_floor = solver.abs_tol.restart(job, solver.x, solver.dxdt, run.tolerance_floor);
     if constexpr (model::ALGEBRAIC > 0) run.domain.root = attempt->matrix.factorise_algebraic(solver.x, solver.time);
@@ -161,8 +166,10 @@ static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attemp
     }
     // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
     Fault fault{};
+    const Cut cut = take_cut(run);
     const bool passed =
-        apply_discontinuities(job, run, solver, attempt, is_start, fault) && restart(job, run, solver, attempt, fault);
+        (cut == Cut::Quiet || apply_discontinuities(job, run, solver, attempt, is_start, cut == Cut::Watched, fault)) &&
+        restart(job, run, solver, attempt, cut != Cut::None && !any_layer(solver.x), fault);
     if (!check_history(job, run, solver)) return;
     if (!passed) return fail(job, solver, fault);
     solver.phase = Phase::Stepping;

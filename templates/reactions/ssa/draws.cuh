@@ -4,16 +4,6 @@
 
 namespace cf {
 
-template <class T> struct DrawOf {
-    T wait;  // exponential with mean 1, for the waiting time
-    T pick;  // uniform, for choosing the channel
-};
-
-template <class T = real> CF_INLINE DrawOf<T> draw(const Key& key, u32 run, u64 number) {
-    const RandomBits bits = philox(key, run, FIRING_STREAM, number);
-    return {exponential<T>(bits.first), uniform<T>(bits.second)};
-}
-
 #ifndef __CUDACC__
 // The same draws for a run's next steps, made in the CPU's vector lanes.
 template <class T> struct alignas(64) DrawBuffer {

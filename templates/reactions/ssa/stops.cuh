@@ -1,21 +1,16 @@
 // Everything outside the fast loop of firings: starting and ending runs, output rows, events and faults.
 #pragma once
 #include "ssa/events.cuh"
+#include "ssa/window.cuh"
 #include "ssa/work.cuh"
 
 namespace cf {
 
 // Chooses the time window over which time-dependent propensities are bounded for thinning, and interrupts the run at
-// its end. A wide window has loose bounds and so rejects draws, while a narrow one ends soon. Both stop the run, so the
-// width aims at about one rejected draw per window. `rate_over(slot)` bounds a propensity over `cursor.window`.
+// its end. `rate_over(slot)` bounds a propensity over `cursor.window`.
 template <class Rate> CF_INLINE void choose_window(const Job& job, Run& run, Cursor& cursor, Rate rate_over) {
-    constexpr double MAX_GROWTH = 4;                  // of the width, from one window to the next
-    constexpr double MAX_REJECTED_DRAWS = 2;          // a bound on the expected number in one window
-    constexpr double MIN_WINDOWS_IF_NEGATIVE = 4096;  // per run, while a propensity may turn negative
-    const double end = end_time(job);
-    for (double width = least(MAX_GROWTH * run.window_width, 2 * end);; width /= 2) {
-        const double until = greatest(cursor.time + width, just_after(cursor.time));
-        cursor.window = {cursor.time, just_before(until)};
+    const double end = end_time(job), widest = least(MAX_WINDOW_GROWTH * run.window_width, 2 * end);
+    const double until = fit_window(cursor.window, cursor.time, widest, end, [&]() CF_LAMBDA {
         team::Sum sum;
         bool maybe_negative = false;
         team::share(model::FIRST_BOUND, SLOTS, [&](u32 slot) CF_LAMBDA {
@@ -23,15 +18,12 @@ template <class Rate> CF_INLINE void choose_window(const Job& job, Run& run, Cur
             if (!is_steady(rate, job.epsilon)) sum.add(slot - model::FIRST_BOUND, rate.hi - rate.lo);
             maybe_negative |= rate.lo < 0;
         });
-        // While a propensity may turn negative, windows are kept short enough to detect it.
-        const bool too_wide = team::any(maybe_negative) && width > end / MIN_WINDOWS_IF_NEGATIVE;
-        if ((sum.total() * width <= MAX_REJECTED_DRAWS && !too_wide) || is_point(cursor.window)) {
-            return team::once([&]() CF_LAMBDA {
-                run.window_width = until - cursor.time;
-                run.interrupt_time = least(run.interrupt_time, until);
-            });
-        }
-    }
+        return Looseness{sum.total(), team::any(maybe_negative)};
+    });
+    team::once([&]() CF_LAMBDA {
+        run.window_width = until - cursor.time;
+        run.interrupt_time = least(run.interrupt_time, until);
+    });
 }
 
 // Fails the run if any member of the team has found a `bad` slot, which is otherwise SLOTS. Returns false if it does.

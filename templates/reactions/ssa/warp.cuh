@@ -120,7 +120,7 @@ CF_KERNEL(advance, Job, LANES, GROUP_SIZE <= 8 ? 16 : 8) {
     __syncwarp();
     Cursor cursor = memory.cursor;
     do {
-        memory.draws[lane] = draw(job.key, cursor.number, cursor.draws + lane);
+        memory.draws[lane] = draw<real>(job.key, cursor.number, cursor.draws + lane);
         __syncwarp();
         bool going = __any_sync(ALL_LANES, cursor.status == Status::Running);
         for (u32 i = 0; going && i < LANES; ++i) going = step(job, cursor, memory, group, memory.draws[i]);

@@ -61,4 +61,5 @@ pub fn has_ordinary_steps(plan: &Plan) -> bool {
         && plan.lowered.delayed.is_empty()
         && plan.lowered.slow.is_none()
         && !plan.solves_by_iteration
+        && plan.firings.is_none()
 }

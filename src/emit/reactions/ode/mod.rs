@@ -4,6 +4,7 @@ mod algebraic;
 mod block;
 mod delays;
 mod fast;
+pub(super) mod firings;
 mod forcing;
 mod implicit;
 mod jacobian;
@@ -48,7 +49,31 @@ pub fn program(
         }
     }
     let mut findings = Findings::default();
-    let plan = Plan::new(network, inputs, method, &mut findings);
+    let plan = Plan::new(network, inputs, method, None, &mut findings);
+    finish(plan, findings, source, options)
+}
+
+/// The program for a network whose reactions have been replaced by `firings`. Its first `declared` variables are the
+/// model's own.
+pub fn hybrid_program(
+    network: Network,
+    declared: usize,
+    firings: firings::Firings,
+    inputs: &[Var],
+    source: &Source,
+    options: &Options,
+) -> Result<(Program, Vec<Diagnostic>)> {
+    let mut findings = Findings::default();
+    let plan = Plan::new(network, inputs, Method::Ode, Some(firings), &mut findings);
+    finish(plan.map(|plan| Plan { declared, ..plan }), findings, source, options)
+}
+
+fn finish(
+    plan: Option<Plan>,
+    findings: Findings,
+    source: &Source,
+    options: &Options,
+) -> Result<(Program, Vec<Diagnostic>)> {
     let warnings = findings.finish()?;
     let mut plan = plan.ok_or_else(|| Failure::new("the model has no differential equations"))?;
     inputs::refuse_solved(&plan.quantities.network, options)?;

@@ -1,6 +1,7 @@
 //! Decides everything that an ODE program holds: its slots, and the discontinuities that its solver must
 //! locate.
 
+use super::firings::Firings;
 use super::jumps::StateSwitch;
 use super::lower::{Lowered, lower};
 use super::{forcing, noise, poles, sides};
@@ -28,7 +29,7 @@ pub struct Plan {
     pub forcings: forcing::Forcings,
     pub denominators: poles::Denominators,
     /// For each variable, whether it changes with the solution.
-    state_dependent: Vec<bool>,
+    pub(super) state_dependent: Vec<bool>,
     /// The slots of the relative and the absolute noise of the solution, if a fractional power needs them.
     pub noise: Option<[Var; 2]>,
     pub inputs: Vec<Var>,
@@ -38,6 +39,8 @@ pub struct Plan {
     pub solves_by_iteration: bool,
     /// In a model in loops, the rules that are evaluated only as terms of the derivatives, in order.
     pub terms: Vec<Var>,
+    /// In a hybrid program, the reactions that fire at random. Their counts are among the `values`.
+    pub firings: Option<Firings>,
 }
 
 impl Plan {
@@ -46,6 +49,7 @@ impl Plan {
         mut network: Network,
         inputs: &[Var],
         method: Method,
+        firings: Option<Firings>,
         findings: &mut Findings,
     ) -> Option<Self> {
         let (declared, default_columns) =
@@ -54,7 +58,8 @@ impl Plan {
         if findings.has_errors() {
             return None;
         }
-        let assigned = event_targets(&network);
+        let mut assigned = event_targets(&network);
+        firings.iter().flat_map(|firings| &firings.counts).for_each(|count| assigned[count.var.0] = true);
         // An initial assignment holds before time 0 too, where `delay` may read it.
         let has_a_past = |&var: &Var| {
             !lowered.delayed.is_empty()
@@ -93,6 +98,7 @@ impl Plan {
             default_columns,
             solves_by_iteration: false,
             terms: Vec::new(),
+            firings,
         };
         plan.check(findings);
         equalities::widen(&mut plan.quantities);
@@ -178,12 +184,13 @@ impl Plan {
             + 2 * self.state_switches.len()
     }
 
-    /// Whether any trigger, switch or condition depends on the solution.
+    /// Whether any trigger, switch or condition depends on the solution, or firings may cut a step.
     pub fn has_state_jumps(&self) -> bool {
         let mut triggers = self.quantities.network.events.iter().map(|event| &event.trigger.expr);
         triggers.any(|trigger| self.depends_on_state(trigger))
             || !self.conditions.is_empty()
             || !self.state_switches.is_empty()
+            || self.firings.is_some()
     }
 
     pub fn fits_registers(&self) -> bool {

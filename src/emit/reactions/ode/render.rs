@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::jumps::StateSwitch;
 use super::loops::{self, Bodies, Loops};
 use super::plan::Plan;
-use super::{block, implicit, jacobian, layouts};
+use super::{block, firings, implicit, jacobian, layouts};
 use crate::diagnostic::{Result, Source, Span};
 use crate::emit::names::{Namer, comment};
 use crate::emit::print::literal;
@@ -78,6 +78,7 @@ struct TemplateContext {
     layouts: Vec<String>,
     trigger_reads_state: String,
     loops: Option<loops::TemplateContext>,
+    firings: Option<firings::TemplateContext>,
 }
 
 #[derive(Serialize)]
@@ -103,10 +104,17 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
     plan.solves_by_iteration = pattern.is_some_and(|pattern| pattern.is_incomplete);
     let rows = if plan.has_implicit_steps() && loops.is_none() { jacobian::rows(plan)? } else { Vec::new() };
     let loop_names = if loops.is_some() { loops::RESERVED_NAMES } else { "" };
+    let firing_names = if plan.firings.is_some() { firings::RESERVED_NAMES } else { "" };
     let code = Code::new(
         &plan.quantities,
         source,
-        Namer::new(&[TEMPLATE_NAMES, block::TEMPLATE_NAMES, switches::RESERVED_NAMES, loop_names]),
+        Namer::new(&[
+            TEMPLATE_NAMES,
+            block::TEMPLATE_NAMES,
+            switches::RESERVED_NAMES,
+            firing_names,
+            loop_names,
+        ]),
     );
     // The layout `block` writes every formula out, which a model in loops is too large for.
     let block = loops.is_none().then(|| block::context(plan, &code, &rows)).flatten();
@@ -176,7 +184,14 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
                 plan.state_variables[..differential].to_vec(),
             ),
             ("state variables that algebraic rules determine", plan.state_variables[differential..].to_vec()),
-            ("values that events or inputs set", plan.values.clone()),
+            (
+                if plan.firings.is_some() {
+                    "molecule counts, and values that events or inputs set"
+                } else {
+                    "values that events or inputs set"
+                },
+                plan.values.clone(),
+            ),
             ("widths of the boundary layers of the state-dependent switches", layers.clone()),
             (
                 "switches: parts of the rates that jump at certain times",
@@ -228,6 +243,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         layouts: Vec::new(),
         trigger_reads_state: list(trigger_reads_state.iter()),
         loops: loop_context,
+        firings: plan.firings.as_ref().map(|own| firings::context(plan, own, code)).transpose()?,
     })
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::channels::Direction;
+use super::channels::{Channel, Direction};
 use super::layouts;
 use super::plan::Plan;
 use crate::emit::reactions::switches::is_costly;
@@ -14,16 +14,6 @@ pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) ->
     let network = &plan.quantities.network;
     let name = |var: Var| network[var].name.clone();
     let slots = plan.count_slots();
-    let channels = order.iter().map(|&place| {
-        let channel = &plan.channels[place].0;
-        let reaction = &network[channel.reaction];
-        let name = match channel.direction {
-            Direction::Only => format!("reaction `{}`", reaction.name),
-            Direction::Forward => format!("reaction `{}` (forward)", reaction.name),
-            Direction::Backward => format!("reaction `{}` (backward)", reaction.name),
-        };
-        Named { name, span: reaction.rule().map_or(reaction.span, |law| law.span) }
-    });
     Interface {
         is_random: true,
         method: plan.method,
@@ -41,13 +31,8 @@ pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) ->
             .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
         cautions: Default::default(),
-        counts: plan
-            .counts
-            .list
-            .iter()
-            .map(|c| Named { name: format!("species `{}`", name(c.amount)), span: network[c.amount].span })
-            .collect(),
-        channels: channels.collect(),
+        counts: count_names(plan),
+        channels: order.iter().map(|&place| channel_name(plan, &plan.channels[place].0)).collect(),
         state_variables: Vec::new(),
         events: network
             .events
@@ -55,4 +40,19 @@ pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) ->
             .map(|e| Named { name: format!("event `{}`", e.name), span: e.span })
             .collect(),
     }
+}
+
+pub fn count_names(plan: &Plan) -> Vec<Named> {
+    let amounts = plan.counts.list.iter().map(|count| &plan.quantities.network[count.amount]);
+    amounts.map(|amount| Named { name: format!("species `{}`", amount.name), span: amount.span }).collect()
+}
+
+pub fn channel_name(plan: &Plan, channel: &Channel) -> Named {
+    let reaction = &plan.quantities.network[channel.reaction];
+    let name = match channel.direction {
+        Direction::Only => format!("reaction `{}`", reaction.name),
+        Direction::Forward => format!("reaction `{}` (forward)", reaction.name),
+        Direction::Backward => format!("reaction `{}` (backward)", reaction.name),
+    };
+    Named { name, span: reaction.rule().map_or(reaction.span, |law| law.span) }
 }

@@ -2,6 +2,7 @@
 
 mod channels;
 mod counts;
+mod hybrid;
 mod interface;
 mod laws;
 mod layouts;
@@ -26,7 +27,10 @@ pub(super) fn program(
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
     let method = options.method.unwrap_or(Method::Ssa);
-    support::refuse_unsupported(&network, method)?;
+    support::refuse_unsupported(&network, method, options.precision)?;
+    if network.has_rate_rules() {
+        return hybrid::program(network, inputs, method, source, options);
+    }
     let mut findings = Findings::default();
     let plan = plan::Plan::new(network, inputs, method, options, &mut findings)?;
     let warnings = findings.finish()?;

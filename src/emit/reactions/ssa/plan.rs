@@ -64,7 +64,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(
+    /// The counts and the stored values, with no channels or formulas yet.
+    pub fn of_state(
         mut network: Network,
         inputs: &[Var],
         method: Method,
@@ -78,7 +79,7 @@ impl Plan {
         let quantities = Quantities::new(network, inputs, |var| assigned[var.0] || counts.get(var).is_some());
         let is_value = |&var: &Var| quantities.kind(var) == Kind::State && counts.get(var).is_none();
         let values = quantities.network.vars().filter(is_value).collect();
-        let mut plan = Self {
+        let plan = Self {
             method,
             is_by_rejection: false,
             gaps: Vec::new(),
@@ -93,6 +94,17 @@ impl Plan {
             precision: options.precision,
         };
         plan.require_values(findings);
+        Ok(plan)
+    }
+
+    pub fn new(
+        network: Network,
+        inputs: &[Var],
+        method: Method,
+        options: &Options,
+        findings: &mut Findings,
+    ) -> Result<Self> {
+        let mut plan = Self::of_state(network, inputs, method, options, findings)?;
         if findings.has_errors() {
             return Ok(plan);
         }
@@ -151,7 +163,7 @@ impl Plan {
         counts
     }
 
-    fn laws(&self) -> Laws<'_> {
+    pub fn laws(&self) -> Laws<'_> {
         Laws { quantities: &self.quantities, counts: &self.counts, method: self.method }
     }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::channels::Channel;
 use super::laws::Product;
 use super::plan::{Derived, Plan, Purpose};
 use super::{layouts, leaps};
@@ -211,31 +210,12 @@ fn rows(plan: &Plan, code: &Code) -> Vec<Row> {
         let slots = factors.iter().skip(usize::from(pairs)).map(|&var| code.slot(var));
         let product: Vec<_> = std::iter::once(code.number(constant, Access::Named)).chain(slots).collect();
         Row {
-            comment: describe(plan, code, channel),
+            comment: code.describe_channel(channel.reaction, &channel.equation),
             propensity: format!("{}({})", if pairs { "pairs" } else { "product" }, product.join(", ")),
-            changes: changes(code, &channel.changes),
+            changes: code.changes(&channel.changes),
         }
     });
     rows.collect()
-}
-
-/// A channel's name, line and equation, for a comment.
-pub fn describe(plan: &Plan, code: &Code, channel: &Channel) -> String {
-    let reaction = &plan.quantities.network[channel.reaction];
-    comment(&format!("{}, {}: {}", reaction.name, code.line(reaction.span), channel.equation))
-}
-
-/// The entries of a row for what one firing adds to the counts.
-pub fn changes(code: &Code, changes: &[(Var, f64)]) -> String {
-    let entries = changes.iter().map(|&(var, delta)| {
-        let delta = if delta.fract() == 0.0 && delta.abs() < 1e7 {
-            format!("{delta:+}")
-        } else {
-            format!("{delta:+?}")
-        };
-        format!("{{{delta}, {}}}", code.slot(var))
-    });
-    entries.collect::<Vec<_>>().join(", ")
 }
 
 /// The state that a formula takes as parameters.

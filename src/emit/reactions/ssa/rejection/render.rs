@@ -13,7 +13,7 @@ use crate::emit::program::Method;
 use crate::emit::reactions::code::{Access, Code};
 use crate::emit::reactions::ssa::leaps;
 use crate::emit::reactions::ssa::plan::{Plan, Purpose};
-use crate::emit::reactions::ssa::render::{self, Common};
+use crate::emit::reactions::ssa::render::Common;
 use crate::emit::reactions::{quantities, shapes, switches};
 use crate::emit::templates::Templates;
 use crate::model::expr::Var;
@@ -148,13 +148,15 @@ fn initial_counts(plan: &Plan, code: &Code) -> (Vec<String>, Vec<Var>) {
 fn rows(plan: &Plan, tree: &Tree, code: &Code, width: usize) -> Vec<String> {
     let (mut rows, mut continuations) = (Vec::new(), Vec::new());
     for (channel, product) in tree.channels().map(|place| &plan.channels[place]) {
-        let mut parts = channel.changes.chunks(width).map(|part| render::changes(code, part)).peekable();
+        let mut parts = channel.changes.chunks(width).map(|part| code.changes(part)).peekable();
         let own = parts.next().unwrap_or_default();
         let link = |more: bool, row: usize| {
             if more { format!(", {}", plan.channels.len() + row) } else { String::new() }
         };
-        let (constant, about) =
-            (code.number(&product.constant, Access::Named), render::describe(plan, code, channel));
+        let (constant, about) = (
+            code.number(&product.constant, Access::Named),
+            code.describe_channel(channel.reaction, &channel.equation),
+        );
         rows.push(format!(
             "{{{constant}, {{{own}}}{}}},  // {about}",
             link(parts.peek().is_some(), continuations.len())
