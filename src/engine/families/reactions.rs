@@ -23,16 +23,22 @@ const DEFAULT_STEPS: u64 = 100;
 
 impl ReactionsRequest {
     /// Refuses the options of other methods.
-    fn accuracy(&self, method: Method) -> Result<Accuracy> {
+    fn accuracy(&self, interface: &Interface) -> Result<Accuracy> {
+        let method = interface.method;
         let own = [("‹step-size›", self.step_size, Method::Euler), ("‹epsilon›", self.epsilon, Method::Tau)];
         if let Some((option, _, owner)) = own.iter().find(|own| own.1.is_some() && own.2 != method) {
             return Err(Failure::usage(format!("{option} is for `{owner}`, and the method is `{method}`")));
         }
         let adaptive = [("‹rtol›", self.rtol), ("‹atol›", self.atol), ("‹max-step›", self.max_step)];
         let given = adaptive.into_iter().find(|own| own.1.is_some());
-        if let Some((option, _)) = given.filter(|_| method.is_stochastic() || method == Method::Euler) {
+        if let Some((option, _)) = given.filter(|_| !interface.is_integrated() || method == Method::Euler) {
+            let but = if matches!(method, Method::Ssa | Method::Direct) {
+                " on a model without rate rules"
+            } else {
+                ""
+            };
             return Err(Failure::usage(format!(
-                "{option} is for `ode`, `rk45` and `rosenbrock`, and the method is `{method}`"
+                "{option} is for `ode`, `rk45` and `rosenbrock`, and the method is `{method}`{but}"
             )));
         }
         let default = Accuracy::DEFAULT;
@@ -68,7 +74,7 @@ pub(super) fn plan(task: &Task) -> Result<Plan> {
         columns: Columns::select(interface, task.selection())?,
         inputs: task.input_values(&interface.inputs)?,
         sweep: task.sweep.clone(),
-        accuracy: own.accuracy(interface.method)?,
+        accuracy: own.accuracy(interface)?,
         max_work: own.max_work,
         runs: task.runs(),
         seed: task.seed,
