@@ -7,7 +7,7 @@ use super::request::RunRequest;
 use super::solution::Solution;
 use super::task::Task;
 use super::workers::Workers;
-use super::{families, sharing};
+use super::{families, population, sharing};
 use crate::device::{Choice, DevicePreference, Devices};
 use crate::diagnostic::{Result, count};
 use crate::emit::program::Program;
@@ -35,6 +35,7 @@ impl<'a> Job<'a> {
             let seed = sharing::settle_device_and_seed(&mut request)?;
             let mut task = Task::new(workers, model.call(control), model, request, seed, &mut seconds)?;
             sharing::check(&task)?;
+            population::settle(&mut task)?;
             let plan = families::plan(&mut task, &mut seconds)?;
             overwrites::refuse(&task.request.outputs(), &task.call.files)?;
             task.request.output.iter().try_for_each(|path| Content::Table.check_name("‹output›", path))?;

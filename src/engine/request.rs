@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::population::PopulationRequest;
 use crate::device::{DevicePreference, OptLevel};
 use crate::emit::program::Method;
 pub use crate::emit::program::{Precision, Scale};
@@ -97,6 +98,7 @@ pub struct RunRequest {
     /// Further axes of the sweep, after its grids: each name with a list of one or more finite values.
     pub listed_sweep: Vec<(String, Vec<f64>)>,
     pub streams: Option<Streams>,
+    pub population: PopulationRequest,
     pub reactions: ReactionsRequest,
     pub agents: AgentsRequest,
     pub pdp: PdpRequest,
@@ -225,6 +227,8 @@ impl RunRequest {
         let is_listed = self.listed_sweep.iter().any(|axis| axis.0 == name);
         if is_listed || self.sweep.iter().any(|grid| grid.name == name) {
             "‹sweep›"
+        } else if self.population.draws_name(name) {
+            "‹draw›"
         } else {
             "‹params›"
         }

@@ -73,8 +73,12 @@ fn checked_table(names: Vec<String>, values: Vec<f64>, labels: Vec<(String, Vec<
     Ok(Sets { names, values, labels: labels.into_iter().map(label).collect() })
 }
 
-/// Every combination of the table's rows and the request's grids, and the table's columns of text.
-pub(super) fn combine(table: Option<Sets>, request: &RunRequest) -> Result<(Sweep, Vec<LabelColumn>)> {
+/// Every combination of the table's rows, the request's grids and its drawn sets, and the table's columns of text.
+pub(super) fn combine(
+    table: Option<Sets>,
+    request: &RunRequest,
+    seed: u64,
+) -> Result<(Sweep, Vec<LabelColumn>)> {
     let (mut sweep, mut labels) = (Sweep::default(), Vec::new());
     sweep.streams = request.streams.unwrap_or_default();
     if let Some(table) = table {
@@ -85,6 +89,7 @@ pub(super) fn combine(table: Option<Sets>, request: &RunRequest) -> Result<(Swee
     for (name, values) in &request.listed_sweep {
         sweep.add_rows(vec![name.clone()], values.clone())?;
     }
+    super::population::add_draws(&mut sweep, request, seed)?;
     Ok((sweep, labels))
 }
 
@@ -149,7 +154,11 @@ pub(super) fn check_streams(
         ));
         return Err(error.help("split the sets among several jobs, each with its own ‹seed›").misuse());
     }
-    let misleads = request.streams.is_none() && sets > 1 && runs == 1 && program.may_be_noisy();
+    let misleads = request.streams.is_none()
+        && sweep.streams == Streams::Common
+        && sets > 1
+        && runs == 1
+        && program.may_be_noisy();
     Ok(misleads.then(|| {
         Diagnostic::warning(format!(
             "the {sets} sets share one random stream, with one run each, so any noise in them is not independent"

@@ -6,6 +6,7 @@ use super::call::Call;
 use super::compiled::CompiledModel;
 use super::model::{Model, repeated_settings, resolve};
 use super::options::Given;
+use super::population::Population;
 use super::request::{RunRequest, Streams};
 use super::workers::Workers;
 use super::{folder, inputs, sets};
@@ -28,6 +29,7 @@ pub(super) struct Task<'a> {
     pub compiled: Arc<CompiledModel>,
     pub sweep: Sweep,
     pub labels: Labels,
+    pub population: Population,
     pub seed: u64,
 }
 
@@ -61,15 +63,26 @@ impl<'a> Task<'a> {
             }
             None => Options { seed: Some(seed), ..resolve(&request.compile, &call)? },
         };
-        let programs = ProgramFinder { model, request: &request, options: &options, given: &given };
+        let programs = ProgramFinder { model, request: &request, options: &options, given: &given, seed };
         let (sweep, texts) =
-            sets::combine(table.map(|table| programs.recognise_ids(table, seconds)), &request)?;
+            sets::combine(table.map(|table| programs.recognise_ids(table, seconds)), &request, seed)?;
         let compiled = programs.for_sweep(&sweep, seconds)?;
         call.warn(&compiled.warnings);
         let labels =
             timed(&mut seconds.read, || sets::labels(texts, &request, model, compiled.program(), &call))?;
         call.warn(sets::check_streams(&request, &sweep, compiled.program())?.as_slice());
-        Ok(Self { workers, call, model, request, given, compiled, sweep, labels, seed })
+        Ok(Self {
+            workers,
+            call,
+            model,
+            request,
+            given,
+            compiled,
+            sweep,
+            labels,
+            population: Population::default(),
+            seed,
+        })
     }
 
     pub fn program(&self) -> &Program {
@@ -147,6 +160,7 @@ struct ProgramFinder<'a> {
     request: &'a RunRequest,
     options: &'a Options,
     given: &'a Given,
+    seed: u64,
 }
 
 impl ProgramFinder<'_> {
@@ -154,7 +168,8 @@ impl ProgramFinder<'_> {
         let bare = |name: &str| name.trim_matches(['[', ']']).to_owned();
         let is_swept = |name: &str| sweep.names.iter().any(|swept| bare(swept) == bare(name));
         if let Some((name, _)) = self.request.compile.set.iter().find(|(name, _)| is_swept(name)) {
-            return Err(Failure::usage(format!("`{name}` is both swept and given with ‹set›")));
+            let how = if self.request.population.draws_name(name) { "drawn" } else { "swept" };
+            return Err(Failure::usage(format!("`{name}` is both {how} and given with ‹set›")));
         }
         if let Some(compiled) = self.model.folder_program() {
             return Ok(compiled.clone());
@@ -179,8 +194,9 @@ impl ProgramFinder<'_> {
     /// Makes a column of whole numbers such as `id` into labels, unless the model has a value of that name.
     fn recognise_ids(&self, table: Sets, seconds: &mut Seconds) -> Sets {
         let Some(labelled) = table.with_ids_as_labels() else { return table };
-        let mut generate =
-            |table: &Sets| self.for_sweep(&sets::combine(Some(table.clone()), self.request)?.0, seconds);
+        let mut generate = |table: &Sets| {
+            self.for_sweep(&sets::combine(Some(table.clone()), self.request, self.seed)?.0, seconds)
+        };
         let is_value = match generate(&labelled) {
             Ok(compiled) => sets::has_value(self.model, compiled.program(), &table.names[0]),
             // The model may need the column.
@@ -196,6 +212,13 @@ fn refuse_later_options(model: &Model, program: &Program, request: &RunRequest) 
     let later = [
         ("‹max-step›", request.reactions.max_step.is_some()),
         ("‹max-work›", request.reactions.max_work.is_some()),
+        (
+            "the independent streams of ‹draw›",
+            !request.population.draw.is_empty()
+                && request.streams.is_none()
+                && kernels_number_streams
+                && program.may_be_noisy(),
+        ),
         ("‹streams independent›", request.streams == Some(Streams::Independent) && kernels_number_streams),
     ];
     let Some((option, _)) = later.into_iter().find(|option| option.1 && program.format < 2) else {

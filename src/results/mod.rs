@@ -12,6 +12,7 @@ pub mod objects;
 mod output;
 mod parquet;
 pub mod parts;
+pub mod population;
 pub mod shards;
 pub mod snapshots;
 pub mod summary;

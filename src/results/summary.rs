@@ -4,6 +4,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
+use super::population::Bars;
 use crate::diagnostic::options::{Spelling, spell};
 use crate::diagnostic::{Context, Result};
 use crate::files::Replacement;
@@ -43,6 +44,12 @@ pub struct Detail {
     /// The literals of a formula's solution.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assignment: Vec<i32>,
+    /// How many consecutive parameter sets share their rows of the table, if several do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pooled_sets: Option<u64>,
+    /// The distribution of each measure, if the table is one row of their statistics.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub histograms: Vec<Bars>,
 }
 
 impl Summary {

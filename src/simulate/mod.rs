@@ -2,12 +2,14 @@
 
 pub mod agents;
 pub mod checkpoint_policy;
+pub mod draws;
 pub mod ensemble;
 pub mod grid;
 pub mod membranes;
 pub mod part;
 pub mod pdp;
 mod random;
+pub mod reducer;
 pub mod reminders;
 pub mod spiking;
 pub mod sweep;

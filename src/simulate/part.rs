@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Progress;
 use super::checkpoint_policy::CheckpointPolicy;
+use super::reducer::Reducer;
 use super::sweep::{Streams, Sweep};
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Failure, Result};
@@ -60,6 +61,8 @@ pub struct Part<'a> {
     pub trajectories: Option<&'a mut [f64]>,
     /// The end of the runs that a checkpoint is kept for, if one is.
     pub checkpoint_end: Option<u64>,
+    /// Given if the table is made from tallies. `schema` then asks for every run, and the rows go here.
+    pub reducer: Option<Reducer<'a>>,
     pub schema: &'a TableSchema,
     pub sweep: &'a Sweep,
     /// The runs that are still to do.
@@ -100,6 +103,7 @@ impl<'a> Part<'a> {
             hooks: Hooks { status: &|_| {}, should_salvage: &|| false, redirect: &|_| {} },
             trajectories: None,
             checkpoint_end: None,
+            reducer: None,
             schema,
             sweep,
             left,
@@ -183,6 +187,8 @@ impl<'a> Part<'a> {
         if !self.is_salvaging || sets <= self.failed_count {
             return Ok(None);
         }
+        self.reducer.as_mut().map_or(Ok(()), Reducer::report_all)?;
+        self.pass_on_tallies()?;
         self.emit_sums().and_then(|()| self.flush()).map(|()| Some(sets))
     }
 
@@ -195,6 +201,23 @@ impl<'a> Part<'a> {
     }
 
     fn emit(&mut self, chunk: ResultChunk) -> Result<()> {
+        let Some(reducer) = &mut self.reducer else { return self.pass_on(chunk) };
+        reducer.take(chunk)?;
+        self.pass_on_tallies()
+    }
+
+    /// Passes on the chunks that the reducer has ready.
+    pub fn pass_on_tallies(&mut self) -> Result<()> {
+        let ready = self.reducer.as_mut().map(|reducer| std::mem::take(&mut reducer.ready));
+        ready.into_iter().flatten().try_for_each(|chunk| self.pass_on(chunk))
+    }
+
+    /// The swept values for the rows of some sets. Rows that are only tallied need none.
+    fn swept_for_rows(&self, sets: Range<u64>) -> Vec<f64> {
+        if self.reducer.is_some() { Vec::new() } else { self.sweep.values(sets) }
+    }
+
+    fn pass_on(&mut self, chunk: ResultChunk) -> Result<()> {
         self.buffered_numbers += chunk.size();
         let is_urgent = matches!(chunk, ResultChunk::Done(_))
             || self.buffered_numbers > MAX_BUFFERED_NUMBERS
@@ -246,13 +269,13 @@ impl<'a> Part<'a> {
             all[first..][..values.len()].copy_from_slice(&values);
             return Ok(());
         }
-        let swept = self.sweep.values(self.schema.set_of(run)..self.schema.set_of(last_run) + 1);
+        let swept = self.swept_for_rows(self.schema.set_of(run)..self.schema.set_of(last_run) + 1);
         self.emit(ResultChunk::Reals { run, row, rows, swept, values })
     }
 
     pub fn counts(&mut self, run: u64, step: u64, counts: Vec<[u64; 2]>) -> Result<()> {
         let set = self.schema.set_of(run);
-        self.emit(ResultChunk::Counts { run, step, swept: self.sweep.values(set..set + 1), counts })
+        self.emit(ResultChunk::Counts { run, step, swept: self.swept_for_rows(set..set + 1), counts })
     }
 
     pub fn add(&mut self, set: u64, sums: Sums) -> Result<()> {

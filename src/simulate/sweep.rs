@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::draws::Draws;
 use crate::diagnostic::{Failure, Result};
 use crate::files::hash;
 use crate::keyword::{EnumMessage, VariantArray};
@@ -63,6 +64,7 @@ enum Axis {
         values: Arc<Vec<f64>>,
         width: usize,
     },
+    Drawn(Arc<Draws>),
 }
 
 /// Whether parameter sets share their random numbers.
@@ -107,6 +109,20 @@ impl Sweep {
         self.add(names, (values.len() / width) as u64, Axis::Listed { values: Arc::new(values), width })
     }
 
+    /// Adds drawn sets, as the last axis.
+    pub(crate) fn add_draws(&mut self, draws: Draws) -> Result<()> {
+        self.add(draws.names(), draws.sets(), Axis::Drawn(Arc::new(draws)))
+    }
+
+    /// How many sets and how many names are drawn, if any are.
+    pub(crate) fn drawn(&self) -> Option<(u64, usize)> {
+        if let Some(Axis::Drawn(draws)) = self.axes.last() {
+            Some((draws.sets(), draws.width()))
+        } else {
+            None
+        }
+    }
+
     fn add(&mut self, names: Vec<String>, points: u64, axis: Axis) -> Result<()> {
         if let Some(name) = names.iter().find(|name| self.names.contains(name)) {
             return Err(Failure::usage(format!("`{name}` is swept twice")));
@@ -147,6 +163,14 @@ impl Sweep {
                 Axis::Listed { values, width } => (0..*width)
                     .map(|name| values.chunks_exact(*width).map(|row| row[name]).collect())
                     .collect(),
+                Axis::Drawn(draws) => (0..draws.width())
+                    .map(|name| {
+                        (0..draws.sets() as usize)
+                            .into_par_iter()
+                            .map(|set| draws.value(set as u64, name))
+                            .collect()
+                    })
+                    .collect(),
             };
             repeats /= points[0].len();
             let for_all_sets = |points: Vec<f64>| match points.len() as u64 == self.sets {
@@ -165,6 +189,7 @@ impl Sweep {
             Axis::Listed { values, width } => {
                 format!("{width} {}", hash(&[bytemuck::cast_slice(&values[..])]))
             }
+            Axis::Drawn(draws) => draws.description().to_owned(),
         });
         hash(&self.names.iter().cloned().chain(axes).collect::<Vec<_>>())
     }
@@ -193,6 +218,12 @@ impl Sweep {
                     name -= width;
                     row.iter().enumerate().for_each(|(column, &value)| put(name + column, value));
                     set /= points;
+                }
+                Axis::Drawn(draws) => {
+                    name -= draws.width();
+                    (0..draws.width())
+                        .for_each(|column| put(name + column, draws.value(set % draws.sets(), column)));
+                    set /= draws.sets();
                 }
             }
         }

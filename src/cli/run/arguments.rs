@@ -73,6 +73,8 @@ pub struct Arguments {
     #[command(flatten)]
     sweeping: Sweeping,
     #[command(flatten)]
+    pub population: super::population::Arguments,
+    #[command(flatten)]
     pub viewing: view::Arguments,
     #[command(flatten)]
     pub sharing: sharing::Arguments,
@@ -95,7 +97,7 @@ struct Sweeping {
     /// A table (CSV or .xlsx) with names for its header and one parameter set a row; a column of text labels the sets
     #[arg(long, value_name = "FILE")]
     params: Option<PathBuf>,
-    /// Whether the sets share their random numbers [default: common]
+    /// Whether the sets share their random numbers [default: common, or independent with --draw]
     #[arg(long, value_parser = one_of::<Streams>())]
     streams: Option<Streams>,
 }
@@ -205,6 +207,7 @@ impl Arguments {
             params: self.sweeping.params.clone().map(ParameterSets::File),
             sweep: self.sweeping.sweep.clone(),
             streams: self.sweeping.streams,
+            population: self.population.request(),
             reactions: ReactionsRequest {
                 start,
                 end,

@@ -1,6 +1,7 @@
 //! `cytoforge run`
 
 mod arguments;
+mod population;
 mod viewer;
 
 use std::io::Write;

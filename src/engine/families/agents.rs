@@ -192,7 +192,9 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
             return Err(error.help(format!("give it with `‹state {file}›`")).into());
         }
     };
-    if let Some(progress) = state.progress.as_ref().filter(|_| common.compile.seed.is_none()) {
+    // Drawn sets already follow the job's own seed.
+    let takes_seed = common.compile.seed.is_none() && task.sweep.drawn().is_none();
+    if let Some(progress) = state.progress.as_ref().filter(|_| takes_seed) {
         task.seed = progress.seed;
     }
     let folder = own.state.as_ref().and_then(|path| path.parent()).unwrap_or(Path::new(""));

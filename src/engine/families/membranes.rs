@@ -63,7 +63,7 @@ pub(super) fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<
         ("‹every›", task.every() > 1 && is_formula, table),
         ("‹runs›", task.runs() > 1 && is_formula, table),
         (
-            "‹sweep› or ‹params›",
+            if task.sweep.drawn().is_some() { "‹draw›" } else { "‹sweep› or ‹params›" },
             !task.sweep.is_empty() && is_formula,
             "needs parameters, which a formula does not have",
         ),

@@ -100,8 +100,10 @@ impl<'a> Programs<'a> {
         let task = self.task;
         let (literals, inputs): (Vec<_>, Vec<_>) =
             task.sweep.set(set).into_iter().partition(|swept| self.shaping.contains(&swept.0));
-        let swept =
-            inputs.into_iter().map(|(name, first)| Swept { name, option: "‹sweep›", first }).collect();
+        let swept = inputs
+            .into_iter()
+            .map(|(name, first)| Swept { option: task.request.sweeping_option(&name), name, first })
+            .collect();
         let options = &task.program().options;
         let options = Options { set: [&options.set[..], &literals].concat(), swept, ..options.clone() };
         task.model.program(&options, None, &task.given, seconds)

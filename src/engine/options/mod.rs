@@ -91,6 +91,15 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     ),
     entry!("params", params, path ParameterSets::File),
     entry!("streams", streams, text keyword::parse),
+    entry!("draw", population.draw, each |list: &str| Ok(list.to_owned())),
+    entry!("sets", population.sets, text parse::runs),
+    entry!("design", population.design, text keyword::parse),
+    entry!("quantiles", |request| !request.population.quantiles.is_empty(), |request, value| {
+        let percents = text(value)?.split(',').map(parse::percent);
+        percents.collect::<Result<Vec<_>, _>>().map(|all| request.population.quantiles.extend(all))
+    }),
+    entry!("over-sets", population.over_sets, flag),
+    entry!("sobol", population.sobol, flag),
     entry!("start", reactions.start, text parse::finite),
     entry!("end", reactions.end, text parse::finite),
     entry!("dt", reactions.dt, text parse::finite),

@@ -69,6 +69,12 @@ pub fn positive(text: &str) -> Result<f64, String> {
     Some(finite(text)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above 0".to_owned())
 }
 
+pub fn percent(text: &str) -> Result<f64, String> {
+    let percent =
+        Some(finite(text.trim().trim_end_matches('%'))?).filter(|value| (0.0..=100.0).contains(value));
+    percent.map(f64::abs).ok_or_else(|| "it must be a percentage from 0 to 100".to_owned())
+}
+
 pub fn scale(text: &str) -> Result<Scale, String> {
     match finite(text) {
         Ok(factor) if factor > 0.0 => Ok(Scale::Factor(factor)),

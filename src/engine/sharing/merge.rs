@@ -10,6 +10,7 @@ use crate::engine::execution::Outcome;
 use crate::files::{Replacement, spare_folder};
 use crate::results::format::{is_parquet, with_table};
 use crate::results::parts::{Assembly, Axis, CancelCheck, Columns, ResultChunk, RunTotals};
+use crate::results::population::with_sobol_indices;
 use crate::results::shards::{self, Shard, ShardHeader};
 use crate::results::summary::{Detail, Seconds, Summary, literals, timed};
 
@@ -44,14 +45,17 @@ pub fn merge(
             })
         })
     };
-    let started = std::time::Instant::now();
+    let (started, mut histograms) = (std::time::Instant::now(), Vec::new());
     if schema.columns == Columns::Answer {
         replay(&mut |_, _| Ok(()))?;
         out.write_all(run_totals.answer().as_bytes()).map_err(|error| Failure::of_writing(&name, &error))?;
     } else {
         with_table(out, name, (output, &schema.labels), |mut table| {
-            let mut assembly = Assembly::new(schema, &mut *table, spare_folder(output));
-            replay(&mut |chunk, check_cancel| assembly.take(chunk, check_cancel))?;
+            histograms = with_sobol_indices(schema, &mut *table, &|warnings| call.warn(warnings), |table| {
+                let mut assembly = Assembly::new(schema, table, spare_folder(output));
+                replay(&mut |chunk, check_cancel| assembly.take(chunk, check_cancel))?;
+                Ok(assembly.into_histograms())
+            })?;
             table.finish()
         })?;
     }
@@ -66,6 +70,7 @@ pub fn merge(
     let (version, family, method, seed, runs) =
         (env!("CARGO_PKG_VERSION"), job.family, job.method, job.seed, job.runs);
     let every = if let Axis::Steps { every, .. } = schema.axis { Some(every) } else { None };
+    let pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
     let summary = Summary {
         version,
         family,
@@ -78,7 +83,7 @@ pub fn merge(
         sets: schema.sets,
         seconds,
         result,
-        detail: Detail { every, assignment, ..Detail::default() },
+        detail: Detail { every, assignment, pooled_sets, histograms, ..Detail::default() },
     };
     Ok((summary, verdict))
 }

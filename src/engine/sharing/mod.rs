@@ -71,7 +71,8 @@ pub(super) fn check(task: &Task) -> Result<()> {
             return Err(Failure::Usage(error.help(format!("{instead} can be cut into parts"))));
         }
     }
-    if request.sharing.shard.is_some() && request.compile.seed.is_none() && is_random(interface) {
+    let is_random = is_random(interface) || task.sweep.drawn().is_some();
+    if request.sharing.shard.is_some() && request.compile.seed.is_none() && is_random {
         let error = Diagnostic::error("‹shard› needs ‹seed›, as these runs draw random numbers");
         let help = format!("give every shard the same, such as `‹seed {}›`", draw_seed()?);
         return Err(Failure::Usage(error.help(help)));

@@ -9,16 +9,19 @@ use crate::device::cpu;
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::engine::call::Call;
 use crate::engine::execution::{Execution, Outcome};
+use crate::engine::population::Population;
 use crate::engine::solution::{Trajectories, Values};
 use crate::files::spare_folder;
 use crate::results::parts::{
     Assembly, Axis, CancelCheck, Columns, ResultChunk, RunTotals, TableSchema, Total,
 };
+use crate::results::population::with_sobol_indices;
 use crate::results::shards::{Checkpoint, SavedCheckpoint, Shard, ShardHeader, Writer};
 use crate::results::summary::{Seconds, literals, timed};
 use crate::simulate::Progress;
 use crate::simulate::checkpoint_policy::CheckpointPolicy;
 use crate::simulate::part::{Hooks, Part, Recipients};
+use crate::simulate::reducer::Reducer;
 use crate::simulate::sweep::Sweep;
 
 /// What a family says of its job before any of it is done.
@@ -75,8 +78,10 @@ impl Execution<'_> {
         let (swept, sets, runs) =
             (task.sweep.names.clone(), task.sweep.sets(), slices.unwrap_or(task.runs()));
         self.detail.every = if let Axis::Steps { every, .. } = axis { Some(every) } else { None };
-        let schema =
-            TableSchema { swept, labels: task.labels.clone(), sets, runs, each: request.each, axis, columns };
+        let Population { pooling, sobol } = task.population.clone();
+        let (labels, each) = (task.labels.clone(), request.each && pooling.is_none());
+        let schema = TableSchema { swept, labels, sets, runs, each, axis, columns, pooling, sobol };
+        self.detail.pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
         if !schema.is_valid() {
             return Err(Failure::usage("the job has more than the limit of 2^64 runs in all"));
         }
@@ -121,6 +126,7 @@ impl Execution<'_> {
             saved,
             is_live: feed.is_some(),
             may_salvage: sets > 1
+                && schema.sets_per_pool() == 1
                 && sharing.shard.is_none()
                 && !sharing.is_disposable
                 && !self.is_in_memory(),
@@ -148,23 +154,27 @@ impl Execution<'_> {
                 out.write_all(gatherer.run_totals.answer().as_bytes())
                     .map_err(|error| Failure::of_writing(name, &error))
             }),
-            (None, Some(rows)) if is_plain_in_memory && !schema.has_statistics() => {
+            (None, Some(rows)) if is_plain_in_memory && !schema.has_statistics() && sobol.is_none() => {
                 self.keep_trajectories(&mut gatherer, rows as usize, simulate)
             }
             (None, _) => {
                 let (mut failed_sets, is_in_memory) = (Vec::new(), self.is_in_memory());
                 let written = self.write_table(|table, progress, seconds| {
-                    let mut assembly = Assembly::new(&schema, table, spare_folder(request.output.as_deref()));
-                    let mut take = |chunk: &ResultChunk, check_cancel: CancelCheck| {
-                        failed_sets.extend(failed_set(chunk).filter(|_| is_in_memory));
-                        assembly.take(chunk, check_cancel)?;
-                        feed.as_mut().map_or(Ok(()), |feed| feed(chunk, &mut assembly))
-                    };
-                    gatherer.run(&mut take, None, progress, seconds, simulate)?;
-                    gatherer.salvaged.map_or(Ok(()), |sets| assembly.end_early(sets))
+                    with_sobol_indices(&schema, table, &|warnings| task.call.warn(warnings), |table| {
+                        let mut assembly =
+                            Assembly::new(&schema, table, spare_folder(request.output.as_deref()));
+                        let mut take = |chunk: &ResultChunk, check_cancel: CancelCheck| {
+                            failed_sets.extend(failed_set(chunk).filter(|_| is_in_memory));
+                            assembly.take(chunk, check_cancel)?;
+                            feed.as_mut().map_or(Ok(()), |feed| feed(chunk, &mut assembly))
+                        };
+                        gatherer.run(&mut take, None, progress, seconds, simulate)?;
+                        gatherer.salvaged.map_or(Ok(()), |sets| assembly.end_early(sets))?;
+                        Ok(assembly.into_histograms())
+                    })
                 });
                 self.failed_sets = failed_sets;
-                written
+                written.map(|histograms| self.detail.histograms = histograms)
             }
         };
         drop(feed);
@@ -261,13 +271,20 @@ impl Gatherer<'_> {
             should_salvage: &|| may_salvage && control.should_salvage(),
             redirect: &|next| recipients.set(next),
         };
+        // A driver reports every run of a table that is made from tallies.
+        let of_runs = self.schema.pooling.as_ref().map(|_| TableSchema {
+            each: true,
+            pooling: None,
+            ..self.schema.clone()
+        });
         let mut part = Part::new(
-            (self.schema, self.sweep),
+            (of_runs.as_ref().unwrap_or(self.schema), self.sweep),
             start..end,
             self.checkpoint_policy.take(),
             &mut sink,
             progress,
         );
+        part.reducer = of_runs.as_ref().map(|_| Reducer::new(self.schema, self.sweep, start));
         self.is_live.then(|| part.go_live());
         (part.hooks, part.trajectories, part.checkpoint_end) = (hooks, trajectories, checkpoint_end);
         let outcome = if start < end { simulate(&mut part, seconds) } else { Ok(()) };

@@ -1,5 +1,6 @@
 //! Parses infix formulas, both those that users type and those of BioNetGen's files. The caller says what names mean.
 
+pub mod draws;
 mod functions;
 pub mod measures;
 #[cfg(test)]

@@ -11,6 +11,7 @@ use super::sums::sum_by_key;
 use super::{Axis, CancelCheck, ObjectColumns, ResultChunk, Sums, TableSchema};
 use crate::diagnostic::{Context, Result};
 use crate::results::Table;
+use crate::results::population::{Bars, PoolAssembly};
 use crate::results::shards::records;
 
 /// A set's buffered rows move from memory to a temporary file once they take this many bytes.
@@ -25,6 +26,8 @@ pub struct Assembly<'a> {
     checked: u64,
     set: CurrentSet,
     object_columns: Option<Arc<ObjectColumns>>,
+    /// Takes the place of `set` in a table that is made from tallies.
+    pools: Option<PoolAssembly<'a>>,
 }
 
 /// The parameter set whose chunks are arriving.
@@ -51,19 +54,27 @@ impl<'a> Assembly<'a> {
             checked: 0,
             set: CurrentSet::default(),
             object_columns: None,
+            pools: schema.pooling.as_ref().map(|pooling| PoolAssembly::new(schema, pooling)),
         }
     }
 
     pub fn take(&mut self, chunk: &ResultChunk, check_cancel: CancelCheck) -> Result<()> {
         let schema = self.schema;
         let set = match chunk {
-            ResultChunk::ObjectColumns { set, .. } | ResultChunk::Sums { set, .. } => *set,
+            ResultChunk::ObjectColumns { set, .. }
+            | ResultChunk::Sums { set, .. }
+            | ResultChunk::Tallies { set, .. } => *set,
             ResultChunk::Reals { run, .. } | ResultChunk::Counts { run, .. } => schema.set_of(*run),
             ResultChunk::Failed(failed) => failed.set,
             ResultChunk::Done(record) => schema.set_of(record.end),
             ResultChunk::Checked(_) => self.set.number,
         };
-        if set > self.set.number {
+        if let Some(pools) = &mut self.pools {
+            pools.reach(set, &mut self.writer, check_cancel)?;
+            if !matches!(chunk, ResultChunk::ObjectColumns { .. } | ResultChunk::Done(_)) {
+                return pools.take(chunk);
+            }
+        } else if set > self.set.number {
             self.finish_set(check_cancel)?;
             self.set = CurrentSet { number: set, ..CurrentSet::default() };
         }
@@ -109,9 +120,16 @@ impl<'a> Assembly<'a> {
         self.writer.flush()
     }
 
+    /// The distribution of each measure, once the table is complete, if it is one row that is made from tallies.
+    pub fn into_histograms(self) -> Vec<Bars> {
+        self.pools.map(|pools| pools.histograms).unwrap_or_default()
+    }
+
     /// Ends the table of an interrupted job, whose first `sets` sets are complete.
     pub fn end_early(&mut self, sets: u64) -> Result<()> {
-        if self.set.number < sets {
+        if let Some(pools) = &mut self.pools {
+            pools.reach(sets, &mut self.writer, &mut || Ok(()))?;
+        } else if self.set.number < sets {
             self.finish_set(&mut || Ok(()))?;
         }
         self.flush()
@@ -129,6 +147,9 @@ impl<'a> Assembly<'a> {
             .clone()
             .map(|object_columns| early.writer.name_objects(object_columns))
             .transpose()?;
+        if let Some(pools) = &self.pools {
+            return pools.clone().write(&mut early.writer, &mut || Ok(()));
+        }
         early.set.sums.add(&self.set.sums)?;
         early.finish_set(&mut || Ok(()))?;
         early.flush()

@@ -12,8 +12,10 @@ mod sums;
 
 use std::sync::Arc;
 
+use super::population::Tallies;
 use crate::diagnostic::Result;
 pub use assembly::Assembly;
+pub(super) use row_writer::RowWriter;
 pub use run_totals::{CheckpointRecord, Failed, JobTotals, RunTotals, Total};
 pub use schema::{Axis, Columns, Quantity, TableSchema};
 pub use sums::{Sums, nonzero_words, nonzero_words_of_count};
@@ -34,6 +36,8 @@ pub enum ResultChunk {
     Counts { run: u64, step: u64, swept: Vec<f64>, counts: Vec<[u64; 2]> },
     /// The sums over some runs of one set.
     Sums { set: u64, swept: Vec<f64>, sums: Sums },
+    /// The tallies of some runs of `set` or, with `is_whole`, of sets in its pool that have succeeded.
+    Tallies { set: u64, swept: Vec<f64>, is_whole: bool, tallies: Tallies },
     /// A set has failed. This replaces every other chunk of that set.
     Failed(Failed),
     /// All failures among the runs before this one are known. If a set that ends by here has failed, its `Failed` chunk
@@ -62,6 +66,7 @@ impl ResultChunk {
             ResultChunk::Reals { rows, values, .. } => values.len().max(*rows as usize),
             ResultChunk::Counts { counts, .. } => 2 * counts.len(),
             ResultChunk::Sums { sums, .. } => sums.len(),
+            ResultChunk::Tallies { tallies, .. } => tallies.size(),
         }
     }
 
@@ -90,6 +95,9 @@ impl ResultChunk {
             }
             ResultChunk::Sums { set, swept, sums } => {
                 schema.has_statistics() && *set < schema.sets && has_values(swept, 1) && has_rows(sums.rows)
+            }
+            ResultChunk::Tallies { set, swept, tallies, .. } => {
+                schema.pooling.is_some() && *set < schema.sets && has_values(swept, 1) && tallies.fits(schema)
             }
             ResultChunk::Failed(failed) => failed.set < schema.sets && has_values(&failed.swept, 1),
             ResultChunk::Checked(_) | ResultChunk::Done(_) => true,

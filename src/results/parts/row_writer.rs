@@ -15,10 +15,12 @@ const WORDS_PER_BATCH: usize = 1 << 18;
 
 /// The value that is reported for an object or a pattern.
 #[derive(Clone, Copy)]
-enum Amount {
+enum Amount<'a> {
     Count(u64),
     /// Mean and sample deviation.
     Statistics(f64, f64),
+    /// All the statistics of a pool of sets.
+    Pooled(&'a [f64]),
     /// The parameter set failed.
     Missing,
 }
@@ -54,7 +56,7 @@ impl<'a> RowWriter<'a> {
             quantities.iter().for_each(|one| starts.push(starts[starts.len() - 1] + one.cell.words() as u64));
         }
         let (object_columns, queue) = Default::default();
-        let leading = schema.swept.len() + usize::from(schema.each) + schema.axis.width();
+        let leading = schema.shown_swept().len() + usize::from(schema.each) + schema.axis.width();
         let reals_width = schema.header().len() - leading;
         Self { schema, table, has_header: false, object_columns, starts, reals_width, queue, queued_words: 0 }
     }
@@ -75,7 +77,7 @@ impl<'a> RowWriter<'a> {
     /// The table, ready for rows of `set`.
     fn table_at(&mut self, set: u64) -> Result<&mut dyn Table> {
         let (schema, table) = (self.schema, self.table()?);
-        table.begin_set(set);
+        table.begin_set(if schema.pooling.is_some() { set / schema.sets_per_pool() } else { set });
         if !schema.labels.is_empty() {
             table.label(schema.labels.of(set, schema.sets));
         }
@@ -136,6 +138,38 @@ impl<'a> RowWriter<'a> {
         Ok(())
     }
 
+    /// Writes a row of the pool that begins with `set`. `step` is as in [`PendingRow`]. `statistics` has those of each
+    /// column that is not all zeros, and is None if every set has failed.
+    pub fn pooled(
+        &mut self,
+        set: u64,
+        swept: &[f64],
+        step: u64,
+        statistics: Option<&[(u64, Vec<f64>)]>,
+    ) -> Result<()> {
+        let (schema, filler) = (self.schema, if statistics.is_some() { 0.0 } else { f64::NAN });
+        let statistics = statistics.unwrap_or_default();
+        if let Columns::Reals(_) = schema.columns {
+            let mut row = swept.to_vec();
+            row.extend(self.position(step));
+            let length = row.len() + self.reals_width;
+            row.extend(statistics.iter().flat_map(|column| &column.1));
+            row.resize(length, filler);
+            return self.table_at(set)?.rows(&row, length);
+        }
+        let absent = vec![filler; 2 + schema.pooling.as_ref().map_or(0, |pooling| pooling.quantiles.len())];
+        let amounts = statistics.iter().map(|(column, own)| (*column, Amount::Pooled(own)));
+        self.amounts(swept, schema.start_of(set), step, amounts, Amount::Pooled(&absent))
+    }
+
+    /// The cell for the time or the step. `step` is as in [`PendingRow`].
+    fn position(&self, step: u64) -> Option<f64> {
+        match self.schema.axis {
+            Axis::Steps { .. } => Some(step as f64),
+            _ => self.schema.axis.position(step),
+        }
+    }
+
     /// Computes and writes the queued rows of statistics.
     pub fn flush(&mut self) -> Result<()> {
         if self.queue.is_empty() {
@@ -160,10 +194,7 @@ impl<'a> RowWriter<'a> {
         let mut block = Vec::with_capacity(rows.len() * length);
         for (pending, cells) in rows.iter().zip(all) {
             block.extend(&pending.swept);
-            block.extend(match schema.axis {
-                Axis::Steps { .. } => Some(pending.step as f64),
-                _ => schema.axis.position(pending.step),
-            });
+            block.extend(self.position(pending.step));
             let mut cells = cells.into_iter().peekable();
             for (quantity, column) in quantities.iter().zip(0..) {
                 let own = cells.next_if(|next| next.0 == column);
@@ -175,13 +206,13 @@ impl<'a> RowWriter<'a> {
     }
 
     /// Writes one step of a table of counts. Columns that `amounts` leaves out get the value `absent`.
-    fn amounts(
+    fn amounts<'s>(
         &mut self,
         swept: &[f64],
         run: u64,
         step: u64,
-        amounts: impl Iterator<Item = (u64, Amount)>,
-        absent: Amount,
+        amounts: impl Iterator<Item = (u64, Amount<'s>)>,
+        absent: Amount<'s>,
     ) -> Result<()> {
         let (schema, object_columns) = (self.schema, self.object_columns.clone());
         let mut cells: Vec<_> = swept.iter().map(|&value| Value::Real(value)).collect();
@@ -190,6 +221,7 @@ impl<'a> RowWriter<'a> {
         let push = |cells: &mut Vec<Value>, amount| match amount {
             Amount::Count(count) => cells.push(Value::Whole(count)),
             Amount::Statistics(mean, deviation) => cells.extend([mean, deviation].map(Value::Real)),
+            Amount::Pooled(statistics) => cells.extend(statistics.iter().copied().map(Value::Real)),
             Amount::Missing => {
                 cells.extend(&[Value::Real(f64::NAN); 2][..1 + usize::from(schema.has_statistics())])
             }
@@ -205,7 +237,8 @@ impl<'a> RowWriter<'a> {
         if amounts.peek().is_none() {
             cells.extend([Value::Text(""); 3]);
             push(&mut cells, absent);
-            return if let Amount::Missing = absent { table.row(&cells) } else { table.empty_step(&cells) };
+            let is_missing = cells.last().is_some_and(|cell| cell.real().is_nan());
+            return if is_missing { table.row(&cells) } else { table.empty_step(&cells) };
         }
         for (column, amount) in amounts {
             let names = object_columns.columns.get(column as usize);

@@ -234,8 +234,12 @@ impl<'a> RunTotals<'a> {
         if failed == 0 {
             return Ok(());
         }
-        let mut total =
-            Diagnostic::error(format!("{failed} of {sets} failed, and the table has `nan` there"));
+        let effect = match &self.schema.pooling {
+            Some(pooling) if pooling.sets > 1 => "the statistics cover only the others",
+            _ if self.schema.sobol.is_some() => "the indices that need them are `nan`",
+            _ => "the table has `nan` there",
+        };
+        let mut total = Diagnostic::error(format!("{failed} of {sets} failed, and {effect}"));
         if failed > SHOWN as u64 {
             total = total.help("‹summary› lists them with their causes");
         }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::results::labels::Labels;
 use crate::results::moments::{Cell, MAX_RUNS};
+use crate::results::population::{Pooling, SobolDesign};
 use crate::results::{Kind, heading};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,10 @@ pub struct TableSchema {
     pub each: bool,
     pub axis: Axis,
     pub columns: Columns,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pooling: Option<Pooling>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sobol: Option<SobolDesign>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -93,6 +98,17 @@ impl Axis {
         }
     }
 
+    /// The step of a run's `row`-th row, or else `row`.
+    pub fn step_of_row(&self, row: u64) -> u64 {
+        if let Axis::Steps { every, .. } = self { row.saturating_mul(*every) } else { row }
+    }
+
+    /// The index of the first row that is not before `step`, and whether that row is at `step`.
+    pub fn row_of_step(&self, step: u64) -> (u64, bool) {
+        let row = if let Axis::Steps { every, .. } = self { step.div_ceil(*every) } else { step };
+        (row, self.step_of_row(row) == step)
+    }
+
     /// For a row that is counted from the start of a run and may lie beyond its end: how many runs later the row falls,
     /// and its index in that run.
     pub(in crate::results) fn wrap(&self, row: u64) -> (u64, u64) {
@@ -132,13 +148,13 @@ impl TableSchema {
     }
 
     pub fn has_statistics(&self) -> bool {
-        self.runs > 1 && !self.each
+        self.pooling.is_some() || self.runs > 1 && !self.each
     }
 
     /// The earliest shard format that can hold the table.
     pub fn format(&self) -> u64 {
         let skips_nan = matches!(&self.columns, Columns::Reals(all) if all.iter().any(|one| one.skips_nan));
-        if skips_nan || self.axis == Axis::Measures { 2 } else { 1 }
+        if skips_nan || self.axis == Axis::Measures || self.pooling.is_some() { 2 } else { 1 }
     }
 
     /// Whether the schema is consistent and within limits. A schema from a file may not be.
@@ -152,6 +168,7 @@ impl TableSchema {
         let has_labels = self.labels.rows.iter().all(|row| row.len() == self.labels.names.len());
         has_rows
             && has_labels
+            && self.has_valid_pools()
             && (1..=MAX_RUNS).contains(&self.runs)
             && self.sets.checked_mul(self.runs.into()) > Some(0)
     }
@@ -169,10 +186,12 @@ impl TableSchema {
             Columns::Counts(names) => (names.iter().map(|name| (name, false)).collect(), Kind::Count),
             Columns::Objects | Columns::Answer => (Vec::new(), Kind::Count),
         };
+        let quantiles = || self.pooling.iter().flat_map(Pooling::suffixes);
         for (name, skips_nan) in names.into_iter().map(|(name, skips_nan)| (heading(name), skips_nan)) {
             if self.has_statistics() {
                 own.extend(["mean", "sd"].map(|end| (format!("{name}-{end}"), Kind::Real)));
                 own.extend(skips_nan.then(|| (format!("{name}-n"), Kind::Count)));
+                own.extend(quantiles().map(|end| (format!("{name}-{end}"), Kind::Real)));
             } else {
                 own.push((name, kind));
             }
@@ -183,9 +202,10 @@ impl TableSchema {
                 true => own.extend(["mean", "sd"].map(|name| fixed(name, Kind::Real))),
                 false => own.push(fixed("count", Kind::Count)),
             }
+            own.extend(quantiles().map(|name| (name, Kind::Real)));
         }
         // A name that is both swept and reported gets the suffix `-set` on its swept column.
-        let swept = self.swept.iter().map(|name| heading(name)).map(|name| {
+        let swept = self.shown_swept().iter().map(|name| heading(name)).map(|name| {
             let is_reported = own.iter().any(|column| column.0 == name);
             (name + if is_reported { "-set" } else { "" }, Kind::Real)
         });

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::ShardHeader;
 use crate::results::parts::{ObjectColumns, ResultChunk, Sums};
+use crate::results::population::Tallies;
 
 const _: () = assert!(cfg!(target_endian = "little"), "lists are written as they lie in memory");
 
@@ -47,6 +48,9 @@ pub fn write(out: &mut impl Write, chunk: &ResultChunk) -> io::Result<()> {
                 &numbers,
                 &[cast_slice(swept), cast_slice(&sums.in_row), cast_slice(&sums.carried)],
             )
+        }
+        ResultChunk::Tallies { set, swept, is_whole, tallies } => {
+            put(out, b'T', &[*set, (*is_whole).into()], &[cast_slice(swept), cast_slice(&tallies.encode())])
         }
         ResultChunk::Failed(failed) => put(out, b'F', &[], &[&serde_json::to_vec(failed)?]),
         ResultChunk::Checked(end) => put(out, b'K', &[*end], &[]),
@@ -111,6 +115,11 @@ pub fn read(source: &mut impl Read) -> io::Result<ResultChunk> {
                 compacted_len: 0,
             };
             ResultChunk::Sums { set, swept, sums }
+        }
+        b'T' => {
+            let ([set, is_whole], swept) = (take::<[u64; 2]>(source)?, list(source)?);
+            let tallies = Tallies::decode(&list(source)?).ok_or(io::ErrorKind::InvalidData)?;
+            ResultChunk::Tallies { set, swept, is_whole: is_whole != 0, tallies }
         }
         b'F' => ResultChunk::Failed(json(source)?),
         b'K' => ResultChunk::Checked(take(source)?),

@@ -231,7 +231,12 @@ impl Simulation<'_> {
         let rows = ending.steps / request.every + 1;
         timed(&mut seconds.write, || {
             if !has_statistics {
-                return flush(&mut held, rows);
+                flush(&mut held, rows)?;
+                part.borrow_mut()
+                    .reducer
+                    .iter_mut()
+                    .for_each(|reducer| reducer.set_final_values(&ending.values));
+                return Ok(());
             }
             sums.add_end(rows, nonzero_words(&self.words(&ending.values)), None)?;
             part.borrow_mut().add(set, sums)

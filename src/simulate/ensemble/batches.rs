@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::abi::{Job, PULSE_MAP_CELLS};
 use super::pool::{FIRST_FAULT_BYTES, Pool};
+use super::reduction::Reduction;
 use super::trajectories::{Trajectories, row_chunks};
 use super::{Effort, FailedSet, Request, Simulation, faults};
 use crate::device::Memory;
@@ -13,9 +14,12 @@ use crate::results::moments::MAX_RUNS;
 use crate::results::parts::{Sums, nonzero_words};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::part::{Block, Part};
+use crate::simulate::reducer::Reducer;
 
 /// A limit on the memory for the inputs and faults of a batch's sets, which the host also holds.
 const SETS_BYTES: usize = 256 << 20;
+/// The same limit for a job that keeps only tallies, where these take most of the host's memory.
+const TALLIED_SETS_BYTES: usize = 32 << 20;
 /// Statistics are summed in several copies, so that atomic additions do not contend for one address.
 const MAX_COPIES: usize = 64;
 /// A limit on the memory for all the copies together.
@@ -31,6 +35,8 @@ pub struct Batches<'a> {
     /// The most runs of each set in a batch.
     runs: u32,
     results: Box<dyn Memory + 'a>,
+    /// Given if the results may be reduced to tallies on the device.
+    reduction: Option<Reduction<'a>>,
     inputs_memory: Box<dyn Memory + 'a>,
     /// The input values of the batch's sets.
     inputs: Vec<f64>,
@@ -59,8 +65,9 @@ impl<'a> Batches<'a> {
             (runs as u32, runs * run_bytes)
         };
         let whole_sets = if runs < request.runs { 1 } else { batch_bytes / set_bytes.max(1) };
+        let sets_bytes = if part.reducer.is_some() { TALLIED_SETS_BYTES } else { SETS_BYTES };
         let sets = whole_sets
-            .min(SETS_BYTES.min(batch_bytes) / (FIRST_FAULT_BYTES + size_of_val(&inputs[..])))
+            .min(sets_bytes.min(batch_bytes) / (FIRST_FAULT_BYTES + size_of_val(&inputs[..])))
             .min((MAX_RUNS / runs) as usize)
             .max(1) as u64;
         // Batches are of equal size, because a small last batch would leave the device idle.
@@ -83,6 +90,9 @@ impl<'a> Batches<'a> {
         *(if request.wants_statistics() { &mut job.sums } else { &mut job.table }) = results.address();
         (job.inputs, job.copies) = (inputs_memory.address(), copies as u32);
         let inputs = inputs.repeat(sets);
+        let pooled_runs = part.reducer.as_ref().map_or(0, Reducer::runs_per_pool);
+        let compile = || timed(&mut seconds.compile, || Reduction::compile(simulation.kernels.1));
+        let reduction = (device.is_gpu() && pooled_runs >= Reduction::MIN_RUNS).then(compile).transpose()?;
         Ok(Self {
             simulation,
             job,
@@ -91,6 +101,7 @@ impl<'a> Batches<'a> {
             sets,
             runs,
             results,
+            reduction,
             inputs_memory,
             inputs,
             input_indices,
@@ -139,8 +150,8 @@ impl<'a> Batches<'a> {
     /// Runs the batch, or only its first runs if it is cut short, and reports it. Returns the work done, and the run
     /// before which it has ended.
     fn run_for_trajectories(&mut self, part: &mut Part, first_set: u64) -> Result<(Effort, u64)> {
-        let Self { simulation, job, seconds, pool, results, .. } = self;
-        let mut rows = Trajectories::new(simulation, &mut **results, part, job.runs)?;
+        let Self { simulation, job, seconds, pool, results, reduction, .. } = self;
+        let mut rows = Trajectories::new(simulation, &mut **results, reduction.as_ref(), part, job.runs)?;
         let (effort, mut failures) = loop {
             let outcome = timed(&mut seconds.simulate, || pool.run_batch(job, part, Some(&mut rows)));
             let reporting = std::mem::take(&mut pool.reporting).as_secs_f64();

@@ -59,8 +59,9 @@ impl Kernel for WholeBlocks<'_> {
     }
 }
 
-/// The compiled layouts: either one, or a layout for many runs followed by a layout for few.
-pub struct Kernels<'a>(pub Vec<Compiled<'a>>);
+/// The compiled layouts: either one, or a layout for many runs followed by a layout for few. The loader that
+/// has compiled them serves for any further kernel.
+pub struct Kernels<'a>(pub Vec<Compiled<'a>>, pub Loader<'a>);
 
 /// With at most this many runs under way, `layout` is slower than the layout for few runs.
 pub fn handover_threshold(layout: Layout, device: &dyn Device) -> usize {
@@ -148,7 +149,7 @@ impl<'a> Kernels<'a> {
             .help(if request.layout.is_some() { "leave out ‹layout›" } else { "pass `‹device cpu›`" })
             .into());
         }
-        Ok(Self(all))
+        Ok(Self(all, loader))
     }
 
     /// The time that launches have spent on replacing a draft.

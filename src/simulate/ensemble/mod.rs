@@ -8,6 +8,7 @@ mod costs;
 mod faults;
 mod kernels;
 mod pool;
+mod reduction;
 mod stragglers;
 #[cfg(test)]
 mod tests;

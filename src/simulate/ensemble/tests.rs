@@ -133,6 +133,8 @@ fn simulate_on_pool(
     let (axis, columns) =
         (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
     let schema = TableSchema {
+        pooling: None,
+        sobol: None,
         swept: sweep.names.clone(),
         labels: Default::default(),
         sets: sweep.sets(),

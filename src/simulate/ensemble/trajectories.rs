@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::reduction::Reduction;
 use super::{Request, Simulation};
 use crate::device::Memory;
 use crate::diagnostic::Result;
@@ -21,6 +22,7 @@ const UNWRITTEN: u64 = 0x7ff0_dead_0000_0001;
 pub struct Trajectories<'a> {
     request: &'a Request,
     results: &'a dyn Memory,
+    reduction: Option<&'a Reduction<'a>>,
     /// The batch's first run, as the job numbers it.
     first_run: u64,
     early: Early,
@@ -43,12 +45,14 @@ impl<'a> Trajectories<'a> {
     pub fn new(
         simulation: &Simulation<'a>,
         results: &'a mut dyn Memory,
+        reduction: Option<&'a Reduction<'a>>,
         part: &Part,
         runs: u32,
     ) -> Result<Self> {
         let (request, first_run) = (simulation.request, part.left.start);
         let early = match request.columns.names.len() {
             0 => Early::None,
+            _ if part.reducer.is_some() => Early::None,
             width if part.is_live() && part.schema.total() == 1 => {
                 results.write_bytes(bytemuck::cast_slice(&vec![UNWRITTEN; request.times.len() * width]))?;
                 Early::Rows
@@ -59,7 +63,7 @@ impl<'a> Trajectories<'a> {
             _ if part.checkpoint_end == Some(first_run + u64::from(runs)) => Early::Runs(Recipients::Output),
             _ => Early::Runs(Recipients::Both),
         };
-        Ok(Self { request, results, first_run, early, reported_rows: 0 })
+        Ok(Self { request, results, reduction, first_run, early, reported_rows: 0 })
     }
 
     /// How many of the batch's runs were reported whole before it ended. They have all succeeded.
@@ -114,9 +118,26 @@ impl<'a> Trajectories<'a> {
 
     /// Reports what is left of some runs, which are numbered as in the job, once the batch has ended.
     pub fn report(&self, part: &mut Part, runs: Range<u64>) -> Result<()> {
-        let row_of =
-            |run| ((run - self.first_run) as usize * self.request.times.len()).max(self.reported_rows);
-        self.report_rows(part, row_of(runs.start)..row_of(runs.end))
+        let rows = self.request.times.len();
+        let row_of = |run| ((run - self.first_run) as usize * rows).max(self.reported_rows);
+        let mut start = runs.start;
+        while let Some((reduction, reducer)) = self.reduction.zip(part.reducer.as_mut())
+            && runs.end - start >= Reduction::MIN_RUNS
+        {
+            let (tallies, end) = reducer.tallies_of(start..runs.end)?;
+            if end - start >= Reduction::MIN_RUNS {
+                let (own, shape) = (
+                    start - self.first_run..end - self.first_run,
+                    (rows as u64, part.schema.columns.count()),
+                );
+                reduction.add(self.results, own, shape, tallies)?;
+                part.pass_on_tallies()?;
+            } else {
+                self.report_rows(part, row_of(start)..row_of(end))?;
+            }
+            start = end;
+        }
+        self.report_rows(part, row_of(start)..row_of(runs.end))
     }
 
     /// `rows` end with a run.
@@ -134,7 +155,14 @@ impl<'a> Trajectories<'a> {
         }
         row_chunks(rows, width + sweep.names.len() / times.len()).try_for_each(|rows| {
             let mut values = vec![0.0; rows.len() * width];
-            self.read_rows(rows.start, &mut values)?;
+            match part.reducer {
+                // Tallies are of the kernel's own counts, like its sums.
+                Some(_) => self.results.read_finished(
+                    rows.start * width * size_of::<f64>(),
+                    bytemuck::cast_slice_mut(&mut values),
+                ),
+                None => self.read_rows(rows.start, &mut values),
+            }?;
             let runs = [rows.start, rows.end - 1].map(|row| self.first_run + (row / times.len()) as u64);
             part.reals(runs, (rows.start % times.len()) as u64, rows.len() as u64, values)
         })

@@ -26,9 +26,10 @@ fn of_program(program: &Program) -> &Interface {
 pub(super) fn plan(task: &Task, seconds: &mut Seconds) -> Result<Plan> {
     let interface = of_program(task.program());
     let (others, owner): (&[_], _) = match interface.method {
-        Method::Explore => {
-            (&["runs", "each", "every", "trace", "layout", "sweep", "params", "streams"], Method::Simulate)
-        }
+        Method::Explore => (
+            &["runs", "each", "every", "trace", "layout", "sweep", "params", "draw", "streams"],
+            Method::Simulate,
+        ),
         _ => (&["memory"], Method::Explore),
     };
     if let Some(option) = others.iter().find(|option| task.given.has(option)) {
