@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::console::{Console, as_flag};
@@ -205,9 +206,8 @@ pub(super) fn draw(arguments: Arguments, console: &Console) -> Result<Vec<PathBu
         None => record(&table, &mut summary, &names(&select), &mut recording)?,
     }
     let failed = summary["result"]["failed_count"].as_u64().filter(|&failed| failed > 0);
-    warnings.extend(
-        failed.map(|failed| format!("{failed} of the parameter sets failed, and the table has nan there.")),
-    );
+    let effect = if summary["pooled_sets"].is_null() { "the table has nan there" } else { "gave no values" };
+    warnings.extend(failed.map(|failed| format!("{failed} of the parameter sets failed, and {effect}.")));
     let subject =
         Subject { path: model.as_ref().unwrap_or(&table), summary: &summary, sources: &sources, warnings };
     report_outputs.draw(&recording, subject, console)?;
@@ -227,20 +227,21 @@ fn read_summary(path: &Path) -> Result<Value> {
 /// Reads a saved table into `recording`. If no summary was given, it fills `summary` with what the table shows.
 fn record(table: &Path, summary: &mut Value, selected: &[String], recording: &mut Recording) -> Result<()> {
     let is_given = !summary.is_null();
-    recording.is_saved = true;
+    let measures = Vec::<String>::deserialize(&summary["measures"]).unwrap_or_default();
+    (recording.is_saved, recording.measures) = (true, measures.clone());
     recording.is_exploration = summary["method"].as_str().map(|method| method == "explore");
     if let Some(every) = summary["every"].as_u64().filter(|&every| every > 0) {
         recording.every = every;
     } else {
-        let survey = Survey::of(table)?;
+        let survey = Survey::of(table, &measures)?;
         recording.every = survey.every;
         if survey.is_spiking && !is_given {
             summary["family"] = "spiking".into();
         }
     }
     match selected {
-        [] => saved::replay(table, recording),
-        names => saved::replay(table, &mut Selection::new(recording, names)),
+        [] => saved::replay(table, &measures, recording),
+        names => saved::replay(table, &measures, &mut Selection::new(recording, names, &measures)),
     }?;
     if is_given && !recording.fits(summary) { Err(foreign_summary(table)) } else { Ok(()) }
 }

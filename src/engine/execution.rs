@@ -33,8 +33,8 @@ pub trait Viewer: Sync {
     fn start(&self, seed: u64) -> Result<()>;
     /// Whether anything is drawn, so that a family should collect what only pictures show.
     fn draws(&self) -> bool;
-    /// A table that passes its rows on to `table`, and records them. `every` is the steps between reported steps.
-    fn record<'t>(&self, table: Box<dyn Table + 't>, every: u64) -> Box<dyn Table + 't>;
+    /// A table that passes its rows on to `table`, and records them.
+    fn record<'t>(&self, table: Box<dyn Table + 't>, detail: &Detail) -> Box<dyn Table + 't>;
     /// Given only if the rows are shown while they come.
     fn live_feed<'s>(&self, schema: &'s TableSchema) -> Option<LiveFeed<'s>>;
     fn agent_observer(&self, model: &AgentModel) -> Option<Box<dyn agents::Observer>>;
@@ -157,12 +157,12 @@ impl<'a> Execution<'a> {
         &mut self,
         simulate: impl FnOnce(&mut dyn Table, Progress, &mut Seconds) -> Result<T>,
     ) -> Result<T> {
-        let (task, viewer, every) = (self.task, self.viewer, self.detail.every.unwrap_or(1));
+        let (task, viewer, detail) = (self.task, self.viewer, self.detail.clone());
         let mut in_memory = self.is_in_memory().then(ColumnTable::default);
         let outcome = self.write(|out, name, progress, seconds| {
             let fill = |mut table: Box<dyn Table + '_>| {
                 if let Some(viewer) = viewer {
-                    table = viewer.record(table, every);
+                    table = viewer.record(table, &detail);
                 }
                 let outcome = simulate(&mut *table, progress, seconds)?;
                 timed(&mut seconds.write, || table.finish()).map(|()| outcome)

@@ -1,7 +1,7 @@
 //! Time courses in bounded memory. A sample of the courses is kept, and long curves are downsampled by dividing time
 //! into buckets and keeping each bucket's first, last, least and greatest point. No point is interpolated.
 
-use super::layout::TimeSlice;
+use super::layout::{Spread, TimeSlice};
 
 /// The most runs or parameter sets whose courses are kept.
 const MAX_COURSES: usize = 100;
@@ -19,12 +19,12 @@ pub struct Point {
     pub slice: u64,
     pub x: f64,
     pub y: f64,
-    pub sd: f64,
+    pub spread: Spread,
 }
 
 impl Point {
     fn zero(self) -> Self {
-        Self { y: 0.0, sd: 0.0, ..self }
+        Self { y: 0.0, spread: Spread::default(), ..self }
     }
 }
 
@@ -107,7 +107,7 @@ impl TimeCourses {
     /// Appends a time slice to the latest course. `series` is the number of series so far.
     pub fn add(&mut self, slice: &TimeSlice, series: usize) {
         let Some(course) = self.kept.last_mut().filter(|_| self.is_keeping) else { return };
-        let now = Point { slice: slice.index, x: slice.x, y: 0.0, sd: 0.0 };
+        let now = Point { slice: slice.index, x: slice.x, ..Point::default() };
         if slice.index == 0 {
             course.first = now;
         }
@@ -119,7 +119,7 @@ impl TimeCourses {
                 curve.push(course.last);
                 self.points += 1;
             }
-            curve.push(Point { y: sample.y, sd: sample.sd, ..now });
+            curve.push(Point { y: sample.y, spread: sample.spread, ..now });
         }
         for series in course.present.drain(..) {
             let curve = &mut course.curves[series as usize];

@@ -3,6 +3,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::layout::{Spread, TableLayout};
 use crate::diagnostic::numbers::number;
 
 /// Okabe and Ito's colours, which the colour-blind can tell apart, with a darker yellow and three more.
@@ -157,6 +158,9 @@ pub struct Curves {
     /// Lists of x values. Curves with equal x values share a list, which keeps the page small.
     pub xs: Vec<Numbers>,
     pub series: Vec<Series>,
+    /// The distance between the bars of a histogram. Other bars stand at whole numbers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bar_spacing: Option<f64>,
 }
 
 impl Curves {
@@ -170,7 +174,31 @@ impl Curves {
         let shared = recent.into_iter().find(|&place| self.xs[place].0 == x);
         let place = shared.unwrap_or(self.xs.len());
         self.xs.extend(shared.is_none().then_some(Numbers(x)));
-        Curve { label, x: place, y: Numbers(y), sd: Numbers(sd) }
+        Curve { label, x: place, y: Numbers(y), sd: Numbers(sd), ..Curve::default() }
+    }
+
+    /// Like [`Self::curve`], with the band of a table's statistics. `spreads` may be empty. A band of one deviation about
+    /// values that are never negative, such as counts, ends at 0.
+    pub(super) fn banded(
+        &mut self,
+        label: String,
+        (x, y): (Vec<f64>, Vec<f64>),
+        spreads: &[Spread],
+        layout: &TableLayout,
+    ) -> Curve {
+        let [first, second] =
+            [0, 1].map(|end| spreads.iter().map(|spread| spread.0[end]).collect::<Vec<_>>());
+        if layout.has_quantile_bands() {
+            return Curve {
+                low: Numbers(first),
+                high: Numbers(second),
+                ..self.curve(label, x, y, Vec::new())
+            };
+        }
+        let lows = || y.iter().zip(&first).map(|(y, sd)| y - sd);
+        let is_cut = !y.iter().any(|&y| y < 0.0) && lows().any(|low| low < 0.0);
+        let low = Numbers(lows().filter(|_| is_cut).map(|low| if low < 0.0 { 0.0 } else { low }).collect());
+        Curve { low, ..self.curve(label, x, y, first) }
     }
 
     /// Adds a series in the next colour.
@@ -194,13 +222,31 @@ pub struct Series {
     pub curves: Vec<Curve>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Curve {
     pub label: String,
     /// An index into [`Curves::xs`].
     pub x: usize,
     pub y: Numbers,
+    /// How far the band reaches to each side, where its edge is not given.
     pub sd: Numbers,
+    /// The edges of the band. Any of these three may be empty.
+    pub low: Numbers,
+    pub high: Numbers,
+}
+
+impl Curve {
+    pub fn has_band(&self) -> bool {
+        !self.sd.0.is_empty() || !self.high.0.is_empty()
+    }
+
+    /// The lower and the upper edge of the band at a point. An edge that is not known lies on the curve.
+    pub fn band(&self, at: usize) -> [f64; 2] {
+        let (y, sd) = (self.y.0[at], self.sd.0.get(at).copied().unwrap_or(0.0));
+        let edges = [(&self.low, y - sd), (&self.high, y + sd)]
+            .map(|(edge, other)| edge.0.get(at).copied().unwrap_or(other));
+        edges.map(|edge| if edge.is_finite() { edge } else { y })
+    }
 }
 
 /// Numbers that serialise compactly. A value that is not finite becomes null, and a fraction is rounded to seven digits

@@ -8,8 +8,9 @@ use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 use crate::results::objects::Pattern;
 use crate::results::{Kind, Table, Value, heading};
 
-fn layout_of(columns: &[(String, Kind)]) -> (TableLayout, Vec<&str>) {
-    TableLayout::of(&columns.iter().map(|column| &column.0[..]).collect::<Vec<_>>()).unwrap_or_default()
+fn layout_of<'a>(columns: &'a [(String, Kind)], measures: &[String]) -> (TableLayout, Vec<&'a str>) {
+    TableLayout::of(&columns.iter().map(|column| &column.0[..]).collect::<Vec<_>>(), measures)
+        .unwrap_or_default()
 }
 
 /// What a first pass over a long table reveals, for use when the run's summary is not given.
@@ -25,9 +26,9 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(path: &Path) -> Result<Self> {
+    pub fn of(path: &Path, measures: &[String]) -> Result<Self> {
         let mut survey = Self::default();
-        match saved::replay(path, &mut survey) {
+        match saved::replay(path, measures, &mut survey) {
             Err(_) if survey.layout.as_ref().is_some_and(|layout| !layout.is_long) => survey.every = 1,
             outcome => outcome?,
         }
@@ -38,7 +39,7 @@ impl Survey {
 
 impl Table for Survey {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
-        self.is_spiking = self.layout.insert(layout_of(columns).0).is_long;
+        self.is_spiking = self.layout.insert(layout_of(columns, &[]).0).is_long;
         if self.is_spiking { Ok(()) } else { Err(Failure::new("a wide table need not be read twice")) }
     }
 
@@ -59,6 +60,8 @@ impl Table for Survey {
 pub struct Selection<'a> {
     table: &'a mut dyn Table,
     names: &'a [String],
+    /// As for [`TableLayout::of`].
+    measures: &'a [String],
     layout: TableLayout,
     columns: Vec<usize>,
     /// Each pattern, and whether any row has matched it.
@@ -66,15 +69,27 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(table: &'a mut dyn Table, names: &'a [String]) -> Self {
-        Self { table, names, layout: TableLayout::default(), columns: Vec::new(), patterns: Vec::new() }
+    pub fn new(table: &'a mut dyn Table, names: &'a [String], measures: &'a [String]) -> Self {
+        Self {
+            table,
+            names,
+            measures,
+            layout: TableLayout::default(),
+            columns: Vec::new(),
+            patterns: Vec::new(),
+        }
     }
 }
 
 impl Table for Selection<'_> {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
-        let (layout, series) = layout_of(columns);
-        let (first, width) = (layout.key_columns() + 1, 1 + usize::from(layout.has_statistics));
+        let (layout, series) = layout_of(columns, self.measures);
+        if layout.has_indices {
+            return Err(Diagnostic::error("--select is not for Sobol indices")
+                .help("--plot-figure sobol:MEASURE chooses a measure")
+                .misuse());
+        }
+        let first = layout.first_value();
         let is_exploration =
             series.first() == Some(&"computations") && !self.names.iter().any(|name| name == "computations");
         self.columns
@@ -89,7 +104,7 @@ impl Table for Selection<'_> {
                     .help(format!("it has {}", list_names(&series)))
                     .misuse()
             })?;
-            self.columns.extend((first + place * width..).take(width));
+            self.columns.extend(layout.series_columns[place].clone());
         }
         self.layout = layout;
         self.table.columns(&self.columns.iter().map(|&column| columns[column].clone()).collect::<Vec<_>>())

@@ -1,6 +1,6 @@
 //! The final values of each parameter set in a sweep, in bounded memory.
 
-use super::layout::{Sample, TimeSlice};
+use super::layout::{Sample, Spread, TimeSlice};
 
 /// Enough for a heat map with a cell for each pixel.
 const MAX_SETS: usize = 1 << 17;
@@ -80,7 +80,7 @@ impl FinalValues {
             current.slice.samples.push(Sample {
                 series,
                 y: *mean,
-                sd: (*squares / (self.runs - 1.0)).sqrt(),
+                spread: Spread::deviation((*squares / (self.runs - 1.0)).sqrt()),
             });
         }
     }

@@ -3,7 +3,14 @@
 //! A *wide* table has a column for each series. A *long* table, which P systems write, has a row for each object in
 //! each membrane.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
+
+use crate::diagnostic::numbers::number;
+use crate::results::heading;
+use crate::results::population::SOBOL_COLUMNS;
 
 /// The most series that are recorded.
 pub const MAX_SERIES: usize = 4096;
@@ -18,43 +25,67 @@ pub struct TableLayout {
     /// The names of the swept parameters.
     pub swept: Vec<String>,
     pub has_run_column: bool,
-    /// `time` or `step`.
+    /// `time` or `step`. It is empty for measures and Sobol indices, which have neither.
     pub time_column: String,
     /// Whether the table is long: a row holds one object in one membrane, and zeros have no row.
     pub is_long: bool,
-    /// Whether each series has two columns, its mean and its standard deviation.
+    /// Whether a row holds the Sobol indices of one measure for one parameter.
+    pub has_indices: bool,
+    /// Whether each series has its mean and its standard deviation, then perhaps its number of runs, and its quantiles.
     pub has_statistics: bool,
+    /// In percent.
+    quantiles: Vec<f64>,
+    /// The columns of each series of a wide table, or those of a long table's amounts.
+    pub series_columns: Vec<Range<usize>>,
 }
 
 impl TableLayout {
-    /// Reads a header, and also returns the names of a wide table's series. None if there is no `time` or `step`.
-    pub fn of<'a>(header: &[&'a str]) -> Option<(Self, Vec<&'a str>)> {
-        let time_column = header.iter().position(|&name| matches!(name, "time" | "step"))?;
-        let (has_run_column, rest) =
-            (header[..time_column].last() == Some(&"run"), &header[time_column + 1..]);
-        let amounts = rest
-            .strip_prefix(&OBJECT_COLUMNS)
-            .filter(|amounts| matches!(amounts, ["count"] | ["mean", "sd"]));
-        // In Parquet a repeated name ends in underscores.
-        let stem = |name: &'a str, end| name.trim_end_matches('_').strip_suffix(end);
-        let paired = |pair: &[&'a str]| {
-            stem(pair[0], "-mean").filter(|&name| stem(pair[pair.len() - 1], "-sd") == Some(name))
+    /// Reads a header, and also returns the names of a wide table's series. None if it is no header of a result. A table
+    /// of plain measures does not show where they begin, so it needs their names, from the summary.
+    pub fn of<'a>(header: &[&'a str], measures: &[String]) -> Option<(Self, Vec<&'a str>)> {
+        let find = |test: &dyn Fn(&str) -> bool| header.iter().position(|name| test(name));
+        let (time, has_indices) =
+            (find(&|name| matches!(name, "time" | "step")), header.ends_with(&SOBOL_COLUMNS));
+        let keys = match time {
+            _ if has_indices => header.len() - SOBOL_COLUMNS.len(),
+            Some(time) => time,
+            None => (find(&|name| name == "run").map(|run| run + 1))
+                .or_else(|| find(&|name| name.ends_with("-mean")))
+                .or_else(|| find(&|name| measures.iter().any(|measure| heading(measure) == name)))?,
         };
-        let paired: Option<Vec<_>> = rest.chunks(2).map(paired).collect();
-        let (has_statistics, names) = match (amounts, paired) {
-            (Some(amounts), _) => (amounts.len() == 2, Vec::new()),
-            (None, Some(names)) if !names.is_empty() => (true, names),
-            (None, _) => (false, rest.to_vec()),
-        };
+        let has_run_column = header[..keys].last() == Some(&"run");
         let swept =
-            header[..time_column - usize::from(has_run_column)].iter().map(|&name| name.to_owned()).collect();
-        let layout = Self {
-            swept,
-            has_run_column,
-            time_column: header[time_column].to_owned(),
-            is_long: amounts.is_some(),
-            has_statistics,
-        };
+            header[..keys - usize::from(has_run_column)].iter().map(|&name| name.to_owned()).collect();
+        let time_column = time.map_or("", |time| header[time]).to_owned();
+        let mut layout = Self { swept, has_run_column, time_column, has_indices, ..Self::default() };
+        let first = layout.first_value();
+        if has_indices {
+            return Some((layout, Vec::new()));
+        } else if let Some(amounts) = header[first..].strip_prefix(&OBJECT_COLUMNS).filter(|_| time.is_some())
+        {
+            let statistics = statistics_of(amounts, "").filter(|found| found.0 == amounts.len());
+            if amounts == ["count"] || statistics.is_some() {
+                (layout.is_long, layout.has_statistics) = (true, statistics.is_some());
+                layout.quantiles = statistics.unwrap_or_default().1;
+                layout.series_columns.push(header.len() - amounts.len()..header.len());
+                return Some((layout, Vec::new()));
+            }
+        }
+        let (mut names, mut start) = (Vec::new(), first);
+        while let Some(name) =
+            header.get(start).and_then(|name| name.trim_end_matches('_').strip_suffix("-mean"))
+            && let Some((width, quantiles)) = statistics_of(&header[start..], &format!("{name}-"))
+            && (names.is_empty() || quantiles == layout.quantiles)
+        {
+            names.push(name);
+            layout.series_columns.push(start..start + width);
+            (layout.quantiles, start) = (quantiles, start + width);
+        }
+        layout.has_statistics = !names.is_empty() && start == header.len();
+        if !layout.has_statistics {
+            (names, layout.quantiles) = (header[first..].to_vec(), Vec::new());
+            layout.series_columns = (first..header.len()).map(|column| column..column + 1).collect();
+        }
         Some((layout, names))
     }
 
@@ -63,9 +94,82 @@ impl TableLayout {
         self.swept.len() + usize::from(self.has_run_column)
     }
 
-    pub fn text_columns(&self) -> std::ops::Range<usize> {
-        self.key_columns() + 1..self.key_columns() + 1 + if self.is_long { OBJECT_COLUMNS.len() } else { 0 }
+    /// The column after the keys and the time.
+    pub fn first_value(&self) -> usize {
+        self.key_columns() + usize::from(!self.time_column.is_empty())
     }
+
+    pub fn text_columns(&self) -> Range<usize> {
+        let texts = if self.is_long { OBJECT_COLUMNS.len() } else { 2 * usize::from(self.has_indices) };
+        self.first_value()..self.first_value() + texts
+    }
+
+    /// The places among the quantiles of the least and the greatest, if there are two to make a band.
+    fn band(&self) -> Option<[usize; 2]> {
+        let (places, order) = (0..self.quantiles.len(), |&a: &usize, &b: &usize| {
+            self.quantiles[a].total_cmp(&self.quantiles[b])
+        });
+        Some([places.clone().min_by(order)?, places.max_by(order)?]).filter(|ends| ends[0] != ends[1])
+    }
+
+    pub fn has_quantile_bands(&self) -> bool {
+        self.band().is_some()
+    }
+
+    /// The percentages at the edges of the bands, if those are between quantiles.
+    pub fn band_percents(&self) -> Option<[String; 2]> {
+        self.band().map(|ends| ends.map(|place| number(self.quantiles[place])))
+    }
+
+    /// The place of the median among the quantiles, if lines show it.
+    fn median(&self) -> Option<usize> {
+        self.band().and(self.quantiles.iter().position(|&percent| percent == 50.0))
+    }
+
+    /// The layout that describes the lines of populations, which have no quantiles, or else of other series.
+    pub fn of_series(&self, are_populations: bool) -> Cow<'_, Self> {
+        if are_populations {
+            Cow::Owned(Self { quantiles: Vec::new(), series_columns: Vec::new(), ..self.clone() })
+        } else {
+            Cow::Borrowed(self)
+        }
+    }
+
+    /// What lines of statistics show.
+    pub fn centre(&self) -> &'static str {
+        if self.median().is_some() { "median" } else { "mean" }
+    }
+
+    /// The label of a value axis, which says whether the values are statistics, and what their bands are.
+    pub fn value_label(&self, label: &str, is_summary: bool, has_bands: bool) -> String {
+        match self.band_percents() {
+            _ if !is_summary => label.to_owned(),
+            _ if !has_bands => format!("{label} ({})", self.centre()),
+            Some([low, high]) => format!("{label} ({}, {low}–{high}%)", self.centre()),
+            None => format!("{label} (mean ± sd)"),
+        }
+    }
+
+    /// The sample in the cells of one series.
+    pub fn sample(&self, series: u32, cells: &[f64]) -> Sample {
+        let quantiles = &cells[cells.len() - self.quantiles.len()..];
+        let spread = match self.band() {
+            Some(ends) => ends.map(|place| quantiles[place]),
+            None => Spread::deviation(cells.get(1).copied().unwrap_or(f64::NAN)).0,
+        };
+        Sample { series, y: self.median().map_or(cells[0], |place| quantiles[place]), spread: Spread(spread) }
+    }
+}
+
+/// If `header` starts with the statistics of one series, whose names have this prefix: their number, and the
+/// percentages of the quantiles among them.
+fn statistics_of(header: &[&str], prefix: &str) -> Option<(usize, Vec<f64>)> {
+    // In Parquet a repeated name ends in underscores.
+    let mut ends = header.iter().map_while(|name| name.trim_end_matches('_').strip_prefix(prefix)).peekable();
+    (ends.next()? == "mean" && ends.next()? == "sd").then_some(())?;
+    let moments = 2 + usize::from(ends.next_if_eq(&"n").is_some());
+    let quantiles: Vec<f64> = ends.map_while(|end| end.strip_prefix('q')?.parse().ok()).collect();
+    Some((moments + quantiles.len(), quantiles))
 }
 
 /// What a series measures: a column of a wide table, or an object or a population of a long one.
@@ -159,12 +263,29 @@ impl SeriesIndex {
     }
 }
 
-/// A value of one series. `sd` is NaN if the table gives no standard deviation.
+/// The two edges of a band between quantiles if the table has those, or else the standard deviation twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Spread(pub [f64; 2]);
+
+impl Spread {
+    pub const UNKNOWN: Self = Self::deviation(f64::NAN);
+
+    pub const fn deviation(sd: f64) -> Self {
+        Self([sd; 2])
+    }
+
+    /// Whether a value with this spread can be part of a band. One that is not finite only breaks the band.
+    pub fn suits(self, y: f64) -> bool {
+        !self.0[0].is_nan() || !y.is_finite()
+    }
+}
+
+/// A value of one series.
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub series: u32,
     pub y: f64,
-    pub sd: f64,
+    pub spread: Spread,
 }
 
 /// All values that one run or parameter set reports at one time. A long table's zeros are left out.

@@ -7,6 +7,7 @@ mod figures;
 pub mod filters;
 mod final_values;
 mod layout;
+mod measures;
 pub mod page;
 pub mod plot;
 mod recording;

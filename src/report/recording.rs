@@ -3,8 +3,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::courses::{TimeCourse, TimeCourses};
+use super::figure::format_label;
 use super::final_values::FinalValues;
-use super::layout::{Sample, SeriesIndex, TableLayout, TimeSlice};
+use super::layout::{Sample, SeriesIndex, Spread, TableLayout, TimeSlice};
+use super::measures::{IndexRow, MAX_INDICES, MeasureRecord};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::results::block::Block;
 use crate::results::{Kind, Table, Value};
@@ -21,10 +23,13 @@ pub struct Recording {
     pub every: u64,
     /// Whether `explore` wrote the table. If None, the header decides.
     pub is_exploration: Option<bool>,
+    /// The names of the table's measures, if it has no times. Set them before the header.
+    pub measures: Vec<String>,
     pub(super) layout: TableLayout,
     pub(super) series_index: SeriesIndex,
     pub(super) courses: TimeCourses,
     pub(super) final_values: FinalValues,
+    pub(super) measure_record: MeasureRecord,
     /// The final configurations of `explore`. The first sample of each is the number of computations that reach it.
     pub(super) configurations: Vec<TimeSlice>,
     /// How many rows have arrived.
@@ -45,7 +50,7 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Keeps about `max_points` points at most, of 32 bytes each.
+    /// Keeps about `max_points` points at most, of 40 bytes each.
     pub fn new(max_points: usize) -> Self {
         Self {
             every: 1,
@@ -54,6 +59,8 @@ impl Recording {
             series_index: SeriesIndex::default(),
             courses: TimeCourses::new(max_points),
             final_values: FinalValues::new(max_points / 2),
+            measures: Vec::new(),
+            measure_record: MeasureRecord::default(),
             configurations: Vec::new(),
             rows: 0,
             end: 0.0,
@@ -79,18 +86,15 @@ impl Recording {
 
     fn wide_row(&mut self, cells: &[f64]) -> Result<()> {
         let (key, rest) = cells.split_at(self.layout.key_columns());
+        if self.layout.time_column.is_empty() {
+            self.measures_row(cells);
+            return Ok(());
+        }
         let is_exploration = self.is_exploration == Some(true);
         let is_new = is_exploration || self.start_course_if_new(key, rest[0])?;
         self.slice.index = if is_new { 0 } else { self.slice.index + 1 };
         self.slice.x = rest[0];
-        self.slice.samples.clear();
-        let values = rest[1..].chunks(1 + usize::from(self.layout.has_statistics));
-        let sample = |(series, value): (u32, &[f64])| Sample {
-            series,
-            y: value[0],
-            sd: value.get(1).copied().unwrap_or(f64::NAN),
-        };
-        self.slice.samples.extend((0..self.series_index.all.len() as u32).zip(values).map(sample));
+        self.read_samples(cells);
         if !is_exploration {
             self.courses.add(&self.slice, self.series_index.all.len());
             return Ok(());
@@ -105,7 +109,55 @@ impl Recording {
         Ok(())
     }
 
-    fn long_row(&mut self, key: &[f64], step: f64, place: [&str; 3], y: f64, sd: f64) -> Result<()> {
+    /// Makes a wide row's values the samples of the latest time slice.
+    fn read_samples(&mut self, cells: &[f64]) {
+        let (layout, series) = (&self.layout, 0..self.series_index.all.len() as u32);
+        self.slice.samples.clear();
+        let own = series.zip(&layout.series_columns);
+        self.slice
+            .samples
+            .extend(own.map(|(series, columns)| layout.sample(series, &cells[columns.clone()])));
+    }
+
+    fn measures_row(&mut self, cells: &[f64]) {
+        self.read_samples(cells);
+        let swept = &cells[..self.layout.swept.len()];
+        self.measure_record.add(swept, &self.slice);
+        if !swept.is_empty() {
+            self.final_values.add(
+                swept,
+                &self.slice,
+                self.slice.samples.len(),
+                self.layout.has_run_column,
+                false,
+            );
+        }
+    }
+
+    fn indices_row(&mut self, [output, parameter]: [&str; 2], cells: &[f64]) {
+        let swept = self
+            .layout
+            .swept
+            .iter()
+            .zip(cells)
+            .map(|(name, &value)| format!("{name} = {}", format_label(value)));
+        let names = [output.to_owned(), self.label.clone()].into_iter().filter(|name| !name.is_empty());
+        if let [.., first, first_ci, total, total_ci] = *cells
+            && self.measure_record.indices.len() < MAX_INDICES
+        {
+            let (output, parameter) =
+                (names.chain(swept).collect::<Vec<_>>().join(", "), parameter.to_owned());
+            self.measure_record.indices.push(IndexRow {
+                output,
+                parameter,
+                indices: [[first, first_ci], [total, total_ci]],
+            });
+        }
+    }
+
+    /// `amounts` begin with the count or the mean.
+    fn long_row(&mut self, key: &[f64], step: f64, place: [&str; 3], amounts: &[f64]) -> Result<()> {
+        let y = amounts[0];
         let is_new = self.start_course_if_new(key, step)?;
         if is_new || step > self.slice.x {
             if !is_new {
@@ -128,9 +180,14 @@ impl Recording {
         if self.slice.failed || y == 0.0 {
             return Ok(());
         }
-        for series in
-            [self.series_index.population(place), self.series_index.object(place)].into_iter().flatten()
-        {
+        // Means add up to that of a population, and quantiles do not.
+        let as_term = |series| match self.layout.has_quantile_bands() {
+            true => Sample { series, y, spread: Spread::UNKNOWN },
+            false => self.layout.sample(series, amounts),
+        };
+        let in_population = self.series_index.population(place).map(as_term);
+        let of_object = self.series_index.object(place).map(|series| self.layout.sample(series, amounts));
+        for own @ Sample { series, .. } in [in_population, of_object].into_iter().flatten() {
             self.places.resize(self.series_index.all.len(), 0);
             match self
                 .slice
@@ -139,10 +196,10 @@ impl Recording {
                 .filter(|sample| sample.series == series)
             {
                 // The standard deviation of a sum does not follow from the deviations of its terms.
-                Some(sum) => (sum.y, sum.sd) = (sum.y + y, f64::NAN),
+                Some(sum) => (sum.y, sum.spread) = (sum.y + y, Spread::UNKNOWN),
                 None => {
                     self.places[series as usize] = self.slice.samples.len();
-                    self.slice.samples.push(Sample { series, y, sd });
+                    self.slice.samples.push(own);
                 }
             }
         }
@@ -192,7 +249,7 @@ impl Recording {
 impl Table for Recording {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
         let header: Vec<_> = columns.iter().map(|column| &column.0[..]).collect();
-        let (layout, names) = TableLayout::of(&header).ok_or_else(|| {
+        let (layout, names) = TableLayout::of(&header, &self.measures).ok_or_else(|| {
             Diagnostic::error("the table has no column `time` or `step`")
                 .help("give a table that `cytoforge run` wrote")
         })?;
@@ -212,13 +269,19 @@ impl Table for Recording {
     fn row(&mut self, cells: &[Value]) -> Result<()> {
         let numbers: Vec<_> = cells.iter().map(|cell| cell.real()).collect();
         let texts = self.layout.text_columns();
-        let &[Value::Text(environment), Value::Text(membrane), Value::Text(object)] = &cells[texts.clone()]
-        else {
-            return self.rows(&numbers, numbers.len());
-        };
+        let key = self.layout.key_columns();
+        match cells[texts.clone()] {
+            [Value::Text(environment), Value::Text(membrane), Value::Text(object)] => self.long_row(
+                &numbers[..key],
+                numbers[key],
+                [environment, membrane, object],
+                &numbers[texts.end..],
+            )?,
+            [Value::Text(output), Value::Text(parameter)] => self.indices_row([output, parameter], &numbers),
+            _ => return self.rows(&numbers, numbers.len()),
+        }
         self.rows += 1;
-        let (key, sd) = (self.layout.key_columns(), numbers.get(texts.end + 1).copied().unwrap_or(f64::NAN));
-        self.long_row(&numbers[..key], numbers[key], [environment, membrane, object], numbers[texts.end], sd)
+        Ok(())
     }
 
     fn empty_step(&mut self, cells: &[Value]) -> Result<()> {

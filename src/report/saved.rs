@@ -52,19 +52,19 @@ pub fn answer(path: &Path) -> Result<Option<serde_json::Value>> {
     Ok(Some(json!({"result": {"satisfiable": satisfiable}, "assignment": literals})))
 }
 
-/// Writes all rows of the file into `table`, and then finishes `table`.
-pub fn replay(path: &Path, table: &mut dyn Table) -> Result<()> {
+/// Writes all rows of the file into `table`, and then finishes `table`. `measures` are as for [`TableLayout::of`].
+pub fn replay(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let mut magic = [0; 4];
     match open(path)?.read_exact(&mut magic).is_ok() && magic == *b"PAR1" {
-        true => replay_parquet(path, table),
-        false => replay_csv(path, table),
+        true => replay_parquet(path, measures, table),
+        false => replay_csv(path, measures, table),
     }?;
     table.finish()
 }
 
 fn no_result(path: &Path) -> Failure {
     Diagnostic::error(format!("{} has no column `time` or `step`", path.display()))
-        .help("give a table that `cytoforge run` wrote; `cytoforge run MODEL --report FILE` takes a model")
+        .help("give a table that `cytoforge run` wrote, and for one of measures its --summary; `cytoforge run MODEL --report FILE` takes a model")
         .into()
 }
 
@@ -78,13 +78,19 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(mut header: Vec<String>, labels: usize, path: &Path, table: &'a mut dyn Table) -> Result<Self> {
+    fn new(
+        mut header: Vec<String>,
+        labels: usize,
+        (path, measures): (&Path, &[String]),
+        table: &'a mut dyn Table,
+    ) -> Result<Self> {
         header.drain(..labels);
-        let (layout, series) = TableLayout::of(&header.iter().map(String::as_str).collect::<Vec<_>>())
-            .ok_or_else(|| no_result(path))?;
-        if series.is_empty() && !layout.is_long {
+        let (layout, series) =
+            TableLayout::of(&header.iter().map(String::as_str).collect::<Vec<_>>(), measures)
+                .ok_or_else(|| no_result(path))?;
+        if series.is_empty() && layout.text_columns().is_empty() {
             let message =
-                format!("{} has no column of values after `{}`", path.display(), layout.time_column);
+                format!("{} has no column of values after `{}`", path.display(), header[header.len() - 1]);
             return Err(Diagnostic::error(message).help("the columns before it are those of a sweep").into());
         }
         if let Some(column) = header.iter().position(String::is_empty) {
@@ -117,7 +123,7 @@ impl<'a> Rows<'a> {
             let (found, wanted) = match *cell {
                 Value::Text(text) if !is_text => (text.chars().take(40).collect(), "a number"),
                 Value::Real(real) if is_text => (real.to_string(), "text"),
-                Value::Real(real) if column <= time_column && !real.is_finite() => {
+                Value::Real(real) if column < self.layout.first_value() && !real.is_finite() => {
                     (real.to_string(), "a finite number")
                 }
                 Value::Real(real)
@@ -140,8 +146,8 @@ impl<'a> Rows<'a> {
 }
 
 /// The most columns at the start of a header that may hold labels: all before the last swept value.
-fn max_labels(header: &[String]) -> usize {
-    let layout = TableLayout::of(&header.iter().map(String::as_str).collect::<Vec<_>>());
+fn max_labels(header: &[String], measures: &[String]) -> usize {
+    let layout = TableLayout::of(&header.iter().map(String::as_str).collect::<Vec<_>>(), measures);
     let named = header.iter().take_while(|name| !name.is_empty()).count();
     layout.map_or(0, |(layout, _)| layout.swept.len().saturating_sub(1).min(named))
 }
@@ -155,7 +161,7 @@ struct CsvFile<R> {
     skipped: u64,
 }
 
-fn open_csv(path: &Path) -> Result<CsvFile<impl Read>> {
+fn open_csv(path: &Path, measures: &[String]) -> Result<CsvFile<impl Read>> {
     let attempt = || format!("cannot read {}", path.display());
     let (mut input, mut start) = (text(path)?, Vec::new());
     let (separator, skipped) = 'header: {
@@ -165,7 +171,13 @@ fn open_csv(path: &Path) -> Result<CsvFile<impl Read>> {
             let heads = |&separator: &u8| {
                 let first = reader(separator, &start[..]).into_byte_records().next().and_then(Result::ok);
                 first.is_some_and(|first| {
-                    first.iter().any(|name| matches!(name.trim_ascii(), b"time" | b"step"))
+                    let names: Vec<_> = first.iter().map(decoded).collect();
+                    let mut names: Vec<_> = names.iter().map(|name| name.trim()).collect();
+                    names
+                        .truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+                    TableLayout::of(&names, measures).is_some_and(|(layout, _)| {
+                        !layout.time_column.is_empty() || !names[0].contains([',', ';', '\t'])
+                    })
                 })
             };
             if let Some(separator) = [b',', b';', b'\t'].into_iter().find(heads) {
@@ -186,9 +198,9 @@ fn open_csv(path: &Path) -> Result<CsvFile<impl Read>> {
 
 /// Counts the columns of labels, which end with the last column that has any text. All rows are read, as a label may
 /// look like a number.
-fn count_labels(path: &Path) -> Result<usize> {
-    let CsvFile { mut reader, header, .. } = open_csv(path)?;
-    let (most, mut labels, mut record) = (max_labels(&header), 0, csv::ByteRecord::new());
+fn count_labels(path: &Path, measures: &[String]) -> Result<usize> {
+    let CsvFile { mut reader, header, .. } = open_csv(path, measures)?;
+    let (most, mut labels, mut record) = (max_labels(&header, measures), 0, csv::ByteRecord::new());
     while labels < most
         && reader.read_byte_record(&mut record).context(|| format!("cannot read {}", path.display()))?
     {
@@ -201,11 +213,11 @@ fn count_labels(path: &Path) -> Result<usize> {
     Ok(labels)
 }
 
-fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
+fn replay_csv(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let attempt = || format!("cannot read {}", path.display());
-    let CsvFile { mut reader, header, separator, skipped } = open_csv(path)?;
+    let CsvFile { mut reader, header, separator, skipped } = open_csv(path, measures)?;
     let (mut rows, mut record) =
-        (Rows::new(header, count_labels(path)?, path, table)?, csv::ByteRecord::new());
+        (Rows::new(header, count_labels(path, measures)?, (path, measures), table)?, csv::ByteRecord::new());
     while reader.read_byte_record(&mut record).context(attempt)? {
         let mut texts: Vec<_> = record.iter().map(decoded).collect();
         let Some(last) = texts.iter().rposition(|text| !text.trim().is_empty()) else { continue };
@@ -214,7 +226,7 @@ fn replay_csv(path: &Path, table: &mut dyn Table) -> Result<()> {
         let labels: Vec<_> = labels.map(|label| unescape_formula(label.trim()).to_owned()).collect();
         let cell = |(column, text): (usize, &'_ str)| match rows.layout.text_columns().contains(&column) {
             true => None,
-            false if text.trim().is_empty() && column > rows.layout.key_columns() => Some(f64::NAN),
+            false if text.trim().is_empty() && column >= rows.layout.first_value() => Some(f64::NAN),
             false if separator == b';' && text.contains(',') => text.trim().replace(',', ".").parse().ok(),
             false => text.trim().parse().ok(),
         };
@@ -242,15 +254,15 @@ fn unescape_formula(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@'])).unwrap_or(text)
 }
 
-fn replay_parquet(path: &Path, table: &mut dyn Table) -> Result<()> {
+fn replay_parquet(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let attempt = || format!("cannot read {}", path.display());
     let reader = catch_panic(path, || SerializedFileReader::new(open(path)?).context(attempt))?;
     let fields = reader.metadata().file_metadata().schema().get_fields();
     let header: Vec<_> = fields.iter().map(|field| field.name().to_owned()).collect();
     let texts =
         fields.iter().take_while(|field| field.is_primitive() && field.get_physical_type() == BYTE_ARRAY);
-    let labels = texts.count().min(max_labels(&header));
-    let mut rows = Rows::new(header, labels, path, table)?;
+    let labels = texts.count().min(max_labels(&header, measures));
+    let mut rows = Rows::new(header, labels, (path, measures), table)?;
     catch_panic(path, || {
         for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
             let row = row.context(attempt)?;

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
+use super::parts::{Axis, Columns, TableSchema};
 use super::population::Bars;
 use crate::diagnostic::options::{Spelling, spell};
 use crate::diagnostic::{Context, Result};
@@ -44,12 +45,25 @@ pub struct Detail {
     /// The literals of a formula's solution.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assignment: Vec<i32>,
+    /// The names of the table's measures, if it has no times.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub measures: Vec<String>,
     /// How many consecutive parameter sets share their rows of the table, if several do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pooled_sets: Option<u64>,
     /// The distribution of each measure, if the table is one row of their statistics.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub histograms: Vec<Bars>,
+}
+
+impl Detail {
+    /// Sets the fields that describe a job's table.
+    pub fn describe(&mut self, schema: &TableSchema) {
+        self.pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
+        if let (Axis::Measures, Columns::Reals(all)) = (&schema.axis, &schema.columns) {
+            self.measures = all.iter().map(|measure| measure.name.clone()).collect();
+        }
+    }
 }
 
 impl Summary {

@@ -10,6 +10,7 @@ use crate::engine::{Family, LiveFeed, Method, Program, TableSchema, Viewer};
 use crate::model::agents::AgentModel;
 use crate::report::{MAX_PAGE_POINTS, Recorder, Tee};
 use crate::results::Table;
+use crate::results::summary::Detail;
 use crate::simulate::agents::Observer;
 
 pub struct RunViewer {
@@ -42,10 +43,12 @@ impl Viewer for RunViewer {
         self.recorder.is_some()
     }
 
-    fn record<'t>(&self, table: Box<dyn Table + 't>, every: u64) -> Box<dyn Table + 't> {
+    fn record<'t>(&self, table: Box<dyn Table + 't>, detail: &Detail) -> Box<dyn Table + 't> {
         let Some(recorder) = &self.recorder else { return table };
         let mut recording = recorder.lock();
-        (recording.every, recording.is_exploration) = (every, Some(self.method == Method::Explore));
+        (recording.every, recording.is_exploration) =
+            (detail.every.unwrap_or(1), Some(self.method == Method::Explore));
+        recording.measures.clone_from(&detail.measures);
         Box::new(Tee(table, recorder.clone()))
     }
 

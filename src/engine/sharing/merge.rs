@@ -70,7 +70,8 @@ pub fn merge(
     let (version, family, method, seed, runs) =
         (env!("CARGO_PKG_VERSION"), job.family, job.method, job.seed, job.runs);
     let every = if let Axis::Steps { every, .. } = schema.axis { Some(every) } else { None };
-    let pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
+    let mut detail = Detail { every, assignment, histograms, ..Detail::default() };
+    detail.describe(&schema);
     let summary = Summary {
         version,
         family,
@@ -83,7 +84,7 @@ pub fn merge(
         sets: schema.sets,
         seconds,
         result,
-        detail: Detail { every, assignment, pooled_sets, histograms, ..Detail::default() },
+        detail,
     };
     Ok((summary, verdict))
 }

@@ -81,7 +81,7 @@ impl Execution<'_> {
         let Population { pooling, sobol } = task.population.clone();
         let (labels, each) = (task.labels.clone(), request.each && pooling.is_none());
         let schema = TableSchema { swept, labels, sets, runs, each, axis, columns, pooling, sobol };
-        self.detail.pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
+        self.detail.describe(&schema);
         if !schema.is_valid() {
             return Err(Failure::usage("the job has more than the limit of 2^64 runs in all"));
         }

@@ -1,5 +1,6 @@
 //! Chooses the figures of a result, the most informative first.
 
+mod measures;
 mod spikes;
 mod summary;
 mod sweeps;
@@ -20,6 +21,11 @@ impl Recording {
         let is_exploration = self.is_exploration == Some(true);
         if is_exploration {
             figures.extend(spikes::configurations(self));
+        } else if self.layout.has_indices {
+            figures.push(measures::sobol_indices(self));
+        } else if self.rows > 0 && self.layout.time_column.is_empty() {
+            figures.push(measures::histograms(self, summary));
+            figures.extend(sweeps::sweep_figure(&time::ResultView::new(self, result, false), None));
         } else if self.rows > 0 && !self.series_index.all.is_empty() {
             let is_spiking = summary["family"] == "spiking";
             let view = time::ResultView::new(self, result, is_spiking);
@@ -36,9 +42,10 @@ impl Recording {
     pub fn fits(&self, summary: &Value) -> bool {
         let TableLayout { swept, has_run_column, time_column, has_statistics, .. } = &self.layout;
         let is_many = |key: &str| summary[key].as_u64() > Some(1);
-        (summary["family"] == "reactions") == (time_column == "time")
-            && (*has_run_column || *has_statistics == is_many("runs"))
-            && (!swept.is_empty() || !is_many("sets"))
+        let is_pooled = is_many("pooled_sets");
+        (time_column.is_empty() || (summary["family"] == "reactions") == (time_column == "time"))
+            && (is_pooled || *has_run_column || *has_statistics == is_many("runs"))
+            && (is_pooled || !swept.is_empty() || !is_many("sets"))
             && summary["sets"].as_u64().is_none_or(|sets| sets >= self.final_values.seen)
     }
 

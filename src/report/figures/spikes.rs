@@ -1,7 +1,7 @@
 //! Rasters of the spikes that neurons hold: step by step, and in the final configurations of `explore`.
 
 use super::time::ResultView;
-use super::{category_axis, cell_axis, figure, map, panel, sweeps};
+use super::{category_axis, cell_axis, figure, map, panel};
 use crate::diagnostic::count;
 use crate::report::courses::TimeCourse;
 use crate::report::figure::{Axis, BLUES, Curves, Figure, Marks, Panel, Scale};
@@ -79,7 +79,7 @@ pub fn held_spikes(view: &ResultView) -> Option<Figure> {
                 );
             }
         }
-        let label = sweeps::value_label("spikes", layout.has_statistics, false);
+        let label = layout.value_label("spikes", layout.has_statistics, false);
         raster(
             &view.label(course),
             &label,

@@ -6,7 +6,7 @@ use super::time::ResultView;
 use super::{cell_axis, figure, format_label, is_geometric, map, note_on_gaps, panel};
 use crate::report::figure::{Axis, Curves, Figure, Marks, Panel};
 use crate::report::final_values::SetResult;
-use crate::report::layout::SeriesName;
+use crate::report::layout::{SeriesName, Spread, TableLayout};
 use crate::report::recording::Recording;
 
 const MAX_PANELS: usize = 4096;
@@ -19,12 +19,12 @@ const MAX_POINTS: usize = 10_000;
 struct Response {
     name: String,
     y: Vec<f64>,
-    /// The standard deviations. Empty if they are not known.
-    sd: Vec<f64>,
+    /// Empty if they are not known.
+    spreads: Vec<Spread>,
 }
 
 struct Sweep<'a> {
-    names: &'a [String],
+    layout: &'a TableLayout,
     final_values: Vec<&'a SetResult>,
     responses: Vec<Response>,
     is_mean: bool,
@@ -39,17 +39,17 @@ pub fn sweep_figure(view: &ResultView, all_sets: Option<u64>) -> Option<Figure> 
     let (populations, is_mean) =
         (recording.series_index.has_environments(), layout.has_statistics || layout.has_run_column);
     let last = recording.end.max(view.end);
-    let sweep = Sweep {
-        names: &layout.swept,
-        responses: responses(recording, &final_values, last),
-        final_values,
-        is_mean,
-    };
+    let layout = &*layout.of_series(populations);
+    let sweep = Sweep { layout, responses: responses(recording, &final_values, last), final_values, is_mean };
     let (sets, mut shown, mut left_out) = (sweep.final_values.len(), sweep.final_values.len(), None);
     let cells = axes.iter().fold(1usize, |cells, axis| cells.saturating_mul(axis.1.len()));
+    // Measures differ in their units, so each has its own panels.
+    let is_of_measures =
+        layout.time_column.is_empty() && (2..=MAX_PARAMETERS).contains(&sweep.responses.len());
     let (choice, panels) = match axes.len() {
         0 => return None,
-        1 => ("", vec![sweep.against(&axes[0], 1, Marks::Lines)]),
+        1 if is_of_measures => ("Measure", sweep.against_each(&axes[0], 1, Marks::Lines).collect()),
+        1 => ("", vec![sweep.against(&sweep.responses, &axes[0], 1, Marks::Lines)]),
         // The sets form a grid, which may still be filling.
         _ if cells < 2 * sets => {
             axes.sort_by_key(|axis| std::cmp::Reverse(axis.1.len()));
@@ -65,7 +65,16 @@ pub fn sweep_figure(view: &ResultView, all_sets: Option<u64>) -> Option<Figure> 
             left_out = (parameters > MAX_PARAMETERS)
                 .then(|| format!("Only the first {MAX_PARAMETERS} parameters are shown."));
             let axes = axes.iter().take(MAX_PARAMETERS);
-            ("Parameter", axes.map(|axis| sweep.against(axis, stride, Marks::Points)).collect())
+            match is_of_measures {
+                true => (
+                    "Measure",
+                    axes.flat_map(|axis| sweep.against_each(axis, stride, Marks::Points)).collect(),
+                ),
+                false => (
+                    "Parameter",
+                    axes.map(|axis| sweep.against(&sweep.responses, axis, stride, Marks::Points)).collect(),
+                ),
+            }
         }
     };
     let lacks_empty_steps = layout.is_long && recording.is_saved;
@@ -87,12 +96,13 @@ pub fn sweep_figure(view: &ResultView, all_sets: Option<u64>) -> Option<Figure> 
     let title = match recording.runs_end_together()
         || sweep.final_values.iter().all(|result| result.slice.x == last)
     {
+        _ if layout.time_column.is_empty() => "Sweep".to_owned(),
         true => format!("Sweep, at {} {}", layout.time_column, format_label(last)),
         false => format!("Sweep, at the last {} of each set", layout.time_column),
     };
     Some(
         figure("sweep", &title, choice, panels)
-            .note(is_mean, "Values are means over the runs.")
+            .note(is_mean, &format!("Values are {}s over the runs.", layout.centre()))
             .omitting(omissions),
     )
 }
@@ -100,29 +110,46 @@ pub fn sweep_figure(view: &ResultView, all_sets: Option<u64>) -> Option<Figure> 
 fn responses(recording: &Recording, final_values: &[&SetResult], last: f64) -> Vec<Response> {
     let blank: Vec<_> =
         final_values.iter().map(|result| if result.slice.failed { f64::NAN } else { 0.0 }).collect();
-    let mut values = vec![(blank.clone(), blank); recording.series_index.all.len()];
+    let mut values = vec![
+        (blank.clone(), Vec::from_iter(blank.into_iter().map(Spread::deviation)));
+        recording.series_index.all.len()
+    ];
     let is_current = |result: &SetResult| {
         !result.slice.failed && (!recording.runs_end_together() || result.slice.x == last)
     };
     for (set, result) in final_values.iter().enumerate().filter(|(_, result)| is_current(result)) {
         for sample in &result.slice.samples {
-            let (y, sd) = &mut values[sample.series as usize];
-            (y[set], sd[set]) = (sample.y, sample.sd);
+            let (y, spreads) = &mut values[sample.series as usize];
+            (y[set], spreads[set]) = (sample.y, sample.spread);
         }
     }
     let has_runs = recording.layout.has_statistics || recording.layout.has_run_column;
     let response = |(series, series_name): (usize, &SeriesName)| {
-        let (y, sd) = std::mem::take(&mut values[series]);
-        let is_known = has_runs && y.iter().zip(&sd).all(|(y, sd)| !sd.is_nan() || !y.is_finite());
-        Response { name: full_name(series_name), y, sd: if is_known { sd } else { Vec::new() } }
+        let (y, spreads) = std::mem::take(&mut values[series]);
+        let is_known = has_runs && y.iter().zip(&spreads).all(|(&y, spread)| spread.suits(y));
+        Response { name: full_name(series_name), y, spreads: if is_known { spreads } else { Vec::new() } }
     };
     recording.series(recording.series_index.has_environments()).into_iter().map(response).collect()
 }
 
 impl Sweep<'_> {
-    /// All series against one parameter, in every `stride`-th set.
+    /// Like [`Self::against`], with a panel for each series.
+    fn against_each(
+        &self,
+        axis: &(usize, Vec<f64>),
+        stride: usize,
+        marks: fn(Curves) -> Marks,
+    ) -> impl Iterator<Item = Panel> {
+        self.responses.chunks(1).map(move |response| {
+            let panel = self.against(response, axis, stride, marks);
+            Panel { name: format!("{} against {}", response[0].name, panel.name), ..panel }
+        })
+    }
+
+    /// Some series against one parameter, in every `stride`-th set.
     fn against(
         &self,
+        responses: &[Response],
         (axis, values): &(usize, Vec<f64>),
         stride: usize,
         marks: fn(Curves) -> Marks,
@@ -131,17 +158,16 @@ impl Sweep<'_> {
         let mut order: Vec<_> = (0..self.final_values.len()).step_by(stride).collect();
         order.sort_by(|&a, &b| swept(a).total_cmp(&swept(b)));
         let mut curves = Curves::default();
-        let has_bands = self.responses.iter().all(|response| !response.sd.is_empty());
-        for Response { name, y, sd } in &self.responses {
-            let sd = if has_bands { &sd[..] } else { &[] };
-            let pick = |values: &[f64]| order.iter().filter_map(|&set| values.get(set).copied()).collect();
-            let curve =
-                curves.curve(String::new(), order.iter().map(|&set| swept(set)).collect(), pick(y), pick(sd));
+        let has_bands = responses.iter().all(|response| !response.spreads.is_empty());
+        for Response { name, y, spreads } in responses {
+            let spreads: Vec<_> = order.iter().filter(|_| has_bands).map(|&set| spreads[set]).collect();
+            let points = order.iter().map(|&set| (swept(set), y[set])).unzip();
+            let curve = curves.banded(String::new(), points, &spreads, self.layout);
             curves.push(name.clone(), vec![curve]);
         }
-        let label = if let [only] = &self.responses[..] { &only.name } else { "value" };
-        let y = Axis::of(&value_label(label, self.is_mean, has_bands));
-        let name = &self.names[*axis];
+        let label = if let [only] = responses { &only.name } else { "value" };
+        let y = Axis::of(&self.layout.value_label(label, self.is_mean, has_bands));
+        let name = &self.layout.swept[*axis];
         panel(name, Axis { log: is_geometric(values), ..Axis::of(name) }, y, marks(curves))
     }
 
@@ -160,14 +186,14 @@ impl Sweep<'_> {
             let mut cells = vec![vec![f64::NAN; axes[0].1.len()]; axes[1].1.len()];
             sets.iter().for_each(|&set| cells[place(&axes[1], set)][place(&axes[0], set)] = response.y[set]);
             let rest = parameter_text(
-                self.names,
+                &self.layout.swept,
                 &self.final_values[sets[0]].swept,
                 axes[2..].iter().map(|axis| axis.0),
             );
             let name =
                 if rest.is_empty() { response.name.clone() } else { format!("{}, {rest}", response.name) };
-            let [x, y] = [0, 1].map(|at| cell_axis(&self.names[axes[at].0], &axes[at].1));
-            map(&name, &value_label(&response.name, self.is_mean, false), x, y, cells)
+            let [x, y] = [0, 1].map(|at| cell_axis(&self.layout.swept[axes[at].0], &axes[at].1));
+            map(&name, &self.layout.value_label(&response.name, self.is_mean, false), x, y, cells)
         })
     }
 }
@@ -191,14 +217,5 @@ pub fn full_name(series_name: &SeriesName) -> String {
     match &series_name.environment[..] {
         "" => series_name.label(),
         environment => format!("{} in {environment}", series_name.label()),
-    }
-}
-
-/// The label of a value axis, which says whether the values are means.
-pub fn value_label(label: &str, is_mean: bool, has_bands: bool) -> String {
-    match (is_mean, has_bands) {
-        (false, _) => label.to_owned(),
-        (true, false) => format!("{label} (mean)"),
-        (true, true) => format!("{label} (mean ± sd)"),
     }
 }

@@ -32,7 +32,7 @@ impl<'a> ResultView<'a> {
         let mut points = self.recording.courses.curve(course, series);
         if self.end > course.last.x && self.recording.layout.is_long && !course.failed {
             let (every, next) = (self.recording.every, course.last.slice.saturating_add(1));
-            let zero = |slice, x| Point { slice, x, y: 0.0, sd: 0.0 };
+            let zero = |slice, x| Point { slice, x, ..Point::default() };
             points.extend(Some(zero(next, next as f64 * every as f64)).filter(|next| next.x < self.end));
             points.push(zero((self.end as u64).div_ceil(every).max(next), self.end));
         }
@@ -75,7 +75,14 @@ impl<'a> ResultView<'a> {
             )
         };
         let all = || panels.iter().filter_map(|panel| panel.marks.curves()).flat_map(Curves::all);
-        let has_bands = all().any(|curve| !curve.sd.0.is_empty());
+        let has_bands = all().any(Curve::has_band);
+        let bands = match layout.band_percents() {
+            Some([low, high]) => format!("Bands reach from the {low}% to the {high}% quantile."),
+            None if all().any(|curve| !curve.low.0.is_empty()) => {
+                "Bands reach one standard deviation to each side, but not below 0 if no mean is; --quantiles shows their true shape.".to_owned()
+            }
+            None => "Bands reach one standard deviation to each side.".to_owned(),
+        };
         let noun = if layout.has_run_column { "runs" } else { "parameter sets" };
         let omissions = [
             ((courses.kept.len() as u64) < courses.seen).then(|| {
@@ -92,8 +99,8 @@ impl<'a> ResultView<'a> {
         ];
         figure(id, title, choice, panels)
             .note(populations, "A population is an object summed over its last index and over the membranes.")
-            .note(layout.has_statistics, "Lines are means.")
-            .note(has_bands, "Bands reach one standard deviation to each side.")
+            .note(layout.has_statistics, &format!("Lines are {}s.", layout.of_series(populations).centre()))
+            .note(has_bands, &bands)
             .note(
                 layout.has_statistics && populations,
                 "A sum has no band, as the table does not tell its deviation; a run with --select gives it.",
@@ -112,33 +119,30 @@ impl<'a> ResultView<'a> {
     fn curve(&self, curves: &mut Curves, course: &TimeCourse, series: usize, with_band: bool) -> Curve {
         let points = self.points(course, series);
         let has_band = with_band && self.recording.layout.has_statistics;
-        let is_known = |point: &Point| !point.sd.is_nan() || !point.y.is_finite();
-        let sd = if has_band && points.iter().all(is_known) {
-            points.iter().map(|point| point.sd).collect()
-        } else {
-            Vec::new()
-        };
-        let (x, y) = points.iter().map(|point| (point.x, point.y)).unzip();
-        curves.curve(
-            if self.recording.layout.has_run_column { self.label(course) } else { String::new() },
-            x,
-            y,
-            sd,
+        let has_band = has_band && points.iter().all(|point| point.spread.suits(point.y));
+        let spreads: Vec<_> = points.iter().filter(|_| has_band).map(|point| point.spread).collect();
+        let label = if self.recording.layout.has_run_column { self.label(course) } else { String::new() };
+        curves.banded(
+            label,
+            points.iter().map(|point| (point.x, point.y)).unzip(),
+            &spreads,
+            &self.recording.layout,
         )
     }
 
-    fn panel(&self, name: &str, label: &str, mut curves: Curves) -> Panel {
+    fn panel(&self, name: &str, label: &str, is_population: bool, mut curves: Curves) -> Panel {
         let layout = &self.recording.layout;
         // If any curve lacks a band, none gets one: among bands, a bare line would look exact.
-        let has_bands = curves.all().all(|curve| !curve.sd.0.is_empty());
+        let has_bands = curves.all().all(Curve::has_band);
         if !has_bands {
             curves
                 .series
                 .iter_mut()
                 .flat_map(|series| &mut series.curves)
-                .for_each(|curve| curve.sd.0.clear());
+                .for_each(|curve| (curve.sd, curve.low, curve.high) = Default::default());
         }
-        let y = Axis::of(&sweeps::value_label(label, layout.has_statistics, has_bands));
+        let y =
+            Axis::of(&layout.of_series(is_population).value_label(label, layout.has_statistics, has_bands));
         let x = Axis { whole: layout.time_column == "step", ..Axis::of(&layout.time_column) };
         panel(name, x, y, Marks::Lines(curves))
     }
@@ -163,7 +167,7 @@ impl<'a> ResultView<'a> {
             _ if series.iter().all(|series| series.1.name.starts_with('[')) => "concentration",
             _ => "value",
         };
-        self.panel(&series[0].1.environment, label, curves)
+        self.panel(&series[0].1.environment, label, series[0].1.is_population, curves)
     }
 
     /// A panel of one series in every parameter set. Colour shows the first swept value that varies, unless the sets
@@ -194,6 +198,9 @@ impl<'a> ResultView<'a> {
             }
         }
         let name = sweeps::full_name(series_name);
-        Panel { scale: (!is_labelled).then_some(scale), ..self.panel(&name, &name, curves) }
+        Panel {
+            scale: (!is_labelled).then_some(scale),
+            ..self.panel(&name, &name, series_name.is_population, curves)
+        }
     }
 }

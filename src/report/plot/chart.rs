@@ -77,18 +77,22 @@ impl<'s> Chart<'s> {
         let (left, right) = finite_range(curves.xs.iter().flat_map(|x| &x.0).copied()).unwrap_or((1.0, 1.0));
         let heights = curves.all().flat_map(|curve| {
             let fit = curve.y.0.iter().enumerate().filter(|&(_, &value)| !y.log || value > 0.0);
-            let band = |at: usize| curve.sd.0.get(at).copied().unwrap_or(0.0);
             fit.flat_map(move |(at, &value)| {
-                [value, value + band(at), if y.log { value } else { value - band(at) }]
+                let [low, high] = curve.band(at);
+                [value, high, if y.log && (low <= 0.0 || curve.high.0.is_empty()) { value } else { low }]
             })
         });
         let (low, high) = finite_range(heights).unwrap_or((1.0, 1.0));
+        let margin = 0.7 * curves.bar_spacing.unwrap_or(1.0);
         match self.panel.marks {
             _ if !y.names.is_empty() => {
                 [(x, (left, right), 0.03), (y, (-0.5, y.names.len() as f64 - 0.5), 0.0)]
             }
+            _ if !x.names.is_empty() => {
+                [(x, (-0.5, x.names.len() as f64 - 0.5), 0.0), (y, (low, high), 0.04)]
+            }
             Marks::Bars(_) => [
-                (x, (left - 0.7, right + 0.7), 0.0),
+                (x, (left - margin, right + margin), 0.0),
                 (y, if y.log { (low / 2.0, high * 1.5) } else { (0.0, high * 1.05) }, 0.0),
             ],
             Marks::Lines(_) if curves.xs.iter().all(|x| x.0.len() > FEW_POINTS) => {
@@ -210,9 +214,8 @@ impl<'s> Chart<'s> {
                 POINT * 12 / 10
             };
             for curve in &series.curves {
-                let sd = |at: usize| curve.sd.0.get(at).copied().filter(|sd| sd.is_finite()).unwrap_or(0.0);
                 let points: Vec<_> = (curves.xs[curve.x].0.iter().zip(&curve.y.0).enumerate())
-                    .map(|(at, (&x, &y))| (x, y, sd(at)))
+                    .map(|(at, (&x, &y))| (x, y, curve.band(at)))
                     .collect();
                 let is_marked = points.len() <= FEW_POINTS && series.curves.len() == 1;
                 for part in points
@@ -224,30 +227,33 @@ impl<'s> Chart<'s> {
                             plot.draw(&Circle::new((x, y), radius, colour.mix(opacity).filled()))
                         })
                     };
-                    let edge = |sign: f64| part.iter().map(move |&(x, y, sd)| (x, y + sign * sd));
+                    let edge = |end: usize| part.iter().map(move |&(x, _, band)| (x, band[end]));
                     match (&self.panel.marks, is_band) {
-                        (_, true) if curve.sd.0.is_empty() => {}
+                        (_, true) if !curve.has_band() => {}
                         (Marks::Lines(_), true) if part.len() > 1 => plot.draw(&Polygon::new(
-                            edge(1.0).chain(edge(-1.0).rev()).collect::<Vec<_>>(),
+                            edge(1).chain(edge(0).rev()).collect::<Vec<_>>(),
                             colour.mix(0.18),
                         ))?,
-                        (_, true) => edge(1.0).zip(edge(-1.0)).try_for_each(|ends| {
+                        (_, true) => edge(1).zip(edge(0)).try_for_each(|ends| {
                             plot.draw(&PathElement::new(
                                 <[_; 2]>::from(ends),
                                 colour.mix(0.5).stroke_width(POINT as u32 / 2),
                             ))
                         })?,
                         (Marks::Points(_), _) => dots(if points.len() > 100 { POINT } else { 2 * POINT })?,
-                        (Marks::Bars(_), _) => part.iter().try_for_each(|&(x, y, _)| {
-                            let corners = [(x - 0.4, y), (x + 0.4, floor)];
-                            // The outline keeps a bar from growing too thin to see.
-                            [colour.filled(), colour.stroke_width(POINT as u32 / 3)]
-                                .into_iter()
-                                .try_for_each(|style| plot.draw(&Rectangle::new(corners, style)))
-                        })?,
+                        (Marks::Bars(_), _) => {
+                            part.iter().filter(|bar| bar.1 != 0.0).try_for_each(|&(x, y, _)| {
+                                let reach = 0.4 * curves.bar_spacing.unwrap_or(1.0);
+                                let corners = [(x - reach, y), (x + reach, floor)];
+                                // The outline keeps a bar from growing too thin to see.
+                                [colour.filled(), colour.stroke_width(POINT as u32 / 3)]
+                                    .into_iter()
+                                    .try_for_each(|style| plot.draw(&Rectangle::new(corners, style)))
+                            })?
+                        }
                         (marks, _) => {
                             let mut line: Vec<(i32, i32)> = Vec::new();
-                            for place in edge(0.0).map(|point| plot.map_coordinate(&point)) {
+                            for place in part.iter().map(|&(x, y, _)| plot.map_coordinate(&(x, y))) {
                                 line.extend(
                                     line.last()
                                         .filter(|_| matches!(marks, Marks::Stairs(_)))

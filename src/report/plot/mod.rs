@@ -17,7 +17,9 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
 use canvas::{Canvas, FONT_SIZE, POINT, Shape};
 
 /// The names that `--plot-figure` takes.
-const FIGURES: [&str; 12] = [
+const FIGURES: [&str; 14] = [
+    "histograms",
+    "sobol",
     "sweep",
     "populations",
     "raster",

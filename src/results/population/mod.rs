@@ -14,7 +14,7 @@ use crate::diagnostic::numbers::number;
 pub use assembly::PoolAssembly;
 pub use bars::Bars;
 pub use histogram::{Extremes, Histogram};
-pub use sobol::with_sobol_indices;
+pub use sobol::{SOBOL_COLUMNS, with_sobol_indices};
 pub use tallies::{Place, Tallies, Tally};
 
 /// The runs of consecutive parameter sets are reduced to [`Tallies`]. Such a *pool* of sets has the rows of one set.

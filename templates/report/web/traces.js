@@ -4,10 +4,10 @@
  * @typedef {(number | null)[]} Numbers A value that is not finite is null.
  * @typedef {{label: string, log: boolean, whole: boolean, names: string[]}} Axis
  * @typedef {{label: string, log: boolean, whole: boolean, least: number, greatest: number, colours: number[][]}} Scale
- * @typedef {{label: string, x: number, y: Numbers, sd: Numbers}} Curve
+ * @typedef {{label: string, x: number, y: Numbers, sd: Numbers, low: Numbers, high: Numbers}} Curve
  * @typedef {{name: string, colour: number[], curves: Curve[]}} Series
  * @typedef {{name: string, x: Axis, y: Axis, scale: Scale | null}} Frame
- * @typedef {Frame & {kind: "lines" | "stairs" | "points" | "bars", xs: Numbers[], series: Series[]}} Curves
+ * @typedef {Frame & {kind: "lines" | "stairs" | "points" | "bars", xs: Numbers[], series: Series[], bar_spacing?: number}} Curves
  * @typedef {Frame & {kind: "map", x_edges: number[], y_edges: number[], cells: Numbers[]}} HeatMap
  * @typedef {Curves | HeatMap} Panel
  * @typedef {{data: object[], layout: object, nonPositive: number}} Drawing `nonPositive` counts the values that a log scale leaves out.
@@ -123,20 +123,26 @@ export function drawMap({ x, y, scale, x_edges, y_edges, cells }, log) {
   return { data: [trace], layout, nonPositive: log ? cells.flat().filter((value) => value !== null && value <= 0).length : 0 };
 }
 
+/** The lower or the upper edge of a curve's band. It is empty if there is no band. @param {Curve} curve @param {-1 | 1} side */
+function edge({ y, sd, low, high }, side) {
+  const given = side < 0 ? low : high;
+  return given.length > 0 ? given : sd.map((reach, at) => (reach === null ? null : Number(y[at]) + side * reach));
+}
+
 /**
  * The outlines of a band, one for each unbroken stretch of its curve.
- * @param {Numbers} x @param {Numbers} y @param {Numbers} sd
+ * @param {{x: Numbers, y: Numbers, low: Numbers, high: Numbers}} curve
  * @param {number} floor The value drawn for a lower edge that a log scale cannot show.
  */
-function band(x, y, sd, floor) {
+function band({ x, y, low, high }, floor) {
   /** @type {{x: Numbers, y: Numbers}} */
   const outline = { x: [], y: [] };
   for (let start = 0, end = 0; start < y.length; start = ++end) {
-    while (end < y.length && y[end] !== null && sd[end] !== null) end++;
+    while (end < y.length && y[end] !== null && low[end] !== null && high[end] !== null) end++;
     for (let turn = 0; turn < 2 * (end - start); turn++) {
-      const [at, sign] = start + turn < end ? [start + turn, 1] : [2 * end - start - turn - 1, -1];
+      const at = start + turn < end ? start + turn : 2 * end - start - turn - 1;
       outline.x.push(x[at]);
-      outline.y.push(Math.max(Number(y[at]) + sign * Number(sd[at]), floor));
+      outline.y.push(Math.max(Number((start + turn < end ? high : low)[at]), floor));
     }
     outline.x.push(null);
     outline.y.push(null);
@@ -155,17 +161,23 @@ export function drawCurves(panel, shown, log) {
     x: curves.flatMap((curve) => [...xs[curve.x], null]),
     y: curves.flatMap((curve) => [...curve.y.map(fit), null]),
     sd: curves[0]?.sd.length ? curves.flatMap((curve) => [...curve.sd, null]) : [],
+    low: curves.flatMap((curve) => [...edge(curve, -1), null]),
+    high: curves.flatMap((curve) => [...edge(curve, 1), null]),
+    hasBand: curves.some(({ sd, high }) => sd.length + high.length > 0),
   }));
   const [least, greatest] = extent(joined.map(({ y }) => y));
   const floor = log ? least / 1000 : -Infinity;
-  const bands = joined.map(({ x, y, sd }) => (sd.length > 0 && kind === "lines" ? band(x, y, sd, floor) : null));
+  const bands = joined.map((curve) => (curve.hasBand && kind === "lines" ? band(curve, floor) : null));
   /** @type {object[]} */
   const data = bands.flatMap((outline, at) => {
     const fillcolor = cssColour(shown[at].colour, 0.18);
     return outline ? [{ ...outline, uid: `band${at}`, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" }] : [];
   });
   shown.forEach(({ name, colour, curves }, at) => {
-    const { x, y, sd } = joined[at];
+    const { x, y, sd, low, high, hasBand } = joined[at];
+    /** @param {Numbers} ends */
+    const reach = (ends) => ends.map((end, n) => Math.abs(Number(end) - Number(y[n])));
+    const spread = sd.length > 0 ? " ± %{customdata:.4~g}" : hasBand ? " (%{customdata[0]:.4~g} to %{customdata[1]:.4~g})" : "";
     const color = cssColour(colour, Math.max(curves.length ** -0.35, 0.25));
     const isMarked = kind === "points" || (kind === "lines" && x.length <= FEW_POINTS + 1);
     // An isolated point needs a marker, as no line would pass through it.
@@ -186,13 +198,13 @@ export function drawCurves(panel, shown, log) {
         dash: dashes(panel, shown[at]),
       },
       marker: { color, opacity: 1, size: isMarked ? (x.length > 100 ? 4 : 7) : sizes, line: { width: 0 } },
-      ...(kind === "bars" && { width: 0.8 }),
-      ...(kind === "points" && sd.length > 0 && { error_y: { array: sd, color, thickness: 1, width: 0 } }),
-      ...(sd.length > 0 && { customdata: sd }),
+      ...(kind === "bars" && { width: 0.8 * (panel.bar_spacing ?? 1) }),
+      ...(kind === "points" && hasBand && { error_y: { symmetric: false, array: reach(high), arrayminus: reach(low), color, thickness: 1, width: 0 } }),
+      ...(hasBand && { customdata: sd.length > 0 ? sd : low.map((end, n) => [end, high[n]]) }),
       ...(hasRuns && { hovertext: curves.flatMap((curve) => Array(curve.y.length + 1).fill(escapeText(curve.label))) }),
       hovertemplate:
-        `<b>%{fullData.name}</b>${hasRuns ? "<br>%{hovertext}" : ""}<br>${escapeText(panel.x.label)} %{x}<br>` +
-        `${panel.y.names.length > 0 ? "%{y}" : "%{y:.7~g}"}${sd.length > 0 ? " ± %{customdata:.4~g}" : ""}<extra></extra>`,
+        `<b>%{fullData.name}</b>${hasRuns ? "<br>%{hovertext}" : ""}<br>${panel.x.names.length > 0 ? "" : `${escapeText(panel.x.label)} %{x}<br>`}` +
+        `${panel.y.names.length > 0 ? "%{y}" : "%{y:.7~g}"}${spread}<extra></extra>`,
     });
   });
   if (scale) data.push({ uid: "scale", x: [null], y: [null], mode: "markers", marker: { color: [0], coloraxis: "coloraxis" } });
@@ -202,7 +214,7 @@ export function drawCurves(panel, shown, log) {
   const { names } = panel.y;
   const layout = {
     height: names.length > 0 ? 190 : kind === "bars" ? 320 : 440,
-    xaxis: axisLayout(panel.x, extent(xs)),
+    xaxis: { ...axisLayout(panel.x, extent(xs)), ...(panel.x.names.length > 0 && { range: [-0.5, panel.x.names.length - 0.5] }) },
     yaxis: {
       ...axisLayout({ ...panel.y, log }, [kind === "bars" && !log ? 0 : least, top]),
       ...(log && least <= greatest && kind !== "bars" && { range: [low - margin, high + margin] }),
