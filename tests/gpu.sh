@@ -21,6 +21,7 @@ cases=(
     "snp-sort n=20 | --runs 3 --layout grid"
     "snp-generator | --runs 200"
     "snp-subset-sum n=6 | --method explore"
+    "antibiotic | --method ssa --end 6 --steps 3 --runs 70"
 )
 for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau warp" "rssa warp" "ode thread" "ode block"; do
     for table in "" --each; do

@@ -33,6 +33,12 @@ const REACTIONS: &[Example] = &[
         "an epidemic with seasons, and a lockdown that follows the case count",
         "--method ssa --end 730 --runs 1000"
     ),
+    fixed!(
+        "antibiotic",
+        ["antibiotic.xml"],
+        "bacteria that die one by one, while a rate rule clears the drug that kills them",
+        "--method ssa --end 48 --runs 1000"
+    ),
 ];
 
 const PDP: &[Example] = &[

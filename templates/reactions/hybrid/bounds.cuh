@@ -30,13 +30,13 @@ struct Window {
 struct Bounds {
     ForChannels<Range> of;
     double before[CHANNELS + 1];  // the sum of the upper bounds before each channel; the last is the total
-    bool any_negative;            // whether some propensity is negative throughout
+    u32 negatives;                // how many propensities are negative throughout
 
-    CF_INLINE Bounds(const State& x, const Window& window) : any_negative(false) {
+    CF_INLINE Bounds(const State& x, const Window& window) : negatives(0) {
         model::propensities(x, window.drivers, window.times, of);
         before[0] = 0;
         for_each_channel([&](u32 j) CF_LAMBDA {
-            any_negative |= of[j].hi < 0;
+            negatives += of[j].hi < 0;
             before[j + 1] = before[j] + (of[j].hi < 0 ? 0 : of[j].hi);
         });
     }
@@ -58,16 +58,22 @@ static CF_COLD void evaluate_propensities(const Step& step, double time, double*
     model::propensities(step.x0, drivers, time, propensities);
 }
 
-// Sets the window's times and drivers. The slack is infinite if the propensities cannot be bounded.
-static CF_COLD Looseness bound_drivers(const Step& step, Range times, Window& window) {
+// Sums over the channels, of how far the bounds lie apart above 0 and reach below 0.
+struct Spread {
+    double slack;  // infinite if the propensities cannot be bounded
+    double deficit;
+};
+
+// Sets the window's times and drivers.
+static CF_COLD Spread bound_drivers(const Step& step, Range times, Window& window) {
     window.times = times;
     model::evaluate_drivers(step.x0, Interpolated<Range>(step, times), times, window.drivers);
     const Bounds bounds(step.x0, window);
-    Looseness found{bounds.are_finite() ? 0 : infinity(), false};
+    Spread found{bounds.are_finite() ? 0 : infinity(), 0};
     for_each_channel([&](u32 j) CF_LAMBDA {
         const Range rate = bounds.of[j];
         if (rate.hi > 0) found.slack += rate.hi - greatest(rate.lo, 0.0);
-        found.maybe_negative |= rate.lo < 0;
+        if (rate.lo < 0) found.deficit -= rate.lo;
     });
     return found;
 }
@@ -111,13 +117,18 @@ static CF_COLD bool open_window(const Job& job, const Step& step, const Absolute
     // crosses it in a window of this fraction of the step, in which the propensities keep their values at one time.
     constexpr double SAMPLED_FRACTION = 0x1p-20;
     constexpr double OVERREACH = 1.000001;  // so that rounding leaves no sliver of the step for another window
+    // The solver's error keeps some bounds just below 0 for long. That is no reason for narrow windows while it amounts to
+    // fewer firings than this.
+    constexpr double NEGLIGIBLE_FIRINGS = 1e-3;
     const double sampled_width = SAMPLED_FRACTION * step.h;
     Range times{now, now};
-    Looseness found{};
+    Spread found{};
     const double widest = least(MAX_WINDOW_GROWTH * last_width, OVERREACH * (until - now));
     window.end = fit_window(times, now, widest, end_time(job), [&]() CF_LAMBDA {
         found = bound_drivers(step, {now, least(times.hi, just_before(until))}, window);
-        return is_finite(found.slack) || times.hi - now > sampled_width ? found : Looseness{0, false};
+        const double width = times.hi - now;
+        if (!is_finite(found.slack) && width <= sampled_width) return Looseness{0, false};
+        return Looseness{found.slack, found.deficit * width > NEGLIGIBLE_FIRINGS};
     });
     if (!is_finite(found.slack)) {
         window.end = greatest(now + sampled_width, just_after(now));
@@ -127,7 +138,7 @@ static CF_COLD bool open_window(const Job& job, const Step& step, const Absolute
     }
     last_width = window.end < until ? window.end - now : greatest(last_width, until - now);
     window.end = least(window.end, until);
-    if (found.maybe_negative) fault = find_negative(job, step, abs_tol, now);
+    if (found.deficit > 0) fault = find_negative(job, step, abs_tol, now);
     return fault.kind == FaultKind::None;
 }
 

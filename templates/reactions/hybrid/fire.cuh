@@ -66,7 +66,9 @@ struct FiringSearch {
     double time, until;
     DrawOf<double> next;
     u64 draws, max_draws;
-    u32 stream, trials;
+    u32 stream;
+    u32 trials = 0;
+    u32 checked_negatives = 0;  // the propensities that the window found to be negative through the solver's error alone
 
     // Advances `time` to the next firing and returns its channel. Returns CHANNELS at `until`, after MAX_TRIALS, or if it
     // has set `fault`.
@@ -75,7 +77,9 @@ struct FiringSearch {
             const bool is_new_window = !(time < window.end);
             if (is_new_window && !open_window(job, step, abs_tol, time, until, window_width, window, fault)) break;
             const Bounds bounds(step.x0, window);
-            if (!is_new_window && (bounds.any_negative || !bounds.are_finite())) {
+            if (is_new_window) {
+                checked_negatives = bounds.negatives;
+            } else if (bounds.negatives > checked_negatives || !bounds.are_finite()) {
                 window.end = time;
                 continue;
             }
@@ -136,9 +140,9 @@ CF_INLINE bool fire_within(const Job& job, Run& run, u32 record, Solver& solver,
     // Passing copies to functions that are not inlined lets `solver` stay in registers.
     const AbsoluteTolerances abs_tol = solver.abs_tol;
     Window window{};
-    FiringSearch search{job,         step,  abs_tol,      window,        fault,
-                        firings.window_width, solver.time, until, firings.next, firings.draws,
-                        job.max_work - solver.steps, solver.id.number, 0};
+    const u64 max_draws = job.max_work - solver.steps;
+    FiringSearch search{job, step, abs_tol, window, fault, firings.window_width, solver.time, until,
+                        firings.next, firings.draws, max_draws, solver.id.number};
     Cut cut = Cut::None;
     u32 fired = 0;
     for (bool is_searching = true; is_searching;) {
