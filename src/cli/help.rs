@@ -54,6 +54,13 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("All computations of a spiking system", "run snp-generator.json --method explore --steps 20"),
         ],
     ),
+    (
+        "sensitivity",
+        &[(
+            "See how the product depends on a rate and on the enzyme",
+            "sensitivity enzyme.xml --select P --to k_cat,E",
+        )],
+    ),
     ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
     (
         "report",

@@ -18,6 +18,7 @@ mod outputs;
 mod progress;
 mod report;
 mod run;
+mod sensitivity;
 mod sharing;
 mod submit;
 mod templates;
@@ -51,6 +52,8 @@ enum Command {
     Generate(generate::Arguments),
     /// Simulate a model, or a program folder as it stands
     Run(Box<run::Arguments>),
+    /// Simulate a reaction network, with the derivatives of its columns by the values that `--to` names
+    Sensitivity(Box<run::Arguments>),
     /// Run a model again whenever it, or a file that it uses, is saved
     #[cfg(unix)]
     Watch(Box<run::Arguments>),
@@ -76,6 +79,7 @@ impl Command {
             Command::Check(arguments) => check::run(&arguments, console),
             Command::Generate(arguments) => generate::run(arguments, &given.invocation.engine(), console),
             Command::Run(arguments) => run::run(&arguments, given),
+            Command::Sensitivity(arguments) => sensitivity::run(&arguments, given),
             #[cfg(unix)]
             Command::Watch(arguments) => watch::run(&arguments, given),
             Command::Merge(arguments) => merge::run(arguments, console),

@@ -28,6 +28,9 @@ pub struct ProgramArguments {
     /// Change a parameter, a constant, a size, or the initial amount `S` or concentration `[S]`; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse::setting)]
     set: Vec<(String, f64)>,
+    /// Reactions: add the derivative of each column by each of these parameters or initial values
+    #[arg(long, value_name = "LIST")]
+    to: Vec<String>,
     /// P-Lingua: parameters from a table as MeCoGUI saves it
     #[arg(long, value_name = "FILE")]
     pub parameters: Option<PathBuf>,
@@ -56,6 +59,7 @@ impl ProgramArguments {
             scale,
             semantics,
             set,
+            to: parse::names(&self.to),
             parameters,
             dialect,
             include,

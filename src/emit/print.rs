@@ -123,6 +123,7 @@ impl Printer<'_> {
             Op::LockedMax => call("locked_max"),
             Op::LockedMin => call("locked_min"),
             Op::ClipNoise => call("clip_noise"),
+            Op::Chain => call("chain"),
             Op::RateOf => call("rateOf"),
             Op::Draw(kind) => call(&format!("random.{}", kind.name)),
             Op::Call(function) => call(function_name(function)),

@@ -94,6 +94,9 @@ pub struct Options {
     pub set: Vec<(String, f64)>,
     /// The names of the values that are left as inputs.
     pub vary: Vec<String>,
+    /// The names of the values by which the columns are differentiated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialect: Option<Dialect>,
     /// Values from a MeCoGUI table. The model need not use them all.

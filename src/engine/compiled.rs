@@ -49,6 +49,7 @@ impl CompiledModel {
             semantics,
             set,
             vary,
+            to,
             dialect,
             parameters,
             seed,
@@ -64,6 +65,7 @@ impl CompiledModel {
         (*method, *precision, *scale, *semantics, *dialect, *strict)
             == (asked.method, asked.precision, asked.scale, asked.semantics, asked.dialect, asked.strict)
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
+            && *to == asked.to
             && (*seed == asked.seed || !may_follow_seed)
             && templates.overrides().is_same(asked.templates.overrides())
             && swept.len() == asked.swept.len()

@@ -226,6 +226,7 @@ pub(super) fn check_options(
     let differing = [
         ("‹method›", asked.method.is_some_and(|method| !methods.contains(&method))),
         ("‹precision›", asked.precision.is_some_and(|precision| precision != made.precision)),
+        ("‹to›", !asked.to.is_empty() && asked.to != made.to),
         ("‹scale›", asked.scale.is_some() && asked.scale != made.scale),
         ("‹dialect›", asked.dialect.is_some() && asked.dialect != made.dialect),
         ("‹parameters›", parameters.is_some_and(|parameters| parameters != made.parameters)),

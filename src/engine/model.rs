@@ -141,6 +141,11 @@ impl Model {
         self.folder.is_some()
     }
 
+    /// Whether this is a program folder that was generated with sensitivities.
+    pub fn has_sensitivities(&self) -> bool {
+        self.folder.as_ref().is_some_and(|folder| !folder.program().options.to.is_empty())
+    }
+
     /// It is known for a program folder, and for a model file once that has been checked or run.
     pub fn family(&self) -> Option<Family> {
         self.family.get().copied()
@@ -275,6 +280,7 @@ pub(super) fn resolve(options: &CompileOptions, call: &Call) -> Result<Options> 
         semantics: options.semantics,
         set: options.set.clone(),
         vary: Vec::new(),
+        to: options.to.clone(),
         dialect: options.dialect,
         parameters: options
             .parameters

@@ -28,6 +28,8 @@ pub struct CompileOptions {
     pub semantics: Option<Semantics>,
     /// New values, by name. A run makes them inputs of its program where it can, so that other values need no compiling.
     pub set: Vec<(String, f64)>,
+    /// The values by which the columns are differentiated.
+    pub to: Vec<String>,
     /// A MeCoGUI table of a P-Lingua model's parameters.
     pub parameters: Option<PathBuf>,
     pub dialect: Option<Dialect>,

@@ -76,6 +76,8 @@ pub enum Op {
     LockedMin,
     /// The first operand, or 0 if that is negative by no more than the second.
     ClipNoise,
+    /// A partial derivative that may not be finite, the value of its variable, and that variable's tangent.
+    Chain,
     /// The rate of change of a variable.
     RateOf,
     /// A random draw. Two operands after the distribution's parameters, if present, are truncation bounds.

@@ -125,7 +125,7 @@ inline unsigned lane() { return threadIdx.x % LANES; }
 
 inline void __threadfence() {}
 inline void __syncthreads() { emulation::wait(emulation::block_barrier, blockDim.x); }
-// Masks are ignored: all 32 lanes must come.
+// All 32 lanes must come. Only the shuffles heed their masks.
 inline void __syncwarp() { emulation::wait(emulation::warp_barriers[threadIdx.x / emulation::LANES], emulation::LANES); }
 
 inline int __syncthreads_count(bool vote) {
@@ -152,11 +152,18 @@ inline unsigned __activemask() {
     return warp.mask;
 }
 
-template <class T> T __shfl_sync(unsigned, T value, unsigned lane) {
+// Masks of only some lanes must not overlap.
+template <class T> T __shfl_sync(unsigned mask, T value, unsigned lane) {
+    static emulation::Barrier partial[emulation::MOST_THREADS];
+    const unsigned first = threadIdx.x - emulation::lane();
+    const auto meet = [&] {
+        if (~mask) emulation::wait(partial[first + __builtin_ctz(mask)], __builtin_popcount(mask));
+        else __syncwarp();
+    };
     memcpy(&emulation::offered[threadIdx.x], &value, sizeof value);
-    __syncwarp();
-    memcpy(&value, &emulation::offered[threadIdx.x - emulation::lane() + lane % emulation::LANES], sizeof value);
-    __syncwarp();
+    meet();
+    memcpy(&value, &emulation::offered[first + lane % emulation::LANES], sizeof value);
+    meet();
     return value;
 }
 template <class T> T __shfl_xor_sync(unsigned mask, T value, unsigned distance) {

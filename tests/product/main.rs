@@ -46,6 +46,7 @@ mod reproducibility;
 mod saturating;
 mod saved;
 mod scales;
+mod sensitivities;
 mod shards;
 mod sliding;
 mod spiking;

@@ -61,7 +61,9 @@ pub fn warn_of_unused(network: &Network, options: &Options) -> Vec<Diagnostic> {
             network.species_of(var).map(|s| if var == s.amount { s.concentration } else { s.amount });
         let is_fixed =
             matches!((role, law), (Role::Parameter | Role::LocalParameter, Law::Held)) && !assigned[var.0];
-        if let Some(later) = given[place + 1..].iter().find(|later| Some(later.0) == counterpart) {
+        if let Some(later) =
+            given[place + 1..].iter().find(|later| Some(later.0) == counterpart && later.1 != "‹to›")
+        {
             let later = &network[later.0].name;
             warnings.push(Diagnostic::warning(format!(
                 "{option}: `{name}` has no effect, as `{later}` gives the same initial value"
@@ -79,11 +81,12 @@ pub fn warn_of_unused(network: &Network, options: &Options) -> Vec<Diagnostic> {
     warnings
 }
 
-/// The names that the user gives values to, each with its option.
+/// The names that the user gives values to or differentiates by, each with its option.
 fn given(options: &Options) -> impl Iterator<Item = (&String, &'static str)> {
     let set = options.set.iter().map(|(name, _)| (name, "‹set›"));
     let varied = options.vary.iter().map(|name| (name, "‹vary›"));
-    set.chain(varied).chain(options.swept.iter().map(|swept| (&swept.name, swept.option)))
+    let swept = options.swept.iter().map(|swept| (&swept.name, swept.option));
+    set.chain(varied).chain(swept).chain(options.to.iter().map(|name| (name, "‹to›")))
 }
 
 /// Gives 0 to species and 1 to stoichiometries that have no initial value, as other simulators do.
@@ -130,7 +133,7 @@ fn set_initial_value(network: &mut Network, var: Var, value: f64) {
     network.set_initial(var, Formula { expr: Expr::Number(value), span: network[var].span });
 }
 
-fn settable(network: &Network, name: &str, option: &str) -> Result<Var> {
+pub fn settable(network: &Network, name: &str, option: &str) -> Result<Var> {
     let Some(var) = network.find(name) else {
         let known = network.variables.iter().filter(|variable| variable.role != Role::Rate);
         let error = Diagnostic::error(format!("{option}: the model has no `{name}`"))

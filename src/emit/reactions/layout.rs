@@ -12,7 +12,7 @@ pub enum Layout {
     Thread,
     /// GPU: one thread per run, with the state in shared memory
     Shared,
-    /// GPU: one warp per run
+    /// GPU: one warp per run, or for sensitivities a thread per parameter
     Warp,
     /// GPU: a block of warps for up to 32 runs of an ODE model, which stay on the chip
     Block,

@@ -48,10 +48,11 @@ pub fn program(
     let is_integrated = !options.method.is_some_and(Method::is_stochastic) || network.has_rate_rules();
     let tuned = if is_integrated { ode::tuned_inputs(&network, &inputs) } else { Vec::new() };
     let cautions = Cautions::of(&network, &options.set, &inputs, &tuned);
-    piecewise::tabulate(&mut network, &inputs);
+    let parameters = ode::sensitivity::parameters(&network, options)?;
+    piecewise::tabulate(&mut network, &ode::sensitivity::unfixed(&inputs, &parameters));
     let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {
         method if method.is_stochastic() => ssa::program(network, &inputs, source, options),
-        _ => ode::program(network, &inputs, source, options),
+        _ => ode::program(network, &inputs, parameters, source, options),
     }?;
     if let super::program::Interface::Reactions(interface) = &mut program.interface {
         interface.cautions = cautions;

@@ -99,6 +99,16 @@ impl SwitchFunction {
         }
     }
 
+    /// With statements before the `switch`.
+    pub fn after(self, shared: Vec<String>) -> Self {
+        Self { shared, ..self }
+    }
+
+    /// With the statement for a number that has no case.
+    pub fn or_else(self, otherwise: &'static str) -> Self {
+        Self { otherwise, is_named: true, ..self }
+    }
+
     /// Has a table choose among the cases. If they are still many, the function is compiled once and not at each call.
     fn selecting_by(self, selector: String) -> Self {
         const MAX_INLINED_CASES: usize = 8;

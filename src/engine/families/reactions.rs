@@ -71,7 +71,7 @@ pub(super) fn plan(task: &Task) -> Result<Plan> {
     };
     let request = Request {
         times: grid::times(own.start.unwrap_or(0.0), own.end.unwrap_or(DEFAULT_END), spacing)?,
-        columns: Columns::select(interface, task.selection())?,
+        columns: Columns::select(interface, task.selection())?.with_sensitivities(&task.program().options.to),
         inputs: task.input_values(&interface.inputs)?,
         sweep: task.sweep.clone(),
         accuracy: own.accuracy(interface)?,

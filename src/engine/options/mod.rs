@@ -55,6 +55,9 @@ const OF_COMPILING: &[Entry<CompileOptions>] = &[
     entry!("scale", scale, text parse::scale),
     entry!("semantics", semantics, text keyword::parse),
     entry!("set", set, each parse::setting),
+    entry!("to", |options| !options.to.is_empty(), |options, value| {
+        text(value).map(|list| options.to.extend(parse::names(&[list])))
+    }),
     entry!("parameters", parameters, path PathBuf::from),
     entry!("dialect", dialect, text keyword::parse),
     entry!("include", |options| !options.include.is_empty(), |options, value| {

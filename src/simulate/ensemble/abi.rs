@@ -141,6 +141,7 @@ impl Fault {
         pub const TOO_SLOW: u32 = 16 => "FaultKind::TooSlow";
         pub const WORK_LIMIT: u32 = 17 => "FaultKind::WorkLimit";
         pub const EXPLOSIVE: u32 = 18 => "FaultKind::Explosive";
+        pub const BAD_SENSITIVITY: u32 = 19 => "FaultKind::BadSensitivity";
     }
 }
 

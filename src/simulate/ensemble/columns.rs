@@ -47,6 +47,18 @@ impl Columns {
         Ok(Self { names, divisors: divisors.collect(), origins, need_rules })
     }
 
+    /// Appends the derivative of each column by each of the `parameters`.
+    pub fn with_sensitivities(mut self, parameters: &[String]) -> Self {
+        for column in 0..self.names.len() {
+            for parameter in parameters {
+                self.names.push(format!("d({})/d({parameter})", self.names[column]));
+                self.divisors.push(1.0);
+                self.origins.push(self.origins[column]);
+            }
+        }
+        self
+    }
+
     /// The macros that enable the code for these columns.
     pub fn defines(&self) -> Vec<&'static str> {
         let need_formulas = self.origins.iter().any(|origin| origin.cell() == Cell::Real);

@@ -55,7 +55,7 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
         Fault::BAD_PROPENSITY | Fault::TOO_FAST | Fault::EXPLOSIVE => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
         Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY | Fault::WORK_LIMIT => None,
-        Fault::BAD_VALUE..=Fault::TOO_SLOW => interface.state_variables.get(culprit),
+        Fault::BAD_SENSITIVITY | Fault::BAD_VALUE..=Fault::TOO_SLOW => interface.state_variables.get(culprit),
         _ => interface.events.get(culprit),
     };
     let name = named.map_or(format!("entry {culprit} of the edited program"), |named| named.name.clone());
@@ -169,6 +169,10 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
                 "{name} fires ever faster (propensity {value}), and would need over 10^12 firings to reach the end"
             ),
             "look for growth without bound; if the growth stops in time, pass ‹max-work› with the firings to allow",
+        ),
+        Fault::BAD_SENSITIVITY => (
+            format!("a sensitivity of {name}, or its rate of change, is not finite"),
+            "look for the root or logarithm of a value of ‹to› that is 0, or for growth without bound",
         ),
         unknown => {
             (format!("the program reported the unknown fault {unknown}"), "generate the program again")

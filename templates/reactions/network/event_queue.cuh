@@ -27,6 +27,7 @@ enum class FaultKind : u32 {
     TooSlow,
     WorkLimit,      // no culprit; the value is `Job::max_work`
     Explosive,      // culprit: a channel; the value is its propensity
+    BadSensitivity,  // culprit: a state variable
 };
 
 struct Fault {
@@ -41,6 +42,7 @@ struct PendingEvent {
     u32 event;
     u32 serial;  // counts the run's queued events, and may wrap
     double values[greatest(model::ASSIGNMENTS, 1u)];
+    CF_WITH_TANGENTS(PendingTangents<model::ASSIGNMENTS> tangents[GROUPS];)
 };
 
 // The state of a run's events. The `PendingEvent` entries themselves are a ring in `Job::queues`. They are sorted by
@@ -79,6 +81,8 @@ CF_INLINE double debounce_end(double time) {
     return time * (1 + DEBOUNCE_INTERVAL);
 }
 
+CF_WITH_TANGENTS(template <class State> struct JumpsOf;)
+
 // Executes the events of one run at one time. A function that returns false has set `fault`.
 template <class State> struct EventExecutor {
     // This many events at one time are taken for an endless cascade.
@@ -93,6 +97,7 @@ template <class State> struct EventExecutor {
     Fault& fault;
     bool only_time_passed;  // true if no reaction has fired to cause this stop
     u32 executed = 0;
+    CF_WITH_TANGENTS(JumpsOf<State>* jumps = nullptr;)
 
     CF_INLINE bool fail(FaultKind kind, u32 event, double value = 0) {
         fault = {kind, event, value, time};
@@ -141,6 +146,7 @@ template <class State> struct EventExecutor {
         added.event = event;
         added.serial = events.queued++;
         if (has_flag(event, VALUES_FROM_TRIGGER_TIME)) model::evaluate(event, x, time, random, added.values);
+        CF_WITH_TANGENTS(jumps->queue(added, by_time_alone);)
         return true;
     }
 
@@ -216,9 +222,11 @@ template <class State> struct EventExecutor {
             if (!has_flag(event, VALUES_FROM_TRIGGER_TIME)) {
                 model::evaluate(event, x, time, random, entry(first).values);
             }
+            CF_WITH_TANGENTS(jumps->enter(entry(first));)
             model::assign(event, x, time, entry(first).values);
             remove(first);
             if (!update()) return false;
+            CF_WITH_TANGENTS(jumps->leave();)
         }
         events.next_due = events.pending > 0 ? entry(0).due : infinity();
         return true;

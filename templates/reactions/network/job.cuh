@@ -85,9 +85,15 @@ struct DescribeJob {
     Description* description;
 };
 
+// The host aligns memory to 16 bytes. An array of entries that hold wider vectors asks for spare bytes, and starts later.
+template <class T> constexpr u64 SPARE_BYTES = alignof(T) > 16 ? alignof(T) : 0;
+template <class T> CF_INLINE T* aligned_array(void* memory) {
+    return reinterpret_cast<T*>(static_cast<char*>(memory) + (SPARE_BYTES<T> ? -u64(memory) % alignof(T) : 0));
+}
+
 // What a method's `describe` kernel stores.
 CF_INLINE Description describe_as(Shape shape, u64 workspace_bytes, u64 slots = 0) {
-    return {shape, sizeof(PendingEvent), workspace_bytes, slots};
+    return {shape, sizeof(PendingEvent) + SPARE_BYTES<PendingEvent>, workspace_bytes, slots};
 }
 
 // Identifies the run that a record holds.
@@ -102,7 +108,9 @@ CF_INLINE double end_time(const Job& job) { return job.times[job.rows - 1]; }
 // The record that worker number `entry` of this launch works on.
 CF_INLINE u32 record_of(const Job& job, u32 entry) { return job.waiting ? job.waiting[entry] : entry; }
 
-CF_INLINE PendingEvent* queue_of(const Job& job, u32 record) { return job.queues + u64(record) * job.queue_length; }
+CF_INLINE PendingEvent* queue_of(const Job& job, u32 record) {
+    return aligned_array<PendingEvent>(job.queues) + u64(record) * job.queue_length;
+}
 
 // `entry_bytes` is `Description::workspace_bytes`.
 CF_INLINE double* workspace_of(const Job& job, u32 record, u64 entry_bytes) {
@@ -185,6 +193,9 @@ CF_INLINE RowWriter row_of(const Job& job, u32 record, const RunId& id, u32 row)
     return {job.sums + ((copy * job.sets + id.set) * job.rows + row) * job.row_words, nullptr};
 }
 
+// The columns that hold values. Any others hold their sensitivities.
+CF_INLINE u32 value_columns(const Job& job) { return job.column_count CF_WITH_TANGENTS(/ (PARAMETERS + 1)); }
+
 // Writes a row for the ODE methods, whose columns all come from `model::observe`. `x` is the state at the row's time.
 template <class X> CF_INLINE void write_row(const Job& job, u32 record, const RunId& id, u32 row, X x) {
 #ifdef CF_IN_LOOPS
@@ -193,7 +204,7 @@ template <class X> CF_INLINE void write_row(const Job& job, u32 record, const Ru
     const auto& values = x;
 #endif
     const RowWriter writer = row_of(job, record, id, row);
-    for (u32 i = 0; i < job.column_count; ++i) {
+    for (u32 i = 0; i < value_columns(job); ++i) {
         const Column column = job.columns[i];
         writer.put(i, column, model::observe(column.source, values, job.times[row]));
     }

@@ -4,6 +4,9 @@
 #pragma once
 #include "ode/linear.cuh"
 #include "ode/tolerances.cuh"
+#ifdef CF_SENSITIVITIES
+#include "ode/sensitivity/state.cuh"
+#endif
 
 namespace cf {
 
@@ -113,6 +116,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     Real stiffness;       // h times an estimate of the fastest rate
     u32 unlocked;         // a bit for each run whose state-dependent switches are re-evaluated at every stage
     bool is_time_frozen;  // true while fast reactions are brought to equilibrium
+    CF_WITH_TANGENTS(TapeOf<Held> tape;)
 
     CF_INLINE Real time_at(double fraction) const {
         return model::HAS_FAST_REACTIONS && is_time_frozen ? step.start : fused(fraction, step.h, step.start);
@@ -121,6 +125,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     // Evaluates the derivatives at `x1`, at the given fraction of the step.
     CF_INLINE void rates(double fraction, Real* into) {
         if (model::STATE_SWITCHES > 0 && unlocked) follow_switches(x1, time_at(fraction), unlocked);
+        CF_WITH_TANGENTS(tape.pass_stage(x1);)
         evaluate_rates(x1, time_at(fraction), into);
     }
 
@@ -196,6 +201,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         }
         CF_ALL(i) k[0][i] = -(model::RATES_READ_TIME ? fused(rodas::GAMMA[0], h_dfdt[i], dxdt[i]) : dxdt[i]);
         matrix.solve(k[0]);
+        CF_WITH_TANGENTS(tape.pass_solution(0, k[0]);)
         // After stage 5, what later stages and the dense output need of the earlier stages is summed. A GPU then
         // keeps fewer vectors in its registers.
         constexpr u32 COUPLING_7 = 0, DENSE_SUMS = 1, COUPLING_6 = 4;  // where in `k` these sums lie
@@ -226,6 +232,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
                 k[s][i] = -rhs;
             }
             matrix.solve(k[s]);
+            CF_WITH_TANGENTS(tape.pass_solution(s, k[s]);)
         });
         const auto quartic = [&](u32 i) CF_LAMBDA { return -add_stage<rodas::DENSE_ROWS + 2, 7>(i, k[DENSE_SUMS + 2][i]); };
         if (needs_dense) {

@@ -1,6 +1,7 @@
 // The state of one run, and how it writes rows and reports faults.
 #pragma once
 #include "network/job.cuh"
+#include "ode/copies.cuh"
 #include "ode/domain.cuh"
 #include "ode/history.cuh"
 #include "ode/jumps.cuh"
@@ -42,6 +43,7 @@ struct Solver : StepControl {
     State x;
     Vector dxdt;
     AbsoluteTolerances abs_tol;
+    CF_WITH_TANGENTS(Group groups[GROUPS];)
 };
 
 // The part of a run's state that is seldom used, and stays in global memory.
@@ -66,17 +68,24 @@ struct Run {
 #endif
 };
 
+// As `take_run`, for all copies of a run together.
+CF_INLINE bool take_run_for_copies(const Job& job, RunId& id) {
+    const bool is_taken = from_copy(0, is_first_copy() && take_run(job, id));
+    if (COPIES > 1 && is_taken) id = {from_copy(0, id.index), from_copy(0, id.set), from_copy(0, id.number)};
+    return is_taken;
+}
+
 CF_INLINE void fail(const Job& job, StepControl& solver, Fault fault) {
     const RunId id = solver.id;
-    report_fault(job, id, fault);
+    if (is_first_copy()) report_fault(job, id, fault);
     solver.phase = Phase::Free;
 }
 
 // Leaves a record for the next launch, unless it is Idle.
 CF_INLINE void suspend(const Job& job, u32 record, StepControl& solver) {
     if (solver.phase == Phase::Idle) return;
-    if (solver.phase != Phase::Free && is_cancelled(job, solver.id)) solver.phase = Phase::Free;
-    list_suspended(job, record, solver.phase == Phase::Free ? 0 : solver.time, solver.id);
+    if (solver.phase != Phase::Free && from_copy(0, is_cancelled(job, solver.id))) solver.phase = Phase::Free;
+    if (is_first_copy()) list_suspended(job, record, solver.phase == Phase::Free ? 0 : solver.time, solver.id);
 }
 
 // Fails the run, and returns false, if a delay was negative or reached back beyond the history buffer.
@@ -90,7 +99,7 @@ CF_INLINE bool check_history(const Job& job, const Run& run, StepControl& solver
 // Writes the next row from `x`, and ends the run if that was the last.
 template <class X>
 CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, StepControl& solver, const X& x) {
-    write_row<const X&>(job, record, solver.id, solver.row, x);
+    if (is_first_copy()) write_row<const X&>(job, record, solver.id, solver.row, x);
     if (!check_history(job, run, solver)) return;
     if (++solver.row < job.rows) {
         solver.row_time = job.times[solver.row];
@@ -98,7 +107,7 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, StepCo
 #ifdef CF_HYBRID
         add_firings(job, run.firings.fired);
 #endif
-        finish_run(job);
+        if (is_first_copy()) finish_run(job);
         solver.phase = Phase::Free;
     }
 }

@@ -4,6 +4,9 @@
 #include "ode/firings.cuh"
 #include "ode/layers.cuh"
 #include "ode/run.cuh"
+#ifdef CF_SENSITIVITIES
+#include "ode/sensitivity/stops.cuh"
+#endif
 
 namespace cf {
 
@@ -48,6 +51,7 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     }
     solver.x.history = &run.history;
     model::initialise(solver.x, inputs, Random{job.key, solver.id.number, run.draws}, 0.0);
+    CF_WITH_TANGENTS(start_tangents(job, solver);)
     if constexpr (model::NOISE_SLOT < SLOTS) {
         // Wider than the tolerances, because errors accumulate over a run, and stages and rows are less accurate than
         // the ends of steps.
@@ -67,6 +71,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     // layer.
     bool keep_lag = model::HAS_FAST_REACTIONS && any_layer(solver.x);
     State before = solver.x;
+    CF_WITH_TANGENTS(Jumps jumps(solver, is_start); jumps.pass_switches();)
     const auto update = [&] {
         if (!settle_counts(job, solver, is_start, fault)) return false;
         set_switches(solver.x, solver.time);
@@ -90,6 +95,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         const Random random{job.key, solver.id.number, run.draws};
         EventExecutor<State> executor{
             run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, !has_fired};
+        CF_WITH_TANGENTS(executor.jumps = &jumps;)
         if (!executor.run(update)) return false;
     }
     solver.event_time = run.events.next_due;
@@ -161,7 +167,7 @@ CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attemp
 static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attempt* attempt) {
     const bool is_start = solver.phase == Phase::Free;
     if (is_start) {
-        if (take_run(job, solver.id)) start(job, run, solver);
+        if (take_run_for_copies(job, solver.id)) start(job, run, solver);
         else return void(solver.phase = Phase::Idle);
     }
     // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
@@ -175,6 +181,7 @@ static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attemp
     solver.phase = Phase::Stepping;
     while (solver.phase == Phase::Stepping && solver.row_time <= solver.time &&
            row_precedes_event(solver.row_time, solver.event_time)) {
+        CF_WITH_TANGENTS(write_tangents(job, run.record, solver, solver.x, solver.row_time, 0);)
         write_next_row(job, run, run.record, solver, solver.x);
     }
 }

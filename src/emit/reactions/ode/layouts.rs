@@ -15,6 +15,9 @@ const MIN_VARIABLES_IN_BLOCKS: usize = 7;
 pub fn suitable(plan: &Plan, has_block: bool) -> Vec<Layout> {
     let variables = plan.state_variables.len();
     let mut layouts = vec![Layout::Thread];
+    if plan.parameters.len() > 1 {
+        layouts.insert(0, Layout::Warp);
+    }
     if has_block {
         layouts.insert(usize::from(variables < MIN_VARIABLES_IN_BLOCKS), Layout::Block);
     }
@@ -30,6 +33,8 @@ pub fn explain(plan: &Plan, has_block: bool) -> Vec<String> {
     let (layouts, size) = (suitable(plan, has_block), count(plan.state_variables.len(), "state variable"));
     let lines = layouts.iter().map(|&layout| {
         let reason = match (layout, layouts[0] == layout) {
+            (Layout::Warp, _) => "GPU, a thread for each parameter of a run; chosen".to_owned(),
+            (Layout::Thread, false) if !has_block => "GPU, one thread per run; only if asked for".to_owned(),
             (Layout::Block, true) => {
                 format!("GPU, the warps of a block share each run; chosen, as the model has {size}")
             }
@@ -61,5 +66,6 @@ pub fn has_ordinary_steps(plan: &Plan) -> bool {
         && plan.lowered.delayed.is_empty()
         && plan.lowered.slow.is_none()
         && !plan.solves_by_iteration
+        && plan.parameters.is_empty()
         && plan.firings.is_none()
 }

@@ -17,6 +17,7 @@ mod noise;
 mod plan;
 mod poles;
 mod render;
+pub(super) mod sensitivity;
 mod sides;
 mod signs;
 mod sparse;
@@ -34,6 +35,7 @@ pub use tuning::tuned_inputs;
 pub fn program(
     network: Network,
     inputs: &[Var],
+    parameters: Vec<sensitivity::Parameter>,
     source: &Source,
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
@@ -49,7 +51,11 @@ pub fn program(
         }
     }
     let mut findings = Findings::default();
-    let plan = Plan::new(network, inputs, method, None, &mut findings);
+    let mut plan =
+        Plan::new(network, &sensitivity::unfixed(inputs, &parameters), method, None, &mut findings);
+    if let Some(plan) = plan.as_mut().filter(|_| !parameters.is_empty()) {
+        sensitivity::adapt(plan, inputs, parameters, &mut findings);
+    }
     finish(plan, findings, source, options)
 }
 
@@ -125,6 +131,7 @@ fn interface(plan: &Plan, has_block: bool) -> Interface {
 /// rates, `ode` keeps to explicit steps, and a program that has only implicit ones is refused.
 /// The layout `block` has its own copy of the rates, and is dropped.
 pub fn allow_for_edits(program: &mut Program) -> Result<Option<Diagnostic>> {
+    sensitivity::refuse_edits(program)?;
     if let (Some(main), Some(copy)) = (program.files.get(MAIN_FILE), program.files.get(block::FILE))
         && !copy.contains(&implicit::hash_line(main))
         && let program::Interface::Reactions(interface) = &mut program.interface

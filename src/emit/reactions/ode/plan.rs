@@ -4,6 +4,7 @@
 use super::firings::Firings;
 use super::jumps::StateSwitch;
 use super::lower::{Lowered, lower};
+use super::sensitivity::Parameter;
 use super::{forcing, noise, poles, sides};
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::emit::program::Method;
@@ -33,6 +34,8 @@ pub struct Plan {
     /// The slots of the relative and the absolute noise of the solution, if a fractional power needs them.
     pub noise: Option<[Var; 2]>,
     pub inputs: Vec<Var>,
+    /// The values by which the run is differentiated.
+    pub parameters: Vec<Parameter>,
     pub declared: usize,
     pub default_columns: Vec<Var>,
     /// Whether implicit steps solve their linear systems by iteration. Rendering finds that out.
@@ -94,6 +97,7 @@ impl Plan {
             state_dependent,
             noise: None,
             inputs: inputs.to_vec(),
+            parameters: Vec::new(),
             declared,
             default_columns,
             solves_by_iteration: false,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::jumps::StateSwitch;
 use super::loops::{self, Bodies, Loops};
 use super::plan::Plan;
-use super::{block, firings, implicit, jacobian, layouts};
+use super::{block, firings, implicit, jacobian, layouts, sensitivity};
 use crate::diagnostic::{Result, Source, Span};
 use crate::emit::names::{Namer, comment};
 use crate::emit::print::literal;
@@ -75,6 +75,7 @@ struct TemplateContext {
     poles_need_negative_slot: bool,
     has_state_jumps: bool,
     has_block: bool,
+    sensitivities: usize,
     layouts: Vec<String>,
     trigger_reads_state: String,
     loops: Option<loops::TemplateContext>,
@@ -97,12 +98,15 @@ pub fn method_name(method: Method) -> &'static str {
 }
 
 pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result<BTreeMap<String, String>> {
-    let loops = loops::are_suited(plan).then(|| Loops::new(plan));
+    let has_sensitivities = !plan.parameters.is_empty();
+    let loops = (!has_sensitivities && loops::are_suited(plan)).then(|| Loops::new(plan));
     let sparsity =
         loops.as_ref().filter(|_| plan.has_implicit_steps()).map(|loops| loops.sparsity(plan)).transpose()?;
     let pattern = sparsity.as_ref().map(|sparsity| &sparsity.pattern);
     plan.solves_by_iteration = pattern.is_some_and(|pattern| pattern.is_incomplete);
     let rows = if plan.has_implicit_steps() && loops.is_none() { jacobian::rows(plan)? } else { Vec::new() };
+    let derivatives = has_sensitivities.then(|| sensitivity::differentiate(plan, &rows)).transpose()?;
+    let tangent_names = if has_sensitivities { sensitivity::TEMPLATE_NAMES } else { "" };
     let loop_names = if loops.is_some() { loops::RESERVED_NAMES } else { "" };
     let firing_names = if plan.firings.is_some() { firings::RESERVED_NAMES } else { "" };
     let code = Code::new(
@@ -114,6 +118,7 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
             switches::RESERVED_NAMES,
             firing_names,
             loop_names,
+            tangent_names,
         ]),
     );
     // The layout `block` writes every formula out, which a model in loops is too large for.
@@ -143,6 +148,11 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
     if let Some(mut block) = block {
         block.hash_line = implicit::hash_line(original.as_ref().unwrap_or(&main));
         files.insert(block::FILE.to_owned(), templates.text_of("reactions", "block.cuh.tera", &block)?);
+    }
+    if let Some(derivatives) = derivatives {
+        let context = sensitivity::context(plan, &code, &derivatives, original.as_ref().unwrap_or(&main))?;
+        let text = templates.text_of("reactions", "sensitivities.cuh.tera", &context)?;
+        files.insert(sensitivity::FILE.to_owned(), text);
     }
     files.insert(MAIN_FILE.to_owned(), main);
     templates.with_headers("reactions", files)
@@ -240,6 +250,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         poles_need_negative_slot: plan.denominators.need_negative_slot,
         has_state_jumps: plan.has_state_jumps(),
         has_block: false,
+        sensitivities: plan.parameters.len(),
         layouts: Vec::new(),
         trigger_reads_state: list(trigger_reads_state.iter()),
         loops: loop_context,
