@@ -85,6 +85,8 @@ def agent_table(columns: list[Column], has_sets: bool, has_runs: bool) -> Table:
 def from_table(table: Table, set_of_row: Array, failed_sets: list[int], summary: dict[str, Any]) -> Arrays:
     """Statistics, or the table of a model that takes steps. Lists of objects and of final configurations stay plain columns."""
     names = list(table)
+    if "first-ci" in table and table["parameter"].dtype == object:
+        return Arrays(("row",), {}, table, table)
     first_axis = next(place for place, name in enumerate(names) if name in _AXIS_COLUMNS or name.endswith("-mean"))
     set_names, value_names = names[:first_axis], [name for name in names[first_axis:] if name not in _AXIS_COLUMNS]
     if summary["method"] == "explore" or any(table[name].dtype == object for name in value_names):
@@ -95,12 +97,14 @@ def from_table(table: Table, set_of_row: Array, failed_sets: list[int], summary:
         of_sets = {name: table[name].reshape((-1,) * bool(set_names)) for name in value_names}
         return Arrays(("set",) * bool(set_names), {name: ("set", table[name]) for name in set_names}, of_sets, table)
 
-    sets, runs = summary["sets"], summary["runs"] if "run" in table else 1
+    # Sets whose statistics are taken together count as one.
+    pooled = summary.get("pooled_sets", 1)
+    sets, runs = summary["sets"] // pooled, summary["runs"] if "run" in table else 1
     axis = "time" if "time" in table else "step"
     if axis == "time":
         steps = table[axis][: len(set_of_row) // sets]
     else:
-        steps = _step_axis(table[axis], np.isin(set_of_row, failed_sets), summary)
+        steps = _step_axis(table[axis], np.isin(set_of_row, failed_sets if pooled == 1 else []), summary)
     first_rows = np.searchsorted(set_of_row, np.arange(sets, dtype=set_of_row.dtype))
     coordinates = {name: ("set", table[name][first_rows]) for name in set_names}
     if "run" in table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _MOST_LEGEND_ENTRIES = 20
 
 
 def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes | None) -> Axes:
-    """A colour for each name, a line for each set and run, and a band of one deviation about each mean."""
+    """A colour for each name, a line for each set and run, and a band about each line of statistics."""
     axis = arrays.dims[-1] if arrays.dims else None
     if axis not in ("time", "step"):
         raise usage_error(
@@ -28,30 +28,67 @@ def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes
             "choose columns with `select`, or draw from `to_pandas()`" if axis == "row" else None,
         )
     known = [name.removesuffix("-mean") for name in arrays.values if not has_statistics or name.endswith("-mean")]
-    names = [name.removesuffix("-mean") if has_statistics else name for name in names] or known
-    for name in names:
-        if name not in known:
-            raise usage_error(f"the result has no `{name}` to plot", f"it has {', '.join(known)}")
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots()[1]
-
+    names = _chosen([name.removesuffix("-mean") if has_statistics else name for name in names], known)
+    ax = ax or _new_axes()
     x = arrays.coordinates[axis][1]
     for name in names:
-        lines = _sample(arrays.values[f"{name}-mean" if has_statistics else name])
+        lines, *edges = map(_sample, _band(arrays, name) if has_statistics else [arrays.values[name]])
         opacity = max(len(lines) ** -0.5, 0.1)
         colour = ax.plot(x, lines[0], label=name, alpha=opacity)[0].get_color()
         if len(lines) > 1:
             ax.plot(x, lines[1:].T, color=colour, alpha=opacity)
-        if has_statistics:
-            for mean, deviation in zip(lines, _sample(arrays.values[f"{name}-sd"]), strict=True):
-                ax.fill_between(x, mean - deviation, mean + deviation, color=colour, alpha=opacity / 5, linewidth=0)
+        for low, high in zip(*edges, strict=True):
+            ax.fill_between(x, low, high, color=colour, alpha=opacity / 5, linewidth=0)
     ax.set_xlabel(axis)
     if len(names) <= _MOST_LEGEND_ENTRIES:
         for handle in ax.legend().get_lines():
             handle.set_alpha(1)
     return ax
+
+
+def histograms(arrays: Arrays, summary: dict[str, Any], names: Sequence[str], ax: Axes | None) -> Axes:
+    """The distribution of each measure over all sets and runs, from its values or else from the summary."""
+    bars = {own["name"]: own for own in summary.get("histograms", [])}
+    known = [name for name in summary["measures"] if name in bars or (name in arrays.values and arrays.dims)]
+    if not known:
+        raise usage_error("this result has no time course or distribution to plot", "draw from `to_pandas()`")
+    names = _chosen(names, known)
+    ax = ax or _new_axes()
+    for name in names:
+        if name in bars:
+            counts = np.array(bars[name]["counts"])
+            edges = bars[name]["start"] + bars[name]["width"] * np.arange(len(counts) + 1)
+        else:
+            values = arrays.values[name]
+            counts, edges = np.histogram(values[np.isfinite(values)], "rice")
+        ax.stairs(counts, edges, fill=True, alpha=len(names) ** -0.5, label=name)
+    ax.set(xlabel=names[0] if len(names) == 1 else "value", ylabel="runs")
+    if len(names) > 1:
+        ax.legend()
+    return ax
+
+
+def _band(arrays: Arrays, name: str) -> list[Array]:
+    """The line of a name's statistics, and the lower and upper edges of its band."""
+    mean, deviation, prefix = arrays.values[f"{name}-mean"], arrays.values[f"{name}-sd"], f"{name}-q"
+    quantiles = {float(key[len(prefix) :]): array for key, array in arrays.values.items() if key.startswith(prefix)}
+    if len(quantiles) > 1:
+        return [quantiles.get(50, mean), quantiles[min(quantiles)], quantiles[max(quantiles)]]
+    # Values whose means are never negative, such as counts, get no band below 0.
+    return [mean, np.maximum(mean - deviation, -np.inf if (mean < 0).any() else 0), mean + deviation]
+
+
+def _chosen(names: Sequence[str], known: list[str]) -> Sequence[str]:
+    for name in names:
+        if name not in known:
+            raise usage_error(f"the result has no `{name}` to plot", f"it has {', '.join(known)}")
+    return names or known
+
+
+def _new_axes() -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots()[1]
 
 
 def _sample(array: Array) -> Array:

@@ -36,6 +36,7 @@ class Result:
 
     `result[name]` has the axes in `dims`: "set" if there are parameter sets, "run" if `each=True`, and then "time"
     or "step". Several runs without `each` give `result["A-mean"]` and `result["A-sd"]`.
+    `quantiles` adds `result["A-q5"]` and so on, and `over_sets` takes the sets that it pools off the axis "set".
     Measures have no axis of time, and their statistics add `result["A-n"]`, the runs in which A is a number.
 
     The coordinates of those axes are one-dimensional: `result["time"]` or `result["step"]`, `result["run"]`, and
@@ -127,10 +128,11 @@ class Result:
         return dataset
 
     def plot(self, *names: str, ax: Axes | None = None) -> Axes:
-        """Draws time courses with matplotlib, and returns the axes.
+        """Draws time courses or measures with matplotlib, and returns the axes.
 
         Each name has a colour, and a line for each set and run, or for an even sample of 200 of them.
-        Statistics are drawn as the mean in a band of one standard deviation.
+        Statistics are drawn as the mean in a band of one standard deviation or, with several `quantiles`, in the band
+        between the outermost, about the median if that is among them. Measures are drawn as histograms.
 
         Args:
             names: The columns to draw; by default all.
@@ -139,7 +141,10 @@ class Result:
         _optional("matplotlib", "plot")
         from . import _plot
 
-        return _plot.courses(self._arrays, self.summary["runs"] > 1 and "run" not in self.dims, names, ax)
+        if "measures" in self.summary and "row" not in self.dims:
+            return _plot.histograms(self._arrays, self.summary, names, ax)
+        has_statistics = (self.summary["runs"] > 1 or "pooled_sets" in self.summary) and "run" not in self.dims
+        return _plot.courses(self._arrays, has_statistics, names, ax)
 
     def __repr__(self) -> str:
         return _display.as_text(*self._description())
