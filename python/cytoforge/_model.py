@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from . import _display, _native
 from ._diagnostics import usage_error
 from ._listener import Listener
-from ._options import ProgramOptions, StrPath, as_options, listed, merge, program_keywords, settings
+from ._options import Change, ProgramOptions, StrPath, as_options, listed, merge, program_keywords, settings
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -100,11 +100,13 @@ class Model:
         end: float | None = None,
         steps: int | None = None,
         dt: float | None = None,
+        times: Iterable[float] | float | StrPath | None = None,
         every: int | None = None,
         select: str | Sequence[str] | Mapping[str, str] | None = None,
         measure: str | Sequence[str] | Mapping[str, str] | None = None,
         stop_when: str | None = None,
         set: Mapping[str, float] | None = None,
+        at: str | Sequence[Change] | None = None,
         params: pd.DataFrame | Mapping[str, ArrayLike] | StrPath | None = None,
         sweep: Mapping[str, ArrayLike] | str | Sequence[str] | None = None,
         runs: int | None = None,
@@ -125,6 +127,7 @@ class Model:
         precision: Literal["double", "single"] | None = None,
         scale: float | Literal["avogadro"] | None = None,
         state: StrPath | None = None,
+        save_state: StrPath | None = None,
         keep_agents: bool = True,
         snapshots: StrPath | None = None,
         snapshot_format: Literal["xml", "csv", "vtk"] | None = None,
@@ -149,10 +152,12 @@ class Model:
         Args:
             method: Reactions: "ode" (the default), "rk45", "rosenbrock", "euler", "ssa", "direct", "rssa" or "tau".
                 Spiking systems: "simulate" or "explore". Formulas: "hybrid" or "stepwise".
-            start: The time of the first row; 0. The simulation itself always starts at 0.
-            end: The time of the last row; 10.
+            start: The time of the first row. The simulation itself starts at 0, or where `state` ended.
+            end: The time of the last row; 10 after the simulation starts.
             steps: Reactions: `steps + 1` evenly spaced rows; 100. Other families: the most steps to take.
             dt: The time between rows, in place of `steps`.
+            times: The times of the rows, in place of the four above: ascending numbers, a text such as
+                "0,1..24/1", or a `Path` to a file of them.
             every: Other families than reactions: report step 0 and every so many steps; 1.
             select: The columns. Reactions: "S" is an amount, "[S]" a concentration, and any other id its value.
                 Agents: "A" is a count, and "mean(A.x)" a mean. P systems: "X{1,*}" sums what matches.
@@ -161,6 +166,8 @@ class Model:
                 There are `max`, `min`, `argmax`, `argmin`, `auc`, `final` and `first(CONDITION)`.
             stop_when: A condition, such as "X == 0". A run ends when it first holds.
             set: Values that replace the model's, by the names in `values`.
+            at: Changes during the run, such as doses: texts such as "0..96/12:A=A+100", or pairs such as
+                `([0, 12], "A=A+100")`. A row at the time of a change shows the state after it.
             params: Parameter sets, one a row: a data frame, a dict of arrays, or the path of a table.
                 Columns of text label the sets.
             sweep: A grid of parameter sets: a dict of the values that each name takes, or texts such as
@@ -182,7 +189,8 @@ class Model:
             epsilon: The part by which a leap of "tau" may change a propensity; 0.03.
             precision: The precision of counts and propensities; "double".
             scale: The molecules in one unit of the model's amounts, or "avogadro" to go by the model's units.
-            state: Agents: the file of agents and constants to start from.
+            state: A file of `save_state`, whose runs go on. Agents: also a file of agents and constants.
+            save_state: A file for the state in which each run ends.
             keep_agents: Agents: whether the result holds the agents with which each run ends, which takes memory.
             snapshots: Agents: a folder into which to write all agents at each reported step.
             snapshot_format: Agents: the format of those files; "xml".

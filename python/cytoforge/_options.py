@@ -12,9 +12,11 @@ from ._diagnostics import usage_error
 StrPath: TypeAlias = str | os.PathLike[str]
 # An option's long name, and its value as text. A flag has no value.
 Option: TypeAlias = tuple[str, str | None]
+# "WHEN:NAME=FORMULA", or a pair of one or more times and "NAME=FORMULA".
+Change: TypeAlias = str | tuple[float | Iterable[float], str]
 
 _FLAGS = frozenset({"each", "first", "phases", "strict", "trace"})
-_PATHS = frozenset({"parameters", "params", "snapshots", "state", "templates"})
+_PATHS = frozenset({"parameters", "params", "save_state", "snapshots", "state", "templates"})
 
 
 class ProgramOptions(TypedDict, total=False):
@@ -22,6 +24,7 @@ class ProgramOptions(TypedDict, total=False):
 
     method: str | None
     set: Mapping[str, float] | None
+    at: str | Sequence[Change] | None
     precision: Literal["double", "single"] | None
     scale: float | Literal["avogadro"] | None
     semantics: str | None
@@ -75,6 +78,10 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
             if keyword != "sweep" and not items:
                 raise usage_error(f"`{keyword}` is empty", "leave it out for the default columns")
             options += items
+        elif keyword == "at":
+            options += [(keyword, _change(change)) for change in listed(value)]
+        elif keyword == "times":
+            options.append((keyword, f"@{os.fspath(value)}" if isinstance(value, os.PathLike) else _times(value)))
         elif keyword == "include":
             options += [(keyword, os.fspath(folder)) for folder in listed(value)]
         elif keyword in _FLAGS:
@@ -83,6 +90,20 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
         else:
             options.append((keyword.replace("_", "-"), os.fspath(value) if keyword in _PATHS else _text(value)))
     return options
+
+
+def _times(value: Any) -> str:
+    """One time or several, or their text."""
+    is_list = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+    return ",".join(map(_text, value)) if is_list else _text(value)
+
+
+def _change(change: Any) -> str:
+    if isinstance(change, str):
+        return change
+    if not (isinstance(change, Sequence) and len(change) == 2 and isinstance(change[1], str)):
+        raise TypeError(f'`at` takes a list of texts such as "12:A=0" or of pairs such as (12, "A=0"), not {change!r}')
+    return f"{_times(change[0])}:{change[1]}"
 
 
 def _text(value: Any) -> str:

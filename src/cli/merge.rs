@@ -19,15 +19,19 @@ pub struct Arguments {
     /// Write the seed, device, timings and totals of the whole job here, as JSON
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
+    /// Write the runs' final states here; the shards must have been made with --save-state
+    #[arg(long, value_name = "FILE")]
+    save_state: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
-    let Arguments { parts, output, summary } = arguments;
-    let mut written = overwrites::outputs([("-o", &output), ("--summary", &summary)]);
+    let Arguments { parts, output, summary, save_state } = arguments;
+    let mut written =
+        overwrites::outputs([("-o", &output), ("--summary", &summary), ("--save-state", &save_state)]);
     written.splice(..0, outputs::standard_output().filter(|_| output.is_none()));
     outputs::check(&written, &parts)?;
     let summary_file = Replacement::of_option(&summary)?;
-    let merged = engine::merge(&parts, &output, &mut std::io::stdout(), console);
+    let merged = engine::merge(&parts, &output, &save_state, &mut std::io::stdout(), console);
     console.end_progress();
     let (mut summary, verdict) = merged?;
     summary.spell_options(as_flag);

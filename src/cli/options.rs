@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::console::as_flag;
 use crate::engine::options::parse;
-use crate::engine::{CompileOptions, Dialect, Method, Precision, Scale, Semantics, spell};
+use crate::engine::{Change, CompileOptions, Dialect, Method, Precision, Scale, Semantics, spell};
 use crate::keyword::{self, Keyword};
 
 #[derive(Args)]
@@ -28,6 +28,9 @@ pub struct ProgramArguments {
     /// Change a parameter, a constant, a size, or the initial amount `S` or concentration `[S]`; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse::setting)]
     set: Vec<(String, f64)>,
+    /// Change a value during the run, at one time or several: `24:k=0`, `0,12,24:A=A+100` or `0..96/12:A=A+100`; repeatable
+    #[arg(long, value_name = "WHEN:NAME=FORMULA", value_parser = parse::change)]
+    at: Vec<Change>,
     /// Reactions: add the derivative of each column by each of these parameters or initial values
     #[arg(long, value_name = "LIST")]
     to: Vec<String>,
@@ -59,6 +62,7 @@ impl ProgramArguments {
             scale,
             semantics,
             set,
+            at: self.at.clone(),
             to: parse::names(&self.to),
             parameters,
             dialect,

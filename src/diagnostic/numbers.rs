@@ -17,3 +17,9 @@ pub fn number(value: f64) -> String {
     push_number(&mut text, value);
     String::from_utf8_lossy(&text).into_owned()
 }
+
+/// Rounds `time` to a short decimal if the two differ only by rounding, so that 3 * 0.1 equals a trigger's 0.3.
+pub fn as_decimal(time: f64) -> f64 {
+    let short = format!("{time:.13e}").parse().unwrap_or(time);
+    if (short - time).abs() <= 3.0 * f64::EPSILON * time { short } else { time }
+}

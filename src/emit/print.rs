@@ -115,6 +115,7 @@ impl Printer<'_> {
                 format!("past_{}(x, {}, {})", number + 1, self.time, self.number(&operands[0])),
                 Precedence::Atom,
             ),
+            Op::Argument(index) => (format!("numbers[{index}]"), Precedence::Atom),
             Op::Finite => call("finite"),
             Op::BranchFreeDiv => call("divide"),
             Op::ExactSum => call("exact_sum"),

@@ -10,6 +10,7 @@ use super::templates::Templates;
 pub use crate::keyword::spelling;
 use crate::keyword::{EnumMessage, VariantArray};
 use crate::model::Family;
+use crate::model::protocol::Change;
 use crate::model::settings::{Dialect, Settings};
 
 /// The file that is compiled. All others are included from it.
@@ -92,6 +93,9 @@ pub struct Options {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub semantics: Option<spiking::Semantics>,
     pub set: Vec<(String, f64)>,
+    /// A program depends only on the shapes of these changes. A folder makes them unless a run gives others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub at: Vec<Change>,
     /// The names of the values that are left as inputs.
     pub vary: Vec<String>,
     /// The names of the values by which the columns are differentiated.
@@ -127,6 +131,7 @@ impl Options {
         Settings {
             dialect: self.dialect,
             set: self.set.clone(),
+            at: self.at.clone(),
             parameters: self.parameters.clone(),
             inputs: varied.chain(swept).collect(),
             seed: self.seed.unwrap_or_default(),

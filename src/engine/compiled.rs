@@ -3,7 +3,8 @@
 use crate::device::Compiled;
 use crate::diagnostic::Diagnostic;
 use crate::emit::program::{Interface, Options, Program, Swept};
-use crate::model::Model;
+use crate::model::{Family, Model};
+use crate::read::changes::have_same_shapes;
 
 use super::options::ModelKind;
 
@@ -48,6 +49,7 @@ impl CompiledModel {
             scale,
             semantics,
             set,
+            at,
             vary,
             to,
             dialect,
@@ -66,6 +68,7 @@ impl CompiledModel {
             == (asked.method, asked.precision, asked.scale, asked.semantics, asked.dialect, asked.strict)
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
             && *to == asked.to
+            && (self.kind.family != Family::Reactions || have_same_shapes(at, &asked.at))
             && (*seed == asked.seed || !may_follow_seed)
             && templates.overrides().is_same(asked.templates.overrides())
             && swept.len() == asked.swept.len()

@@ -9,6 +9,7 @@
 mod call;
 mod check;
 mod compiled;
+mod continuation;
 mod description;
 mod execution;
 mod families;
@@ -19,6 +20,7 @@ mod job;
 mod model;
 pub mod options;
 mod population;
+mod protocol;
 mod ptx;
 mod request;
 mod sets;

@@ -279,6 +279,7 @@ pub(super) fn resolve(options: &CompileOptions, call: &Call) -> Result<Options> 
         scale: options.scale,
         semantics: options.semantics,
         set: options.set.clone(),
+        at: options.at.clone(),
         vary: Vec::new(),
         to: options.to.clone(),
         dialect: options.dialect,

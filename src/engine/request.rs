@@ -13,6 +13,7 @@ pub use crate::emit::program::{Precision, Scale};
 pub use crate::emit::spiking::Semantics;
 use crate::files::overwrites::Output;
 use crate::keyword::{EnumMessage, VariantArray};
+pub use crate::model::protocol::Change;
 pub use crate::model::settings::Dialect;
 pub use crate::results::shards::Shard;
 pub use crate::results::snapshots::Format as SnapshotFormat;
@@ -28,6 +29,8 @@ pub struct CompileOptions {
     pub semantics: Option<Semantics>,
     /// New values, by name. A run makes them inputs of its program where it can, so that other values need no compiling.
     pub set: Vec<(String, f64)>,
+    /// Changes during the run. Only the shapes of their formulas go into a program.
+    pub at: Vec<Change>,
     /// The values by which the columns are differentiated.
     pub to: Vec<String>,
     /// A MeCoGUI table of a P-Lingua model's parameters.
@@ -82,6 +85,9 @@ pub struct RunRequest {
     pub runs: Option<u32>,
     pub steps: Option<u64>,
     pub every: Option<u64>,
+    pub times: Option<Times>,
+    pub state: Option<PathBuf>,
+    pub save_state: Option<PathBuf>,
     /// One name, pattern or `NAME=FORMULA` for each column.
     pub select: Vec<String>,
     /// One `NAME=FORMULA` for each measure.
@@ -115,6 +121,14 @@ pub struct RunRequest {
     pub opt_level: OptLevel,
 }
 
+/// The times or the steps of the rows.
+#[derive(Clone)]
+pub enum Times {
+    /// One or more, in ascending order from 0 or later.
+    Listed(Vec<f64>),
+    File(PathBuf),
+}
+
 #[derive(Clone)]
 pub enum ParameterSets {
     File(PathBuf),
@@ -142,7 +156,6 @@ pub struct ReactionsRequest {
 
 #[derive(Clone, Default)]
 pub struct AgentsRequest {
-    pub state: Option<PathBuf>,
     pub snapshots: Option<PathBuf>,
     pub snapshot_format: Option<SnapshotFormat>,
     /// Whether the solution gets the agents with which each run ends. Runs that are reduced to statistics keep none.
@@ -218,7 +231,11 @@ impl RunRequest {
 
     /// Every file and folder that the job or its caller is going to write, each after the option that names it.
     pub fn outputs(&self) -> Vec<Output> {
-        let own = [("‹output›", &self.output), ("the checkpoint of ‹output›", &self.checkpoint_path())];
+        let own = [
+            ("‹output›", &self.output),
+            ("the checkpoint of ‹output›", &self.checkpoint_path()),
+            ("‹save-state›", &self.save_state),
+        ];
         let snapshots = self.agents.snapshots.clone().map(|folder| ("‹snapshots›", folder));
         let own = crate::files::overwrites::outputs(own);
         own.into_iter().chain(self.other_outputs.iter().cloned()).chain(snapshots).collect()

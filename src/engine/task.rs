@@ -9,13 +9,14 @@ use super::options::Given;
 use super::population::Population;
 use super::request::{RunRequest, Streams};
 use super::workers::Workers;
-use super::{folder, inputs, sets};
+use super::{continuation, folder, inputs, protocol, sets};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
 use crate::emit::program::{Interface, Options, Program};
 use crate::keyword::{self, Keyword};
 use crate::read::plingua;
 use crate::read::sets::Sets;
 use crate::results::labels::Labels;
+use crate::results::states::SavedState;
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::sweep::Sweep;
 
@@ -31,6 +32,10 @@ pub(super) struct Task<'a> {
     pub labels: Labels,
     pub population: Population,
     pub seed: u64,
+    /// The rows that the request lists, in ascending order. The last may be infinite.
+    pub times: Option<Vec<f64>>,
+    /// The runs that this job continues.
+    pub saved: Option<Arc<SavedState>>,
 }
 
 impl<'a> Task<'a> {
@@ -54,7 +59,9 @@ impl<'a> Task<'a> {
             return Err(error.help("a measure such as `last=final(X)` gives a value at the end").misuse());
         }
         call.warn(&repeated_settings(&request.compile.set));
-        let options = match model.folder_program() {
+        let times = protocol::listed_times(&request, &given, &call)?;
+        let saved = timed(&mut seconds.read, || continuation::open(&request, &call))?;
+        let mut options = match model.folder_program() {
             Some(compiled) => {
                 given.check_family(compiled.kind.family)?;
                 folder::check_options(model.path(), compiled.program(), &request.compile, &call)?;
@@ -64,12 +71,24 @@ impl<'a> Task<'a> {
             None => Options { seed: Some(seed), ..resolve(&request.compile, &call)? },
         };
         let programs = ProgramFinder { model, request: &request, options: &options, given: &given, seed };
-        let (sweep, texts) =
+        let (mut sweep, texts) =
             sets::combine(table.map(|table| programs.recognise_ids(table, seconds)), &request, seed)?;
+        let mut has_saved_sets = false;
+        if let Some(saved) = &saved {
+            has_saved_sets = continuation::inherit_sets(saved, &mut sweep)?;
+            continuation::inherit_options(saved, &mut request, &mut sweep, model)?;
+            (options.set, options.at) = (request.compile.set.clone(), request.compile.at.clone());
+        }
+        let programs = ProgramFinder { model, request: &request, options: &options, given: &given, seed };
         let compiled = programs.for_sweep(&sweep, seconds)?;
         call.warn(&compiled.warnings);
+        continuation::check(saved.as_deref(), &request, (model, compiled.program()), &call)?;
         let labels =
             timed(&mut seconds.read, || sets::labels(texts, &request, model, compiled.program(), &call))?;
+        let labels = match saved.as_ref().filter(|_| has_saved_sets) {
+            Some(saved) => continuation::inherit_labels(saved, labels),
+            None => labels,
+        };
         call.warn(sets::check_streams(&request, &sweep, compiled.program())?.as_slice());
         Ok(Self {
             workers,
@@ -80,6 +99,8 @@ impl<'a> Task<'a> {
             compiled,
             sweep,
             labels,
+            times,
+            saved,
             population: Population::default(),
             seed,
         })
@@ -212,6 +233,9 @@ fn refuse_later_options(model: &Model, program: &Program, request: &RunRequest) 
     let later = [
         ("‹max-step›", request.reactions.max_step.is_some()),
         ("‹max-work›", request.reactions.max_work.is_some()),
+        ("‹at›", !request.compile.at.is_empty()),
+        ("‹save-state›", request.save_state.is_some()),
+        ("‹state›", request.state.is_some() && !matches!(program.interface, Interface::Agents(_))),
         (
             "the independent streams of ‹draw›",
             !request.population.draw.is_empty()

@@ -59,7 +59,7 @@ impl Expr {
             Op::ClipNoise if a < 0.0 && a >= -next() => 0.0,
             Op::ClipNoise => a,
             Op::Chain => a * operands[2].value(of),
-            Op::Delay | Op::Past(_) | Op::RateOf | Op::Draw(_) => f64::NAN,
+            Op::Delay | Op::Past(_) | Op::Argument(_) | Op::RateOf | Op::Draw(_) => f64::NAN,
         }
     }
 }

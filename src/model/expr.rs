@@ -59,6 +59,8 @@ pub enum Op {
     Delay,
     /// The delayed expression with this index in the program, evaluated at the time that the operand gives.
     Past(usize),
+    /// The number with this index among those that a run gives to a scheduled event. It has no operands.
+    Argument(usize),
     /// The operand, or 0 if that is not finite.
     Finite,
     /// A division that is printed for the GPU's layout `block` alone.

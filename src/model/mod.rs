@@ -10,6 +10,7 @@ pub mod membranes;
 pub mod multiset;
 pub mod order;
 pub mod pdp;
+pub mod protocol;
 pub mod random;
 pub mod reactions;
 pub mod settings;

@@ -19,6 +19,7 @@ pub struct Network {
     pub variables: Vec<Variable>,
     pub species: Vec<Species>,
     pub reactions: Vec<Reaction>,
+    /// The scheduled events come last.
     pub events: Vec<Event>,
     /// Formulas that equal zero at all times.
     pub algebraic_rules: Vec<Formula>,
@@ -120,6 +121,8 @@ pub struct Event {
     pub delay: Option<Formula>,
     pub priority: Option<Formula>,
     pub assignments: Vec<Assignment>,
+    /// Whether the event is executed at times that a run is given, as a dose is. Its trigger is then false.
+    pub is_scheduled: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -183,6 +186,21 @@ impl Species {
 }
 
 impl Event {
+    pub fn scheduled(name: String, span: Span, assignments: Vec<Assignment>) -> Self {
+        Self {
+            name,
+            span,
+            trigger: Formula { expr: Expr::Bool(false), span },
+            initially: false,
+            persistent: true,
+            values_from_trigger_time: false,
+            delay: None,
+            priority: None,
+            assignments,
+            is_scheduled: true,
+        }
+    }
+
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let values = self.assignments.iter().map(|assignment| &assignment.value);
         std::iter::once(&self.trigger).chain(&self.delay).chain(&self.priority).chain(values)
@@ -216,6 +234,24 @@ impl Network {
 
     pub fn has_rate_rules(&self) -> bool {
         self.variables.iter().any(|variable| matches!(variable.law, Law::Rate(_)))
+    }
+
+    /// The model's own events.
+    pub fn triggered_events(&self) -> &[Event] {
+        &self.events[..self.events.partition_point(|event| !event.is_scheduled)]
+    }
+
+    pub fn scheduled_events(&self) -> &[Event] {
+        &self.events[self.triggered_events().len()..]
+    }
+
+    /// The model's own assignment rule for `var`. One of a species' amount and concentration is always derived from the
+    /// other, so a species has a rule of the model only if both have rules.
+    pub fn own_rule(&self, var: Var) -> Option<&Formula> {
+        match self.species_of(var) {
+            Some(s) => self[s.amount].rule().and(self[s.concentration].rule()).and(self[s.symbol()].rule()),
+            None => self[var].rule(),
+        }
     }
 
     /// Every formula in the model.

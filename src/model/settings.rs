@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::protocol::Change;
 use crate::keyword::{EnumMessage, VariantArray};
 
 /// A dialect of P-Lingua.
@@ -23,6 +24,8 @@ pub struct Settings {
     pub dialect: Option<Dialect>,
     /// Values of parameters that the model must have.
     pub set: Vec<(String, f64)>,
+    /// Changes during a run, which become events of a reaction network.
+    pub at: Vec<Change>,
     /// Values from a table, of which the model must use at least one.
     pub parameters: Vec<(String, f64)>,
     /// Parameters that stay variables of formulas, each with a value, or None to keep the model's.

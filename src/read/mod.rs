@@ -1,6 +1,7 @@
 //! Text to checked models. The format is recognised from the content.
 
 mod bionetgen;
+pub mod changes;
 mod dimacs;
 pub mod infix;
 mod omex;
@@ -12,6 +13,7 @@ pub mod sets;
 mod spiking;
 pub mod table;
 pub mod text;
+pub mod times;
 mod unused;
 mod xlsx;
 mod xml;
@@ -57,6 +59,14 @@ pub fn import(source: &mut Source, folders: &[std::path::PathBuf], log: &FileLog
 
 /// Reads a model whose imports are loaded, and gives the warnings about it.
 pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnostic>)> {
+    let (mut model, warnings) = as_written(source, settings)?;
+    if let Model::Reactions(network) = &mut model {
+        changes::add_events(network, settings)?;
+    }
+    Ok((model, warnings))
+}
+
+fn as_written(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnostic>)> {
     let name = &source.name;
     let text = source.text.trim_start();
     if text.is_empty() {

@@ -15,6 +15,7 @@ pub mod parts;
 pub mod population;
 pub mod shards;
 pub mod snapshots;
+pub mod states;
 pub mod summary;
 
 use crate::diagnostic::Result;

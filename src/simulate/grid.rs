@@ -1,5 +1,6 @@
 //! The times of a table's rows.
 
+use crate::diagnostic::numbers::as_decimal;
 use crate::diagnostic::{Failure, Result};
 
 const MAX_ROWS: u64 = 10_000_001;
@@ -42,8 +43,10 @@ pub fn times(start: f64, end: f64, spacing: Spacing) -> Result<Vec<f64>> {
     Ok(times)
 }
 
-/// Rounds `time` to a short decimal if the two differ only by rounding, so that 3 * 0.1 equals a trigger's 0.3.
-fn as_decimal(time: f64) -> f64 {
-    let short = format!("{time:.13e}").parse().unwrap_or(time);
-    if (short - time).abs() <= 3.0 * f64::EPSILON * time { short } else { time }
+/// Checks the ascending times that the user has listed.
+pub fn listed(times: &[f64]) -> Result<Vec<f64>> {
+    match times.last() {
+        Some(&last) if last <= MAX_TIME => Ok(times.to_vec()),
+        _ => Err(Failure::usage(format!("‹times› must lie between 0 and {MAX_TIME:e}"))),
+    }
 }

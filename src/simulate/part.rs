@@ -278,6 +278,13 @@ impl<'a> Part<'a> {
         self.emit(ResultChunk::Counts { run, step, swept: self.swept_for_rows(set..set + 1), counts })
     }
 
+    /// Reports the states in which consecutive runs have ended, starting with `run`: a record of `lengths[i]` words for each.
+    pub fn states(&mut self, run: u64, lengths: Vec<u32>, words: Vec<u64>) -> Result<()> {
+        let last_set = self.schema.set_of(run + lengths.len() as u64 - 1);
+        let swept = self.sweep.values(self.schema.set_of(run)..last_set + 1);
+        self.emit(ResultChunk::States { run, swept, lengths, words })
+    }
+
     pub fn add(&mut self, set: u64, sums: Sums) -> Result<()> {
         let is_whole = sums.complete_rows > 0;
         match &mut self.open_sums {

@@ -78,6 +78,7 @@ impl<'a> Reducer<'a> {
                 self.take_row(run, row, (!is_on_row).then_some(step), Values::Counts(counts))?;
             }
             ResultChunk::Checked(end) => self.checked = end,
+            ResultChunk::States { .. } => self.ready.push(chunk),
             ResultChunk::Failed(ref failed) => {
                 self.latest.take_if(|latest| self.schema.set_of(latest.run) == failed.set);
                 self.open.take_if(|open| open.0 == failed.set);

@@ -123,6 +123,15 @@ impl Sweep {
         }
     }
 
+    /// Like [`Self::add_rows`], for an axis that varies more slowly than all others.
+    pub fn add_outermost(&mut self, names: Vec<String>, values: Vec<f64>) -> Result<()> {
+        let width = names.len();
+        self.add_rows(names, values)?;
+        self.names.rotate_right(width);
+        self.axes.rotate_right(1);
+        Ok(())
+    }
+
     fn add(&mut self, names: Vec<String>, points: u64, axis: Axis) -> Result<()> {
         if let Some(name) = names.iter().find(|name| self.names.contains(name)) {
             return Err(Failure::usage(format!("`{name}` is swept twice")));

@@ -36,6 +36,7 @@ mod new_values;
 mod parquet;
 mod pdp;
 mod piecewise;
+mod protocols;
 mod pulses;
 mod quick;
 mod reading;

@@ -57,7 +57,7 @@ fn what_would_fail_in_every_task_is_refused_before_the_queue() {
     let scratch = seeds();
     for (options, status, words) in [
         ("enzyme.xml --select nothing", 2, "`nothing`"),
-        ("enzyme.xml --state 0.xml", 2, "does not apply"),
+        ("enzyme.xml --snapshots it", 2, "does not apply"),
         ("enzyme.xml --shard 1/2", 2, "--shard cannot go with `submit`"),
         ("enzyme.xml --sbatch --array=1", 2, "does not let --array"),
         ("enzyme.xml --params absent.csv", 1, "cannot read absent.csv"),

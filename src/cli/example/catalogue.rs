@@ -39,6 +39,12 @@ const REACTIONS: &[Example] = &[
         "bacteria that die one by one, while a rate rule clears the drug that kills them",
         "--method ssa --end 48 --runs 1000"
     ),
+    fixed!(
+        "pharmacokinetics",
+        ["pharmacokinetics.xml"],
+        "a drug that is taken by mouth, spreads through the body and is cleared",
+        "--at 0..96/12:gut=gut+100 --end 120 --steps 240 --select C"
+    ),
 ];
 
 const PDP: &[Example] = &[

@@ -9,7 +9,7 @@ use crate::cli::{outputs, sharing, view};
 use crate::engine::options::parse;
 use crate::engine::{
     AgentsRequest, DevicePreference, FormulaRequest, Grid, Inconsistent, ParameterSets, PdpRequest,
-    ReactionsRequest, RunRequest, SnapshotFormat, Streams,
+    ReactionsRequest, RunRequest, SnapshotFormat, Streams, Times,
 };
 use crate::files::overwrites;
 
@@ -30,6 +30,12 @@ pub struct Arguments {
     /// The same seed gives the same results [default: drawn, and reported]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+    /// Go on from the runs that --save-state has saved. Agents: also the agents and constants to start from, as FLAME's XML or as CSV
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// Write the state in which each run ends, for --state
+    #[arg(long, value_name = "FILE")]
+    pub save_state: Option<PathBuf>,
 
     /// Reactions: report N + 1 evenly spaced rows [default: 100]. Other families: run at most N steps
     #[arg(long, value_name = "N", help_heading = "Table")]
@@ -37,6 +43,9 @@ pub struct Arguments {
     /// Report step 0 and every K-th [default: 1]
     #[arg(long, value_name = "K", value_parser = parse::every, help_heading = "Table")]
     every: Option<u64>,
+    /// Report rows at just these times, as in `0,0.5,1..24/1`, or at those in a file
+    #[arg(long, value_name = "LIST|@FILE", value_parser = parse::times, allow_hyphen_values = true, help_heading = "Table")]
+    times: Option<Times>,
     /// The columns. Reactions: `S` is an amount, `[S]` a concentration, any other id its value. P systems: `X{1,*}` sums what matches, `@label` narrows to a membrane. `NAME=FORMULA` is a formula of those
     #[arg(long, value_name = "LIST", help_heading = "Table")]
     select: Vec<String>,
@@ -106,10 +115,10 @@ struct Sweeping {
 #[command(next_help_heading = "Reactions")]
 #[group(id = "reactions")]
 struct Reactions {
-    /// The time of the first row; the simulation always starts at 0 [default: 0]
+    /// The time of the first row; the simulation always starts at 0, or where --state ended [default: that time]
     #[arg(long, value_name = "T", value_parser = parse::finite, allow_negative_numbers = true)]
     start: Option<f64>,
-    /// The time of the last row [default: 10]
+    /// The time of the last row [default: 10 after the simulation starts]
     #[arg(long, value_name = "T", value_parser = parse::finite, allow_negative_numbers = true)]
     end: Option<f64>,
     /// The time between rows, in place of --steps
@@ -139,9 +148,6 @@ struct Reactions {
 #[command(next_help_heading = "Agents")]
 #[group(id = "agents")]
 struct Agents {
-    /// The agents and constants to start from, as FLAME's XML or as CSV
-    #[arg(long, value_name = "FILE")]
-    state: Option<PathBuf>,
     /// Write all agents into this folder, at each step that is reported and at the last
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
@@ -182,7 +188,7 @@ impl Arguments {
         let Self { runs, steps, every, each, trace, device, threads, memory, .. } = *self;
         let Reactions { start, end, dt, rtol, atol, max_step, max_work, step_size, epsilon } = self.reactions;
         let (Pdp { accuracy, inconsistent, phases }, Formulas { first, hours }) = (self.pdp, self.formulas);
-        let Agents { state, snapshots, snapshot_format } = self.agents.clone();
+        let Agents { snapshots, snapshot_format } = self.agents.clone();
         let pictures = &self.pictures;
         let mut other_outputs = overwrites::outputs([
             ("--summary", &self.summary),
@@ -195,6 +201,9 @@ impl Arguments {
             runs,
             steps,
             every,
+            times: self.times.clone(),
+            state: self.state.clone(),
+            save_state: self.save_state.clone(),
             select: parse::names(&self.select),
             measure: parse::names(&self.measure),
             stop_when: self.stop_when.clone(),
@@ -219,7 +228,7 @@ impl Arguments {
                 step_size,
                 epsilon,
             },
-            agents: AgentsRequest { state, snapshots, snapshot_format, keeps_final_states: false },
+            agents: AgentsRequest { snapshots, snapshot_format, keeps_final_states: false },
             pdp: PdpRequest { accuracy, inconsistent, phases },
             formula: FormulaRequest { first, hours },
             output: self.output.clone(),
@@ -231,9 +240,10 @@ impl Arguments {
 
     /// The files that the command line names as inputs.
     pub fn named_inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.sweeping.params, &self.program.parameters, &self.agents.state]
+        [&self.sweeping.params, &self.program.parameters, &self.state]
             .into_iter()
             .flatten()
+            .chain(if let Some(Times::File(path)) = &self.times { Some(path) } else { None })
             .chain([&self.model])
     }
 }

@@ -92,7 +92,7 @@ impl Runner {
         request.sharing.is_disposable = self.is_disposable;
         if self.discards_outputs {
             request.output = Some(if cfg!(windows) { "NUL" } else { "/dev/null" }.into());
-            (request.other_outputs, request.agents.snapshots) = (Vec::new(), None);
+            (request.other_outputs, request.agents.snapshots, request.save_state) = (Vec::new(), None, None);
         }
         request
     }

@@ -28,6 +28,8 @@ pub struct Inputs {
     pub model: PathBuf,
     /// Each option that must now name a copy, with the copy's path.
     pub options: Vec<(&'static str, PathBuf)>,
+    /// The copy of the file that `--times` names after an `@`.
+    pub times_file: Option<PathBuf>,
 }
 
 fn hash_at(path: &Path) -> Result<String> {
@@ -46,8 +48,10 @@ fn file(path: &Path) -> Result<Content> {
 
 impl Inputs {
     /// Whether the copies replace this option. `include` is replaced because headers are copied with the model.
-    pub fn replace(option: &str) -> bool {
-        FILES.contains(&option) || [TEMPLATES, "include"].contains(&option)
+    pub fn replace(&self, option: &str) -> bool {
+        FILES.contains(&option)
+            || [TEMPLATES, "include"].contains(&option)
+            || option == "times" && self.times_file.is_some()
     }
 
     pub fn of(original: &Path, given: &Given, program: &Program, source: Option<&Source>) -> Result<Self> {
@@ -55,8 +59,12 @@ impl Inputs {
         let copies = source.map(crate::emit::copies).unwrap_or_default();
         let model = PathBuf::from(copies.first().filter(|_| !is_folder).map_or("", |copy| &copy.0));
         let home = Path::new("model").join(model.parent().unwrap_or(Path::new("")));
-        let mut inputs =
-            Self { contents: BTreeMap::new(), model: Path::new("model").join(model), options: Vec::new() };
+        let mut inputs = Self {
+            contents: BTreeMap::new(),
+            model: Path::new("model").join(model),
+            options: Vec::new(),
+            times_file: None,
+        };
         for (path, text) in copies {
             inputs.contents.insert(Path::new("model").join(path), Content::Bytes(text.into()));
         }
@@ -82,6 +90,11 @@ impl Inputs {
                 inputs.contents.insert(copy.clone(), file(path)?);
                 inputs.options.push((option, copy));
             }
+        }
+        if let Some(path) = named("times").and_then(|text| text.to_str()?.strip_prefix('@')).map(Path::new) {
+            let copy = Path::new("times").join(path.file_name().unwrap_or_default());
+            inputs.contents.insert(copy.clone(), file(path)?);
+            inputs.times_file = Some(copy);
         }
         let Interface::Agents(interface) = &program.interface else { return Ok(inputs) };
         for graph in &interface.model.graphs {

@@ -22,11 +22,8 @@ const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot
 /// Options that the scripts set themselves.
 const SET_BY_SCRIPTS: &[&str] = &["output", "summary", "seed", "device", "resume"];
 /// Options that change no result, so finished shards are kept when their values change.
-const NOT_AFFECTING_RESULTS: &[&str] = &["threads", "gpus", "memory", "hours", "checkpoint", "layout"];
-
-fn is_for_tasks(option: &str) -> bool {
-    !Inputs::replace(option) && !FOR_REPORT.contains(&option) && !SET_BY_SCRIPTS.contains(&option)
-}
+const NOT_AFFECTING_RESULTS: &[&str] =
+    &["save-state", "threads", "gpus", "memory", "hours", "checkpoint", "layout"];
 
 fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([OsStr::new(&format!("--{name}=")), value.as_ref()])
@@ -37,6 +34,7 @@ pub struct Job {
     pub inputs: Inputs,
     pub output: PathBuf,
     summary: Option<PathBuf>,
+    save_state: Option<PathBuf>,
     is_folder: bool,
     /// The words that start `cytoforge` on the cluster.
     program: Vec<OsString>,
@@ -100,6 +98,7 @@ impl Job {
             inputs,
             output,
             summary: run.summary.clone(),
+            save_state: run.save_state.clone(),
             is_folder: model.is_folder(),
             program,
             on_gpu,
@@ -108,14 +107,20 @@ impl Job {
         })
     }
 
+    fn is_for_tasks(&self, option: &str) -> bool {
+        !self.inputs.replace(option) && !FOR_REPORT.contains(&option) && !SET_BY_SCRIPTS.contains(&option)
+    }
+
     fn device(&self) -> OsString {
         option("device", if self.on_gpu { "gpu" } else { "cpu" })
     }
 
     /// The name of the submission's folder, without the seed that ends it.
     pub fn key(&self, shards: u64) -> String {
-        let mut facts = self.given.words(|name| is_for_tasks(name) && !NOT_AFFECTING_RESULTS.contains(&name));
+        let mut facts =
+            self.given.words(|name| self.is_for_tasks(name) && !NOT_AFFECTING_RESULTS.contains(&name));
         facts.extend([self.device(), shards.to_string().into(), env!("CARGO_PKG_VERSION").into()]);
+        facts.extend(self.save_state.iter().map(|_| "save-state".into()));
         format!("{:.12}-seed-", self.inputs.hash(&facts))
     }
 
@@ -124,7 +129,12 @@ impl Job {
         let model = copies.join(&self.inputs.model);
         let mut run = vec![model.clone().into(), option("seed", seed.to_string()), self.device()];
         run.extend(self.inputs.options.iter().map(|(name, path)| option(name, copies.join(path))));
-        run.extend(self.given.words(is_for_tasks));
+        run.extend(
+            self.inputs.times_file.iter().map(|path| {
+                option("times", OsString::from_iter(["@".as_ref(), copies.join(path).as_os_str()]))
+            }),
+        );
+        run.extend(self.given.words(|name| self.is_for_tasks(name)));
 
         let summary = option("summary", self.summary.clone().unwrap_or(folder.join("summary.json")));
         let mut report = self.given.words(|name| FOR_REPORT.contains(&name));
@@ -132,6 +142,8 @@ impl Job {
             report.extend(self.is_folder.then(|| option("model", model)));
             report.extend([summary.clone(), "--".into(), self.output.clone().into()]);
         }
+        let mut merge = vec![option("output", &self.output), summary];
+        merge.extend(self.save_state.iter().map(|path| option("save-state", path)));
         Scripts {
             program: self.program.clone(),
             name,
@@ -140,7 +152,7 @@ impl Job {
             at_once: cluster.at_once,
             has_threads: self.given.has("threads"),
             array: (self.array_options.clone(), run),
-            merge: (cluster.for_merge(), vec![option("output", &self.output), summary]),
+            merge: (cluster.for_merge(), merge),
             report,
         }
     }

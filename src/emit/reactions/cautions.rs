@@ -16,7 +16,7 @@ pub struct Cautions {
     /// Parameters, compartments and stoichiometries that have rate rules.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     integrated: Vec<String>,
-    /// Species whose initial amount the user gives, in compartments that may not start at size 1.
+    /// Species whose amount the user gives, in compartments that may not start at size 1.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     given_amounts: Vec<String>,
     /// The inputs whose default values the ODE solver is tuned to.
@@ -33,8 +33,12 @@ impl Cautions {
                 && !matches!(network[var].role, Role::Amount | Role::Concentration)
         };
         let given = set.iter().filter_map(|(name, _)| network.find(name)).chain(inputs.iter().copied());
-        let mut species: Vec<_> =
-            given.filter_map(|var| network.species_of(var).filter(|species| species.amount == var)).collect();
+        let changed =
+            network.scheduled_events().iter().flat_map(|event| &event.assignments).map(|a| a.target);
+        let mut species: Vec<_> = given
+            .chain(changed)
+            .filter_map(|var| network.species_of(var).filter(|species| species.amount == var))
+            .collect();
         if !species.is_empty() {
             let (sizes, varied) = (network.initial_values(), varied(network, inputs));
             species.retain(|species| sizes[species.compartment.0] != 1.0 || varied[species.compartment.0]);

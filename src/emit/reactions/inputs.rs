@@ -122,7 +122,7 @@ pub fn assume_missing(network: &mut Network) -> Vec<Diagnostic> {
 /// have become assignments.
 pub fn refuse_solved(network: &Network, options: &Options) -> Result<()> {
     for (name, option) in given(options) {
-        if let Some(rule) = network.find(name).and_then(|var| rule_of(network, var)) {
+        if let Some(rule) = network.find(name).and_then(|var| network.own_rule(var)) {
             return Err(not_settable(option, name, "is set by an algebraic rule", rule.span));
         }
     }
@@ -143,23 +143,12 @@ pub fn settable(network: &Network, name: &str, option: &str) -> Result<Var> {
             );
         return Err(Failure::Usage(error));
     };
-    match rule_of(network, var) {
+    match network.own_rule(var) {
         rule if network[var].role == Role::Rate => {
             Err(not_settable(option, name, "is a reaction", rule.map_or(network[var].span, |rule| rule.span)))
         }
         Some(rule) => Err(not_settable(option, name, "is set by an assignment rule", rule.span)),
         None => Ok(var),
-    }
-}
-
-/// The model's own rule for `var`. One of a species' amount and concentration is always derived from the
-/// other, so a species has a rule of the model only if both have rules.
-fn rule_of(network: &Network, var: Var) -> Option<&Formula> {
-    match network.species_of(var) {
-        Some(s) => {
-            network[s.amount].rule().and(network[s.concentration].rule()).and(network[s.symbol()].rule())
-        }
-        None => network[var].rule(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cautions, Layout, Named};
+use super::{Cautions, Layout, Named, RunState};
 use crate::emit::program::Method;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +25,11 @@ pub struct Interface {
     pub default_columns: Vec<String>,
     #[serde(default, skip_serializing_if = "Cautions::is_empty")]
     pub cautions: Cautions,
+    /// The shapes of the changes that a run can make.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
+    #[serde(default, skip_serializing_if = "RunState::is_empty")]
+    pub state: RunState,
     /// This and the next three name the things that a kernel's faults refer to by number. Counts start at
     /// slot 1.
     pub counts: Vec<Named>,

@@ -11,6 +11,7 @@ mod piecewise;
 mod quantities;
 mod shapes;
 mod ssa;
+mod stored;
 mod switches;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ pub use interface::{Interface, Observable};
 pub use layout::Layout;
 pub use ode::allow_for_edits;
 pub use ssa::scale_advice;
+pub use stored::{RunState, Stored};
 
 use super::program::{Method, Options, Program, Scale};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
@@ -39,6 +41,9 @@ pub fn program(
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
     refuse_continuous_draws(&network)?;
+    if !options.to.is_empty() && !network.scheduled_events().is_empty() {
+        return Err(crate::diagnostic::Failure::usage("‹at› cannot go with ‹to›"));
+    }
     if options.method.is_some_and(Method::is_stochastic) {
         use_counted_laws(&mut network, options.scale);
     }
@@ -49,13 +54,14 @@ pub fn program(
     let tuned = if is_integrated { ode::tuned_inputs(&network, &inputs) } else { Vec::new() };
     let cautions = Cautions::of(&network, &options.set, &inputs, &tuned);
     let parameters = ode::sensitivity::parameters(&network, options)?;
+    let changes = network.scheduled_events().iter().map(|event| event.name.clone()).collect();
     piecewise::tabulate(&mut network, &ode::sensitivity::unfixed(&inputs, &parameters));
     let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {
         method if method.is_stochastic() => ssa::program(network, &inputs, source, options),
         _ => ode::program(network, &inputs, parameters, source, options),
     }?;
     if let super::program::Interface::Reactions(interface) = &mut program.interface {
-        interface.cautions = cautions;
+        (interface.cautions, interface.changes) = (cautions, changes);
     }
     Ok((program, [unused, assumed, warnings].concat()))
 }

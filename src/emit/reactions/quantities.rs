@@ -83,7 +83,8 @@ impl Quantities {
     pub fn is_constant(&self, expr: &Expr) -> bool {
         !expr.is_random()
             && !expr.any(&|e| {
-                matches!(e, Expr::Time) || matches!(e, Expr::Var(var) if self.kind(*var) != Kind::Constant)
+                matches!(e, Expr::Time | Expr::Apply(Op::Argument(_), _))
+                    || matches!(e, Expr::Var(var) if self.kind(*var) != Kind::Constant)
             })
     }
 

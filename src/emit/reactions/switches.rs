@@ -21,7 +21,7 @@ pub const RESERVED_NAMES: &str =
     "at x inputs which values factors State Time Condition initialise trigger delay priority
     evaluate assign observe observe_rule EVENTS ASSIGNMENTS EVENT_FLAGS INITIALLY_TRUE PERSISTENT
     VALUES_FROM_TRIGGER_TIME HAS_PRIORITY TIMED_TRIGGER row Range Truth TablePlace TriggerNode TRIGGER_TREE
-    trigger_bounds assigned_value HAS_PRIORITIES";
+    trigger_bounds assigned_value assign_change numbers HAS_PRIORITIES";
 
 #[derive(Serialize)]
 pub struct SwitchFunction {
@@ -77,7 +77,7 @@ impl Case {
 impl SwitchFunction {
     /// `head` is the function's template line, result and name; `extra` its parameters after the state.
     pub fn new(comment: &'static str, head: &'static str, extra: &[(&str, &str)], cases: Vec<Case>) -> Self {
-        let state = if head.ends_with(" assign") { "State&" } else { "const State&" };
+        let state = if head.contains(" void assign") { "State&" } else { "const State&" };
         let all = || [("u32", "which"), (state, "x")].into_iter().chain(extra.iter().copied());
         let otherwise = match head {
             _ if head.contains(" void ") => "",

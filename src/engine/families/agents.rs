@@ -173,7 +173,7 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
         .try_for_each(|name| agents::constant(model, common.sweeping_option(name), name).map(drop))?;
 
     let home = home(task.model.path());
-    let state = match &own.state {
+    let state = match &common.state {
         Some(path) => {
             task.call.files.note(path, Use::Read);
             let (state, warnings) = timed(&mut seconds.read, || xmml::state::read(path, model))?;
@@ -197,9 +197,9 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
     if let Some(progress) = state.progress.as_ref().filter(|_| takes_seed) {
         task.seed = progress.seed;
     }
-    let folder = own.state.as_ref().and_then(|path| path.parent()).unwrap_or(Path::new(""));
+    let folder = common.state.as_ref().and_then(|path| path.parent()).unwrap_or(Path::new(""));
     let read = |graph| {
-        let file = graph_file(graph, task.model.path(), own.state.as_deref(), &task.call.files)?;
+        let file = graph_file(graph, task.model.path(), common.state.as_deref(), &task.call.files)?;
         let (tables, warnings) = xmml::graph::read(graph, file.as_deref())?;
         task.call.warn(&warnings);
         Ok(tables)
@@ -207,7 +207,7 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
     let graphs = timed(&mut seconds.read, || model.graphs.iter().map(read).collect::<Result<_>>())?;
     let request = Request {
         state,
-        state_file: own.state.clone(),
+        state_file: common.state.clone(),
         graphs,
         set,
         sweep: task.sweep.clone(),

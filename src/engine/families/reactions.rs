@@ -1,5 +1,7 @@
 //! Reaction networks.
 
+mod protocol;
+
 use crate::device::{DevicePreference, OptLevel};
 use crate::diagnostic::{Failure, Result, Severity, Source, count};
 use crate::emit::program::{self, Method, Options, Precision, Program};
@@ -15,11 +17,7 @@ use crate::model::reactions::{Law, Network, Role};
 use crate::results::parts::{self, Axis};
 use crate::results::summary::timed;
 use crate::simulate::ensemble::{self, Accuracy, Columns, Effort, Kernels, Request, Simulation};
-use crate::simulate::grid::{self, Spacing};
 use crate::{emit, read};
-
-const DEFAULT_END: f64 = 10.0;
-const DEFAULT_STEPS: u64 = 100;
 
 impl ReactionsRequest {
     /// Refuses the options of other methods.
@@ -64,20 +62,17 @@ pub(super) fn plan(task: &Task) -> Result<Plan> {
     if let Some(option) = ["measure", "stop-when"].into_iter().find(|option| task.given.has(option)) {
         return Err(Failure::usage(format!("‹{option}› is not yet supported for reactions")));
     }
-    let spacing = match (own.dt, task.request.steps) {
-        (Some(_), Some(_)) => return Err(Failure::usage("‹dt› cannot go with ‹steps›")),
-        (Some(dt), None) => Spacing::Interval(dt),
-        (None, steps) => Spacing::Steps(steps.unwrap_or(DEFAULT_STEPS)),
-    };
+    let times = protocol::row_times(task)?;
     let request = Request {
-        times: grid::times(own.start.unwrap_or(0.0), own.end.unwrap_or(DEFAULT_END), spacing)?,
+        protocol: protocol::protocol(task, interface, times[times.len() - 1])?,
+        times,
         columns: Columns::select(interface, task.selection())?.with_sensitivities(&task.program().options.to),
         inputs: task.input_values(&interface.inputs)?,
         sweep: task.sweep.clone(),
         accuracy: own.accuracy(interface)?,
         max_work: own.max_work,
         runs: task.runs(),
-        seed: task.seed,
+        seed: task.stream_seed(),
         each: task.request.each,
         layout: task.layout::<Layout>()?,
     };
@@ -108,6 +103,7 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
     let (axis, columns) =
         (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
     let shape = JobShape::new(axis, columns, Effort::default().totals(interface.method).listing_failures());
+    let shape = JobShape { final_states: protocol::final_states(task, interface, request), ..shape };
     let report = execution.run_parts(shape, |part, seconds| {
         let (earlier, outcome) = (kernels.time_compiling(), simulation.run(part, seconds));
         let compiling = (kernels.time_compiling() - earlier).as_secs_f64();
@@ -144,7 +140,10 @@ fn review(task: &Task, interface: &Interface, columns: &[String]) -> Result<()> 
     }
     let set = request.compile.set.iter().map(|(name, _)| ("‹set›", name));
     let swept = task.sweep.names.iter().map(|name| (request.sweeping_option(name), name));
-    task.call.warn(cautions.amounts_shown_as_concentrations(set.chain(swept), columns).as_slice());
+    let changed = protocol::changed_names(task);
+    let changed = changed.iter().map(|name| ("‹at›", name));
+    task.call
+        .warn(cautions.amounts_shown_as_concentrations(set.chain(swept).chain(changed), columns).as_slice());
     task.call.warn(cautions.omitted_states(columns).filter(|_| task.selection().is_none()).as_slice());
     Ok(())
 }
@@ -189,7 +188,7 @@ fn contents(network: &Network) -> Vec<String> {
         (laws.iter().filter(|law| matches!(law, Law::Assigned(_))).count(), "assignment rule"),
         (laws.iter().filter(|law| matches!(law, Law::Rate(_))).count(), "rate rule"),
         (network.algebraic_rules.len(), "algebraic rule"),
-        (network.events.len(), "event"),
+        (network.triggered_events().len(), "event"),
     ];
     counts.into_iter().filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun)).collect()
 }

@@ -12,7 +12,7 @@ const FAMILIES: [Family; 5] =
 pub(crate) fn of_family(family: Family) -> impl Iterator<Item = &'static str> + Clone {
     let names = match family {
         Family::Reactions => {
-            "start end dt select each set vary sweep params streams precision scale rtol atol step-size max-step \
+            "start end dt times at state save-state select each set vary sweep params streams precision scale rtol atol step-size max-step \
              max-work to epsilon measure stop-when all-units strict"
         }
         Family::Agents => {

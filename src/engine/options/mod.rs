@@ -55,6 +55,7 @@ const OF_COMPILING: &[Entry<CompileOptions>] = &[
     entry!("scale", scale, text parse::scale),
     entry!("semantics", semantics, text keyword::parse),
     entry!("set", set, each parse::setting),
+    entry!("at", at, each parse::change),
     entry!("to", |options| !options.to.is_empty(), |options, value| {
         text(value).map(|list| options.to.extend(parse::names(&[list])))
     }),
@@ -72,6 +73,7 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     entry!("runs", runs, text parse::runs),
     entry!("steps", steps, text parse::whole),
     entry!("every", every, text parse::every),
+    entry!("times", times, text parse::times),
     entry!("select", |request| !request.select.is_empty(), |request, value| {
         text(value).map(|list| request.select.extend(parse::names(&[list])))
     }),
@@ -112,7 +114,8 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     entry!("max-work", reactions.max_work, text parse::max_work),
     entry!("step-size", reactions.step_size, text parse::positive),
     entry!("epsilon", reactions.epsilon, text parse::epsilon),
-    entry!("state", agents.state, path PathBuf::from),
+    entry!("state", state, path PathBuf::from),
+    entry!("save-state", save_state, path PathBuf::from),
     entry!("snapshots", agents.snapshots, path PathBuf::from),
     entry!("snapshot-format", agents.snapshot_format, text keyword::parse),
     entry!("accuracy", pdp.accuracy, text parse::accuracy),

@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::emit::program::Scale;
+use crate::engine::request::{Change, Times};
 use crate::read::infix;
+use crate::read::times;
 use crate::results::moments::MAX_RUNS;
 use crate::simulate::sweep::Grid;
 
@@ -102,6 +104,24 @@ pub fn setting(text: &str) -> Result<(String, f64), String> {
 pub fn names(lists: &[impl AsRef<str>]) -> Vec<String> {
     let joined = Vec::from_iter(lists.iter().map(AsRef::as_ref)).join(",");
     infix::split(&joined).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// A list of times, or `@FILE`.
+pub fn times(text: &str) -> Result<Times, String> {
+    match text.strip_prefix('@') {
+        Some("") => Err("expected the name of a file after `@`".to_owned()),
+        Some(path) => Ok(Times::File(path.into())),
+        None => times::list(text).map(Times::Listed),
+    }
+}
+
+pub fn change(text: &str) -> Result<Change, String> {
+    let parts = text.split_once(':').filter(|(when, rest)| !when.contains('=') && rest.contains('='));
+    let (when, assignment) = parts.ok_or("expected WHEN:NAME=FORMULA, as in 0..96/12:A=A+100")?;
+    match times::list(when)? {
+        when if when.contains(&f64::INFINITY) => Err("a change needs a finite time".to_owned()),
+        when => Ok(Change { when, assignment: assignment.trim().to_owned() }),
+    }
 }
 
 pub fn grid(text: &str) -> Result<Grid, String> {

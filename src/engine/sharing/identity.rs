@@ -20,6 +20,8 @@ const IDLE: &[&str] = &[
     "params",
     "parameters",
     "state",
+    "save-state",
+    "times",
 ];
 
 pub(super) fn job(task: &Task) -> Result<Job> {
@@ -29,11 +31,15 @@ pub(super) fn job(task: &Task) -> Result<Job> {
         name == "steps" || options::of_family(family).any(|own| own == name) && !IDLE.contains(&name)
     };
     let options = request.sharing.typed_options.clone().into_iter().filter(|option| matters(&option.0));
-    let state = request.agents.state.as_ref().filter(|path| path.is_file()).map(|path| {
+    let state = request.state.as_ref().filter(|path| path.is_file()).map(|path| {
         File::open(path).and_then(hash_of_file).context(|| format!("cannot read {}", path.display()))
     });
     let facts = serde_json::to_vec(&(&program.interface, &program.options.set, &program.options.parameters));
-    let facts = facts.context(|| "cannot describe the program".to_owned())?;
+    let mut facts = facts.context(|| "cannot describe the program".to_owned())?;
+    // A folder's own changes are not among the typed options.
+    if task.model.is_folder() && !task.changes().is_empty() {
+        serde_json::to_writer(&mut facts, task.changes()).context(|| "cannot describe the job".to_owned())?;
+    }
     let texts = program.files.values().map(String::as_bytes);
     let parts: Vec<_> = texts.chain(program.data.values().map(Vec::as_slice)).chain([&facts[..]]).collect();
     // A program folder may have hand edits, so it counts by its program.

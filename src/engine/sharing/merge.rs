@@ -12,14 +12,17 @@ use crate::results::format::{is_parquet, with_table};
 use crate::results::parts::{Assembly, Axis, CancelCheck, Columns, ResultChunk, RunTotals};
 use crate::results::population::with_sobol_indices;
 use crate::results::shards::{self, Shard, ShardHeader};
+use crate::results::states::SavedState;
 use crate::results::summary::{Detail, Seconds, Summary, literals, timed};
 
 pub const NO_PARQUET: &str = "Parquet is for a table, which a formula does not give";
 
-/// Writes the table to `output`, or else to `stdout`. Gives the job's summary, and the failure if some of its sets failed.
+/// Writes the table to `output`, or else to `stdout`, and the runs' final states to `save_state`. Gives the job's summary,
+/// and the failure if some of its sets failed.
 pub fn merge(
     paths: &[PathBuf],
     output: &Option<PathBuf>,
+    save_state: &Option<PathBuf>,
     stdout: &mut (dyn Write + Send),
     control: &dyn RunControl,
 ) -> Result<(Summary, Result<()>)> {
@@ -35,6 +38,17 @@ pub fn merge(
     let name = output.map_or("standard output".to_owned(), |path| path.display().to_string());
     let out: &mut (dyn Write + Send) = if let Some(file) = &mut file { file } else { stdout };
     let mut run_totals = RunTotals::new(schema, 0, header.totals.clone());
+    match (&header.state, save_state) {
+        (Some(state), Some(_)) => run_totals.states = Some(SavedState::new(state.clone(), schema)),
+        (Some(_), None) => call.status("the shards also hold their runs' states, which ‹save-state› writes"),
+        (None, Some(_)) => {
+            return Err(Failure::usage(
+                "these shards hold no states, as they were made without ‹save-state›",
+            ));
+        }
+        (None, None) => {}
+    }
+    let state_file = Replacement::of_option(save_state)?.zip(save_state.as_deref());
     let mut replay = |destination: &mut dyn FnMut(&ResultChunk, CancelCheck) -> Result<()>| {
         parts.iter().zip(1..).try_for_each(|(path, index)| {
             let mut check_cancel = || call.progress((index - 1) as f64 / parts.len() as f64);
@@ -61,6 +75,12 @@ pub fn merge(
     }
     call.progress(1.0)?;
     file.map(Replacement::commit).transpose()?;
+    run_totals
+        .states
+        .take()
+        .zip(state_file)
+        .map(|(states, (file, path))| states.save(file, path))
+        .transpose()?;
     (seconds.simulate, seconds.write) = (run_totals.sum.seconds, started.elapsed().as_secs_f64());
 
     call.status(&format!("merged {} with seed {}", count(parts.len(), "shard"), header.job.seed));

@@ -11,12 +11,13 @@ use crate::engine::call::Call;
 use crate::engine::execution::{Execution, Outcome};
 use crate::engine::population::Population;
 use crate::engine::solution::{Trajectories, Values};
-use crate::files::spare_folder;
+use crate::files::{Replacement, spare_folder};
 use crate::results::parts::{
     Assembly, Axis, CancelCheck, Columns, ResultChunk, RunTotals, TableSchema, Total,
 };
 use crate::results::population::with_sobol_indices;
 use crate::results::shards::{Checkpoint, SavedCheckpoint, Shard, ShardHeader, Writer};
+use crate::results::states::{SavedState, StateLayout};
 use crate::results::summary::{Seconds, literals, timed};
 use crate::simulate::Progress;
 use crate::simulate::checkpoint_policy::CheckpointPolicy;
@@ -34,11 +35,13 @@ pub struct JobShape {
     pub slices: Option<u32>,
     /// See [`ShardHeader::attachments`].
     pub attachments: String,
+    /// Given if the driver reports the states in which its runs end, as `save-state` asks.
+    pub final_states: Option<StateLayout>,
 }
 
 impl JobShape {
     pub fn new(axis: Axis, columns: Columns, totals: Total) -> Self {
-        Self { axis, columns, totals, slices: None, attachments: String::new() }
+        Self { axis, columns, totals, slices: None, attachments: String::new(), final_states: None }
     }
 }
 
@@ -74,7 +77,15 @@ impl Execution<'_> {
     ) -> Result<Outcome> {
         let (task, device) = (self.task, self.target.device);
         let (request, sharing) = (&task.request, &task.request.sharing);
-        let JobShape { axis, columns, totals, slices, attachments } = shape;
+        let JobShape { axis, columns, totals, slices, attachments, final_states } = shape;
+        let state = final_states.map(|layout| task.state_header(layout)).transpose()?;
+        // A shard keeps the states for `merge`.
+        let state_path = request.save_state.clone().filter(|_| state.is_some() && sharing.shard.is_none());
+        let state_file = Replacement::of_option(&state_path)?;
+        if state.is_some() && sharing.shard.is_some() {
+            task.call
+                .status("the shard holds its runs' states, which `merge` writes if it is given ‹save-state›");
+        }
         let (swept, sets, runs) =
             (task.sweep.names.clone(), task.sweep.sets(), slices.unwrap_or(task.runs()));
         self.detail.every = if let Axis::Steps { every, .. } = axis { Some(every) } else { None };
@@ -110,7 +121,16 @@ impl Execution<'_> {
             let (job, device_name, schema, totals) =
                 (identity::job(task)?, device.name(), schema.clone(), totals.clone());
             let device = if device.is_gpu() { "gpu" } else { "cpu" }.to_owned();
-            Result::<_>::Ok(ShardHeader { job, shard, device, device_name, attachments, schema, totals })
+            Result::<_>::Ok(ShardHeader {
+                job,
+                shard,
+                device,
+                device_name,
+                attachments,
+                schema,
+                totals,
+                state: state.clone(),
+            })
         };
         let header =
             (path.is_some() || sharing.shard.is_some() || cards.len() > 1).then(describe).transpose()?;
@@ -135,6 +155,8 @@ impl Execution<'_> {
                 .then(|| CheckpointPolicy::new(sharing.checkpoint, device.is_gpu())),
             checkpoint: path.zip(header.as_ref()).map(|(path, header)| Checkpoint::new(path, header)),
         };
+        gatherer.run_totals.states =
+            state.filter(|_| state_file.is_some()).map(|state| SavedState::new(state, &schema));
 
         let is_plain_in_memory = self.is_in_memory() && self.viewer.is_none() && header.is_none();
         let written = match (header.as_ref().filter(|_| sharing.shard.is_some()), schema.axis.rows()) {
@@ -184,6 +206,9 @@ impl Execution<'_> {
         if schema.columns == Columns::Answer {
             self.detail.assignment = literals(gatherer.run_totals.answer()).unwrap_or_default();
         }
+        let states = gatherer.run_totals.states.take().zip(state_file.zip(state_path));
+        let written =
+            written.and_then(|()| states.map_or(Ok(()), |(states, (file, path))| states.save(file, &path)));
         let mut report = gatherer.end(written)?;
         if let (Err(Failure::Faults(faults)), Some(shard)) = (&mut report.verdict, sharing.shard)
             && let Some(total) = faults.last_mut()

@@ -38,6 +38,7 @@ impl Reader<'_> {
                 delay: delay.map(|delay| self.namespace().time.scale(delay)),
                 priority,
                 assignments,
+                is_scheduled: false,
             };
             self.network.events.push(event);
         }

@@ -67,7 +67,7 @@ impl<'a> Assembly<'a> {
             ResultChunk::Reals { run, .. } | ResultChunk::Counts { run, .. } => schema.set_of(*run),
             ResultChunk::Failed(failed) => failed.set,
             ResultChunk::Done(record) => schema.set_of(record.end),
-            ResultChunk::Checked(_) => self.set.number,
+            ResultChunk::Checked(_) | ResultChunk::States { .. } => self.set.number,
         };
         if let Some(pools) = &mut self.pools {
             pools.reach(set, &mut self.writer, check_cancel)?;
@@ -88,7 +88,7 @@ impl<'a> Assembly<'a> {
                 self.writer.flush()?;
                 self.writer.table()?;
             }
-            ResultChunk::Done(_) => {}
+            ResultChunk::Done(_) | ResultChunk::States { .. } => {}
             _ if self.set.has_failed => {}
             ResultChunk::Failed(failed) => {
                 self.set = CurrentSet { number: set, has_failed: true, ..CurrentSet::default() };

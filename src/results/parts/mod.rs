@@ -38,6 +38,8 @@ pub enum ResultChunk {
     Sums { set: u64, swept: Vec<f64>, sums: Sums },
     /// The tallies of some runs of `set` or, with `is_whole`, of sets in its pool that have succeeded.
     Tallies { set: u64, swept: Vec<f64>, is_whole: bool, tallies: Tallies },
+    /// The states in which consecutive runs have ended, starting with `run`: a record of `lengths[i]` words for each.
+    States { run: u64, swept: Vec<f64>, lengths: Vec<u32>, words: Vec<u64> },
     /// A set has failed. This replaces every other chunk of that set.
     Failed(Failed),
     /// All failures among the runs before this one are known. If a set that ends by here has failed, its `Failed` chunk
@@ -66,6 +68,7 @@ impl ResultChunk {
             ResultChunk::Reals { rows, values, .. } => values.len().max(*rows as usize),
             ResultChunk::Counts { counts, .. } => 2 * counts.len(),
             ResultChunk::Sums { sums, .. } => sums.len(),
+            ResultChunk::States { words, .. } => words.len(),
             ResultChunk::Tallies { tallies, .. } => tallies.size(),
         }
     }
@@ -74,6 +77,9 @@ impl ResultChunk {
     pub fn fits(&self, schema: &TableSchema) -> bool {
         let (names, is_real) = (schema.swept.len() as u64, matches!(schema.columns, Columns::Reals(_)));
         let has_values = |swept: &[f64], sets: u64| sets.checked_mul(names) == Some(swept.len() as u64);
+        let has_runs = |first: u64, last: u64, swept: &[f64]| {
+            last < schema.total() && has_values(swept, schema.set_of(last) - schema.set_of(first) + 1)
+        };
         let has_rows = |rows: u64| schema.axis.rows().is_none_or(|most| rows <= most);
         match self {
             ResultChunk::ObjectColumns { object_columns, .. } => object_columns
@@ -85,9 +91,8 @@ impl ResultChunk {
                 let last_row =
                     row.checked_add(*rows).filter(|_| (1..=MAX_ROWS).contains(rows)).map(|end| end - 1);
                 let last = last_row.and_then(|last| run.checked_add(schema.axis.wrap(last).0));
-                last.is_some_and(|last| {
-                    last < schema.total() && has_values(swept, schema.set_of(last) - schema.set_of(*run) + 1)
-                }) && (is_real && !schema.has_statistics() && schema.axis.wrap(*row).0 == 0)
+                last.is_some_and(|last| has_runs(*run, last, swept))
+                    && (is_real && !schema.has_statistics() && schema.axis.wrap(*row).0 == 0)
                     && rows.checked_mul(schema.columns.count() as u64) == Some(values.len() as u64)
             }
             ResultChunk::Counts { run, swept, .. } => {
@@ -98,6 +103,11 @@ impl ResultChunk {
             }
             ResultChunk::Tallies { set, swept, tallies, .. } => {
                 schema.pooling.is_some() && *set < schema.sets && has_values(swept, 1) && tallies.fits(schema)
+            }
+            ResultChunk::States { run, swept, lengths, words } => {
+                let last = (lengths.len() as u64).checked_sub(1).and_then(|others| run.checked_add(others));
+                last.is_some_and(|last| has_runs(*run, last, swept))
+                    && lengths.iter().map(|&length| u64::from(length)).sum::<u64>() == words.len() as u64
             }
             ResultChunk::Failed(failed) => failed.set < schema.sets && has_values(&failed.swept, 1),
             ResultChunk::Checked(_) | ResultChunk::Done(_) => true,

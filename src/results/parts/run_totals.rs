@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{ResultChunk, TableSchema};
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
+use crate::results::states::SavedState;
 
 /// The most failed sets that the summary lists. Further failures are only counted.
 const MAX_LISTED_FAILURES: usize = 100_000;
@@ -146,6 +147,8 @@ pub struct RunTotals<'a> {
     /// The runs that the totals cover.
     pub runs: Range<u64>,
     pub sum: CheckpointRecord,
+    /// Gathers the runs' final states, if it is given.
+    pub states: Option<SavedState>,
     failed: Vec<Failed>,
     failed_count: u64,
     last_failed: Option<u64>,
@@ -165,10 +168,20 @@ impl<'a> RunTotals<'a> {
     /// `totals` are the initial totals, before any run.
     pub fn new(schema: &'a TableSchema, start: u64, totals: Total) -> Self {
         let (sum, runs) = (CheckpointRecord { totals, ..CheckpointRecord::default() }, start..start);
-        Self { schema, runs, sum, failed: Vec::new(), failed_count: 0, last_failed: None, lost: 0 }
+        Self {
+            schema,
+            runs,
+            sum,
+            states: None,
+            failed: Vec::new(),
+            failed_count: 0,
+            last_failed: None,
+            lost: 0,
+        }
     }
 
     pub fn take(&mut self, chunk: ResultChunk) {
+        self.states.iter_mut().for_each(|states| states.take(&chunk));
         match chunk {
             ResultChunk::Failed(failed) if self.last_failed < Some(failed.set) => {
                 let (start, end) = (self.schema.start_of(failed.set), self.schema.start_of(failed.set + 1));

@@ -100,7 +100,7 @@ impl Checkpoint {
     pub fn new(path: PathBuf, header: &ShardHeader) -> Self {
         let mut waiting = Vec::new();
         let is_over = records::write_header(&mut waiting, header).is_err();
-        let (format, end) = (header.schema.format(), header.runs().end);
+        let (format, end) = (header.format(), header.runs().end);
         Self { path, format, end, waiting, writer: None, has_checkpoint: false, is_over }
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
 use crate::results::parts::{TableSchema, Total};
+use crate::results::states::StateHeader;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ShardHeader {
@@ -22,6 +23,9 @@ pub struct ShardHeader {
     pub schema: TableSchema,
     /// The initial totals, before any run.
     pub totals: Total,
+    /// Given if the shard also holds the states in which its runs have ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<StateHeader>,
 }
 
 /// All that decides the results, as far as the command line and the program show it.
@@ -91,6 +95,11 @@ impl std::fmt::Display for Shard {
 }
 
 impl ShardHeader {
+    /// The earliest format that can hold the shard.
+    pub(super) fn format(&self) -> u64 {
+        self.schema.format().max(if self.state.is_some() { 2 } else { 1 })
+    }
+
     pub fn runs(&self) -> Range<u64> {
         self.shard.of(self.schema.total())
     }
@@ -115,6 +124,7 @@ impl ShardHeader {
             (own.has_another_model(their) || own.family != their.family, "another model or program"),
             (self.attachments != other.attachments, "another graph file"),
             (self.schema != other.schema, "another table"),
+            (self.state.is_some() != other.state.is_some(), "another choice of ‹save-state›"),
         ];
         let value =
             values.find(|pair| pair.0 != pair.1).map(|pair| format!("{}, and not {}", pair.0, pair.1));

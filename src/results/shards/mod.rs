@@ -2,7 +2,7 @@
 //! must open such files, so any change needs a new [`FORMAT`], with the old one still readable.
 
 mod checkpoint;
-mod frames;
+pub(super) mod frames;
 mod header;
 pub(super) mod records;
 #[cfg(test)]
@@ -72,7 +72,7 @@ pub struct Writer<W: Write>(FrameWriter<W>);
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, header: &ShardHeader) -> io::Result<Self> {
-        let mut frames = FrameWriter::new(out, &first_line(header.schema.format()))?;
+        let mut frames = FrameWriter::new(out, &first_line(header.format()))?;
         records::write_header(&mut frames, header)?;
         Ok(Self(frames))
     }

@@ -13,7 +13,7 @@ use crate::results::population::Tallies;
 
 const _: () = assert!(cfg!(target_endian = "little"), "lists are written as they lie in memory");
 
-fn put(out: &mut impl Write, kind: u8, numbers: &[u64], lists: &[&[u8]]) -> io::Result<()> {
+pub fn put(out: &mut impl Write, kind: u8, numbers: &[u64], lists: &[&[u8]]) -> io::Result<()> {
     out.write_all(&[kind])?;
     out.write_all(cast_slice(numbers))?;
     lists.iter().try_for_each(|list| {
@@ -52,19 +52,22 @@ pub fn write(out: &mut impl Write, chunk: &ResultChunk) -> io::Result<()> {
         ResultChunk::Tallies { set, swept, is_whole, tallies } => {
             put(out, b'T', &[*set, (*is_whole).into()], &[cast_slice(swept), cast_slice(&tallies.encode())])
         }
+        ResultChunk::States { run, swept, lengths, words } => {
+            put(out, b'E', &[*run], &[cast_slice(swept), cast_slice(lengths), cast_slice(words)])
+        }
         ResultChunk::Failed(failed) => put(out, b'F', &[], &[&serde_json::to_vec(failed)?]),
         ResultChunk::Checked(end) => put(out, b'K', &[*end], &[]),
         ResultChunk::Done(record) => put(out, b'D', &[], &[&serde_json::to_vec(record)?]),
     }
 }
 
-fn take<T: Pod>(source: &mut impl Read) -> io::Result<T> {
+pub fn take<T: Pod>(source: &mut impl Read) -> io::Result<T> {
     let mut value = T::zeroed();
     source.read_exact(bytemuck::bytes_of_mut(&mut value)).map(|()| value)
 }
 
 /// Reads a list. The vector grows as bytes arrive, so a damaged length cannot cause a huge allocation.
-fn list<T: Pod>(source: &mut impl Read) -> io::Result<Vec<T>> {
+pub fn list<T: Pod>(source: &mut impl Read) -> io::Result<Vec<T>> {
     let (bytes, mut items) = (take::<u64>(source)? as usize, Vec::new());
     if !bytes.is_multiple_of(size_of::<T>()) {
         return Err(io::ErrorKind::InvalidData.into());
@@ -77,7 +80,7 @@ fn list<T: Pod>(source: &mut impl Read) -> io::Result<Vec<T>> {
     Ok(items)
 }
 
-fn json<T: DeserializeOwned>(source: &mut impl Read) -> io::Result<T> {
+pub fn json<T: DeserializeOwned>(source: &mut impl Read) -> io::Result<T> {
     serde_json::from_slice(&list(source)?).map_err(|_| io::ErrorKind::InvalidData.into())
 }
 
@@ -120,6 +123,10 @@ pub fn read(source: &mut impl Read) -> io::Result<ResultChunk> {
             let ([set, is_whole], swept) = (take::<[u64; 2]>(source)?, list(source)?);
             let tallies = Tallies::decode(&list(source)?).ok_or(io::ErrorKind::InvalidData)?;
             ResultChunk::Tallies { set, swept, is_whole: is_whole != 0, tallies }
+        }
+        b'E' => {
+            let run = take(source)?;
+            ResultChunk::States { run, swept: list(source)?, lengths: list(source)?, words: list(source)? }
         }
         b'F' => ResultChunk::Failed(json(source)?),
         b'K' => ResultChunk::Checked(take(source)?),

@@ -47,6 +47,32 @@ mirrored! {
         pub first_stream: u32,
         pub streams_per_set: u32,
         pub pulse_map: u64,
+        pub protocol: u64,
+    }
+}
+
+mirrored! {
+    pub struct ScheduledChange {
+        pub time: f64,
+        pub shape: u32,
+        pub first_number: u32,
+    }
+
+    pub struct StateTable {
+        pub places: u64,
+        pub words: u64,
+        pub slots: u64,
+        pub slot_count: u64,
+        pub capacity: u64,
+        pub used: u64,
+    }
+
+    pub struct Protocol {
+        pub schedule: u64,
+        pub numbers: u64,
+        pub start_states: u64,
+        pub final_states: u64,
+        pub start_time: f64,
     }
 }
 
@@ -142,6 +168,7 @@ impl Fault {
         pub const WORK_LIMIT: u32 = 17 => "FaultKind::WorkLimit";
         pub const EXPLOSIVE: u32 = 18 => "FaultKind::Explosive";
         pub const BAD_SENSITIVITY: u32 = 19 => "FaultKind::BadSensitivity";
+        pub const NO_SAVED_STATE: u32 = 20 => "FaultKind::NoSavedState";
     }
 }
 
@@ -167,7 +194,14 @@ const FORMAT_1_NAMES: &[(&str, &str)] = &[
 
 pub fn checks(format: u64) -> Checks {
     let kinds = Fault::KINDS.iter().filter(|kind| format >= 2 || kind.1 < Fault::WORK_LIMIT.into());
-    Checks::of("network/job.cuh")
+    let mut checks = Checks::of("network/job.cuh");
+    if format >= 2 {
+        checks = checks
+            .twin::<ScheduledChange>("ScheduledChange")
+            .twin::<StateTable>("StateTable")
+            .twin::<Protocol>("Protocol");
+    }
+    checks
         .renamed_since_format_1(format, FORMAT_1_NAMES)
         .grown_twin::<Job>("Job", format, "max_step")
         .grown_twin::<Control>("Control", format, "oldest")

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::abi::{Job, PULSE_MAP_CELLS};
 use super::pool::{FIRST_FAULT_BYTES, Pool};
 use super::reduction::Reduction;
+use super::states::FinalStates;
 use super::trajectories::{Trajectories, row_chunks};
 use super::{Effort, FailedSet, Request, Simulation, faults};
 use crate::device::Memory;
@@ -56,7 +57,10 @@ impl<'a> Batches<'a> {
         let Simulation { device, interface, request, batch_bytes, .. } = *simulation;
         let Request { times, columns, inputs, sweep, .. } = request;
         let all_sets = part.schema.set_of(part.left.end - 1) - part.schema.set_of(part.left.start) + 1;
-        let max_runs = (part.left.end - part.left.start).min(request.runs.into()) as u32;
+        let runs_with_states = (SETS_BYTES.min(batch_bytes).checked_div(request.protocol.bytes_per_run()))
+            .map_or(usize::MAX, |runs| runs.max(1));
+        let max_runs =
+            (part.left.end - part.left.start).min(request.runs.into()).min(runs_with_states as u64) as u32;
         let (runs, set_bytes) = if request.wants_statistics() {
             (max_runs, times.len() * columns.row_words() * size_of::<u64>())
         } else {
@@ -68,6 +72,7 @@ impl<'a> Batches<'a> {
         let sets_bytes = if part.reducer.is_some() { TALLIED_SETS_BYTES } else { SETS_BYTES };
         let sets = whole_sets
             .min(sets_bytes.min(batch_bytes) / (FIRST_FAULT_BYTES + size_of_val(&inputs[..])))
+            .min(runs_with_states / runs as usize)
             .min((MAX_RUNS / runs) as usize)
             .max(1) as u64;
         // Batches are of equal size, because a small last batch would leave the device idle.
@@ -165,7 +170,8 @@ impl<'a> Batches<'a> {
         failures.retain(|failure| part.schema.start_of(first_set + failure.set + 1) > reported);
         let end = end.max(reported);
         timed(&mut seconds.write, || rows.complete_checkpoint(part, end))?;
-        report(simulation, part, (first_set, end), failures, seconds, &mut |part, runs, seconds| {
+        let states = pool.final_states(job, part)?;
+        report(simulation, part, (first_set, end), failures, states, seconds, &mut |part, runs, seconds| {
             timed(&mut seconds.write, || rows.report(part, runs))
         })?;
         Ok((effort, end))
@@ -183,7 +189,8 @@ impl<'a> Batches<'a> {
             }
         };
         let end = part.left.start + u64::from(job.runs);
-        report(simulation, part, (first_set, end), failures, seconds, &mut |part, runs, seconds| {
+        let states = pool.final_states(job, part)?;
+        report(simulation, part, (first_set, end), failures, states, seconds, &mut |part, runs, seconds| {
             report_sums(simulation.request, (job, &**results), part, runs, seconds)
         })?;
         Ok((effort, end))
@@ -199,12 +206,18 @@ fn report(
     part: &mut Part,
     (first_set, end): (u64, u64),
     failures: Vec<FailedSet>,
+    states: Option<FinalStates>,
     seconds: &mut Seconds,
     report_runs: ReportRuns,
 ) -> Result<()> {
     let mut report_any = |part: &mut Part, runs: Range<u64>, seconds: &mut Seconds| match runs.is_empty() {
         true => Ok(()),
-        false => report_runs(part, runs, seconds),
+        false => {
+            timed(&mut seconds.write, || {
+                states.iter().try_for_each(|states| states.report(part, runs.clone()))
+            })?;
+            report_runs(part, runs, seconds)
+        }
     };
     timed(&mut seconds.write, || part.checked(end))?;
     let mut next = part.left.start;

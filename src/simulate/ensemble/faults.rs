@@ -54,7 +54,7 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
     let named = match fault.kind {
         Fault::BAD_PROPENSITY | Fault::TOO_FAST | Fault::EXPLOSIVE => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
-        Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY | Fault::WORK_LIMIT => None,
+        Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY | Fault::WORK_LIMIT | Fault::NO_SAVED_STATE => None,
         Fault::BAD_SENSITIVITY | Fault::BAD_VALUE..=Fault::TOO_SLOW => interface.state_variables.get(culprit),
         _ => interface.events.get(culprit),
     };
@@ -112,7 +112,7 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
             ("the `delay` function is given a negative delay".to_owned(), "a delay must be 0 or more")
         }
         Fault::BAD_VALUE => {
-            (format!("{name} is {value}"), "check its initial value, and the events that set it")
+            (format!("{name} is {value}"), "check its initial value, and the events and changes that set it")
         }
         Fault::BAD_RATE => (
             format!("the rate of change of {name} is {value}"),
@@ -174,6 +174,9 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
             format!("a sensitivity of {name}, or its rate of change, is not finite"),
             "look for the root or logarithm of a value of ‹to› that is 0, or for growth without bound",
         ),
+        Fault::NO_SAVED_STATE => {
+            ("it has no saved state".to_owned(), "its set had already failed in the job that wrote ‹state›")
+        }
         unknown => {
             (format!("the program reported the unknown fault {unknown}"), "generate the program again")
         }

@@ -118,6 +118,7 @@ impl<'a> Kernels<'a> {
         layouts: Vec<Layout>,
     ) -> Result<Self> {
         let (device, mut macros) = (loader.device, request.columns.defines());
+        macros.extend(request.protocol.defines());
         let is_long = layouts == [Layout::Block] && request.total_runs() >= MIN_RUNS_FULLY_OPTIMISED;
         if is_long && is_large(&build(program, Layout::Block, &[])) {
             macros.push(FULLY_OPTIMISED);

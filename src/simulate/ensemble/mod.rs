@@ -8,7 +8,9 @@ mod costs;
 mod faults;
 mod kernels;
 mod pool;
+mod protocol;
 mod reduction;
+mod states;
 mod stragglers;
 #[cfg(test)]
 mod tests;
@@ -17,6 +19,8 @@ mod trajectories;
 pub use columns::Columns;
 pub use costs::gpu_speed_needed;
 pub use kernels::{Kernels, build};
+pub use protocol::Protocol;
+pub use states::{Slots, StartStates};
 
 use super::part::Part;
 use super::random;
@@ -33,6 +37,7 @@ use faults::FailedSet;
 
 pub struct Request {
     pub times: Vec<f64>,
+    pub protocol: Protocol,
     pub columns: Columns,
     /// A value for each of the program's inputs. The sweep replaces those that it names.
     pub inputs: Vec<f64>,

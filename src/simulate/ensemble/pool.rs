@@ -6,6 +6,8 @@
 use std::time::Duration;
 
 use super::abi::{Control, Fault, FirstFault, Job};
+use super::protocol::Uploaded;
+use super::states::FinalStates;
 use super::stragglers::Stragglers;
 use super::trajectories::Trajectories;
 use super::{Effort, FailedSet, Simulation, kernels};
@@ -60,6 +62,7 @@ pub struct Pool<'a> {
     control: Box<dyn Memory + 'a>,
     first_faults: Box<dyn Memory + 'a>,
     stragglers: Stragglers,
+    protocol: Option<Uploaded<'a>>,
     /// The time that reporting rows has added to the launches.
     pub reporting: Duration,
     /// The layouts that have been launched.
@@ -82,6 +85,7 @@ impl<'a> Pool<'a> {
             capacity: INITIAL_CAPACITY,
             control: device.allocate(size_of::<Control>())?,
             first_faults: device.allocate(sets * FIRST_FAULT_BYTES)?,
+            protocol: Uploaded::new(simulation, runs)?,
             budget: device.free_memory()? / 2,
             records: None,
             stragglers: Stragglers::new(),
@@ -150,6 +154,7 @@ impl<'a> Pool<'a> {
             workspace: records.workspace.address(),
             queue_length: self.queue_length(self.capacity) as u32,
             workspace_length: self.capacity.workspace_length as u32,
+            protocol: self.protocol.as_mut().map_or(Ok(0), |protocol| protocol.prepare(batch, part))?,
             ..*batch
         };
         let control = self.launch_until_done(&mut job, &records, part, trajectories)?;
@@ -163,7 +168,14 @@ impl<'a> Pool<'a> {
             return Ok(None);
         }
         self.records = Some(records);
-        Ok(Some((control.effort(), failed)))
+        let has_grown = !part.is_salvaging() && self.protocol.as_mut().map_or(Ok(false), Uploaded::grow)?;
+        Ok((!has_grown).then(|| (control.effort(), failed)))
+    }
+
+    /// The states in which the runs of the last batch have ended, if they are to be saved.
+    pub fn final_states(&self, batch: &Job, part: &Part) -> Result<Option<FinalStates>> {
+        let protocol = self.protocol.as_ref().filter(|_| !part.is_salvaging());
+        protocol.map_or(Ok(None), |protocol| protocol.final_states(batch.runs))
     }
 
     fn take_failed_sets(&mut self, job: Job) -> Result<Vec<FailedSet>> {

@@ -95,6 +95,7 @@ fn request(program: &Program, layout: Option<Layout>, runs: u32, end: f64) -> Re
         columns: Columns::select(interface, None).unwrap(),
         inputs: interface.inputs.iter().map(|input| input.1).collect(),
         sweep: Sweep::default(),
+        protocol: Protocol::default(),
         runs,
         seed: 7,
         each: false,

@@ -28,6 +28,7 @@ enum class FaultKind : u32 {
     WorkLimit,      // no culprit; the value is `Job::max_work`
     Explosive,      // culprit: a channel; the value is its propensity
     BadSensitivity,  // culprit: a state variable
+    NoSavedState,    // no culprit
 };
 
 struct Fault {
@@ -54,6 +55,9 @@ struct EventQueue {
     u32 first, pending;  // the place of the first entry in the ring, and the number of entries
     u32 queued;          // the serial of the next entry
     Triggers triggers;
+#ifdef CF_CHANGES
+    u32 changes_made;  // see changes.cuh
+#endif
 };
 
 CF_INLINE bool has_flag(u64 event, u32 flag) { return model::EVENT_FLAGS[event] & flag; }
@@ -62,6 +66,9 @@ CF_INLINE void reset(EventQueue& events) {
     events.next_due = infinity();
     events.first = events.pending = events.queued = 0;
     events.triggers.reset();
+#ifdef CF_CHANGES
+    events.changes_made = 0;
+#endif
     for (u32 event = 0; event != model::EVENTS; ++event) {
         events.rise_time[event] = events.fall_time[event] = -infinity();
     }
@@ -145,6 +152,9 @@ template <class State> struct EventExecutor {
         added.due = due;
         added.event = event;
         added.serial = events.queued++;
+#ifdef CF_SAVES_STATE
+        for (double& value : added.values) value = 0;  // or a saved state would hold what an earlier run has left
+#endif
         if (has_flag(event, VALUES_FROM_TRIGGER_TIME)) model::evaluate(event, x, time, random, added.values);
         CF_WITH_TANGENTS(jumps->queue(added, by_time_alone);)
         return true;

@@ -37,6 +37,31 @@ struct FirstFault {
     u64 words[sizeof(Fault) / sizeof(u32)];
 };
 
+// One execution of a change; see changes.cuh.
+struct ScheduledChange {
+    double time;
+    u32 shape;         // the case of `model::assign_change`
+    u32 first_number;  // in `Protocol::numbers`
+};
+
+// A record for each run of a batch; see states.cuh.
+struct StateTable {
+    u64* places;  // [run][2]: where its record begins and ends among the words
+    u64* words;
+    const u32* slots;
+    u64 slot_count;
+    u64 capacity, used;  // in words
+};
+
+// The data of the options `at`, `state` and `save-state`.
+struct Protocol {
+    const ScheduledChange* schedule;  // in order, up to an entry at infinity
+    const double* numbers;
+    const StateTable* start_states;
+    StateTable* final_states;
+    double start_time;
+};
+
 struct Job {
     Control* control;
     void* records;
@@ -68,6 +93,7 @@ struct Job {
     u32 first_stream;          // the random stream of run 0 in the batch's first set
     u32 streams_per_set;       // 0 if all sets use the same streams
     u32* pulse_map;            // PULSE_MAP_CELLS entries, zero when the job starts; see ode/pulse_map.cuh
+    const Protocol* protocol;  // null in a job without one
 };
 constexpr u32 PULSE_MAP_CELLS = 8192;
 

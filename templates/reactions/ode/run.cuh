@@ -1,6 +1,6 @@
 // The state of one run, and how it writes rows and reports faults.
 #pragma once
-#include "network/job.cuh"
+#include "network/states.cuh"
 #include "ode/copies.cuh"
 #include "ode/domain.cuh"
 #include "ode/history.cuh"
@@ -107,6 +107,7 @@ CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, StepCo
 #ifdef CF_HYBRID
         add_firings(job, run.firings.fired);
 #endif
+        if constexpr (SAVES_STATE) save_state(job, record, solver.id, x, run.events);
         if (is_first_copy()) finish_run(job);
         solver.phase = Phase::Free;
     }

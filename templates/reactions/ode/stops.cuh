@@ -1,5 +1,6 @@
 // Handles a run whenever integration stops: at its start, at events and at switches.
 #pragma once
+#include "network/changes.cuh"
 #include "ode/consistency.cuh"
 #include "ode/firings.cuh"
 #include "ode/layers.cuh"
@@ -32,7 +33,7 @@ CF_INLINE double initial_step_size(const Job& job, const Solver& solver) {
 }
 
 CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
-    solver.time = run.time_at_progress_check = run.time_at_rejection_check = 0;
+    solver.time = run.time_at_progress_check = run.time_at_rejection_check = start_time(job);
     solver.steps = solver.row = solver.stall_work = solver.method_votes = solver.steps_with_method = 0;
     run.slow_checks = run.double_rejections = run.min_implicit_steps = 0;
     solver.needs_review = false;
@@ -91,12 +92,15 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         return true;
     };
     if (!update()) return false;
-    if constexpr (model::EVENTS > 0) {
+    if constexpr (model::EVENTS > 0 || HAS_CHANGES) {
         const Random random{job.key, solver.id.number, run.draws};
         EventExecutor<State> executor{
             run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, !has_fired};
         CF_WITH_TANGENTS(executor.jumps = &jumps;)
-        if (!executor.run(update)) return false;
+        if constexpr (model::EVENTS > 0) {
+            if (!executor.run(update)) return false;
+        }
+        if (!make_changes(job, executor, update)) return false;
     }
     solver.event_time = run.events.next_due;
     solver.jump_time = infinity();
@@ -172,6 +176,9 @@ static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attemp
     }
     // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
     Fault fault{};
+    if constexpr (CONTINUES) {
+        if (is_start && !load_state(job, run.record, solver.id, solver.x, run.events, fault)) return fail(job, solver, fault);
+    }
     const Cut cut = take_cut(run);
     const bool passed =
         (cut == Cut::Quiet || apply_discontinuities(job, run, solver, attempt, is_start, cut == Cut::Watched, fault)) &&

@@ -1,6 +1,7 @@
 // The state of one stochastic run.
 #pragma once
-#include "network/job.cuh"
+#include "network/changes.cuh"
+#include "network/states.cuh"
 #include "ssa/growth.cuh"
 #include "ssa/streams.cuh"
 #include "ssa/tables.cuh"

@@ -48,7 +48,7 @@ template <class X> CF_COLD bool prepare(const Job& job, Run& run, Cursor& cursor
 // Validates the counts and executes events, which is how each method's `prepare` begins. Returns false after a fault.
 template <class X> CF_INLINE bool settle_events(const Job& job, Run& run, Cursor& cursor, X x) {
     if (!check_counts(run, cursor, x)) return false;
-    if constexpr (model::EVENTS > 0) {
+    if constexpr (model::EVENTS > 0 || HAS_CHANGES) {
         const bool state_changed = cursor.status == Status::Start || cursor.status == Status::Fired;
         const auto execute = [&]() CF_LAMBDA { return run_events(job, run, cursor, x, state_changed); };
         if (!team::ask_once(execute) || !check_counts(run, cursor, x)) return false;
@@ -79,6 +79,16 @@ template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
         const u32 rounded = model::initialise(x, inputs_of(job, run.id), random);
         if (rounded) atomic_max(&job.control->rounded, rounded);
         refresh_state(x, 0.0);
+    });
+}
+
+// Moves a run that has just started to its saved state. Returns false after a fault.
+template <class X> CF_INLINE bool continue_from_state(const Job& job, Run& run, Cursor& cursor, X x) {
+    cursor.time = start_time(job);
+    return team::ask_once([&]() CF_LAMBDA {
+        run.time_at_pace_check = run.growth.time = cursor.time;
+        if (!load_state(job, record_of(job, run), run.id, x, run.events, run.fault)) return false;
+        return refresh_state(x, cursor.time), true;
     });
 }
 
@@ -140,6 +150,9 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         }
         team::once([&]() CF_LAMBDA { run.row = row; });
         if (row == job.rows) {
+            if constexpr (SAVES_STATE) {
+                team::once([&]() CF_LAMBDA { save_state(job, record_of(job, run), run.id, x, run.events); });
+            }
             team::once([&]() CF_LAMBDA { finish(job, run, cursor); });
             cursor.status = Status::Start;
         } else if (cursor.next < run.interrupt_time || precedes_interrupt(run, job.times[row])) {
@@ -158,6 +171,9 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         cursor = {0, 0, 0, 0.0, 0, run.id.number, taken ? Status::Start : Status::Idle};
         if (!taken) return true;
         start(job, run, x);
+        if constexpr (CONTINUES) {
+            if (!continue_from_state(job, run, cursor, x)) return false;
+        }
     }
     if (!ready) {
         // Passing a copy to a function that is not inlined lets the caller's cursor stay in registers.

@@ -11,7 +11,7 @@ namespace cf {
 // More than the steps that any layout takes between two calls of `stop_near_work_check`.
 constexpr u64 CHECK_MARGIN = 128;
 // Whether an event or time could still end a run's growth.
-constexpr bool GROWTH_MAY_BE_ENDED = model::EVENTS > 0 || model::FIRST_BOUND < SLOTS;
+constexpr bool GROWTH_MAY_BE_ENDED = model::EVENTS > 0 || HAS_CHANGES || model::FIRST_BOUND < SLOTS;
 
 CF_INLINE u64 work_of([[maybe_unused]] const Run& run, const Cursor& cursor) {
 #ifdef CF_LEAPS

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::plan::Plan;
@@ -9,6 +10,7 @@ use crate::diagnostic::Result;
 use crate::emit::names::comment;
 use crate::emit::reactions::code::{Access, Code};
 use crate::emit::reactions::quantities::{Kind, Quantities};
+use crate::emit::reactions::stored::Counted;
 use crate::emit::reactions::switches::{flags, with_rules};
 use crate::model::expr::{Expr, Var};
 use crate::model::order;
@@ -25,6 +27,8 @@ const INLINED_TERMS: usize = 400;
 pub struct Firings {
     pub counts: Vec<Count>,
     pub channels: Vec<Channel>,
+    /// What a saved state needs to know of each count.
+    pub counted: FxHashMap<Var, Counted>,
 }
 
 pub struct Count {

@@ -24,7 +24,7 @@ mod sparse;
 mod tuning;
 
 use super::switches::is_costly;
-use super::{Interface, Layout, Named, Observable, inputs};
+use super::{Interface, Layout, Named, Observable, RunState, inputs, stored};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source};
 use crate::emit::program::{self, MAIN_FILE, Method, Options, Precision, Program, spelling};
 use crate::model::expr::Var;
@@ -92,13 +92,15 @@ fn interface(plan: &Plan, has_block: bool) -> Interface {
     let network = &plan.quantities.network;
     let name = |var: Var| network[var].name.clone();
     let events = network
-        .events
+        .triggered_events()
         .iter()
         .map(|event| Named { name: format!("event `{}`", event.name), span: event.span });
     let switches = plan
         .time_switches
         .iter()
         .map(|(_, jump)| Named { name: "a switch in a rate".to_owned(), span: jump.span });
+    let none = Default::default();
+    let counted = plan.firings.as_ref().map_or(&none, |firings| &firings.counted);
     Interface {
         is_random: network.formulas().any(|formula| formula.expr.is_random())
             || network.events.iter().filter(|event| event.priority.is_some()).count() > 1,
@@ -116,6 +118,12 @@ fn interface(plan: &Plan, has_block: bool) -> Interface {
             .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
         cautions: Default::default(),
+        changes: Vec::new(),
+        state: RunState {
+            stored: stored::list(network, (plan.declared, counted), &plan.stored_slots(), 0),
+            events: network.triggered_events().len(),
+            has_delays: !plan.lowered.delayed.is_empty(),
+        },
         counts: Vec::new(),
         channels: Vec::new(),
         state_variables: plan

@@ -169,7 +169,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
     let (loop_context, bodies) = loops.map(|loops| loops.context(plan, code)).unzip();
     let bodies = bodies.map_or_else(|| straight_line(plan, code), Ok)?;
     let trigger_reads_state: Vec<bool> =
-        network.events.iter().map(|event| plan.depends_on_state(&event.trigger.expr)).collect();
+        network.triggered_events().iter().map(|event| plan.depends_on_state(&event.trigger.expr)).collect();
     let past =
         |Formula { expr, span }: &Formula| Ok(Past { line: code.line(*span), body: returning(code, expr)? });
     let differential = plan.state_variables.len() - plan.lowered.implicit.len();

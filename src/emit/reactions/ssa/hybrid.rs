@@ -37,6 +37,7 @@ pub fn program(
         )));
     }
     let count_names = interface::count_names(&plan);
+    let (counted, scale) = (interface::counted(&plan), interface::scale(&plan));
     let channel_names = channels.iter().map(|channel| interface::channel_name(&plan, channel)).collect();
 
     let Plan { mut quantities, counts, declared, default_columns, .. } = plan;
@@ -52,10 +53,10 @@ pub fn program(
     let channels = channels.into_iter().map(|channel| grouping.add_propensity(channel)).collect();
 
     let network = Network { reactions: Vec::new(), default_columns, ..quantities.network };
-    let firings = firings::Firings { counts, channels };
+    let firings = firings::Firings { counts, channels, counted };
     let (mut program, more) = ode::hybrid_program(network, declared, firings, inputs, source, options)?;
     if let Interface::Reactions(interface) = &mut program.interface {
-        (interface.method, interface.is_random) = (method, true);
+        (interface.method, interface.is_random, interface.scale) = (method, true, scale);
         (interface.counts, interface.channels) = (count_names, channel_names);
     }
     Ok((program, [warnings, more].concat()))

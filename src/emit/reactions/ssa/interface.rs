@@ -1,13 +1,29 @@
 //! What the host must know of a stochastic program.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::channels::{Channel, Direction};
 use super::layouts;
 use super::plan::Plan;
+use crate::emit::reactions::stored::Counted;
 use crate::emit::reactions::switches::is_costly;
-use crate::emit::reactions::{Interface, Named, Observable};
+use crate::emit::reactions::{Interface, Named, Observable, RunState, stored};
 use crate::model::expr::Var;
+
+pub fn counted(plan: &Plan) -> FxHashMap<Var, Counted> {
+    let reacting: FxHashSet<Var> = plan.counts.changes.iter().flatten().map(|change| change.0).collect();
+    let counted = plan.counts.list.iter().map(|count| {
+        (
+            count.var,
+            Counted { amount: count.amount, is_whole: count.whole, reacts: reacting.contains(&count.var) },
+        )
+    });
+    counted.collect()
+}
+
+pub fn scale(plan: &Plan) -> f64 {
+    plan.counts.scale.map_or(1.0, |scale| plan.quantities.value(scale))
+}
 
 /// `order` lists the channels as the emitted table does. `tabled` says whether each column in a table is costly.
 pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) -> Interface {
@@ -19,7 +35,7 @@ pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) ->
         method: plan.method,
         layouts: layouts::suitable(plan),
         has_forcings: false,
-        scale: plan.counts.scale.map_or(1.0, |scale| plan.quantities.value(scale)),
+        scale: scale(plan),
         inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),
         observables: (0..plan.declared)
             .map(Var)
@@ -31,11 +47,17 @@ pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) ->
             .collect(),
         default_columns: plan.default_columns.iter().map(|&var| name(var)).collect(),
         cautions: Default::default(),
+        changes: Vec::new(),
+        state: RunState {
+            stored: stored::list(network, (plan.declared, &counted(plan)), &plan.state(), 1),
+            events: network.triggered_events().len(),
+            has_delays: false,
+        },
         counts: count_names(plan),
         channels: order.iter().map(|&place| channel_name(plan, &plan.channels[place].0)).collect(),
         state_variables: Vec::new(),
         events: network
-            .events
+            .triggered_events()
             .iter()
             .map(|e| Named { name: format!("event `{}`", e.name), span: e.span })
             .collect(),

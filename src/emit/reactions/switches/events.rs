@@ -8,7 +8,7 @@ use super::{Case, DataTable, SwitchFunction, flags, with_rules};
 use crate::diagnostic::Result;
 use crate::emit::names::comment;
 use crate::emit::reactions::code::{Access, Code};
-use crate::model::expr::Var;
+use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Event, Formula};
 
 /// Up to this many events, each has its own case in each function.
@@ -57,10 +57,33 @@ pub fn events(code: &Code, store: Store) -> Result<Vec<SwitchFunction>> {
             &[TIME, ("const double*", "values")],
         ),
     ];
-    match code.quantities.network.events.len() <= MAX_PLAIN_EVENTS {
+    let mut functions = match code.quantities.network.triggered_events().len() <= MAX_PLAIN_EVENTS {
         true => by_event(code, store, functions),
         false => by_shape(code, store, functions),
+    }?;
+    functions.extend(changes(code, store)?);
+    Ok(functions)
+}
+
+/// The function that executes the scheduled events, if there are any.
+fn changes(code: &Code, store: Store) -> Result<Option<SwitchFunction>> {
+    let mut cases = Vec::new();
+    for (number, event) in code.quantities.network.scheduled_events().iter().enumerate() {
+        let values = event.assignments.iter().map(|assignment| &assignment.value.expr);
+        let printed = Vec::from_iter(values.clone().map(|value| code.number(value, Access::Slots)));
+        let evaluation = format!("const double values[] = {{{}}};", printed.join(", "));
+        let statements = std::iter::once(evaluation).chain(stores(code, event, store));
+        let target = event.name.split('=').next().unwrap_or_default();
+        let body = with_rules(code, values.chain(factors(event)), statements)?;
+        cases.push(Case::new(number, &format!("a change of {target}"), body));
     }
+    let function = SwitchFunction::new(
+        "Makes a change of the `at` option. Its times and its `numbers` are given to each run.",
+        "template <class State, class Random>\nCF_INLINE void assign_change",
+        &[TIME, RANDOM, ("const double*", "numbers")],
+        cases,
+    );
+    Ok((!function.cases.is_empty()).then_some(SwitchFunction { definition: "CF_CHANGES", ..function }))
 }
 
 fn about(code: &Code, event: &Event) -> String {
@@ -74,7 +97,7 @@ fn by_event(code: &Code, store: Store, mut functions: [SwitchFunction; 5]) -> Re
         }
         None => Ok(Vec::new()),
     };
-    for (number, event) in code.quantities.network.events.iter().enumerate() {
+    for (number, event) in code.quantities.network.triggered_events().iter().enumerate() {
         let trigger = &event.trigger.expr;
         let bodies = [
             with_rules(code, [trigger], [format!("return {};", code.truth(trigger, Access::Slots))])?,
@@ -91,7 +114,8 @@ fn by_event(code: &Code, store: Store, mut functions: [SwitchFunction; 5]) -> Re
 }
 
 fn by_shape(code: &Code, store: Store, functions: [SwitchFunction; 5]) -> Result<Vec<SwitchFunction>> {
-    let ([trigger, delay, priority, evaluate, assign], events) = (functions, &code.quantities.network.events);
+    let ([trigger, delay, priority, evaluate, assign], events) =
+        (functions, code.quantities.network.triggered_events());
     let of_events = |name, formula: fn(&Event) -> Option<&Formula>| {
         let formulas =
             events.iter().map(|event| (about(code, event), formula(event).map(|found| &found.expr)));
@@ -148,7 +172,7 @@ fn evaluate_in_loop(events: &[Event], function: SwitchFunction) -> SwitchFunctio
 /// Events that assign to the same variables share a case.
 fn assign_by_targets(code: &Code, store: Store, mut function: SwitchFunction) -> Result<SwitchFunction> {
     let (mut case_of_body, mut cases) = (FxHashMap::default(), Vec::new());
-    for event in &code.quantities.network.events {
+    for event in code.quantities.network.triggered_events() {
         cases.push(*case_of_body.entry(assign(code, event, store)?).or_insert_with_key(|body| {
             function.cases.push(Case::new(
                 function.cases.len(),
@@ -172,7 +196,16 @@ fn evaluate(code: &Code, event: &Event) -> Result<Vec<String>> {
 }
 
 fn assign(code: &Code, event: &Event, store: Store) -> Result<Vec<String>> {
-    let factors: Vec<_> = event.assignments.iter().flat_map(|assignment| &assignment.factor).collect();
+    with_rules(code, factors(event), stores(code, event, store))
+}
+
+fn factors(event: &Event) -> impl Iterator<Item = &Expr> {
+    event.assignments.iter().flat_map(|assignment| &assignment.factor)
+}
+
+/// The statements that put an event's `values` into their slots, and leave the `switch`.
+fn stores(code: &Code, event: &Event, store: Store) -> Vec<String> {
+    let factors: Vec<_> = factors(event).collect();
     let mut statements = Vec::new();
     if !factors.is_empty() {
         // Read first, because the event may set a compartment too.
@@ -187,11 +220,12 @@ fn assign(code: &Code, event: &Event, store: Store) -> Result<Vec<String>> {
         };
         statements.push(store(assignment.target, &value));
     }
-    with_rules(code, factors, statements.into_iter().chain(["break;".to_owned()]))
+    statements.push("break;".to_owned());
+    statements
 }
 
 pub fn event_table(code: &Code) -> EventTable {
-    let events = &code.quantities.network.events;
+    let events = code.quantities.network.triggered_events();
     let lines = events.iter().map(|event| {
         let all = [
             (event.initially, "INITIALLY_TRUE"),

@@ -1,0 +1,168 @@
+//! `--save-state` and `--state`. Each method and layout continues a state, makes changes and saves its own, in one program.
+
+use super::{assert_binomials, assert_superposition, drug, in_blood, protocol};
+use crate::support::{Event, Model, Output, Scratch, when};
+
+fn on_cpu(scratch: &Scratch, options: &str) -> Output {
+    scratch.run(&format!("run model.xml --device cpu {options}"))
+}
+
+fn on_gpu(scratch: &Scratch, options: &str) -> Output {
+    scratch.on_gpu(&format!("run model.xml {options}"))
+}
+
+fn bytes(scratch: &Scratch, name: &str) -> Vec<u8> {
+    std::fs::read(scratch.path(name)).unwrap()
+}
+
+/// The second leg begins at a dose and ends at one, while an event waits.
+#[test]
+fn a_run_in_three_legs_is_the_whole_run_by_every_ode_method_and_layout() {
+    let (scratch, protocol) = (drug(), protocol("100"));
+    let first = on_cpu(&scratch, &format!("{protocol} --end 4 --save-state first"));
+    assert_superposition(&first, 100.0, 1e-5);
+    let ways = [
+        (on_cpu as fn(&Scratch, &str) -> Output, "--layout scalar", 1e-5),
+        (on_cpu, "--layout vector", 1e-5),
+        (on_cpu, "--method rk45", 1e-5),
+        (on_cpu, "--method rosenbrock", 1e-5),
+        (on_cpu, "--method euler --step-size 1e-4", 1e-4),
+        (on_gpu, "--layout thread", 1e-5),
+        (on_gpu, "--layout block", 1e-5),
+    ];
+    for (run, way, tolerance) in ways {
+        let second =
+            run(&scratch, &format!("{protocol} {way} --state first --times 4..6/0.25 --save-state second"));
+        assert_superposition(second.says(&["`A=A+100` at 4 is not repeated"]), 100.0, tolerance);
+        let third = on_cpu(&scratch, &format!("{protocol} --state second --save-state third"));
+        assert_eq!([third.table().column("time")[0], third.table().last("time")], [6.0, 16.0]);
+        assert_superposition(&third, 100.0, tolerance);
+    }
+}
+
+#[test]
+fn stochastic_legs_have_the_distribution_of_the_whole_run() {
+    let scratch = drug();
+    // The first leg is deterministic, and holds just the first dose. All runs branch from it.
+    for (method, dose, runs) in [("ssa", 6.0, 4000), ("rssa", 6.0, 4000), ("tau", 1e5, 400)] {
+        let protocol = protocol(&dose.to_string());
+        on_cpu(&scratch, &format!("{protocol} --times 0 --save-state 0")).ok();
+        let leg = |options: &str| scratch.stochastic(method, &format!("{protocol} --runs {runs} {options}"));
+        assert_binomials(&leg("--state 0 --times 1..5/1 --save-state 5"), dose, runs);
+        assert_binomials(&leg("--state 5 --times 5..9/0.5 --save-state 9"), dose, runs);
+        if method != "ssa" {
+            continue;
+        }
+        let mut exact = vec![1.0];
+        for molecule in 0..30 {
+            let p = in_blood(0.25, 9.0 - 2.0 * f64::from(molecule / 6));
+            let at = |count: usize| exact.get(count).copied().unwrap_or(0.0);
+            exact = (0..=exact.len())
+                .map(|count| at(count) * (1.0 - p) + at(count.wrapping_sub(1)) * p)
+                .collect();
+        }
+        let counts = leg("--state 5 --times 9 --each --save-state 9").table().column("B");
+        let expected = exact.iter().map(|p| p * runs as f64).zip(0..).filter(|cell| cell.0 >= 10.0);
+        let seen = |count: u32| counts.iter().filter(|&&found| found == f64::from(count)).count() as f64;
+        let terms =
+            Vec::from_iter(expected.map(|(expected, count)| (seen(count) - expected).powi(2) / expected));
+        let (statistic, cells) = (terms.iter().sum::<f64>(), terms.len() as f64);
+        assert!(statistic < cells + 5.0 * (2.0 * cells).sqrt(), "{statistic} over {cells} counts");
+    }
+}
+
+/// Both legs start from the same counts with the same seed, so with the same streams they would be equal.
+#[test]
+fn a_continued_run_draws_new_numbers_and_is_the_same_in_shards_and_on_the_gpu() {
+    let (scratch, protocol) = (drug(), protocol("0"));
+    on_cpu(&scratch, &format!("{protocol} --times 0 --save-state empty")).ok();
+    let common = "--method ssa --seed 1 --each --runs 500 --at 99:log=10*log+2 --select A,B,log,memo";
+    let leg = |start: u32, state: &str, more: &str| {
+        format!("--at {start}:A=A+200 {common} --times {} --state {state} {more}", start + 1)
+    };
+    let first = on_cpu(&scratch, &leg(0, "empty", "--save-state early")).table().column("A");
+    on_cpu(&scratch, &format!("--at 0:A=A+0 {common} --state empty --times 0 --save-state later")).ok();
+    let again = on_cpu(&scratch, &leg(0, "later", "--save-state late")).table().column("A");
+    let (mean, variance) = (200.0 / 1f64.exp(), 200.0 / 1f64.exp() * (1.0 - 1.0 / 1f64.exp()));
+    let covariance = first.iter().zip(&again).map(|(a, b)| (a - mean) * (b - mean)).sum::<f64>() / 500.0;
+    assert!(
+        (covariance / variance).abs() < 4.5 / 500f64.sqrt(),
+        "a correlation of {}",
+        covariance / variance
+    );
+
+    let whole = on_cpu(&scratch, &leg(3, "early", "--save-state whole"));
+    for shard in 1..=3 {
+        on_cpu(
+            &scratch,
+            &leg(3, "early", &format!("--save-state unused --checkpoint 0 --shard {shard}/3 -o part{shard}")),
+        )
+        .ok();
+    }
+    assert_eq!(scratch.run("merge part1 part2 part3 --save-state merged").ok().stdout, whole.ok().stdout);
+    assert_eq!(
+        on_gpu(&scratch, &leg(3, "early", "--layout warp --save-state gpu")).ok().stdout,
+        whole.stdout
+    );
+    assert!(
+        bytes(&scratch, "merged") == bytes(&scratch, "whole")
+            && bytes(&scratch, "gpu") == bytes(&scratch, "whole")
+    );
+}
+
+#[test]
+fn sets_values_and_changed_parameters_go_on_and_a_failed_set_stays_failed() {
+    let model =
+        (Model::default().parameter("k", 1.0).parameter("j", 1.0).parameter("m", 1.0).parameter("n", 1.0))
+            .parameter("twice", 0.0)
+            .initially("twice", "(times 2 m)")
+            .integrated("y", 0.0, "(times (ln k) j twice n)");
+    let scratch = Scratch::with(model.xml());
+    scratch.write("sets.csv", "who,k\nann,2\nbob,-1\ncy,3\n");
+    let first = on_cpu(
+        &scratch,
+        "--params sets.csv --set m=5 --set n=3 --at 1:j=7 --times 2 --select y --save-state s",
+    );
+    assert_eq!(first.status, Some(1));
+    let second = on_cpu(&scratch, "--state s --sweep m=1:2:2 --times 3 --select y");
+    second.says(&[
+        "continuing 3 runs from 2, with `n=3`",
+        "set 3 (k=-1, m=1) failed at time 2: it has no saved state",
+    ]);
+    let rows = Vec::from_iter(second.stdout.lines().map(|line| Vec::from_iter(line.split(','))));
+    assert_eq!((&rows[0][..], rows.len()), (&["who", "k", "m", "time", "y"][..], 7));
+    for (row, who) in rows[1..].iter().zip(["ann", "ann", "bob", "bob", "cy", "cy"]) {
+        let [k, m, y] = [1, 2, 4].map(|column| row[column].parse::<f64>().unwrap());
+        let truth = 3.0 * k.ln() * (10.0 * 8.0 + 2.0 * m * 7.0);
+        assert!(row[0] == who && ((y - truth).abs() < 1e-9 || y.is_nan() && truth.is_nan()), "{row:?}");
+    }
+
+    let refusals: [(&str, i32, &[&str]); 5] = [
+        ("--state s --set j=1", 2, &["`j` starts from its value", "--at 2:j=1"]),
+        ("--state s --sweep k=1:2:2", 2, &["already have values of `k`"]),
+        ("--state s --end 1", 2, &["--end: 1 lies before 2"]),
+        ("--state s --save-state s", 2, &["--save-state"]),
+        ("--state sets.csv", 1, &["not a file that --save-state has written"]),
+    ];
+    refusals.into_iter().for_each(|(options, status, words)| on_cpu(&scratch, options).fails(status, words));
+    let saved = bytes(&scratch, "s");
+    scratch.write("short", &saved[..saved.len() - 1]);
+    on_cpu(&scratch, "--state short").fails(1, &["short is damaged"]);
+    scratch.write("later", [b"cytoforge state 2", &saved[17..]].concat());
+    on_cpu(&scratch, "--state later").fails(1, &["format 2, from a later Cytoforge"]);
+    scratch.run("generate model.xml --vary k,m,n -o plain").ok();
+    scratch.run("run plain --state s").fails(1, &["does not store: `j`", "--vary j"]);
+}
+
+/// More events wait than a run's queue or the table of states has room for at first.
+#[test]
+fn many_waiting_events_keep_their_order_and_values() {
+    let tick = when("tick", "(gt (sin (times 2 pi time)) 0.5)", &[("last", "(floor time)")]);
+    let scratch =
+        Scratch::with(Model::default().parameter("last", -1.0).event(Event { delay: "50", ..tick }).xml());
+    scratch.ode("--times 40 --runs 3 --save-state s").ok();
+    let table = scratch.ode("--state s --times 40.5..120/1").table();
+    table.assert_follows("last-mean", 0.0, |time| (time - 50.0).floor().max(-1.0));
+    on_cpu(&scratch, "--state s --runs 2").fails(2, &["holds 3 runs of each set"]);
+    on_cpu(&drug(), &format!("--state {}", scratch.path("s").display())).fails(1, &["other events"]);
+}
