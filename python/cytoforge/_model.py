@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -109,6 +109,12 @@ class Model:
         at: str | Sequence[Change] | None = None,
         params: pd.DataFrame | Mapping[str, ArrayLike] | StrPath | None = None,
         sweep: Mapping[str, ArrayLike] | str | Sequence[str] | None = None,
+        draw: Mapping[str, str] | str | Sequence[str] | None = None,
+        sets: int | None = None,
+        design: Literal["random", "lhs", "sobol"] | None = None,
+        quantiles: float | Iterable[float] | None = None,
+        over_sets: bool | None = None,
+        sobol: bool | None = None,
         runs: int | None = None,
         each: bool | None = None,
         seed: int | None = None,
@@ -172,10 +178,17 @@ class Model:
                 Columns of text label the sets.
             sweep: A grid of parameter sets: a dict of the values that each name takes, or texts such as
                 "k=0.1:10:5:log". The first name changes slowest, and the rows of `params` slower still.
+            draw: Parameter sets from distributions, as {"CL": "lognormal(ln(4), 0.3)"} or "k=uniform(0, 1)".
+                There are those of SBML's `distrib` package, and `loguniform`. Drawn sets change fastest of all.
+            sets: How many sets to draw; 1000. With `sobol`, the points of the design; 4096.
+            design: How the drawn sets are spread; "random", or "sobol" with `sobol`.
+            quantiles: Percentages, such as [5, 50, 95], which add `result["A-q5"]` and so on to the statistics.
+            over_sets: Take the statistics across the drawn sets or, without `draw`, across all sets.
+            sobol: Give the Sobol indices of each measure for each drawn name, as a table with the one axis "row".
             runs: The runs of each parameter set; 1. Several are reported as mean and deviation.
             each: Report every run, in place of statistics.
             seed: The same seed gives the same results. By default one is drawn, and kept in `Result.summary`.
-            streams: Whether the sets share their random numbers; "common".
+            streams: Whether the sets share their random numbers; "common", or "independent" with `draw`.
             device: Where to run; "auto" takes the device that should finish first.
             threads: The CPU threads to use; all.
             layout: Use only this kernel layout, of those named at the head of `source()`.
@@ -227,7 +240,8 @@ class Model:
         defaults = self._keywords
         if "set" in defaults:
             swept = {*(table[0] if table else ()), *(name for name, _ in axes)}
-            swept.update(str(text).partition("=")[0].strip() for text in listed(keywords.get("sweep", ())))
+            texts = [*listed(keywords.get("sweep", ())), *listed(keywords.get("draw", ()))]
+            swept.update(str(text).partition("=")[0].strip() for text in texts)
             defaults = defaults | {"set": {name: value for name, value in defaults["set"].items() if name not in swept}}
         options = as_options(merge(defaults, keywords))
         listener = Listener(self._warnings, progress)

@@ -15,7 +15,7 @@ Option: TypeAlias = tuple[str, str | None]
 # "WHEN:NAME=FORMULA", or a pair of one or more times and "NAME=FORMULA".
 Change: TypeAlias = str | tuple[float | Iterable[float], str]
 
-_FLAGS = frozenset({"each", "first", "phases", "strict", "trace"})
+_FLAGS = frozenset({"each", "first", "over_sets", "phases", "sobol", "strict", "trace"})
 _PATHS = frozenset({"parameters", "params", "save_state", "snapshots", "state", "templates"})
 
 
@@ -71,22 +71,25 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
     for keyword, value in keywords.items():
         if keyword == "set":
             options += [("set", f"{name}={_number(name, number)}") for name, number in settings(value).items()]
-        elif keyword in ("select", "measure", "sweep"):
+        elif keyword in ("select", "measure", "draw", "sweep"):
             if isinstance(value, Mapping):
                 value = [f"{name}={formula}" for name, formula in value.items()]
             items = [(keyword, str(item)) for item in listed(value)]
-            if keyword != "sweep" and not items:
+            if keyword in ("select", "measure") and not items:
                 raise usage_error(f"`{keyword}` is empty", "leave it out for the default columns")
             options += items
         elif keyword == "at":
             options += [(keyword, _change(change)) for change in listed(value)]
         elif keyword == "times":
             options.append((keyword, f"@{os.fspath(value)}" if isinstance(value, os.PathLike) else _times(value)))
+        elif keyword == "quantiles":
+            is_one = isinstance(value, str) or not hasattr(value, "__iter__")
+            options += [(keyword, _text(percent)) for percent in ([value] if is_one else value)]
         elif keyword == "include":
             options += [(keyword, os.fspath(folder)) for folder in listed(value)]
         elif keyword in _FLAGS:
             if value:
-                options.append((keyword, None))
+                options.append((keyword.replace("_", "-"), None))
         else:
             options.append((keyword.replace("_", "-"), os.fspath(value) if keyword in _PATHS else _text(value)))
     return options

@@ -42,6 +42,8 @@ struct LatestRow {
     next_row: u64,
     /// The step, if it lies between two rows.
     odd_step: Option<u64>,
+    /// Whether the run is known to have ended by itself, and not at the limit of steps.
+    has_halted: bool,
     values: Values,
 }
 
@@ -150,7 +152,7 @@ impl<'a> Reducer<'a> {
         if odd_step.is_none() {
             values.add_to(tallies, row, false);
         }
-        self.latest = Some(LatestRow { run, next_row, odd_step, values });
+        self.latest = Some(LatestRow { run, next_row, odd_step, has_halted: odd_step.is_some(), values });
         Ok(())
     }
 
@@ -159,14 +161,21 @@ impl<'a> Reducer<'a> {
         self.latest.iter_mut().for_each(|latest| latest.values = Values::Reals(values.to_vec()));
     }
 
+    /// Says that the latest run has halted, so that its values hold at any later step.
+    pub fn note_halt(&mut self) {
+        self.latest.iter_mut().for_each(|latest| latest.has_halted = true);
+    }
+
     /// The latest run keeps its last values in all later rows.
     fn end_run(&mut self) -> Result<()> {
-        let Some(LatestRow { run, next_row, odd_step, values }) = self.latest.take() else { return Ok(()) };
+        let Some(LatestRow { run, next_row, odd_step, has_halted, values }) = self.latest.take() else {
+            return Ok(());
+        };
         let is_at_limit = matches!(self.schema.axis, Axis::Steps { missing, .. } if next_row >= missing);
         let (tallies, _) = self.tallies_of(run..run + 1)?;
         values.add_to(tallies, next_row, true);
         tallies.last_step = tallies.last_step.max(odd_step.unwrap_or(0));
-        tallies.omits_last |= is_at_limit && odd_step.is_none();
+        tallies.omits_last |= is_at_limit && !has_halted;
         Ok(())
     }
 
