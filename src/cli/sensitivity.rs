@@ -1,4 +1,4 @@
-//! `cytoforge sensitivity`, which is `run` with the derivatives of its columns.
+//! `cytoforge sensitivity`, which is `run` with the derivatives of its columns, or with Sobol indices.
 
 use super::given::Given;
 use super::run;
@@ -11,8 +11,8 @@ pub fn run(arguments: &run::Arguments, given: &Given) -> Result<()> {
         let folder = Model::open(&arguments.model, &[], &super::Console::default());
         folder.map(|folder| folder.has_sensitivities())
     };
-    if !(given.has("to") || arguments.model.is_dir() && names_its_own()?) {
-        let error = Diagnostic::error("`sensitivity` needs ‹to›");
+    if !(given.has("to") || given.has("sobol") || arguments.model.is_dir() && names_its_own()?) {
+        let error = Diagnostic::error("`sensitivity` needs ‹to› or ‹sobol›");
         return Err(error.help("name the parameters or initial values, as in `‹to k1,k2›`").misuse());
     }
     run::run(arguments, given)
