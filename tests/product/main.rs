@@ -21,6 +21,7 @@ mod fast;
 mod files;
 mod folders;
 mod headers;
+mod hybrid;
 mod jumps;
 mod lanes;
 mod large;
