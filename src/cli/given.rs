@@ -73,6 +73,13 @@ impl Given {
         self.typed.iter().map(|(name, values)| (&name[..], &values[..]))
     }
 
+    /// The same, as if a flag had been typed too.
+    pub fn with_flag(&self, flag: &str) -> Self {
+        let mut given = self.without(&[flag]);
+        given.typed.insert(0, (flag.to_owned(), Vec::new()));
+        given
+    }
+
     pub fn without(&self, options: &[&str]) -> Self {
         let typed = self.typed.iter().filter(|given| !options.contains(&&given.0[..])).cloned().collect();
         Self { typed, invocation: self.invocation.clone() }

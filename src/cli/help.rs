@@ -61,6 +61,14 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             "sensitivity enzyme.xml --select P --to k_cat,E",
         )],
     ),
+    (
+        "steady",
+        &[
+            ("The state in which a network comes to rest", "steady enzyme.xml"),
+            ("A dose-response curve", "steady enzyme.xml --sweep S=10:1000:20:log --select P -o curve.csv"),
+            ("Every steady state, unstable ones too", "steady toggle-switch.xml --all"),
+        ],
+    ),
     ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
     (
         "report",

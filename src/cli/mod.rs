@@ -20,6 +20,7 @@ mod report;
 mod run;
 mod sensitivity;
 mod sharing;
+mod steady;
 mod submit;
 mod templates;
 mod view;
@@ -52,6 +53,8 @@ enum Command {
     Generate(generate::Arguments),
     /// Simulate a model, or a program folder as it stands
     Run(Box<run::Arguments>),
+    /// Find the steady state of a reaction network, or all of them
+    Steady(Box<run::Arguments>),
     /// Simulate a reaction network, with the derivatives of its columns by the values that `--to` names
     Sensitivity(Box<run::Arguments>),
     /// Run a model again whenever it, or a file that it uses, is saved
@@ -79,6 +82,7 @@ impl Command {
             Command::Check(arguments) => check::run(&arguments, console),
             Command::Generate(arguments) => generate::run(arguments, &given.invocation.engine(), console),
             Command::Run(arguments) => run::run(&arguments, given),
+            Command::Steady(arguments) => steady::run(&arguments, given),
             Command::Sensitivity(arguments) => sensitivity::run(&arguments, given),
             #[cfg(unix)]
             Command::Watch(arguments) => watch::run(&arguments, given),
@@ -95,7 +99,7 @@ impl Command {
 
 /// Carries out a command line, and gives the exit status.
 pub fn main(invocation: Invocation) -> u8 {
-    let declared = help::with_examples(Arguments::command());
+    let declared = help::with_examples(Arguments::command()).mut_subcommand("steady", steady::declare);
     #[cfg(unix)]
     let declared = declared.mut_subcommand("watch", watch::declare);
     let mut declared = declared;

@@ -43,6 +43,12 @@ pub struct ProgramArguments {
     /// Agents: a folder of headers for the function file, such as GLM's; repeatable
     #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<PathBuf>,
+    /// Reactions: go to the steady state first, then start the clock at 0
+    #[arg(long)]
+    preequilibrate: bool,
+    /// Reactions: report steady states, as `cytoforge steady` does; with `generate`, write a program that can
+    #[arg(long)]
+    steady: bool,
     /// Refuse what is otherwise repaired with a warning: slightly invalid SBML, and PDP blocks whose probabilities do not total 1
     #[arg(long)]
     strict: bool,
@@ -53,7 +59,7 @@ pub struct ProgramArguments {
 
 impl ProgramArguments {
     pub fn options(&self, seed: Option<u64>) -> CompileOptions {
-        let Self { method, precision, scale, semantics, dialect, strict, .. } = *self;
+        let Self { method, precision, scale, semantics, dialect, strict, steady, preequilibrate, .. } = *self;
         let (set, parameters, include, templates) =
             (self.set.clone(), self.parameters.clone(), self.include.clone(), self.templates.clone());
         CompileOptions {
@@ -68,6 +74,8 @@ impl ProgramArguments {
             dialect,
             include,
             strict,
+            steady,
+            preequilibrate,
             templates,
             seed,
         }

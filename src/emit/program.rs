@@ -118,12 +118,23 @@ pub struct Options {
     /// Refuses slightly invalid SBML, and blocks of a P system whose probabilities do not total 1.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,
+    /// Whether runs can go on to their steady state.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub steady: bool,
+    /// Whether runs start from their steady state.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub preequilibrate: bool,
     /// The inputs that a run sweeps or sets. Such a program is never written to a folder.
     #[serde(skip)]
     pub swept: Vec<Swept>,
 }
 
 impl Options {
+    /// Whether the program finds steady states, for either use.
+    pub fn settles(&self) -> bool {
+        self.steady || self.preequilibrate
+    }
+
     /// The options that a reader needs.
     pub fn settings(&self) -> Settings {
         let varied = self.vary.iter().map(|name| (name.clone(), None));

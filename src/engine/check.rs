@@ -13,7 +13,8 @@ use crate::{emit, model, read};
 /// How many warnings about units are given in full, unless all are asked for.
 const UNIT_WARNINGS: usize = 5;
 /// These options can be checked only by generating the program.
-const CHECKED_BY_GENERATING: [&str; 5] = ["method", "templates", "set", "scale", "precision"];
+const CHECKED_BY_GENERATING: [&str; 7] =
+    ["steady", "preequilibrate", "method", "templates", "set", "scale", "precision"];
 
 impl Model {
     /// Reads the model and passes on its warnings. The description is given once the model has been read, even if its

@@ -58,6 +58,8 @@ impl CompiledModel {
             include: _,
             templates,
             strict,
+            steady,
+            preequilibrate,
             swept,
         } = &self.program.options;
         let is_same_input = |(own, asked): (&Swept, &Swept)| {
@@ -66,6 +68,7 @@ impl CompiledModel {
         };
         (*method, *precision, *scale, *semantics, *dialect, *strict)
             == (asked.method, asked.precision, asked.scale, asked.semantics, asked.dialect, asked.strict)
+            && (*steady, *preequilibrate) == (asked.steady, asked.preequilibrate)
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
             && *to == asked.to
             && (self.kind.family != Family::Reactions || have_same_shapes(at, &asked.at))

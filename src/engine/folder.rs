@@ -228,6 +228,7 @@ pub(super) fn check_options(
         ("‹precision›", asked.precision.is_some_and(|precision| precision != made.precision)),
         ("‹to›", !asked.to.is_empty() && asked.to != made.to),
         ("‹scale›", asked.scale.is_some() && asked.scale != made.scale),
+        ("‹preequilibrate›", asked.preequilibrate && !made.preequilibrate),
         ("‹dialect›", asked.dialect.is_some() && asked.dialect != made.dialect),
         ("‹parameters›", parameters.is_some_and(|parameters| parameters != made.parameters)),
         ("‹semantics›", asked.semantics.is_some_and(|asked| asked != made.semantics.unwrap_or_default())),

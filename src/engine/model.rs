@@ -292,6 +292,8 @@ pub(super) fn resolve(options: &CompileOptions, call: &Call) -> Result<Options> 
         seed: options.seed,
         include: options.include.clone(),
         strict: options.strict,
+        steady: options.steady,
+        preequilibrate: options.preequilibrate,
         templates: options.templates.as_deref().map(templates).transpose()?.unwrap_or_default(),
         swept: Vec::new(),
     })

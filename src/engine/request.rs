@@ -38,6 +38,9 @@ pub struct CompileOptions {
     pub dialect: Option<Dialect>,
     /// Folders of headers for an agent model. They are searched when the model is opened.
     pub include: Vec<PathBuf>,
+    /// A run gives the table of steady states. A program that is generated can do so, and can take `inf` among its times.
+    pub steady: bool,
+    pub preequilibrate: bool,
     pub strict: bool,
     pub templates: Option<PathBuf>,
     /// The seed of the runs, which P-Lingua's `random()` also follows.
@@ -152,6 +155,7 @@ pub struct ReactionsRequest {
     pub max_work: Option<u64>,
     pub step_size: Option<f64>,
     pub epsilon: Option<f64>,
+    pub all: bool,
 }
 
 #[derive(Clone, Default)]

@@ -68,7 +68,10 @@ impl<'a> Task<'a> {
                 refuse_later_options(model, compiled.program(), &request)?;
                 Options::default()
             }
-            None => Options { seed: Some(seed), ..resolve(&request.compile, &call)? },
+            None => {
+                let steady = request.compile.steady || times.iter().flatten().any(|time| time.is_infinite());
+                Options { seed: Some(seed), steady, ..resolve(&request.compile, &call)? }
+            }
         };
         let programs = ProgramFinder { model, request: &request, options: &options, given: &given, seed };
         let (mut sweep, texts) =

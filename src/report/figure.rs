@@ -203,7 +203,8 @@ impl Curves {
 
     /// Adds a series in the next colour.
     pub fn push(&mut self, name: String, curves: Vec<Curve>) {
-        self.series.push(Series { name, colour: COLOURS[self.series.len() % COLOURS.len()], curves });
+        let colour = COLOURS[self.series.len() % COLOURS.len()];
+        self.series.push(Series { name, colour, is_dashed: false, curves });
     }
 
     pub fn single(name: &str, x: Vec<f64>, y: Vec<f64>) -> Self {
@@ -218,6 +219,8 @@ impl Curves {
 pub struct Series {
     pub name: String,
     pub colour: [u8; 3],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_dashed: bool,
     /// A single curve, or one for each run.
     pub curves: Vec<Curve>,
 }

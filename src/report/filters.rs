@@ -106,6 +106,9 @@ impl Table for Selection<'_> {
             })?;
             self.columns.extend(layout.series_columns[place].clone());
         }
+        if layout.has_verdicts(&series) {
+            self.columns.extend(layout.series_columns[series.len() - 2].start..columns.len());
+        }
         self.layout = layout;
         self.table.columns(&self.columns.iter().map(|&column| columns[column].clone()).collect::<Vec<_>>())
     }

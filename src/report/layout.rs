@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::steady::VERDICT_COLUMNS;
 use crate::diagnostic::numbers::number;
 use crate::results::heading;
 use crate::results::population::SOBOL_COLUMNS;
@@ -87,6 +88,13 @@ impl TableLayout {
             layout.series_columns = (first..header.len()).map(|column| column..column + 1).collect();
         }
         Some((layout, names))
+    }
+
+    /// Whether a table with these series is one of steady states.
+    pub fn has_verdicts(&self, series: &[&str]) -> bool {
+        self.time_column.is_empty()
+            && series.len() > VERDICT_COLUMNS.len()
+            && series.ends_with(&VERDICT_COLUMNS)
     }
 
     /// How many columns come before the time. Together they identify a time course.

@@ -12,5 +12,6 @@ pub mod page;
 pub mod plot;
 mod recording;
 pub mod saved;
+mod steady;
 
 pub use recording::{MAX_PAGE_POINTS, Recorder, Recording, Tee};

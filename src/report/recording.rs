@@ -7,6 +7,7 @@ use super::figure::format_label;
 use super::final_values::FinalValues;
 use super::layout::{Sample, SeriesIndex, Spread, TableLayout, TimeSlice};
 use super::measures::{IndexRow, MAX_INDICES, MeasureRecord};
+use super::steady::{SteadyRecord, VERDICT_COLUMNS};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::results::block::Block;
 use crate::results::{Kind, Table, Value};
@@ -30,6 +31,8 @@ pub struct Recording {
     pub(super) courses: TimeCourses,
     pub(super) final_values: FinalValues,
     pub(super) measure_record: MeasureRecord,
+    /// Given for a table of steady states, whose last two columns are then no series.
+    pub(super) steady: Option<SteadyRecord>,
     /// The final configurations of `explore`. The first sample of each is the number of computations that reach it.
     pub(super) configurations: Vec<TimeSlice>,
     /// How many rows have arrived.
@@ -61,6 +64,7 @@ impl Recording {
             final_values: FinalValues::new(max_points / 2),
             measures: Vec::new(),
             measure_record: MeasureRecord::default(),
+            steady: None,
             configurations: Vec::new(),
             rows: 0,
             end: 0.0,
@@ -123,6 +127,9 @@ impl Recording {
         self.read_samples(cells);
         let swept = &cells[..self.layout.swept.len()];
         self.measure_record.add(swept, &self.slice);
+        if let (Some(record), [values @ .., _, stable]) = (&mut self.steady, &cells[swept.len()..]) {
+            record.add(swept, values, *stable);
+        }
         if !swept.is_empty() {
             self.final_values.add(
                 swept,
@@ -249,11 +256,15 @@ impl Recording {
 impl Table for Recording {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
         let header: Vec<_> = columns.iter().map(|column| &column.0[..]).collect();
-        let (layout, names) = TableLayout::of(&header, &self.measures).ok_or_else(|| {
+        let (layout, mut names) = TableLayout::of(&header, &self.measures).ok_or_else(|| {
             Diagnostic::error("the table has no column `time` or `step`")
                 .help("give a table that `cytoforge run` wrote")
         })?;
         self.is_exploration.get_or_insert(header.starts_with(&["step", "computations"]));
+        if layout.has_verdicts(&names) {
+            names.truncate(names.len() - VERDICT_COLUMNS.len());
+            self.steady = (!layout.has_statistics && !layout.has_run_column).then(SteadyRecord::default);
+        }
         (self.layout, self.series_index) = (layout, SeriesIndex::of_columns(&names));
         Ok(())
     }

@@ -123,6 +123,9 @@ impl<'a> Rows<'a> {
             let (found, wanted) = match *cell {
                 Value::Text(text) if !is_text => (text.chars().take(40).collect(), "a number"),
                 Value::Real(real) if is_text => (real.to_string(), "text"),
+                Value::Real(f64::INFINITY) if column == time_column && self.layout.time_column == "time" => {
+                    continue;
+                }
                 Value::Real(real) if column < self.layout.first_value() && !real.is_finite() => {
                     (real.to_string(), "a finite number")
                 }

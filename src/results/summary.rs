@@ -60,7 +60,7 @@ impl Detail {
     /// Sets the fields that describe a job's table.
     pub fn describe(&mut self, schema: &TableSchema) {
         self.pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
-        if let (Axis::Measures, Columns::Reals(all)) = (&schema.axis, &schema.columns) {
+        if let (Axis::Measures | Axis::States, Columns::Reals(all)) = (&schema.axis, &schema.columns) {
             self.measures = all.iter().map(|measure| measure.name.clone()).collect();
         }
     }

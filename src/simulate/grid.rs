@@ -45,8 +45,8 @@ pub fn times(start: f64, end: f64, spacing: Spacing) -> Result<Vec<f64>> {
 
 /// Checks the ascending times that the user has listed.
 pub fn listed(times: &[f64]) -> Result<Vec<f64>> {
-    match times.last() {
-        Some(&last) if last <= MAX_TIME => Ok(times.to_vec()),
-        _ => Err(Failure::usage(format!("‹times› must lie between 0 and {MAX_TIME:e}"))),
+    match times.iter().all(|&time| time <= MAX_TIME || time == f64::INFINITY) {
+        true => Ok(times.to_vec()),
+        false => Err(Failure::usage(format!("‹times› must lie between 0 and {MAX_TIME:e}, or be `inf`"))),
     }
 }

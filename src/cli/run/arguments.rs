@@ -142,6 +142,9 @@ struct Reactions {
     /// The part by which a leap of `tau` may change a propensity, at most 0.5 [default: 0.03]
     #[arg(long, value_name = "X", value_parser = parse::epsilon, allow_negative_numbers = true)]
     epsilon: Option<f64>,
+    /// With `steady`: search for all steady states, unstable ones too
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(Clone, clap::Args)]
@@ -186,7 +189,8 @@ struct Formulas {
 impl Arguments {
     pub fn request(&self, given: &Given) -> RunRequest {
         let Self { runs, steps, every, each, trace, device, threads, memory, .. } = *self;
-        let Reactions { start, end, dt, rtol, atol, max_step, max_work, step_size, epsilon } = self.reactions;
+        let Reactions { start, end, dt, rtol, atol, max_step, max_work, step_size, epsilon, all } =
+            self.reactions;
         let (Pdp { accuracy, inconsistent, phases }, Formulas { first, hours }) = (self.pdp, self.formulas);
         let Agents { snapshots, snapshot_format } = self.agents.clone();
         let pictures = &self.pictures;
@@ -227,6 +231,7 @@ impl Arguments {
                 max_work,
                 step_size,
                 epsilon,
+                all,
             },
             agents: AgentsRequest { snapshots, snapshot_format, keeps_final_states: false },
             pdp: PdpRequest { accuracy, inconsistent, phases },

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ode::steady::Steady;
 use super::{Cautions, Layout, Named, RunState};
 use crate::emit::program::Method;
 
@@ -16,6 +17,9 @@ pub struct Interface {
     /// Whether the rates have nonlinear functions of time, for which the runs share a map of pulses.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_forcings: bool,
+    /// Given if the program finds steady states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steady: Option<Steady>,
     /// Molecules in one unit of amount.
     pub scale: f64,
     /// Values that a run takes as arguments, with their defaults.

@@ -41,6 +41,9 @@ pub fn program(
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
     refuse_continuous_draws(&network)?;
+    if options.settles() {
+        ode::steady::check(&network, options)?;
+    }
     if !options.to.is_empty() && !network.scheduled_events().is_empty() {
         return Err(crate::diagnostic::Failure::usage("‹at› cannot go with ‹to›"));
     }

@@ -1,6 +1,7 @@
 //! Reaction networks.
 
 mod protocol;
+mod steady;
 
 use crate::device::{DevicePreference, OptLevel};
 use crate::diagnostic::{Failure, Result, Severity, Source, count};
@@ -62,8 +63,8 @@ pub(super) fn plan(task: &Task) -> Result<Plan> {
     if let Some(option) = ["measure", "stop-when"].into_iter().find(|option| task.given.has(option)) {
         return Err(Failure::usage(format!("‹{option}› is not yet supported for reactions")));
     }
-    let times = protocol::row_times(task)?;
-    let request = Request {
+    let times = steady::row_times(task)?.map_or_else(|| protocol::row_times(task), Ok)?;
+    let mut request = Request {
         protocol: protocol::protocol(task, interface, times[times.len() - 1])?,
         times,
         columns: Columns::select(interface, task.selection())?.with_sensitivities(&task.program().options.to),
@@ -76,6 +77,7 @@ pub(super) fn plan(task: &Task) -> Result<Plan> {
         each: task.request.each,
         layout: task.layout::<Layout>()?,
     };
+    steady::adapt(task, interface, &mut request)?;
     request.refuse_endless_steps()?;
     review(task, interface, &request.columns.names)?;
     warn_of_untuned_values(task, interface, &request);
@@ -83,6 +85,7 @@ pub(super) fn plan(task: &Task) -> Result<Plan> {
         .layout
         .map(|layout| if layout.needs_gpu() { DevicePreference::Gpu } else { DevicePreference::Cpu });
     let needed = ensemble::gpu_speed_needed(interface, request.total_runs(), task.threads());
+    let needed = if steady::suits_only_cpu(interface) { f64::INFINITY } else { needed };
     let is_double = task.program().options.precision == Precision::Double;
     let plan = Plan::new(implied, needed < 1.0, move |execution| simulate(execution, &request));
     Ok(Plan { double_speed_needed: if is_double { needed } else { 0.0 }, ..plan })
@@ -100,8 +103,10 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
     let batch_bytes = ensemble::batch_bytes(device)?;
     let simulation =
         Simulation { device, interface, kernels: &kernels, request, batch_bytes, format: program.format };
-    let (axis, columns) =
-        (Axis::Times(request.times.clone()), parts::Columns::Reals(request.columns.quantities()));
+    let (axis, columns) = (
+        steady::axis(request).unwrap_or_else(|| Axis::Times(request.times.clone())),
+        parts::Columns::Reals(request.columns.quantities()),
+    );
     let shape = JobShape::new(axis, columns, Effort::default().totals(interface.method).listing_failures());
     let shape = JobShape { final_states: protocol::final_states(task, interface, request), ..shape };
     let report = execution.run_parts(shape, |part, seconds| {

@@ -13,7 +13,7 @@ pub(crate) fn of_family(family: Family) -> impl Iterator<Item = &'static str> + 
     let names = match family {
         Family::Reactions => {
             "start end dt times at state save-state select each set vary sweep params streams precision scale rtol atol step-size max-step \
-             max-work to epsilon measure stop-when all-units strict"
+             max-work to epsilon measure stop-when steady all preequilibrate all-units strict"
         }
         Family::Agents => {
             "state snapshots snapshot-format include every select each set vary sweep params streams"

@@ -65,6 +65,8 @@ const OF_COMPILING: &[Entry<CompileOptions>] = &[
         path(value).map(|folder| options.include.push(folder))
     }),
     entry!("strict", strict, flag),
+    entry!("steady", steady, flag),
+    entry!("preequilibrate", preequilibrate, flag),
     entry!("templates", templates, path PathBuf::from),
     entry!("seed", seed, text parse::whole),
 ];
@@ -114,6 +116,7 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     entry!("max-work", reactions.max_work, text parse::max_work),
     entry!("step-size", reactions.step_size, text parse::positive),
     entry!("epsilon", reactions.epsilon, text parse::epsilon),
+    entry!("all", reactions.all, flag),
     entry!("state", state, path PathBuf::from),
     entry!("save-state", save_state, path PathBuf::from),
     entry!("snapshots", agents.snapshots, path PathBuf::from),

@@ -1,5 +1,6 @@
 //! Chooses the figures of a result, the most informative first.
 
+mod bifurcation;
 mod measures;
 mod spikes;
 mod summary;
@@ -24,8 +25,15 @@ impl Recording {
         } else if self.layout.has_indices {
             figures.push(measures::sobol_indices(self));
         } else if self.rows > 0 && self.layout.time_column.is_empty() {
-            figures.push(measures::histograms(self, summary));
-            figures.extend(sweeps::sweep_figure(&time::ResultView::new(self, result, false), None));
+            if !self.steady.as_ref().is_some_and(|record| record.has_several) {
+                figures.push(measures::histograms(self, summary));
+                figures.extend(sweeps::sweep_figure(&time::ResultView::new(self, result, false), None));
+            }
+            if let Some(record) = &self.steady {
+                let mut states = record.sets.iter().flat_map(|set| &set.states);
+                let place = if states.all(|state| state.is_stable) { figures.len() } else { 0 };
+                figures.splice(place..place, bifurcation::diagram(self, record));
+            }
         } else if self.rows > 0 && !self.series_index.all.is_empty() {
             let is_spiking = summary["family"] == "spiking";
             let view = time::ResultView::new(self, result, is_spiking);

@@ -37,7 +37,7 @@ pub fn draw<'a, 'p>(
         line_styles.entry(&series.name[..]).or_insert_with(|| {
             let (turn, colour) = (names.len() / COLOURS.len(), COLOURS[names.len() % COLOURS.len()]);
             names.push(&series.name[..]);
-            LineStyle { colour, dashes: DASHES[turn % DASHES.len()] }
+            LineStyle { colour, dashes: DASHES[(turn + usize::from(series.is_dashed)) % DASHES.len()] }
         });
     }
     if names.len() < 2 {

@@ -17,10 +17,11 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
 use canvas::{Canvas, FONT_SIZE, POINT, Shape};
 
 /// The names that `--plot-figure` takes.
-const FIGURES: [&str; 14] = [
+const FIGURES: [&str; 15] = [
     "histograms",
     "sobol",
     "sweep",
+    "bifurcation",
     "populations",
     "raster",
     "courses",

@@ -117,7 +117,7 @@ impl<'a> RowWriter<'a> {
         let (rows, every) = match &schema.axis {
             Axis::Times(times) => (times.len() as u64, 1),
             Axis::Steps { every, missing } => (*missing, *every),
-            Axis::Measures => (1, 1),
+            Axis::Measures | Axis::States => (1, 1),
         };
         let width = self.reals_width;
         let most = (WORDS_PER_BATCH / (schema.columns.count() + 4)).max(1);

@@ -28,14 +28,20 @@ pub struct TableSchema {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Axis {
-    Times(Vec<f64>),
+    /// The last may be infinite.
+    Times(#[serde(deserialize_with = "times")] Vec<f64>),
     /// Every `every`-th step is reported, and a run may end at any step. A failed set gets `missing` rows of `nan`.
-    Steps {
-        every: u64,
-        missing: u64,
-    },
+    Steps { every: u64, missing: u64 },
     /// A run has one row, which has no time.
     Measures,
+    /// A run has a row for each of its steady states.
+    States,
+}
+
+/// JSON has no infinity, which is written as null.
+fn times<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+    let times = Vec::<Option<f64>>::deserialize(deserializer)?;
+    Ok(times.into_iter().map(|time| time.unwrap_or(f64::INFINITY)).collect())
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -79,14 +85,14 @@ impl Axis {
     pub fn rows(&self) -> Option<u64> {
         match self {
             Axis::Times(times) => Some(times.len() as u64),
-            Axis::Steps { .. } => None,
+            Axis::Steps { .. } | Axis::States => None,
             Axis::Measures => Some(1),
         }
     }
 
     /// How many columns give the time or the step: 1 or 0.
     pub fn width(&self) -> usize {
-        usize::from(!matches!(self, Axis::Measures))
+        usize::from(!matches!(self, Axis::Measures | Axis::States))
     }
 
     /// The time or the step of a run's `row`-th row.
@@ -94,7 +100,7 @@ impl Axis {
         match self {
             Axis::Times(times) => Some(times[row as usize]),
             Axis::Steps { every, .. } => Some(row.saturating_mul(*every) as f64),
-            Axis::Measures => None,
+            Axis::Measures | Axis::States => None,
         }
     }
 
@@ -153,8 +159,9 @@ impl TableSchema {
 
     /// The earliest shard format that can hold the table.
     pub fn format(&self) -> u64 {
+        let ends_at_rest = matches!(&self.axis, Axis::Times(times) if times.last() == Some(&f64::INFINITY));
         let skips_nan = matches!(&self.columns, Columns::Reals(all) if all.iter().any(|one| one.skips_nan));
-        if skips_nan || self.axis == Axis::Measures || self.pooling.is_some() { 2 } else { 1 }
+        if skips_nan || self.axis.width() == 0 || ends_at_rest || self.pooling.is_some() { 2 } else { 1 }
     }
 
     /// Whether the schema is consistent and within limits. A schema from a file may not be.
@@ -162,6 +169,7 @@ impl TableSchema {
         let is_real = matches!(self.columns, Columns::Reals(_));
         let has_rows = match &self.axis {
             Axis::Times(times) => !times.is_empty() && is_real,
+            Axis::States => is_real && self.columns.count() > 0 && !self.has_statistics(),
             Axis::Measures => is_real && self.columns.count() > 0,
             Axis::Steps { every, .. } => *every > 0,
         };
@@ -179,7 +187,7 @@ impl TableSchema {
         own.extend(match self.axis {
             Axis::Times(_) => Some(fixed("time", Kind::Real)),
             Axis::Steps { .. } => Some(fixed("step", Kind::Index)),
-            Axis::Measures => None,
+            Axis::Measures | Axis::States => None,
         });
         let (names, kind) = match &self.columns {
             Columns::Reals(all) => (all.iter().map(|one| (&one.name, one.skips_nan)).collect(), Kind::Real),

@@ -48,6 +48,9 @@ mirrored! {
         pub streams_per_set: u32,
         pub pulse_map: u64,
         pub protocol: u64,
+        pub end: f64,
+        pub is_clock_held: u64,
+        pub held_fault: u64,
     }
 }
 
@@ -76,6 +79,9 @@ mirrored! {
     }
 }
 
+pub const RESIDUAL_COLUMN: u32 = !0;
+pub const STABLE_COLUMN: u32 = !1;
+pub const MAX_STEADY_STATES: u32 = 64;
 pub const NO_WORK_LIMIT: u64 = u64::MAX;
 pub const PULSE_MAP_CELLS: u64 = 8192;
 const PROGRESS_SAMPLE: u64 = 256;
@@ -169,6 +175,11 @@ impl Fault {
         pub const EXPLOSIVE: u32 = 18 => "FaultKind::Explosive";
         pub const BAD_SENSITIVITY: u32 = 19 => "FaultKind::BadSensitivity";
         pub const NO_SAVED_STATE: u32 = 20 => "FaultKind::NoSavedState";
+        pub const OSCILLATES: u32 = 32 => "FaultKind::Oscillates";
+        pub const UNBOUNDED: u32 = 33 => "FaultKind::Unbounded";
+        pub const DIED_OUT: u32 = 34 => "FaultKind::DiedOut";
+        pub const UNSETTLED: u32 = 35 => "FaultKind::Unsettled";
+        pub const TOO_MANY_STEADY_STATES: u32 = 36 => "FaultKind::TooManySteadyStates";
     }
 }
 
@@ -194,6 +205,11 @@ const FORMAT_1_NAMES: &[(&str, &str)] = &[
 
 pub fn checks(format: u64) -> Checks {
     let kinds = Fault::KINDS.iter().filter(|kind| format >= 2 || kind.1 < Fault::WORK_LIMIT.into());
+    let of_steady_states: [(&str, u64); 3] = [
+        ("RESIDUAL_COLUMN", RESIDUAL_COLUMN.into()),
+        ("STABLE_COLUMN", STABLE_COLUMN.into()),
+        ("MAX_STEADY_STATES", MAX_STEADY_STATES.into()),
+    ];
     let mut checks = Checks::of("network/job.cuh");
     if format >= 2 {
         checks = checks
@@ -211,6 +227,7 @@ pub fn checks(format: u64) -> Checks {
         .twin::<Description>("Description")
         .size("FirstFault", size_of::<FirstFault>())
         .codes(kinds)
+        .codes(of_steady_states.iter().filter(|_| format >= 2))
         .codes(&[("PROGRESS_SAMPLE", PROGRESS_SAMPLE)])
         .codes((format >= 2).then_some(&("NO_WORK_LIMIT", NO_WORK_LIMIT)))
         .codes((format >= 2).then_some(&("PULSE_MAP_CELLS", PULSE_MAP_CELLS)))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::abi::Column;
+use super::abi::{Column, RESIDUAL_COLUMN, STABLE_COLUMN};
 use crate::device::Memory;
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 use crate::emit::reactions::{Interface, Observable};
@@ -15,12 +15,22 @@ enum Origin {
     Slot(u32),
     /// A case of the emitted `observe` function.
     Formula(u32),
+    /// A fact about a steady state, with its own code.
+    Steady(u32),
+}
+
+/// Which steady states the table of `steady` lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SteadyRows {
+    Reached,
+    All,
 }
 
 pub struct Columns {
     pub names: Vec<String>,
     /// For each column, the divisor that turns molecule counts back into the model's amounts.
     pub divisors: Vec<f64>,
+    pub steady_rows: Option<SteadyRows>,
     origins: Vec<Origin>,
     need_rules: bool,
 }
@@ -44,7 +54,7 @@ impl Columns {
         let divisors =
             origins.iter().map(|origin| if origin.cell() == Cell::Count { interface.scale } else { 1.0 });
         let need_rules = origins.iter().any(|origin| matches!(origin, Origin::Formula(number) if interface.observables[*number as usize].costly));
-        Ok(Self { names, divisors: divisors.collect(), origins, need_rules })
+        Ok(Self { names, divisors: divisors.collect(), steady_rows: None, origins, need_rules })
     }
 
     /// Appends the derivative of each column by each of the `parameters`.
@@ -59,10 +69,25 @@ impl Columns {
         self
     }
 
+    /// Adds `residual` and `stable`. A selected column of either name gets an underscore.
+    pub fn add_steady_columns(&mut self, rows: SteadyRows) {
+        for (name, source) in [("residual", RESIDUAL_COLUMN), ("stable", STABLE_COLUMN)] {
+            self.names.iter_mut().filter(|own| *own == name).for_each(|own| own.push('_'));
+            self.names.push(name.to_owned());
+            self.divisors.push(1.0);
+            self.origins.push(Origin::Steady(source));
+        }
+        self.steady_rows = Some(rows);
+    }
+
     /// The macros that enable the code for these columns.
     pub fn defines(&self) -> Vec<&'static str> {
         let need_formulas = self.origins.iter().any(|origin| origin.cell() == Cell::Real);
-        let all = [(need_formulas, "CF_OBSERVABLES"), (self.need_rules, "CF_RULE_COLUMNS")];
+        let all = [
+            (need_formulas, "CF_OBSERVABLES"),
+            (self.need_rules, "CF_RULE_COLUMNS"),
+            (self.steady_rows == Some(SteadyRows::All), "CF_ALL_STEADY_STATES"),
+        ];
         all.into_iter().filter_map(|(needed, name)| needed.then_some(name)).collect()
     }
 
@@ -77,6 +102,7 @@ impl Columns {
             next += origin.cell().words() as u32;
             match *origin {
                 Origin::Slot(slot) => Column { source: slot, cell },
+                Origin::Steady(source) => Column { source, cell },
                 Origin::Formula(number) => Column { source: slots + number, cell },
             }
         });
@@ -118,7 +144,7 @@ impl Origin {
     fn cell(self) -> Cell {
         match self {
             Origin::Slot(_) => Cell::Count,
-            Origin::Formula(_) => Cell::Real,
+            Origin::Formula(_) | Origin::Steady(_) => Cell::Real,
         }
     }
 }

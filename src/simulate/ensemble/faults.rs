@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::abi::Fault;
+use super::steady;
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::program::{Method, spelling};
@@ -21,9 +22,13 @@ impl FailedSet {
         let who = run_name(part, self.set, self.run);
         let (what, help, named) = explain(interface, self.fault);
         let help = help.replace("METHOD", &spelling(interface.method));
-        let error = Diagnostic::error(format!("{who} failed at time {}: {what}", number(self.fault.time)));
+        let error = Diagnostic::error(format!("{who} {}: {what}", steady::predicate(self.fault)));
         let error = named.into_iter().fold(error.help(help), |error, named| error.at(named.span));
-        part.fail(self.set, self.run, json!({"time": self.fault.time, "cause": what}), error)
+        let mut facts = json!({"time": self.fault.time.abs(), "cause": what});
+        if self.fault.time.is_sign_negative() {
+            facts["preequilibrating"] = true.into();
+        }
+        part.fail(self.set, self.run, facts, error)
     }
 }
 
@@ -51,6 +56,10 @@ pub fn rounding(interface: &Interface, slot: u64, what: &str) -> Option<Diagnost
 /// element at fault.
 fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option<&Named>) {
     let culprit = fault.culprit as usize;
+    let variable = interface.state_variables.get(culprit);
+    if let Some((what, help)) = steady::explain(fault, variable) {
+        return (what, help, variable.filter(|_| fault.kind != Fault::TOO_MANY_STEADY_STATES));
+    }
     let named = match fault.kind {
         Fault::BAD_PROPENSITY | Fault::TOO_FAST | Fault::EXPLOSIVE => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),

@@ -11,12 +11,14 @@ mod pool;
 mod protocol;
 mod reduction;
 mod states;
+mod steady;
 mod stragglers;
 #[cfg(test)]
 mod tests;
 mod trajectories;
 
-pub use columns::Columns;
+pub use abi::MAX_STEADY_STATES;
+pub use columns::{Columns, SteadyRows};
 pub use costs::gpu_speed_needed;
 pub use kernels::{Kernels, build};
 pub use protocol::Protocol;
@@ -72,6 +74,16 @@ impl Request {
         usize::try_from(self.sweep.sets()).unwrap_or(usize::MAX).saturating_mul(self.runs as usize)
     }
 
+    /// The last finite time of a row, or 0.
+    fn end(&self) -> f64 {
+        self.times.iter().copied().rfind(|time| time.is_finite()).unwrap_or(0.0)
+    }
+
+    /// Whether the last row is a steady state.
+    pub fn ends_at_rest(&self) -> bool {
+        self.times.last() == Some(&f64::INFINITY)
+    }
+
     /// Refuses a step so short that no run could reach the end.
     pub fn refuse_endless_steps(&self) -> Result<()> {
         /// This many steps take hours even for the smallest model.
@@ -82,7 +94,7 @@ impl Request {
         let Some((option, step)) = given.into_iter().find_map(|(option, step)| Some((option, step?))) else {
             return Ok(());
         };
-        let end = self.times[self.times.len() - 1];
+        let end = self.end();
         let limit = (self.max_work.unwrap_or(0) as f64).clamp(USUAL_LIMIT, HARD_LIMIT);
         if end / step <= limit {
             return Ok(());
@@ -156,6 +168,7 @@ impl Simulation<'_> {
             input_count: inputs.len() as u32,
             rows: times.len() as u32,
             column_count: columns.names.len() as u32,
+            end: self.request.end(),
             ..Job::default()
         };
         Batches::new(self, job, part, seconds)?.run(part)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::reduction::Reduction;
-use super::{Request, Simulation};
+use super::{Request, Simulation, SteadyRows, steady};
 use crate::device::Memory;
 use crate::diagnostic::Result;
 use crate::simulate::part::{Part, Recipients};
@@ -53,7 +53,7 @@ impl<'a> Trajectories<'a> {
         let early = match request.columns.names.len() {
             0 => Early::None,
             _ if part.reducer.is_some() => Early::None,
-            width if part.is_live() && part.schema.total() == 1 => {
+            width if part.is_live() && part.schema.total() == 1 && request.columns.steady_rows.is_none() => {
                 results.write_bytes(bytemuck::cast_slice(&vec![UNWRITTEN; request.times.len() * width]))?;
                 Early::Rows
             }
@@ -153,6 +153,9 @@ impl<'a> Trajectories<'a> {
             let first_row = self.first_run as usize * times.len() + rows.start;
             return self.read_rows(rows.start, &mut all[first_row * width..][..rows.len() * width]);
         }
+        if columns.steady_rows == Some(SteadyRows::All) {
+            return self.report_steady_states(part, rows.start / times.len()..rows.end / times.len());
+        }
         row_chunks(rows, width + sweep.names.len() / times.len()).try_for_each(|rows| {
             let mut values = vec![0.0; rows.len() * width];
             match part.reducer {
@@ -165,6 +168,19 @@ impl<'a> Trajectories<'a> {
             }?;
             let runs = [rows.start, rows.end - 1].map(|row| self.first_run + (row / times.len()) as u64);
             part.reals(runs, (rows.start % times.len()) as u64, rows.len() as u64, values)
+        })
+    }
+
+    /// Reports the rows that the search has filled, for some of the batch's runs.
+    fn report_steady_states(&self, part: &mut Part, runs: Range<usize>) -> Result<()> {
+        let (rows, width) = (self.request.times.len(), self.request.columns.names.len());
+        row_chunks(runs, rows * width).try_for_each(|runs| {
+            let mut values = vec![0.0; runs.len() * rows * width];
+            self.read_rows(runs.start * rows, &mut values)?;
+            runs.zip(values.chunks_exact(rows * width)).try_for_each(|(run, own)| {
+                let (run, found) = (self.first_run + run as u64, steady::found_states(own, width));
+                part.reals([run, run], 0, (found.len() / width) as u64, found.to_vec())
+            })
         })
     }
 

@@ -13,6 +13,9 @@ constexpr bool HAS_CHANGES = true;
 // a pending event in `next_due`. Returns false after a fault.
 template <class State, class Update>
 CF_INLINE bool make_changes(const Job& job, EventExecutor<State>& executor, Update update) {
+#ifdef CF_STEADY
+    if (job.is_clock_held) return true;
+#endif
     EventQueue& events = executor.events;
     const Protocol& protocol = *job.protocol;
     const ScheduledChange* next = protocol.schedule + events.changes_made;

@@ -29,12 +29,18 @@ enum class FaultKind : u32 {
     Explosive,      // culprit: a channel; the value is its propensity
     BadSensitivity,  // culprit: a state variable
     NoSavedState,    // no culprit
+    // A run has no steady state. The culprit of these four is a state variable, or their number if none is at fault.
+    Oscillates = 32,      // the value is the range of the oscillation
+    Unbounded,            // the value is the one reached
+    DiedOut,              // no value
+    Unsettled,            // the value is the latest change
+    TooManySteadyStates,  // no culprit; the value is the limit
 };
 
 struct Fault {
     FaultKind kind;
     u32 culprit;
-    double value, time;
+    double value, time;  // the time has a minus sign during pre-equilibration
 };
 
 // An event that has been triggered and is waiting for its delay to pass.

@@ -29,6 +29,8 @@ struct Column {
     u32 source;  // a slot with a count, or `Description::slots` plus the number of an observable
     u32 cell;    // offset of the column's sums within a row, in words
 };
+// The sources of two columns of a table of steady states, and the most rows that it has for one set.
+constexpr u32 RESIDUAL_COLUMN = ~0u, STABLE_COLUMN = ~1u, MAX_STEADY_STATES = 64;
 
 // The fault of the lowest-numbered failed run in a set, or all zeros. Each word holds the complement of the run's
 // number in its high half and 32 bits of the `Fault` in its low half, so an atomic maximum on each word keeps the parts
@@ -94,6 +96,10 @@ struct Job {
     u32 streams_per_set;       // 0 if all sets use the same streams
     u32* pulse_map;            // PULSE_MAP_CELLS entries, zero when the job starts; see ode/pulse_map.cuh
     const Protocol* protocol;  // null in a job without one
+    double end;                // the last finite time of a row, or 0
+    // The next two are 0, except in the copies of the job that ode/steady/advance.cuh makes.
+    u64 is_clock_held;         // during pre-equilibration
+    Fault* held_fault;         // where the fault of a step goes in place of `first_faults`
 };
 constexpr u32 PULSE_MAP_CELLS = 8192;
 
@@ -129,7 +135,7 @@ struct RunId {
     u32 number;  // selects the run's random streams; increases with the runs of a set
 };
 
-CF_INLINE double end_time(const Job& job) { return job.times[job.rows - 1]; }
+CF_INLINE double end_time(const Job& job) { return job.end; }
 
 // The record that worker number `entry` of this launch works on.
 CF_INLINE u32 record_of(const Job& job, u32 entry) { return job.waiting ? job.waiting[entry] : entry; }

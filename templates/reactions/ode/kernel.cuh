@@ -26,6 +26,9 @@ struct Record {
     Run run;
     Solver solver;
     AttemptStorage<IN_RECORD> storage;
+#ifdef CF_STEADY
+    steady::Progress progress;
+#endif
 };
 
 CF_KERNEL(describe, DescribeJob, 1, 1) {
@@ -44,6 +47,10 @@ CF_KERNEL(describe, DescribeJob, 1, 1) {
 template <class KeepGoing>
 CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solver, Attempt& attempt,
                               KeepGoing keep_going) {
+#ifdef CF_STEADY
+    steady::Progress& progress = aligned_array<Record>(job.records)[record * COPIES + own_copy()].progress;
+    steady::advance(job, *run, record, solver, attempt, progress, keep_going);
+#else
     do {
         if (solver.phase == Phase::Free || solver.phase == Phase::Stopped) {
             if constexpr (CF_IN_REGISTERS && model::SLOW_FACTOR_SLOT >= SLOTS) {
@@ -60,6 +67,7 @@ CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solv
         }
     } while (keep_going(solver.phase != Phase::Idle));
     suspend(job, record, solver);
+#endif
 }
 
 template <class KeepGoing> CF_INLINE void advance_entry(const Job& job, u32 entry, KeepGoing keep_going) {

@@ -76,6 +76,10 @@ CF_INLINE bool take_run_for_copies(const Job& job, RunId& id) {
 }
 
 CF_INLINE void fail(const Job& job, StepControl& solver, Fault fault) {
+#ifdef CF_STEADY
+    if (job.held_fault) return *job.held_fault = fault, void(solver.phase = Phase::Free);
+    if (job.is_clock_held) fault.time = -fault.time;
+#endif
     const RunId id = solver.id;
     if (is_first_copy()) report_fault(job, id, fault);
     solver.phase = Phase::Free;

@@ -5,7 +5,7 @@
  * @typedef {{label: string, log: boolean, whole: boolean, names: string[]}} Axis
  * @typedef {{label: string, log: boolean, whole: boolean, least: number, greatest: number, colours: number[][]}} Scale
  * @typedef {{label: string, x: number, y: Numbers, sd: Numbers, low: Numbers, high: Numbers}} Curve
- * @typedef {{name: string, colour: number[], curves: Curve[]}} Series
+ * @typedef {{name: string, colour: number[], is_dashed?: boolean, curves: Curve[]}} Series
  * @typedef {{name: string, x: Axis, y: Axis, scale: Scale | null}} Frame
  * @typedef {Frame & {kind: "lines" | "stairs" | "points" | "bars", xs: Numbers[], series: Series[], bar_spacing?: number}} Curves
  * @typedef {Frame & {kind: "map", x_edges: number[], y_edges: number[], cells: Numbers[]}} HeatMap
@@ -24,6 +24,7 @@ export const cssColour = (colour, opacity = 1) => `rgba(${colour.join(",")},${op
 
 /** The dash style of a series. Series that share a colour get different styles, if there are enough. @param {Curves} panel @param {Series} series */
 export function dashes({ series: all, scale }, series) {
+  if (series.is_dashed) return DASHES[1];
   return scale || all.length > COLOURS * DASHES.length ? DASHES[0] : DASHES[Math.floor(all.indexOf(series) / COLOURS)];
 }
 

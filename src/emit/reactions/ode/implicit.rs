@@ -93,6 +93,9 @@ pub fn context(
     if in_tables {
         tables.extend(sparse_tables(&pattern));
     }
+    if plan.settles {
+        tables.extend(super::steady::entry_tables(&pattern));
+    }
     if !in_tables {
         parts.extend(function(
             ("template <class Entries> ", "factorise", "Entries m", "m"),

@@ -66,6 +66,7 @@ pub fn has_ordinary_steps(plan: &Plan) -> bool {
         && plan.lowered.delayed.is_empty()
         && plan.lowered.slow.is_none()
         && !plan.solves_by_iteration
+        && !plan.settles
         && plan.parameters.is_empty()
         && plan.firings.is_none()
 }

@@ -21,6 +21,7 @@ pub(super) mod sensitivity;
 mod sides;
 mod signs;
 mod sparse;
+pub(super) mod steady;
 mod tuning;
 
 use super::switches::is_costly;
@@ -52,7 +53,7 @@ pub fn program(
     }
     let mut findings = Findings::default();
     let mut plan =
-        Plan::new(network, &sensitivity::unfixed(inputs, &parameters), method, None, &mut findings);
+        Plan::new(network, &sensitivity::unfixed(inputs, &parameters), method, None, options, &mut findings);
     if let Some(plan) = plan.as_mut().filter(|_| !parameters.is_empty()) {
         sensitivity::adapt(plan, inputs, parameters, &mut findings);
     }
@@ -70,7 +71,7 @@ pub fn hybrid_program(
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
     let mut findings = Findings::default();
-    let plan = Plan::new(network, inputs, Method::Ode, Some(firings), &mut findings);
+    let plan = Plan::new(network, inputs, Method::Ode, Some(firings), options, &mut findings);
     finish(plan.map(|plan| Plan { declared, ..plan }), findings, source, options)
 }
 
@@ -107,6 +108,7 @@ fn interface(plan: &Plan, has_block: bool) -> Interface {
         method: plan.method,
         layouts: layouts::suitable(plan, has_block),
         has_forcings: !plan.forcings.functions.is_empty(),
+        steady: plan.settles.then(|| steady::interface(plan)),
         scale: 1.0,
         inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),
         observables: (0..plan.declared)
@@ -160,10 +162,10 @@ pub fn allow_for_edits(program: &mut Program) -> Result<Option<Diagnostic>> {
     );
     let [switching, explicit] = [Method::Ode, Method::Rk45]
         .map(|method| format!("METHOD = Method::{};", render::method_name(method)));
-    if main.contains(&explicit) {
+    if main.contains(&explicit) && !program.options.settles() {
         return Ok(None);
     }
-    if !main.contains(&switching) {
+    if !main.contains(&switching) || program.options.settles() {
         return Err(Diagnostic::error("the rates have been edited, and their Jacobian has not")
             .help(help)
             .into());

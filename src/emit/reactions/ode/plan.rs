@@ -5,9 +5,9 @@ use super::firings::Firings;
 use super::jumps::StateSwitch;
 use super::lower::{Lowered, lower};
 use super::sensitivity::Parameter;
-use super::{forcing, noise, poles, sides};
+use super::{forcing, noise, poles, sides, steady};
 use crate::diagnostic::{Diagnostic, Findings, Span};
-use crate::emit::program::Method;
+use crate::emit::program::{Method, Options};
 use crate::emit::reactions::quantities::{Kind, Quantities};
 use crate::emit::reactions::{default_columns, equalities, event_targets};
 use crate::model::expr::{Expr, Var};
@@ -44,6 +44,10 @@ pub struct Plan {
     pub terms: Vec<Var>,
     /// In a hybrid program, the reactions that fire at random. Their counts are among the `values`.
     pub firings: Option<Firings>,
+    /// Whether the program finds steady states.
+    pub settles: bool,
+    /// With pre-equilibration, the value that says whether the clock runs.
+    pub clock: Option<Var>,
 }
 
 impl Plan {
@@ -53,15 +57,18 @@ impl Plan {
         inputs: &[Var],
         method: Method,
         firings: Option<Firings>,
+        options: &Options,
         findings: &mut Findings,
     ) -> Option<Self> {
         let (declared, default_columns) =
             (network.variables.len(), default_columns(&network, Species::symbol));
+        let clock = options.preequilibrate.then(|| steady::hold_clock(&mut network));
         let lowered = lower(&mut network, findings);
         if findings.has_errors() {
             return None;
         }
         let mut assigned = event_targets(&network);
+        clock.inspect(|clock| assigned[clock.0] = true);
         firings.iter().flat_map(|firings| &firings.counts).for_each(|count| assigned[count.var.0] = true);
         // An initial assignment holds before time 0 too, where `delay` may read it.
         let has_a_past = |&var: &Var| {
@@ -102,6 +109,8 @@ impl Plan {
             default_columns,
             solves_by_iteration: false,
             terms: Vec::new(),
+            settles: options.settles(),
+            clock,
             firings,
         };
         plan.check(findings);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::jumps::StateSwitch;
 use super::loops::{self, Bodies, Loops};
 use super::plan::Plan;
-use super::{block, firings, implicit, jacobian, layouts, sensitivity};
+use super::{block, firings, implicit, jacobian, layouts, sensitivity, steady};
 use crate::diagnostic::{Result, Source, Span};
 use crate::emit::names::{Namer, comment};
 use crate::emit::print::literal;
@@ -26,7 +26,8 @@ const TEMPLATE_NAMES: &str = "Method METHOD STATE_VARIABLES ALGEBRAIC FIRST_SWIT
     JACOBIAN_TERMS JacobianTerm ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
     present now finite invert exact_sum blend ramp locked_max locked_min clip_noise with_sign signs denominator_signs gap
     forcing STATE_SWITCHES FIRST_LAYER SWITCH_FLAGS IS_ROUNDING MAY_UNLOCK IS_TIE HAS_ROUNDING_SWITCHES FORCINGS FORCED
-    FORCED_COUNT IS_CLOCK forced_rate HAS_POLES POLES_NEED_NEGATIVE_SLOT Array Entries no_signs IMPLICIT_COST";
+    FORCED_COUNT IS_CLOCK forced_rate HAS_POLES POLES_NEED_NEGATIVE_SLOT Array Entries no_signs IMPLICIT_COST
+    ENTRY_ROWS ENTRY_COLUMNS";
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
 const INLINED_TERMS: usize = 400;
@@ -75,6 +76,7 @@ struct TemplateContext {
     poles_need_negative_slot: bool,
     has_state_jumps: bool,
     has_block: bool,
+    settles: bool,
     sensitivities: usize,
     layouts: Vec<String>,
     trigger_reads_state: String,
@@ -153,6 +155,10 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
         let context = sensitivity::context(plan, &code, &derivatives, original.as_ref().unwrap_or(&main))?;
         let text = templates.text_of("reactions", "sensitivities.cuh.tera", &context)?;
         files.insert(sensitivity::FILE.to_owned(), text);
+    }
+    if plan.settles {
+        let text = templates.text_of("reactions", "steady.cuh.tera", &steady::context(plan, &code)?)?;
+        files.insert(steady::FILE.to_owned(), text);
     }
     files.insert(MAIN_FILE.to_owned(), main);
     templates.with_headers("reactions", files)
@@ -250,6 +256,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         poles_need_negative_slot: plan.denominators.need_negative_slot,
         has_state_jumps: plan.has_state_jumps(),
         has_block: false,
+        settles: plan.settles,
         sensitivities: plan.parameters.len(),
         layouts: Vec::new(),
         trigger_reads_state: list(trigger_reads_state.iter()),

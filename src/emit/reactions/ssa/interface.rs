@@ -35,6 +35,7 @@ pub fn interface(plan: &Plan, order: &[usize], tabled: &FxHashMap<Var, bool>) ->
         method: plan.method,
         layouts: layouts::suitable(plan),
         has_forcings: false,
+        steady: None,
         scale: scale(plan),
         inputs: plan.inputs.iter().map(|&var| (name(var), plan.quantities.value(var))).collect(),
         observables: (0..plan.declared)
