@@ -28,6 +28,12 @@ for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau w
         cases+=("seasonal-epidemic | --method ${way% *} --layout ${way#* } --end 40 --steps 4 --runs 70 $table")
     done
 done
+# Changes and saved states.
+epidemic=$("$binary" example seasonal-epidemic -o "$scratch" 2>/dev/null)
+"$binary" run "$epidemic" --end 30 --save-state "$scratch/early" --device cpu -o /dev/null 2>/dev/null
+for way in "ssa thread" "tau shared" "ssa warp" "rssa warp" "ode thread" "ode block"; do
+    cases+=("seasonal-epidemic | --method ${way% *} --layout ${way#* } --end 40 --runs 70 --at 30..40/5:infected=infected+9 --state $scratch/early --save-state /dev/null")
+done
 
 # A network that is large enough for the rejection method, with a state that shared memory holds and one that it does not.
 for species in 400 600; do

@@ -48,6 +48,8 @@ def _lasting(keywords: dict[str, Any]) -> dict[str, Any]:
     """Keywords that keep their meaning when the caller changes its dict or its working folder."""
     if "set" in keywords:
         keywords["set"] = settings(keywords["set"])
+    if "at" in keywords:
+        keywords["at"] = [change for _, change in as_options({"at": keywords["at"]})]
     if "include" in keywords:
         keywords["include"] = [os.path.abspath(folder) for folder in listed(keywords["include"])]
     return keywords | {name: os.path.abspath(keywords[name]) for name in keywords.keys() & {"parameters", "templates"}}

@@ -20,6 +20,7 @@ pub fn check_names(outputs: &[Output]) -> Result<()> {
         "-o" => Content::Table.check_name(option, path),
         "--summary" => Content::Summary.check_name(option, path),
         "--report" => Content::Page.check_name(option, path),
+        "--save-state" => Content::State.check_name(option, path),
         _ => Ok(()),
     })
 }

@@ -17,12 +17,14 @@ use crate::files::log::Use;
 use crate::keyword::spelling;
 use crate::model::Family;
 use crate::model::protocol::Change;
+use crate::results::format::Content;
 use crate::results::labels::Labels;
 use crate::results::states::{MAX_RUNS, SavedState, StateHeader, StateLayout};
 use crate::simulate::sweep::Sweep;
 
-/// The saved state that the request names. A file of another kind is left to the family.
+/// Checks the name of the state to save, and reads the one to continue. A file of another kind is left to the family.
 pub(super) fn open(request: &RunRequest, call: &Call) -> Result<Option<Arc<SavedState>>> {
+    request.save_state.iter().try_for_each(|path| Content::State.check_name("‹save-state›", path))?;
     // A pipe could not be read again by the family.
     let Some(path) = request.state.as_ref().filter(|path| path.is_file()) else { return Ok(None) };
     call.files.note(path, Use::Read);
@@ -91,7 +93,7 @@ pub(super) fn inherit_options(
     };
     request.compile.set = header.set.iter().filter(is_kept).chain(own).cloned().collect();
     if !model.is_folder() {
-        let idle = |name| Change { when: Vec::new(), assignment: format!("\"{name}\"=\"{name}\"") };
+        let idle = |assignment: &String| Change { when: Vec::new(), assignment: assignment.clone() };
         request.compile.at.extend(header.layout.changed.iter().map(idle));
     }
     Ok(())

@@ -41,8 +41,8 @@ impl Vocabulary for Shape {
 }
 
 impl Shape {
-    pub fn of(change: &Change) -> Result<Self> {
-        infix::option("‹at›", &change.assignment, Self::parse)
+    pub fn of(assignment: &str) -> Result<Self> {
+        infix::option("‹at›", assignment, Self::parse)
     }
 
     fn parse(text: Text) -> Result<Self, Diagnostic> {
@@ -156,7 +156,7 @@ pub fn have_same_shapes(changes: &[Change], others: &[Change]) -> bool {
     let keys = |changes: &[Change]| {
         let mut keys = Vec::new();
         for change in changes {
-            let key = Shape::of(change).ok()?.key();
+            let key = Shape::of(&change.assignment).ok()?.key();
             keys.extend((!keys.contains(&key)).then_some(key));
         }
         Some(keys)

@@ -23,6 +23,7 @@ pub enum Content {
     Table,
     Summary,
     Page,
+    State,
 }
 
 impl Content {
@@ -34,6 +35,7 @@ impl Content {
             }
             Self::Summary => (&["json"], "the summary is written as .json"),
             Self::Page => (&["html", "htm"], "the report is written as .html, and ‹plot› draws .svg or .png"),
+            Self::State => (&[], "a state has a format of its own, and may be named like end.state"),
         };
         let extension = extension(path);
         let refused = match &extension[..] {
@@ -43,7 +45,8 @@ impl Content {
             _ => return Ok(()),
         };
         let error = Diagnostic::error(format!("{option}: cannot write {} as .{refused}", path.display()));
-        Err(error.help(format!("{help}; a text format may have .gz added")).misuse())
+        let packing = if matches!(self, Self::State) { "" } else { "; a text format may have .gz added" };
+        Err(error.help(format!("{help}{packing}")).misuse())
     }
 }
 

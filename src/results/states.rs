@@ -28,7 +28,8 @@ pub struct StateLayout {
     pub clock: f64,
     /// The names whose values the records hold. A continuing job cannot give them initial values.
     pub held: Vec<String>,
-    /// The names that the model holds fixed but that changes have set. A continuing job gets a change of each, at no time.
+    /// Assignments of changes that have shaped the program. A continuing job gets them too, at no time, so that it stores
+    /// what they have set and knows the names that they read.
     pub changed: Vec<String>,
     /// Whatever else the family needs to read a record.
     pub detail: serde_json::Value,

@@ -53,6 +53,18 @@ fn a_dry_run_prints_what_is_asked_of_slurm_and_writes_nothing() {
 }
 
 #[test]
+fn the_tasks_get_a_copy_of_the_times_and_the_merge_saves_the_states() {
+    let scratch = seeds();
+    scratch.write("times.txt", "1\n2\n");
+    let command = "submit enzyme.xml --times @times.txt --at 1:S=0 --save-state end --shards 2 -o out.csv";
+    let scripts = scripts(&mut scratch.command(command));
+    for word in ["/inputs/times/times.txt", "--at=1:S=0", "--save-state=end"] {
+        assert!(scripts[0].contains(word), "{word} is not in {}", scripts[0]);
+    }
+    assert!(!scripts[0].contains("@times.txt") && scripts[1].contains("--save-state=end"), "{scripts:?}");
+}
+
+#[test]
 fn what_would_fail_in_every_task_is_refused_before_the_queue() {
     let scratch = seeds();
     for (options, status, words) in [

@@ -7,6 +7,10 @@ fn on_cpu(scratch: &Scratch, options: &str) -> Output {
     scratch.run(&format!("run model.xml --device cpu {options}"))
 }
 
+fn unoptimised(scratch: &Scratch, options: &str) -> Output {
+    scratch.quick(&format!("run model.xml --device cpu {options}"))
+}
+
 fn on_gpu(scratch: &Scratch, options: &str) -> Output {
     scratch.on_gpu(&format!("run model.xml {options}"))
 }
@@ -24,9 +28,9 @@ fn a_run_in_three_legs_is_the_whole_run_by_every_ode_method_and_layout() {
     let ways = [
         (on_cpu as fn(&Scratch, &str) -> Output, "--layout scalar", 1e-5),
         (on_cpu, "--layout vector", 1e-5),
-        (on_cpu, "--method rk45", 1e-5),
-        (on_cpu, "--method rosenbrock", 1e-5),
-        (on_cpu, "--method euler --step-size 1e-4", 1e-4),
+        (unoptimised, "--method rk45", 1e-5),
+        (unoptimised, "--method rosenbrock", 1e-5),
+        (unoptimised, "--method euler --step-size 1e-4", 1e-4),
         (on_gpu, "--layout thread", 1e-5),
         (on_gpu, "--layout block", 1e-5),
     ];
@@ -43,11 +47,12 @@ fn a_run_in_three_legs_is_the_whole_run_by_every_ode_method_and_layout() {
 #[test]
 fn stochastic_legs_have_the_distribution_of_the_whole_run() {
     let scratch = drug();
-    // The first leg is deterministic, and holds just the first dose. All runs branch from it.
     for (method, dose, runs) in [("ssa", 6.0, 4000), ("rssa", 6.0, 4000), ("tau", 1e5, 400)] {
         let protocol = protocol(&dose.to_string());
+        // The first leg is deterministic, and holds just the first dose. All runs branch from it.
         on_cpu(&scratch, &format!("{protocol} --times 0 --save-state 0")).ok();
-        let leg = |options: &str| scratch.stochastic(method, &format!("{protocol} --runs {runs} {options}"));
+        let leg =
+            |options: &str| scratch.quick_stochastic(method, &format!("{protocol} --runs {runs} {options}"));
         assert_binomials(&leg("--state 0 --times 1..5/1 --save-state 5"), dose, runs);
         assert_binomials(&leg("--state 5 --times 5..9/0.5 --save-state 9"), dose, runs);
         if method != "ssa" {
@@ -121,12 +126,12 @@ fn sets_values_and_changed_parameters_go_on_and_a_failed_set_stays_failed() {
     scratch.write("sets.csv", "who,k\nann,2\nbob,-1\ncy,3\n");
     let first = on_cpu(
         &scratch,
-        "--params sets.csv --set m=5 --set n=3 --at 1:j=7 --times 2 --select y --save-state s",
+        "--params sets.csv --set m=5 --set n=3 --set new=7 --at 1:j=new --times 2 --select y --save-state s",
     );
     assert_eq!(first.status, Some(1));
     let second = on_cpu(&scratch, "--state s --sweep m=1:2:2 --times 3 --select y");
     second.says(&[
-        "continuing 3 runs from 2, with `n=3`",
+        "continuing 3 runs from 2, with `n=3` and `new=7`",
         "set 3 (k=-1, m=1) failed at time 2: it has no saved state",
     ]);
     let rows = Vec::from_iter(second.stdout.lines().map(|line| Vec::from_iter(line.split(','))));
@@ -137,7 +142,8 @@ fn sets_values_and_changed_parameters_go_on_and_a_failed_set_stays_failed() {
         assert!(row[0] == who && ((y - truth).abs() < 1e-9 || y.is_nan() && truth.is_nan()), "{row:?}");
     }
 
-    let refusals: [(&str, i32, &[&str]); 5] = [
+    let refusals: [(&str, i32, &[&str]); 6] = [
+        ("--save-state end.csv", 2, &["cannot write end.csv as .csv"]),
         ("--state s --set j=1", 2, &["`j` starts from its value", "--at 2:j=1"]),
         ("--state s --sweep k=1:2:2", 2, &["already have values of `k`"]),
         ("--state s --end 1", 2, &["--end: 1 lies before 2"]),
@@ -150,8 +156,28 @@ fn sets_values_and_changed_parameters_go_on_and_a_failed_set_stays_failed() {
     on_cpu(&scratch, "--state short").fails(1, &["short is damaged"]);
     scratch.write("later", [b"cytoforge state 2", &saved[17..]].concat());
     on_cpu(&scratch, "--state later").fails(1, &["format 2, from a later Cytoforge"]);
-    scratch.run("generate model.xml --vary k,m,n -o plain").ok();
+    scratch.run("generate model.xml --at 9:j=new --set new=1 --vary k,m,n,new -o same").ok();
+    assert_eq!(
+        scratch.run("run same --state s --sweep m=1:2:2 --times 3 --select y --device cpu").stdout,
+        second.stdout
+    );
+    scratch.run("generate model.xml --at 9:y=new --set new=1 --vary k,m,n,new -o plain").ok();
     scratch.run("run plain --state s").fails(1, &["does not store: `j`", "--vary j"]);
+}
+
+/// Each molecule survives with the probability exp(-t^2 / 2), as its rate of decay grows by a rate rule.
+#[test]
+fn scaled_counts_go_on_beside_rate_rules_and_drawn_doses_stay_with_their_sets() {
+    let model = Model::default().species("X", 0.0).integrated("k", 0.0, "1");
+    let scratch = Scratch::with(model.reaction("decay", "X ->", "(times k X)").xml());
+    let common = "--method ssa --scale 8 --seed 1 --select X";
+    let draws = "--at 0:X=dose --draw dose=uniform(10,30) --sets 2000";
+    let first = unoptimised(&scratch, &format!("{common} {draws} --times 1 --save-state s")).table();
+    let second = unoptimised(&scratch, &format!("{common} --state s --times 1,2")).table();
+    assert_eq!(first.rows, Vec::from_iter(second.rows.iter().step_by(2).cloned()));
+    let given = first.column("dose").iter().map(|dose| (8.0 * dose).round()).sum::<f64>();
+    let (left, p) = (8.0 * second.column("X").iter().skip(1).step_by(2).sum::<f64>(), (-2f64).exp());
+    assert!((left - given * p).abs() < 4.5 * (given * p * (1.0 - p)).sqrt(), "{left} of {given}");
 }
 
 /// More events wait than a run's queue or the table of states has room for at first.

@@ -105,6 +105,17 @@ fn rows_that_were_written_before_their_batch_was_cut_short_are_in_the_checkpoint
 }
 
 #[test]
+fn the_states_of_finished_runs_are_in_the_checkpoint() {
+    let scratch = with_examples(&["enzyme"]);
+    let command = format!("{LONG} --seed 1 --save-state end");
+    killed(frozen(&scratch, &command));
+    scratch.quick(&format!("{command} -o out --resume")).ok().says(&["resuming after"]);
+    let resumed = std::fs::read(scratch.path("end")).unwrap();
+    scratch.quick(&command).ok();
+    assert!(std::fs::read(scratch.path("end")).unwrap() == resumed);
+}
+
+#[test]
 fn other_families_resume() {
     let scratch = with_examples(&["infection", "sat-random variables=38 clauses=130"]);
     for command in ["run infection.pli --runs 600 --every 4", "run sat-random.cnf"] {

@@ -1,5 +1,7 @@
 //! The times of a reaction network's rows, its changes, and the states that it starts from and saves.
 
+use std::collections::HashSet;
+
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::reactions::Interface;
@@ -40,7 +42,7 @@ pub(super) fn row_times(task: &Task) -> Result<Vec<f64>> {
 pub(super) fn protocol(task: &Task, interface: &Interface, end: f64) -> Result<Protocol> {
     let mut changes = Vec::new();
     for change in task.changes() {
-        let shape = Shape::of(change)?;
+        let shape = Shape::of(&change.assignment)?;
         let key = shape.key();
         let Some(index) = interface.changes.iter().position(|known| *known == key) else {
             let (folder, assignment) = (task.model.path().display(), &change.assignment);
@@ -73,17 +75,25 @@ pub(super) fn protocol(task: &Task, interface: &Interface, end: f64) -> Result<P
     Ok(protocol)
 }
 
-/// The names that the changes set, each once.
+/// The names that the job's changes set.
 pub(super) fn changed_names(task: &Task) -> Vec<String> {
-    let mut names = Vec::new();
-    let own = task.changes().iter().flat_map(Shape::of).map(|shape| shape.target().to_owned());
-    for name in own.chain(task.saved.iter().flat_map(|saved| saved.header.layout.changed.clone())) {
-        names.extend((!names.contains(&name)).then_some(name));
-    }
-    names
+    let made = task.changes().iter().filter(|change| !change.when.is_empty());
+    let (mut seen, names) = (
+        HashSet::new(),
+        made.flat_map(|change| Shape::of(&change.assignment)).map(|shape| shape.target().to_owned()),
+    );
+    names.filter(|name| seen.insert(name.clone())).collect()
+}
+
+/// An assignment of each shape that this job or an earlier leg has had.
+fn assignments(task: &Task) -> Vec<String> {
+    let earlier = task.saved.iter().flat_map(|saved| &saved.header.layout.changed);
+    let mut seen = HashSet::new();
+    let all = task.changes().iter().map(|change| &change.assignment).chain(earlier);
+    all.filter(|text| Shape::of(text).is_ok_and(|shape| seen.insert(shape.key()))).cloned().collect()
 }
 
 pub(super) fn final_states(task: &Task, interface: &Interface, request: &Request) -> Option<StateLayout> {
     let slots = request.protocol.saved_slots.as_ref()?;
-    Some(slots.layout(interface, request.times[request.times.len() - 1], changed_names(task)))
+    Some(slots.layout(interface, request.times[request.times.len() - 1], assignments(task)))
 }
