@@ -105,8 +105,8 @@ fn an_implicit_step_keeps_its_order() {
         let table = scratch.run(&format!("sensitivity model.xml {options} --device cpu")).table();
         (table.last("d(y)/d(k)") + 2.0 * 5f64.powf(-1.5)).abs()
     };
-    let (coarse, fine) = (error(0.1), error(0.05));
-    assert!(coarse / fine > 20.0 && fine < 1e-8, "{coarse} {fine}");
+    let (coarse, fine) = (error(0.025), error(0.0125));
+    assert!(coarse / fine > 28.0 && fine < 1e-10, "{coarse} {fine}");
 }
 
 #[test]
@@ -175,6 +175,60 @@ fn events_and_switches_move_with_the_parameters() {
     }
 }
 
+/// The model rests before and after its doses. `A` and `B` have a conserved total, and `S` ends on a line of steady states.
+#[test]
+fn sensitivities_pass_through_pre_equilibration_changes_and_the_steady_state() {
+    let values =
+        [("on", 2.0), ("off", 0.5), ("total", 3.0), ("make", 0.7), ("k", 0.35), ("dose", 1.5), ("T", 1.3)];
+    let model = model_with(&values)
+        .parameter("leak", 0.0)
+        .species("A", 0.0)
+        .initially("A", "total")
+        .species("B", 0.0)
+        .reaction("binding", "A <-> B", "(minus (times on A) (times off B))")
+        // It starts at rest, though its sensitivities do not.
+        .integrated("C", 2.0, "(minus make (times k C))")
+        .integrated("I", 1.0, "(times -1 k I)")
+        .integrated("S", 1.0, "(times -1 S (plus leak (times off I)))")
+        .integrated("infused", 0.0, "(piecewise (piece dose (and (gt time 0) (lt time T))) (otherwise 0))")
+        .parameter("started", 0.0)
+        .event(when("at_once", "(lt time T)", &[("started", "(plus time dose)")]))
+        .rule("swing", "(sin (times k time))");
+    fn kept(p: Values, t: f64, rate: f64) -> f64 {
+        if t < 1.0 { 0.0 } else { (-rate * (t - 1.0)).exp() * p("dose") }
+    }
+    let truths: [(&str, ClosedForm); 5] = [
+        ("B", |p, t| {
+            let rate = p("on") + p("off");
+            p("on") / rate * (p("total") + kept(p, t.min(1.0), 0.0) - kept(p, t, rate))
+        }),
+        ("C", |p, t| p("make") / p("k") * (1.0 + 2.0 * p("dose").sqrt() * (-p("k") * t).exp())),
+        ("S", |p, _| (-p("off") / p("k")).exp()),
+        ("infused", |p, t| p("dose") * t.min(p("T"))),
+        ("started", |p, _| p("dose")),
+    ];
+    let scratch = Scratch::with(model.xml());
+    let protocol = "--preequilibrate --at 0:C=C*(1+2*sqrt(dose)) --at 1:A=A+dose --times 0..3/0.5,inf";
+    let options = format!("--to {} --select B,C,S,infused,started,swing {protocol}", names(&values));
+    for table in tables(&scratch, &options) {
+        assert_eq!(table.last("time"), f64::INFINITY);
+        assert_differentiates(&table, &values, 1e-5, &truths);
+        assert!(table.last("swing").is_nan() && table.last("d(swing)/d(k)").is_nan());
+    }
+
+    scratch.run("generate model.xml --steady --to k,leak --vary leak -o program").ok();
+    let output = scratch.run("steady program --select C,S --sweep leak=0:1:2 --device cpu");
+    output.says(&["set 1 (leak=0) failed", "a sensitivity of `S`"]);
+    let table = Table::parse(&output.stdout);
+    assert_eq!(
+        table.header[3..],
+        ["d(C)/d(k)", "d(C)/d(leak)", "d(S)/d(k)", "d(S)/d(leak)", "residual", "stable"]
+    );
+    assert!((table.last("d(C)/d(k)") + 0.7 / 0.35f64.powi(2)).abs() < 1e-12 && table.last("stable") == 1.0);
+    assert!(table.last("d(S)/d(leak)").abs() < 1e-20);
+    scratch.run("steady program --all").fails(2, &["--to cannot go with --all"]);
+}
+
 /// More parameters than a warp has threads, and more sets than a warp has runs.
 #[test]
 fn sweeps_shards_and_folders_have_sensitivities() {
@@ -222,6 +276,7 @@ fn what_cannot_be_differentiated_is_refused_by_name() {
         ("--to r", "is a reaction"),
         ("--to k --method ssa", "the method is `ssa`"),
         ("--to k --method euler", "the method is `euler`"),
+        ("--to k --save-state saved", "--save-state cannot go with --to"),
     ];
     misuses.into_iter().for_each(|(options, words)| run(base(), options).fails(2, &[words]));
     let faults = [

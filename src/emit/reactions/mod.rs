@@ -44,9 +44,6 @@ pub fn program(
     if options.settles() {
         ode::steady::check(&network, options)?;
     }
-    if !options.to.is_empty() && !network.scheduled_events().is_empty() {
-        return Err(crate::diagnostic::Failure::usage("‹at› cannot go with ‹to›"));
-    }
     if options.method.is_some_and(Method::is_stochastic) {
         use_counted_laws(&mut network, options.scale);
     }

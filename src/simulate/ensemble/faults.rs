@@ -180,8 +180,8 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
             "look for growth without bound; if the growth stops in time, pass ‹max-work› with the firings to allow",
         ),
         Fault::BAD_SENSITIVITY => (
-            format!("a sensitivity of {name}, or its rate of change, is not finite"),
-            "look for the root or logarithm of a value of ‹to› that is 0, or for growth without bound",
+            format!("a sensitivity of {name} is not finite, or does not stay so"),
+            "look for a value of ‹to› that is 0, and that is under a root or that would change the steady state at once",
         ),
         Fault::NO_SAVED_STATE => {
             ("it has no saved state".to_owned(), "its set had already failed in the job that wrote ‹state›")

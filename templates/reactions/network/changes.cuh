@@ -22,6 +22,7 @@ CF_INLINE bool make_changes(const Job& job, EventExecutor<State>& executor, Upda
     if (next->time <= executor.time) {
         do {
             const double* numbers = protocol.numbers + next->first_number;
+            CF_WITH_TANGENTS(executor.jumps->change(next->shape, numbers);)
             model::assign_change(next->shape, executor.x, executor.time, executor.random, numbers);
             if (!update()) return false;
         } while ((++next)->time <= executor.time);

@@ -225,8 +225,10 @@ CF_INLINE RowWriter row_of(const Job& job, u32 record, const RunId& id, u32 row)
     return {job.sums + ((copy * job.sets + id.set) * job.rows + row) * job.row_words, nullptr};
 }
 
-// The columns that hold values. Any others hold their sensitivities.
-CF_INLINE u32 value_columns(const Job& job) { return job.column_count CF_WITH_TANGENTS(/ (PARAMETERS + 1)); }
+// The columns that hold values. Their sensitivities, if there are any, lie between them and some `last_columns`.
+CF_INLINE u32 value_columns(const Job& job, u32 last_columns = 0) {
+    return (job.column_count - last_columns) CF_WITH_TANGENTS(/ (PARAMETERS + 1));
+}
 
 // Writes a row for the ODE methods, whose columns all come from `model::observe`. `x` is the state at the row's time.
 template <class X> CF_INLINE void write_row(const Job& job, u32 record, const RunId& id, u32 row, X x) {

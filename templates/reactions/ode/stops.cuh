@@ -72,7 +72,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     // layer.
     bool keep_lag = model::HAS_FAST_REACTIONS && any_layer(solver.x);
     State before = solver.x;
-    CF_WITH_TANGENTS(Jumps jumps(solver, is_start); jumps.pass_switches();)
+    CF_WITH_TANGENTS(Jumps jumps(solver); jumps.pass_switches();)
     const auto update = [&] {
         if (!settle_counts(job, solver, is_start, fault)) return false;
         set_switches(solver.x, solver.time);

@@ -168,6 +168,8 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
     let network = &plan.quantities.network;
     let formulas: Vec<&Expr> = plan.rate_formulas().map(|formula| &formula.expr).collect();
     let terms = loops.map_or_else(|| formulas.iter().map(|expr| expr.size()).sum(), Loops::code_size);
+    // The tangents of the rates and of their Jacobian are compiled too.
+    let copies = if plan.parameters.is_empty() { 1 } else { 4 };
     let method = if plan.lowered.slow.is_some() { Method::Rosenbrock } else { plan.method };
     let (state_switches, layers): (Vec<Var>, Vec<Var>) =
         plan.state_switches.iter().map(|switch| (switch.slot, switch.layer)).unzip();
@@ -234,7 +236,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         pasts: plan.lowered.delayed.iter().map(past).collect::<Result<_>>()?,
         timed: formulas.iter().any(|expr| expr.any(&|e| matches!(e, Expr::Time))),
         delays: !plan.lowered.delayed.is_empty(),
-        inlining: if terms <= INLINED_TERMS && loops.is_none() { "CF_INLINE" } else { "CF_COLD" },
+        inlining: if terms * copies <= INLINED_TERMS && loops.is_none() { "CF_INLINE" } else { "CF_COLD" },
         rates: bodies.rates,
         switches: all_switches(plan, code, loops.is_some())?,
         events: switches::event_table(code),

@@ -64,6 +64,12 @@ pub(super) fn adapt(task: &Task, interface: &Interface, request: &mut Request) -
     if !is_search {
         return Ok(());
     }
+    if !task.program().options.to.is_empty() {
+        let error = Diagnostic::error("‹to› cannot go with ‹all›");
+        return Err(error
+            .help("without ‹all›, `steady` differentiates the state that the run reaches")
+            .misuse());
+    }
     let help = "the sets differ in how many steady states they have";
     refuse(task, "‹all›", &OF_STATISTICS, help)?;
     if task.runs() > 1 {

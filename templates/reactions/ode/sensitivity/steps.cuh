@@ -213,26 +213,35 @@ static CF_COLD void cut_tangents(Solver& solver, const Attempt& attempt, double 
     }
 }
 
-// Writes the sensitivities of the next row, whose state is `x`. They follow the row's values, column by column. The row
-// lies at `fraction` of the accepted step, or at the run's own time if that is 0.
-static CF_COLD void write_tangents(const Job& job, u32 record, const Solver& solver, const State& x, double time,
-                                   double fraction) {
+// Writes the sensitivities of the next row, whose state is `x`. They follow its `columns` values, column by column. The row
+// lies at `fraction` of the accepted step, or at the run's own time if that is 0. `value_of` gives the value of a column's
+// source, and where that is not finite its sensitivities are NaN.
+template <class ValueOf>
+CF_INLINE void write_tangents(const Job& job, u32 record, const Solver& solver, const State& x, double time,
+                              double fraction, u32 columns, ValueOf value_of) {
     const RowWriter writer = row_of(job, record, solver.id, solver.row);
-    const u32 columns = value_columns(job);
     CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
         Tangents dx = solver.groups[group].dx;
         if (fraction != 0) {
             CF_ALL(i) dx[i] = solver.groups[group].interpolated(i, fraction);
         }
         CF_ROLLED for (u32 column = 0; column != columns; ++column) {
-            // Adding 0 turns minus zero into zero.
-            const Tangent tangent = model::observe_tangent(job.columns[column].source, x, dx, time, Tangent{}) + 0.0;
+            const u32 source = job.columns[column].source;
+            // Adding 0 also turns minus zero into zero.
+            const double zero = is_finite(value_of(source)) ? 0 : not_a_number();
+            const Tangent tangent = model::observe_tangent(source, x, dx, time, Tangent{}) + zero;
             for (u32 lane = 0; lane != TANGENT_LANES && parameter_in(group, lane) < PARAMETERS; ++lane) {
                 const u32 index = columns + column * PARAMETERS + parameter_in(group, lane);
                 writer.put(index, job.columns[index], in_lane(lane, tangent));
             }
         }
     }
+}
+
+static CF_COLD void write_tangents(const Job& job, u32 record, const Solver& solver, const State& x, double time,
+                                   double fraction) {
+    const auto value_of = [&](u32 source) { return model::observe(source, x, time); };
+    write_tangents(job, record, solver, x, time, fraction, value_columns(job), value_of);
 }
 
 }  // namespace cf

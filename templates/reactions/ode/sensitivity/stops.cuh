@@ -22,7 +22,7 @@ static CF_COLD void start_tangents(const Job& job, Solver& solver) {
 // Takes the tangents through one stop.
 template <> struct JumpsOf<State> {
     Solver& solver;
-    const bool is_start;
+    const bool is_start;  // of the run, or of its clock after pre-equilibration
     // The run as it reached the stop.
     State x_before;
     Tangents dx_before[GROUPS], velocity_before;
@@ -31,8 +31,8 @@ template <> struct JumpsOf<State> {
     bool is_stale;
     Tangent d_time[GROUPS];  // the dT of the latest discontinuity, which the events that it sets off share
 
-    CF_COLD JumpsOf(Solver& solver, bool is_start)
-        : solver(solver), is_start(is_start), x_before(solver.x), is_stale(is_start) {
+    CF_COLD explicit JumpsOf(Solver& solver)
+        : solver(solver), is_start(solver.time == 0), x_before(solver.x), is_stale(is_start) {
         velocity_before = {};
         CF_ALL(i) velocity_before[i] = for_all_parameters(rates[i] = is_start ? 0 : solver.dxdt[i]);
         CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
@@ -45,7 +45,8 @@ template <> struct JumpsOf<State> {
     // plus the switch's. Of its thresholds, the one that was crossed is the nearest in time.
     CF_COLD void find_d_time(u32 owner) {
         u32 crossed = model::THRESHOLDS;
-        double nearest = infinity(), speed = 0;
+        constexpr double MAX_DISTANCE = 0x1p-10;  // relative to the time
+        double nearest = MAX_DISTANCE * solver.time, speed = 0;
         CF_ROLLED for (u32 entry = model::FIRST_THRESHOLD[owner]; !is_start && entry != model::FIRST_THRESHOLD[owner + 1]; ++entry) {
             const u32 which = model::OWNED_THRESHOLDS[entry];
             const Gap gap = model::threshold(which, x_before, velocity_before, solver.time, for_all_parameters(1));
@@ -130,6 +131,17 @@ template <> struct JumpsOf<State> {
             model::assign_tangents(event, solver.x, dx, solver.time, d_time[group], pending.values, d_values);
         }
     }
+
+#ifdef CF_CHANGES
+    // Makes a change of the `at` option, whose time does not move.
+    CF_COLD void change(u32 shape, const double* numbers) {
+        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
+            d_time[group] = Tangent{};
+            model::change_tangents(shape, solver.x, solver.groups[group].dx, solver.time, Tangent{}, numbers);
+        }
+        is_stale = true;
+    }
+#endif
 
     // Takes the motion of the event's time out of the tangents again, once the state and its switches are new.
     CF_COLD void leave() {

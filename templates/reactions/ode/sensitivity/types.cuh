@@ -31,10 +31,12 @@ template <class T> CF_INLINE T greatest_of_copies(T value) {
 using Tangent = double;
 constexpr u32 TANGENT_LANES = 1;
 CF_INLINE double in_lane(u32, Tangent tangent) { return tangent; }
+CF_INLINE void set_lane(u32, Tangent& tangent, double value) { tangent = value; }
 #else
 using Tangent = Lanes;
 constexpr u32 TANGENT_LANES = LANES;
 CF_INLINE double in_lane(u32 lane, Tangent tangent) { return tangent[lane]; }
+CF_INLINE void set_lane(u32 lane, Tangent& tangent, double value) { tangent[lane] = value; }
 CF_INLINE Tangent finite(Tangent tangent) { return abs(tangent) < infinity() ? tangent : 0; }
 #endif
 
@@ -47,13 +49,9 @@ CF_INLINE Tangent for_all_parameters(double value) { return value - Tangent{}; }
 
 // The tangent of a parameter itself.
 CF_INLINE Tangent unit_tangent(u32 group, u32 parameter) {
-#ifdef __CUDACC__
-    return parameter_in(group, 0) == parameter;
-#else
     Tangent unit{};
-    if (parameter / GROUP_SIZE == group) unit[parameter % GROUP_SIZE] = 1;
+    if (const u32 lane = parameter - parameter_in(group, 0); lane < TANGENT_LANES) set_lane(lane, unit, 1);
     return unit;
-#endif
 }
 
 // One term of the chain rule, whose `partial` derivative by a variable may not be finite. That matters only where the

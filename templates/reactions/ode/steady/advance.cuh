@@ -6,6 +6,9 @@
 #include "ode/steady/rows.cuh"
 #include "ode/steady/settle.cuh"
 #include "ode/stops.cuh"
+#ifdef CF_SENSITIVITIES
+#include "ode/sensitivity/steady.cuh"
+#endif
 #ifdef CF_ALL_STEADY_STATES
 #include "ode/steady/search.cuh"
 #endif
@@ -63,7 +66,9 @@ CF_INLINE void start_clock(const Job& job, Run& run, Solver& solver, Progress& p
     const State x = solver.x;
     const Triggers triggers = run.events.triggers;
     const u64 draws = run.draws;
+    CF_WITH_TANGENTS(Tangents dx[GROUPS]; for (u32 group = 0; group != GROUPS; ++group) dx[group] = solver.groups[group].dx;)
     start(job, run, solver);
+    CF_WITH_TANGENTS(for (u32 group = 0; group != GROUPS; ++group) solver.groups[group].dx = dx[group];)
     run.events.triggers = triggers;
     run.draws = draws;
     solver.x = x;
@@ -89,7 +94,10 @@ CF_INLINE void conclude(const Job& job, Run& run, Solver& solver, Progress& prog
     }
     const double residual = settling.newton.residual();
     arrive(job, run, solver, settling);
+    CF_WITH_TANGENTS(const double time = settling.is_clock_held ? -solver.time : solver.time;)
+    CF_WITH_TANGENTS(if (!settle_tangents(job, solver, settling.newton, time)) return;)
     if (PREEQUILIBRATES && progress.stage == Stage::Preequilibrating) return start_clock(job, run, solver, progress);
+    CF_WITH_TANGENTS(write_steady_tangents(job, run.record, solver);)
     if (is_first_copy()) {
         write_steady_row(job, run.record, solver.id, solver.row, solver.x, residual, settling.stability.stable);
         finish_run(job);

@@ -4,30 +4,35 @@
 
 namespace cf::steady {
 
-// A column whose formula reads time gets its limit, or NaN if it has none.
+// The value of a column at a steady state. A formula that reads time gives its limit, or NaN if it has none. `early` and
+// `late` are the state at BEFORE_HORIZON and at HORIZON.
+template <class X> CF_INLINE double limit_of(const Job& job, u32 source, const X& early, const X& late) {
+    double values[2] = {};
+    CF_ROLLED for (u32 which = 0; which != 2; ++which) {
+        values[which] = model::observe(source, which == 0 ? late : early, which == 0 ? HORIZON : BEFORE_HORIZON);
+    }
+    const bool agree = values[0] == values[1] || abs(values[0] - values[1]) <= CANCELLATION * abs(values[0]) + job.atol;
+    return agree ? values[0] : not_a_number();
+}
+
+// The table of `steady` ends with the columns `residual` and `stable`.
+CF_INLINE u32 fact_columns(const Job& job) {
+    return job.column_count > 0 && job.columns[job.column_count - 1].source == STABLE_COLUMN ? 2 : 0;
+}
+
 static CF_COLD void write_steady_row(const Job& job, u32 record, const RunId& id, u32 row, const State& x, double residual,
                                      double stable) {
 #ifdef CF_IN_LOOPS
-    const model::Observed<State> states[] = {{x, HORIZON}, {x, BEFORE_HORIZON}};
+    const model::Observed<State> early(x, BEFORE_HORIZON), late(x, HORIZON);
+#else
+    const State &early = x, &late = x;
 #endif
     const RowWriter writer = row_of(job, record, id, row);
-    for (u32 i = 0; i < job.column_count; ++i) {
-        const Column column = job.columns[i];
-        if (column.source == RESIDUAL_COLUMN || column.source == STABLE_COLUMN) {
-            writer.put(i, column, column.source == RESIDUAL_COLUMN ? residual : stable);
-            continue;
-        }
-        double values[2] = {};
-        CF_ROLLED for (u32 which = 0; which != 2; ++which) {
-#ifdef CF_IN_LOOPS
-            const auto& state = states[which];
-#else
-            const State& state = x;
-#endif
-            values[which] = model::observe(column.source, state, which == 0 ? HORIZON : BEFORE_HORIZON);
-        }
-        const bool agree = values[0] == values[1] || abs(values[0] - values[1]) <= CANCELLATION * abs(values[0]) + job.atol;
-        writer.put(i, column, agree ? values[0] : not_a_number());
+    for (u32 i = 0; i != value_columns(job, fact_columns(job)); ++i) {
+        writer.put(i, job.columns[i], limit_of(job, job.columns[i].source, early, late));
+    }
+    for (u32 i = job.column_count - fact_columns(job); i != job.column_count; ++i) {
+        writer.put(i, job.columns[i], job.columns[i].source == RESIDUAL_COLUMN ? residual : stable);
     }
 }
 

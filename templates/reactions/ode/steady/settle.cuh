@@ -145,6 +145,8 @@ struct Settling {
             is_on_it &= distance <= noise[i];
             has_stayed_on_it &= greatest(legs.high[i] - steady, steady - legs.low[i]) <= noise[i];
         }
+        // On a line of steady states, the tangents are wrong by the distance itself.
+        CF_WITH_TANGENTS(if (!is_on_it && newton.linear.law_count > newton.linear.lasting_laws) return false;)
         if constexpr (model::HAS_STATE_JUMPS) {
             if (!is_on_it && !keeps_regime(run.events, solver.x, radii, {solver.time, HORIZON})) return false;
         }

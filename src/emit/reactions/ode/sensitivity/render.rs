@@ -24,12 +24,12 @@ const HASH_LINE_START: &str = "// Made for the formulas with the hash";
 
 /// The names that the template uses beside the model's.
 pub const TEMPLATE_NAMES: &str = "by dx group Tangent Tangents Gap chain unit_tangent time_tangent d_rate d_jacobian d_values
-    d_factors of_stage solution initialise_tangents rate_tangents jacobian_tangents subtract_jacobian_tangents delay_tangent
-    evaluate_tangents assign_tangents threshold observe_tangent observe_rule_tangent JACOBIAN_TANGENTS THRESHOLDS
+    of_stage initialise_tangents rate_tangents jacobian_tangents subtract_jacobian_tangents delay_tangent
+    evaluate_tangents assign_tangents change_tangents threshold observe_tangent observe_rule_tangent JACOBIAN_TANGENTS THRESHOLDS
     FIRST_THRESHOLD OWNED_THRESHOLDS";
 
 /// Up to this many characters, the tangents of the rates are inlined into every stage of a step on a GPU.
-const INLINED_LENGTH: usize = 6_000;
+const INLINED_LENGTH: usize = 1_500;
 
 const AT_INSTANT: [(&str, &str); 3] =
     [("const Tangents&", "dx"), ("double", "time"), ("Tangent", "time_tangent")];
@@ -68,6 +68,7 @@ pub fn context(plan: &Plan, code: &Code, derivatives: &Derivatives, main: &str) 
     let list =
         |name, numbers: Vec<usize>| table(name, &Vec::from_iter(numbers.iter().map(usize::to_string)), 20);
     let mut switches = writer.events()?;
+    switches.extend(writer.changes()?);
     switches.push(writer.thresholds()?);
     switches.extend(writer.columns()?);
     Ok(TemplateContext {
@@ -252,7 +253,7 @@ impl Writer<'_> {
 
     /// A case for each distinct body, as many events differ only in constants, which have no tangents.
     fn by_event(&self, body: &dyn Fn(&Event, &EventTangents) -> Result<Vec<String>>) -> Result<Vec<Case>> {
-        let events = &self.plan.quantities.network.events;
+        let events = self.plan.quantities.network.triggered_events();
         let (mut groups, mut group_of) = (Vec::<(Vec<usize>, Vec<String>)>::new(), HashMap::new());
         for (number, (event, tangents)) in events.iter().zip(&self.derivatives.events).enumerate() {
             let group = *group_of.entry(body(event, tangents)?).or_insert_with_key(|body| {
@@ -279,6 +280,10 @@ impl Writer<'_> {
                 values.iter().enumerate().map(|(i, value)| format!("d_values[{i}] = {};", self.text(value)));
             self.body(values, lines.chain(["break;".to_owned()]))
         };
+        let assign = |event: &Event, tangents: &EventTangents| {
+            let (exprs, stores) = self.stores(event, tangents);
+            self.body(exprs, stores)
+        };
         let [_, time, time_tangent] = AT_INSTANT;
         Ok(vec![
             SwitchFunction::new(
@@ -304,12 +309,42 @@ impl Writer<'_> {
                     ("const double*", "values"),
                     ("const Tangent*", "d_values"),
                 ],
-                self.by_event(&|event, tangents| self.assign(event, tangents))?,
+                self.by_event(&assign)?,
             ),
         ])
     }
 
-    fn assign(&self, event: &Event, tangents: &EventTangents) -> Result<Vec<String>> {
+    /// The function for the scheduled events, if there are any.
+    fn changes(&self) -> Result<Option<SwitchFunction>> {
+        let network = &self.plan.quantities.network;
+        let tangents = &self.derivatives.events[network.triggered_events().len()..];
+        let mut cases = Vec::new();
+        for (number, (event, tangents)) in network.scheduled_events().iter().zip(tangents).enumerate() {
+            let (mut exprs, stores) = self.stores(event, tangents);
+            let mut lines = Vec::new();
+            if tangents.assignments.iter().any(|(_, d_factor)| !d_factor.is_zero()) {
+                let values = event.assignments.iter().map(|assignment| &assignment.value.expr);
+                let texts =
+                    Vec::from_iter(values.clone().map(|value| self.code.number(value, Access::Named)));
+                lines.push(format!("const double values[] = {{{}}};", texts.join(", ")));
+                exprs.extend(values);
+            }
+            if !tangents.assignments.is_empty() {
+                let texts = Vec::from_iter(tangents.values.iter().map(|value| self.text(value)));
+                lines.push(format!("const Tangent d_values[] = {{{}}};", texts.join(", ")));
+                exprs.extend(&tangents.values);
+            }
+            let about = format!("a change of {}", event.name.split('=').next().unwrap_or_default());
+            cases.push(Case::new(number, &about, self.body(exprs, [lines, stores].concat())?));
+        }
+        let about = "Makes a change of the `at` option on the tangents, before it is made on the state.";
+        let head = "template <class State, class Tangents>\nCF_COLD void change_tangents";
+        let parameters = [("Tangents&", "dx"), AT_INSTANT[1], AT_INSTANT[2], ("const double*", "numbers")];
+        Ok((!cases.is_empty()).then(|| SwitchFunction::new(about, head, &parameters, cases)))
+    }
+
+    /// The statements that put an event's `d_values` into `dx` and leave the `switch`, after the formulas that they read.
+    fn stores<'e>(&self, event: &'e Event, tangents: &'e EventTangents) -> (Vec<&'e Expr>, Vec<String>) {
         let (mut exprs, mut lines) = (Vec::new(), Vec::new());
         for (i, d_factor) in &tangents.assignments {
             let assignment = &event.assignments[*i];
@@ -324,7 +359,8 @@ impl Writer<'_> {
             }
             lines.push(format!("dx[{}] = {sum};", self.code.slot(assignment.target)));
         }
-        self.body(exprs, lines.into_iter().chain(["break;".to_owned()]))
+        lines.push("break;".to_owned());
+        (exprs, lines)
     }
 
     fn thresholds(&self) -> Result<SwitchFunction> {

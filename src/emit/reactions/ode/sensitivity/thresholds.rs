@@ -20,7 +20,7 @@ pub fn find(chain: &mut ChainRule) -> Thresholds {
     let of_time = plan.time_switches.iter().map(|(slot, jump)| (*slot, jump));
     let switches = of_time.chain(plan.state_switches.iter().map(|switch| (switch.slot, &switch.regime)));
     let (regimes, corners) = (switches.clone().collect(), corners(plan));
-    let triggers = plan.quantities.network.events.iter().map(|event| Some(&event.trigger));
+    let triggers = plan.quantities.network.triggered_events().iter().map(|event| Some(&event.trigger));
     let owners = triggers.chain(switches.map(|(slot, jump)| Some(jump).filter(|_| !corners.contains(&slot))));
     let of_owners = Vec::from_iter(owners.map(|owner| {
         let gaps = owner.map_or(Vec::new(), |formula| gaps_in(plan, formula, &regimes));

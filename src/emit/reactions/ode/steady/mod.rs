@@ -34,9 +34,6 @@ pub struct Steady {
 /// Refuses the methods and the models that have no steady state in the sense of the manual.
 pub fn check(network: &Network, options: &Options) -> Result<()> {
     let what = if options.preequilibrate { "‹preequilibrate›" } else { "a steady state" };
-    if !options.to.is_empty() {
-        return Err(Failure::usage(format!("‹to› cannot go with {what}")));
-    }
     match options.method {
         Some(method) if method.is_stochastic() => {
             let error = Diagnostic::error(format!(
