@@ -5,6 +5,7 @@ mod families;
 mod large;
 mod pages;
 mod plots;
+mod populations;
 mod saved;
 mod shapes;
 

@@ -13,7 +13,7 @@ use crate::support::{Model, Output, Scratch};
 
 const ENZYME: &str = "run enzyme.xml --method ssa --seed 1 --device cpu";
 
-fn with_examples(names: &[&str]) -> Scratch {
+pub fn with_examples(names: &[&str]) -> Scratch {
     let scratch = Scratch::new();
     for name in names {
         scratch.run(&format!("example {name}")).ok();
@@ -22,7 +22,7 @@ fn with_examples(names: &[&str]) -> Scratch {
 }
 
 /// A run fails if `A` passes `most`.
-fn fragile() -> Scratch {
+pub fn fragile() -> Scratch {
     let model = Model::default().species("A", 0.0).parameter("most", 0.0);
     Scratch::with(model.reaction("make", "-> A", "(times 10 (minus 0.5 (gt A most)))").xml())
 }
@@ -45,7 +45,7 @@ fn account(scratch: &Scratch) -> Value {
 /// Cuts the job into each number of shards, and holds the merged table, summary and status to those
 /// of the whole, which it gives. Every other shard makes all the marks that it can.
 #[track_caller]
-fn assert_merges(
+pub fn assert_merges(
     scratch: &Scratch,
     run: fn(&Scratch, &str) -> Output,
     command: &str,
