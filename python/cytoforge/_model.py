@@ -25,7 +25,7 @@ def load(path: StrPath, **options: Unpack[ProgramOptions]) -> Model:
 
     Args:
         path: The model file, or the folder.
-        **options: `method`, `set`, `precision`, `scale`, `semantics`, `parameters`, `dialect`, `include`, `strict`,
+        **options: `method`, `set`, `to`, `precision`, `scale`, `semantics`, `parameters`, `dialect`, `include`, `strict`,
             `templates` and `seed`, as in `Model.simulate`. They hold for every call that does not override them.
 
     Raises:
@@ -48,6 +48,8 @@ def _lasting(keywords: dict[str, Any]) -> dict[str, Any]:
     """Keywords that keep their meaning when the caller changes its dict or its working folder."""
     if "set" in keywords:
         keywords["set"] = settings(keywords["set"])
+    if "to" in keywords:
+        keywords["to"] = list(listed(keywords["to"]))
     if "at" in keywords:
         keywords["at"] = [change for _, change in as_options({"at": keywords["at"]})]
     if "include" in keywords:
@@ -108,6 +110,7 @@ class Model:
         measure: str | Sequence[str] | Mapping[str, str] | None = None,
         stop_when: str | None = None,
         set: Mapping[str, float] | None = None,
+        to: str | Sequence[str] | None = None,
         at: str | Sequence[Change] | None = None,
         params: pd.DataFrame | Mapping[str, ArrayLike] | StrPath | None = None,
         sweep: Mapping[str, ArrayLike] | str | Sequence[str] | None = None,
@@ -174,6 +177,7 @@ class Model:
                 There are `max`, `min`, `argmax`, `argmin`, `auc`, `final` and `first(CONDITION)`.
             stop_when: A condition, such as "X == 0". A run ends when it first holds.
             set: Values that replace the model's, by the names in `values`.
+            to: Reactions: parameters or initial values, by which each column is differentiated. See `sensitivity`.
             at: Changes during the run, such as doses: texts such as "0..96/12:A=A+100", or pairs such as
                 `([0, 12], "A=A+100")`. A row at the time of a change shows the state after it.
             params: Parameter sets, one a row: a data frame, a dict of arrays, or the path of a table.
@@ -251,6 +255,19 @@ class Model:
             return Result(self._native.run(listener, options, table, axes, keep_agents))
         finally:
             listener.close()
+
+    def sensitivity(self, to: str | Sequence[str] | None = None, **options: Any) -> Result:
+        """Simulates a reaction network with the derivatives of its columns, such as `result["d(A)/d(k)"]`.
+
+        Args:
+            to: The parameters or initial values to differentiate by, named as in `set`. It may be left out if `load`
+                or `generate` was given it.
+            **options: The keywords of `simulate`. With `sobol=True` in the place of `to`, the result holds the Sobol
+                indices of the measures, for a model of any family.
+        """
+        if to is None and not (options.get("sobol") or "to" in self._keywords or self._native.has_sensitivities()):
+            raise usage_error("`sensitivity` needs `to`", 'name the parameters or initial values, as in `to=["k1"]`')
+        return self.simulate(to=to, **options)
 
     def source(self, file: str = "model.cu", **options: Unpack[ProgramOptions]) -> str:
         """The CUDA that `generate` writes for the model. This needs no compiler or GPU.

@@ -24,6 +24,7 @@ class ProgramOptions(TypedDict, total=False):
 
     method: str | None
     set: Mapping[str, float] | None
+    to: str | Sequence[str] | None
     at: str | Sequence[Change] | None
     precision: Literal["double", "single"] | None
     scale: float | Literal["avogadro"] | None
@@ -85,6 +86,10 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
         elif keyword == "quantiles":
             is_one = isinstance(value, str) or not hasattr(value, "__iter__")
             options += [(keyword, _text(percent)) for percent in ([value] if is_one else value)]
+        elif keyword == "to":
+            if not (names := [str(name) for name in listed(value)]):
+                raise usage_error("`to` is empty", "name the parameters or initial values to differentiate by")
+            options += [(keyword, name) for name in names]
         elif keyword == "include":
             options += [(keyword, os.fspath(folder)) for folder in listed(value)]
         elif keyword in _FLAGS:

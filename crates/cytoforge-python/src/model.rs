@@ -49,6 +49,10 @@ impl Model {
         gateway::call(listener, |_| engine::Model::from_bytes(content)).map(Self)
     }
 
+    fn has_sensitivities(&self) -> bool {
+        self.0.has_sensitivities()
+    }
+
     fn to_bytes<'py>(&self, listener: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
         gateway::call(listener, |_| self.0.to_bytes()).map(|bytes| PyBytes::new(listener.py(), &bytes))
     }
