@@ -50,7 +50,7 @@ impl Recording {
     pub fn fits(&self, summary: &Value) -> bool {
         let TableLayout { swept, has_run_column, time_column, has_statistics, .. } = &self.layout;
         let is_many = |key: &str| summary[key].as_u64() > Some(1);
-        let is_pooled = is_many("pooled_sets");
+        let is_pooled = summary["pooled_sets"].is_u64();
         (time_column.is_empty() || (summary["family"] == "reactions") == (time_column == "time"))
             && (is_pooled || *has_run_column || *has_statistics == is_many("runs"))
             && (is_pooled || !swept.is_empty() || !is_many("sets"))

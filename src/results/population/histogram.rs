@@ -120,15 +120,35 @@ impl Histogram {
     }
 
     fn settle_if_due(&mut self) {
-        if self.pending.len() >= self.bins.len().max(64) {
+        if self.pending.len() >= (2 * self.bins.len()).max(64) {
             self.settle();
         }
     }
 
     /// Puts the pending values in bins. This must come before any reading.
     pub fn settle(&mut self) {
-        let bins: Vec<_> =
-            std::mem::take(&mut self.pending).iter().map(|key| [key >> self.shift, 1]).collect();
+        /// Keys that span at most this many bins for each key are counted in an array, which is quicker than sorting.
+        const MAX_SPAN_PER_KEY: u64 = 4;
+        let (mut keys, mut least, mut greatest) = (std::mem::take(&mut self.pending), u64::MAX, 0);
+        for key in &mut keys {
+            *key >>= self.shift;
+            (least, greatest) = (least.min(*key), greatest.max(*key));
+        }
+        let bins: Vec<_> = match greatest.checked_sub(least) {
+            Some(span) if span < MAX_SPAN_PER_KEY * keys.len() as u64 => {
+                let mut counts = vec![0u32; span as usize + 1];
+                keys.iter().for_each(|key| counts[(key - least) as usize] += 1);
+                (least..)
+                    .zip(counts)
+                    .filter(|bin| bin.1 > 0)
+                    .map(|(key, count)| [key, count.into()])
+                    .collect()
+            }
+            _ => {
+                keys.sort_unstable();
+                keys.chunk_by(|a, b| a == b).map(|same| [same[0], same.len() as u64]).collect()
+            }
+        };
         self.add_bins(self.shift, &bins, Extremes::default());
     }
 
