@@ -74,6 +74,8 @@ struct Layout<'a> {
     /// How many rows precede the header.
     titles: usize,
     header: Row,
+    /// If any heading passes this test, the values under the others are left out.
+    is_wanted: fn(&str) -> bool,
 }
 
 /// What a column of the table holds.
@@ -81,6 +83,8 @@ enum Role {
     Value,
     /// Labels, with the column's index among the columns of labels.
     Label(usize),
+    /// Values that the caller has no use for, and that may be missing.
+    Unwanted,
     /// Row numbers, which are left out.
     Index,
     /// The column has no heading, and must be empty.
@@ -100,6 +104,11 @@ struct Cells {
 type Survey = (Option<(u64, String)>, bool);
 
 pub fn read(source: &Source) -> Result<Sets> {
+    read_columns(source, |_| true)
+}
+
+/// The table with only the values whose headings are wanted, or with all if none is.
+pub(super) fn read_columns(source: &Source, is_wanted: fn(&str) -> bool) -> Result<Sets> {
     let mut text = Cow::from(&source.text);
     if find_header(&text).is_none() {
         text = uncomment_header(&source.text).into();
@@ -111,7 +120,7 @@ pub fn read(source: &Source) -> Result<Sets> {
             .help("write the names in one row, as in `k1,k2`, and below it a row for each set")
             .into());
     };
-    let layout = Layout { file: &source.name, text: &text, separator, titles, header };
+    let layout = Layout { file: &source.name, text: &text, separator, titles, header, is_wanted };
     // The first row nearly always shows which columns hold text, which saves a pass over a large table.
     layout.read(1).or_else(|_| layout.read(usize::MAX))
 }
@@ -188,11 +197,15 @@ impl Layout<'_> {
                         read.labels[column].push(cell.to_owned());
                         continue;
                     }
+                    Some(Role::Unwanted) => {
+                        number(cell).inspect(|_| read.marks.see(line, cell));
+                        continue;
+                    }
                     Some(Role::Value) => no_number(cell, &headings[place]),
                     Some(Role::Index) if cell.parse::<i64>().is_ok() => continue,
                     _ if cell.is_empty() => continue,
                     None if self.separator == b',' => {
-                        let names = roles.iter().filter(|role| matches!(role, Role::Value | Role::Label(_)));
+                        let names = roles.iter().filter(|role| !matches!(role, Role::Index | Role::Blank));
                         (
                             format!("`{cell}` lies beyond the header's {}", count(names.count(), "name")),
                             "if a comma is a decimal mark here, write a point, or put semicolons between the cells",
@@ -251,9 +264,11 @@ impl Layout<'_> {
             }
         }
         let leading = headings.iter().take_while(|name| name.is_empty()).count();
+        let selects = headings.iter().any(|name| (self.is_wanted)(name));
         let mut labels = Vec::new();
         let role = |(place, (name, survey)): (usize, (&String, Survey))| {
             let (name, fault) = match survey {
+                _ if selects && !name.is_empty() && !(self.is_wanted)(name) => return Role::Unwanted,
                 (None, _) if !name.is_empty() => return Role::Value,
                 (Some((line, cell)), _) if !name.is_empty() => {
                     let (what, help) = no_number(&cell, name);

@@ -75,7 +75,8 @@ pub fn file(source: &Source) -> Result<Vec<f64>> {
     let fault = |problem: String| Diagnostic::error(format!("{}: {problem}", source.name));
     let values = match bare_numbers(source)? {
         Some(values) => values,
-        None => column(sets::read(source)?).map_err(|problem| Failure::from(fault(problem)))?,
+        None => column(sets::read_columns(source, heads_times)?)
+            .map_err(|problem| Failure::from(fault(problem)))?,
     };
     let mut times = Vec::new();
     for value in values {
@@ -110,18 +111,17 @@ fn bare_numbers(source: &Source) -> Result<Option<Vec<f64>>> {
     }
 }
 
+/// A heading may go on with a unit, as in `Time (h)`.
+fn heads_times(heading: &str) -> bool {
+    let word = heading.split([' ', '(', '[']).next().unwrap_or_default();
+    HEADINGS.iter().any(|known| word.eq_ignore_ascii_case(known))
+}
+
 fn column(table: sets::Sets) -> Result<Vec<f64>, String> {
-    // A heading may go on with a unit, as in `Time (h)`.
-    let is_time = |name: &String| {
-        let word = name.split([' ', '(', '[']).next().unwrap_or_default();
-        HEADINGS.iter().any(|heading| word.eq_ignore_ascii_case(heading))
-    };
-    if let Some(label) = table.labels.iter().find(|label| is_time(&label.name)) {
-        return Err(format!("the column `{}` holds text, and not only numbers", label.name));
+    match table.names.len() {
+        1 => Ok(table.values),
+        _ => Err(format!("one column must be headed `time`, and there are {}", list_names(&table.names))),
     }
-    let place = table.names.iter().position(is_time).or((table.names.len() == 1).then_some(0));
-    let place = place.ok_or_else(|| format!("it has no column `time`, only {}", list_names(&table.names)))?;
-    Ok(table.values.into_iter().skip(place).step_by(table.names.len()).collect())
 }
 
 #[cfg(test)]
@@ -150,12 +150,12 @@ mod tests {
             "0\r\n0,5\r\n2\r\n",
             "# hours\n0;0,5;2",
             "hours\n0\n0.5\n2",
-            "C,Time (h)\n7,0\n8,0.5\n9,2\n",
+            "C,Time (h),who\nNA,0,a\n,0.5,a\n<0.1,2,b\n",
         ];
         for text in texts {
             assert_eq!(read(text), Some(vec![0.0, 0.5, 2.0]), "{text}");
         }
-        for wrong in ["", "1\n0\n", "a,b\n1,2\n", "0\n1,500\n", "0\t1\n2\t3\n"] {
+        for wrong in ["", "1\n0\n", "a,b\n1,2\n", "time,C\n0,1\nsoon,2\n", "0\n1,500\n", "0\t1\n2\t3\n"] {
             assert_eq!(read(wrong), None, "{wrong}");
         }
     }
