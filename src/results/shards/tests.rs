@@ -40,7 +40,7 @@ fn a_forged_shard_causes_no_panic() {
     let (file, mut random, mut taken) = (tempfile::NamedTempFile::new().unwrap(), Random::new(1), 0);
     for stored in STORED {
         let mut records = Vec::new();
-        let _ = FrameReader::new(&stored[first_line().len()..], &first_line()).read_to_end(&mut records);
+        let _ = FrameReader::new(&stored[first_line(1).len()..], &first_line(1)).read_to_end(&mut records);
         for _ in 0..600 {
             let (mut forged, position) = (records.clone(), random.below(records.len() as u64) as usize);
             let digit = b'0' + random.below(10) as u8;
@@ -49,7 +49,7 @@ fn a_forged_shard_causes_no_panic() {
             } else {
                 [1, 2, 127, 255][random.below(4) as usize]
             };
-            let mut frames = FrameWriter::new(File::create(&file).unwrap(), &first_line()).unwrap();
+            let mut frames = FrameWriter::new(File::create(&file).unwrap(), &first_line(1)).unwrap();
             frames.write_all(&forged).and_then(|()| frames.flush()).unwrap();
             taken += usize::from(assemble(file.path()).is_ok());
         }
