@@ -6,7 +6,7 @@ use super::console::{Console, print};
 use super::options::{ProgramArguments, one_of};
 use crate::diagnostic::Result;
 use crate::engine::options::parse;
-use crate::engine::{Engine, GenerateRequest, Model, Target};
+use crate::engine::{CompileOptions, Engine, Formulas, GenerateRequest, Model, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,6 +26,15 @@ pub struct Arguments {
     /// Leave these values as inputs, so that `run DIR --set` can change them
     #[arg(long, value_name = "NAMES")]
     vary: Vec<String>,
+    /// Reactions: the folder's default columns, among which `NAME=FORMULA` is a formula of others
+    #[arg(long, value_name = "LIST")]
+    select: Vec<String>,
+    /// Reactions: the measures that the folder reports, as for `run`
+    #[arg(long, value_name = "NAME=FORMULA,...")]
+    measure: Vec<String>,
+    /// Reactions: the condition that ends the folder's runs
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+    stop_when: Option<String>,
     /// What to write
     #[arg(long, value_parser = one_of::<Target>(), default_value = "cuda")]
     target: Target,
@@ -46,10 +55,22 @@ struct Ptx {
 }
 
 pub fn run(arguments: Arguments, engine: &Engine, console: &Console) -> Result<()> {
-    let Arguments { model, output, force, seed, program, vary, target, inspecting: Ptx { ptx, arch } } =
-        arguments;
+    let Arguments {
+        model,
+        output,
+        force,
+        seed,
+        program,
+        vary,
+        select,
+        measure,
+        stop_when,
+        target,
+        inspecting: Ptx { ptx, arch },
+    } = arguments;
+    let formulas = Formulas { select: parse::names(&select), measure: parse::names(&measure), stop_when };
     let request = GenerateRequest {
-        compile: program.options(seed),
+        compile: CompileOptions { formulas, ..program.options(seed) },
         output,
         force,
         vary: parse::names(&vary),

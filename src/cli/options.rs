@@ -63,6 +63,7 @@ impl ProgramArguments {
         let (set, parameters, include, templates) =
             (self.set.clone(), self.parameters.clone(), self.include.clone(), self.templates.clone());
         CompileOptions {
+            formulas: Default::default(),
             method,
             precision,
             scale,

@@ -10,6 +10,7 @@ use super::templates::Templates;
 pub use crate::keyword::spelling;
 use crate::keyword::{EnumMessage, VariantArray};
 use crate::model::Family;
+use crate::model::measures::Formulas;
 use crate::model::protocol::Change;
 use crate::model::settings::{Dialect, Settings};
 
@@ -96,6 +97,9 @@ pub struct Options {
     /// A program depends only on the shapes of these changes. A folder makes them unless a run gives others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub at: Vec<Change>,
+    /// Only a reaction network's program has these. The other families take them when they run.
+    #[serde(skip_serializing_if = "Formulas::is_empty")]
+    pub formulas: Formulas,
     /// The names of the values that are left as inputs.
     pub vary: Vec<String>,
     /// The names of the values by which the columns are differentiated.
@@ -143,6 +147,7 @@ impl Options {
             dialect: self.dialect,
             set: self.set.clone(),
             at: self.at.clone(),
+            formulas: self.formulas.clone(),
             parameters: self.parameters.clone(),
             inputs: varied.chain(swept).collect(),
             seed: self.seed.unwrap_or_default(),

@@ -50,6 +50,7 @@ impl CompiledModel {
             semantics,
             set,
             at,
+            formulas,
             vary,
             to,
             dialect,
@@ -71,7 +72,8 @@ impl CompiledModel {
             && (*steady, *preequilibrate) == (asked.steady, asked.preequilibrate)
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
             && *to == asked.to
-            && (self.kind.family != Family::Reactions || have_same_shapes(at, &asked.at))
+            && (self.kind.family != Family::Reactions
+                || have_same_shapes(at, &asked.at) && *formulas == asked.formulas)
             && (*seed == asked.seed || !may_follow_seed)
             && templates.overrides().is_same(asked.templates.overrides())
             && swept.len() == asked.swept.len()

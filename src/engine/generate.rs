@@ -9,7 +9,7 @@ use super::options::Given;
 use super::request::{GenerateRequest, Target};
 use super::workers::on_deep_stack;
 use super::{folder, ptx};
-use crate::diagnostic::{Failure, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{Interface, MAIN_FILE, Options};
 use crate::emit::spiking::web;
 use crate::files::{gzip, overwrites};
@@ -47,6 +47,15 @@ fn generate(
     let (source, Parsed { model: parsed, kind, warnings }) = (model.text()?, model.parse(&options)?);
     call.warn(&warnings);
     given.check_model(kind, &source.name)?;
+    if let Some(option) = ["select", "measure", "stop-when"].into_iter().find(|option| given.has(option))
+        && kind.family != model::Family::Reactions
+    {
+        let error = Diagnostic::error(format!("only a reaction network's program depends on ‹{option}›"));
+        return Err(error.help("give it when the folder is run").misuse());
+    }
+    if given.has("select") && given.has("measure") {
+        return Err(Failure::usage("‹measure› cannot go with ‹select›, as it replaces the time course"));
+    }
     let output = request.output.clone().unwrap_or_else(|| default_folder(model.path(), &parsed));
 
     if request.target == Target::Web {

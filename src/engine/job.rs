@@ -33,6 +33,7 @@ impl<'a> Job<'a> {
         let prepare = || {
             let mut seconds = Seconds::default();
             let seed = sharing::settle_device_and_seed(&mut request)?;
+            families::reactions::measuring::settle_formulas(&mut request, model)?;
             let mut task = Task::new(workers, model.call(control), model, request, seed, &mut seconds)?;
             sharing::check(&task)?;
             population::settle(&mut task)?;

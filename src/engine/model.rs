@@ -280,6 +280,7 @@ pub(super) fn resolve(options: &CompileOptions, call: &Call) -> Result<Options> 
         semantics: options.semantics,
         set: options.set.clone(),
         at: options.at.clone(),
+        formulas: options.formulas.clone(),
         vary: Vec::new(),
         to: options.to.clone(),
         dialect: options.dialect,

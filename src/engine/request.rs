@@ -13,6 +13,7 @@ pub use crate::emit::program::{Precision, Scale};
 pub use crate::emit::spiking::Semantics;
 use crate::files::overwrites::Output;
 use crate::keyword::{EnumMessage, VariantArray};
+pub use crate::model::measures::Formulas;
 pub use crate::model::protocol::Change;
 pub use crate::model::settings::Dialect;
 pub use crate::results::shards::Shard;
@@ -42,6 +43,8 @@ pub struct CompileOptions {
     pub steady: bool,
     pub preequilibrate: bool,
     pub strict: bool,
+    /// What a reaction network's program reports. A run fills this in from its own options.
+    pub formulas: Formulas,
     pub templates: Option<PathBuf>,
     /// The seed of the runs, which P-Lingua's `random()` also follows.
     pub seed: Option<u64>,

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use super::expr::{Expr, Var};
+use super::measures::Measuring;
 use super::order::{self, Order};
 use super::table::Table;
 use crate::diagnostic::Span;
@@ -32,6 +33,7 @@ pub struct Network {
     /// The rate laws that take the place of some reactions' own when molecules are counted. In them, a species'
     /// amount minus a number stands for that many molecules fewer, as in `k * A * (A - 1)`.
     pub counted_laws: Vec<(Var, Expr)>,
+    pub measuring: Measuring,
 }
 
 #[derive(Clone, Debug)]

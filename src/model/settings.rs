@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::measures::Formulas;
 use super::protocol::Change;
 use crate::keyword::{EnumMessage, VariantArray};
 
@@ -26,6 +27,7 @@ pub struct Settings {
     pub set: Vec<(String, f64)>,
     /// Changes during a run, which become events of a reaction network.
     pub at: Vec<Change>,
+    pub formulas: Formulas,
     /// Values from a table, of which the model must use at least one.
     pub parameters: Vec<(String, f64)>,
     /// Parameters that stay variables of formulas, each with a value, or None to keep the model's.

@@ -4,6 +4,7 @@ mod bionetgen;
 pub mod changes;
 mod dimacs;
 pub mod infix;
+mod measuring;
 mod omex;
 mod pdp;
 pub mod plingua;
@@ -62,6 +63,7 @@ pub fn model(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnos
     let (mut model, warnings) = as_written(source, settings)?;
     if let Model::Reactions(network) = &mut model {
         changes::add_events(network, settings)?;
+        measuring::add(network, settings)?;
     }
     Ok((model, warnings))
 }

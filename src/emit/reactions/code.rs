@@ -41,6 +41,9 @@ pub struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn new(quantities: &'a Quantities, source: &'a Source, mut namer: Namer) -> Self {
         let network = &quantities.network;
+        if !network.measuring.is_empty() {
+            super::measures::RESERVED_NAMES.split_whitespace().for_each(|name| drop(namer.name(name)));
+        }
         // The modeller's own ids get first choice.
         let mut vars: Vec<Var> = network.vars().collect();
         vars.sort_by_key(|&var| matches!(network[var].role, Role::Concentration | Role::LocalParameter));

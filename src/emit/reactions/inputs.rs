@@ -53,7 +53,8 @@ pub fn warn_of_unused(network: &Network, options: &Options) -> Vec<Diagnostic> {
     let participants = network.reactions.iter().flat_map(|r| r.reactants.iter().chain(&r.products));
     let exprs = network.formulas().map(|formula| &formula.expr).chain(participants.map(|p| &p.stoichiometry));
     let factors = network.species.iter().filter_map(|species| species.conversion_factor);
-    let used: HashSet<Var> = exprs.flat_map(Expr::vars).chain(factors).collect();
+    let used: HashSet<Var> =
+        exprs.chain(network.measuring.formulas()).flat_map(Expr::vars).chain(factors).collect();
     let (assigned, mut warnings) = (event_targets(network), Vec::new());
     for (place, &(var, option)) in given.iter().enumerate() {
         let Variable { name, role, law, span, .. } = &network[var];

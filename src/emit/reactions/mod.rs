@@ -6,6 +6,7 @@ mod equalities;
 mod inputs;
 mod interface;
 mod layout;
+mod measures;
 mod ode;
 mod piecewise;
 mod quantities;
@@ -41,6 +42,7 @@ pub fn program(
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
     refuse_continuous_draws(&network)?;
+    measures::check(options)?;
     if options.settles() {
         ode::steady::check(&network, options)?;
     }
@@ -63,6 +65,7 @@ pub fn program(
     if let super::program::Interface::Reactions(interface) = &mut program.interface {
         (interface.cautions, interface.changes) = (cautions, changes);
     }
+    measures::check_emitted(&program)?;
     Ok((program, [unused, assumed, warnings].concat()))
 }
 

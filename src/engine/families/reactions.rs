@@ -1,5 +1,6 @@
 //! Reaction networks.
 
+pub mod measuring;
 mod protocol;
 mod steady;
 
@@ -17,7 +18,7 @@ use crate::model::expr::Var;
 use crate::model::reactions::{Law, Network, Role};
 use crate::results::parts::{self, Axis};
 use crate::results::summary::timed;
-use crate::simulate::ensemble::{self, Accuracy, Columns, Effort, Kernels, Request, Simulation};
+use crate::simulate::ensemble::{self, Accuracy, Effort, Kernels, Request, Simulation};
 use crate::{emit, read};
 
 impl ReactionsRequest {
@@ -60,14 +61,13 @@ fn of_program(program: &Program) -> &Interface {
 
 pub(super) fn plan(task: &Task) -> Result<Plan> {
     let (interface, own) = (of_program(task.program()), &task.request.reactions);
-    if let Some(option) = ["measure", "stop-when"].into_iter().find(|option| task.given.has(option)) {
-        return Err(Failure::usage(format!("‹{option}› is not yet supported for reactions")));
-    }
+    measuring::check(task)?;
     let times = steady::row_times(task)?.map_or_else(|| protocol::row_times(task), Ok)?;
+    let (columns, times) = measuring::table(task, interface, times)?;
     let mut request = Request {
         protocol: protocol::protocol(task, interface, times[times.len() - 1])?,
         times,
-        columns: Columns::select(interface, task.selection())?.with_sensitivities(&task.program().options.to),
+        columns: columns.with_sensitivities(&task.program().options.to),
         inputs: task.input_values(&interface.inputs)?,
         sweep: task.sweep.clone(),
         accuracy: own.accuracy(interface)?,
@@ -104,7 +104,9 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
     let simulation =
         Simulation { device, interface, kernels: &kernels, request, batch_bytes, format: program.format };
     let (axis, columns) = (
-        steady::axis(request).unwrap_or_else(|| Axis::Times(request.times.clone())),
+        steady::axis(request)
+            .or(request.columns.measures_start.map(|_| Axis::Measures))
+            .unwrap_or_else(|| Axis::Times(request.times.clone())),
         parts::Columns::Reals(request.columns.quantities()),
     );
     let shape = JobShape::new(axis, columns, Effort::default().totals(interface.method).listing_failures());
@@ -149,7 +151,12 @@ fn review(task: &Task, interface: &Interface, columns: &[String]) -> Result<()> 
     let changed = changed.iter().map(|name| ("‹at›", name));
     task.call
         .warn(cautions.amounts_shown_as_concentrations(set.chain(swept).chain(changed), columns).as_slice());
-    task.call.warn(cautions.omitted_states(columns).filter(|_| task.selection().is_none()).as_slice());
+    task.call.warn(
+        cautions
+            .omitted_states(columns)
+            .filter(|_| task.selection().is_none() && !task.program().options.formulas.chooses_columns())
+            .as_slice(),
+    );
     Ok(())
 }
 

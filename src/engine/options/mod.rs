@@ -135,6 +135,13 @@ const OF_GENERATING: &[Entry<GenerateRequest>] = &[
     entry!("vary", |request| !request.vary.is_empty(), |request, value| {
         text(value).map(|list| request.vary.extend(parse::names(&[list])))
     }),
+    entry!("select", |request| !request.compile.formulas.select.is_empty(), |request, value| {
+        text(value).map(|list| request.compile.formulas.select.extend(parse::names(&[list])))
+    }),
+    entry!("measure", |request| !request.compile.formulas.measure.is_empty(), |request, value| {
+        text(value).map(|list| request.compile.formulas.measure.extend(parse::names(&[list])))
+    }),
+    entry!("stop-when", compile.formulas.stop_when, text |condition: &str| Ok(condition.to_owned())),
     entry!("ptx", ptx, flag),
     entry!("arch", arch, text parse::architecture),
 ];

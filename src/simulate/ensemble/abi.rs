@@ -51,6 +51,7 @@ mirrored! {
         pub end: f64,
         pub is_clock_held: u64,
         pub held_fault: u64,
+        pub measures_start: f64,
     }
 }
 
@@ -180,6 +181,7 @@ impl Fault {
         pub const DIED_OUT: u32 = 34 => "FaultKind::DiedOut";
         pub const UNSETTLED: u32 = 35 => "FaultKind::Unsettled";
         pub const TOO_MANY_STEADY_STATES: u32 = 36 => "FaultKind::TooManySteadyStates";
+        pub const UNRESOLVED_MEASURE: u32 = 37 => "FaultKind::UnresolvedMeasure";
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Columns {
     /// For each column, the divisor that turns molecule counts back into the model's amounts.
     pub divisors: Vec<f64>,
     pub steady_rows: Option<SteadyRows>,
+    /// Given if the columns are measures: the time from which they count. A run then has one row, at its end.
+    pub measures_start: Option<f64>,
     origins: Vec<Origin>,
     need_rules: bool,
 }
@@ -54,7 +56,21 @@ impl Columns {
         let divisors =
             origins.iter().map(|origin| if origin.cell() == Cell::Count { interface.scale } else { 1.0 });
         let need_rules = origins.iter().any(|origin| matches!(origin, Origin::Formula(number) if interface.observables[*number as usize].costly));
-        Ok(Self { names, divisors: divisors.collect(), steady_rows: None, origins, need_rules })
+        Ok(Self {
+            names,
+            divisors: divisors.collect(),
+            steady_rows: None,
+            measures_start: None,
+            origins,
+            need_rules,
+        })
+    }
+
+    /// The program's measures, from the time `start` on.
+    pub fn measures(names: Vec<String>, start: f64) -> Self {
+        let (divisors, origins) =
+            (0..names.len() as u32).map(|number| (1.0, Origin::Formula(number))).unzip();
+        Self { names, divisors, steady_rows: None, measures_start: Some(start), origins, need_rules: false }
     }
 
     /// Appends the derivative of each column by each of the `parameters`.
@@ -115,7 +131,7 @@ impl Columns {
             name: name.clone(),
             cell: origin.cell(),
             divisor,
-            skips_nan: false,
+            skips_nan: self.measures_start.is_some(),
         })
         .collect()
     }

@@ -63,7 +63,11 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
     let named = match fault.kind {
         Fault::BAD_PROPENSITY | Fault::TOO_FAST | Fault::EXPLOSIVE => interface.channels.get(culprit),
         Fault::BAD_COUNT => interface.counts.get(culprit.wrapping_sub(1)),
-        Fault::WORKSPACE_FULL | Fault::NEGATIVE_DELAY | Fault::WORK_LIMIT | Fault::NO_SAVED_STATE => None,
+        Fault::UNRESOLVED_MEASURE
+        | Fault::WORKSPACE_FULL
+        | Fault::NEGATIVE_DELAY
+        | Fault::WORK_LIMIT
+        | Fault::NO_SAVED_STATE => None,
         Fault::BAD_SENSITIVITY | Fault::BAD_VALUE..=Fault::TOO_SLOW => interface.state_variables.get(culprit),
         _ => interface.events.get(culprit),
     };
@@ -186,6 +190,11 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
         Fault::NO_SAVED_STATE => {
             ("it has no saved state".to_owned(), "its set had already failed in the job that wrote ‹state›")
         }
+        Fault::UNRESOLVED_MEASURE => (
+            "a formula of the measures, or the condition that ends the run, changes too often to be followed"
+                .to_owned(),
+            "look for a fast oscillation in it, or for a value that is only rounding error",
+        ),
         unknown => {
             (format!("the program reported the unknown fault {unknown}"), "generate the program again")
         }

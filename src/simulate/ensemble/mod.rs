@@ -169,6 +169,7 @@ impl Simulation<'_> {
             rows: times.len() as u32,
             column_count: columns.names.len() as u32,
             end: self.request.end(),
+            measures_start: columns.measures_start.unwrap_or_default(),
             ..Job::default()
         };
         Batches::new(self, job, part, seconds)?.run(part)

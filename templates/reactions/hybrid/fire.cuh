@@ -146,7 +146,9 @@ CF_INLINE bool fire_within(const Job& job, Run& run, u32 record, Solver& solver,
     Cut cut = Cut::None;
     u32 fired = 0;
     for (bool is_searching = true; is_searching;) {
+        const double from = search.time;
         const u32 channel = search.find_firing();
+        if (!measure_part(job, solver, step, from, search.time)) return false;
         while (solver.row_time < search.time && passes_row(solver, search.time, next_stop_time(solver))) {
             firings.fired += fired;
             fired = 0;
@@ -155,6 +157,7 @@ CF_INLINE bool fire_within(const Job& job, Run& run, u32 record, Solver& solver,
         }
         if (channel != CHANNELS) cut = fire(channel, step.x0), ++fired;
         else if (search.time < until) cut = Cut::Quiet;
+        if (channel != CHANNELS && !measure_firing(solver, step, search.time)) cut = Cut::Quiet;
         is_searching = cut == Cut::None && channel != CHANNELS;
     }
     if (fault.kind != FaultKind::None) return fail(job, solver, fault), false;

@@ -35,6 +35,7 @@ enum class FaultKind : u32 {
     DiedOut,              // no value
     Unsettled,            // the value is the latest change
     TooManySteadyStates,  // no culprit; the value is the limit
+    UnresolvedMeasure,  // no culprit
 };
 
 struct Fault {

@@ -100,6 +100,7 @@ struct Job {
     // The next two are 0, except in the copies of the job that ode/steady/advance.cuh makes.
     u64 is_clock_held;         // during pre-equilibration
     Fault* held_fault;         // where the fault of a step goes in place of `first_faults`
+    double measures_start;     // the time from which measures count
 };
 constexpr u32 PULSE_MAP_CELLS = 8192;
 
@@ -230,17 +231,17 @@ CF_INLINE u32 value_columns(const Job& job, u32 last_columns = 0) {
     return (job.column_count - last_columns) CF_WITH_TANGENTS(/ (PARAMETERS + 1));
 }
 
-// Writes a row for the ODE methods, whose columns all come from `model::observe`. `x` is the state at the row's time.
-template <class X> CF_INLINE void write_row(const Job& job, u32 record, const RunId& id, u32 row, X x) {
+// Writes a row for the ODE methods, whose columns all come from `model::observe`. `x` is the state at `time`.
+template <class X> CF_INLINE void write_row(const Job& job, u32 record, const RunId& id, u32 row, X x, double time) {
 #ifdef CF_IN_LOOPS
-    const model::Observed values(x, job.times[row]);
+    const model::Observed values(x, time);
 #else
     const auto& values = x;
 #endif
     const RowWriter writer = row_of(job, record, id, row);
     for (u32 i = 0; i < value_columns(job); ++i) {
         const Column column = job.columns[i];
-        writer.put(i, column, model::observe(column.source, values, job.times[row]));
+        writer.put(i, column, model::observe(column.source, values, time));
     }
 }
 

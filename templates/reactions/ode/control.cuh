@@ -3,6 +3,7 @@
 #pragma once
 #include "ode/firings.cuh"
 #include "ode/layers.cuh"
+#include "ode/measuring.cuh"
 #include "ode/progress.cuh"
 #include "ode/pulse_map.cuh"
 #include "ode/step_size.cuh"
@@ -81,7 +82,8 @@ CF_INLINE bool plan_step(const Job& job, Run& run, Solver& solver, bool is_first
 }
 
 CF_INLINE bool needs_dense_output(const Solver& solver, const StepPlan& plan) {
-    return model::HAS_DELAYS || model::HAS_STATE_JUMPS || solver.row_time <= plan.until || plan.is_subresolution;
+    return model::HAS_DELAYS || model::HAS_STATE_JUMPS || MEASURES_STEPS || solver.row_time <= plan.until ||
+           plan.is_subresolution;
 }
 
 // Attempts the planned step, and returns its mean square error.
@@ -166,7 +168,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     const double stop = integration_end(job, solver);
     double next_stop = next_stop_time(solver), until = plan.until;
     Step& step = attempt.step;
-    if constexpr (model::HAS_DELAYS || model::HAS_STATE_JUMPS) {
+    if constexpr (model::HAS_DELAYS || model::HAS_STATE_JUMPS || MEASURES_STEPS) {
         CF_ALL(i) step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
     }
     if (plan.is_subresolution) {
@@ -193,6 +195,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     }
     next_stop = least(next_stop, jump);
     if (!fire_within(job, run, record, solver, attempt, least(until, jump))) return;
+    if (!measure_step(job, solver, step, least(until, jump), !plan.is_subresolution && jump > until)) return;
 
     while (passes_row(solver, until, next_stop) && until > solver.time) {
         const State x = attempt.state_at(solver.row_time, job.rtol, solver.abs_tol);

@@ -36,6 +36,9 @@ struct StepControl {
     bool unlocked;      // whether switches follow the solution within a step, as after a step that gave NaN
     bool needs_review;  // whether the run must stop to review its tolerances or solve its algebraic rules again
     Phase phase;
+#ifdef CF_MEASURES
+    measures::Totals totals;
+#endif
 };
 
 // The part of a run's state that every step uses. Small models keep it in registers.
@@ -100,13 +103,28 @@ CF_INLINE bool check_history(const Job& job, const Run& run, StepControl& solver
     return false;
 }
 
+// All the rows of a run that `stop-when` has ended fall due at that time.
+CF_INLINE void bring_row_forward([[maybe_unused]] StepControl& solver) {
+#ifdef CF_MEASURES
+    if (measures::has_ended(solver.totals)) solver.row_time = least(solver.row_time, solver.totals[measures::ENDED_AT]);
+#endif
+}
+
+template <class X> CF_INLINE void write_due_row(const Job& job, u32 record, const StepControl& solver, const X& x) {
+#ifdef CF_MEASURES
+    if constexpr (measures::MEASURES > 0) return measures::write<X>(job, record, solver.id, solver.totals, x, solver.row_time);
+#endif
+    write_row<const X&>(job, record, solver.id, solver.row, x, solver.row_time);
+}
+
 // Writes the next row from `x`, and ends the run if that was the last.
 template <class X>
 CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, StepControl& solver, const X& x) {
-    if (is_first_copy()) write_row<const X&>(job, record, solver.id, solver.row, x);
+    if (is_first_copy()) write_due_row(job, record, solver, x);
     if (!check_history(job, run, solver)) return;
     if (++solver.row < job.rows) {
         solver.row_time = job.times[solver.row];
+        bring_row_forward(solver);
     } else {
 #ifdef CF_HYBRID
         add_firings(job, run.firings.fired);

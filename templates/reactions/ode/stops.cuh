@@ -4,7 +4,7 @@
 #include "ode/consistency.cuh"
 #include "ode/firings.cuh"
 #include "ode/layers.cuh"
-#include "ode/run.cuh"
+#include "ode/measuring.cuh"
 #ifdef CF_SENSITIVITIES
 #include "ode/sensitivity/stops.cuh"
 #endif
@@ -45,6 +45,7 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     run.domain = {};
     reset(run.events);
     start_firings(job, run, solver);
+    start_measures(job, solver);
     const double* inputs = inputs_of(job, solver.id);
     if constexpr (model::HAS_DELAYS) {
         Step* ring = reinterpret_cast<Step*>(workspace_of(job, run.record, sizeof(Step)));
@@ -181,13 +182,15 @@ static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attemp
     }
     const Cut cut = take_cut(run);
     const bool passed =
-        (cut == Cut::Quiet || apply_discontinuities(job, run, solver, attempt, is_start, cut == Cut::Watched, fault)) &&
-        restart(job, run, solver, attempt, cut != Cut::None && !any_layer(solver.x), fault);
+        !measure_arrival(solver) ||
+        ((cut == Cut::Quiet || apply_discontinuities(job, run, solver, attempt, is_start, cut == Cut::Watched, fault)) &&
+         restart(job, run, solver, attempt, cut != Cut::None && !any_layer(solver.x), fault));
     if (!check_history(job, run, solver)) return;
     if (!passed) return fail(job, solver, fault);
     solver.phase = Phase::Stepping;
+    measure_departure(solver);
     while (solver.phase == Phase::Stepping && solver.row_time <= solver.time &&
-           row_precedes_event(solver.row_time, solver.event_time)) {
+           (has_ended(solver) || row_precedes_event(solver.row_time, solver.event_time))) {
         CF_WITH_TANGENTS(write_tangents(job, run.record, solver, solver.x, solver.row_time, 0);)
         write_next_row(job, run, run.record, solver, solver.x);
     }

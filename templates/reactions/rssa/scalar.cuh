@@ -28,8 +28,11 @@ struct Stepper {
         for (u32 i = 0; i < count; ++i) {
             if (!reach_firing(cursor, total, draws.waits[first + i] * mean_wait)) return unfired;
             const Candidate candidate = candidate_at(bounds, descents[i].node, descents[i].remainder);
+            const bool is_seen = is_measured(firing_of(bounds, candidate.channel));
+            if (is_seen && !measure_until(job, cursor, x, cursor.time)) return cursor.status = Status::Rejected, unfired;
             Outcome outcome = judge(candidate, bounds, x, cursor.time);
             if (outcome == Outcome::Fired) outcome = fire(firing_of(bounds, candidate.channel), bounds, x);
+            if (is_seen) measure_change(cursor, x, cursor.time);
             if (needs_new_bounds(outcome)) {
                 searches = (searches + 1) / 2;
                 cursor.status = mend_bounds(bounds, x, cursor.window, outcome, candidate.leaf, candidate.channel);

@@ -52,6 +52,27 @@ CF_INLINE Firing firing_of(const Bounds& bounds, u32 channel) {
     return firing;
 }
 
+#ifdef CF_MEASURES
+struct SlotSet {
+    u32 words[SLOTS / 32 + 1];
+};
+CF_CONSTEXPR SlotSet measured_slots() {
+    SlotSet all{};
+    for (u32 i = 0; measures::SLOTS_READ[i] != ONE; ++i) all.words[measures::SLOTS_READ[i] / 32] |= 1u << measures::SLOTS_READ[i] % 32;
+    return all;
+}
+CF_TABLE SlotSet MEASURED_SLOTS = measured_slots();
+
+// Whether the measures must see a candidate. In a large network, most firings change nothing that they read.
+CF_INLINE bool is_measured(const Firing& firing) {
+    u32 found = measures::CURVES > 0 || (model::HAS_LONG_ROWS && firing.more != 0);
+    for (const u32 slot : firing.slots) found |= MEASURED_SLOTS.words[slot / 32] >> slot % 32;
+    return measures::FORMULAS > 0 && found & 1;
+}
+#else
+CF_INLINE bool is_measured(const Firing&) { return false; }
+#endif
+
 enum class Outcome : u32 {
     Fired,
     Rejected,

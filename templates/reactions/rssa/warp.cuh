@@ -30,10 +30,10 @@ CF_INLINE double start_of_wait(double time, double waiting, u32 count) {
     return time;
 }
 
-// The lanes from `first` to `end` - 1 judge and fire their candidates in turn, until one needs new bounds. Returns the
-// next lane in turn. The other lanes keep their `outcome`.
-CF_INLINE u32 take_turns(Candidate candidate, const Bounds& bounds, Slots x, double time, u32 first, u32 end,
-                         Outcome& outcome) {
+// The lanes from `first` to `end` - 1 judge and fire their candidates in turn, until one needs new bounds or the run
+// ends. Returns the next lane in turn. The other lanes keep their `outcome`. All lanes take the measures, in `cursor`.
+CF_INLINE u32 take_turns(const Job& job, Cursor& cursor, Candidate candidate, const Bounds& bounds, Slots x, double time,
+                         u32 first, u32 end, Outcome& outcome) {
     const Firing firing = firing_of(bounds, candidate.channel);
     if constexpr (!STATE_IS_SHARED) {
         // Adding 0 makes all lanes load their counts into the cache at once, so that no turn waits for the memory.
@@ -42,12 +42,25 @@ CF_INLINE u32 take_turns(Candidate candidate, const Bounds& bounds, Slots x, dou
         __syncwarp();
     }
     u32 turn = first, wait = threadIdx.x - first;
-    for (bool must_mend = false; turn < end && !must_mend; ++turn) {
+#ifdef CF_MEASURES
+    const u32 seen = team::ballot(is_measured(firing));
+#else
+    constexpr u32 seen = 0;
+#endif
+    for (bool must_mend = false; turn < end && !must_mend && !has_ended(cursor); ++turn) {
+        const bool is_seen = seen >> turn & 1;
+        const double seen_at = is_seen ? team::from(turn, time) : 0;
+        if (is_seen) {
+            const bool goes_on = measure_until(job, cursor, x, seen_at);
+            __syncwarp();
+            if (!goes_on) break;
+        }
         if (wait-- == 0) {
             outcome = judge(candidate, bounds, x, time);
             if (outcome == Outcome::Fired) outcome = fire(firing, bounds, x);
         }
         __syncwarp();
+        if (is_seen) measure_change(cursor, x, seen_at), __syncwarp();
         must_mend = team::any(needs_new_bounds(outcome));
     }
     return turn;
@@ -76,7 +89,7 @@ CF_INLINE void take_steps(const Job& job, Run& run, Cursor& cursor, Slots x, u32
         unroll<0, DEPTH>([&](auto depth) { descend<DEPTH - decltype(depth)::value>(bounds, descent); });
         const Candidate candidate = candidate_at(bounds, descent.node, descent.remainder);
         Outcome outcome = Outcome::Fired;
-        const u32 turn = take_turns(candidate, bounds, x, own.time, first, reached, outcome);
+        const u32 turn = take_turns(job, cursor, candidate, bounds, x, own.time, first, reached, outcome);
         const bool must_mend = team::any(needs_new_bounds(outcome));
         unfired += count_ones(team::ballot(outcome == Outcome::Rejected));
         searches = must_mend ? greatest(searches / 2, 4u) : least(2 * searches, LANES);

@@ -1,6 +1,6 @@
 // The random numbers of a step, and the advance of time, for both exact methods.
 #pragma once
-#include "ssa/run.cuh"
+#include "ssa/measuring.cuh"
 
 namespace cf {
 

@@ -33,6 +33,10 @@ struct Cursor {
     u64 draws;     // the position in the random stream for firings
     u32 number;    // a copy of `RunId::number`
     Status status;
+#ifdef CF_MEASURES
+    measures::Totals totals{};
+    double measured_time = 0;  // the totals cover the time up to here
+#endif
 };
 
 // The record that holds a run between launches. A record of all zeros is free.

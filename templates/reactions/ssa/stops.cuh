@@ -1,6 +1,7 @@
 // Everything outside the fast loop of firings: starting and ending runs, output rows, events and faults.
 #pragma once
 #include "ssa/events.cuh"
+#include "ssa/measuring.cuh"
 #include "ssa/window.cuh"
 #include "ssa/work.cuh"
 
@@ -93,6 +94,9 @@ template <class X> CF_INLINE bool continue_from_state(const Job& job, Run& run, 
 }
 
 template <class X> CF_INLINE bool write_counts(const Job& job, Run& run, const Cursor& cursor, X x, u32 row) {
+#ifdef CF_MEASURES
+    if constexpr (measures::MEASURES > 0) return write_measures(job, run, cursor, x), true;
+#endif
     const RowWriter writer = row_of(job, record_of(job, run), run.id, row);
     u32 bad = SLOTS;
     team::share(0, job.column_count, [&](u32 i) CF_LAMBDA {
@@ -100,9 +104,9 @@ template <class X> CF_INLINE bool write_counts(const Job& job, Run& run, const C
 #ifdef CF_OBSERVABLES
         if (column.source >= SLOTS) {
 #ifdef CF_REJECTION
-            return writer.put(i, column, model::column(column.source - SLOTS, x, job.times[row]));
+            return writer.put(i, column, model::column(column.source - SLOTS, x, time_of_row(job, cursor, row)));
 #else
-            return writer.put(i, column, model::observe(column.source - SLOTS, x, job.times[row]));
+            return writer.put(i, column, model::observe(column.source - SLOTS, x, time_of_row(job, cursor, row)));
 #endif
         }
 #endif
@@ -127,6 +131,22 @@ CF_INLINE void finish(const Job& job, const Run& run, const Cursor& cursor) {
     finish_run(job, cursor.draws - run.unfired);
 }
 
+#ifdef CF_MEASURES
+// Writes the remaining rows of a run that `stop-when` has ended, and frees its record. Returns false after a fault.
+template <class X> CF_INLINE bool end_early(const Job& job, Run& run, Cursor& cursor, X x) {
+    if (cursor.totals[measures::ENDED_AT] == measures::UNRESOLVED) {
+        return team::ask_once([&]() CF_LAMBDA { return fail(run, cursor, FaultKind::UnresolvedMeasure, 0); });
+    }
+    if (!check_counts(run, cursor, x)) return false;
+    for (u32 row = run.row; row < job.rows; ++row) {
+        if (!write_counts(job, run, cursor, x, row)) return false;
+    }
+    team::once([&]() CF_LAMBDA { finish(job, run, cursor); });
+    cursor.status = Status::Start;
+    return true;
+}
+#endif
+
 // Handles whatever stopped a run, and leaves its record Running or Idle. Returns false after a fault.
 template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Cursor& cursor, X x) {
     constexpr u32 MAX_ROWS_PER_STOP = 64;
@@ -142,6 +162,10 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
     if (is_check_due && !team::ask_once([&]() CF_LAMBDA { return check_work(job, run, cursor.time, x); })) return false;
     if (LEAPS && cursor.status == Status::Running) return true;
     if (cursor.status == Status::Rejected) team::once([&]() CF_LAMBDA { ++run.unfired; });
+#ifdef CF_MEASURES
+    const bool is_over = cursor.status != Status::Start && !measure_arrival(job, run, cursor, x);
+    if (is_over && !end_early(job, run, cursor, x)) return false;
+#endif
     if (cursor.status == Status::ReachedStop) {
         u32 row = run.row;
         const u32 last = least(row + MAX_ROWS_PER_STOP, job.rows);
@@ -181,6 +205,7 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         const bool valid = prepare(job, run, copy, x);
         cursor = copy;
         if (!valid) return false;
+        measure_departure(job, cursor, x);
     }
     const double row_time = job.times[run.row];
     cursor.stop = precedes_interrupt(run, row_time) ? row_time : run.interrupt_time;
@@ -189,6 +214,7 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         // stop at 0 makes the next step compute it without firing.
         cursor.stop = ready ? least(cursor.stop, just_after(cursor.next)) : 0;
     }
+    heed_end(cursor);
     cursor.status = Status::Running;
     return true;
 }

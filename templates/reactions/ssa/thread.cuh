@@ -59,6 +59,7 @@ struct Stepper {
             largest = greatest(largest, high_bits(x[i + 1]));
         });
         if (refresh_all(x, cursor.window) | !in_range(largest)) cursor.status = Status::Fired;
+        measure_change(cursor, x, cursor.time);
     }
 };
 

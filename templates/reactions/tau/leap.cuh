@@ -38,9 +38,16 @@ CF_INLINE Leap leap(const Job& job, Run& run, Scratch& scratch, Cursor& cursor, 
     const bool interrupted = candidate < until;
     if (interrupted) until = candidate;
 
+    // For the measures, a leap is one jump at its middle. They keep nothing of a leap that is declined.
+    Cursor measured = cursor;
+    const double middle = (cursor.time + until) / 2;
+    if (!measure_until(job, measured, x, middle)) return cursor = measured, Leap::MustStop;
+
     double firings = 0;
     Leap outcome = fire_many(scratch, cursor, x, until - cursor.time, stream, firings);
     if (outcome == Leap::Declined) return outcome;
+    const bool goes_on = measure_change(measured, x, middle) && measure_until(job, measured, x, until);
+    cursor = measured;
     cursor.time = until;
     team::once([&]() CF_LAMBDA {
         ++run.leaps.taken;
@@ -50,13 +57,15 @@ CF_INLINE Leap leap(const Job& job, Run& run, Scratch& scratch, Cursor& cursor, 
             run.leaps.firings = 0;
         }
     });
-    if (!interrupted) return outcome;
+    if (!interrupted || !goes_on) return outcome;
 
     const u32 channel = choose_critical(scratch, x, until, bound, uniform<double>(bits.second));
     // A rejected draw may mean that the window has become too wide for the state, so a new one is chosen.
     if (channel == NONE) return model::FIRST_BOUND < SLOTS ? Leap::MustStop : outcome;
     team::once([&]() CF_LAMBDA { ++run.leaps.firings; });
-    return fire_one(channel, cursor, x) ? Leap::MustStop : outcome;
+    const bool must_stop = fire_one(channel, cursor, x);
+    measure_change(cursor, x, until);
+    return must_stop ? Leap::MustStop : outcome;
 }
 
 // Handles Status::LeapCheck. Leaves the run Running, Fired or ReachedStop.

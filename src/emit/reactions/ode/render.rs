@@ -13,6 +13,7 @@ use crate::emit::names::{Namer, comment};
 use crate::emit::print::literal;
 use crate::emit::program::{MAIN_FILE, Method};
 use crate::emit::reactions::code::{Access, Code, Section};
+use crate::emit::reactions::measures::{self, Kernels};
 use crate::emit::reactions::quantities::Kind;
 use crate::emit::reactions::switches::{self, Case, EventTable, SwitchFunction, with_rules};
 use crate::emit::templates::Templates;
@@ -81,6 +82,7 @@ struct TemplateContext {
     layouts: Vec<String>,
     trigger_reads_state: String,
     loops: Option<loops::TemplateContext>,
+    measures: Option<measures::TemplateContext>,
     firings: Option<firings::TemplateContext>,
 }
 
@@ -263,6 +265,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         layouts: Vec::new(),
         trigger_reads_state: list(trigger_reads_state.iter()),
         loops: loop_context,
+        measures: measures::context(code, Kernels::Ode)?,
         firings: plan.firings.as_ref().map(|own| firings::context(plan, own, code)).transpose()?,
     })
 }

@@ -120,7 +120,8 @@ impl Plan {
             let network = &plan.quantities.network;
             let laws = plan.derived.iter().map(|rate| (&rate.expr, network[rate.var].span));
             let triggers = network.events.iter().map(|event| (&event.trigger.expr, event.trigger.span));
-            plan.gaps = leaps::gaps(&plan.quantities, laws.chain(triggers).collect());
+            let measured = network.measuring.formulas().map(|formula| (formula, Span::default()));
+            plan.gaps = leaps::gaps(&plan.quantities, laws.chain(triggers).chain(measured).collect());
         }
         for index in 0..plan.quantities.network.events.len() {
             plan.watch_trigger(index);

@@ -11,6 +11,7 @@ use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
 use crate::emit::program::{Method, Precision};
 use crate::emit::reactions::code::{Access, Code, Section};
+use crate::emit::reactions::measures::{self, Kernels};
 use crate::emit::reactions::quantities::{self, Kind};
 use crate::emit::reactions::switches::{self, Case, EventTable, SwitchFunction};
 use crate::emit::templates::Templates;
@@ -42,6 +43,7 @@ pub struct Common {
     units: BTreeSet<String>,
     switches: Vec<SwitchFunction>,
     events: EventTable,
+    measures: Option<measures::TemplateContext>,
 }
 
 #[derive(Serialize)]
@@ -114,6 +116,10 @@ impl Common {
                 .collect(),
             switches: events_and_columns(plan, code, observed)?,
             events: switches::event_table(code),
+            measures: measures::context(
+                code,
+                if plan.is_by_rejection { Kernels::Rejection } else { Kernels::Direct },
+            )?,
         })
     }
 }

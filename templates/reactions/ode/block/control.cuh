@@ -63,11 +63,22 @@ static CF_COLD void write_rows(const Job& job, u32 address) {
     } while (lane.step.passes_row(lane.solver));
 }
 
-[[maybe_unused]] static CF_COLD bool may_jump(const Run& run, u32 address) {
-    LaneFields& lane = lane_at(address);
+// The lane's dense output, to which the other threads have given all but its times.
+CF_INLINE const Step& timed_step(LaneFields& lane) {
     Step& step = lane.dense_output();
     step.start = lane.solver.time;
     step.h = lane.step.h;
+    return step;
+}
+
+[[maybe_unused]] static CF_COLD void measure_lane(const Job& job, u32 address) {
+    LaneFields& lane = lane_at(address);
+    measure_step(job, lane.solver, timed_step(lane), lane.step.until, true);
+}
+
+[[maybe_unused]] static CF_COLD bool may_jump(const Run& run, u32 address) {
+    LaneFields& lane = lane_at(address);
+    const Step& step = timed_step(lane);
     const double until = lane.step.until;
     return !is_unchanged(run.events, step.x0, lane.x, until) ||
            find_jump(run.events, step, until, run.recent_cuts) <= until;
@@ -100,6 +111,7 @@ CF_INLINE void judge(const Job& job, LaneFields& lane) {
     const bool is_accepted = step.judge(job, run, solver, error, allowed, stiffness, !(findings & HAS_TIGHT_TOLERANCE));
     if (is_accepted) {
         if constexpr (model::CONDITIONS > 0) run.recent_cuts = 0;
+        if constexpr (MEASURES_STEPS) measure_lane(job, lane_address());
         if (step.passes_row(solver)) write_rows(job, lane_address());
         step.complete(solver);
     }

@@ -5,7 +5,7 @@
 namespace cf::block {
 
 CF_INLINE bool needs_dense_output(const LaneFields& lane) {
-    return model::HAS_STATE_JUMPS || lane.solver.row_time <= lane.step.until;
+    return model::HAS_STATE_JUMPS || MEASURES_STEPS || lane.solver.row_time <= lane.step.until;
 }
 
 using AttemptSlice = AttemptOf<double, OwnVariables>;
@@ -147,7 +147,7 @@ struct Share {
     CF_INLINE void complete_dense_output(const Job& job, const AttemptSlice& attempt) const {
         Step& step = my_lane().dense_output();
         put_held(x, step.x0.slots);
-        if constexpr (model::HAS_STATE_JUMPS) {
+        if constexpr (model::HAS_STATE_JUMPS || MEASURES_STEPS) {
             for_own<cf::N, SLOTS, WORKERS>(my_worker(), [&](u32 slot) CF_LAMBDA { step.x0[slot] = my_lane().x[slot]; });
         }
         double undershoot[N];
