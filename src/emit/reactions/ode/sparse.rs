@@ -30,7 +30,7 @@ pub struct Row {
 impl Pattern {
     /// `columns_of` has the columns of each row's entries.
     pub fn new(columns_of: Vec<Vec<usize>>) -> Result<Self> {
-        Self::within(&columns_of, usize::MAX).ok_or_else(|| {
+        Self::within(&columns_of, usize::MAX, 0).ok_or_else(|| {
             Failure::new(format!(
                 "the model's factorised Jacobian passes the limit of {MAX_ENTRIES} entries; `‹method rk45›` needs none"
             ))
@@ -42,8 +42,16 @@ impl Pattern {
         const ALWAYS_CHEAP: usize = 1_000_000;
         const WORK_AN_ENTRY: usize = 100;
         let entries: usize = columns_of.iter().map(Vec::len).sum();
-        Self::within(&columns_of, ALWAYS_CHEAP + WORK_AN_ENTRY * entries)
+        Self::within(&columns_of, ALWAYS_CHEAP + WORK_AN_ENTRY * entries, 0)
             .unwrap_or_else(|| Self::incomplete(columns_of))
+    }
+
+    /// For threads that share a substitution. It accepts a little more fill-in for shorter chains of rows that wait
+    /// for each other, which can halve their length. None if the factors could not stay on a GPU's chip.
+    pub fn shallow(columns_of: &[Vec<usize>]) -> Option<Self> {
+        const MAX_WORK: usize = 2_000_000;
+        const LEVEL_COST: usize = 8;
+        Self::within(columns_of, MAX_WORK, LEVEL_COST)
     }
 
     /// A factorisation without fill-in, ILU(0). The rows keep their order, except that those of hubs come last, where
@@ -70,8 +78,9 @@ impl Pattern {
     }
 
     /// Orders the pivots greedily by the least possible fill-in (Markowitz, 1957). Gives None if the factors pass the
-    /// limit on entries, or are set to need more than `max_work`.
-    fn within(matrix: &[Vec<usize>], max_work: usize) -> Option<Self> {
+    /// limit on entries, or are set to need more than `max_work`. Each pivot in the longest chain that a row waits for
+    /// counts as `level_cost` entries of fill-in.
+    fn within(matrix: &[Vec<usize>], max_work: usize, level_cost: usize) -> Option<Self> {
         let size = matrix.len();
         let (mut columns_of, mut rows_of) =
             (vec![FxHashSet::default(); size], vec![FxHashSet::default(); size]);
@@ -83,11 +92,12 @@ impl Pattern {
         }
         let mut costs: Vec<usize> = (0..size).map(|i| columns_of[i].len() * rows_of[i].len()).collect();
         let mut waiting: BTreeSet<(usize, usize)> = costs.iter().copied().zip(0..).collect();
-        let mut lower = vec![Vec::new(); size];
+        let (mut lower, mut levels) = (vec![Vec::new(); size], vec![0; size]);
         let (mut rows, mut work, mut count) = (Vec::new(), 0, size);
-        while let Some((cost, pivot)) = waiting.pop_first() {
+        while let Some((_, pivot)) = waiting.pop_first() {
             let [mut upper, below] =
                 [&mut columns_of, &mut rows_of].map(|all| Vec::from_iter(std::mem::take(&mut all[pivot])));
+            let cost = upper.len() * below.len();
             (work, count) = (work + cost + below.len(), count + upper.len() + below.len());
             // Even in a dense matrix, whose costs fall fastest, the pivots that are left average a third of this one's.
             if count.max(cost) > MAX_ENTRIES || work + cost * waiting.len() / 3 > max_work {
@@ -105,7 +115,8 @@ impl Pattern {
             upper.iter().for_each(|&column| _ = rows_of[column].remove(&pivot));
             for &i in below.iter().chain(&upper) {
                 waiting.remove(&(costs[i], i));
-                costs[i] = columns_of[i].len() * rows_of[i].len();
+                levels[i] = levels[i].max(levels[pivot] + 1);
+                costs[i] = columns_of[i].len() * rows_of[i].len() + level_cost * levels[i];
                 waiting.insert((costs[i], i));
             }
             upper.sort_unstable();

@@ -11,7 +11,7 @@ namespace cf::block {
 
 using namespace model::block;
 
-constexpr u32 THREADS = WARPS * LANES, WORKERS_A_WARP = LANES / RUNS, WORKERS = WARPS * WORKERS_A_WARP;
+constexpr u32 THREADS = WARPS * LANES, WORKERS = WARPS * WORKERS_A_WARP;
 // The threads have room for this many state variables. Places from N on are padding, with meaningless values.
 constexpr u32 PLACES = WORKERS * OWN;
 
@@ -98,14 +98,6 @@ CF_INLINE u32 my_worker() { return my_warp() * WORKERS_A_WARP + worker_in_warp()
 // The state variable that this thread holds at index i of its vectors, if `holds(i)`.
 CF_INLINE u32 variable(u32 i) { return my_warp() * (WORKERS_A_WARP * OWN) + worker_in_warp() + i * WORKERS_A_WARP; }
 CF_INLINE bool holds(u32 i) { return PLACES == N || variable(i) < N; }
-
-// Calls `body` with some of the numbers from FIRST to before END, so that STRIDE threads together take each once. All
-// threads go round the loop equally often: ptxas 13.0 can fail to reconverge a warp between a loop and a barrier.
-template <u32 FIRST, u32 END, u32 STRIDE, class Body> CF_INLINE void for_own(u32 thread, Body body) {
-    for (u32 first = FIRST; first < END; first += STRIDE) {
-        if (first + thread < END) body(first + thread);
-    }
-}
 
 // Combines a value over the threads that work on the same run in one warp.
 template <class Combine> CF_INLINE double over_warp(double value, Combine combine) {

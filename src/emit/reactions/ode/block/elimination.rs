@@ -1,131 +1,143 @@
-//! The LU factorisation and its substitutions as graphs of values, from which threads are given their work.
+//! The LU factorisation and its substitutions as graphs.
+//!
+//! The last rows to be eliminated are nearly dense, so a substitution would have to take them one by one. A large model
+//! therefore inverts their block of the matrix, the *tail*, and multiplies by the inverse (`ode/block/tail.cuh`).
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
-use crate::emit::reactions::ode::sparse::Pattern;
+use super::graph::{Finish, Graph, MINUS_ONE, Value, ZERO};
+use super::size::Sections;
+use crate::emit::reactions::ode::sparse::{Pattern, Row};
 
-/// What is done to a value once all its products have been subtracted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Finish {
-    Keep,
-    /// Multiplies by the value at this place.
-    Scale(usize),
-    Invert,
+/// The rows in the tail, and the number of threads that share each of its columns.
+#[derive(Clone, Copy, Default)]
+pub struct Tail {
+    pub rows: usize,
+    pub groups: usize,
 }
 
-/// Computes `finish(source - sum of products)` into `target`. All numbers are places in a run's working values.
-pub struct Value {
-    pub target: usize,
-    pub source: usize,
-    pub products: Vec<[usize; 2]>,
-    pub finish: Finish,
+pub struct Elimination<'a> {
+    pattern: &'a Pattern,
+    pub tail: Tail,
+    /// Each row's position in the order of elimination.
+    positions: Vec<usize>,
+    /// Where the entries lie in the matrix section: those that the Jacobian gives, and then the fill-in outside the tail.
+    offsets: FxHashMap<(usize, usize), usize>,
+    given: usize,
 }
 
-/// Values in an order in which each reads only earlier ones, and places that no value writes.
-pub struct Graph {
-    pub values: Vec<Value>,
-    writers: HashMap<usize, usize>,
-}
-
-/// Where the vectors and the matrix lie among the working values.
-pub struct Places<'a> {
-    pub right_side: usize,
-    pub solution: usize,
-    /// The place of each of the pattern's entries.
-    pub entries: &'a [usize],
-}
-
-impl Graph {
-    fn new(mut values: Vec<Value>) -> Self {
-        values.retain(|value| !value.products.is_empty() || value.finish != Finish::Keep);
-        let writers = values.iter().enumerate().map(|(number, value)| (value.target, number)).collect();
-        Self { values, writers }
-    }
-
-    /// Factorises the matrix in place, as `Pattern::factorisation` does.
-    pub fn factorisation(pattern: &Pattern, places: &Places) -> Self {
-        let mut uppers: Vec<&[usize]> = vec![&[]; pattern.rows.len()];
-        pattern.rows.iter().for_each(|row| uppers[row.index] = &row.upper);
-        let at = |row, column| places.entries[pattern.entry(row, column).unwrap_or_default()];
-        let (mut values, mut products) = (Vec::new(), vec![Vec::new(); pattern.rows.len()]);
+impl<'a> Elimination<'a> {
+    /// `given` lists the Jacobian's entries, the diagonal first.
+    pub fn new(pattern: &'a Pattern, given: &[(usize, usize)], tail: Tail) -> Self {
+        let mut positions = vec![0; pattern.rows.len()];
+        pattern.rows.iter().enumerate().for_each(|(position, row)| positions[row.index] = position);
+        let mut offsets: FxHashMap<_, _> = given.iter().copied().zip(0..).collect();
+        let head = pattern.rows.len() - tail.rows;
         for row in &pattern.rows {
-            let i = row.index;
-            for &k in &row.lower {
-                uppers[k].iter().for_each(|&j| products[j].push([at(i, k), at(k, j)]));
+            for &j in row.lower.iter().chain(&row.upper) {
+                if positions[row.index].min(positions[j]) < head {
+                    let next = offsets.len();
+                    offsets.entry((row.index, j)).or_insert(next);
+                }
             }
-            let lower = row.lower.iter().map(|&j| (j, Finish::Scale(at(j, j))));
-            let upper = row.upper.iter().map(|&j| (j, Finish::Keep));
-            values.extend(lower.chain([(i, Finish::Invert)]).chain(upper).map(|(j, finish)| Value {
-                target: at(i, j),
-                source: at(i, j),
-                products: std::mem::take(&mut products[j]),
-                finish,
-            }));
         }
-        Self::new(values)
+        Self { pattern, tail, positions, offsets, given: given.len() }
     }
 
-    /// Forward substitution within the right-hand side, and back substitution into the solution.
-    pub fn substitution(pattern: &Pattern, places: &Places) -> Self {
-        let products = |row: usize, columns: &[usize], vector: usize| {
-            let entry = |column| places.entries[pattern.entry(row, column).unwrap_or_default()];
-            columns.iter().map(|&column| [entry(column), vector + column]).collect()
+    /// Where the tail starts in the matrix section.
+    pub fn tail_offset(&self) -> usize {
+        self.offsets.len()
+    }
+
+    /// The length of the matrix section.
+    pub fn len(&self) -> usize {
+        self.tail_offset() + self.tail.rows.pow(2)
+    }
+
+    /// The scratch places that the tail's right-hand side and its threads' sums take.
+    pub fn scratch_len(&self) -> usize {
+        self.tail.rows * (1 + self.tail.groups)
+    }
+
+    fn head_and_tail(&self) -> (&'a [Row], &'a [Row]) {
+        self.pattern.rows.split_at(self.pattern.rows.len() - self.tail.rows)
+    }
+
+    /// The columns of a row's entries in L that lie before the tail.
+    fn lower(&self, row: &'a Row) -> &'a [usize] {
+        let head = self.head_and_tail().0.len();
+        &row.lower[..row.lower.partition_point(|&column| self.positions[column] < head)]
+    }
+
+    /// The products in the factorisation.
+    pub fn work(&self) -> usize {
+        let upper = |&k: &usize| self.pattern.rows[self.positions[k]].upper.len();
+        self.pattern.rows.iter().flat_map(|row| self.lower(row)).map(upper).sum()
+    }
+
+    /// Factorises the rows before the tail in place, as `Pattern::factorisation` does, and stores the transpose of
+    /// what is then left of the tail.
+    pub fn factorisation(&self, sections: &Sections) -> Graph {
+        let at = |row, column| sections.matrix + self.offsets[&(row, column)];
+        let source = |row, column| match self.offsets.get(&(row, column)) {
+            Some(&offset) if offset < self.given => sections.matrix + offset,
+            _ => ZERO,
         };
-        let forward = pattern.rows.iter().map(|row| Value {
-            target: places.right_side + row.index,
-            source: places.right_side + row.index,
-            products: products(row.index, &row.lower, places.right_side),
-            finish: Finish::Keep,
-        });
-        let backward = pattern.rows.iter().rev().map(|row| Value {
-            target: places.solution + row.index,
-            source: places.right_side + row.index,
-            products: products(row.index, &row.upper, places.solution),
-            finish: Finish::Scale(places.entries[row.index]),
-        });
-        Self::new(forward.chain(backward).collect())
-    }
-
-    /// The number of the value that must be finished before this place is read.
-    pub fn writer(&self, place: usize) -> Option<usize> {
-        self.writers.get(&place).copied()
-    }
-
-    /// The value that must be finished before any work on this one.
-    pub fn source_writer(&self, value: &Value) -> Option<usize> {
-        self.writer(value.source).filter(|_| value.source != value.target)
-    }
-
-    /// The value that must be finished before the last piece of this one.
-    pub fn scale_writer(&self, value: &Value) -> Option<usize> {
-        if let Finish::Scale(place) = value.finish { self.writer(place) } else { None }
-    }
-
-    pub fn products(&self) -> usize {
-        self.values.iter().map(|value| value.products.len()).sum()
-    }
-
-    /// For each value, the length of the longest chain of values that waits for it, itself included.
-    pub fn chain_lengths(&self) -> Vec<usize> {
-        let mut lengths = vec![1; self.values.len()];
-        for (number, value) in self.values.iter().enumerate().rev() {
-            let operands = value.products.iter().flatten().filter_map(|&place| self.writer(place));
-            for operand in operands.chain(self.source_writer(value)).chain(self.scale_writer(value)) {
-                lengths[operand] = lengths[operand].max(lengths[number] + 1);
+        let (head, tail) = self.head_and_tail();
+        let (mut values, mut products) = (Vec::new(), vec![Vec::new(); self.pattern.rows.len()]);
+        for (position, row) in self.pattern.rows.iter().enumerate() {
+            let (i, lower) = (row.index, self.lower(row));
+            for &k in lower {
+                let upper = &head[self.positions[k]].upper;
+                upper.iter().for_each(|&j| products[j].push([at(i, k), at(k, j)]));
+            }
+            let mut add = |j: usize, target, finish| {
+                let products = std::mem::take(&mut products[j]);
+                values.push(Value { target, source: source(i, j), products, finish });
+            };
+            lower.iter().for_each(|&j| add(j, at(i, j), Finish::Scale(at(j, j))));
+            if let Some(in_tail) = position.checked_sub(head.len()) {
+                let first = sections.matrix + self.tail_offset() + in_tail;
+                for (column, other) in tail.iter().enumerate() {
+                    add(other.index, first + column * tail.len(), Finish::Keep);
+                }
+            } else {
+                add(i, at(i, i), Finish::Invert);
+                row.upper.iter().for_each(|&j| add(j, at(i, j), Finish::Keep));
             }
         }
-        lengths
+        Graph::new(values)
     }
-}
 
-impl Value {
-    /// A piece of this value's work, which subtracts these products. `is_started` says whether an earlier piece has stored the target.
-    pub fn piece(&self, products: Vec<[usize; 2]>, is_started: bool, is_last: bool) -> Value {
-        Value {
-            target: self.target,
-            source: if is_started { self.target } else { self.source },
-            products,
-            finish: if is_last { self.finish } else { Finish::Keep },
+    /// Forward substitution within the right-hand side, and back substitution into the solution. With a tail these are
+    /// two graphs, between which the tail's inverse is applied in the scratch section.
+    pub fn substitutions(&self, sections: &Sections) -> Vec<Graph> {
+        let Sections { right_side, fluxes: solution, scratch, matrix, .. } = *sections;
+        let products = |row: usize, columns: &[usize], vector: usize| {
+            columns.iter().map(|&column| [matrix + self.offsets[&(row, column)], vector + column]).collect()
+        };
+        let (head, tail) = self.head_and_tail();
+        let (mut forward, mut backward) = (Vec::new(), Vec::new());
+        for (position, row) in self.pattern.rows.iter().enumerate() {
+            let own = right_side + row.index;
+            let target = position.checked_sub(head.len()).map_or(own, |in_tail| scratch + in_tail);
+            forward.push(Value::sum(target, own, products(row.index, self.lower(row), right_side)));
         }
+        for (in_tail, row) in tail.iter().enumerate() {
+            let sum_of = |group| scratch + (1 + group) * tail.len() + in_tail;
+            let others = (1..self.tail.groups).map(|group| [MINUS_ONE, sum_of(group)]).collect();
+            backward.push(Value::sum(solution + row.index, sum_of(0), others));
+        }
+        backward.extend(head.iter().rev().map(|row| Value {
+            target: solution + row.index,
+            source: right_side + row.index,
+            products: products(row.index, &row.upper, solution),
+            finish: Finish::Scale(matrix + row.index),
+        }));
+        if tail.is_empty() {
+            forward.append(&mut backward);
+            return vec![Graph::new(forward)];
+        }
+        vec![Graph::new(forward), Graph::new(backward)]
     }
 }

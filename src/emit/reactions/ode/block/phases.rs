@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use super::elimination::{Finish, Graph, Value};
+use super::graph::{Finish, Graph, Value};
 
 /// What a barrier and the loads after it cost, in products.
 const BARRIER_COST: usize = 18;

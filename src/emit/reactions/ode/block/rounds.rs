@@ -1,13 +1,14 @@
 //! Deals a graph out among the threads of a run, as a table of rounds. In a round each thread does one `Update`
-//! (`ode/block/types.cuh`), and a barrier follows.
+//! (`ode/block/rounds.cuh`), and a barrier follows.
 
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use super::elimination::{Finish, Graph, Value};
+use super::graph::{Finish, Graph, Value};
 
 /// The products in one update. A scale takes the place of the last.
 const PRODUCTS: usize = 3;
-const FLAG: u64 = 0x8000;
+const FLAG: usize = 0x8000;
 
 /// What a finished value releases.
 #[derive(Clone, Copy)]
@@ -37,8 +38,17 @@ impl Progress {
     }
 }
 
-/// List scheduling: each round takes the values on the longest chains.
-pub fn schedule(graph: &Graph, workers: usize) -> Vec<Vec<Value>> {
+/// A lower bound on the number of rounds.
+pub fn fewest(graph: &Graph, workers: usize) -> usize {
+    let updates = graph.values.iter().map(|value| value.products.len().div_ceil(PRODUCTS).max(1));
+    updates.sum::<usize>().div_ceil(workers).max(graph.depths().into_iter().max().unwrap_or(0))
+}
+
+/// List scheduling: each round takes the values on the longest chains. Partial sums go into the `spare` places.
+pub fn schedule(graph: Graph, workers: usize, spare: Range<usize>) -> Vec<Vec<Value>> {
+    // No one sum should take more than about half of the rounds.
+    let longest_sum = PRODUCTS * (fewest(&graph, workers) / 2).max(2);
+    let graph = &graph.with_short_sums(longest_sum, spare);
     let lengths = graph.chain_lengths();
     let mut users = vec![Vec::new(); graph.values.len()];
     let mut progress = Vec::new();
@@ -106,15 +116,15 @@ pub fn schedule(graph: &Graph, workers: usize) -> Vec<Vec<Value>> {
     }
 }
 
-/// The two words of an `Update`.
-pub fn pack(piece: &Value) -> [u64; 2] {
-    let mut fields = [0; 2 + 2 * PRODUCTS];
+/// The indices of an `Update`.
+pub fn indices(piece: &Value) -> [usize; 2 + 2 * PRODUCTS] {
+    let mut fields = [0; _];
     let places = [piece.target, piece.source].into_iter().chain(piece.products.iter().flatten().copied());
-    fields.iter_mut().zip(places).for_each(|(field, place)| *field = place as u64);
+    fields.iter_mut().zip(places).for_each(|(field, place)| *field = place);
     match piece.finish {
         Finish::Keep => {}
-        Finish::Scale(place) => (fields[0], fields[2 * PRODUCTS]) = (fields[0] | FLAG, place as u64),
+        Finish::Scale(place) => (fields[0], fields[2 * PRODUCTS]) = (fields[0] | FLAG, place),
         Finish::Invert => fields[1] |= FLAG,
     }
-    [0, 4].map(|first| fields[first..first + 4].iter().rev().fold(0, |word, field| word << 16 | field))
+    fields
 }

@@ -1,4 +1,4 @@
-//! Chooses how many warps and runs a block has.
+//! Chooses how many warps and runs a block has, and lays out a run's working values.
 
 use serde::Serialize;
 
@@ -22,13 +22,35 @@ const MAX_OWN: usize = 8;
 const REGISTERS_A_VARIABLE: usize = 18;
 const OTHER_REGISTERS: usize = 72;
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 pub struct Size {
     pub warps: usize,
     runs: usize,
     resident: usize,
     /// The state variables that one thread holds.
     own: usize,
+}
+
+/// The lengths that the sections of a run's working values need.
+#[derive(Clone, Copy)]
+pub struct Lengths {
+    pub constants: usize,
+    pub fluxes: usize,
+    pub scratch: usize,
+    /// The entries that the Jacobian gives, which start the matrix section.
+    pub given: usize,
+    pub matrix: usize,
+}
+
+/// Where each section of a run's working values starts. `block.cuh` describes them.
+#[derive(Clone, Copy, Serialize)]
+pub struct Sections {
+    pub right_side: usize,
+    pub fluxes: usize,
+    pub scratch: usize,
+    pub matrix: usize,
+    pub fill_in: usize,
+    end: usize,
 }
 
 /// The warps in a block.
@@ -41,9 +63,11 @@ pub fn warps(variables: usize) -> usize {
 }
 
 impl Size {
-    /// None if one run with these working values before its matrix, and in it, does not fit in shared memory.
-    pub fn new(plan: &Plan, warps: usize, vectors: usize, entries: usize) -> Option<Self> {
+    /// None if not even one run fits in shared memory.
+    pub fn new(plan: &Plan, lengths: Lengths) -> Option<Self> {
         let variables = plan.state_variables.len();
+        let (warps, entries) = (warps(variables), lengths.matrix);
+        let vectors = lengths.constants + variables + lengths.fluxes + lengths.scratch;
         // An upper bound on a lane's scalars in `ode/block/lane.cuh`, and its part of the pool.
         const CONTROL_WORDS: usize = 40;
         let dense_output = plan.slot_count() + 5 * variables;
@@ -59,6 +83,16 @@ impl Size {
                 Self { warps, runs, resident, own: own(runs) }
             });
         sizes.filter(|size| size.resident > 0).max_by_key(|size| size.throughput())
+    }
+
+    pub fn sections(self, lengths: Lengths) -> Sections {
+        let places = self.places_a_warp() * self.warps;
+        let fluxes = lengths.constants + places;
+        let scratch = fluxes + lengths.fluxes;
+        let matrix = scratch + lengths.scratch;
+        // Threads read the solution in all their places.
+        let end = (matrix + lengths.matrix).max(fluxes + places);
+        Sections { right_side: lengths.constants, fluxes, scratch, matrix, fill_in: matrix + lengths.given, end }
     }
 
     /// A measure of speed: the runs on a multiprocessor, less for blocks whose warps have idle threads.

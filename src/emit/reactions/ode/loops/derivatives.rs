@@ -25,14 +25,20 @@ use crate::model::expr::{Expr, Op, Var};
 const MAX_WRITTEN_ADDITIONS: usize = 16;
 
 /// The partial derivatives of a loop's term.
-struct Partials<'a> {
-    of: &'a Loop,
+pub struct Partials<'a> {
+    pub of: &'a Loop,
     /// The long parts of the term that the derivatives repeat.
     locals: Vec<Expr>,
-    by_column: Vec<(usize, Expr)>,
+    pub by_column: Vec<(usize, Expr)>,
 }
 
 impl Partials<'_> {
+    /// The definitions of the locals.
+    pub fn local_lines(&self, writer: &Writer) -> Vec<String> {
+        let local = |(part, number)| format!("const auto CF_part_{number} = {};", writer.print(self.of, part));
+        self.locals.iter().zip(1..).map(local).collect()
+    }
+
     /// Calls `add` with the target and the operand of each addition, in the order of the emitted code.
     fn each_addition(&self, mut add: impl FnMut(Var, Var) -> Result<()>) -> Result<()> {
         let targets: Vec<usize> = self.of.targets().map(|target| target.1).collect();
@@ -62,16 +68,22 @@ impl Loops {
         self.classes[var.0] != Class::StateVariable
     }
 
-    fn all_partials<'a>(&'a self, quantities: &'a Quantities) -> impl Iterator<Item = Partials<'a>> {
+    pub(super) fn all_partials<'a>(&'a self, quantities: &'a Quantities) -> impl Iterator<Item = Partials<'a>> {
         let all = self.rules.iter().chain(&self.terms).map(|one| self.partials(quantities, one));
         all.filter(|partials| !partials.by_column.is_empty())
     }
 
-    pub fn sparsity(&self, plan: &Plan) -> Result<Sparsity> {
+    /// For each variable, its index among the state variables or in `rules`.
+    pub(super) fn indices(&self, plan: &Plan) -> Vec<usize> {
         let mut indices = vec![0; self.classes.len()];
         for vars in [&plan.state_variables, &self.stored] {
             vars.iter().enumerate().for_each(|(index, var)| indices[var.0] = index);
         }
+        indices
+    }
+
+    pub fn sparsity(&self, plan: &Plan) -> Result<Sparsity> {
+        let indices = self.indices(plan);
         let (mut matrix, mut gradients) =
             (vec![Vec::new(); plan.state_variables.len()], vec![Vec::new(); self.rate_rules]);
         let (mut is_sorted, mut additions) = (vec![false; self.rate_rules], 0);
@@ -170,9 +182,8 @@ impl Loops {
         Partials { of, locals: shared.into_inner().1, by_column }
     }
 
-    fn block(&self, writer: &Writer, Partials { of, locals, by_column }: &Partials) -> Block {
-        let local = |(part, number)| format!("const auto CF_part_{number} = {};", writer.print(of, part));
-        let mut body: Vec<String> = locals.iter().zip(1..).map(local).collect();
+    fn block(&self, writer: &Writer, partials: &Partials) -> Block {
+        let (Partials { of, by_column, .. }, mut body) = (partials, partials.local_lines(writer));
         let is_written_out = by_column.len() * of.targets().count() <= MAX_WRITTEN_ADDITIONS
             && by_column.iter().all(|partial| self.class(of, partial.0) == Class::StateVariable);
         let by = |column: usize| writer.operand(of, column, "x");
