@@ -125,8 +125,7 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
             tangent_names,
         ]),
     );
-    // The layout `block` writes every formula out, which a model in loops is too large for.
-    let block = loops.is_none().then(|| block::context(plan, &code, &rows)).flatten();
+    let block = block::context(plan, &code, &rows, loops.as_ref());
     let context = TemplateContext {
         has_block: block.is_some(),
         layouts: layouts::explain(plan, block.is_some()),

@@ -17,7 +17,7 @@ CF_INLINE bool is_controller() { return my_worker() == 0; }
 // Notes whether this warp's denominators have other signs at the attempt's end than at its start.
 CF_INLINE void compare_signs() {
     LaneFields& lane = my_lane();
-    const u32 signs = shared_signs(lane_address(), straight_line_part(), lane.step.until);
+    const u32 signs = shared_signs(lane_address(), my_part(), lane.step.until);
     if (worker_in_warp() == 0) lane.changed_signs[my_warp()] = signs != lane.signs[my_warp()];
 }
 
@@ -75,7 +75,7 @@ CF_INLINE void step_until_refill(const Job& job, Task method) {
     if constexpr (model::HAS_POLES) {
         put(share.x, lane.x.slots);
         __syncthreads();
-        const u32 signs = shared_signs(lane_address(), straight_line_part(), lane.solver.time);
+        const u32 signs = shared_signs(lane_address(), my_part(), lane.solver.time);
         if (worker_in_warp() == 0) lane.signs[my_warp()] = signs;
         __syncthreads();
     }
@@ -104,9 +104,9 @@ CF_INLINE void fill_pool(const Job& job) {
         }
         pool().tasks[entry] = next_task(job, record);
     });
+    for_own<0, RIGHT_SIDE, WORKERS>(my_worker(), [&](u32 i) CF_LAMBDA { my_lane().values[i] = CONSTANTS[i]; });
     if (is_controller()) {
         LaneFields& lane = my_lane();
-        lane.values[0] = 0;
         lane.findings = 0;
         lane.allowed = bits_of(1.0);
     }

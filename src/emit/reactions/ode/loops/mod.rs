@@ -28,7 +28,7 @@ pub use terms::Loops;
 pub const RESERVED_NAMES: &str =
     "of rules row term entry place Observed RULES RATE_RULES GRADIENTS JACOBIAN_PLACES
     COLUMN_PLACES evaluate_rules evaluate_column_rules evaluate_costly_rules add_terms add_signs add_partials
-    add_derivatives partials operands NO_RULE set_initial_values observe_term elements_of Signs terms number for_rows rules_of_rates";
+    add_derivatives partials operands NO_RULE set_initial_values observe_term elements_of Signs v terms number for_rows rules_of_rates";
 
 /// A model becomes loops if its rates have more nodes than this, in more than [`MANY_FORMULAS`] formulas. Straight-line
 /// code runs up to twice as fast, so smaller models keep it.
