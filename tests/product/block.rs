@@ -49,8 +49,11 @@ fn ring(sites: usize, hops: &[(usize, f64)]) -> Scratch {
 fn assert_ring_follows_its_modes(sites: usize, hops: &[(usize, f64)], is_in_tables: bool) {
     let scratch = ring(sites, hops);
     scratch.run("generate model.xml --method rosenbrock --vary speed -o out").ok();
-    let in_tables = format!("FACTORISE_IN_TABLES = {is_in_tables}, SOLVE_IN_TABLES = {is_in_tables}");
-    assert!(scratch.read("out/block.cuh").contains(&in_tables));
+    let listing = scratch.read("out/block.cuh");
+    assert_eq!(
+        ["CF_FACTORISATION", "CF_SUBSTITUTION", "Tail<"].map(|part| listing.contains(part)),
+        [is_in_tables; 3]
+    );
     let options =
         "--end 0.6 --steps 2 --sweep speed=0.5:2:3 --rtol 1e-5 --max-work 200 --summary summary.json";
     let table = scratch.on_gpu(&format!("run out {options}")).table();

@@ -54,7 +54,9 @@ fn a_stiff_network_is_solved_in_loops_in_every_layout() {
     for layout in ["scalar", "vector"] {
         assert_sites_relax(&scratch.run(&format!("{run} --layout {layout}")).table(), 7);
     }
-    assert_sites_relax(&scratch.on_gpu(&format!("{run} --layout thread")).table(), 7);
+    for layout in ["thread", "block"] {
+        assert_sites_relax(&scratch.on_gpu(&format!("{run} --layout {layout}")).table(), 7);
+    }
 }
 
 #[test]
@@ -109,12 +111,14 @@ fn loops_take_the_same_steps_as_straight_line_code() {
         "model.net --sweep receptors=200:300:2 --select Bound,Active,Never,supply,S1,[S2],R1,R6,R8,kpair",
     ];
     for run in runs {
-        let command = || {
-            scratch.quick_command(&format!("run {run} --method rosenbrock --end 8 --steps 4 --device cpu"))
-        };
-        let expected = Output::of(&mut command()).table();
-        for (kind, tolerance) in [("direct", 1e-9), ("iterative", 1e-7)] {
-            let found = Output::of(command().env("CYTOFORGE_TEST_LOOPS", kind)).table();
+        let arguments = format!("run {run} --method rosenbrock --end 8 --steps 4");
+        let on_cpu = || scratch.quick_command(&format!("{arguments} --device cpu"));
+        let in_blocks = scratch.gpu_command(&format!("{arguments} --layout block"));
+        let expected = Output::of(&mut on_cpu()).table();
+        for (mut command, kind, tolerance) in
+            [(on_cpu(), "direct", 1e-9), (on_cpu(), "iterative", 1e-7), (in_blocks, "direct", 1e-9)]
+        {
+            let found = Output::of(command.env("CYTOFORGE_TEST_LOOPS", kind)).table();
             assert_eq!(found.rows.len(), 10);
             for (a, b) in found.rows.iter().flatten().zip(expected.rows.iter().flatten()) {
                 assert!(

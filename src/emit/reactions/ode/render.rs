@@ -125,7 +125,10 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
             tangent_names,
         ]),
     );
-    let block = block::context(plan, &code, &rows, loops.as_ref());
+    let block = pattern
+        .is_none_or(block::may_fit)
+        .then(|| block::context(plan, &code, &rows, loops.as_ref()))
+        .flatten();
     let context = TemplateContext {
         has_block: block.is_some(),
         layouts: layouts::explain(plan, block.is_some()),

@@ -59,12 +59,19 @@ fn cycles_a_step(elimination: &Elimination, sections: &Sections, workers: usize)
 }
 
 /// Adds the functions `factorise` and `solve`. `name` gives a state variable's name.
-pub fn write<'a>(listing: &mut Listing, elimination: &Elimination, in_tables: bool, name: &dyn Fn(usize) -> &'a str) {
+pub fn write<'a>(
+    listing: &mut Listing,
+    elimination: &Elimination,
+    in_tables: bool,
+    name: &dyn Fn(usize) -> &'a str,
+) {
     let (sections, Tail { rows, groups }) = (listing.sections, elimination.tail);
     let tail = format!("Tail<{rows}, {groups}>{{worker.number, v + MATRIX + {}}}", elimination.tail_offset());
-    let function = |about, name: &str| Function::new(about, format!("CF_INLINE void {name}(Worker worker, double* v)"));
+    let function =
+        |about, name: &str| Function::new(about, format!("CF_INLINE void {name}(Worker worker, double* v)"));
 
-    let mut factorise = function("Factorises the matrix in place. The diagonal is left inverted.", "factorise");
+    let mut factorise =
+        function("Factorises the matrix in place. The diagonal is left inverted.", "factorise");
     let graph = elimination.factorisation(&sections);
     if rows > 0 || graph.products() > STRAIGHT_LINE_FACTORISATION {
         factorise.lines.push(listing.add_table("FACTORISATION", graph, 0));
@@ -88,7 +95,11 @@ pub fn write<'a>(listing: &mut Listing, elimination: &Elimination, in_tables: bo
 }
 
 /// The lines of each warp in each phase.
-fn straight_line<'a>(graph: &Graph, listing: &Listing, name: &dyn Fn(usize) -> &'a str) -> Vec<Vec<Vec<String>>> {
+fn straight_line<'a>(
+    graph: &Graph,
+    listing: &Listing,
+    name: &dyn Fn(usize) -> &'a str,
+) -> Vec<Vec<Vec<String>>> {
     let Sections { right_side, fluxes, matrix, .. } = listing.sections;
     let at = |place: usize| match place {
         ZERO => "0.0".to_owned(),
@@ -106,5 +117,8 @@ fn straight_line<'a>(graph: &Graph, listing: &Listing, name: &dyn Fn(usize) -> &
         }
     };
     let lines = |pieces: &Vec<Value>| pieces.iter().map(line).collect();
-    phases::schedule(graph, listing.size.warps).iter().map(|phase| phase.iter().map(lines).collect()).collect()
+    phases::schedule(graph, listing.size.warps)
+        .iter()
+        .map(|phase| phase.iter().map(lines).collect())
+        .collect()
 }

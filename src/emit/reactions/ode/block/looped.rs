@@ -8,7 +8,8 @@ use super::{Formulas, JACOBIAN, RATES, SIGNS};
 use crate::emit::reactions::ode::loops::{Gathering, Phase, Place, Statements};
 
 /// The pointers through which the loops' statements read and store.
-const ARRAYS: &str = "[[maybe_unused]] double *rules = v + FLUXES, *terms = rules + RATE_RULES, *partials = v + FILL_IN;";
+const ARRAYS: &str =
+    "[[maybe_unused]] double *rules = v + FLUXES, *terms = rules + RATE_RULES, *partials = v + FILL_IN;";
 const RULES_CALL: &str = "rules_of_rates(worker, x, time, v);";
 
 impl Formulas for Gathering {

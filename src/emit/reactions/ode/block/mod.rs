@@ -57,6 +57,11 @@ trait Formulas {
     fn write(&self, listing: &mut Listing, given: &[(usize, usize)]);
 }
 
+/// Whether factors of about this size could lie on the chip. If not, planning a block would be a waste of time.
+pub fn may_fit(pattern: &Pattern) -> bool {
+    pattern.len() * size_of::<f64>() < size::SHARED_BYTES
+}
+
 /// None if the model does not take ordinary steps, or a run does not fit on the chip.
 /// `rows` is the Jacobian, and empty for an explicit method or a model in loops.
 pub fn context(plan: &Plan, code: &Code, rows: &[Gradient], loops: Option<&Loops>) -> Option<Listing> {

@@ -11,7 +11,7 @@ const LANES: usize = 32;
 /// What a multiprocessor of an H100 has. On a card with less shared memory fewer blocks are resident, and
 /// if not even one fits, the layout is not used.
 const REGISTERS: usize = 65_536;
-const SHARED_BYTES: usize = 228 << 10;
+pub const SHARED_BYTES: usize = 228 << 10;
 /// The shared memory that the driver keeps for each block.
 const RESERVED_BYTES: usize = 1 << 10;
 /// A thread holds about this many state variables. With fewer, more of the registers would go to bookkeeping.
@@ -92,7 +92,14 @@ impl Size {
         let matrix = scratch + lengths.scratch;
         // Threads read the solution in all their places.
         let end = (matrix + lengths.matrix).max(fluxes + places);
-        Sections { right_side: lengths.constants, fluxes, scratch, matrix, fill_in: matrix + lengths.given, end }
+        Sections {
+            right_side: lengths.constants,
+            fluxes,
+            scratch,
+            matrix,
+            fill_in: matrix + lengths.given,
+            end,
+        }
     }
 
     /// A measure of speed: the runs on a multiprocessor, less for blocks whose warps have idle threads.

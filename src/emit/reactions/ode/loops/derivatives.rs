@@ -35,7 +35,8 @@ pub struct Partials<'a> {
 impl Partials<'_> {
     /// The definitions of the locals.
     pub fn local_lines(&self, writer: &Writer) -> Vec<String> {
-        let local = |(part, number)| format!("const auto CF_part_{number} = {};", writer.print(self.of, part));
+        let local =
+            |(part, number)| format!("const auto CF_part_{number} = {};", writer.print(self.of, part));
         self.locals.iter().zip(1..).map(local).collect()
     }
 
@@ -68,7 +69,10 @@ impl Loops {
         self.classes[var.0] != Class::StateVariable
     }
 
-    pub(super) fn all_partials<'a>(&'a self, quantities: &'a Quantities) -> impl Iterator<Item = Partials<'a>> {
+    pub(super) fn all_partials<'a>(
+        &'a self,
+        quantities: &'a Quantities,
+    ) -> impl Iterator<Item = Partials<'a>> {
         let all = self.rules.iter().chain(&self.terms).map(|one| self.partials(quantities, one));
         all.filter(|partials| !partials.by_column.is_empty())
     }

@@ -111,7 +111,8 @@ impl Loops {
 
 /// The variables to which a row adds its term, each with its factor.
 fn targets(one: &Loop, row: &Row) -> Vec<(Expr, Var)> {
-    let of_row = |part: &Expr| if let Expr::Var(column) = part { Some(row.operands[column.0].clone()) } else { None };
+    let of_row =
+        |part: &Expr| if let Expr::Var(column) = part { Some(row.operands[column.0].clone()) } else { None };
     let target = |(factor, column): (&Expr, _)| Some((factor.replace(&mut &of_row), variable(row, column)?));
     one.targets().filter_map(target).collect()
 }
@@ -150,7 +151,8 @@ impl Builder<'_> {
         let mut term_counts = FxHashMap::<Var, usize>::default();
         loops.iter().flat_map(|one| rows(one)).for_each(|(_, var)| *term_counts.entry(var).or_default() += 1);
         let (mut phase, mut stored) = (Phase::default(), 0);
-        let mut sums: Vec<Products> = vec![Vec::new(); if variables > 0 { variables } else { self.loops.rate_rules }];
+        let mut sums: Vec<Products> =
+            vec![Vec::new(); if variables > 0 { variables } else { self.loops.rate_rules }];
         for &one in loops {
             let is_whole = |(factor, target): &(Expr, Var)| *factor == Expr::ONE && term_counts[target] == 1;
             let place = match one.targets().next() {
