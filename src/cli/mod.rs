@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod crash;
 mod doctor;
 mod example;
 mod foreign;
@@ -28,7 +29,6 @@ mod view;
 mod watch;
 
 use std::ffi::OsString;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -110,8 +110,8 @@ pub fn main(invocation: Invocation) -> u8 {
     let (given, mut console) = (Given::of(&declared, &matches, invocation), Console::default());
     ask_for_one_gpu_queue();
     interrupt::install();
-    let outcome = catch_unwind(AssertUnwindSafe(|| command.execute(&given, &mut console)));
-    outcome.map_or(1, |outcome| conclude(outcome, &console))
+    crash::install();
+    conclude(command.execute(&given, &mut console), &console)
 }
 
 /// A command launches all its kernels in one stream. With one queue for them, and not eight, the CUDA driver takes half the

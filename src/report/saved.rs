@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use parquet::basic::Type::BYTE_ARRAY;
@@ -11,6 +12,7 @@ use parquet::record::Field;
 use serde_json::json;
 
 use super::layout::TableLayout;
+use crate::device::locked;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::files::gzip;
 use crate::results::summary::literals;
@@ -56,7 +58,12 @@ pub fn answer(path: &Path) -> Result<Option<serde_json::Value>> {
 pub fn replay(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let mut magic = [0; 4];
     match open(path)?.read_exact(&mut magic).is_ok() && magic == *b"PAR1" {
-        true => replay_parquet(path, measures, table),
+        true => {
+            *locked(&PARQUET_BEING_READ) = Some(path.to_owned());
+            let outcome = replay_parquet(path, measures, table);
+            *locked(&PARQUET_BEING_READ) = None;
+            outcome
+        }
         false => replay_csv(path, measures, table),
     }?;
     table.finish()
@@ -259,43 +266,40 @@ fn unescape_formula(text: &str) -> &str {
 
 fn replay_parquet(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let attempt = || format!("cannot read {}", path.display());
-    let reader = catch_panic(path, || SerializedFileReader::new(open(path)?).context(attempt))?;
+    let reader = SerializedFileReader::new(open(path)?).context(attempt)?;
     let fields = reader.metadata().file_metadata().schema().get_fields();
     let header: Vec<_> = fields.iter().map(|field| field.name().to_owned()).collect();
     let texts =
         fields.iter().take_while(|field| field.is_primitive() && field.get_physical_type() == BYTE_ARRAY);
     let labels = texts.count().min(max_labels(&header, measures));
     let mut rows = Rows::new(header, labels, (path, measures), table)?;
-    catch_panic(path, || {
-        for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
-            let row = row.context(attempt)?;
-            let mut fields = row.get_column_iter();
-            let label = |(_, field): (_, &Field)| {
-                if let Field::Str(text) = field { text.clone() } else { String::new() }
-            };
-            let labels: Vec<_> = fields.by_ref().take(labels).map(label).collect();
-            let cells = fields.enumerate().map(|(column, (_, field))| match *field {
-                Field::Null if rows.layout.text_columns().contains(&column) => Value::Text(""),
-                Field::Null => Value::Real(f64::NAN),
-                Field::Double(real) => Value::Real(real),
-                Field::Float(real) => Value::Real(real.into()),
-                Field::Int(whole) => Value::Real(whole.into()),
-                Field::Long(whole) => Value::Real(whole as f64),
-                Field::ULong(whole) => Value::Real(whole as f64),
-                Field::Str(ref text) => Value::Text(text),
-                _ => Value::Text("a value of another type"),
-            });
-            rows.push(&labels, &cells.collect::<Vec<_>>(), || format!("{}, row {number}", path.display()))?;
-        }
-        Ok(())
-    })
+    for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
+        let row = row.context(attempt)?;
+        let mut fields = row.get_column_iter();
+        let label = |(_, field): (_, &Field)| {
+            if let Field::Str(text) = field { text.clone() } else { String::new() }
+        };
+        let labels: Vec<_> = fields.by_ref().take(labels).map(label).collect();
+        let cells = fields.enumerate().map(|(column, (_, field))| match *field {
+            Field::Null if rows.layout.text_columns().contains(&column) => Value::Text(""),
+            Field::Null => Value::Real(f64::NAN),
+            Field::Double(real) => Value::Real(real),
+            Field::Float(real) => Value::Real(real.into()),
+            Field::Int(whole) => Value::Real(whole.into()),
+            Field::Long(whole) => Value::Real(whole as f64),
+            Field::ULong(whole) => Value::Real(whole as f64),
+            Field::Str(ref text) => Value::Text(text),
+            _ => Value::Text("a value of another type"),
+        });
+        rows.push(&labels, &cells.collect::<Vec<_>>(), || format!("{}, row {number}", path.display()))?;
+    }
+    Ok(())
 }
 
-/// Runs `read` and turns a panic into an error, as the Parquet crate panics on some damaged files.
-fn catch_panic<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| ()));
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
-    std::panic::set_hook(hook);
-    outcome.unwrap_or_else(|_| Err(Failure::new(format!("cannot read {}: it is damaged", path.display()))))
+static PARQUET_BEING_READ: Mutex<Option<PathBuf>> = Mutex::new(None);
+
+/// The Parquet crate panics on some damaged files. This is the error to show for a panic while it reads one.
+pub fn cause_of_panic() -> Option<Diagnostic> {
+    let path = locked(&PARQUET_BEING_READ).clone()?;
+    Some(Diagnostic::error(format!("cannot read {}: it is damaged", path.display())))
 }
