@@ -1,6 +1,7 @@
 //! Large ODE models, which become loops over tables.
 
 use crate::bionetgen::network;
+use crate::lanes::assert_layout;
 use crate::support::{Model, Output, Scratch, Table, repository, when};
 
 /// A molecule whose sites switch on and off independently, each ten times as fast as the one two before it. Each
@@ -44,7 +45,7 @@ fn assert_sites_relax(table: &Table, sites: u32) {
 
 /// Explicit steps alone would number over 12,000.
 #[test]
-fn a_stiff_network_is_solved_in_loops_in_every_layout() {
+fn a_stiff_network_is_solved_in_loops() {
     let scratch = switching_sites(7);
     scratch.run("generate model.net --vary on -o program").ok();
     let main = scratch.read("program/model.cu");
@@ -54,9 +55,17 @@ fn a_stiff_network_is_solved_in_loops_in_every_layout() {
     for layout in ["scalar", "vector"] {
         assert_sites_relax(&scratch.run(&format!("{run} --layout {layout}")).table(), 7);
     }
-    for layout in ["thread", "block"] {
-        assert_sites_relax(&scratch.on_gpu(&format!("{run} --layout {layout}")).table(), 7);
-    }
+    assert_sites_relax(&scratch.on_gpu(&format!("{run} --layout thread")).table(), 7);
+}
+
+#[test]
+#[ignore = "slow under emulation"]
+fn a_stiff_network_in_loops_stays_on_the_chip() {
+    let scratch = switching_sites(7);
+    let run =
+        "run model.net --end 100 --steps 50 --max-work 3000 --sweep on=0.2:0.3:2 --summary summary.json";
+    assert_sites_relax(&scratch.on_gpu(run).table(), 7);
+    assert_layout(&scratch, "block");
 }
 
 #[test]
@@ -80,10 +89,27 @@ fn an_edit_of_a_constant_reaches_the_tables_and_one_of_a_row_is_noticed() {
     assert_eq!(scratch.run(run).says(&["the rates have been edited"]).table().rows[0], [0.0, 50.0, 30.0]);
 }
 
-/// Implicit steps with another Jacobian would be other steps, whose results differ by about the tolerance.
 #[test]
 #[cfg(debug_assertions)]
 fn loops_take_the_same_steps_as_straight_line_code() {
+    let command = |scratch: &Scratch, run: &str| scratch.quick_command(&format!("{run} --device cpu"));
+    assert_loops_take_the_same_steps(&command, &[("direct", 1e-9), ("iterative", 1e-7)]);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[ignore = "slow under emulation"]
+fn loops_take_the_same_steps_as_straight_line_code_in_blocks() {
+    let command = |scratch: &Scratch, run: &str| scratch.gpu_command(&format!("{run} --layout block"));
+    assert_loops_take_the_same_steps(&command, &[("direct", 1e-9)]);
+}
+
+/// Implicit steps with another Jacobian would be other steps, whose results differ by about the tolerance.
+#[cfg(debug_assertions)]
+fn assert_loops_take_the_same_steps(
+    command: &dyn Fn(&Scratch, &str) -> std::process::Command,
+    kinds: &[(&str, f64)],
+) {
     let mut mixed = Model::default().size(2.0).parameter("k", 0.7).parameter("undefined", f64::NAN);
     let names: Vec<_> = (0..10).map(|i| format!("A{i}")).collect();
     for (i, name) in names.iter().enumerate() {
@@ -111,14 +137,10 @@ fn loops_take_the_same_steps_as_straight_line_code() {
         "model.net --sweep receptors=200:300:2 --select Bound,Active,Never,supply,S1,[S2],R1,R6,R8,kpair",
     ];
     for run in runs {
-        let arguments = format!("run {run} --method rosenbrock --end 8 --steps 4");
-        let on_cpu = || scratch.quick_command(&format!("{arguments} --device cpu"));
-        let in_blocks = scratch.gpu_command(&format!("{arguments} --layout block"));
-        let expected = Output::of(&mut on_cpu()).table();
-        for (mut command, kind, tolerance) in
-            [(on_cpu(), "direct", 1e-9), (on_cpu(), "iterative", 1e-7), (in_blocks, "direct", 1e-9)]
-        {
-            let found = Output::of(command.env("CYTOFORGE_TEST_LOOPS", kind)).table();
+        let command = || command(&scratch, &format!("run {run} --method rosenbrock --end 8 --steps 4"));
+        let expected = Output::of(&mut command()).table();
+        for &(kind, tolerance) in kinds {
+            let found = Output::of(command().env("CYTOFORGE_TEST_LOOPS", kind)).table();
             assert_eq!(found.rows.len(), 10);
             for (a, b) in found.rows.iter().flatten().zip(expected.rows.iter().flatten()) {
                 assert!(

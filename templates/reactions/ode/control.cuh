@@ -86,8 +86,8 @@ CF_INLINE bool needs_dense_output(const Solver& solver, const StepPlan& plan) {
            plan.is_subresolution;
 }
 
-// Attempts the planned step, and returns its mean square error.
-CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, Attempt& attempt, const StepPlan& plan) {
+// Gives an attempt its start and its size.
+CF_INLINE void begin_attempt(const Solver& solver, Attempt& attempt, const StepPlan& plan) {
     Step& step = attempt.step;
     step.start = solver.time;
     step.h = plan.h;
@@ -97,6 +97,11 @@ CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, At
     attempt.unlocked = solver.unlocked;
     attempt.is_time_frozen = false;
     CF_WITH_TANGENTS(attempt.tape.start(solver.x);)
+}
+
+// Attempts the planned step, and returns its mean square error.
+CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, Attempt& attempt, const StepPlan& plan) {
+    begin_attempt(solver, attempt, plan);
     if constexpr (model::HAS_DELAYS) run.history.shortest_delay = infinity();
 
     constexpr bool SWITCHING = model::METHOD == Method::Switching;

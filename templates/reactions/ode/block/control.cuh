@@ -6,11 +6,18 @@
 
 namespace cf::block {
 
+// If anything rare happens in an attempt, the lane makes it again and *hands it over* to the solver for single runs,
+// which finishes the step. The first attempt cannot serve, as the checks have changed it and dropped its errors.
+enum class Handover : u8 { None, Due, Done };
+
 // A run that is in no lane, and working memory for the solver for single runs.
 struct Record {
     Run run;
     Solver solver;
     Attempt attempt;
+    Handover handover;
+    StepPlan plan;  // of the attempt that has been handed over
+    double error;
 };
 
 CF_INLINE Record& record_at(const Job& job, u32 number) { return static_cast<Record*>(job.records)[number]; }
@@ -41,6 +48,7 @@ CF_INLINE Task next_task(const Job& job, const Run& run, const StepControl& solv
 }
 
 CF_INLINE Task next_task(const Job& job, const Record& record) {
+    if (record.handover == Handover::Done && record.solver.phase == Phase::Stepping) return Task::Unusual;
     OrdinaryStep step{};
     return next_task(job, record.run, record.solver, step);
 }
@@ -80,17 +88,28 @@ CF_INLINE const Step& timed_step(LaneFields& lane) {
     LaneFields& lane = lane_at(address);
     const Step& step = timed_step(lane);
     const double until = lane.step.until;
-    return !is_unchanged(run.events, step.x0, lane.x, until) ||
-           find_jump(run.events, step, until, run.recent_cuts) <= until;
+#ifndef CF_IN_LOOPS
+    // This test saves a search, but a large model's long formulas would make it dear for the steps without a jump.
+    if (!is_unchanged(run.events, step.x0, lane.x, until)) return true;
+#endif
+    return find_jump(run.events, step, until, run.recent_cuts) <= until;
 }
 
-// Accepts or rejects the lane's attempt and writes its rows, or leaves the step to `take_step`.
+// Accepts or rejects the lane's attempt and writes its rows, or hands the step over.
 CF_INLINE void judge(const Job& job, LaneFields& lane) {
-    Run& run = record_at(job, lane.record).run;
+    Record& record = record_at(job, lane.record);
+    Run& run = record.run;
     StepControl& solver = lane.solver;
     OrdinaryStep& step = lane.step;
     const double error = mean_square_error(lane), allowed = from_bits(lane.allowed);
     const double stiffness = model::METHOD == Method::Switching ? stiffness_of(lane) : 0;
+    if (lane.hands_over) {
+        record.handover = Handover::Done;
+        record.plan = {step.h_asked, step.h, step.until, false};
+        record.error = error;
+        record.attempt.stiffness = stiffness;
+        return void(lane.task = Task::Unusual);
+    }
     const u32 findings = lane.findings;
     bool may_pass_pole = false;
     for (u32 warp = 0; warp != WARPS && model::HAS_POLES; ++warp) may_pass_pole |= lane.changed_signs[warp];
@@ -106,7 +125,10 @@ CF_INLINE void judge(const Job& job, LaneFields& lane) {
         is_unusual = count_overshoot(job, domain, solver.time);
         if (!is_unusual) lane.domain = domain;
     }
-    if (is_unusual) return void(lane.task = Task::Unusual);
+    if (is_unusual) {
+        record.handover = Handover::Due;
+        return void(lane.hands_over = true);
+    }
 
     const bool is_accepted = step.judge(job, run, solver, error, allowed, stiffness, !(findings & HAS_TIGHT_TOLERANCE));
     if (is_accepted) {
@@ -124,7 +146,13 @@ static CF_COLD Task serve(const Job& job, u32 number, Task task) {
     Record& record = record_at(job, number);
     Solver& solver = record.solver;
     solver.abs_tol.all_at_ceiling = false;  // the lanes do not keep this flag in the record up to date
-    if (task == Task::Unusual) take_step(job, record.run, number, solver, record.attempt, true);
+    const bool has_attempt = record.handover == Handover::Done;
+    record.handover = Handover::None;
+    if (task == Task::Unusual && (has_attempt || plan_step(job, record.run, solver, true, record.plan))) {
+        if (has_attempt) begin_attempt(solver, record.attempt, record.plan);
+        else record.error = attempt_step(job, record.run, solver, record.attempt, record.plan);
+        finish_step(job, record.run, number, solver, record.attempt, record.plan, record.error, true);
+    }
     if (solver.phase != Phase::Stepping) handle_stop(job, record.run, solver, &record.attempt);
     return next_task(job, record);
 }
@@ -134,6 +162,7 @@ CF_INLINE void enter_lane(const Job& job, LaneFields& lane, u32 number) {
     const Record& record = record_at(job, number);
     const State& x = record.solver.x;
     lane.record = number;
+    lane.hands_over = record.handover == Handover::Due;
     lane.solver = record.solver;
     lane.domain = record.run.domain;
     lane.stopped_at = record.run.stopped_at - record.run.uncounted_time;

@@ -101,6 +101,7 @@ CF_INLINE void fill_pool(const Job& job) {
         if (!job.waiting) {
             record.run.record = number;
             record.solver.phase = Phase::Free;
+            record.handover = Handover::None;
         }
         pool().tasks[entry] = next_task(job, record);
     });

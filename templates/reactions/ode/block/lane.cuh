@@ -29,7 +29,7 @@ enum Finding : u32 {
     TURNED_NEGATIVE = 2,     // see check_zeros in domain.cuh
     HAS_TIGHT_TOLERANCE = 4, // an absolute tolerance is below its ceiling
     OVERSHOT_ZERO = 8,       // a variable was clamped although its derivative at 0 is positive
-    IS_UNUSUAL = 16,         // the step is left to `take_step`
+    IS_UNUSUAL = 16,         // the step is handed over
 };
 
 // What a run needs next, and what the whole block does next.
@@ -37,7 +37,7 @@ enum class Task : u8 {
     None,      // there is no run, and no more runs are left; for the block, its lanes must be refilled
     Explicit,  // an ordinary step by either method
     Implicit,
-    Unusual,   // a step by `take_step`
+    Unusual,   // a step that the solver for single runs takes or finishes
     Stop,      // a new run, an event or a switch, by `handle_stop`; the block takes the unusual steps too
     Suspend,   // the launch ends, or has not begun
 };
@@ -64,6 +64,7 @@ struct LaneFields {
     Task task;
     bool holds_run;
     bool takes_part;                     // in the block's current task
+    bool hands_over;                     // its next attempt; see `Handover` in control.cuh
     bool is_accepted;
     bool has_negative_constant;          // in a slot that is not a state variable
 

@@ -1,5 +1,6 @@
 // One thread's share of an ordinary step: everything that is done for each state variable.
 #pragma once
+#include "ode/block/control.cuh"
 #include "ode/block/slice.cuh"
 
 namespace cf::block {
@@ -54,6 +55,16 @@ struct Share {
         put_held(abs_tol.values, solver.abs_tol.values);
     }
 
+    // Copies what `finish_step` reads of an attempt, besides its start.
+    static CF_INLINE void hand_over(const AttemptSlice& from, Attempt& to) {
+        put_held(from.x1, to.x1.slots);
+        put_held(from.dxdt1, to.dxdt1);
+        unroll<0, 4>([&](auto i) CF_LAMBDA { put_held(from.step.dense[i.value], to.step.dense[i.value]); });
+        put_held(from.k[7], to.k[7]);
+        // `is_too_slow` estimates the stiffness from these.
+        if constexpr (model::METHOD == Method::RungeKutta) put_held(from.k[1], to.k[1]), put_held(from.k[2], to.k[2]);
+    }
+
     // Makes an attempt, and leaves its errors in the lane, with its dense output if that is needed.
     template <bool IMPLICIT> CF_INLINE void try_step(const Job& job, AttemptSlice& attempt) const {
         LaneFields& lane = my_lane();
@@ -66,6 +77,7 @@ struct Share {
             Step& step = lane.dense_output();
             unroll<0, 4>([&](auto i) CF_LAMBDA { put_held(attempt.step.dense[i.value], step.dense[i.value]); });
         }
+        if (lane.takes_part && lane.hands_over) hand_over(attempt, record_at(job, lane.record).attempt);
         CF_EACH(i) {
             if (!holds(i)) attempt.x1[i] = attempt.dxdt1[i] = attempt.k[1][i] = attempt.k[2][i] = attempt.k[7][i] = 0;
         }
@@ -96,7 +108,7 @@ struct Share {
             }
         }
         if (model::HAS_POLES && lane.has_negative_constant) found |= HAS_NEGATIVE;
-        if (!lane.takes_part) found = 0;
+        if (!lane.takes_part || lane.hands_over) found = 0;
         if (found != 0) atomic_or(&lane.findings, found);
         return found;
     }

@@ -27,10 +27,11 @@ pub fn choose<'a>(
     pattern: &'a Pattern,
     given: &[(usize, usize)],
     (size, sections): (Size, &Sections),
+    in_tables: bool,
     fits: &dyn Fn(&Elimination) -> bool,
 ) -> Option<Elimination<'a>> {
     let (workers, mut tails) = (size.workers(), vec![Tail::default()]);
-    if solves_in_tables(pattern) {
+    if in_tables {
         let rows = TAIL_ROWS.into_iter().filter(|&rows| rows <= workers.min(pattern.rows.len() / 2));
         let groups = |rows: usize| (workers / rows).min(MAX_TAIL_GROUPS).min(pattern.rows.len() / rows - 1);
         tails.extend(rows.map(|rows| Tail { rows, groups: groups(rows) }));

@@ -65,15 +65,15 @@ impl Listing {
         let (workers, Sections { scratch, matrix, .. }) = (self.size.workers(), self.sections);
         let inverts = graph.values.iter().any(|value| value.finish == Finish::Invert);
         let rounds = rounds::schedule(graph, workers, scratch + reserved..matrix);
-        let (padded, mut first) = (rounds.len().next_multiple_of(ROUNDS_AHEAD) + ROUNDS_AHEAD, 0);
-        let bounds = (0..=padded).map(|round| {
-            let next = first + rounds.get(round).map_or(0, Vec::len);
-            std::mem::replace(&mut first, next).to_string()
-        });
-        let updates: Vec<usize> = rounds.iter().flatten().flat_map(rounds::indices).collect();
+        let (mut bounds, mut updates) = (vec!["0".to_owned()], Vec::new());
+        for round in 0..=rounds.len() + ROUNDS_AHEAD {
+            updates.extend(rounds.get(round).into_iter().flatten().map(rounds::indices));
+            updates.push(Default::default());
+            bounds.push(updates.len().to_string());
+        }
         let name = format!("CF_{name}");
-        self.tables.push(table(&format!("u32 {name}_ROUNDS[]"), &bounds.collect::<Vec<_>>(), 16));
-        self.tables.push(Table::packed(&format!("{name}_UPDATES"), &updates));
+        self.tables.push(table(&format!("u32 {name}_ROUNDS[]"), &bounds, 16));
+        self.tables.push(Table::packed(&format!("{name}_UPDATES"), updates.as_flattened()));
         format!("run_rounds<{inverts}>({name}_ROUNDS, {name}_UPDATES, worker.number, v);")
     }
 }

@@ -27,7 +27,7 @@ pub const FILE: &str = "block.cuh";
 /// The names that `block.cuh` uses beside the model's. Its tables have names that start with `CF_`.
 pub const TEMPLATE_NAMES: &str =
     "block Worker WARPS RUNS RESIDENT OWN WORKERS_A_WARP RIGHT_SIDE FLUXES SCRATCH MATRIX FILL_IN VALUES CONSTANTS
-    worker flux fluxes derivatives entries divide Tail run_rounds";
+    worker flux fluxes derivatives entries divide Tail PackedUpdate run_rounds";
 
 /// The comment, name and last parameters of the functions that `Formulas` writes.
 const RATES: (&str, &str, &str) = ("Puts the derivatives into RIGHT_SIDE.", "rates", "double* v");
@@ -78,10 +78,11 @@ pub fn context(plan: &Plan, code: &Code, rows: &[Gradient], loops: Option<&Loops
     for (i, row) in columns.iter().enumerate() {
         given.extend(row.iter().filter(|&&j| j != i).map(|&j| (i, j)));
     }
-    let pattern = Pattern::shallow(&columns)?;
+    let sparsest = Pattern::new(columns.clone()).ok().filter(may_fit)?;
+    let in_tables = algebra::solves_in_tables(&sparsest);
+    let pattern = if in_tables { Pattern::shallow(&columns)? } else { sparsest };
 
     let (constants, partials) = (formulas.constants(), formulas.partial_count());
-    let in_tables = algebra::solves_in_tables(&pattern);
     let lengths = |fluxes: usize, matrix: usize| Lengths {
         constants: constants.len(),
         fluxes: fluxes.max(variables),
@@ -93,7 +94,8 @@ pub fn context(plan: &Plan, code: &Code, rows: &[Gradient], loops: Option<&Loops
     let size = Size::new(plan, lengths(fluxes, pattern.len()))?;
     let fits = |elimination: &Elimination| Size::new(plan, lengths(fluxes, elimination.len())) == Some(size);
     let sections_with = |matrix| size.sections(lengths(fluxes, matrix));
-    let elimination = algebra::choose(&pattern, &given, (size, &sections_with(pattern.len())), &fits)?;
+    let elimination =
+        algebra::choose(&pattern, &given, (size, &sections_with(pattern.len())), in_tables, &fits)?;
 
     let (sections, (hash_line, tables, functions)) = (sections_with(elimination.len()), Default::default());
     let mut listing = Listing { hash_line, size, sections, constants, tables, functions };

@@ -123,8 +123,8 @@ pub fn indices(piece: &Value) -> [usize; 2 + 2 * PRODUCTS] {
     fields.iter_mut().zip(places).for_each(|(field, place)| *field = place);
     match piece.finish {
         Finish::Keep => {}
-        Finish::Scale(place) => (fields[0], fields[2 * PRODUCTS]) = (fields[0] | FLAG, place),
-        Finish::Invert => fields[1] |= FLAG,
+        Finish::Scale(place) => (fields[1], fields[2 * PRODUCTS]) = (fields[1] | FLAG, place),
+        Finish::Invert => fields[0] |= FLAG,
     }
     fields
 }
