@@ -130,11 +130,14 @@ def from_table(table: Table, set_of_row: Array, failed_sets: list[int], summary:
 def _step_axis(step_of_row: Array, row_has_failed: Array, summary: dict[str, Any]) -> Array:
     """The steps at which the values of every run are known.
 
-    A P system reports every `every`-th step and the step at which it halts, and then keeps its counts.
-    So the last step of halting belongs to the axis only if no run is still going by then.
+    A P system reports every `every`-th step and the step at which it halts or stops, and then keeps its counts.
+    So the last such step belongs to the axis only if no run is still going by then.
     """
     steps = np.unique(step_of_row if row_has_failed.all() else step_of_row[~row_has_failed])
-    is_kept = steps % summary.get("every", 1) == 0
-    is_kept[-1] |= bool(summary["result"].get("halted"))
+    is_kept = (steps - summary.get("first_step", 0)) % (summary.get("every") or 1) == 0
+    result = summary["result"]
+    halted = result.get("halted_runs", sum(result.get("halting_steps", {}).values()))
+    runs = summary["runs"] * (summary["sets"] - result.get("failed_count", 0))
+    is_kept[-1] |= bool(result.get("halted")) or halted + result.get("stopped_runs", 0) >= runs
     kept: Array = steps[is_kept]
     return kept

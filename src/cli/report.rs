@@ -230,8 +230,8 @@ fn record(table: &Path, summary: &mut Value, selected: &[String], recording: &mu
     let measures = Vec::<String>::deserialize(&summary["measures"]).unwrap_or_default();
     (recording.is_saved, recording.measures) = (true, measures.clone());
     recording.is_exploration = summary["method"].as_str().map(|method| method == "explore");
-    if let Some(every) = summary["every"].as_u64().filter(|&every| every > 0) {
-        recording.every = every;
+    if let Some(every) = summary["every"].as_u64() {
+        recording.every = if summary["first_step"].is_null() { every } else { 0 };
     } else {
         let survey = Survey::of(table, &measures)?;
         recording.every = survey.every;

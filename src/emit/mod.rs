@@ -9,6 +9,7 @@ pub mod pdp;
 mod print;
 pub mod program;
 pub mod reactions;
+pub mod recorder;
 pub mod spiking;
 pub mod templates;
 

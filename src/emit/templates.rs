@@ -15,7 +15,7 @@ use crate::files::log::FileLog;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 /// The folders of `templates/` that programs are generated from.
-const FOLDERS: [&str; 6] = ["common", "reactions", "agents", "pdp", "membranes", "spiking"];
+const FOLDERS: [&str; 7] = ["common", "reactions", "agents", "pdp", "membranes", "spiking", "recorder"];
 
 /// The text of every built-in template and header, by path.
 pub fn built_in() -> BTreeMap<&'static str, &'static str> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::call::Call;
 use super::compiled::CompiledModel;
+use super::families::recording;
 use super::model::{Model, repeated_settings, resolve};
 use super::options::Given;
 use super::population::Population;
@@ -36,6 +37,8 @@ pub(super) struct Task<'a> {
     pub times: Option<Vec<f64>>,
     /// The runs that this job continues.
     pub saved: Option<Arc<SavedState>>,
+    /// The set or swept names that a model which takes steps lacks, and that only the user's formulas read.
+    pub formula_values: Vec<String>,
 }
 
 impl<'a> Task<'a> {
@@ -82,8 +85,12 @@ impl<'a> Task<'a> {
             continuation::inherit_options(saved, &mut request, &mut sweep, model)?;
             (options.set, options.at) = (request.compile.set.clone(), request.compile.at.clone());
         }
+        let formula_values = timed(&mut seconds.read, || {
+            recording::formula_values((model, &options), &request, &sweep, saved.as_deref())
+        });
+        options.set.retain(|given| !formula_values.contains(&given.0));
         let programs = ProgramFinder { model, request: &request, options: &options, given: &given, seed };
-        let compiled = programs.for_sweep(&sweep, seconds)?;
+        let compiled = programs.for_sweep(&sweep, &formula_values, seconds)?;
         call.warn(&compiled.warnings);
         continuation::check(saved.as_deref(), &request, (model, compiled.program()), &call)?;
         let labels =
@@ -104,6 +111,7 @@ impl<'a> Task<'a> {
             labels,
             times,
             saved,
+            formula_values,
             population: Population::default(),
             seed,
         })
@@ -149,29 +157,35 @@ impl<'a> Task<'a> {
         self.request.layout.as_deref().map(find).transpose()
     }
 
-    /// The values of the program's inputs, given their names and defaults. A sweep later replaces those that it names.
-    pub fn input_values(&self, inputs: &[(String, f64)]) -> Result<Vec<f64>> {
-        let place = |option: &str, name: &str| {
-            inputs.iter().position(|input| input.0 == name).ok_or_else(|| {
-                let known = inputs.iter().map(|input| &input.0);
-                let inputs = list_names(known.clone());
-                let inputs = if inputs.is_empty() { "none" } else { &inputs };
-                Diagnostic::error(format!(
-                    "{option}: `{name}` is not an input of this program; it has {inputs}"
-                ))
+    /// The values of `set` that are meant for the model.
+    pub fn settings_of_model(&self) -> impl Iterator<Item = &(String, f64)> {
+        self.request.compile.set.iter().filter(|given| !self.formula_values.contains(&given.0))
+    }
+
+    /// The index of the input that a marked option names.
+    pub fn input_place(&self, option: &str, name: &str, inputs: &[(String, f64)]) -> Result<usize> {
+        inputs.iter().position(|input| input.0 == name).ok_or_else(|| {
+            let known = inputs.iter().map(|input| &input.0);
+            let inputs = list_names(known.clone());
+            let inputs = if inputs.is_empty() { "none" } else { &inputs };
+            Diagnostic::error(format!("{option}: `{name}` is not an input of this program; it has {inputs}"))
                 .suggest(name, known)
                 .help(format!("generate it with `‹vary {name}›`, or run the model file"))
                 .misuse()
-            })
-        };
+        })
+    }
+
+    /// The values of the program's inputs, given their names and defaults. A sweep later replaces those that it names.
+    pub fn input_values(&self, inputs: &[(String, f64)]) -> Result<Vec<f64>> {
+        let place = |option: &str, name: &str| self.input_place(option, name, inputs);
         let is_literal = |name: &str| {
             !self.model.is_folder() && self.program().options.set.iter().any(|set| set.0 == name)
         };
         let mut values: Vec<f64> = inputs.iter().map(|input| input.1).collect();
-        for (name, value) in self.request.compile.set.iter().filter(|(name, _)| !is_literal(name)) {
+        for (name, value) in self.settings_of_model().filter(|(name, _)| !is_literal(name)) {
             values[place("‹set›", name)?] = *value;
         }
-        for name in &self.sweep.names {
+        for name in self.sweep.names.iter().filter(|name| !self.formula_values.contains(name)) {
             place(self.request.sweeping_option(name), name)?;
         }
         Ok(values)
@@ -188,7 +202,13 @@ struct ProgramFinder<'a> {
 }
 
 impl ProgramFinder<'_> {
-    fn for_sweep(&self, sweep: &Sweep, seconds: &mut Seconds) -> Result<Arc<CompiledModel>> {
+    /// The swept names among `left_out` are not given to the model.
+    fn for_sweep(
+        &self,
+        sweep: &Sweep,
+        left_out: &[String],
+        seconds: &mut Seconds,
+    ) -> Result<Arc<CompiledModel>> {
         let bare = |name: &str| name.trim_matches(['[', ']']).to_owned();
         let is_swept = |name: &str| sweep.names.iter().any(|swept| bare(swept) == bare(name));
         if let Some((name, _)) = self.request.compile.set.iter().find(|(name, _)| is_swept(name)) {
@@ -200,8 +220,9 @@ impl ProgramFinder<'_> {
         }
         let total_runs = sweep.sets().saturating_mul(self.request.runs.unwrap_or(1).into());
         let mut generate = |set: u64| {
-            let options =
-                Options { swept: sets::swept_inputs(sweep, set, self.request), ..self.options.clone() };
+            let mut swept = sets::swept_inputs(sweep, set, self.request);
+            swept.retain(|input| !left_out.contains(&input.name));
+            let options = Options { swept, ..self.options.clone() };
             inputs::program_for_run(self.model, &options, total_runs, self.given, seconds)
         };
         let is_plingua =
@@ -219,7 +240,7 @@ impl ProgramFinder<'_> {
     fn recognise_ids(&self, table: Sets, seconds: &mut Seconds) -> Sets {
         let Some(labelled) = table.with_ids_as_labels() else { return table };
         let mut generate = |table: &Sets| {
-            self.for_sweep(&sets::combine(Some(table.clone()), self.request, self.seed)?.0, seconds)
+            self.for_sweep(&sets::combine(Some(table.clone()), self.request, self.seed)?.0, &[], seconds)
         };
         let is_value = match generate(&labelled) {
             Ok(compiled) => sets::has_value(self.model, compiled.program(), &table.names[0]),

@@ -15,6 +15,7 @@ pub mod random;
 pub mod reactions;
 pub mod settings;
 pub mod spiking;
+pub mod step_formulas;
 pub mod table;
 
 #[derive(Clone)]

@@ -10,6 +10,10 @@ use crate::model::protocol::Change;
 use crate::model::reactions::{Assignment, Event, Formula, Law, Network, Role, Variable};
 use crate::model::settings::Settings;
 
+/// The distributions that the formula of a change may draw from.
+pub const DRAWS: [&str; 8] =
+    ["uniform", "normal", "lognormal", "exponential", "gamma", "bernoulli", "binomial", "poisson"];
+
 /// An assignment whose names have not been looked up.
 pub struct Shape {
     /// The target first. In `value`, `Var(i)` is `names[i]`.
@@ -26,7 +30,7 @@ impl Vocabulary for Shape {
     }
 
     fn functions(&self) -> &[&str] {
-        &["uniform", "normal", "lognormal", "exponential", "gamma", "bernoulli", "binomial", "poisson"]
+        &DRAWS
     }
 
     fn call(&mut self, name: Text, arguments: &[Text]) -> Option<Parsed> {

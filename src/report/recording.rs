@@ -19,8 +19,8 @@ pub(super) const MAX_CONFIGURATIONS: usize = 200;
 
 #[derive(Clone)]
 pub struct Recording {
-    /// The interval between reported steps, from which the all-zero steps of a long table are inferred. Set it before
-    /// the first row.
+    /// The interval between reported steps, from which the all-zero steps of a long table are inferred. It is 0 unless
+    /// those steps are its multiples. Set it before the first row.
     pub every: u64,
     /// Whether `explore` wrote the table. If None, the header decides.
     pub is_exploration: Option<bool>,
@@ -171,7 +171,7 @@ impl Recording {
                 self.courses.add(&self.slice, self.series_index.all.len());
             }
             let next = if is_new { 0 } else { self.slice.index.saturating_add(1) };
-            let number = (step as u64).div_ceil(self.every).max(next);
+            let number = if self.every == 0 { next } else { (step as u64).div_ceil(self.every).max(next) };
             self.slice.samples.clear();
             self.slice.failed = false;
             // Steps without rows are all zeros. Record the first and the last of them, so that curves drop to zero

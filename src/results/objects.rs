@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 
 /// `X{1,*}`, optionally followed by `@membrane` and then by `@environment`. A `*` matches any one index, any object or
-/// any label.
+/// any label. An index may also be a range such as `8..20`, which includes its ends; either end may be left out.
 pub struct Pattern {
     /// The pattern as the user typed it.
     pub text: String,
@@ -25,6 +25,12 @@ impl Pattern {
         if parts.len() > 3 || !parts.iter().all(is_valid) {
             let error = Diagnostic::error(format!("‹select›: `{text}` names no object"));
             return Err(Failure::Usage(error.help("write `a`, `X{1,2}`, `X{1,*}`, or `a@2` for membrane 2")));
+        }
+        let is_wrong_range =
+            |index: &&str| index.contains("..") && range(index).is_none_or(|range| range.is_empty());
+        if let Some(index) = parts.iter().flat_map(|part| split(part).1).find(is_wrong_range) {
+            let error = Diagnostic::error(format!("‹select›: `{index}` is no range of indexes"));
+            return Err(error.help("write two whole numbers, the lower first, as in `X{1,8..20}`").misuse());
         }
         let part = |place: usize| parts.get(place).map(|&part| part.to_owned());
         Ok(Self {
@@ -60,6 +66,9 @@ impl Pattern {
                 continue;
             };
             let error = Diagnostic::error(format!("‹select›: the model has no {noun} `{pattern}`"));
+            if self.text.contains(['<', '>', '=', '+', '/']) {
+                return Err(error.help("a formula needs a name, as in `extinct=X==0`").misuse());
+            }
             // Suggestions keep a `*` wherever the pattern has one.
             let like_pattern = |name: &str| {
                 let ((stem, found), mut wanted) = (split(name), split(pattern).1);
@@ -85,13 +94,25 @@ fn split(text: &str) -> (&str, impl Iterator<Item = &str>) {
     (parts.map_or(text, |parts| parts.0), parts.into_iter().flat_map(|parts| parts.1.split(',')))
 }
 
+fn range(index: &str) -> Option<std::ops::RangeInclusive<i64>> {
+    let (low, high) = index.split_once("..")?;
+    let end = |text: &str, open: i64| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    Some(end(low, i64::MIN)?..=end(high, i64::MAX)?)
+}
+
+fn matches_index(wanted: &str, index: &str) -> bool {
+    let is_in_range =
+        || range(wanted).zip(index.parse().ok()).is_some_and(|(range, index)| range.contains(&index));
+    wanted == "*" || wanted == index || is_in_range()
+}
+
 fn matches(pattern: &str, name: &str) -> bool {
     if pattern == "*" || pattern == name {
         return true;
     }
     let ((stem, mut wanted), (found_stem, mut found)) = (split(pattern), split(name));
     (stem == "*" || stem == found_stem)
-        && wanted.all(|wanted| found.next().is_some_and(|index| wanted == "*" || wanted == index))
+        && wanted.all(|wanted| found.next().is_some_and(|index| matches_index(wanted, index)))
         && found.next().is_none()
 }
 
@@ -108,8 +129,17 @@ mod tests {
             [true, false, false, false, false, false]
         );
         assert_eq!(["m{4}", "m"].map(|label| pattern.has_membrane(label)), [true, false]);
-        for wrong in ["X{1", "X{}", "a@", "X*", "a@1@2@3"] {
+        for wrong in ["X{1", "X{}", "a@", "X*", "a@1@2@3", "X{3..2}", "X{a..b}", "X{1...2}"] {
             assert!(Pattern::parse(wrong).is_err(), "{wrong}");
         }
+    }
+
+    #[test]
+    fn a_range_includes_its_ends() {
+        let objects = ["X{1,-1}", "X{1,7}", "X{1,8}", "X{1,20}", "X{1,21}", "X{2,9}"];
+        let matched = |text| objects.map(|object| u8::from(Pattern::parse(text).unwrap().has_object(object)));
+        assert_eq!(matched("X{1,8..20}"), [0, 0, 1, 1, 0, 0]);
+        assert_eq!(matched("X{..2,9..}"), [0, 0, 0, 1, 1, 1]);
+        assert_eq!(matched("X{*,-1..7}"), [1, 1, 0, 0, 0, 0]);
     }
 }

@@ -63,13 +63,24 @@ impl Destination<'_> {
         if self.keep.is_some_and(|keep| is_same_file(&path, keep)) {
             return Ok(());
         }
-        let attempt = || format!("cannot write {}", path.display());
-        let mut file = Replacement::in_series(&path)?;
-        let mut out = BufWriter::with_capacity(1 << 18, &mut file);
-        write(&mut out).and_then(|()| out.flush()).context(attempt)?;
-        drop(out);
-        file.commit()
+        save(Replacement::in_series(&path)?, &path, write)
     }
+}
+
+/// Writes one snapshot that restores a run exactly.
+pub fn save_xml(path: &Path, model: &AgentModel, state: &State) -> Result<()> {
+    save(Replacement::of(path)?, path, |out| xml(model, state, out))
+}
+
+fn save(
+    mut file: Replacement,
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 18, &mut file);
+    write(&mut out).and_then(|()| out.flush()).context(|| format!("cannot write {}", path.display()))?;
+    drop(out);
+    file.commit()
 }
 
 /// Appends a variable's numbers. `between` separates numbers, and `between_vectors` the elements of an array of

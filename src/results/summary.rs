@@ -35,9 +35,12 @@ pub struct Summary {
 pub struct Detail {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
-    /// The interval between reported steps.
+    /// The interval between reported steps, or 0 if they were listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub every: Option<u64>,
+    /// The step at which runs have started from a saved state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_step: Option<u64>,
     /// The number of membranes in the first run: at its first and last steps, and at each reported step where it has
     /// changed.
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]

@@ -9,6 +9,7 @@ pub mod membranes;
 pub mod part;
 pub mod pdp;
 mod random;
+pub mod recorder;
 pub mod reducer;
 pub mod reminders;
 pub mod spiking;

@@ -72,7 +72,11 @@ impl<'a> Reducer<'a> {
             ResultChunk::Reals { run, row, values, .. } => match self.schema.axis.rows() {
                 Some(rows) => self.take_grid(run * rows + row, rows, &values)?,
                 None => (row..).zip(values.chunks(self.schema.columns.count().max(1))).try_for_each(
-                    |(row, values)| self.take_row(run, row, None, Values::Reals(values.to_vec())),
+                    |(row, values)| {
+                        let odd_step = Axis::ending_of_row(row);
+                        let row = odd_step.map_or(row, |step| self.schema.axis.rows_before(step));
+                        self.take_row(run, row, odd_step, Values::Reals(values.to_vec()))
+                    },
                 )?,
             },
             ResultChunk::Counts { run, step, counts, .. } => {

@@ -46,8 +46,10 @@ impl Viewer for RunViewer {
     fn record<'t>(&self, table: Box<dyn Table + 't>, detail: &Detail) -> Box<dyn Table + 't> {
         let Some(recorder) = &self.recorder else { return table };
         let mut recording = recorder.lock();
-        (recording.every, recording.is_exploration) =
-            (detail.every.unwrap_or(1), Some(self.method == Method::Explore));
+        (recording.every, recording.is_exploration) = (
+            if detail.first_step.is_some() { 0 } else { detail.every.unwrap_or(1) },
+            Some(self.method == Method::Explore),
+        );
         recording.measures.clone_from(&detail.measures);
         Box::new(Tee(table, recorder.clone()))
     }

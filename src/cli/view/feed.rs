@@ -7,7 +7,7 @@ use super::{MAX_VIEW_POINTS, View};
 use crate::diagnostic::Result;
 use crate::report::Recording;
 use crate::results::Table;
-use crate::results::parts::{Assembly, Axis, ResultChunk, TableSchema};
+use crate::results::parts::{Assembly, ResultChunk, TableSchema};
 use crate::simulate::part::LIVE_FLUSH_INTERVAL;
 
 pub struct Feed<'a> {
@@ -32,7 +32,8 @@ impl<'a> Feed<'a> {
             && self.view.is_watched()
         {
             let mut recording = Recording::new(MAX_VIEW_POINTS);
-            recording.every = if let Axis::Steps { every, .. } = schema.axis { every } else { 1 };
+            let (every, first_step) = schema.axis.spacing();
+            recording.every = if first_step.is_some() { 0 } else { every.unwrap_or(1) };
             if assembly.preview(record.end as u32, &mut recording).and_then(|()| recording.finish()).is_ok() {
                 self.view.preview(record.end as u32, recording);
             }

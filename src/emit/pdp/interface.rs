@@ -23,6 +23,9 @@ pub struct Interface {
     /// The inputs that determine the model's structure. Another value for one of them needs a new program.
     #[serde(skip)]
     pub shaping: Vec<String>,
+    /// The inputs that no probability depends on. A folder does not keep this.
+    #[serde(skip)]
+    pub initial_inputs: Vec<String>,
     pub steps: Option<u64>,
     pub sizes: Sizes,
     /// By block: the position and text of its first rule, for the blocks that a fault can name.

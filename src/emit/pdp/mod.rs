@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::program::{self, Options, Program};
 use crate::diagnostic::{Diagnostic, Result, Severity, Source, count};
+use crate::model::expr::Var;
 use crate::model::pdp::{Block, MAX_MEMBRANES, System, TOTAL_TOLERANCE};
 pub use interface::{DATA_FILE, Interface, SMALL_RUN_BYTES, Sizes};
 use places::Places;
@@ -66,6 +67,9 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
         .zip(&tables.blocks)
         .zip(0..)
         .filter(|((_, row), _)| row[3] & (CONFLICTS | VARIES) != 0);
+    let in_formulas: FxHashSet<_> =
+        tables.formulas.iter().flat_map(|&at| system.formulas[at].vars()).collect();
+    let initial = system.inputs.iter().enumerate().filter(|input| !in_formulas.contains(&Var(input.0)));
     let interface = Interface {
         environments: system.environments.clone(),
         membranes: system.membranes.iter().map(|membrane| membrane.label.clone()).collect(),
@@ -77,6 +81,7 @@ pub fn program(system: &System, source: &Source, options: &Options) -> Result<(P
             .collect(),
         inputs: system.inputs.iter().map(|input| (input.name.clone(), input.value)).collect(),
         shaping: shaping().map(|input| input.0.clone()).collect(),
+        initial_inputs: initial.map(|input| input.1.name.clone()).collect(),
         steps: system.steps,
         sizes,
         rules: named

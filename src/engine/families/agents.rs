@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::recording::{self, AgentVariables, StepModel};
 use crate::device::DevicePreference;
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 use crate::emit::agents::{self, Interface};
@@ -16,11 +17,13 @@ use crate::files::log::{FileLog, Use};
 use crate::files::{hash, overwrites};
 use crate::keyword::{EnumMessage, VariantArray};
 use crate::model::agents::{AgentModel, Graph, Partition, Row, State};
+use crate::model::step_formulas::AgentVariable;
 use crate::read::xmml;
 use crate::results::agent_tables::AgentTable;
 use crate::results::parts::{Axis, Columns, Quantity, Total};
 use crate::results::summary::{Seconds, timed};
-use crate::simulate::agents::{self as driver, Binaries, Column, Request, Simulation};
+use crate::simulate::agents::{self as driver, Binaries, Column, Recorded, Request, Simulation};
+use crate::simulate::recorder::{Feed, Recorder};
 
 const DEFAULT_STEPS: u64 = 100;
 
@@ -115,18 +118,20 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
         request,
         observer: observer.as_deref(),
     };
-    let quantity = |(name, column): (&String, &Column)| Quantity {
-        name: name.clone(),
-        cell: column.cell(),
-        divisor: 1.0,
-        skips_nan: false,
-    };
-    let columns = Columns::Reals(request.names.iter().zip(&request.columns).map(quantity).collect());
+    let recording = request.recorded.as_ref().map(|recorded| &recorded.recording);
+    let feed = |recording| Recorder::new(loader, recording, 0).and_then(Feed::new);
+    let feed = timed(&mut execution.seconds.compile, || recording.map(feed).transpose())?;
+    let names = task.selection().unwrap_or_else(|| default_columns(model));
+    let quantity = |(name, column): (&String, &Column)| Quantity::sampled(name, column.sampled());
+    let columns = Columns::Reals(names.iter().zip(&request.columns).map(quantity).collect());
     let totals = Total::map([("steps", Total::Default(json!(0))), ("population", Total::Default(json!({})))]);
-    let work = JobShape::new(Axis::steps(request.steps, request.every), columns, totals.listing_failures());
-    let work = JobShape { attachments: hash(&request.graphs), ..work };
+    let work = JobShape::new(request.reported.clone(), columns, totals.listing_failures());
+    let work = JobShape {
+        attachments: hash(&request.graphs),
+        ..recording::shape(work, recording, &Default::default)
+    };
     let mut outcome = driver::Outcome::default();
-    let report = execution.run_parts(work, |part, seconds| simulation.run(part, &mut outcome, seconds));
+    let report = execution.run_parts(work, |part, seconds| simulation.run(feed, part, &mut outcome, seconds));
     flush_c_streams();
     let (report, driver::Outcome { first, steps, overruled, final_states }) = (report?, outcome);
     if request.keeps_final_states {
@@ -143,6 +148,7 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
         ));
     }
     task.call.status(&format!("{} in {:.3} s", count(steps as usize, "step"), execution.seconds.simulate));
+    recording::say_stopped(task, &report);
     Ok(report)
 }
 
@@ -161,16 +167,67 @@ pub fn original_name(copies: &[(String, String)], source: &Source, path: &str) -
     Some(source.files().find(|file| file.path == *own)?.name.clone())
 }
 
+fn default_columns(model: &AgentModel) -> Vec<String> {
+    model.agents.iter().map(|agent| agent.name.clone()).collect()
+}
+
+impl AgentVariables for AgentModel {
+    fn find(&self, name: &str) -> Option<AgentVariable> {
+        Column::variable(self, name)
+    }
+
+    fn names(&self) -> Vec<String> {
+        let sums = Column::names(self);
+        sums.iter()
+            .filter_map(|name| Some(name.strip_prefix("sum(")?.strip_suffix(')')?.to_owned()))
+            .collect()
+    }
+}
+
+/// None if the job needs no recorder.
+fn recorded(task: &Task, model: &AgentModel, steps: u64) -> Result<Option<Recorded>> {
+    let refuse_target = |text: &str| match Column::select(model, text) {
+        Ok(Column::Constant { .. }) => None,
+        Ok(Column::Count(lists)) => {
+            let is_grid =
+                model.lists().nth(lists[0]).is_some_and(|list| model.agents[list.agent].width.is_some());
+            is_grid.then(|| Diagnostic::error("discrete agents fill their grid, so none can be removed"))
+        }
+        _ => Some(Diagnostic::error(
+            "only a constant, or the number of agents of a type or a state, can be changed",
+        )),
+    };
+    let step_model = StepModel {
+        check: &|text| Column::select(model, text).map(|column| column.sampled()),
+        refuse_target: &refuse_target,
+        agent_variables: Some(model),
+        default_columns: default_columns(model),
+        steps: Some(steps),
+        may_halt: true,
+    };
+    Ok(recording::read(task, step_model)?.map(|recording| {
+        let columns = recording.selectors().iter().map(|text| Column::select(model, text).ok()).collect();
+        Recorded { recording, columns }
+    }))
+}
+
 fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Result<Request> {
     let (common, own, model) = (&task.request, &task.request.agents, &interface.model);
-    let names = task.selection().unwrap_or(model.agents.iter().map(|agent| agent.name.clone()).collect());
-    let columns = names.iter().map(|name| Column::select(model, name)).collect::<Result<_>>()?;
-    let set: Vec<_> = task.program().options.set.iter().chain(&common.compile.set).cloned().collect();
+    let steps = recording::steps(task).unwrap_or(DEFAULT_STEPS);
+    let mut recorded = recorded(task, model, steps)?;
+    let names = task.selection().unwrap_or_else(|| default_columns(model));
+    let names = names.iter().filter(|_| recorded.is_none());
+    let columns = names.map(|name| Column::select(model, name)).collect::<Result<_>>()?;
+    let set: Vec<_> = task.program().options.set.iter().chain(task.settings_of_model()).cloned().collect();
     agents::check_settings(model, &set)?;
-    task.sweep
-        .names
-        .iter()
-        .try_for_each(|name| agents::constant(model, common.sweeping_option(name), name).map(drop))?;
+    let mut swept = task.sweep.names.iter().filter(|name| !task.formula_values.contains(name));
+    swept.try_for_each(|name| agents::constant(model, common.sweeping_option(name), name).map(drop))?;
+    if common.save_state.is_some() && (!task.is_single() || common.sharing.shard.is_some()) {
+        let error = Diagnostic::error("‹save-state› holds the agents of a single run");
+        return Err(error
+            .help("‹snapshots› keeps those of each run, and ‹state› takes any of them")
+            .misuse());
+    }
 
     let home = home(task.model.path());
     let state = match &common.state {
@@ -205,6 +262,7 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
         Ok(tables)
     };
     let graphs = timed(&mut seconds.read, || model.graphs.iter().map(read).collect::<Result<_>>())?;
+    recorded.iter_mut().for_each(|recorded| recorded.recording.seed = task.seed);
     let request = Request {
         state,
         state_file: common.state.clone(),
@@ -213,10 +271,13 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
         sweep: task.sweep.clone(),
         runs: task.runs(),
         seed: task.seed,
-        steps: common.steps.unwrap_or(DEFAULT_STEPS),
-        every: task.every(),
-        names,
+        steps,
+        reported: recorded
+            .as_ref()
+            .map_or(Axis::steps(steps, task.every()), |own| own.recording.reported.clone()),
         columns,
+        recorded,
+        save_state: common.save_state.clone(),
         snapshots: own.snapshots.clone(),
         format: own.snapshot_format.unwrap_or_default(),
         first_snapshot: 0,

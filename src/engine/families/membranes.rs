@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::recording::{self, StepModel};
 use super::reshape::{self, Programs};
 use crate::abi::with_checks;
 use crate::device::{Device, Module, Sources};
@@ -17,6 +18,7 @@ use crate::engine::execution::{Execution, Outcome, Plan};
 use crate::engine::sharing::JobShape;
 use crate::engine::task::Task;
 use crate::model::membranes::{Action, System};
+use crate::model::step_formulas::Sampled;
 use crate::results::format::is_parquet;
 use crate::results::objects::Pattern;
 use crate::results::parts::{Axis, Columns, Total};
@@ -25,6 +27,7 @@ use crate::simulate::membranes::checks;
 use crate::simulate::membranes::report::{self, Request};
 use crate::simulate::membranes::setup::Setup;
 use crate::simulate::membranes::stepper::Stepper;
+use crate::simulate::recorder::{Feed, Recorder, Recording};
 
 pub fn describe(system: &System) -> Description {
     let forms = [
@@ -59,6 +62,11 @@ pub(super) fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<
         ("‹memory›", common.memory.is_some() && is_hybrid, stepwise),
         ("‹trace›", common.trace && is_hybrid, stepwise),
         ("‹select›", !common.select.is_empty() && is_formula, table),
+        (
+            recording::first_option(task).unwrap_or_default(),
+            recording::first_option(task).is_some() && is_formula,
+            table,
+        ),
         ("‹each›", common.each && is_formula, table),
         ("‹every›", task.every() > 1 && is_formula, table),
         ("‹runs›", task.runs() > 1 && is_formula, table),
@@ -75,7 +83,7 @@ pub(super) fn refuse_idle_options(task: &Task, interface: &Interface) -> Result<
     if let Some((option, _, why)) = idle.into_iter().find(|idle| idle.1) {
         return Err(Failure::usage(format!("{option} {why}")));
     }
-    match common.compile.set.first().filter(|_| task.model.is_folder()) {
+    match task.settings_of_model().next().filter(|_| task.model.is_folder()) {
         Some((name, _)) => Err(Diagnostic::error(format!("‹set›: `{name}` is not an input of this program"))
             .help("parameters shape a P system, so run the model file")
             .misuse()),
@@ -126,36 +134,62 @@ pub(super) fn request<'a>(
     expected_steps: Option<u64>,
 ) -> Request<'a> {
     let trace = task.request.trace.then_some(trace);
-    Request { steps: task.request.steps, every: task.every(), patterns, trace, expected_steps }
+    Request {
+        steps: recording::steps(task),
+        every: task.every(),
+        patterns,
+        recording: None,
+        trace,
+        expected_steps,
+    }
 }
 
 pub(super) fn plan(task: &Task, seconds: &mut Seconds) -> Result<Plan> {
-    let patterns = task.request.select.iter().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>>>()?;
     let programs = Programs::shaped_by_all(task);
     programs.check_sweep(seconds)?;
-    programs.check(&patterns, |pattern, program| {
-        pattern.check(&outline_of(program).objects, &outline_of(program).regions, &[])
-    })?;
+    let pattern = |text: &str| {
+        let pattern = Pattern::parse(text)?;
+        programs.check(&[&pattern], |pattern, program| {
+            pattern.check(&outline_of(program).objects, &outline_of(program).regions, &[])
+        })?;
+        Result::<_>::Ok(pattern)
+    };
+    let check = |text: &str| pattern(text).map(|_| Sampled::Count);
+    let recording = recording::read(
+        task,
+        StepModel { may_halt: true, ..StepModel::new(&check, recording::steps(task)) },
+    )?;
+    let selectors = recording.as_ref().map_or(task.request.select.clone(), Recording::selectors);
+    let patterns = selectors.iter().map(|text| pattern(text)).collect::<Result<Vec<_>>>()?;
     // Nothing tells how far a system will grow, but one with few rules seldom grows far.
     let outline = outline_of(task.program());
     let is_large = outline.sites.len() > 10_000 || (outline.divides && outline.rules.len() > 2000);
-    Ok(Plan::new(None, is_large, move |execution| simulate(execution, &patterns)))
+    Ok(Plan::new(None, is_large, move |execution| simulate(execution, &patterns, recording.as_ref())))
 }
 
-fn simulate(execution: &mut Execution, patterns: &[Pattern]) -> Result<Outcome> {
+fn simulate(
+    execution: &mut Execution,
+    patterns: &[Pattern],
+    recording: Option<&Recording>,
+) -> Result<Outcome> {
     let (task, target) = (execution.task, execution.target);
     let trace = |text: &str| task.call.control.trace(text);
-    let (request, programs) = (request(task, patterns, &trace, None), Programs::shaped_by_all(task));
+    let (request, programs) =
+        (Request { recording, ..request(task, patterns, &trace, None) }, Programs::shaped_by_all(task));
     let columns = Columns::of_objects(task.selection().unwrap_or_default());
     let totals = if task.is_single() { Total::default() } else { report::totals() };
     let work = JobShape::new(Axis::steps(request.steps.unwrap_or(0), request.every), columns, totals);
+    let work = recording::shape(work, recording, &Value::default);
     let mut history = None;
     let report = execution.run_parts(work, |part, seconds| {
         programs.run(part, seconds, &mut |compiled, end_set, part, seconds| {
             let (program, module) = (compiled.program(), load(target, compiled, Method::Stepwise, seconds)?);
             match start_driver(task, (target.device, &*module), (program, outline_of(program)), seconds) {
                 Ok(mut stepper) => {
-                    request.run(&mut stepper, end_set, part, seconds)?;
+                    let (loader, kinds) = (target.loader(compiled), stepper.outline.kinds.len());
+                    let feed = |recording| Recorder::new(loader, recording, kinds).and_then(Feed::new);
+                    let feed = timed(&mut seconds.compile, || recording.map(feed).transpose())?;
+                    request.run((&mut stepper, feed), end_set, part, seconds)?;
                     history.get_or_insert(std::mem::take(&mut stepper.history));
                     Ok(())
                 }
@@ -165,6 +199,7 @@ fn simulate(execution: &mut Execution, patterns: &[Pattern]) -> Result<Outcome> 
     })?;
     execution.detail.membranes_by_step = history.unwrap_or_default();
     say_ending(execution, &report.result, report.runs);
+    recording::say_stopped(task, &report);
     Ok(report)
 }
 

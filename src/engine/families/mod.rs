@@ -5,6 +5,7 @@ pub mod formulas;
 pub mod membranes;
 pub mod pdp;
 pub mod reactions;
+pub(super) mod recording;
 mod reshape;
 pub mod spiking;
 
@@ -12,14 +13,18 @@ use super::execution::Plan;
 use super::task::Task;
 use crate::diagnostic::Result;
 use crate::emit::program::Interface;
+use crate::model::Family;
 use crate::results::summary::Seconds;
 
 /// Checks the family's own options and reads its further inputs.
 pub(super) fn plan(task: &mut Task, seconds: &mut Seconds) -> Result<Plan> {
+    if task.program().interface.family() != Family::Reactions {
+        recording::check_options(task)?;
+    }
     match &task.program().interface {
         Interface::Reactions(_) => reactions::plan(task),
         Interface::Agents(_) => agents::plan(task, seconds),
-        Interface::Pdp(_) => pdp::plan(task),
+        Interface::Pdp(_) => pdp::plan(task, seconds),
         Interface::Spiking(_) => spiking::plan(task, seconds),
         Interface::Membranes(interface) => {
             membranes::refuse_idle_options(task, interface)?;

@@ -27,7 +27,10 @@ impl<'a> Programs<'a> {
 
     /// For a family whose programs have no inputs, so that every swept value shapes the model.
     pub(super) fn shaped_by_all(task: &'a Task) -> Self {
-        Self::new(task, task.sweep.names.clone())
+        Self::new(
+            task,
+            task.sweep.names.iter().filter(|name| !task.formula_values.contains(name)).cloned().collect(),
+        )
     }
 
     /// Refuses a sweep for which neither the first nor the last set gives a program, as when a name is wrong.
@@ -98,8 +101,10 @@ impl<'a> Programs<'a> {
     /// The program of one set, in which the values that shape the model are literals and the other swept ones are inputs.
     fn generate(&self, set: u64, seconds: &mut Seconds) -> Result<Arc<CompiledModel>> {
         let task = self.task;
+        let of_model =
+            task.sweep.set(set).into_iter().filter(|swept| !task.formula_values.contains(&swept.0));
         let (literals, inputs): (Vec<_>, Vec<_>) =
-            task.sweep.set(set).into_iter().partition(|swept| self.shaping.contains(&swept.0));
+            of_model.partition(|swept| self.shaping.contains(&swept.0));
         let swept = inputs
             .into_iter()
             .map(|(name, first)| Swept { option: task.request.sweeping_option(&name), name, first })

@@ -16,16 +16,20 @@ pub(crate) fn of_family(family: Family) -> impl Iterator<Item = &'static str> + 
              max-work to epsilon measure stop-when steady all preequilibrate all-units strict"
         }
         Family::Agents => {
-            "state snapshots snapshot-format include every select each set vary sweep params streams"
+            "state snapshots snapshot-format include every select each set vary sweep params streams \
+             measure stop-when times at save-state"
         }
         Family::Pdp => {
-            "every select each set vary sweep params streams parameters dialect strict accuracy inconsistent phases"
+            "every select each set vary sweep params streams parameters dialect strict accuracy inconsistent phases \
+             measure stop-when times at state save-state"
         }
         Family::Membranes => {
-            "every select each set sweep params streams dialect parameters trace memory first hours"
+            "every select each set sweep params streams dialect parameters trace memory first hours \
+             measure stop-when times"
         }
         Family::Spiking => {
-            "every select each set sweep params streams dialect parameters semantics trace memory"
+            "every select each set sweep params streams dialect parameters semantics trace memory \
+             measure stop-when times at state save-state"
         }
     };
     names.split(' ')
@@ -68,6 +72,11 @@ impl Given {
             let message =
                 format!("‹method {method}› is for the `{owner}` family, and this model is of `{name}`");
             return Err(Failure::usage(message));
+        }
+        if !self.simulates && self.has("at") && family != Family::Reactions {
+            let error =
+                Diagnostic::error(format!("‹at› is only for `run` in a model of the `{name}` family"));
+            return Err(error.help("its program folders take any changes").misuse());
         }
         let takes = |family, option: &str| of_family(family).any(|own| own == option);
         let owners = |option| FAMILIES.into_iter().filter(move |&other| takes(other, option));

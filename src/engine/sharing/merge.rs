@@ -9,7 +9,7 @@ use crate::engine::call::{Call, RunControl};
 use crate::engine::execution::Outcome;
 use crate::files::{Replacement, spare_folder};
 use crate::results::format::{is_parquet, with_table};
-use crate::results::parts::{Assembly, Axis, CancelCheck, Columns, ResultChunk, RunTotals};
+use crate::results::parts::{Assembly, CancelCheck, Columns, ResultChunk, RunTotals};
 use crate::results::population::with_sobol_indices;
 use crate::results::shards::{self, Shard, ShardHeader};
 use crate::results::states::SavedState;
@@ -89,8 +89,8 @@ pub fn merge(
     let ShardHeader { job, device, device_name, schema, .. } = header;
     let (version, family, method, seed, runs) =
         (env!("CARGO_PKG_VERSION"), job.family, job.method, job.seed, job.runs);
-    let every = if let Axis::Steps { every, .. } = schema.axis { Some(every) } else { None };
-    let mut detail = Detail { every, assignment, histograms, ..Detail::default() };
+    let (every, first_step) = schema.axis.spacing();
+    let mut detail = Detail { every, first_step, assignment, histograms, ..Detail::default() };
     detail.describe(&schema);
     let summary = Summary {
         version,

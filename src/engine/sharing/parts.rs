@@ -88,7 +88,7 @@ impl Execution<'_> {
         }
         let (swept, sets, runs) =
             (task.sweep.names.clone(), task.sweep.sets(), slices.unwrap_or(task.runs()));
-        self.detail.every = if let Axis::Steps { every, .. } = axis { Some(every) } else { None };
+        (self.detail.every, self.detail.first_step) = axis.spacing();
         let Population { pooling, sobol } = task.population.clone();
         let (labels, each) = (task.labels.clone(), request.each && pooling.is_none());
         let schema = TableSchema { swept, labels, sets, runs, each, axis, columns, pooling, sobol };

@@ -20,10 +20,15 @@ pub struct ResultView<'a> {
 impl<'a> ResultView<'a> {
     pub fn new(recording: &'a Recording, result: &Value, is_spiking: bool) -> Self {
         let steps = result["steps"].as_u64().unwrap_or(0);
-        let last = if result["halted"] == true { steps } else { steps - steps % recording.every };
+        let last = match steps.checked_rem(recording.every) {
+            _ if result["stopped_runs"].as_u64() > Some(0) => 0,
+            Some(_) if result["halted"] == true => steps,
+            beyond => beyond.map_or(0, |beyond| steps - beyond),
+        };
         // While rows are still coming, no end is known.
-        let is_shared = recording.runs_end_together() || recording.layout.key_columns() == 0;
-        let is_known = recording.layout.is_long && recording.is_finished && is_shared;
+        let is_shared = (recording.runs_end_together() && result["stopped_runs"].is_null())
+            || recording.layout.key_columns() == 0;
+        let is_known = recording.layout.is_long && recording.is_finished && is_shared && recording.every > 0;
         Self { recording, is_spiking, end: if is_known { recording.end.max(last as f64) } else { 0.0 } }
     }
 

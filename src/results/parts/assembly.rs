@@ -189,9 +189,10 @@ impl<'a> Assembly<'a> {
         self.write_buffered_rows(check_cancel)?;
         self.write_statistics(self.set.sums.rows, check_cancel)?;
         let CurrentSet { number, swept, sums, ended, .. } = &mut self.set;
-        if let Axis::Steps { every, .. } = self.schema.axis
+        if let Axis::Steps { .. } = self.schema.axis
             && !sums.omits_last
-            && !sums.last_step.is_multiple_of(every)
+            && sums.last_step > 0
+            && !self.schema.axis.is_reported(sums.last_step)
         {
             ended.extend(sums.carried.iter().map(|&[_, place, word]| [place, word]));
             sum_by_key(ended);
@@ -203,8 +204,7 @@ impl<'a> Assembly<'a> {
     /// Writes the rows of statistics before row `end`.
     fn write_statistics(&mut self, end: u64, check_cancel: CancelCheck) -> Result<()> {
         let CurrentSet { number, swept, sums, written, ended, .. } = &mut self.set;
-        let (end, every) =
-            (end.min(sums.rows), if let Axis::Steps { every, .. } = self.schema.axis { every } else { 1 });
+        let end = end.min(sums.rows);
         sums.compact();
         let [mut in_row, mut carried] = [&mut sums.in_row, &mut sums.carried]
             .map(|entries| entries.drain(..entries.partition_point(|entry| entry[0] < end)).peekable());
@@ -218,7 +218,7 @@ impl<'a> Assembly<'a> {
             let mut words = up_to_row(&mut in_row);
             words.extend(&*ended);
             sum_by_key(&mut words);
-            self.writer.statistics(*number, swept, row.saturating_mul(every), words)?;
+            self.writer.statistics(*number, swept, self.schema.axis.step_of_row(row), words)?;
             if row % 1024 == 1023 {
                 check_cancel()?;
             }

@@ -114,11 +114,9 @@ impl<'a> RowWriter<'a> {
     pub fn missing(&mut self, set: u64, swept: &[f64], check_cancel: CancelCheck) -> Result<()> {
         self.flush()?;
         let schema = self.schema;
-        let (rows, every) = match &schema.axis {
-            Axis::Times(times) => (times.len() as u64, 1),
-            Axis::Steps { every, missing } => (*missing, *every),
-            Axis::Measures | Axis::States => (1, 1),
-        };
+        let rows =
+            if let Axis::Steps { missing, .. } = schema.axis { Some(missing) } else { schema.axis.rows() };
+        let rows = rows.unwrap_or(1);
         let width = self.reals_width;
         let most = (WORDS_PER_BATCH / (schema.columns.count() + 4)).max(1);
         for run in (schema.start_of(set)..).take(if schema.each { schema.runs as usize } else { 1 }) {
@@ -129,7 +127,13 @@ impl<'a> RowWriter<'a> {
                         self.reals([run, first, count], swept, &vec![f64::NAN; count as usize * width])?
                     }
                     _ => (first..first + count).try_for_each(|row| {
-                        self.amounts(swept, run, row.saturating_mul(every), [].into_iter(), Amount::Missing)
+                        self.amounts(
+                            swept,
+                            run,
+                            schema.axis.step_of_row(row),
+                            [].into_iter(),
+                            Amount::Missing,
+                        )
                     })?,
                 }
                 check_cancel()?;

@@ -30,8 +30,16 @@ pub struct TableSchema {
 pub enum Axis {
     /// The last may be infinite.
     Times(#[serde(deserialize_with = "times")] Vec<f64>),
-    /// Every `every`-th step is reported, and a run may end at any step. A failed set gets `missing` rows of `nan`.
-    Steps { every: u64, missing: u64 },
+    /// Every `every`-th step from `first` on is reported, or else the `listed` steps, and a run may end at any step. A
+    /// failed set gets `missing` rows of `nan`.
+    Steps {
+        every: u64,
+        missing: u64,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        first: u64,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        listed: Vec<u64>,
+    },
     /// A run has one row, which has no time.
     Measures,
     /// A run has a row for each of its steady states.
@@ -73,12 +81,61 @@ impl Quantity {
     }
 }
 
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
+/// Set in the index of a row that is not among the reported steps. The other bits are its step.
+const ENDING: u64 = 1 << 63;
+
 impl Axis {
     /// The axis for runs of at most `steps` steps.
     pub fn steps(steps: u64, every: u64) -> Self {
         // Without a cap, a failed run with no real limit on its steps would get endless rows.
         const MAX_MISSING_ROWS: u64 = 1 << 20;
-        Self::Steps { every, missing: (steps / every).min(MAX_MISSING_ROWS - 1) + 1 }
+        Self::Steps {
+            every,
+            missing: (steps / every).min(MAX_MISSING_ROWS - 1) + 1,
+            first: 0,
+            listed: Vec::new(),
+        }
+    }
+
+    /// The same axis of steps, for runs that start from a saved state.
+    pub fn starting_at(mut self, step: u64) -> Self {
+        if let Self::Steps { first, .. } = &mut self {
+            *first = step;
+        }
+        self
+    }
+
+    /// `listed` has one or more steps, in ascending order.
+    pub fn listed_steps(listed: Vec<u64>) -> Self {
+        Self::Steps { every: 1, missing: listed.len() as u64, first: 0, listed }
+    }
+
+    pub fn is_listed(&self) -> bool {
+        matches!(self, Self::Steps { listed, .. } if !listed.is_empty())
+    }
+
+    /// The interval between reported steps, and the first of them unless that is 0. Listed steps have the interval 0.
+    pub fn spacing(&self) -> (Option<u64>, Option<u64>) {
+        match self {
+            Self::Steps { every, first, .. } => {
+                (Some(if self.is_listed() { 0 } else { *every }), Some(*first).filter(|&first| first > 0))
+            }
+            _ => (None, None),
+        }
+    }
+
+    /// The index of a run's last row, if the run has ended at a step that is not reported.
+    pub fn row_of_ending(step: u64) -> u64 {
+        ENDING | step
+    }
+
+    /// The step of a row that has such an index.
+    pub fn ending_of_row(row: u64) -> Option<u64> {
+        row.checked_sub(ENDING)
     }
 
     /// The number of rows of a run, if all runs have the same.
@@ -99,20 +156,47 @@ impl Axis {
     pub(in crate::results) fn position(&self, row: u64) -> Option<f64> {
         match self {
             Axis::Times(times) => Some(times[row as usize]),
-            Axis::Steps { every, .. } => Some(row.saturating_mul(*every) as f64),
+            Axis::Steps { .. } => Some(self.step_of_row(row) as f64),
             Axis::Measures | Axis::States => None,
         }
     }
 
-    /// The step of a run's `row`-th row, or else `row`.
+    /// The step of a run's `row`-th row, or else `row`. Beyond the listed steps it is `u64::MAX`.
     pub fn step_of_row(&self, row: u64) -> u64 {
-        if let Axis::Steps { every, .. } = self { row.saturating_mul(*every) } else { row }
+        match (self, Self::ending_of_row(row)) {
+            (Axis::Steps { .. }, Some(step)) => step,
+            (Axis::Steps { listed, .. }, _) if self.is_listed() => {
+                listed.get(row as usize).map_or(u64::MAX, |step| *step)
+            }
+            (Axis::Steps { every, first, .. }, _) => row.saturating_mul(*every).saturating_add(*first),
+            _ => row,
+        }
     }
 
     /// The index of the first row that is not before `step`, and whether that row is at `step`.
     pub fn row_of_step(&self, step: u64) -> (u64, bool) {
-        let row = if let Axis::Steps { every, .. } = self { step.div_ceil(*every) } else { step };
+        let row = self.rows_before(step);
         (row, self.step_of_row(row) == step)
+    }
+
+    /// How many steps before `step` are reported.
+    pub fn rows_before(&self, step: u64) -> u64 {
+        match self {
+            Axis::Steps { listed, .. } if self.is_listed() => {
+                listed.partition_point(|&own| own < step) as u64
+            }
+            Axis::Steps { every, first, .. } => step.saturating_sub(*first).div_ceil(*every),
+            _ => step,
+        }
+    }
+
+    pub fn is_reported(&self, step: u64) -> bool {
+        self.row_of_step(step).1
+    }
+
+    /// The first reported step from `step` on, or `u64::MAX`.
+    pub fn next_step(&self, step: u64) -> u64 {
+        self.step_of_row(self.rows_before(step))
     }
 
     /// For a row that is counted from the start of a run and may lie beyond its end: how many runs later the row falls,
@@ -161,7 +245,12 @@ impl TableSchema {
     pub fn format(&self) -> u64 {
         let ends_at_rest = matches!(&self.axis, Axis::Times(times) if times.last() == Some(&f64::INFINITY));
         let skips_nan = matches!(&self.columns, Columns::Reals(all) if all.iter().any(|one| one.skips_nan));
-        if skips_nan || self.axis.width() == 0 || ends_at_rest || self.pooling.is_some() { 2 } else { 1 }
+        let is_irregular = matches!(self.axis.spacing(), (Some(0), _) | (_, Some(_)));
+        if skips_nan || is_irregular || self.axis.width() == 0 || ends_at_rest || self.pooling.is_some() {
+            2
+        } else {
+            1
+        }
     }
 
     /// Whether the schema is consistent and within limits. A schema from a file may not be.
@@ -171,7 +260,7 @@ impl TableSchema {
             Axis::Times(times) => !times.is_empty() && is_real,
             Axis::States => is_real && self.columns.count() > 0 && !self.has_statistics(),
             Axis::Measures => is_real && self.columns.count() > 0,
-            Axis::Steps { every, .. } => *every > 0,
+            Axis::Steps { every, listed, .. } => *every > 0 && listed.is_sorted_by(|a, b| a < b),
         };
         let has_labels = self.labels.rows.iter().all(|row| row.len() == self.labels.names.len());
         has_rows

@@ -1,23 +1,10 @@
 //! The columns that can be selected in an agent model.
 
 use super::device_state::DeviceState;
+use super::reduce::place_of;
 use crate::diagnostic::{Diagnostic, Result, list_names};
 use crate::model::agents::{AgentModel, SUGGESTED_PARTS, Variable, find_part};
-
-#[derive(Clone, Copy)]
-pub enum Statistic {
-    Sum,
-    Mean,
-    Least,
-    Greatest,
-}
-
-const STATISTICS: [(&str, Statistic); 4] = [
-    ("sum", Statistic::Sum),
-    ("mean", Statistic::Mean),
-    ("min", Statistic::Least),
-    ("max", Statistic::Greatest),
-];
+use crate::model::step_formulas::{AgentVariable, Sampled, Statistic};
 
 pub enum Column {
     /// The number of agents in some lists together.
@@ -55,7 +42,7 @@ impl Column {
     }
 
     /// The column names to suggest. Only the first components of an array are included.
-    fn names(model: &AgentModel) -> Vec<String> {
+    pub fn names(model: &AgentModel) -> Vec<String> {
         const SUGGESTED_LISTS: usize = 64;
         const SUGGESTED_VARIABLES: usize = 256;
         let parts = |variables: &[Variable]| -> Vec<_> {
@@ -68,7 +55,9 @@ impl Column {
             // Both lists are cut short, as their product could be huge.
             for owner in std::iter::once(agent.name.clone()).chain(states).take(SUGGESTED_LISTS) {
                 for variable in variables.iter().take(SUGGESTED_VARIABLES) {
-                    names.extend(STATISTICS.map(|(statistic, _)| format!("{statistic}({owner}.{variable})")));
+                    names.extend(
+                        Statistic::ALL.map(|(statistic, _)| format!("{statistic}({owner}.{variable})")),
+                    );
                 }
                 names.push(owner);
             }
@@ -93,19 +82,38 @@ impl Column {
                 || find_part(&model.constants, name).map(|(number, part)| Self::Constant { number, part });
             return lists(name).map(|(_, lists)| Self::Count(lists)).or_else(constant);
         };
-        let statistic = STATISTICS.into_iter().find(|known| known.0 == function)?.1;
+        let statistic = Statistic::ALL.into_iter().find(|known| known.0 == function)?.1;
         let (owner, variable) = subject.split_once('.')?;
         let (agent, lists) = lists(owner)?;
         let (variable, part) = find_part(&model.agents[agent].variables, variable)?;
         Some(Self::Over { lists, variable, part, statistic })
     }
 
+    /// The variable that a name such as `A@state.v[2]` stands for.
+    pub fn variable(model: &AgentModel, name: &str) -> Option<AgentVariable> {
+        let Self::Over { lists, variable, part, .. } = Self::parse(model, &format!("sum({name})"))? else {
+            return None;
+        };
+        let agent = &model.agents[model.lists().nth(lists[0])?.agent];
+        let ((start, stride), scalar) =
+            (place_of(agent, variable, part), agent.variables[variable].kind.scalar);
+        Some(AgentVariable { text: name.to_owned(), lists, scalar, start, stride })
+    }
+
+    pub fn sampled(&self) -> Sampled {
+        match self {
+            Self::Count(_) => Sampled::Count,
+            Self::Over { statistic, .. } if *statistic != Statistic::Sum => Sampled::RealIfAny,
+            _ => Sampled::Real,
+        }
+    }
+
     /// The column's value at a step, whose population counts are `counts`. For a statistic over agents, that must
     /// be the step at which the device now is.
     pub fn value(&self, device_state: &DeviceState, counts: &[u64]) -> Result<f64> {
-        let count = |lists: &[usize]| lists.iter().map(|&list| counts[list]).sum::<u64>() as f64;
+        let count = |lists: &[usize]| lists.iter().map(|&list| counts[list]).sum::<u64>();
         Ok(match self {
-            Self::Count(lists) => count(lists),
+            Self::Count(lists) => count(lists) as f64,
             Self::Constant { number, part } => {
                 let scalar = device_state.model.constants[*number].kind.scalar;
                 scalar.get(&device_state.constants[*number][part * scalar.bytes()..]).real()
@@ -113,18 +121,8 @@ impl Column {
             Self::Over { lists, variable, part, statistic } => {
                 let each = lists
                     .iter()
-                    .map(|&list| device_state.reduce(list, *variable, *part, 0))
-                    .collect::<Result<Vec<_>>>()?;
-                let each = each.iter().flatten();
-                let sum = each.clone().fold(0.0, |sum, list| sum + list.sum.real());
-                match statistic {
-                    Statistic::Sum => sum,
-                    Statistic::Mean => sum / count(lists),
-                    Statistic::Least => each.fold(f64::NAN, |least, list| least.min(list.least.real())),
-                    Statistic::Greatest => {
-                        each.fold(f64::NAN, |greatest, list| greatest.max(list.greatest.real()))
-                    }
-                }
+                    .filter_map(|&list| device_state.reduce(list, *variable, *part, 0).transpose());
+                statistic.of(&each.collect::<Result<Vec<_>>>()?, count(lists))
             }
         })
     }

@@ -5,11 +5,12 @@ use std::ffi::{CString, c_int};
 use libloading::Library;
 
 use super::device_state::DeviceState;
-use super::{faults, mix};
+use super::faults;
 use crate::abi::codes;
 use crate::device::cpu::write_exported;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, Span};
 use crate::model::agents::{Number, Row};
+use crate::simulate::random::mix;
 
 // The requests. Any other is for a random number.
 codes! { REQUESTS:
@@ -114,6 +115,11 @@ impl<'a> Host<'a> {
             has_exited: false,
             call,
         }
+    }
+
+    /// Whether the model has ended its run, after `steps` steps.
+    pub fn has_ended(&self, steps: u64) -> bool {
+        self.has_exited || (self.exits_early && steps > 0)
     }
 
     /// Sets a variable of the program, for the kernels and for the host functions.

@@ -6,6 +6,7 @@ mod device_state;
 mod faults;
 mod host;
 mod overruled;
+mod recorded;
 mod reduce;
 mod run;
 mod series;
@@ -18,9 +19,12 @@ use std::sync::Arc;
 use serde_json::{Map, json};
 
 pub use columns::Column;
+pub use recorded::Recorded;
 pub use run::Ending;
 
 use super::part::Part;
+use super::random::mix;
+use super::recorder::Feed;
 use super::sweep::Sweep;
 use crate::abi::with_checks;
 use crate::device::cache::Binary;
@@ -29,13 +33,13 @@ use crate::device::{Device, Loader, Sources};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::agents::{self, Interface, Side, prepare};
 use crate::emit::program::{MAIN_FILE, Program};
-use crate::model::agents::State;
+use crate::model::agents::{State, find_part};
 use crate::results::moments::Cell;
-use crate::results::parts::{Sums, Total, nonzero_words};
+use crate::results::parts::{Axis, Sums, Total, nonzero_words};
 use crate::results::snapshots;
 use crate::results::summary::{Seconds, timed};
-use host::ConstantOverride;
-use run::Run;
+use host::{ConstantOverride, Host};
+use run::{Report, Run};
 
 /// A run's rows are passed on once they hold this many values.
 const FLUSH_THRESHOLD: usize = 1 << 16;
@@ -51,9 +55,12 @@ pub struct Request {
     pub runs: u32,
     pub seed: u64,
     pub steps: u64,
-    pub every: u64,
-    pub names: Vec<String>,
+    pub reported: Axis,
+    /// The table's columns, unless a recorder makes it.
     pub columns: Vec<Column>,
+    pub recorded: Option<Recorded>,
+    /// The file for the agents with which a single run ends.
+    pub save_state: Option<PathBuf>,
     pub snapshots: Option<PathBuf>,
     pub format: snapshots::Format,
     /// The number of the snapshot of step 0.
@@ -136,19 +143,22 @@ pub struct Outcome {
     pub final_states: Vec<(u64, u32, State)>,
 }
 
-/// SplitMix64's finaliser, over `state` and `word`.
-fn mix(state: u64, word: u64) -> u64 {
-    let stirred = [(30, 0xBF58_476D_1CE4_E5B9u64), (27, 0x94D0_49BB_1331_11EB)].into_iter();
-    let start = state.wrapping_add(word.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-    let bits = stirred.fold(start, |bits, (shift, factor)| (bits ^ bits >> shift).wrapping_mul(factor));
-    bits ^ bits >> 31
-}
-
 impl Simulation<'_> {
-    pub fn run(&self, part: &mut Part, outcome: &mut Outcome, seconds: &mut Seconds) -> Result<()> {
+    /// A request that is recorded needs a `feed`.
+    pub fn run(
+        &self,
+        mut feed: Option<Feed>,
+        part: &mut Part,
+        outcome: &mut Outcome,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
         while let Some((set, run)) = part.next_run(u64::MAX) {
             part.record.add_layout(if self.device.is_gpu() { "thread" } else { "stretch" }.to_owned());
-            match self.run_one(part, set, run, seconds) {
+            let ending = match feed.as_mut().zip(self.request.recorded.as_ref()) {
+                Some((feed, recorded)) => self.record_one((feed, recorded), part, (set, run), seconds),
+                None => self.run_one(part, set, run, seconds),
+            };
+            match ending {
                 Ok(mut ending) => {
                     outcome.final_states.extend(ending.state.take().map(|state| (set, run, state)));
                     outcome.steps += ending.steps;
@@ -188,12 +198,14 @@ impl Simulation<'_> {
                 .map_err(|problem| Failure::new(format!("`{name}` cannot be set: {problem}")))?;
             Ok((number, part * scalar.bytes(), bytes))
         };
-        self.request.set.iter().chain(&swept).map(given).collect()
+        // The other values are for the user's formulas.
+        let is_constant = |given: &&(String, f64)| find_part(&model.constants, &given.0).is_some();
+        self.request.set.iter().chain(&swept).filter(is_constant).map(given).collect()
     }
 
     fn run_one(&self, part: &mut Part, set: u64, run: u32, seconds: &mut Seconds) -> Result<Ending> {
         let (request, number, has_statistics) = (self.request, part.left.start, part.schema.has_statistics());
-        let (overrides, part) = (self.overrides(set)?, RefCell::new(part));
+        let (part, row_of) = (RefCell::new(part), |step| request.reported.rows_before(step));
         let (mut sums, mut held, mut flushed) = (Sums::default(), Vec::new(), 0);
         let mut flush = |held: &mut Vec<f64>, end: u64| {
             let first = std::mem::replace(&mut flushed, end);
@@ -202,33 +214,14 @@ impl Simulation<'_> {
         };
         let mut report = |step: u64, values: &[f64]| {
             if has_statistics {
-                return sums.add_row(step / request.every, nonzero_words(&self.words(values)));
+                return sums.add_row(row_of(step), nonzero_words(&self.words(values)));
             }
             held.extend(values);
             let is_due = held.len() > FLUSH_THRESHOLD || part.borrow().is_awaited();
-            if is_due { flush(&mut held, step / request.every + 1) } else { Ok(()) }
+            if is_due { flush(&mut held, row_of(step) + 1) } else { Ok(()) }
         };
-        let mut progress = |steps: u64| part.borrow_mut().progress(steps as f64 / request.steps as f64);
-        let folder = request.snapshot_folder(set, run);
-        let stream = part.borrow().stream(set, run);
-        let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
-        let this = Run {
-            seed,
-            overrides: &overrides,
-            folder,
-            report: &mut report,
-            progress: &mut progress,
-            seconds,
-        };
-        let ending = this.simulate(self).map_err(|mut failure| {
-            if let (Failure::Faults(faults), 2..) = (&mut failure, request.runs) {
-                faults
-                    .iter_mut()
-                    .for_each(|fault| fault.message = format!("in run {}, {}", run + 1, fault.message));
-            }
-            failure
-        })?;
-        let rows = ending.steps / request.every + 1;
+        let ending = self.simulate(Report::Rows(&mut report), &part, (set, run), seconds)?;
+        let rows = row_of(ending.steps + 1);
         timed(&mut seconds.write, || {
             if !has_statistics {
                 flush(&mut held, rows)?;
@@ -244,20 +237,55 @@ impl Simulation<'_> {
         Ok(ending)
     }
 
+    fn record_one(
+        &self,
+        (feed, recorded): (&mut Feed, &Recorded),
+        part: &mut Part,
+        (set, run): (u64, u32),
+        seconds: &mut Seconds,
+    ) -> Result<Ending> {
+        feed.begin(set, run, part)?;
+        let part = RefCell::new(part);
+        let mut take = |host: &mut Host, step, counts: &[u64]| {
+            recorded.take(feed, host, (step, counts), &mut part.borrow_mut())
+        };
+        let ending = self.simulate(Report::Recorder(&mut take), &part, (set, run), seconds)?;
+        timed(&mut seconds.write, || feed.finish(part.into_inner())).map(|()| ending)
+    }
+
+    fn simulate(
+        &self,
+        report: Report,
+        part: &RefCell<&mut Part>,
+        (set, run): (u64, u32),
+        seconds: &mut Seconds,
+    ) -> Result<Ending> {
+        let request = self.request;
+        let mut progress = |steps: u64| part.borrow_mut().progress(steps as f64 / request.steps as f64);
+        let folder = request.snapshot_folder(set, run);
+        let stream = part.borrow().stream(set, run);
+        let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
+        let this =
+            Run { seed, overrides: &self.overrides(set)?, folder, report, progress: &mut progress, seconds };
+        this.simulate(self).map_err(|mut failure| {
+            if let (Failure::Faults(faults), 2..) = (&mut failure, request.runs) {
+                faults
+                    .iter_mut()
+                    .for_each(|fault| fault.message = format!("in run {}, {}", run + 1, fault.message));
+            }
+            failure
+        })
+    }
+
     /// One run's contribution to the exact sums of a row.
     fn words(&self, values: &[f64]) -> Vec<u64> {
         let mut words = Vec::new();
-        for (cell, &value) in self.request.columns.iter().map(Column::cell).zip(values) {
+        for (cell, &value) in self.request.columns.iter().map(|column| Cell::of(column.sampled())).zip(values)
+        {
             let start = words.len();
             words.resize(start + cell.words(), 0);
             cell.tally(&mut words[start..], value);
         }
         words
-    }
-}
-
-impl Column {
-    pub fn cell(&self) -> Cell {
-        if matches!(self, Column::Count(_)) { Cell::Count } else { Cell::Real }
     }
 }

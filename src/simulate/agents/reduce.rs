@@ -4,7 +4,8 @@ use super::abi::{ReduceJob, SCAN_THREADS};
 use super::device_state::DeviceState;
 use crate::device::Launch;
 use crate::diagnostic::Result;
-use crate::model::agents::{Number, Record, Row, Scalar};
+use crate::model::agents::{Agent, Number, Record, Row, Scalar};
+use crate::model::step_formulas::Statistic;
 
 const MOST_BLOCKS: u64 = 256;
 const AGENTS_PER_BLOCK: u64 = 4096;
@@ -19,6 +20,45 @@ pub struct Reduced {
     pub matches: u64,
 }
 
+/// At least one value on the device, each `stride` bytes after the one before.
+pub struct Values {
+    pub first: u64,
+    pub stride: u64,
+    pub count: u64,
+    pub scalar: Scalar,
+}
+
+/// Where the component `part` of a variable lies in a list's buffer: the offset of the first agent's value, and the
+/// distance to the next one's.
+pub fn place_of(agent: &Agent, variable: usize, part: usize) -> (usize, usize) {
+    let (own, record) = (&agent.variables[variable], Record::of(&agent.variables));
+    let (scalar, lanes) = (own.kind.scalar, own.kind.lanes);
+    let (start, stride) = match own.length {
+        None => (Row::of(&agent.variables).offsets[variable], record.bytes),
+        Some(_) => {
+            let earlier = agent.variables[..variable].iter().filter(|other| other.length.is_some()).count();
+            let start = record.buffer(&agent.variables, agent.capacity).offsets[1 + earlier];
+            (start + part / lanes * own.kind.bytes() * agent.capacity as usize, own.kind.bytes())
+        }
+    };
+    (start + part % lanes * scalar.bytes(), stride)
+}
+
+impl Statistic {
+    /// The statistic over some lists, which hold `agents` agents in all.
+    pub fn of(self, lists: &[Reduced], agents: u64) -> f64 {
+        let sum = lists.iter().fold(0.0, |sum, list| sum + list.sum.real());
+        match self {
+            Self::Sum => sum,
+            Self::Mean => sum / agents as f64,
+            Self::Least => lists.iter().fold(f64::NAN, |least, list| least.min(list.least.real())),
+            Self::Greatest => {
+                lists.iter().fold(f64::NAN, |greatest, list| greatest.max(list.greatest.real()))
+            }
+        }
+    }
+}
+
 impl DeviceState<'_> {
     /// Reduces the component `part` of a variable over a list, and counts the agents in which it equals `wanted`.
     /// Returns None for an empty list.
@@ -27,28 +67,25 @@ impl DeviceState<'_> {
         if on_device.count == 0 {
             return Ok(None);
         }
-        let (own, record) = (&agent.variables[variable], Record::of(&agent.variables));
-        let (scalar, lanes) = (own.kind.scalar, own.kind.lanes);
-        let (start, stride) = match own.length {
-            None => (Row::of(&agent.variables).offsets[variable], record.bytes),
-            Some(_) => {
-                let earlier =
-                    agent.variables[..variable].iter().filter(|other| other.length.is_some()).count();
-                let start = record.buffer(&agent.variables, agent.capacity).offsets[1 + earlier];
-                (start + part / lanes * own.kind.bytes() * agent.capacity as usize, own.kind.bytes())
-            }
-        };
-        let first = on_device.buffer + (start + part % lanes * scalar.bytes()) as u64;
-        let blocks = on_device.count.div_ceil(AGENTS_PER_BLOCK).min(MOST_BLOCKS) as u32;
-        let job = ReduceJob {
-            first,
+        let ((start, stride), scalar) =
+            (place_of(agent, variable, part), agent.variables[variable].kind.scalar);
+        let values = Values {
+            first: on_device.buffer + start as u64,
             stride: stride as u64,
             count: on_device.count,
-            scalar: scalar as u64,
-            wanted,
-            parts: self.parts,
+            scalar,
         };
-        // SAFETY: the job is a `ReduceJob`, over the list's agents and with room for every part.
+        self.reduce_values(values, wanted).map(Some)
+    }
+
+    pub fn reduce_values(
+        &self,
+        Values { first, stride, count, scalar }: Values,
+        wanted: u64,
+    ) -> Result<Reduced> {
+        let blocks = count.div_ceil(AGENTS_PER_BLOCK).min(MOST_BLOCKS) as u32;
+        let job = ReduceJob { first, stride, count, scalar: scalar as u64, wanted, parts: self.parts };
+        // SAFETY: the job is a `ReduceJob`, over live values and with room for every part.
         unsafe {
             self.module.start(&Launch {
                 kernel: "cf_reduce".to_owned(),
@@ -79,11 +116,7 @@ impl DeviceState<'_> {
             _ => Number::Real(sum.real() + part.real()),
         });
         let matches = bytes.chunks(32).map(|part| Scalar::U64.get(&part[24..]).whole() as u64).sum();
-        Ok(sum.map(|sum| Reduced {
-            sum,
-            least: extreme(1, Number::lt),
-            greatest: extreme(2, Number::gt),
-            matches,
-        }))
+        let sum = sum.unwrap_or(Number::Whole(0));
+        Ok(Reduced { sum, least: extreme(1, Number::lt), greatest: extreme(2, Number::gt), matches })
     }
 }

@@ -23,16 +23,22 @@ const FRAME: Duration = Duration::from_millis(15);
 /// A batch has at most this many times the steps of the one before.
 const BATCH_GROWTH: f64 = 8.0;
 
-pub struct Run<'a> {
+pub struct Run<'a, 'r> {
     pub seed: u64,
     pub overrides: &'a [ConstantOverride],
     /// The folder of the run's snapshots.
     pub folder: Option<PathBuf>,
-    /// Called with each reported step and its values.
-    pub report: &'a mut dyn FnMut(u64, &[f64]) -> Result<()>,
+    pub report: Report<'r>,
     /// Called now and then with the number of steps done.
     pub progress: &'a mut dyn FnMut(u64) -> Result<()>,
     pub seconds: &'a mut Seconds,
+}
+
+pub enum Report<'a> {
+    /// Called with each reported step and its values.
+    Rows(&'a mut dyn FnMut(u64, &[f64]) -> Result<()>),
+    /// Called with every step and its population counts. It says whether the run goes on.
+    Recorder(&'a mut dyn FnMut(&mut Host, u64, &[u64]) -> Result<bool>),
 }
 
 pub struct Ending {
@@ -49,7 +55,7 @@ pub struct Ending {
     pub state: Option<State>,
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     pub fn simulate(mut self, simulation: &Simulation) -> Result<Ending> {
         let Simulation { device, interface, binaries, request, .. } = simulation;
         let (model, started) = (&interface.model, Instant::now());
@@ -95,8 +101,13 @@ impl Run<'_> {
             .iter()
             .map(|column| column.value(&host.device_state, &counts))
             .collect::<Result<_>>()?;
-        if !steps.is_multiple_of(request.every) {
+        if !request.reported.is_reported(steps) {
             self.snapshot(simulation, &host, steps)?;
+        }
+        if let Some(path) = &request.save_state {
+            timed(&mut self.seconds.write, || {
+                snapshots::save_xml(path, model, &host.device_state.state(host.iteration)?)
+            })?;
         }
         let state =
             request.keeps_final_states.then(|| host.device_state.state(host.iteration)).transpose()?;
@@ -112,14 +123,15 @@ impl Run<'_> {
         let reads_agents = self.folder.is_some()
             || request.columns.iter().any(|column| matches!(column, Column::Over { .. }));
         let (first_iteration, mut done, mut batch) = (host.iteration, 0, 1);
-        self.report(simulation, host, 0, &host.device_state.counts())?;
-        while done < request.steps && !host.has_exited && !(host.exits_early && done > 0) {
+        let mut goes_on = self.report(simulation, host, 0, &host.device_state.counts())?;
+        while done < request.steps && goes_on && !host.has_ended(done) {
             let bounds = [
                 batch,
                 self.show(simulation, host, done, false)?,
                 request.steps - done,
                 LOG_STEPS - done % LOG_STEPS,
-                if reads_agents { request.every - done % request.every } else { u64::MAX },
+                if reads_agents { request.reported.next_step(done + 1) - done } else { u64::MAX },
+                request.recorded.as_ref().map_or(u64::MAX, |recorded| recorded.next_pause(done) - done),
                 if model.step.is_empty() && !simulation.interface.prints && !host.exits_early {
                     u64::MAX
                 } else {
@@ -141,9 +153,7 @@ impl Run<'_> {
                 if size > 1 { host.device_state.logged(done..done + size)? } else { self.after_step(host)? };
             for counts in logged.chunks(host.device_state.lists.len()) {
                 done += 1;
-                if done.is_multiple_of(request.every) {
-                    self.report(simulation, host, done, counts)?;
-                }
+                goes_on = self.report(simulation, host, done, counts)?;
             }
             (self.progress)(done)?;
         }
@@ -169,11 +179,29 @@ impl Run<'_> {
         Ok(host.device_state.counts())
     }
 
-    fn report(&mut self, simulation: &Simulation, host: &Host, step: u64, counts: &[u64]) -> Result<()> {
-        let values = simulation.request.columns.iter().map(|column| column.value(&host.device_state, counts));
-        let values = values.collect::<Result<Vec<_>>>()?;
-        timed(&mut self.seconds.write, || (self.report)(step, &values))?;
-        self.snapshot(simulation, host, step)
+    /// Takes any step, reported or not. Returns whether the run goes on.
+    fn report(
+        &mut self,
+        simulation: &Simulation,
+        host: &mut Host,
+        step: u64,
+        counts: &[u64],
+    ) -> Result<bool> {
+        let (request, mut goes_on) = (simulation.request, true);
+        let is_reported = request.reported.is_reported(step);
+        match &mut self.report {
+            Report::Recorder(take) => goes_on = take(host, step, counts)?,
+            Report::Rows(report) if is_reported => {
+                let values = request.columns.iter().map(|column| column.value(&host.device_state, counts));
+                let values = values.collect::<Result<Vec<_>>>()?;
+                timed(&mut self.seconds.write, || report(step, &values))?;
+            }
+            Report::Rows(_) => {}
+        }
+        if is_reported {
+            self.snapshot(simulation, host, step)?;
+        }
+        Ok(goes_on)
     }
 
     fn snapshot(&mut self, simulation: &Simulation, host: &Host, step: u64) -> Result<()> {

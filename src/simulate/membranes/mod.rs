@@ -3,6 +3,7 @@
 mod abi;
 mod arena;
 pub mod hybrid;
+mod recorded;
 pub mod report;
 pub mod setup;
 pub mod stepper;

@@ -13,11 +13,14 @@ use crate::results::parts::{ObjectColumns, Sums, Total, nonzero_words_of_count};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::Progress;
 use crate::simulate::part::Part;
+use crate::simulate::recorder::{Feed, Recording};
 
 pub struct Request<'a> {
     pub steps: Option<u64>,
     pub every: u64,
+    /// The table's columns, or the recording's selectors.
     pub patterns: &'a [Pattern],
+    pub recording: Option<&'a Recording>,
     /// Receives the trace of each step.
     pub trace: Option<&'a dyn Fn(&str)>,
     /// The step at which the system is known to halt, for showing progress.
@@ -80,10 +83,14 @@ impl Request<'_> {
         timed(&mut seconds.write, || trace::text(stepper).map(|text| show(&text)))
     }
 
-    /// Simulates the part's runs of the sets before `end_set`.
+    pub(super) fn lists_objects(&self) -> bool {
+        self.recording.map_or(self.patterns.is_empty(), |recording| recording.formulas.lists_objects())
+    }
+
+    /// Simulates the part's runs of the sets before `end_set`. A request with a recording needs a `feed`.
     pub fn run(
         &self,
-        stepper: &mut Stepper,
+        (stepper, mut feed): (&mut Stepper, Option<Feed>),
         end_set: u64,
         part: &mut Part,
         seconds: &mut Seconds,
@@ -91,11 +98,15 @@ impl Request<'_> {
         let outline = stepper.outline;
         let columns = self.columns(outline);
         stepper.count_only(|kind| !columns[kind].is_empty())?;
-        if self.patterns.is_empty() {
+        if self.lists_objects() {
             timed(&mut seconds.write, || part.name_objects(places(outline)))?;
         }
         while let Some((set, run)) = part.next_run(end_set) {
-            match self.run_one(stepper, &columns, (set, run), part, seconds) {
+            let outcome = match &mut feed {
+                Some(feed) => self.record_one((stepper, feed), &columns, (set, run), part, seconds),
+                None => self.run_one(stepper, &columns, (set, run), part, seconds),
+            };
+            match outcome {
                 Ok(()) if part.schema.total() == 1 => part.record.totals.add(Total::firsts(ending(stepper)?)),
                 Ok(()) => {
                     let halted = stepper.has_halted();
@@ -153,22 +164,22 @@ impl Request<'_> {
 
     /// For each kind, the columns that it adds to.
     fn columns(&self, outline: &Outline) -> Vec<Vec<usize>> {
-        let of_kind = |kind: usize| match self.patterns {
-            _ if kind == 0 => Vec::new(),
-            [] => vec![kind],
-            patterns => {
-                let (label, object) = outline.names(kind);
-                (0..patterns.len())
-                    .filter(|&i| patterns[i].has_object(object) && patterns[i].has_membrane(label))
-                    .collect()
+        let patterns = self.patterns;
+        let of_kind = |kind: usize| {
+            if kind == 0 {
+                return Vec::new();
             }
+            let (label, object) = outline.names(kind);
+            let matching = (0..patterns.len())
+                .filter(|&i| patterns[i].has_object(object) && patterns[i].has_membrane(label));
+            matching.chain(self.lists_objects().then_some(patterns.len() + kind)).collect()
         };
         (0..outline.kinds.len()).map(of_kind).collect()
     }
 
-    /// Adds up the kinds' totals into pairs of column and count. A column is a pattern or, if there are none, a
-    /// kind.
-    fn add_up(
+    /// Adds up the kinds' totals into pairs of column and count. The columns are the patterns and then, in a table of
+    /// all objects, the kinds.
+    pub(super) fn add_up(
         &self,
         totals: &[(usize, u64)],
         columns: &[Vec<usize>],

@@ -15,6 +15,7 @@ use crate::emit::program::{MAIN_FILE, Program};
 use crate::results::moments::Cell;
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::random;
+use crate::simulate::recorder::{ModelMemory, Recording, Samples};
 
 /// The launch of `deliver` and `report`: blocks for each multiprocessor or CPU thread, and threads in a block.
 const LIGHT_GPU_BLOCKS: usize = 8;
@@ -25,6 +26,8 @@ pub struct DeviceBatch<'a> {
     pub plan: Plan,
     /// The sets and runs of the batch, and the steps and rows of the last launches.
     pub job: Job,
+    /// Whether each run has inputs of its own, as a change assigns to them. Otherwise each set has.
+    pub has_inputs_per_run: bool,
     device: &'a dyn Device,
     interface: &'a Interface,
     module: std::sync::Arc<dyn Module>,
@@ -32,8 +35,9 @@ pub struct DeviceBatch<'a> {
     inboxes: Box<dyn Memory + 'a>,
     log: Box<dyn Memory + 'a>,
     out: Box<dyn Memory + 'a>,
+    states: Box<dyn Memory + 'a>,
     /// The memory that only the kernels use.
-    _others: [Box<dyn Memory + 'a>; 5],
+    _others: [Box<dyn Memory + 'a>; 4],
 }
 
 impl<'a> DeviceBatch<'a> {
@@ -44,7 +48,8 @@ impl<'a> DeviceBatch<'a> {
         sets: u64,
         seconds: &mut Seconds,
     ) -> Result<Self> {
-        let columns = timed(&mut seconds.read, || Columns::new(&request.patterns, interface))?;
+        let columns =
+            timed(&mut seconds.read, || Columns::new(&request.patterns, request.lists_objects(), interface))?;
         if request.lines().checked_mul(columns.count() as u64).is_none() {
             return Err(Failure::usage("the table would have more than 2^64 cells"));
         }
@@ -57,7 +62,15 @@ impl<'a> DeviceBatch<'a> {
         let started = std::time::Instant::now();
         let (slots, environments) = (plan.sets * plan.runs, interface.environments.len());
         let is_stepwise = plan.layout == Layout::Environment;
-        let keeps_states = is_stepwise || plan.steps_per_launch <= request.steps;
+        let keeps_states =
+            is_stepwise || plan.steps_per_launch <= request.steps || request.recording.is_some();
+        let changes_inputs = |recording: &Recording| {
+            let is_input = |index: usize| {
+                interface.inputs.iter().any(|input| input.0 == recording.formulas.parameters[index])
+            };
+            recording.changed_parameters().into_iter().any(is_input)
+        };
+        let has_inputs_per_run = request.recording.as_ref().is_some_and(changes_inputs);
         let words = |needed: bool, words: usize| device.allocate(if needed { 8 * words.max(1) } else { 8 });
         let data = device.upload(program.data.get(DATA_FILE).map_or(&[0][..], |data| data))?;
         let (starts, cells) = (
@@ -66,7 +79,8 @@ impl<'a> DeviceBatch<'a> {
         );
         let states = words(keeps_states, slots * environments * interface.state_words())?;
         let scratch = words(is_stepwise || !device.is_gpu(), plan.groups * plan.group_bytes / 8)?;
-        let inputs = words(true, plan.sets * interface.inputs.len())?;
+        let inputs =
+            words(true, if has_inputs_per_run { slots } else { plan.sets } * interface.inputs.len())?;
         let inboxes = words(is_stepwise, slots * environments * interface.sizes.arrivals)?;
         let log = words(true, size_of::<Log>() / 8 + slots * (environments + 1))?;
         let out = words(
@@ -96,8 +110,21 @@ impl<'a> DeviceBatch<'a> {
             resolves_conflicts: request.resolves_conflicts.into(),
             ..Job::default()
         };
-        let _others = [data, starts, cells, states, scratch];
-        let device_batch = Self { plan, job, device, interface, module, inputs, inboxes, log, out, _others };
+        let _others = [data, starts, cells, scratch];
+        let device_batch = Self {
+            plan,
+            job,
+            has_inputs_per_run,
+            device,
+            interface,
+            module,
+            inputs,
+            inboxes,
+            log,
+            out,
+            states,
+            _others,
+        };
         // The driver loads a kernel when it is first launched. With no runs, these do nothing else.
         let kernels = if is_stepwise { &["begin", "advance", "deliver", "report"][..] } else { &["advance"] };
         kernels.iter().try_for_each(|kernel| device_batch.start(kernel, job))?;
@@ -106,8 +133,8 @@ impl<'a> DeviceBatch<'a> {
         Ok(device_batch)
     }
 
-    /// Starts a batch: the given runs of each of `sets` parameter sets. `inputs` holds those sets' values, one set
-    /// after another.
+    /// Starts a batch: the given runs of each of `sets` parameter sets. `inputs` holds the values of those sets, or
+    /// of their runs, one after another.
     pub fn begin(
         &mut self,
         sets: usize,
@@ -176,6 +203,8 @@ impl<'a> DeviceBatch<'a> {
                 0,
             ),
         };
+        // The kernels find a run's inputs by its set.
+        let job = if self.has_inputs_per_run { Job { sets: slots as u32, runs: 1, ..job } } else { job };
         let job = bytemuck::cast_slice(&[job]).to_vec();
         let launch = Launch {
             kernel: kernel.to_owned(),
@@ -201,6 +230,45 @@ impl<'a> DeviceBatch<'a> {
         self.out.read_bytes(0, bytemuck::cast_slice_mut(words))?;
         self.out.clear()?;
         self.device.wait()
+    }
+
+    /// Like [`Self::advance`], and says where the rows of those steps then lie.
+    pub fn sample(&mut self, first: u32, last: u32) -> Result<Samples> {
+        self.out.clear()?;
+        self.advance(first, last)?;
+        let row_stride = u64::from(self.job.column_count);
+        let run_stride = row_stride * u64::from(self.job.rows);
+        Ok(Samples { words: self.job.out, run_stride, row_stride, cell_stride: 1, ..Samples::default() })
+    }
+
+    /// The runs' present states, as one row of samples.
+    pub fn state_as_samples(&self) -> Samples {
+        let (Job { states: words, columns: starts, cells, .. }, run_stride) =
+            (self.job, self.run_words() as u64);
+        Samples { words, starts, cells, run_stride, row_stride: 0, cell_stride: 1 }
+    }
+
+    fn run_words(&self) -> usize {
+        self.interface.environments.len() * self.interface.state_words()
+    }
+
+    pub fn states(&self) -> Result<Vec<u64>> {
+        let mut words = vec![0; (self.job.sets * self.job.runs) as usize * self.run_words()];
+        self.states.read_bytes(0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
+    }
+
+    pub fn restore(&mut self, states: &[u64]) -> Result<()> {
+        self.states.write_bytes(bytemuck::cast_slice(states))
+    }
+
+    pub fn for_recorder(&self) -> ModelMemory {
+        ModelMemory {
+            faults: self.job.log + size_of::<Log>() as u64,
+            fault_words: self.interface.environments.len() as u32 + 1,
+            inputs: self.job.inputs,
+            input_names: self.interface.inputs.iter().map(|input| input.0.clone()).collect(),
+            ..ModelMemory::default()
+        }
     }
 
     pub fn log(&self) -> Result<Log> {

@@ -1,4 +1,4 @@
-//! The columns that the device adds up: one for each selected pattern, or else one for each place.
+//! The columns that the device adds up: one for each selected pattern and, in a table of all objects, one for each place.
 
 use crate::diagnostic::{Failure, Result};
 use crate::emit::pdp::Interface;
@@ -21,16 +21,9 @@ pub fn check(pattern: &Pattern, interface: &Interface) -> Result<()> {
 }
 
 impl Columns {
-    pub fn new(patterns: &[Pattern], interface: &Interface) -> Result<Self> {
+    pub fn new(patterns: &[Pattern], lists_objects: bool, interface: &Interface) -> Result<Self> {
         let environments = 0..interface.environments.len();
         let cell = |environment: usize, word: u32| (environment * interface.state_words()) as u32 + word;
-        if patterns.is_empty() {
-            let cells = environments.flat_map(|environment| {
-                interface.places.iter().map(move |place| cell(environment, place[2]))
-            });
-            let cells: Vec<_> = cells.collect();
-            return Ok(Self { starts: (0..=cells.len() as u32).collect(), cells });
-        }
         let mut columns = Self { starts: vec![0], cells: Vec::new() };
         for pattern in patterns {
             let places: Vec<_> = interface
@@ -50,6 +43,12 @@ impl Columns {
                 return Err(Failure::new("‹select›: the columns add up more than the limit of 2^29 counts"));
             }
             columns.starts.push(columns.cells.len() as u32);
+        }
+        for environment in environments.filter(|_| lists_objects) {
+            for place in &interface.places {
+                columns.cells.push(cell(environment, place[2]));
+                columns.starts.push(columns.cells.len() as u32);
+            }
         }
         Ok(columns)
     }

@@ -17,11 +17,11 @@ pub struct Fault {
 
 impl Fault {
     /// Decodes one run's words of the log. Of several faults, it takes the one with the greatest code, and then
-    /// the first environment.
+    /// the first environment. A run that the recorder has ended has a step, but no code.
     pub fn of(run: u32, words: &[u64]) -> Option<Self> {
         let step = words[0].checked_sub(1)?;
         let (environment, &code) = words[1..].iter().enumerate().rev().max_by_key(|(_, code)| *code >> 60)?;
-        Some(Self { run, step, environment, code })
+        (code != 0).then_some(Self { run, step, environment, code })
     }
 
     pub fn diagnostic(&self, interface: &Interface, patterns: &[Pattern]) -> Diagnostic {

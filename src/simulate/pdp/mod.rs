@@ -5,9 +5,12 @@ mod batch;
 pub mod columns;
 mod faults;
 mod plan;
+mod recorded;
 mod rows;
+pub mod states;
 
 use super::part::{Block, Part};
+use super::recorder::{Recorder, Recording};
 use super::sweep::Sweep;
 use crate::device::Loader;
 use crate::diagnostic::Result;
@@ -18,6 +21,7 @@ use crate::results::summary::{Seconds, timed};
 use batch::DeviceBatch;
 use faults::Fault;
 pub use plan::{Layout, on_full_gpu};
+use recorded::RecordedBatch;
 use rows::PendingResults;
 
 /// Steps are numbered in 32 bits, with room for one more.
@@ -27,10 +31,11 @@ const FLUSH_THRESHOLD: usize = 1 << 21;
 
 pub struct Request {
     pub steps: u64,
-    /// At most `steps + 1`.
+    /// The steps between the rows that the kernels record. It is at most one more than the last step.
     pub every: u64,
-    /// The columns. With no patterns, every object is reported.
+    /// What the kernels add up for the table, or for the recording's selectors.
     pub patterns: Vec<Pattern>,
+    pub recording: Option<Recording>,
     pub sweep: Sweep,
     pub runs: u32,
     pub each: bool,
@@ -45,8 +50,19 @@ pub struct Request {
 }
 
 impl Request {
-    fn tallies(&self) -> bool {
+    fn has_statistics(&self) -> bool {
         self.runs > 1 && !self.each
+    }
+
+    /// Whether the model's own kernels sum the statistics.
+    fn tallies(&self) -> bool {
+        self.has_statistics() && self.recording.is_none()
+    }
+
+    fn lists_objects(&self) -> bool {
+        self.recording
+            .as_ref()
+            .map_or(self.patterns.is_empty(), |recording| recording.formulas.lists_objects())
     }
 
     /// The rows of one run.
@@ -98,49 +114,72 @@ impl Simulation<'_> {
         let (request, schema) = (self.request, part.schema);
         let sets = end_set.min(schema.set_of(part.left.end - 1) + 1) - schema.set_of(part.left.start);
         let mut device_batch = DeviceBatch::new(loader, (program, interface), request, sets, seconds)?;
-        if request.patterns.is_empty() {
+        let objects = interface.environments.len() * interface.places.len();
+        let load = |recording| timed(&mut seconds.compile, || Recorder::new(loader, recording, objects));
+        let mut recorder = request.recording.as_ref().map(load).transpose()?;
+        if request.lists_objects() {
             timed(&mut seconds.write, || part.name_objects(rows::places(interface)))?;
         }
         let place = |input: &(String, f64)| request.sweep.names.iter().position(|name| *name == input.0);
         let swept: Vec<_> = interface.inputs.iter().map(place).collect();
         let mut words = Vec::new();
-        while let Some(Block { sets, runs }) =
-            part.next(end_set, device_batch.plan.sets, device_batch.plan.runs as u32)
-        {
+        while let Some(block) = part.next(end_set, device_batch.plan.sets, device_batch.plan.runs as u32) {
             let mut values = Vec::new();
-            for set in sets.clone().map(|set| request.sweep.values(set..set + 1)) {
+            for set in block.sets.clone().map(|set| request.sweep.values(set..set + 1)) {
                 values.extend(
                     swept.iter().zip(inputs).map(|(swept, &fixed)| swept.map_or(fixed, |at| set[at])),
                 );
             }
-            let pending =
-                |set: u64| PendingResults::new(request, set, runs.start, device_batch.job.column_count);
-            let mut batch: Vec<_> =
-                sets.clone().map(|set| Set { pending: pending(set), fault: None }).collect();
-            let streams = part.stream(sets.start, runs.start)..part.stream(sets.end - 1, runs.end);
-            timed(&mut seconds.read, || device_batch.begin(batch.len(), runs.clone(), streams, &values))?;
-            self.take_steps(&mut device_batch, &mut batch, &mut words, part, seconds)?;
-
+            match &mut recorder {
+                Some(recorder) => {
+                    let device_batch = &mut device_batch;
+                    RecordedBatch { request, interface, device_batch, recorder, block: &block }
+                        .run(&values, part, seconds)
+                }
+                None => self.run_batch(
+                    (&mut device_batch, interface),
+                    &block,
+                    (&values, &mut words),
+                    part,
+                    seconds,
+                ),
+            }?;
             let log = device_batch.log()?;
             self.ticks.iter_mut().zip(log.phases).for_each(|(total, ticks)| *total += ticks);
             if log.scaled_block != 0 && !interface.is_scaled {
                 part.record.warn(faults::scaled(log.scaled_block as u32 - 1, interface));
             }
             part.record.add_layout(spelling(device_batch.plan.layout));
-            let end = schema.start_of(sets.end - 1) + u64::from(runs.end);
-            timed(&mut seconds.write, || {
-                part.checked(end)?;
-                sets.zip(batch).try_for_each(|(set, Set { mut pending, fault })| match fault {
-                    Some(fault) => {
-                        let cause = fault.diagnostic(interface, &request.patterns);
-                        part.fail_with(set, fault.run, Some(fault.step), cause.into())
-                    }
-                    None => pending.flush(u64::from(runs.end) * request.rows(), 0, part),
-                })
-            })?;
-            part.reach(end, seconds)?;
+            part.reach(schema.start_of(block.sets.end - 1) + u64::from(block.runs.end), seconds)?;
         }
         Ok(())
+    }
+
+    /// `inputs` holds the values of each set, and `words` is room for the results of a launch.
+    fn run_batch(
+        &self,
+        (device_batch, interface): (&mut DeviceBatch, &Interface),
+        Block { sets, runs }: &Block,
+        (inputs, words): (&[f64], &mut Vec<u64>),
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
+        let request = self.request;
+        let pending = |set: u64| PendingResults::new(request, set, runs.start, device_batch.job.column_count);
+        let mut batch: Vec<_> = sets.clone().map(|set| Set { pending: pending(set), fault: None }).collect();
+        let streams = part.stream(sets.start, runs.start)..part.stream(sets.end - 1, runs.end);
+        timed(&mut seconds.read, || device_batch.begin(batch.len(), runs.clone(), streams, inputs))?;
+        self.take_steps(device_batch, &mut batch, words, part, seconds)?;
+        timed(&mut seconds.write, || {
+            part.checked(part.schema.start_of(sets.end - 1) + u64::from(runs.end))?;
+            sets.clone().zip(batch).try_for_each(|(set, Set { mut pending, fault })| match fault {
+                Some(fault) => {
+                    let cause = fault.diagnostic(interface, &request.patterns);
+                    part.fail_with(set, fault.run, Some(fault.step), cause.into())
+                }
+                None => pending.flush(u64::from(runs.end) * request.rows(), 0, part),
+            })
+        })
     }
 
     fn take_steps(

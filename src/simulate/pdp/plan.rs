@@ -7,6 +7,7 @@ use crate::emit::pdp::{Interface, SMALL_RUN_BYTES};
 use crate::emit::program::spelling;
 use crate::keyword::{EnumMessage, VariantArray};
 use crate::results::moments::Cell;
+use crate::simulate::recorder::Recording;
 
 /// The shared memory that the kernels declare statically, and that the driver reserves.
 const RESERVED_SHARED_BYTES: usize = 1 << 10;
@@ -23,6 +24,8 @@ const CPU_LAUNCH_WORK: u64 = 10_000_000;
 const MOST_QUEUED_STEPS: u64 = 256;
 /// The results of a launch take no more than this, unless one row does.
 const OUT_BYTES: usize = 64 << 20;
+/// If runs may stop, the steps of a launch. A run takes up to this many in vain.
+const STEPS_BETWEEN_STOPS: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -56,6 +59,14 @@ pub struct Plan {
 /// The work of one step of one run, roughly in rule blocks visited.
 pub fn work(interface: &Interface) -> u64 {
     (interface.environments.len() * (interface.sizes.slots + interface.state_words() / 4 + 16)) as u64
+}
+
+/// The most steps that the recorder lets one launch take.
+fn longest_launch(recording: &Recording) -> u64 {
+    let pauses = recording.schedule.iter().map(|due| due.0).chain([recording.last_step]);
+    let starts = [recording.first_step].into_iter().chain(pauses.clone());
+    let longest = pauses.zip(starts).map(|(end, start)| end - start + 1).max().unwrap_or(1);
+    if recording.formulas.stop.is_some() { longest.min(STEPS_BETWEEN_STOPS) } else { longest }
 }
 
 impl Plan {
@@ -123,12 +134,22 @@ impl Plan {
             + inbox_bytes
             + 8 * (environments + 1)
             + if request.tallies() { 0 } else { row_bytes };
-        let whole_runs = budget / work(interface).saturating_mul(request.steps + 1);
-        let mut slots =
-            (whole_runs.min(MOST_SLOTS as u64) as usize).max(slots_to_fill).min(memory / 2 / slot_bytes);
+        let recording = request.recording.as_ref();
+        let longest_launch = recording.map_or(request.steps + 1, longest_launch);
+        let whole_runs = budget / work(interface).saturating_mul(longest_launch);
+        let mut slots = whole_runs.min(MOST_SLOTS as u64) as usize;
+        if recording.is_some() {
+            // Larger batches would take so few steps in a launch that loading their states would show.
+            slots =
+                slots.min(OUT_BYTES / row_bytes / longest_launch.div_ceil(request.every).min(64) as usize);
+        }
+        slots = slots.max(slots_to_fill).min(memory / 2 / slot_bytes);
         // The host buffers the rows of a batch's sets until the sets are complete.
-        let pending = (16 * OUT_BYTES / row_bytes / request.rows() as usize).max(1);
-        if !request.tallies() {
+        let table_bytes = recording.map_or(row_bytes.saturating_mul(request.rows() as usize), |recording| {
+            recording.table_bytes(columns - request.patterns.len(), request.has_statistics())
+        });
+        let pending = (16 * OUT_BYTES / table_bytes).max(1);
+        if !request.has_statistics() {
             slots = slots.min(pending);
         }
         let runs = slots.clamp(1, request.runs as usize);
@@ -139,6 +160,7 @@ impl Plan {
         let most_steps = if layout == Layout::Environment { MOST_QUEUED_STEPS } else { u64::MAX };
         let steps_per_launch = (budget / (work(interface) * (sets * runs) as u64))
             .min((rows as u64).saturating_mul(request.every))
+            .min(longest_launch)
             .clamp(1, most_steps);
         let rows = rows.min(steps_per_launch.div_ceil(request.every) as usize);
         Ok(Self {

@@ -9,13 +9,18 @@ use super::runs::Request;
 use super::{LoadedProgram, launch, overflow, read};
 use crate::abi::{Checks, mirrored};
 use crate::device::{Launch, Memory, Sequence};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Failure, Result};
 use crate::emit::spiking::{Layout, TableAddresses};
 use crate::results::moments::Cell;
 use crate::simulate::random::{self, Key};
+use crate::simulate::recorder::Samples;
 
 /// `TILE` in `snp/grid.cuh`.
 const TILE: u64 = 256;
+/// The words of a saved neuron, as in `snp/pause.cuh`.
+const NEURON_WORDS: usize = 4;
+const OUTPUT_WORDS: usize = size_of::<OutputSpikes>() / 8;
+const FIRST_WINDOW: u32 = 16;
 
 mirrored! {
     struct Clock {
@@ -98,8 +103,13 @@ pub struct Batch<'a> {
     state: Box<dyn Memory + 'a>,
     parts: Vec<Box<dyn Memory + 'a>>,
     advance: Box<dyn Sequence + 'a>,
-    /// If a neuron has overflowed: the run, from 0, and the step.
-    pub overflow: Option<(u32, u64)>,
+    layout: Layout,
+    /// The most ticks in a window.
+    window: u32,
+    /// The neuron of each entry of [`Buffer::ColumnSlots`], if a recorder changes neurons.
+    column_neurons: Option<Box<dyn Memory + 'a>>,
+    /// If a run has failed: its number, from 0, and the step.
+    pub failure: Option<(u32, u64)>,
 }
 
 impl<'a> Batch<'a> {
@@ -115,6 +125,7 @@ impl<'a> Batch<'a> {
         let (many, ticks, rows) =
             (u64::from(runs), u64::from(window), u64::from(window.div_ceil(request.every)));
         let only_if = |wanted: bool, bytes: u64| if wanted { bytes } else { 0 };
+        let sums_columns = request.tallies() || request.recording.is_some();
         let bytes = [
             size_of::<Clock>() as u64,
             4 * many,
@@ -124,9 +135,9 @@ impl<'a> Batch<'a> {
             8 * rows * columns.watched.len() as u64 * many,
             only_if(request.is_single, 8 * ticks * outputs),
             only_if(request.trace, size_of::<TraceEntry>() as u64 * ticks * loaded.neurons()),
-            only_if(request.has_statistics(), 4 * columns.starts.len() as u64),
-            only_if(request.has_statistics(), 4 * columns.slots.len() as u64),
-            only_if(request.has_statistics(), 8 * Cell::Count.words() as u64 * rows * columns.count() as u64),
+            only_if(sums_columns, 4 * columns.starts.len() as u64),
+            only_if(sums_columns, 4 * columns.slots.len() as u64),
+            only_if(request.tallies(), 8 * Cell::Count.words() as u64 * rows * columns.count() as u64),
             only_if(request.layout == Layout::Changes, 4 * columns.watched.len() as u64),
             only_if(request.layout == Layout::Changes, 8 * many),
         ];
@@ -159,7 +170,22 @@ impl<'a> Batch<'a> {
             rows: 0,
         };
         let advance = loaded.module.record(&launches(loaded, request.layout, job, window))?;
-        let batch = Self { loaded, job, first_run, state, parts, advance, overflow: None };
+        let neurons =
+            || Vec::from_iter(columns.slots.iter().map(|&slot| columns.watched[slot as usize]).chain([0]));
+        let column_neurons = request.pauses().then(|| device.upload(&neurons())).transpose()?;
+        let layout = request.layout;
+        let batch = Self {
+            loaded,
+            job,
+            first_run,
+            state,
+            parts,
+            advance,
+            layout,
+            window,
+            column_neurons,
+            failure: None,
+        };
         batch.start("start", loaded.neurons() * many, &job)?;
         device.wait().map(|()| batch)
     }
@@ -169,6 +195,19 @@ impl<'a> Batch<'a> {
         unsafe {
             self.loaded.module.start(&self.loaded.spread(kernel, self.loaded.light_workers(items), job))
         }
+    }
+
+    pub fn runs(&self) -> u32 {
+        self.job.runs
+    }
+
+    /// Most systems halt soon, and a thread's window takes time even after that. So windows start short, and grow.
+    pub fn first_window(&self) -> u32 {
+        if self.layout == Layout::Grid { self.window } else { self.window.min(FIRST_WINDOW) }
+    }
+
+    pub fn next_window(&self, ticks: u32) -> u32 {
+        self.window.min(ticks + ticks / 2 + 1)
     }
 
     /// Runs the ticks. Returns one more than the last step in which any run was active.
@@ -185,7 +224,7 @@ impl<'a> Batch<'a> {
         let faults =
             (self.first_run + 1..).zip(faults).map(|(run, fault)| (!fault >> 32, run, !fault as u32));
         let (step, run, neuron) = faults.min().unwrap_or_default();
-        self.overflow = Some((run.saturating_sub(1), step));
+        self.failure = Some((run.saturating_sub(1), step));
         let subject = format!("neuron `{}`", self.loaded.interface.names.of(neuron));
         Err(overflow(&format!("in run {run} at step {step}"), &subject))
     }
@@ -216,6 +255,99 @@ impl<'a> Batch<'a> {
     /// Every neuron's count, in a batch of one run.
     pub fn counts(&self) -> Result<Vec<u64>> {
         read(&*self.state, self.loaded.neurons())
+    }
+}
+
+/// What a recorder needs. `snp/pause.cuh` says how a run pauses.
+impl Batch<'_> {
+    pub fn address(&self, part: Buffer) -> u64 {
+        self.job.parts[part as usize]
+    }
+
+    pub fn samples_on_device(&self) -> Samples {
+        let runs = u64::from(self.job.runs);
+        Samples {
+            words: self.address(Buffer::Samples),
+            starts: self.address(Buffer::ColumnStarts),
+            cells: self.address(Buffer::ColumnSlots),
+            run_stride: 1,
+            row_stride: u64::from(self.job.slots) * runs,
+            cell_stride: runs,
+        }
+    }
+
+    /// The neurons' present counts, laid out as `stored_state` in `snp/state.cuh` says.
+    pub fn state_on_device(&self) -> Samples {
+        let are_interleaved = self.loaded.device.is_gpu() && self.layout != Layout::Grid;
+        let (run_stride, cell_stride) =
+            if are_interleaved { (1, self.job.runs.into()) } else { (self.loaded.neurons(), 1) };
+        let cells = self.column_neurons.as_ref().map_or(0, |memory| memory.address());
+        Samples {
+            words: self.state.address(),
+            cells,
+            run_stride,
+            row_stride: 0,
+            cell_stride,
+            ..self.samples_on_device()
+        }
+    }
+
+    /// Makes `tick` the last one, and prepares for the next window.
+    pub fn end_at(&mut self, tick: u32) -> Result<()> {
+        if std::mem::replace(&mut self.job.limit, tick) != tick {
+            self.advance =
+                self.loaded.module.record(&launches(self.loaded, self.layout, self.job, self.window))?;
+        }
+        // A run that is idle until a change writes no train.
+        if self.column_neurons.is_some() { self.parts[Buffer::Trains as usize].clear() } else { Ok(()) }
+    }
+
+    pub fn resume(&self) -> Result<()> {
+        self.start("resume", self.loaded.neurons() * u64::from(self.job.runs), &self.job)
+    }
+
+    /// Starts `save` or `restore`, with the neurons' words in `memory`.
+    fn transfer(&self, kernel: &str, memory: &dyn Memory) -> Result<()> {
+        let mut job = self.job;
+        job.parts[Buffer::Cells as usize] = memory.address();
+        self.start(kernel, self.loaded.neurons() * u64::from(job.runs), &job)
+            .and_then(|()| self.loaded.device.wait())
+    }
+
+    /// The words of a run's neurons, and those of its outputs.
+    fn record_words(&self) -> [usize; 2] {
+        [NEURON_WORDS * self.loaded.neurons() as usize, OUTPUT_WORDS * self.job.tables.outputs as usize]
+    }
+
+    /// The record of each run, one after another.
+    pub fn save(&self) -> Result<Vec<u64>> {
+        let ([of_neurons, of_outputs], runs) = (self.record_words(), self.job.runs as usize);
+        let memory = self.loaded.device.allocate(8 * runs * of_neurons)?;
+        self.transfer("save", &*memory)?;
+        let neurons = read::<u64>(&*memory, (runs * of_neurons) as u64)?;
+        let outputs = self.read::<u64>(Buffer::OutputSpikes, (runs * of_outputs) as u64)?;
+        let record = |run: usize| {
+            neurons[run * of_neurons..][..of_neurons].iter().chain(&outputs[run * of_outputs..][..of_outputs])
+        };
+        Ok((0..runs).flat_map(record).copied().collect())
+    }
+
+    /// Puts the runs into the configurations that they had after `step` steps.
+    pub fn restore(&mut self, records: &[&[u64]], step: u32) -> Result<()> {
+        let ([of_neurons, of_outputs], mut neurons, mut outputs) =
+            (self.record_words(), Vec::new(), Vec::new());
+        for record in records {
+            if record.len() != of_neurons + of_outputs {
+                return Err(Failure::new("the records of ‹state› do not match its description"));
+            }
+            neurons.extend_from_slice(&record[..of_neurons]);
+            outputs.extend_from_slice(&record[of_neurons..]);
+        }
+        if of_outputs > 0 {
+            self.parts[Buffer::OutputSpikes as usize].write_bytes(bytemuck::cast_slice(&outputs))?;
+        }
+        self.parts[Buffer::Steps as usize].write_bytes(bytemuck::cast_slice(&vec![step; records.len()]))?;
+        self.transfer("restore", &*self.loaded.device.upload(&neurons)?)
     }
 }
 

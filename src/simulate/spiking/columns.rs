@@ -7,8 +7,9 @@ use crate::results::objects::Pattern;
 
 /// Each column adds up some of the watched neurons.
 pub struct Columns {
-    /// Empty if nothing was selected. Each neuron is then a column.
-    pub patterns: Vec<Pattern>,
+    pub selected: Vec<String>,
+    /// Whether each neuron has a column, after those that were selected.
+    pub lists_neurons: bool,
     /// The neurons that any column uses. A neuron's index in this list is its slot.
     pub watched: Vec<u32>,
     /// Where each column's range of `slots` starts, and where the last ends.
@@ -17,22 +18,18 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn select(interface: &Interface, selection: Option<Vec<String>>) -> Result<Self> {
+    pub fn select(interface: &Interface, selection: &[String], lists_neurons: bool) -> Result<Self> {
         let neurons = interface.names.count();
-        let Some(selection) = selection else {
-            let all = || (0..neurons).collect();
-            return Ok(Self {
-                patterns: Vec::new(),
-                watched: all(),
-                starts: (0..=neurons).collect(),
-                slots: all(),
-            });
+        let mut columns = Self {
+            selected: selection.to_vec(),
+            lists_neurons,
+            watched: Vec::new(),
+            starts: vec![0],
+            slots: Vec::new(),
         };
-        let mut columns =
-            Self { patterns: Vec::new(), watched: Vec::new(), starts: vec![0], slots: Vec::new() };
         let (mut places, regular) = (vec![NONE; neurons as usize], interface.regular());
-        for text in selection {
-            for neuron in neurons_of(interface, &regular, &text)? {
+        let mut add = |column: &[u32]| {
+            for &neuron in column {
                 let place = &mut places[neuron as usize];
                 if *place == NONE {
                     *place = columns.watched.len() as u32;
@@ -41,11 +38,11 @@ impl Columns {
                 columns.slots.push(*place);
             }
             columns.starts.push(columns.slots.len() as u32);
-            // A neuron's id need not be a valid pattern, and the table uses only the pattern's text.
-            let mut heading = Pattern::parse("*")?;
-            heading.text = text;
-            columns.patterns.push(heading);
+        };
+        for text in selection {
+            add(&neurons_of(interface, &regular, text)?);
         }
+        (0..neurons).filter(|_| lists_neurons).for_each(|neuron| add(&[neuron]));
         Ok(columns)
     }
 
@@ -66,14 +63,15 @@ impl Columns {
     }
 }
 
-/// The neurons that one selector names: an id, or a pattern with `*` for an index, either of them perhaps after
+/// The neurons that one selector names: an id, or a pattern with `*` or a range for an index, either of them perhaps after
 /// `a@`; or `a` for all regular neurons.
 fn neurons_of(interface: &Interface, regular: &[bool], text: &str) -> Result<Vec<u32>> {
     let (names, id) = (&interface.names, text.strip_prefix("a@").unwrap_or(text));
     if let Some(neuron) = names.find(text).or_else(|| names.find(id)) {
         return Ok(vec![neuron]);
     }
-    let pattern = Pattern::parse(id).ok().filter(|_| id.contains('*') && !id.contains('@'));
+    let pattern =
+        Pattern::parse(id).ok().filter(|_| (id.contains('*') || id.contains("..")) && !id.contains('@'));
     let is_named = |&neuron: &u32| match &pattern {
         _ if text == "a" || id == "*" => regular[neuron as usize],
         Some(pattern) => pattern.has_object(&names.of(neuron)),

@@ -48,13 +48,13 @@ pub fn write(
     representatives: &[u32],
     columns: &Columns,
 ) -> Result<()> {
-    let shown: Vec<(usize, String)> = if columns.patterns.is_empty() {
+    let shown: Vec<(usize, String)> = if columns.lists_neurons {
         let mut holds = vec![false; representatives.len()];
         finals.keys().flatten().for_each(|&(neuron, _)| holds[neuron as usize] = true);
         let neurons = (0..representatives.len()).filter(|&neuron| holds[representatives[neuron] as usize]);
         neurons.map(|neuron| (neuron, interface.names.of(neuron as u32).into_owned())).collect()
     } else {
-        columns.patterns.iter().map(|pattern| pattern.text.clone()).enumerate().collect()
+        columns.selected.iter().cloned().enumerate().collect()
     };
     // Keyed by the cells that are not 0, so that a wide table is never held whole.
     let mut rows: BTreeMap<Vec<(std::cmp::Reverse<usize>, u64)>, HaltingPaths> = BTreeMap::new();

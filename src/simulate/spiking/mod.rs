@@ -4,6 +4,7 @@ mod batch;
 mod columns;
 pub mod explore;
 pub mod finals;
+mod recorded;
 mod rows;
 pub mod runs;
 mod wave;
@@ -17,6 +18,7 @@ use crate::emit::program::{MAIN_FILE, Program, spelling};
 use crate::emit::spiking::{Interface, Layout, TABLES_FILE, TableAddresses, table_checks};
 use crate::model::spiking::MAX_SPIKES;
 pub use columns::Columns;
+pub use recorded::describe_states;
 
 /// `THREADS` in `snp/state.cuh`.
 const THREADS: u64 = 128;
@@ -37,11 +39,13 @@ pub struct LoadedProgram<'a> {
 }
 
 impl<'a> LoadedProgram<'a> {
+    /// With `pauses`, the program also has the kernels of `snp/pause.cuh`.
     pub fn new(
         loader: Loader<'a>,
         program: &Program,
         interface: &'a Interface,
         layout: Layout,
+        pauses: bool,
     ) -> Result<Self> {
         let bytes = program.data.get(TABLES_FILE).ok_or_else(damaged)?;
         let mut tables: TableAddresses =
@@ -56,8 +60,9 @@ impl<'a> LoadedProgram<'a> {
             )
         };
         let sources = Sources { part: "kernels", main: MAIN_FILE, files };
-        let (device, module) =
-            (loader.device, loader.module(sources, vec![format!("CF_LAYOUT_{}", spelling(layout))])?);
+        let mut macros = vec![format!("CF_LAYOUT_{}", spelling(layout))];
+        macros.extend(pauses.then(|| "CF_PAUSES".to_owned()));
+        let (device, module) = (loader.device, loader.module(sources, macros)?);
         let memory = device.upload(bytes)?;
         tables.places = tables.places.map(|place| memory.address() + place);
         let answer = device.allocate(size_of::<u64>())?;

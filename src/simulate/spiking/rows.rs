@@ -13,7 +13,7 @@ use crate::results::summary::{Seconds, timed};
 use crate::simulate::part::Part;
 
 pub struct Rows<'a> {
-    request: &'a Request,
+    request: &'a Request<'a>,
     runs: usize,
     /// The number of rows taken from the batch so far.
     rows_taken: u32,
@@ -23,7 +23,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(request: &'a Request, runs: u32) -> Self {
+    pub fn new(request: &'a Request<'a>, runs: u32) -> Self {
         Self { request, runs: runs as usize, rows_taken: 0, held: Vec::new(), sums: Sums::default() }
     }
 
@@ -39,7 +39,7 @@ impl<'a> Rows<'a> {
         self.rows_taken += rows;
         if rows == 0 {
             return Ok(());
-        } else if self.request.has_statistics() {
+        } else if self.request.tallies() {
             timed(&mut seconds.simulate, || {
                 let words = batch.tallies(rows)?.ok_or_else(sum_overflow)?;
                 let mut rows = (first..).zip(words.chunks(Cell::Count.words() * columns.count()));
@@ -72,7 +72,7 @@ impl<'a> Rows<'a> {
     ) -> Result<()> {
         let request = self.request;
         timed(&mut seconds.simulate, || batch.sample())?;
-        if request.has_statistics() {
+        if request.tallies() {
             let last = timed(&mut seconds.simulate, || batch.tallies(1))?.ok_or_else(sum_overflow)?;
             let last_step = request.last_row(steps.iter().copied().max().unwrap_or(0));
             return timed(&mut seconds.write, || {

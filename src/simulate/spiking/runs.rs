@@ -12,17 +12,21 @@ use crate::emit::program::spelling;
 use crate::emit::spiking::{Interface, Layout};
 use crate::results::parts::Total;
 use crate::results::summary::{Seconds, timed};
-use crate::simulate::part::{Block, Part};
+use crate::simulate::part::Part;
+use crate::simulate::recorder::{Recorder, Recording};
 
-pub struct Request {
+pub struct Request<'a> {
+    /// The table's columns, or the recording's selectors.
     pub columns: Columns,
+    pub recording: Option<&'a Recording>,
     pub layout: Layout,
     pub runs: u32,
     /// Whether the whole job is one run. The summary then has its spike trains and final counts.
     pub is_single: bool,
     pub seed: u64,
-    /// The most steps. It is below `u32::MAX`.
+    /// The last step. It is below `u32::MAX`.
     pub limit: u32,
+    /// The steps between samples.
     pub every: u32,
     /// Whether the table ends at the last step even if the run has not halted.
     pub ends_at_limit: bool,
@@ -50,12 +54,14 @@ pub type Distribution = BTreeMap<u64, u64>;
 /// The results of a batch of runs.
 #[derive(Default)]
 pub struct Outcome {
-    runs: u64,
+    pub(super) runs: u64,
     /// The most steps that any run took.
-    steps: u32,
+    pub(super) steps: u32,
     halting_steps: Distribution,
     outputs: Vec<Output>,
-    /// Every neuron's final count, if the job is a single run.
+    /// Whether the job is a single run, whose trains are kept.
+    is_single: bool,
+    /// Every neuron's final count in that run, unless it was stopped.
     counts: Option<Vec<u64>>,
 }
 
@@ -92,22 +98,23 @@ impl Outcome {
                 (0..).zip(counts).zip(interface.regular()).filter(|&((_, &n), regular)| regular && n > 0);
             let spikes: Value =
                 held.map(|((neuron, &count), _)| (interface.names.of(neuron), count)).collect();
+            totals.add(Total::map([("spikes", Total::First(spikes))]));
+        }
+        if self.is_single {
             let trains: Map<_, _> =
                 outputs().map(|(name, output)| (name.clone(), json!(output.train))).collect();
-            totals.add(Total::map([
-                ("spikes", Total::First(spikes)),
-                ("outputs", Total::First(trains.into())),
-            ]));
+            totals.add(Total::map([("outputs", Total::First(trains.into()))]));
         }
         totals
     }
 }
 
-/// On the GPU, the neurons of a run are spread out unless there are runs enough to fill it.
-pub fn best_layout(interface: &Interface, runs: u32, on_gpu: bool, threads: usize) -> Layout {
+/// On the GPU, the neurons of a run are spread out unless there are runs enough to fill it. The layout `changes` cannot
+/// pause.
+pub fn best_layout(interface: &Interface, runs: u32, on_gpu: bool, threads: usize, pauses: bool) -> Layout {
     let neurons = interface.names.count();
     let candidates = [
-        (Layout::Changes, !on_gpu && neurons >= EVENT_DRIVEN_NEURONS),
+        (Layout::Changes, !on_gpu && !pauses && neurons >= EVENT_DRIVEN_NEURONS),
         (
             Layout::Grid,
             if on_gpu {
@@ -127,9 +134,14 @@ pub fn suits_gpu(interface: &Interface, runs: u32, threads: usize) -> bool {
         && work >= LEAST_GPU_WORK * threads as u64
 }
 
-impl Request {
-    pub fn has_statistics(&self) -> bool {
-        self.runs > 1 && !self.each
+impl Request<'_> {
+    /// Whether the model's own kernels sum the statistics.
+    pub fn tallies(&self) -> bool {
+        self.runs > 1 && !self.each && self.recording.is_none()
+    }
+
+    pub fn pauses(&self) -> bool {
+        self.recording.is_some_and(Recording::pauses)
     }
 
     /// The step of the last row of a run that was active for `steps` steps, if the table has such a row.
@@ -164,7 +176,10 @@ impl Request {
         let mut runs = memory
             / (neurons * loaded.cell_bytes + 16 * outputs + 12 + row * SHORTEST_WINDOW.div_ceil(every));
         if self.each {
-            runs = runs.min(HELD_BYTES / (row * (u64::from(self.limit) / every + 1)));
+            let of_recording = |recording: &Recording| recording.table_bytes(neurons as usize, false) as u64;
+            runs = runs.min(
+                HELD_BYTES / self.recording.map_or(row * (u64::from(self.limit) / every + 1), of_recording),
+            );
         }
         let runs = runs.clamp(1, self.runs.min(MOST_RUNS).into());
         let work = neurons + loaded.interface.synapses;
@@ -178,37 +193,50 @@ impl Request {
             memory / (8 * outputs + u64::from(self.trace) * size_of::<TraceEntry>() as u64 * neurons + 1);
         let window =
             by_time.min(by_rows).min(by_records).min(u64::from(self.limit) + 1).clamp(1, LONGEST_WINDOW);
-        Ok((runs as u32, window as u32))
+        // A run that went on beyond its stop would add to the totals of its outputs.
+        let may_stop = self.recording.is_some_and(|recording| recording.formulas.stop.is_some());
+        Ok((runs as u32, if may_stop { 1 } else { window as u32 }))
     }
 }
 
 pub struct Simulation<'a> {
     pub loaded: &'a LoadedProgram<'a>,
-    pub request: &'a Request,
+    pub request: &'a Request<'a>,
     /// Receives the trace of each step.
     pub trace: &'a dyn Fn(&str),
 }
 
 impl Simulation<'_> {
-    /// Simulates the part's runs of the sets before `end_set`.
-    pub fn run(&self, end_set: u64, part: &mut Part, seconds: &mut Seconds) -> Result<()> {
+    /// Simulates the part's runs of the sets before `end_set`. A request with a recording needs a `recorder`.
+    pub fn run(
+        &self,
+        mut recorder: Option<Recorder>,
+        end_set: u64,
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
         let (loaded, request) = (self.loaded, self.request);
         if loaded.tables.neurons != loaded.interface.names.count() {
             return Err(damaged());
         }
-        if request.columns.patterns.is_empty() {
+        if request.columns.lists_neurons {
             timed(&mut seconds.write, || part.name_objects(rows::places(loaded.interface)))?;
         }
         let (most_runs, window) = request.sizes(loaded)?;
-        while let Some(Block { sets, runs }) = part.next(end_set, 1, most_runs) {
+        while let Some(block) = part.next(end_set, 1, most_runs) {
+            let (sets, runs) = (&block.sets, &block.runs);
             let count = runs.len() as u32;
             let first = (runs.start, part.stream(sets.start, runs.start));
             let mut batch = timed(&mut seconds.read, || Batch::new(loaded, request, first, count, window))?;
             part.record.add_layout(spelling(request.layout));
-            match self.run_batch(&mut batch, count, window, part, seconds) {
+            let outcome = match &mut recorder {
+                Some(recorder) => self.record_batch((&mut batch, recorder), &block, part, seconds),
+                None => self.run_batch(&mut batch, count, part, seconds),
+            };
+            match outcome {
                 Ok(outcome) => part.record.totals.add(outcome.totals(loaded.interface)),
                 Err(failure) => {
-                    let (run, step) = batch.overflow.map_or((runs.start, None), |at| (at.0, Some(at.1)));
+                    let (run, step) = batch.failure.map_or((runs.start, None), |at| (at.0, Some(at.1)));
                     timed(&mut seconds.write, || part.fail_with(sets.start, run, step, failure))?;
                 }
             }
@@ -221,43 +249,47 @@ impl Simulation<'_> {
         &self,
         batch: &mut Batch,
         runs: u32,
-        window: u32,
         part: &mut Part,
         seconds: &mut Seconds,
     ) -> Result<Outcome> {
         let request = self.request;
-        const FIRST_WINDOW: u32 = 16;
         let (mut outcome, mut rows) = (Outcome::new(self.loaded.interface), Rows::new(request, runs));
-        // Most systems halt soon, and a thread's window takes time even after that. So windows start short, and
-        // grow.
-        let (mut first, mut ticks) =
-            (0u32, if request.layout == Layout::Grid { window } else { window.min(FIRST_WINDOW) });
+        let (mut first, mut ticks) = (0u32, batch.first_window());
         let latest = loop {
             let last = first.saturating_add(ticks - 1).min(request.limit);
             let active = timed(&mut seconds.simulate, || batch.advance(first..=last))?;
             let reached = last.min(active);
             rows.take(batch, reached / request.every + 1 - first.div_ceil(request.every), part, seconds)?;
-            timed(&mut seconds.simulate, || self.extend_trains(batch, first, reached, &mut outcome))?;
+            timed(&mut seconds.simulate, || {
+                self.extend_trains(batch, (first, reached), first == 0, &mut outcome)
+            })?;
             let traced = (last + 1).min(active).min(request.limit).saturating_sub(first);
             timed(&mut seconds.write, || self.write_trace(batch, first, traced))?;
             part.progress(f64::from(runs) * f64::from(reached) / (f64::from(request.limit) + 1.0))?;
             if active <= last || last == request.limit {
                 break active;
             }
-            (first, ticks) = (last + 1, window.min(ticks + ticks / 2 + 1));
+            (first, ticks) = (last + 1, batch.next_window(ticks));
         };
-        let steps = timed(&mut seconds.simulate, || self.count_endings(batch, runs, &mut outcome))?;
+        let steps =
+            timed(&mut seconds.simulate, || self.count_endings(batch, runs, &|_| false, &mut outcome))?;
         rows.end(batch, &steps, part, seconds)?;
         Ok(Outcome { runs: runs.into(), steps: latest.min(request.limit), ..outcome })
     }
 
-    fn extend_trains(&self, batch: &Batch, first: u32, last: u32, outcome: &mut Outcome) -> Result<()> {
+    /// With `skips_first`, the first tick follows no step, so it delivers nothing.
+    pub(super) fn extend_trains(
+        &self,
+        batch: &Batch,
+        (first, last): (u32, u32),
+        skips_first: bool,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let outputs = outcome.outputs.len();
         if self.request.is_single && outputs > 0 {
             let room = MAX_TRAINS / outputs - outcome.outputs[0].train.len();
             let arrived = batch.read::<u64>(Buffer::Trains, u64::from(last - first + 1) * outputs as u64)?;
-            // Tick 0 follows no step, so it delivers nothing.
-            for tick in arrived.chunks(outputs).skip(usize::from(first == 0)).take(room) {
+            for tick in arrived.chunks(outputs).skip(usize::from(skips_first)).take(room) {
                 outcome.outputs.iter_mut().zip(tick).for_each(|(output, &spikes)| output.train.push(spikes));
             }
         }
@@ -265,7 +297,7 @@ impl Simulation<'_> {
     }
 
     /// Traces the steps after `first`, with a line for each neuron that holds spikes or does anything.
-    fn write_trace(&self, batch: &Batch, first: u32, steps: u32) -> Result<()> {
+    pub(super) fn write_trace(&self, batch: &Batch, first: u32, steps: u32) -> Result<()> {
         let (steps, interface) = (if self.request.trace { steps } else { 0 }, self.loaded.interface);
         let all = batch.read::<TraceEntry>(Buffer::Trace, u64::from(steps) * self.loaded.neurons())?;
         for (step, neurons) in (first + 1..).zip(all.chunks(self.loaded.neurons() as usize)) {
@@ -293,9 +325,17 @@ impl Simulation<'_> {
 
     /// Adds the runs' halting steps and outputs to `outcome`. Returns the number of steps for which each run was
     /// active.
-    fn count_endings(&self, batch: &Batch, runs: u32, outcome: &mut Outcome) -> Result<Vec<u32>> {
+    pub(super) fn count_endings(
+        &self,
+        batch: &Batch,
+        runs: u32,
+        was_stopped: &dyn Fn(usize) -> bool,
+        outcome: &mut Outcome,
+    ) -> Result<Vec<u32>> {
         let steps = batch.read::<u32>(Buffer::Steps, runs.into())?;
-        for &steps in steps.iter().filter(|&&steps| steps <= self.request.limit) {
+        for (_, &steps) in
+            steps.iter().enumerate().filter(|&(run, &steps)| steps <= self.request.limit && !was_stopped(run))
+        {
             *outcome.halting_steps.entry(steps.into()).or_default() += 1;
         }
         let outputs = outcome.outputs.len();
@@ -310,7 +350,9 @@ impl Simulation<'_> {
                 *output.first_gap.entry(output_spikes.gap.into()).or_default() += 1;
             }
         }
-        if self.request.is_single {
+        outcome.is_single = self.request.is_single;
+        // The neurons of a stopped run have already fired in its next step.
+        if outcome.is_single && !was_stopped(0) {
             outcome.counts = Some(batch.counts()?);
         }
         Ok(steps)

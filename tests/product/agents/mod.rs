@@ -5,6 +5,7 @@ mod examples;
 mod function_files;
 mod lists;
 mod messages;
+mod questions;
 mod reading;
 pub mod xmml;
 

@@ -34,6 +34,23 @@ fn cells_that_divide_out_of_step_grow_as_fibonacci_says() {
 }
 
 #[test]
+fn formulas_measures_and_stops_follow_a_population_that_doubles() {
+    let scratch = in_skin("[d{6}]'cell", "[d{k}]'cell --> [d{k-1}] [d{k-1}] : 1 <= k <= 6;");
+    let measures = "--measure cells=max(d{*}),late=first(d{0..2}>0),area=auc(d{*}),end=final(step)";
+    assert_eq!(scratch.on_both(&format!("run model.pli {measures}")).table().rows, [[64.0, 4.0, 63.0, 6.0]]);
+    let run = |options: &str| scratch.run(&format!("run model.pli --device cpu {options}"));
+    let stopped = "--every 2 --sweep most=8:100:2 --stop-when d{*}>=most";
+    let table = run(&format!("{stopped} --select share=d{{*}}/64")).table();
+    assert_eq!(table.column("step"), [0.0, 2.0, 3.0, 0.0, 2.0, 4.0, 6.0]);
+    assert!(table.rows.iter().all(|row| row[2] == row[1].exp2() / 64.0));
+    assert_eq!(
+        run("--times 2,9").ok().stdout,
+        "step,environment,membrane,object,count\n2,,cell,d{4},4\n9,,cell,d{0},64\n"
+    );
+    run("--at 1:d{5}=0").fails(2, &["--at does not apply"]);
+}
+
+#[test]
 fn the_daughters_of_a_stem_cell_share_their_memory() {
     let scratch = in_skin("[stem, gene]'cell", "[stem]'cell --> [stem] [grown];");
     let output =

@@ -5,6 +5,7 @@ mod ecosystems;
 mod plain;
 mod plingua;
 mod properties;
+mod questions;
 mod running;
 mod xml;
 

@@ -3,6 +3,7 @@
 mod conformance;
 mod exploring;
 mod plain;
+mod questions;
 mod random;
 mod reading;
 mod simulating;

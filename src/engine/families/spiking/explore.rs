@@ -17,7 +17,7 @@ const LEAST_CHOOSERS_FOR_GPU: u32 = 18;
 
 pub(super) fn plan(task: &Task, limit: u32) -> Result<Plan> {
     let interface = of_program(task.program());
-    let columns = Columns::select(interface, task.selection())?;
+    let columns = Columns::select(interface, &task.request.select, task.request.select.is_empty())?;
     Ok(Plan::new(None, interface.choosers >= LEAST_CHOOSERS_FOR_GPU as _, move |execution| {
         explore(execution, &columns, limit)
     }))
@@ -31,7 +31,7 @@ fn explore(execution: &mut Execution, columns: &Columns, limit: u32) -> Result<O
         None => device.free_memory()? as u64 / 2,
     };
     let loaded = timed(&mut execution.seconds.compile, || {
-        LoadedProgram::new(loader, task.program(), interface, Layout::Thread)
+        LoadedProgram::new(loader, task.program(), interface, Layout::Thread, false)
     })?;
     let representatives = finals::representatives(task.program(), &loaded)?;
     let found = execution.write_table(|table, progress, seconds| {

@@ -3,6 +3,7 @@
 mod explore;
 mod simulate;
 
+use super::recording;
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::emit::program::{self, Method, Program};
 use crate::emit::spiking::Interface;
@@ -32,21 +33,24 @@ pub(super) fn plan(task: &Task, seconds: &mut Seconds) -> Result<Plan> {
         ),
         _ => (&["memory"], Method::Explore),
     };
+    if let Some(option) = recording::first_option(task).filter(|_| interface.method == Method::Explore) {
+        return Err(Failure::usage(format!("{option} is for `simulate`, and the method is `explore`")));
+    }
     if let Some(option) = others.iter().find(|option| task.given.has(option)) {
         return Err(Failure::usage(format!(
             "‹{option}› is for `{owner}`, and the method is `{}`",
             interface.method
         )));
     }
-    if let Some((name, _)) = task.request.compile.set.first().filter(|_| task.model.is_folder()) {
+    if let Some((name, _)) = task.settings_of_model().next().filter(|_| task.model.is_folder()) {
         let error =
             Diagnostic::error(format!("‹set›: `{name}` is not an input of this program; it has none"));
         return Err(error.help("give ‹set› to `generate`, or run the model file").misuse());
     }
     let is_one = interface.method == Method::Simulate && task.runs() == 1;
     // Kernels count steps in 32 bits, and count one step beyond the last.
-    let limit = task.request.steps.map(|steps| steps.min(u64::from(u32::MAX - 1)) as u32);
-    let limit = limit.unwrap_or(if is_one { STEPS_OF_ONE } else { STEPS_OF_MANY });
+    let steps = recording::steps(task).unwrap_or(if is_one { STEPS_OF_ONE } else { STEPS_OF_MANY }.into());
+    let limit = steps.saturating_add(task.start_time() as u64).min(u64::from(u32::MAX - 1)) as u32;
     match interface.method {
         Method::Explore => explore::plan(task, limit),
         _ => simulate::plan(task, limit, seconds),
