@@ -42,7 +42,8 @@ pub fn read(task: &Task, model: &StepModel) -> Result<(StepFormulas, Vec<f64>)> 
     names.functions.extend(DRAWS);
     // The parameters that an earlier job has changed stay the targets of a change, though one that is never made.
     let earlier = task.saved.iter().flat_map(|saved| &saved.header.layout.changed);
-    let typed = task.changes().iter().map(|change| change.assignment.clone());
+    let typed = task.changes().iter().take_while(|change| !change.when.is_empty());
+    let typed = typed.map(|change| change.assignment.clone());
     for typed in typed.chain(earlier.map(|name| format!("\"{name}\"=0"))) {
         let (target, value) = infix::option("‹at›", &typed, |text| names.assignment(text))?;
         names.formulas.changes.push(Assignment { text: typed, target, value });
