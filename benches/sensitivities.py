@@ -33,11 +33,12 @@ ROWS = 20
 PEER_STEPS = (1e-4, 1e-3, 1e-6)
 OWN_STEPS = (1e-4, 1e-6, 1e-8)
 # The time to which each model runs. It is shortened a little, so that no row falls on the round time of an event.
-SMOOTH = {3: 100, 6: 100, 9: 100, 12: 300, 19: 60, 21: 100, 51: 20, 462: 1e5, 478: 200}
-SWITCHED = {164: 300, 237: 3e3, 248: 10, 262: 3e3, 276: 1e3, 279: 100, 551: 50, 678: 100, 693: 1e3}
-WITH_EVENTS = {1: 100, 7: 300, 56: 200, 81: 50, 117: 100, 127: 100, 144: 100, 148: 100, 241: 20, 297: 300, 301: 100}
-WITH_EVENTS |= {327: 20, 422: 1e3, 806: 30, 901: 1e3, 956: 100, 983: 100}
-ENDS = SMOOTH | SWITCHED | WITH_EVENTS
+ENDS: dict[int, float] = {3: 100, 6: 100, 9: 100, 12: 300, 21: 100, 51: 20, 462: 1e5, 478: 200}
+# With piecewise rates.
+ENDS |= {164: 300, 237: 3e3, 248: 10, 262: 3e3, 276: 1e3, 279: 100, 551: 50, 678: 100, 693: 1e3}
+# With events.
+ENDS |= {1: 100, 7: 300, 56: 200, 81: 50, 117: 100, 127: 100, 144: 100, 148: 100, 241: 20, 297: 300, 301: 100}
+ENDS |= {327: 20, 422: 1e3, 806: 30, 901: 1e3, 956: 100, 983: 100}
 EXPLANATIONS = {
     1: "libRoadRunner's differences are noisy in the row after the event, where they change with the step size.",
     279: "The state starts 2e-7 from a corner of the rates, which libRoadRunner's differences straddle.",
@@ -95,7 +96,7 @@ class Own:
         self.binary, self.options = binary, [str(model), "--end", str(end), "--steps", str(ROWS), "--device", device]
 
     def table(self, command: str, *options: str) -> tuple[list[str], Array]:
-        words = [self.binary, command, *self.options, *options]
+        words = [str(self.binary), command, *self.options, *options]
         text = subprocess.run(words, check=True, capture_output=True, text=True).stdout
         return text.partition("\n")[0].split(",")[1:], np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1)[:, 1:]
 

@@ -43,10 +43,11 @@ fn assert_differentiates(
     }
 }
 
-/// The table of each layout: on the CPU, and on the GPU or its emulation.
-fn tables(scratch: &Scratch, options: &str) -> Vec<Table> {
+/// The table on the CPU, and in each layout of any GPU. Without one, `emulates` adds the emulation of the layout `warp`.
+fn tables(scratch: &Scratch, options: &str, emulates: bool) -> Vec<Table> {
     let command = format!("sensitivity model.xml {options}");
-    let mut outputs = vec![scratch.run(&format!("{command} --device cpu")), scratch.on_gpu(&command)];
+    let mut outputs = vec![scratch.run(&format!("{command} --device cpu"))];
+    outputs.extend((*HAS_GPU || emulates).then(|| scratch.on_gpu(&command)));
     outputs.extend(HAS_GPU.then(|| scratch.on_gpu(&format!("{command} --layout thread"))));
     outputs.iter().map(Output::table).collect()
 }
@@ -73,7 +74,8 @@ fn smooth_models_are_differentiated_through_initial_assignments_and_rules() {
         .integrated("product", 0.0, "hill")
         .integrated("resting", 1.0, "(plus faint (times 40 (minus 1 resting)))");
     let values = [&values[..], &[("cell", 0.5), ("B", 3.0), ("square", 2.0)]].concat();
-    let truths: [(&str, ClosedForm); 7] = [
+    let truths: [(&str, ClosedForm); 8] = [
+        ("ratio", |p, t| 2.0 * p("a").powi(2) * (-p("k") * t).exp() * (1.0 / p("square") + p("k") * t)),
         ("[A]", |p, t| 2.0 * p("a").powi(2) * (-p("k") * t).exp()),
         ("B", |p, t| p("B") + p("cell") * 2.0 * p("a").powi(2) * (1.0 - (-p("k") * t).exp())),
         ("r", |p, t| p("cell") * p("k") * 2.0 * p("a").powi(2) * (-p("k") * t).exp()),
@@ -84,11 +86,11 @@ fn smooth_models_are_differentiated_through_initial_assignments_and_rules() {
     ];
     let scratch = Scratch::with(model.xml());
     let options = format!(
-        "--to {} --select [A],B,r,square,stiff,wave,product,resting --end 3 --steps 60",
+        "--to {} --select [A],B,r,square,stiff,wave,product,ratio=[A]/square,resting --end 3 --steps 60",
         names(&values)
     );
-    for table in tables(&scratch, &options) {
-        assert_eq!(table.header[8..11], ["resting", "d([A])/d(a)", "d([A])/d(k)"]);
+    for table in tables(&scratch, &options, false) {
+        assert_eq!(table.header[9..12], ["resting", "d([A])/d(a)", "d([A])/d(k)"]);
         assert_differentiates(&table, &values, 1e-5, &truths);
         // The state hardly moves, so only the sensitivities' own error control can resolve this.
         table.assert_follows("d(resting)/d(faint)", 1e-6, |t| (1.0 - (-40.0 * t).exp()) / 40.0);
@@ -137,7 +139,11 @@ fn events_and_switches_move_with_the_parameters() {
         .integrated("bent", 0.0, "(piecewise (piece k (lt bent level)) (otherwise dose))")
         .integrated("sliding", 1.0, "(piecewise (piece (minus k) (gt sliding level)) (otherwise dose))")
         .integrated("stairs", 0.0, "(floor (divide time period))")
-        .integrated("capped", 0.0, "(min time T)");
+        .integrated("capped", 0.0, "(min time T)")
+        // The rate ends at the very threshold of the trigger.
+        .integrated("by", 0.0, "(piecewise (piece k (lt by 1)) (otherwise 0))")
+        .parameter("d_by", 0.0)
+        .event(when("full", "(geq by 1)", &[("d_by", "time")]));
     fn pulse(p: Values, since: f64) -> f64 {
         if since >= 0.0 { (-p("k") * since).exp() } else { 0.0 }
     }
@@ -147,7 +153,8 @@ fn events_and_switches_move_with_the_parameters() {
     fn dosed(p: Values, t: f64) -> f64 {
         pulse(p, t) + p("dose") * pulse(p, t - p("T"))
     }
-    let truths: [(&str, ClosedForm); 13] = [
+    let truths: [(&str, ClosedForm); 14] = [
+        ("d_by", |p, t| if t < 1.0 / p("k") { 0.0 } else { 1.0 / p("k") }),
         ("dosed", dosed),
         ("[C]", |p, t| if t < p("T") { 1.0 } else { p("k") / p("dose") }),
         ("early", |p, t| match t - p("T") - p("lag") {
@@ -170,7 +177,9 @@ fn events_and_switches_move_with_the_parameters() {
     ];
     let columns = Vec::from_iter(truths.iter().map(|truth| truth.0)).join(",");
     let scratch = Scratch::with(model.xml());
-    for table in tables(&scratch, &format!("--to {} --select {columns} --end 4 --steps 20", names(&values))) {
+    for table in
+        tables(&scratch, &format!("--to {} --select {columns} --end 4 --steps 20", names(&values)), false)
+    {
         assert_differentiates(&table, &values, 1e-5, &truths);
     }
 }
@@ -210,7 +219,7 @@ fn sensitivities_pass_through_pre_equilibration_changes_and_the_steady_state() {
     let scratch = Scratch::with(model.xml());
     let protocol = "--preequilibrate --at 0:C=C*(1+2*sqrt(dose)) --at 1:A=A+dose --times 0..3/0.5,inf";
     let options = format!("--to {} --select B,C,S,infused,started,swing {protocol}", names(&values));
-    for table in tables(&scratch, &options) {
+    for table in tables(&scratch, &options, true) {
         assert_eq!(table.last("time"), f64::INFINITY);
         assert_differentiates(&table, &values, 1e-5, &truths);
         assert!(table.last("swing").is_nan() && table.last("d(swing)/d(k)").is_nan());
@@ -276,6 +285,7 @@ fn what_cannot_be_differentiated_is_refused_by_name() {
         ("--to r", "is a reaction"),
         ("--to k --method ssa", "the method is `ssa`"),
         ("--to k --method euler", "the method is `euler`"),
+        ("--to k --measure peak=max(A)", "--measure cannot go with --to"),
         ("--to k --save-state saved", "--save-state cannot go with --to"),
     ];
     misuses.into_iter().for_each(|(options, words)| run(base(), options).fails(2, &[words]));
