@@ -112,6 +112,9 @@ class Model:
         set: Mapping[str, float] | None = None,
         to: str | Sequence[str] | None = None,
         at: str | Sequence[Change] | None = None,
+        preequilibrate: bool | None = None,
+        steady: bool | None = None,
+        all: bool | None = None,
         params: pd.DataFrame | Mapping[str, ArrayLike] | StrPath | None = None,
         sweep: Mapping[str, ArrayLike] | str | Sequence[str] | None = None,
         draw: Mapping[str, str] | str | Sequence[str] | None = None,
@@ -180,6 +183,10 @@ class Model:
             to: Reactions: parameters or initial values, by which each column is differentiated. See `sensitivity`.
             at: Changes during the run, such as doses: texts such as "0..96/12:A=A+100", or pairs such as
                 `([0, 12], "A=A+100")`. A row at the time of a change shows the state after it.
+            preequilibrate: Reactions: go to the steady state first, then start the clock at 0.
+            steady: Reactions: report steady states, as `Model.steady` does. A folder that is generated with it can
+                give those, and can take `math.inf` among its `times`.
+            all: With `steady`: search for all steady states.
             params: Parameter sets, one a row: a data frame, a dict of arrays, or the path of a table.
                 Columns of text label the sets.
             sweep: A grid of parameter sets: a dict of the values that each name takes, or texts such as
@@ -255,6 +262,23 @@ class Model:
             return Result(self._native.run(listener, options, table, axes, keep_agents))
         finally:
             listener.close()
+
+    def steady(self, *, all: bool = False, **options: Any) -> Result:
+        """The state in which a reaction network comes to rest, for each parameter set.
+
+        Beside the selected columns, `result["residual"]` is the largest rate of change that is left, and
+        `result["stable"]` is 1 or 0. The result has no axis of time.
+
+        Args:
+            all: Search for all steady states with the same conserved totals, unstable ones too. The result is then a
+                plain table with the one axis "row", in which a set has a row for each of its states.
+            **options: The keywords of `simulate`, except those that give times.
+
+        Raises:
+            CytoforgeError: The network oscillates, grows without bound, or keeps changing. If a set of `params` or
+                `sweep` does, there is only a `CytoforgeWarning`, and the set's values are `nan`.
+        """
+        return self.simulate(steady=True, all=all, **options)
 
     def sensitivity(self, to: str | Sequence[str] | None = None, **options: Any) -> Result:
         """Simulates a reaction network with the derivatives of its columns, such as `result["d(A)/d(k)"]`.

@@ -15,7 +15,9 @@ Option: TypeAlias = tuple[str, str | None]
 # "WHEN:NAME=FORMULA", or a pair of one or more times and "NAME=FORMULA".
 Change: TypeAlias = str | tuple[float | Iterable[float], str]
 
-_FLAGS = frozenset({"each", "first", "over_sets", "phases", "sobol", "strict", "trace"})
+_FLAGS = frozenset(
+    {"all", "each", "first", "over_sets", "phases", "preequilibrate", "sobol", "steady", "strict", "trace"}
+)
 _PATHS = frozenset({"parameters", "params", "save_state", "snapshots", "state", "templates"})
 
 
@@ -32,6 +34,8 @@ class ProgramOptions(TypedDict, total=False):
     parameters: StrPath | None
     dialect: str | None
     include: StrPath | Sequence[StrPath] | None
+    preequilibrate: bool | None
+    steady: bool | None
     strict: bool | None
     templates: StrPath | None
     seed: int | None

@@ -68,6 +68,29 @@ def histograms(arrays: Arrays, summary: dict[str, Any], names: Sequence[str], ax
     return ax
 
 
+def sweep_of_steady_states(arrays: Arrays, summary: dict[str, Any]) -> str | None:
+    """For a table of steady states in which just one swept name varies, that name."""
+    if summary.get("measures", [])[-2:] != ["residual", "stable"] or "stable" not in arrays.values:
+        return None
+    swept = {name: column for name, column in arrays.to_table().items() if name not in summary["measures"]}
+    varied = [name for name, column in swept.items() if column.dtype == float and np.ptp(column) > 0]
+    return varied[0] if len(varied) == 1 else None
+
+
+def steady_states(arrays: Arrays, swept: str, known: list[str], names: Sequence[str], ax: Axes | None) -> Axes:
+    """A dose-response curve or a bifurcation diagram, with a colour for each name."""
+    table, names = arrays.to_table(), _chosen(names, known)
+    ax = ax or _new_axes()
+    is_stable = table["stable"] == 1
+    for name in names:
+        colour = ax.plot(table[swept][is_stable], table[name][is_stable], "o", markersize=4, label=name)[0].get_color()
+        ax.plot(table[swept][~is_stable], table[name][~is_stable], "o", markersize=4, color=colour, fillstyle="none")
+    ax.set_xlabel(swept)
+    if len(names) <= _MOST_LEGEND_ENTRIES:
+        ax.legend()
+    return ax
+
+
 def _band(arrays: Arrays, name: str) -> list[Array]:
     """The line of a name's statistics, and the lower and upper edges of its band."""
     mean, deviation, prefix = arrays.values[f"{name}-mean"], arrays.values[f"{name}-sd"], f"{name}-q"

@@ -42,7 +42,7 @@ class Result:
     The coordinates of those axes are one-dimensional: `result["time"]` or `result["step"]`, `result["run"]`, and
     each swept name and label. `keys()` lists all names, in the order of the command's table.
 
-    A P system without `select`, and the method `explore`, give a plain table with the one axis "row".
+    A P system without `select`, `explore` and `steady(all=True)` give a plain table with the one axis "row".
     A formula gives its solution, as `result["variable"]` and `result["value"]`.
     """
 
@@ -133,6 +133,7 @@ class Result:
         Each name has a colour, and a line for each set and run, or for an even sample of 200 of them.
         Statistics are drawn as the mean in a band of one standard deviation or, with several `quantiles`, in the band
         between the outermost, about the median if that is among them. Measures are drawn as histograms.
+        Steady states are drawn against the one name that is swept, with open circles for the unstable ones.
 
         Args:
             names: The columns to draw; by default all.
@@ -141,6 +142,8 @@ class Result:
         _optional("matplotlib", "plot")
         from . import _plot
 
+        if (swept := _plot.sweep_of_steady_states(self._arrays, self.summary)) is not None:
+            return _plot.steady_states(self._arrays, swept, self.summary["measures"][:-2], names, ax)
         if "measures" in self.summary and "row" not in self.dims:
             return _plot.histograms(self._arrays, self.summary, names, ax)
         has_statistics = (self.summary["runs"] > 1 or "pooled_sets" in self.summary) and "run" not in self.dims

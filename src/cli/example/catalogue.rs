@@ -34,6 +34,12 @@ const REACTIONS: &[Example] = &[
         "--method ssa --end 730 --runs 1000"
     ),
     fixed!(
+        "kinase-switch",
+        ["kinase-switch.xml"],
+        "a phosphorylation cycle with a steep response, which feedback makes bistable",
+        "--steady --sweep signal=0.2:5:20:log"
+    ),
+    fixed!(
         "antibiotic",
         ["antibiotic.xml"],
         "bacteria that die one by one, while a rate rule clears the drug that kills them",

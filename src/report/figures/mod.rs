@@ -54,7 +54,9 @@ impl Recording {
         (time_column.is_empty() || (summary["family"] == "reactions") == (time_column == "time"))
             && (is_pooled || *has_run_column || *has_statistics == is_many("runs"))
             && (is_pooled || !swept.is_empty() || !is_many("sets"))
-            && summary["sets"].as_u64().is_none_or(|sets| sets >= self.final_values.seen)
+            && summary["sets"].as_u64().is_none_or(|sets| {
+                sets >= self.steady.as_ref().map_or(self.final_values.seen, |record| record.seen)
+            })
     }
 
     /// The series that are populations, or else all others, with their numbers. A long table's are in natural order.

@@ -21,6 +21,7 @@ struct Settling {
     Legs legs;
     Stability stability;  // of `newton.x`, once the run is at rest
     Fault diagnosis;      // from the last whole leg
+    Fault oscillation;    // the first diagnosis of one since the last event, if any
     Fault step_fault;     // see `Job::held_fault`
     double max_step;      // finite while the run is on trial at an unstable state
     u64 steps_before;
@@ -32,7 +33,7 @@ struct Settling {
         for (u32 i = 0; i != N; ++i) newton.anchor[i] = solver.x[i], presence[i] = Presence::Natural;
         newton.linear.lasting_laws = FIRST_FOUND_LAW;
         diagnosis = {FaultKind::Unsettled, N, 0, 0};
-        step_fault = {};
+        oscillation = step_fault = {};
         max_step = infinity();
         steps_before = solver.steps;
         is_clock_held = holds_clock;
@@ -49,6 +50,7 @@ struct Settling {
     CF_INLINE void follow_events(const State& x) {
         for (u32 i = 0; i != N; ++i) {
             if (x[i] == legs.latest[i]) continue;
+            oscillation = {};
             newton.anchor[i] += x[i] - legs.latest[i];
             presence[i] = x[i] == 0 ? Presence::Removed : Presence::Natural;
         }
@@ -72,14 +74,18 @@ struct Settling {
             return diagnosis = {FaultKind::DiedOut, i, 0, solver.time}, Verdict::Restless;
         }
         const Fault latest = legs.diagnose(job, solver);
-        if (solver.time >= legs.end || latest.kind != FaultKind::Unsettled) diagnosis = latest;
+        // A part of a leg shows less than the whole one before it.
+        if (solver.time >= legs.end || diagnosis.kind == FaultKind::Unsettled || !is_bounded) diagnosis = latest;
         if (!is_bounded || solver.time < legs.end) return diagnosis.time = solver.time, Verdict::Restless;
 
+        if (diagnosis.kind == FaultKind::Oscillates && oscillation.kind == FaultKind::None) oscillation = diagnosis;
         const bool was_on_trial = max_step < infinity();
         const bool is_left_alone = solver.jump_time > solver.time && is_undisturbed(run.events, solver.x, solver.time);
         max_step = infinity();
         legs.end = 2 * solver.time;
         if (is_left_alone && legs.is_calm(solver) && is_at_steady_state(job, run, solver)) {
+            // Only the solver's error can have damped such an oscillation.
+            if (stability.sustains_cycles && oscillation.kind != FaultKind::None) return diagnosis = oscillation, Verdict::Restless;
             if (was_on_trial || !(stability.growth > 0)) return Verdict::AtRest;
             // Long implicit steps would damp a deviation that ought to grow.
             constexpr double E_FOLDINGS = 750, MAX_TRIAL_STEPS = 20000;  // the first makes any double large
@@ -87,9 +93,9 @@ struct Settling {
             legs.end = solver.time + least(E_FOLDINGS / stability.growth, MAX_TRIAL_STEPS * max_step);
             seed(solver);
         }
-        const bool may_give_up = is_left_alone && !rates_read_time() && job.max_work == NO_WORK_LIMIT;
-        const bool is_hopeless = legs.is_periodic(job, solver) || is_held_back_by_rounding(solver);
-        if (solver.time >= HORIZON || (may_give_up && is_hopeless) || is_out_of_steps(job, solver)) return Verdict::Restless;
+        const bool oscillates_for_good = legs.is_periodic(job, solver) && is_left_alone && !rates_read_time();
+        const bool gives_up = job.max_work == NO_WORK_LIMIT && (oscillates_for_good || is_held_back_by_rounding(solver));
+        if (gives_up || solver.time >= HORIZON || is_out_of_steps(job, solver)) return Verdict::Restless;
         legs.begin_leg(solver);
         return Verdict::Moving;
     }
@@ -136,7 +142,7 @@ struct Settling {
         if (!newton.polish()) return false;
 
         Vector noise, radii;
-        bool is_on_it = true, has_stayed_on_it = true;
+        bool is_on_it = true, has_stayed_on_it = true, is_slowing = true;
         for (u32 i = 0; i != N; ++i) {
             const double steady = newton.x[i], distance = abs(solver.x[i] - steady);
             if (distance > near_distance(i)) return false;
@@ -144,7 +150,11 @@ struct Settling {
             radii[i] = 3 * distance;
             is_on_it &= distance <= noise[i];
             has_stayed_on_it &= greatest(legs.high[i] - steady, steady - legs.low[i]) <= noise[i];
+            constexpr double SLOWING = 0.8;
+            is_slowing &= legs.range(i) <= greatest(noise[i], SLOWING * legs.earlier_range(i));
         }
+        // Along a line of steady states, a drift may outlast its cause, as the integral of 1 / t does.
+        if (!is_slowing && newton.linear.law_count > newton.linear.lasting_laws) return false;
         // On a line of steady states, the tangents are wrong by the distance itself.
         CF_WITH_TANGENTS(if (!is_on_it && newton.linear.law_count > newton.linear.lasting_laws) return false;)
         if constexpr (model::HAS_STATE_JUMPS) {
@@ -157,7 +167,7 @@ struct Settling {
                 has_eigenvalues = jacobian_has_limit(newton);
             }
         }
-        stability = has_eigenvalues ? find_stability(newton, legs.extent) : Stability{not_a_number(), 0, 0, true};
+        stability = has_eigenvalues ? find_stability(newton, legs.extent) : Stability{not_a_number(), 0, 0, false, true};
         return stability.stable == 1 || has_stayed_on_it;
     }
 

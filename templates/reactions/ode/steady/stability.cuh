@@ -16,6 +16,7 @@ struct Extent {
 struct Stability {
     double stable;           // 1, 0, or NaN if it cannot be decided
     double growth, modulus;  // see `Spectrum`
+    bool sustains_cycles;    // whether an oscillation about the state would not die out
     bool is_isolated;        // false if the state lies on a line or a surface of steady states
 };
 
@@ -72,7 +73,7 @@ CF_INLINE bool find_spectrum(Linearisation& linear, double* column, Spectrum& sp
 // For the state that `newton` has polished. Afterwards its `linear` can no longer `solve`.
 static CF_COLD Stability find_stability(Newton& newton, const Extent& extent) {
     Linearisation& linear = newton.linear;
-    Stability stability{1, 0, 0, true};
+    Stability stability{1, 0, 0, false, true};
     for (u32 trial = 2 * linear.lasting_laws; trial != 2 * linear.law_count; ++trial) {
         probe(newton, extent, trial / 2, trial % 2 ? -1 : 1, stability);
     }
@@ -83,6 +84,7 @@ static CF_COLD Stability find_stability(Newton& newton, const Extent& extent) {
     else if (!is_known && stability.stable == 1) stability.stable = not_a_number();
     stability.growth = spectrum.growth;
     stability.modulus = spectrum.modulus;
+    stability.sustains_cycles = spectrum.has_undamped_pair || (spectrum.growth > 0 && spectrum.modulus > spectrum.growth);
     return stability;
 }
 
