@@ -79,7 +79,9 @@ def compare_state(model: Path, header: list[str], row: Values) -> tuple[bool, st
     finding += f", polished {error_of(ours, polished, peaks):.0e}"
     if eigenvalues.size == 0 or np.abs(eigenvalues).min() <= 1e-11 * np.abs(eigenvalues).max():
         return error <= ALLOWED, f"{finding}, singular"
-    return error <= ALLOWED and is_stable == (eigenvalues.real.max() < 0), f"{finding}, growth {eigenvalues.real.max():.1e}"
+    return error <= ALLOWED and is_stable == (
+        eigenvalues.real.max() < 0
+    ), f"{finding}, growth {eigenvalues.real.max():.1e}"
 
 
 def compare_verdict(model: Path, name: str, verdict: str, time: float) -> tuple[bool, str]:

@@ -169,7 +169,10 @@ class Result:
         if "table" not in solution:
             return _arrays.from_answer(self.summary)
         columns, set_of_row = solution["table"]
-        return _arrays.from_table(_arrays.decode(columns), set_of_row, solution["failed_sets"], self.summary)
+        table = _arrays.decode(columns)
+        if "stable" in table and self.summary.get("measures", [])[-2:] == ["residual", "stable"]:
+            return _arrays.Arrays(("row",), {}, table, table)
+        return _arrays.from_table(table, set_of_row, solution["failed_sets"], self.summary)
 
     def _description(self) -> tuple[str, list[str], list[list[str]]]:
         summary, arrays = self.summary, self._arrays

@@ -52,6 +52,7 @@ mod sensitivities;
 mod shards;
 mod sliding;
 mod spiking;
+mod steady;
 mod stochastic;
 mod streams;
 #[cfg(unix)]
