@@ -25,6 +25,7 @@ cases=(
     "snp-sort n=20 | --runs 3 --layout grid"
     "snp-generator | --runs 200"
     "snp-subset-sum n=6 | --method explore"
+    "enzyme | --end 0.01 --steps 2 --layout thread --draw k_cat=lognormal(0,1) --sets 20000 --over-sets --quantiles 50"
     "antibiotic | --method ssa --end 6 --steps 3 --runs 70"
 )
 for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau warp" "rssa warp" "ode thread" "ode block"; do

@@ -51,7 +51,7 @@ pub struct Detail {
     /// The names of the table's measures, if it has no times.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub measures: Vec<String>,
-    /// How many consecutive parameter sets share their rows of the table, if several do.
+    /// How many consecutive parameter sets share their rows of the table, if sets are taken together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pooled_sets: Option<u64>,
     /// The distribution of each measure, if the table is one row of their statistics.
@@ -62,7 +62,8 @@ pub struct Detail {
 impl Detail {
     /// Sets the fields that describe a job's table.
     pub fn describe(&mut self, schema: &TableSchema) {
-        self.pooled_sets = Some(schema.sets_per_pool()).filter(|&sets| sets > 1);
+        self.pooled_sets =
+            (schema.shown_swept() != schema.swept || schema.sobol.is_some()).then(|| schema.sets_per_pool());
         if let (Axis::Measures | Axis::States, Columns::Reals(all)) = (&schema.axis, &schema.columns) {
             self.measures = all.iter().map(|measure| measure.name.clone()).collect();
         }

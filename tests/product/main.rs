@@ -37,6 +37,7 @@ mod new_values;
 mod parquet;
 mod pdp;
 mod piecewise;
+mod populations;
 mod protocols;
 mod pulses;
 mod quick;

@@ -27,7 +27,7 @@ impl<'a> Feed<'a> {
         let (schema, has_statistics) = (self.schema, self.schema.has_statistics());
         if let ResultChunk::Done(record) = chunk
             && has_statistics
-            && schema.swept.is_empty()
+            && schema.shown_swept().is_empty()
             && (2..schema.total()).contains(&record.end)
             && self.view.is_watched()
         {

@@ -153,6 +153,7 @@ impl Request<'_> {
             }
             if halted || Some(step) == self.steps {
                 sums.omits_last = !halted;
+                part.reducer.iter_mut().filter(|_| halted).for_each(|reducer| reducer.note_halt());
                 return timed(
                     &mut seconds.write,
                     || if has_statistics { part.add(set, sums) } else { Ok(()) },

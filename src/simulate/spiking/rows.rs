@@ -87,6 +87,10 @@ impl<'a> Rows<'a> {
                 rows.try_for_each(|(row, samples)| self.write_row(run, row * request.every, samples, part))?;
                 let extra = request.last_row(steps).filter(|step| !step.is_multiple_of(request.every));
                 extra.map_or(Ok(()), |step| self.write_row(run, step, &last, part))?;
+                part.reducer
+                    .iter_mut()
+                    .filter(|_| request.last_row(steps).is_some())
+                    .for_each(|reducer| reducer.note_halt());
             }
             Ok(())
         })
