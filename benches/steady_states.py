@@ -16,7 +16,6 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import roadrunner
@@ -29,7 +28,7 @@ LATE_TIMES = 10.0 ** np.arange(-2, 15)
 Values = NDArray[np.float64]
 
 
-def load(model: Path, *, without_laws: bool = False) -> Any:
+def load(model: Path, *, without_laws: bool = False) -> roadrunner.RoadRunner:
     runner = roadrunner.RoadRunner(str(model))
     if without_laws:
         runner.conservedMoietyAnalysis = True
@@ -42,7 +41,7 @@ def error_of(ours: Values, theirs: Values, peaks: Values) -> float:
     return float((np.abs(ours - theirs) / (np.abs(theirs) + 1e-6 * peaks + 1e-300)).max())
 
 
-def come_to_rest(runner: Any, columns: list[str]) -> tuple[Values, Values]:
+def come_to_rest(runner: roadrunner.RoadRunner, columns: list[str]) -> tuple[Values, Values]:
     """The values at the latest time reached, or once three decades from 1e6 on agree, and their largest magnitudes."""
     rows, peaks = [], np.zeros(len(columns))
     for start, end in zip([0, *LATE_TIMES], LATE_TIMES, strict=False):

@@ -27,6 +27,8 @@ cases=(
     "snp-subset-sum n=6 | --method explore"
     "enzyme | --end 0.01 --steps 2 --layout thread --draw k_cat=lognormal(0,1) --sets 20000 --over-sets --quantiles 50"
     "antibiotic | --method ssa --end 6 --steps 3 --runs 70"
+    "toggle-switch | --preequilibrate --times 0,100,inf --sweep k_make=10:50:70"
+    "kinase-switch | --steady --all --set feedback=1.2 --sweep signal=0.2:0.7:70"
 )
 for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau warp" "rssa warp" "ode thread" "ode block"; do
     for table in "" --each; do

@@ -98,8 +98,8 @@ struct Legs {
         return repeats >= REPEATS;
     }
 
-    // Why the run is not at rest, as far as this leg shows.
-    CF_COLD Fault diagnose(const Job& job, const Solver& solver) const {
+    // Why the run is not at rest, as far as this leg shows. If it both grows and oscillates, `is_noisy` decides for growth.
+    CF_COLD Fault diagnose(const Job& job, const Solver& solver, bool is_noisy) const {
         constexpr double CYCLES = 2, CLEAR_CHANGE = 1e-3;
         // Each leg is twice as long as the last, so even a logarithm rises as far in each.
         constexpr double SUSTAINED = 0.9;
@@ -116,7 +116,7 @@ struct Legs {
         }
         u32 oscillating = swinging(solver, CYCLES, CLEAR_CHANGE);
         if (oscillating == N && growing == N) oscillating = swinging(solver, CYCLES, NOISE_IN_TOLERANCES * job.rtol);
-        if (oscillating != N && (growing == N || size(growing) < UNBOUNDED)) {
+        if (oscillating != N && (growing == N || (size(growing) < UNBOUNDED && !is_noisy))) {
             return {FaultKind::Oscillates, oscillating, range(oscillating), solver.time};
         }
         if (growing != N) return {FaultKind::Unbounded, growing, latest[growing], solver.time};

@@ -73,7 +73,9 @@ struct Settling {
         if (const u32 i = revived(solver); i != N) {
             return diagnosis = {FaultKind::DiedOut, i, 0, solver.time}, Verdict::Restless;
         }
-        const Fault latest = legs.diagnose(job, solver);
+        // Where rounding errors have caught up with a growing run, they look like an oscillation.
+        const bool is_noisy = diagnosis.kind == FaultKind::Unbounded && is_held_back_by_rounding(solver);
+        const Fault latest = legs.diagnose(job, solver, is_noisy);
         // A part of a leg shows less than the whole one before it.
         if (solver.time >= legs.end || diagnosis.kind == FaultKind::Unsettled || !is_bounded) diagnosis = latest;
         if (!is_bounded || solver.time < legs.end) return diagnosis.time = solver.time, Verdict::Restless;
@@ -94,7 +96,8 @@ struct Settling {
             seed(solver);
         }
         const bool oscillates_for_good = legs.is_periodic(job, solver) && is_left_alone && !rates_read_time();
-        const bool gives_up = job.max_work == NO_WORK_LIMIT && (oscillates_for_good || is_held_back_by_rounding(solver));
+        const bool grows_for_good = is_noisy && diagnosis.kind == FaultKind::Unbounded;
+        const bool gives_up = job.max_work == NO_WORK_LIMIT && (oscillates_for_good || grows_for_good);
         if (gives_up || solver.time >= HORIZON || is_out_of_steps(job, solver)) return Verdict::Restless;
         legs.begin_leg(solver);
         return Verdict::Moving;
@@ -174,9 +177,9 @@ struct Settling {
     // Rounding errors in conserved totals limit the length of a step. So beyond some time, each leg costs twice as much as
     // the last, though nothing but a drift is left.
     CF_INLINE bool is_held_back_by_rounding(const Solver& solver) {
-        constexpr u64 MANY_STEPS = 4096;
-        constexpr double MANY_RELAXATION_TIMES = 1e12;
-        if (solver.steps - legs.steps_before < MANY_STEPS || diagnosis.kind != FaultKind::Unbounded) return false;
+        constexpr u64 MANY_STEPS = 1024;
+        constexpr double MANY_RELAXATION_TIMES = model::HAS_FAST_REACTIONS ? 1e16 : 1e12;
+        if (solver.steps - legs.steps_before < MANY_STEPS) return false;
         newton.linear.evaluate(solver.x, solver.time);
         double fastest = 0;
         for (u32 i = 0; i != DIFFERENTIAL; ++i) fastest = greatest(fastest, abs(newton.linear.sparse.entries[i]));
