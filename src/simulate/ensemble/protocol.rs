@@ -88,8 +88,11 @@ impl<'a> Uploaded<'a> {
         if let Some((table, states)) = self.start_table.as_mut().zip(request.protocol.start_states.as_ref()) {
             let runs = part.left.start..part.left.start + u64::from(batch.runs);
             let rounded = table.fill(states, part.schema, runs)?;
-            let warning =
-                faults::rounding(interface, rounded.into(), "fractional amounts of the saved state");
+            // Messages know a count by its place among the counts. With rate rules, other slots come before it.
+            let rounded =
+                interface.state.stored.iter().filter(|one| one.is_count && one.slot <= rounded).count()
+                    as u64;
+            let warning = faults::rounding(interface, rounded, "fractional amounts of the saved state");
             warning.into_iter().for_each(|warning| part.record.warn(warning));
         }
         self.final_table.iter_mut().try_for_each(StateTable::empty)?;

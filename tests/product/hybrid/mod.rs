@@ -1,6 +1,7 @@
 //! Stochastic runs of models with rate rules.
 
 mod closed_forms;
+mod experiments;
 mod faults;
 mod plain;
 
