@@ -136,6 +136,14 @@ def test_statistics_are_those_of_the_binomial_and_of_each_run(decay: Model, devi
         statistics["A"]
 
 
+def test_rate_rules_are_integrated_between_firings(device: str) -> None:
+    model = cytoforge.load(MODELS / "antibiotic.xml")
+    result = model.simulate(method="ssa", end=12, steps=3, runs=5, each=True, seed=1, rtol=1e-10, device=device)
+    assert_allclose(result["drug"], np.tile(8 * np.exp(-0.2 * result["time"]), (5, 1)), rtol=1e-8)
+    assert_array_equal(result["growing"], np.round(result["growing"]))
+    assert result["growing"][:, 1].std() > 0
+
+
 def test_a_drawn_seed_repeats_the_run(decay: Model) -> None:
     first, second = (decay.simulate(method="ssa") for _ in range(2))
     assert first.summary["seed"] != second.summary["seed"]
