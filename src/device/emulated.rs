@@ -71,8 +71,12 @@ impl Device for Emulated {
     }
 
     fn compile(&self, build: &Build, control: CompileControl) -> Result<Binary> {
-        if let Some((nvrtc, cache)) = &self.nvrtc {
-            nvrtc.compile_cached(cache, build, 90, control)?;
+        match &self.nvrtc {
+            Some((nvrtc, cache)) if nvrtc.tests_check_syntax_only() => {
+                nvrtc.check_syntax(cache, build, 90)?
+            }
+            Some((nvrtc, cache)) => drop(nvrtc.compile_cached(cache, build, 90, control)?),
+            None => {}
         }
         let main = format!("#include \"warp_emulation.h\"\n#include \"{}\"\n", build.main);
         let mut files = build.files.clone();

@@ -163,6 +163,23 @@ impl Nvrtc {
         )
     }
 
+    /// Whether tests only have a build's C++ checked, which takes a twentieth of the time that making its code does. They
+    /// make the code if `CYTOFORGE_REQUIRE_ALL` is set.
+    #[cfg(any(test, debug_assertions))]
+    pub fn tests_check_syntax_only(&self) -> bool {
+        self.version >= (12, 9) && std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none()
+    }
+
+    /// Checks a build's C++, with its templates instantiated.
+    #[cfg(any(test, debug_assertions))]
+    pub fn check_syntax(&self, cache: &Cache, build: &Build, architecture: c_int) -> Result<()> {
+        const SYNTAX_ONLY: &str = "--fdevice-syntax-only";
+        let check =
+            |_: &[&str]| Ok(self.compile_with(build, architecture, &[SYNTAX_ONLY], self.cubin, &|| false)?.0);
+        let toolchain = format!("{} {SYNTAX_ONLY}", self.identity(architecture));
+        cache.fetch(&toolchain, build, (crate::device::OptLevel::Full, &[]), check).map(drop)
+    }
+
     /// The compute capabilities that this NVRTC can compile for, as in 90 for 9.0.
     pub fn architectures(&self) -> &[c_int] {
         &self.architectures
