@@ -47,7 +47,8 @@ template <> struct JumpsOf<State> {
         u32 crossed = model::THRESHOLDS;
         constexpr double MAX_DISTANCE = 0x1p-10;  // relative to the time
         double nearest = MAX_DISTANCE * solver.time, speed = 0;
-        CF_ROLLED for (u32 entry = model::FIRST_THRESHOLD[owner]; !is_start && entry != model::FIRST_THRESHOLD[owner + 1]; ++entry) {
+        const u32 first = model::FIRST_THRESHOLD[owner], end = is_start ? first : model::FIRST_THRESHOLD[owner + 1];
+        CF_ROLLED for (u32 entry = first; entry != end; ++entry) {
             const u32 which = model::OWNED_THRESHOLDS[entry];
             const Gap gap = model::threshold(which, x_before, velocity_before, solver.time, for_all_parameters(1));
             const double distance = abs(gap.value / in_lane(0, gap.tangent));

@@ -23,7 +23,9 @@ constexpr u32 PARAMETERS = CF_SENSITIVITIES;
 
 // The largest `value` among the copies of a run. No value may be NaN.
 template <class T> CF_INLINE T greatest_of_copies(T value) {
-    for (u32 distance = 1; distance < COPIES; distance *= 2) value = greatest(value, from_copy(own_copy() ^ distance, value));
+    for (u32 distance = 1; distance < COPIES; distance *= 2) {
+        value = greatest(value, from_copy(own_copy() ^ distance, value));
+    }
     return value;
 }
 
