@@ -96,6 +96,22 @@ def test_a_run_that_has_halted_keeps_its_counts() -> None:
     assert_array_equal(cut["done"], [[0, 0], [0, 0]])
 
 
+def test_a_pdp_system_is_measured_culled_stopped_and_continued(tmp_path: Path) -> None:
+    model = cytoforge.loads("""<pdp><environment label="e"/><membrane label="1"/><initial membrane="1" objects="a*3"/>
+        <block membrane="1" inside="a"><rule inside="a*2" probability="1"/></block></pdp>""")
+    culls = {"at": [([2], "a=a-cull")], "sweep": {"cull": [0, 11]}, "streams": "common"}
+    measured = model.simulate(steps=5, measure={"peak": "max(a)", "many": "first(a > 20)"}, **culls)
+    assert_array_equal([measured["peak"], measured["many"]], [[96, 8], [3, np.nan]])
+    listed = model.simulate(times=[1, 4], select={"half": "a / 2"}, **culls)
+    assert_array_equal([listed["step"], *listed["half"]], [[1, 4], [3, 24], [3, 2]])
+    # The sets stop at steps 3 and 7, and keep their counts from then on.
+    stopped = model.simulate(every=2, select="a", stop_when="a > 20", **culls)
+    assert_array_equal([stopped["step"], *stopped["a"]], [[0, 2, 4, 6, 7], [3, 12, 24, 24, 24], [3, 1, 4, 16, 32]])
+    model.simulate(steps=3, save_state=tmp_path / "three", **culls)
+    continued = model.simulate(state=tmp_path / "three", steps=4, every=2, select="a")
+    assert_array_equal([continued["step"], *continued["a"]], [[3, 5, 7], [24, 96, 384], [2, 8, 32]])
+
+
 def test_the_counts_of_a_failed_set_are_nan() -> None:
     model = cytoforge.loads("@model<membrane_division> n = 1; def main() { @mu = []'1; @ms(1) = a; [a --> a*n]'1; }")
     with pytest.warns(cytoforge.CytoforgeWarning, match="64 bits"):

@@ -150,3 +150,9 @@ pub fn parameters(source: &Source, settings: &Settings) -> Result<Vec<(String, f
         false => Ok(pdp::parameter_values(xml::parse(source)?.root(), settings)),
     }
 }
+
+/// Whether a model can be told to be a reaction network without parsing it.
+pub fn is_plainly_a_network(source: &Source) -> bool {
+    let root = source.text.split('<').skip(1).find(|tag| tag.starts_with(char::is_alphabetic));
+    bionetgen::recognises(&source.text) || root.is_some_and(|root| root.starts_with("sbml"))
+}

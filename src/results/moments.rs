@@ -66,7 +66,8 @@ impl Cell {
     pub fn mean_and_deviation(self, words: &[u64], runs: u32) -> (f64, f64) {
         let (sum, squares, unit) = self.layout();
         match words[sum + squares..] {
-            [] | [0, 0, 0] if runs > 0 => {}
+            _ if runs == 0 => return (f64::NAN, f64::NAN),
+            [] | [0, 0, 0] => {}
             [_, 0, 0] => return (f64::INFINITY, f64::NAN),
             [0, _, 0] => return (f64::NEG_INFINITY, f64::NAN),
             _ => return (f64::NAN, f64::NAN),
@@ -115,6 +116,12 @@ fn root_of_ratio(numerator: &BigUint, denominator: u64, degree: u32, unit: i64) 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_runs_have_no_mean() {
+        let (mean, deviation) = Cell::Real.mean_and_deviation(&[0; Cell::Real.words()], 0);
+        assert!(mean.is_nan() && deviation.is_nan());
+    }
 
     #[test]
     fn the_spread_of_the_largest_counts_does_not_cancel() {

@@ -29,7 +29,7 @@ pub struct StateLayout {
     /// The names whose values the records hold. A continuing job cannot give them initial values.
     pub held: Vec<String>,
     /// Assignments of changes that have shaped the program. A continuing job gets them too, at no time, so that it stores
-    /// what they have set and knows the names that they read.
+    /// what they have set and knows the names that they read. A model that takes steps gives only the parameters' names.
     pub changed: Vec<String>,
     /// Whatever else the family needs to read a record.
     pub detail: serde_json::Value,

@@ -7,7 +7,11 @@ use crate::support::Scratch;
 /// Cells grow by their `rate`, and each dies in a step with the probability `DEATH`. The run ends at step `LAST`.
 fn culture() -> Scratch {
     (Xmml::default().constants("double DEATH=0.25, int LAST=1000"))
-        .agent("cell continuous 64 alive", "int size, float rate, short marks[2]=3", &["live from:alive to:alive dies random"])
+        .agent(
+            "cell continuous 64 alive",
+            "int size, float rate, short marks[2]=3",
+            &["live from:alive to:alive dies random"],
+        )
         .layers("live")
         .host("init", "seed")
         .host("step", "check")

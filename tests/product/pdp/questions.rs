@@ -87,6 +87,9 @@ fn measures_are_those_of_each_whole_trajectory() {
         assert_eq!(format!("{found:?}"), format!("{expected:?}"));
     }
 
+    let never = on_cpu(&scratch, &format!("--steps 9 --runs 3 --set p=0.999 {MEASURES}")).table();
+    assert!(never.last("gone-mean").is_nan() && never.last("gone-n") == 0.0);
+
     let runs = 20_000.0;
     let table = on_cpu(&scratch, &format!("--steps 40 --runs {runs} --sweep p=0.4:0.6:2 {MEASURES}")).table();
     for (row, p) in [0.4, 0.6].into_iter().enumerate() {
@@ -183,14 +186,15 @@ fn changes_assign_to_parameters_and_take_swept_values_of_their_own() {
 
     // A harvest of a tenth in every other step, whose yield adds up in a value of the user's own.
     let harvest = "--steps 5 --set yield=0 --at 0..4/2:yield=yield+rint(X{3}/10) --at 0..4/2:X{3}@1@north=X{3}-rint(X{3}/10)";
-    let table =
-        on_cpu(&scratch, &format!("{harvest} --measure left=final(X{{3}}),taken=final(yield)")).table();
-    assert_eq!(table.rows, [[729.0, 271.0]]);
+    let harvested = |changes: &str| {
+        let options = format!("{changes} --measure left=final(X{{3}}),taken=final(yield) --device cpu");
+        let table = Output::of(scratch.command(&command(&options)).env("CYTOFORGE_CACHE", "cache")).table();
+        (table.rows, scratch.files("cache/compiled").len())
+    };
+    // The model and its formulas are a program each, whatever the steps and the numbers.
+    assert_eq!(harvested(harvest), (vec![vec![729.0, 271.0]], 2));
     let other_numbers = harvest.replace("/10", "/5").replace("0..4/2", "1,2");
-    let mut without_compiler = scratch.command(&command(&format!(
-        "{other_numbers} --measure left=final(X{{3}}),taken=final(yield) --device cpu"
-    )));
-    assert_eq!(Output::of(&mut without_compiler).table().rows, [[640.0, 360.0]]);
+    assert_eq!(harvested(&other_numbers), (vec![vec![640.0, 360.0]], 2));
 }
 
 #[test]
@@ -207,7 +211,7 @@ fn runs_go_on_from_a_saved_state_as_if_they_had_not_paused() {
 #[test]
 fn what_has_no_meaning_is_refused_by_name() {
     let scratch = branching();
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 10] = [
         ("--select n=a+Xx{1}", &["no object `Xx{1}`", "X{1}", "^"]),
         ("--select a==0", &["needs a name"]),
         ("--select X{3..1}", &["`3..1` is no range"]),
@@ -216,6 +220,7 @@ fn what_has_no_meaning_is_refused_by_name() {
         ("--measure m=max(a) --every 2", &["--every cannot go with --measure"]),
         ("--stop-when a==0 --save-state end", &["--save-state cannot go with --stop-when"]),
         ("--at 1:step=3", &["only a count or a parameter"]),
+        ("--set X=3 --select X{*}", &["no parameter `X`"]),
         ("--set a=3 --select n=2*a", &["`a` is no parameter"]),
     ];
     for (options, words) in cases {

@@ -7,7 +7,7 @@ use super::{example, in_tables, on_both, on_cpu, sketch, system};
 
 #[test]
 fn first_passages_of_the_generator_are_geometric() {
-    let (scratch, runs) = (example("snp-generator"), 20_000.0);
+    let (scratch, runs) = (example("snp-generator"), 20_000.0f64);
     let measures = "--measure gap=first(out==2)-first(out==1),short=gap==2,end=final(step)";
     let (output, result) = on_both(&scratch, &format!("--runs 300 {measures}"));
     let mean = |of: &serde_json::Value| {
@@ -18,17 +18,15 @@ fn first_passages_of_the_generator_are_geometric() {
     assert_eq!(output.table().last("end-mean"), mean(&result["halting_steps"]));
     // A gap of k has the probability 2^(1-k), so its mean is 3 and its variance 2.
     let table = on_cpu(&scratch, &format!("--runs {runs} {measures}")).0.table();
-    assert!((table.last("gap-mean") - 3.0).abs() < 4.5 * (2.0 / runs as f64).sqrt());
-    assert!((table.last("short-mean") - 0.5).abs() < 4.5 * (0.25 / runs as f64).sqrt());
+    assert!((table.last("gap-mean") - 3.0).abs() < 4.5 * (2.0 / runs).sqrt());
+    assert!((table.last("short-mean") - 0.5).abs() < 4.5 * (0.25 / runs).sqrt());
 
     // A formula beside it changes neither a column nor the summary, whichever step a run halts at.
     for options in
         ["--runs 9 --each --every 4", "--runs 50 --every 4", "--runs 9 --each --every 4 --steps 6", ""]
     {
-        let (plain, recorded) = [",twice=2*out", ""]
-            .map(|more| on_cpu(&scratch, &format!("{options} --select out{more}")))
-            .into();
-        let (recorded, plain) = (plain, recorded);
+        let [recorded, plain] =
+            [",twice=2*out", ""].map(|more| on_cpu(&scratch, &format!("{options} --select out{more}")));
         assert_eq!(recorded.1, plain.1);
         let (recorded, plain) = (recorded.0.table(), plain.0.table());
         assert!(plain.header.iter().all(|name| plain.column(name) == recorded.column(name)), "{options}");

@@ -54,17 +54,20 @@ pub trait AgentVariables {
     fn names(&self) -> Vec<String>;
 }
 
-/// Whether an item of `select` is more than one of the family's selectors.
-fn is_formula(item: &str, family: Option<Family>) -> bool {
+/// Whether an item of `select` is more than one of the family's selectors. One that is over agents needs no name.
+fn is_formula(item: &str, has_agents: bool) -> bool {
     let is_over_agents = item.starts_with("count(") || item.contains(|c| "<>=!+-*/^%&|,".contains(c));
-    Text::new(item, 0).definition().is_some() || (is_over_agents && family == Some(Family::Agents))
+    Text::new(item, 0).definition().is_some() || (is_over_agents && has_agents)
 }
 
 /// An option of the request that only a recorder can obey, if there is one.
 pub fn first_option(task: &Task) -> Option<&'static str> {
     let (request, family) = (&task.request, task.program().interface.family());
     let options = [
-        ("a formula in ‹select›", request.select.iter().any(|item| is_formula(item, Some(family)))),
+        (
+            "a formula in ‹select›",
+            request.select.iter().any(|item| is_formula(item, family == Family::Agents)),
+        ),
         ("‹measure›", !request.measure.is_empty()),
         ("‹stop-when›", request.stop_when.is_some()),
         ("‹times›", task.times.is_some()),
@@ -117,7 +120,7 @@ pub fn check_options(task: &Task) -> Result<()> {
 /// None if the job needs no recorder.
 pub fn read(task: &Task, model: StepModel) -> Result<Option<Recording>> {
     if first_option(task).is_none() {
-        return Ok(None);
+        return vocabulary::check_values_are_read(task, &[]).map(|()| None);
     }
     let first_step = task.start_time() as u64;
     let last_step = first_step.saturating_add(model.steps.unwrap_or(u64::MAX)).min(u64::MAX - 1);

@@ -27,7 +27,7 @@ pub fn formula_values(
 ) -> Vec<String> {
     let options = model.folder_program().map_or(options, |folder| &folder.program().options);
     let changes = request.compile.at.iter().map(|change| &change.assignment);
-    let columns = request.select.iter().filter(|item| is_formula(item, Some(Family::Agents)));
+    let columns = request.select.iter().filter(|item| is_formula(item, item.contains('(')));
     let formulas = Vec::from_iter(columns.chain(&request.measure).chain(&request.stop_when).chain(changes));
     let is_wanted = |(name, _): &(String, f64)| {
         formulas.iter().any(|formula| formula.contains(name))
@@ -36,7 +36,7 @@ pub fn formula_values(
     let given = options.set.iter().chain(&request.compile.set).cloned().chain(sweep.set(0));
     let (wanted, others): (Values, Values) = given.partition(is_wanted);
     let Some(source) =
-        model.source().filter(|_| !wanted.is_empty() && model.family() != Some(Family::Reactions))
+        model.source().filter(|source| !wanted.is_empty() && !read::is_plainly_a_network(source))
     else {
         return Vec::new();
     };

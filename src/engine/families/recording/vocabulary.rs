@@ -53,14 +53,17 @@ pub fn read(task: &Task, model: &StepModel) -> Result<(StepFormulas, Vec<f64>)> 
         names.formulas.changes.iter().filter(|change| matches!(change.target, Symbol::Parameter(_)));
     let changed = Vec::from_iter(targets.map(|change| names.formulas.name(change.target)));
     names.formulas.parameters.iter().try_for_each(|name| names.parameters.check_fixed(name, &changed))?;
-    let is_unused = |name: &&String| {
-        !names.formulas.parameters.contains(name) && !task.saved.iter().any(|saved| is_inherited(name, saved))
-    };
-    if let Some(name) = task.formula_values.iter().find(is_unused) {
-        let error = Diagnostic::error(format!("`{name}` is no parameter of the model or of a formula"));
-        return Err(error.suggest(name, names.parameters.names().iter().filter(|own| *own != name)).misuse());
-    }
+    check_values_are_read(task, &names.formulas.parameters)?;
     Ok((names.formulas, names.values))
+}
+
+/// Refuses a value that the model lacks, unless it is among the `parameters` of the formulas.
+pub fn check_values_are_read(task: &Task, parameters: &[String]) -> Result<()> {
+    let is_read =
+        |name: &String| parameters.contains(name) || task.saved.iter().any(|saved| is_inherited(name, saved));
+    let Some(name) = task.formula_values.iter().find(|name| !is_read(name)) else { return Ok(()) };
+    let error = Diagnostic::error(format!("`{name}` is no parameter of the model or of a formula"));
+    Err(error.suggest(name, Parameters::new(task).names().iter().filter(|own| *own != name)).misuse())
 }
 
 struct Names<'a> {
@@ -80,7 +83,7 @@ impl Names<'_> {
         let unnamed = "a formula needs a name, as in `extinct=X==0`";
         if let Some(column) = measures::column(item, self)? {
             return Ok(column);
-        } else if !is_formula(item, Some(self.task.program().interface.family())) {
+        } else if !is_formula(item, self.model.agent_variables.is_some()) {
             return Ok((item.to_owned(), self.selector(item)?));
         }
         let statistic = infix::option("‹select›", item, |text| {
