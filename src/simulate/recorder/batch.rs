@@ -238,8 +238,13 @@ impl<'a> Recorder<'a> {
         self.launch("change", job.runs.into(), abi::STRIPE, job)
     }
 
+    /// It depends on how many changes the step has already had, in this job or in the one that saved its state.
     pub fn seed_of_change(&self, step: u64, index: usize) -> u64 {
-        [u64::MAX, step, index as u64].into_iter().fold(self.recording.seed, random::mix)
+        let recording = self.recording;
+        let saved = recording.saved.as_ref().filter(|_| step == recording.first_step);
+        let earlier = recording.changes_at(step).take_while(|&other| other != index).count()
+            + saved.map_or(0, |saved| saved.header.last_changes.len());
+        [u64::MAX, step, earlier as u64].into_iter().fold(recording.seed, random::mix)
     }
 
     /// Evaluates a term for each of the `count` agents of a list, and gives the address of the values.

@@ -172,7 +172,7 @@ impl Request<'_> {
             CPU_BATCH_BYTES
         });
         let (neurons, outputs, every) = (loaded.neurons(), loaded.tables.outputs, u64::from(self.every));
-        let row = 8 * self.columns.watched.len() as u64;
+        let row = 8 * self.columns.watched.len().max(1) as u64;
         let mut runs = memory
             / (neurons * loaded.cell_bytes + 16 * outputs + 12 + row * SHORTEST_WINDOW.div_ceil(every));
         if self.each {

@@ -117,12 +117,12 @@ fn changes_cull_agents_evenly_and_set_constants() {
     run("--select x=cell.size").fails(2, &["has a value for each agent"]);
     run("--select count(cell.sise>1)").fails(2, &["`cell.sise`", "`cell.size`"]);
     run("--select cell/2").fails(2, &["needs a name"]);
-    run("--runs 2 --save-state end.xml").fails(2, &["single run", "--snapshots"]);
+    run("--runs 2 --save-state end.state").fails(2, &["single run", "--snapshots"]);
 
     let whole = run("--steps 6 --select sum(cell.size)").table().column("sum(cell.size)");
-    run("--steps 2 --save-state two.xml").ok();
+    run("--steps 2 --save-state two.state").ok();
     assert_eq!(
-        run("--state two.xml --steps 4 --select sum(cell.size)").table().column("sum(cell.size)"),
+        run("--state two.state --steps 4 --select sum(cell.size)").table().column("sum(cell.size)"),
         whole[2..]
     );
 }

@@ -133,7 +133,11 @@ fn runs_that_halt_keep_their_last_values_as_in_plain_statistics() {
     for options in ["--times 2,9,13,30", "--select twice=2*virion --every 4 --stop-when virion>3"] {
         let command = format!("run infection.pli --seed 2 --device cpu --runs 40 {options}");
         let pooled = scratch.quick(&format!("{command} --quantiles 50"));
-        assert_eq!(without_quantiles(&pooled.ok().stdout), without_quantiles(&scratch.quick(&command).stdout), "{command}");
+        assert_eq!(
+            without_quantiles(&pooled.ok().stdout),
+            without_quantiles(&scratch.quick(&command).stdout),
+            "{command}"
+        );
     }
     let command = "run infection.pli --seed 2 --device cpu --runs 40 --select virion";
     let (pooled, every) = ["--quantiles 20,50", "--each"]

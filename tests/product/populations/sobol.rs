@@ -84,14 +84,20 @@ fn a_sweep_has_indices_for_each_value_and_a_measure_that_is_not_always_a_number_
 #[test]
 fn an_ecosystem_has_indices_too() {
     let scratch = Scratch::new();
-    let rules = "[s]'1 --> [x]'1 :: p; [s]'1 --> []'1 :: 1 - p; [t]'1 --> [x]'1 :: q; [t]'1 --> []'1 :: 1 - q;";
+    let rules =
+        "[s]'1 --> [x]'1 :: p; [s]'1 --> []'1 :: 1 - p; [t]'1 --> [x]'1 :: q; [t]'1 --> []'1 :: 1 - q;";
     let system = format!("@mu = [[[]'1]'101,101]'0; @ms(1,101) = s*2000000, t*1000000; {rules}");
     scratch.write("model.pli", format!("@model<probabilistic>\ndef main() {{ {system} }}"));
     // The count is 2e6 p + 1e6 q, with little noise.
-    let options = "--draw p=uniform(0,1),q=uniform(0,1) --measure made=final(x) --steps 1 --sets 512 --runs 2 --seed 1";
+    let options =
+        "--draw p=uniform(0,1),q=uniform(0,1) --measure made=final(x) --steps 1 --sets 512 --runs 2 --seed 1";
     let output = scratch.quick(&format!("sensitivity model.pli --sobol {options} --device cpu"));
     let rows = indices(&output.ok().stdout);
     for (row, share) in [(0, 0.8), (1, 0.2)] {
-        assert!((rows[row][0] - share).abs() < 0.02 && (rows[row][2] - share).abs() < 0.02, "{}", output.stdout);
+        assert!(
+            (rows[row][0] - share).abs() < 0.02 && (rows[row][2] - share).abs() < 0.02,
+            "{}",
+            output.stdout
+        );
     }
 }

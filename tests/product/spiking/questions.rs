@@ -16,6 +16,8 @@ fn first_passages_of_the_generator_are_geometric() {
     };
     assert_eq!(output.table().last("gap-mean"), mean(&result["first_gap"]));
     assert_eq!(output.table().last("end-mean"), mean(&result["halting_steps"]));
+    let without_neurons = on_cpu(&scratch, "--runs 300 --measure end=final(step)").0.table();
+    assert_eq!(without_neurons.last("end-mean"), mean(&result["halting_steps"]));
     // A gap of k has the probability 2^(1-k), so its mean is 3 and its variance 2.
     let table = on_cpu(&scratch, &format!("--runs {runs} {measures}")).0.table();
     assert!((table.last("gap-mean") - 3.0).abs() < 4.5 * (2.0 / runs).sqrt());
