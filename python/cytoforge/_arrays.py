@@ -13,7 +13,7 @@ Table: TypeAlias = dict[str, Array]
 # A column's name and cells. Cells of text are positions in the list that follows.
 Column: TypeAlias = tuple[str, Array, list[str] | None]
 # The columns with a cell for each set, whether runs are an axis, the times, the reported names, and their values.
-# Measures have no times.
+# Measures have no times. If runs may end early, a further column has each row's time, or the earlier end of its run.
 Trajectories: TypeAlias = tuple[list[Column], bool, Array | None, list[str], Array]
 
 # The table's own columns. A model's name that equals one of these gets `_` appended.
@@ -29,6 +29,8 @@ class Arrays:
     values: dict[str, Array]
     # The command's table, unless it is just these arrays flattened.
     table: Table | None = None
+    # If runs may end early: the time at which each row shows its run. The table has no rows after a run's end.
+    shown_times: Array | None = None
 
     def to_table(self) -> Table:
         if self.table is not None:
@@ -39,7 +41,13 @@ class Arrays:
             name: np.broadcast_to(coordinate.reshape([-1 if axis == dim else 1 for axis in self.dims]), shape)
             for name, (dim, coordinate) in self.coordinates.items()
         }
-        return {name: array.reshape(-1) for name, array in (spread | self.values).items()}
+        if self.shown_times is None:
+            return {name: array.reshape(-1) for name, array in (spread | self.values).items()}
+        times = spread["time"]
+        is_kept = np.ones(shape, dtype=bool)
+        is_kept[..., 1:] = ~(times[..., :-1] >= self.shown_times[..., 1:])
+        spread["time"] = np.fmin(times, self.shown_times)
+        return {name: array[is_kept] for name, array in (spread | self.values).items()}
 
 
 def decode(columns: list[Column]) -> Table:
@@ -65,7 +73,8 @@ def from_trajectories(trajectories: Trajectories) -> Arrays:
     has_axis = {"set": bool(set_columns), "run": has_runs, "time": times is not None}
     block = block[tuple(slice(None) if is_kept else 0 for is_kept in has_axis.values())]
     dims = tuple(dim for dim, is_kept in has_axis.items() if is_kept)
-    return Arrays(dims, coordinates, {name: block[..., place] for place, name in enumerate(names)})
+    values = {name: block[..., place] for place, name in enumerate(names)}
+    return Arrays(dims, coordinates, values, shown_times=block[..., -1] if block.shape[-1] > len(names) else None)
 
 
 def from_answer(summary: dict[str, Any]) -> Arrays:

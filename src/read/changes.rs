@@ -124,7 +124,7 @@ fn changeable(network: &Network, name: Text) -> Result<Var, Diagnostic> {
 }
 
 /// A name that the model lacks, but that the user gives values to, becomes a parameter.
-fn value(network: &mut Network, name: Text, settings: &Settings) -> Parsed {
+pub(super) fn value(network: &mut Network, name: Text, settings: &Settings) -> Parsed {
     match network.find(name.text) {
         Some(var) => Ok(var.into()),
         None if name.text == "time" => Ok(Expr::Time),

@@ -1,5 +1,6 @@
 //! Reads the formula columns, the measures and the condition that ends a run into a reaction network.
 
+use super::changes;
 use super::infix::{self, Parsed, Text, Vocabulary};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::model::expr::{Expr, Var};
@@ -14,7 +15,7 @@ struct Names<'a> {
 
 impl Vocabulary for Names<'_> {
     fn value(&mut self, name: Text) -> Parsed {
-        value(self.network, name, self.settings)
+        changes::value(self.network, name, self.settings)
     }
 }
 
@@ -66,19 +67,4 @@ pub fn add(network: &mut Network, settings: &Settings) -> Result<()> {
         network.default_columns = columns;
     }
     Ok(())
-}
-
-fn value(network: &mut Network, name: Text, settings: &Settings) -> Parsed {
-    match network.find(name.text) {
-        Some(var) => Ok(var.into()),
-        None if name.text == "time" => Ok(Expr::Time),
-        None if settings.gives(name.text) => {
-            let (name, role, span) = (name.text.to_owned(), Role::Parameter, Span::default());
-            Ok(network
-                .add(Variable { name, role, span, constant: true, initial: None, law: Law::Held })
-                .into())
-        }
-        None => infix::unknown(name, network.variables.iter().map(|known| &known.name))
-            .map_err(|error| error.help("a name of your own needs a value, from ‹set› or ‹sweep›")),
-    }
 }

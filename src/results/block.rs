@@ -83,21 +83,31 @@ impl<'a> Block<'a> {
         })
     }
 
-    /// Gives the rows to a table with all their cells written out.
+    /// Gives the rows to a table with all their cells written out, but for those after the end of their run.
     pub fn expand_into<T: Table + ?Sized>(&self, table: &mut T) -> Result<()> {
         const CELLS_PER_CALL: usize = 1 << 16;
         let (schema, width, mut numbers) = (self.schema, self.width(), Vec::new());
-        let length = schema.swept.len() + usize::from(schema.each) + schema.axis.width() + width;
+        let shown = width - usize::from(schema.ends_early());
+        let length = schema.swept.len() + usize::from(schema.each) + schema.axis.width() + shown;
         for Segment { set, labels, swept, number, rows, values } in self.segments(0..self.rows) {
             table.begin_set(set);
             if !schema.labels.is_empty() {
                 table.label(schema.labels.of(set, schema.sets));
             }
             for (place, row) in rows.clone().enumerate() {
-                numbers.extend(swept);
-                numbers.extend(number.map(|number| number as f64));
-                numbers.extend(schema.axis.position(row));
-                numbers.extend(&values[place * width..][..width]);
+                let (own, end) = values[place * width..][..width].split_at(shown);
+                let is_over = |&end: &f64| row > 0 && schema.axis.position(row - 1) >= Some(end);
+                if !end.iter().any(is_over) {
+                    numbers.extend(swept);
+                    numbers.extend(number.map(|number| number as f64));
+                    numbers.extend(
+                        schema.axis.position(row).map(|time| end.iter().copied().fold(time, f64::min)),
+                    );
+                    numbers.extend(own);
+                }
+                if numbers.is_empty() {
+                    continue;
+                }
                 if !labels.is_empty() {
                     let texts = labels.iter().map(|label| Value::Text(label));
                     table.row(&Vec::from_iter(texts.chain(numbers.drain(..).map(Value::Real))))?;

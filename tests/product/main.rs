@@ -31,6 +31,7 @@ mod library;
 mod long_runs;
 mod manual;
 mod master_equation;
+mod measures;
 mod membranes;
 mod messages;
 mod new_values;

@@ -105,8 +105,9 @@ impl Model {
         force: bool,
     ) -> PyResult<()> {
         gateway::call(listener, |control| {
-            let (compile, output) = (compile_options(&options)?, Some(folder));
-            let request = GenerateRequest { compile, output, force, vary, ..GenerateRequest::default() };
+            let mut request =
+                GenerateRequest { output: Some(folder), force, vary, ..GenerateRequest::default() };
+            options.iter().try_for_each(|(name, value)| request.set_option(name, value.as_deref()))?;
             engine().generate(&self.0, &request, control).map(drop)
         })
     }

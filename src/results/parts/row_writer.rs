@@ -57,7 +57,7 @@ impl<'a> RowWriter<'a> {
         }
         let (object_columns, queue) = Default::default();
         let leading = schema.shown_swept().len() + usize::from(schema.each) + schema.axis.width();
-        let reals_width = schema.header().len() - leading;
+        let reals_width = schema.header().len() + usize::from(schema.ends_early()) - leading;
         Self { schema, table, has_header: false, object_columns, starts, reals_width, queue, queued_words: 0 }
     }
 
@@ -95,7 +95,8 @@ impl<'a> RowWriter<'a> {
     /// Writes `rows` rows, starting at `row` of `run`.
     pub fn reals(&mut self, [run, row, rows]: [u64; 3], swept: &[f64], values: &[f64]) -> Result<()> {
         let (schema, rows) = (self.schema, rows as usize);
-        self.table()?.block(&Block { schema, run, row, rows, swept, values, has_label_cells: false })
+        let block = Block { schema, run, row, rows, swept, values, has_label_cells: false };
+        if schema.ends_early() { block.expand_into(self.table()?) } else { self.table()?.block(&block) }
     }
 
     pub fn counts(&mut self, run: u64, step: u64, swept: &[f64], counts: &[[u64; 2]]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::measures::ROW_TIME;
 use crate::results::labels::Labels;
 use crate::results::moments::{Cell, MAX_RUNS};
 use crate::results::population::{Pooling, SobolDesign};
@@ -241,12 +242,26 @@ impl TableSchema {
         self.pooling.is_some() || self.runs > 1 && !self.each
     }
 
+    /// Whether runs may end between their rows; see [`ROW_TIME`].
+    pub fn ends_early(&self) -> bool {
+        let last = if let Columns::Reals(all) = &self.columns { all.last() } else { None };
+        matches!(self.axis, Axis::Times(_))
+            && !self.has_statistics()
+            && last.is_some_and(|last| last.name == ROW_TIME)
+    }
+
     /// The earliest shard format that can hold the table.
     pub fn format(&self) -> u64 {
         let ends_at_rest = matches!(&self.axis, Axis::Times(times) if times.last() == Some(&f64::INFINITY));
         let skips_nan = matches!(&self.columns, Columns::Reals(all) if all.iter().any(|one| one.skips_nan));
         let is_irregular = matches!(self.axis.spacing(), (Some(0), _) | (_, Some(_)));
-        if skips_nan || is_irregular || self.axis.width() == 0 || ends_at_rest || self.pooling.is_some() {
+        if self.ends_early()
+            || skips_nan
+            || is_irregular
+            || self.axis.width() == 0
+            || ends_at_rest
+            || self.pooling.is_some()
+        {
             2
         } else {
             1
@@ -293,6 +308,7 @@ impl TableSchema {
                 own.push((name, kind));
             }
         }
+        own.truncate(own.len() - usize::from(self.ends_early()));
         if self.columns == Columns::Objects {
             own.extend(["environment", "membrane", "object"].map(|name| fixed(name, Kind::Text)));
             match self.has_statistics() {

@@ -178,7 +178,7 @@ template <class Path> CF_INLINE void follow(const Job& job, Totals& totals, Path
             from = greatest(from, totals[BEGINS_AT]);
             depart(totals, path.at(from, 0), from, from);
         }
-        if (until > from) add_flat_areas(totals, until - from);
+        add_flat_areas(totals, until - from);
     }
 }
 

@@ -29,11 +29,9 @@ CF_INLINE double time_of_row(const Job& job, const Cursor& cursor, u32 row) {
 
 // Takes in the time up to `until`, for which the state has been `x`. Returns false if the run has ended by then.
 template <u32 STRIDE> CF_INLINE bool measure_until(const Job& job, Cursor& cursor, State<STRIDE> x, double until) {
-    if (measures::FORMULAS == 0) return true;
-    if (measures::CURVES == 0 || until > cursor.measured_time) {
-        measures::follow(job, cursor.totals, CountsPath<STRIDE>{x}, cursor.measured_time, until);
-    }
-    cursor.measured_time = greatest(cursor.measured_time, until);
+    if (measures::FORMULAS == 0 || !(until > cursor.measured_time)) return true;
+    measures::follow(job, cursor.totals, CountsPath<STRIDE>{x}, cursor.measured_time, until);
+    cursor.measured_time = until;
     return measures::CURVES == 0 || heed_end(cursor);
 }
 

@@ -5,7 +5,7 @@ mod tracks;
 use serde::Serialize;
 
 use super::code::{Access, Code};
-use super::quantities::Kind;
+use super::quantities::{Kind, Quantities};
 use super::switches::Case;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::names::comment;
@@ -52,6 +52,7 @@ struct Function {
     comment: &'static str,
     template: &'static str,
     head: String,
+    zero: &'static str,
     cases: Vec<Case>,
 }
 
@@ -77,6 +78,12 @@ pub fn check_emitted(program: &Program) -> Result<()> {
     }
     let error = Diagnostic::error("these templates have no place for ‹measure› or ‹stop-when›");
     Err(error.help("include `measures.tera`, as the built-in template does").misuse())
+}
+
+/// How many numbers a run keeps for its measures: `PLACES` of `measures/totals.cuh`.
+pub fn words(quantities: &Quantities) -> usize {
+    let measuring = &quantities.network.measuring;
+    if measuring.is_empty() { 0 } else { Tracks::new(quantities, measuring).totals.len() + 2 }
 }
 
 /// None if the run has neither measures nor a condition that ends it.
@@ -203,7 +210,8 @@ impl Writer<'_> {
             cases.push(Case::new(which, text, body));
         }
         let inlining = if terms <= INLINED_TERMS { "CF_INLINE" } else { "CF_COLD" };
-        Ok(Function { comment: about, template, head: format!("{inlining} {head}"), cases })
+        let zero = if head.starts_with("Time") { "Time{}" } else { "0.0" };
+        Ok(Function { comment: about, template, head: format!("{inlining} {head}"), zero, cases })
     }
 
     /// A row of the table `TRACKS`.

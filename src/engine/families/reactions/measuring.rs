@@ -6,7 +6,7 @@ use crate::engine::model::Model;
 use crate::engine::request::RunRequest;
 use crate::engine::task::Task;
 use crate::model::Family;
-use crate::model::measures::Formulas;
+use crate::model::measures::{Formulas, ROW_TIME};
 use crate::read::infix::Text;
 use crate::simulate::ensemble::Columns;
 
@@ -73,6 +73,9 @@ pub(super) fn table(task: &Task, interface: &Interface, times: Vec<f64>) -> Resu
     if !request.measure.is_empty() {
         return Ok((Columns::measures(names(&request.measure), times[0]), vec![times[times.len() - 1]]));
     }
-    let names = names(if request.select.is_empty() { &interface.default_columns } else { &request.select });
+    let mut names =
+        names(if request.select.is_empty() { &interface.default_columns } else { &request.select });
+    let shows_runs = (request.each || task.runs() == 1) && task.population.pooling.is_none();
+    names.extend((shows_runs && request.stop_when.is_some()).then(|| ROW_TIME.to_owned()));
     Ok((Columns::select(interface, Some(names))?, times))
 }

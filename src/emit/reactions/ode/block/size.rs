@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::emit::reactions::measures;
 use crate::emit::reactions::ode::plan::Plan;
 
 /// With more state variables, even a whole block has too few registers for the stages of one run.
@@ -73,6 +74,7 @@ impl Size {
         let dense_output = plan.slot_count() + 5 * variables;
         let padding = |runs: usize| variables.next_multiple_of(warps * LANES / runs) - variables;
         let words = plan.slot_count() + vectors + entries.max(dense_output) + 4 * warps + CONTROL_WORDS;
+        let words = words + measures::words(&plan.quantities);
         let run_bytes = |runs| 8 * (words + 2 * padding(runs) + LANES / runs);
         let own = |runs: usize| variables.div_ceil(warps * LANES / runs);
         let sizes =
