@@ -38,6 +38,11 @@ for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau w
         cases+=("seasonal-epidemic | --method ${way% *} --layout ${way#* } --end 40 --steps 4 --runs 70 $table")
     done
 done
+# Measures, and runs that end early.
+for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "rssa warp" "ode thread" "ode block"; do
+    measures="peak=max(infected),days=auc(infected>20),load=auc(infected*beta),wave=first(infected>50)"
+    cases+=("seasonal-epidemic | --method ${way% *} --layout ${way#* } --end 40 --runs 70 --measure $measures --stop-when infected>99")
+done
 # Changes and saved states.
 epidemic=$("$binary" example seasonal-epidemic -o "$scratch" 2>/dev/null)
 "$binary" run "$epidemic" --end 30 --save-state "$scratch/early" --device cpu -o /dev/null 2>/dev/null

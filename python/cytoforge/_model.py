@@ -307,17 +307,30 @@ class Model:
         return files[file]
 
     def generate(
-        self, folder: StrPath, *, vary: str | Sequence[str] = (), force: bool = False, **options: Unpack[ProgramOptions]
+        self,
+        folder: StrPath,
+        *,
+        vary: str | Sequence[str] = (),
+        select: str | Sequence[str] | Mapping[str, str] | None = None,
+        measure: str | Sequence[str] | Mapping[str, str] | None = None,
+        stop_when: str | None = None,
+        force: bool = False,
+        **options: Unpack[ProgramOptions],
     ) -> None:
         """Writes the model's program into a folder, to read or edit. `load(folder)` runs it as it then stands.
 
         Args:
             folder: The folder to write.
             vary: The names to leave as inputs, which are all that `set`, `params` and `sweep` can change there.
+            select: Reactions: the folder's default columns, which may be formulas.
+            measure: Reactions: the measures that the folder reports.
+            stop_when: Reactions: the condition that ends the folder's runs.
             force: Overwrite files that were edited by hand.
             **options: As for `load`.
         """
         keywords = merge(self._keywords, program_keywords("generate", options))
+        formulas = {"select": select, "measure": measure, "stop_when": stop_when}
+        keywords |= {name: value for name, value in formulas.items() if value is not None}
         self._native.generate(Listener(self._warnings), as_options(keywords), list(listed(vary)), folder, force)
 
     def __repr__(self) -> str:
