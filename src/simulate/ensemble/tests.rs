@@ -336,7 +336,11 @@ fn nvrtc_compiles_every_layout() {
     let calls = FUNCTIONS.split_whitespace().map(|function| format!("({function} time) ({function} A) "));
     let law = format!("(plus {})", calls.collect::<String>());
     let every_function = sbml::Model::default().species("A", 1.0).reaction("make", "-> A", &law);
+    let calls = FUNCTIONS.split_whitespace().map(|function| format!("({function} (times A moving)) "));
+    let law = format!("(plus {})", calls.collect::<String>());
+    let hybrid = awkward.clone().integrated("moving", 1.0, "(gt A moving)").reaction("mixed", "-> A", &law);
     let cases = [
+        (hybrid.xml(), Precision::Double, 90),
         (EPIDEMIC.to_owned(), Precision::Double, 90),
         (sbml::Model::default().xml(), Precision::Double, 90),
         (ring(9, 20, 5.0), Precision::Single, 75),
@@ -376,7 +380,11 @@ fn nvrtc_compiles_every_layout() {
         let program::Interface::Reactions(interface) = &program.interface else { unreachable!() };
         for &layout in interface.layouts.iter().filter(|layout| layout.needs_gpu()) {
             let build = kernels::build(&program, layout, &["CF_OBSERVABLES", "CF_RULE_COLUMNS"]);
-            assert_eq!(nvrtc.recursive_functions(&build, architecture).unwrap(), [""; 0]);
+            if nvrtc.tests_check_syntax_only() {
+                nvrtc.check_syntax(&Cache::default(), &build, architecture).unwrap();
+            } else {
+                assert_eq!(nvrtc.recursive_functions(&build, architecture).unwrap(), [""; 0]);
+            }
         }
     });
 }
