@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use parquet::basic::Type::BYTE_ARRAY;
@@ -12,7 +12,6 @@ use parquet::record::Field;
 use serde_json::json;
 
 use super::layout::TableLayout;
-use crate::device::locked;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::files::gzip;
 use crate::results::summary::literals;
@@ -59,9 +58,9 @@ pub fn replay(path: &Path, measures: &[String], table: &mut dyn Table) -> Result
     let mut magic = [0; 4];
     match open(path)?.read_exact(&mut magic).is_ok() && magic == *b"PAR1" {
         true => {
-            *locked(&PARQUET_BEING_READ) = Some(path.to_owned());
+            *parquet_being_read() = Some(path.to_owned());
             let outcome = replay_parquet(path, measures, table);
-            *locked(&PARQUET_BEING_READ) = None;
+            *parquet_being_read() = None;
             outcome
         }
         false => replay_csv(path, measures, table),
@@ -296,10 +295,13 @@ fn replay_parquet(path: &Path, measures: &[String], table: &mut dyn Table) -> Re
     Ok(())
 }
 
-static PARQUET_BEING_READ: Mutex<Option<PathBuf>> = Mutex::new(None);
+fn parquet_being_read() -> MutexGuard<'static, Option<PathBuf>> {
+    static PATH: Mutex<Option<PathBuf>> = Mutex::new(None);
+    PATH.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The Parquet crate panics on some damaged files. This is the error to show for a panic while it reads one.
 pub fn cause_of_panic() -> Option<Diagnostic> {
-    let path = locked(&PARQUET_BEING_READ).clone()?;
+    let path = parquet_being_read().clone()?;
     Some(Diagnostic::error(format!("cannot read {}: it is damaged", path.display())))
 }

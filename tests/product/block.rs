@@ -132,3 +132,18 @@ fn quotients_of_huge_tiny_and_infinite_numbers_are_right() {
         assert_column(&table, name, ["time"], |[time]| rate * time);
     }
 }
+
+/// Beyond its threshold the root is NaN, so the switch is unlocked and the rest of the run is not in ordinary steps.
+#[test]
+fn a_branch_that_is_undefined_beyond_its_threshold_is_left_in_time() {
+    let root = "(piecewise (piece (power (minus edge y) 1.5) (lt y edge)) (otherwise 0))";
+    let model = Model::default()
+        .parameter("edge", 1.0)
+        .integrated("y", 0.0, "(exp (times 0 z))")
+        .integrated("z", 0.0, root);
+    let options = "--end 3 --steps 6 --sweep edge=0.7:3.4:5 --layout block --max-work 500";
+    let table = Scratch::with(model.xml()).on_gpu(&format!("run model.xml {options}")).table();
+    assert_column(&table, "z", ["time", "edge"], |[time, edge]| {
+        (edge.powf(2.5) - (edge - time).max(0.0).powf(2.5)) / 2.5
+    });
+}

@@ -6,8 +6,9 @@
 
 namespace cf::block {
 
-// If anything rare happens in an attempt, the lane makes it again and *hands it over* to the solver for single runs,
-// which finishes the step. The first attempt cannot serve, as the checks have changed it and dropped its errors.
+// The lanes make every attempt at a step. If the step is not an ordinary one, the solver for single runs plans it, and a
+// lane *hands* the attempt *over* to that solver to be finished. If something rare happens in an ordinary attempt, the
+// lane makes it again for that, as the checks have changed the first and dropped its errors.
 enum class Handover : u8 { None, Due, Done };
 
 // A run that is in no lane, and working memory for the solver for single runs.
@@ -16,7 +17,7 @@ struct Record {
     Solver solver;
     Attempt attempt;
     Handover handover;
-    StepPlan plan;  // of the attempt that has been handed over
+    StepPlan plan;  // of the attempt that is handed over
     double error;
 };
 
@@ -41,14 +42,18 @@ CF_INLINE double stiffness_of(const LaneFields& lane) {
     return largest;
 }
 
+CF_INLINE Task method_of(const StepControl& solver) { return solver.implicit ? Task::Implicit : Task::Explicit; }
+
 // Finds what a run needs next, and plans its step if that is an ordinary one.
 CF_INLINE Task next_task(const Job& job, const Run& run, const StepControl& solver, OrdinaryStep& step) {
     if (solver.phase != Phase::Stepping) return solver.phase == Phase::Idle ? Task::None : Task::Stop;
-    return !step.plan(job, run, solver) ? Task::Unusual : solver.implicit ? Task::Implicit : Task::Explicit;
+    return step.plan(job, run, solver) ? method_of(solver) : Task::Unusual;
 }
 
 CF_INLINE Task next_task(const Job& job, const Record& record) {
-    if (record.handover == Handover::Done && record.solver.phase == Phase::Stepping) return Task::Unusual;
+    if (record.solver.phase == Phase::Stepping && record.handover != Handover::None) {
+        return record.handover == Handover::Done ? Task::Unusual : method_of(record.solver);
+    }
     OrdinaryStep step{};
     return next_task(job, record.run, record.solver, step);
 }
@@ -105,7 +110,6 @@ CF_INLINE void judge(const Job& job, LaneFields& lane) {
     const double stiffness = model::METHOD == Method::Switching ? stiffness_of(lane) : 0;
     if (lane.hands_over) {
         record.handover = Handover::Done;
-        record.plan = {step.h_asked, step.h, step.until, false};
         record.error = error;
         record.attempt.stiffness = stiffness;
         return void(lane.task = Task::Unusual);
@@ -127,6 +131,7 @@ CF_INLINE void judge(const Job& job, LaneFields& lane) {
     }
     if (is_unusual) {
         record.handover = Handover::Due;
+        record.plan = {step.h_asked, step.h, step.until, false};
         return void(lane.hands_over = true);
     }
 
@@ -141,23 +146,27 @@ CF_INLINE void judge(const Job& job, LaneFields& lane) {
     lane.is_accepted = is_accepted;
 }
 
-// Lets the solver for single runs do the task that a run waits for, and returns the run's next task.
-static CF_COLD Task serve(const Job& job, u32 number, Task task) {
+// Lets the solver for single runs do all that a run needs before its next attempt, and returns the run's next task.
+static CF_COLD Task serve(const Job& job, u32 number) {
     Record& record = record_at(job, number);
     Solver& solver = record.solver;
+    Attempt& attempt = record.attempt;
     solver.abs_tol.all_at_ceiling = false;  // the lanes do not keep this flag in the record up to date
-    const bool has_attempt = record.handover == Handover::Done;
-    record.handover = Handover::None;
-    if (task == Task::Unusual && (has_attempt || plan_step(job, record.run, solver, true, record.plan))) {
-        if (has_attempt) begin_attempt(solver, record.attempt, record.plan);
-        else record.error = attempt_step(job, record.run, solver, record.attempt, record.plan);
-        finish_step(job, record.run, number, solver, record.attempt, record.plan, record.error, true);
+    if (record.handover == Handover::Done && solver.phase == Phase::Stepping) {
+        begin_attempt(solver, attempt, record.plan);
+        if (model::STATE_SWITCHES > 0 && attempt.unlocked) follow_switches(attempt.x1, attempt.time_at(1), true);
+        finish_step(job, record.run, number, solver, attempt, record.plan, record.error, true);
     }
-    if (solver.phase != Phase::Stepping) handle_stop(job, record.run, solver, &record.attempt);
-    return next_task(job, record);
+    record.handover = Handover::None;
+    if (solver.phase != Phase::Stepping) handle_stop(job, record.run, solver, &attempt);
+    const Task task = next_task(job, record);
+    if (task != Task::Unusual) return task;
+    if (!plan_step(job, record.run, solver, true, record.plan)) return Task::Stop;
+    record.handover = Handover::Due;
+    return method_of(solver);
 }
 
-// Copies the scalars of a run that needs an ordinary step from its record into a lane, and plans the step.
+// Copies the scalars of a run that needs a step from its record into a lane, and plans the step.
 CF_INLINE void enter_lane(const Job& job, LaneFields& lane, u32 number) {
     const Record& record = record_at(job, number);
     const State& x = record.solver.x;
@@ -167,7 +176,8 @@ CF_INLINE void enter_lane(const Job& job, LaneFields& lane, u32 number) {
     lane.domain = record.run.domain;
     lane.stopped_at = record.run.stopped_at - record.run.uncounted_time;
     lane.tolerance_floor = record.run.tolerance_floor;
-    lane.step.plan(job, record.run, lane.solver);
+    if (lane.hands_over) lane.step = {record.plan.h_asked, record.plan.h, record.plan.until, false};
+    else lane.step.plan(job, record.run, lane.solver);
     if constexpr (model::HAS_POLES) {
         u64 signs = 0;
         for (u32 slot = N; slot != SLOTS; ++slot) signs |= bits_of(x[slot]);

@@ -45,6 +45,7 @@ CF_INLINE void check_domain(const Job& job, const Share& share, AttemptSlice& at
 CF_INLINE void step_lanes(const Job& job, Share& share, Task method) {
     LaneFields& lane = my_lane();
     AttemptSlice attempt{};
+    attempt.unlocked = share.is_any_unlocked;
     if (model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && method == Task::Implicit)) {
         share.try_step<true>(job, attempt);
     } else {
@@ -72,6 +73,7 @@ CF_INLINE void step_until_refill(const Job& job, Task method) {
     LaneFields& lane = my_lane();
     Share share{};
     share.load(job, lane.holds_run ? &record_at(job, lane.record).solver : nullptr);
+    if constexpr (model::STATE_SWITCHES > 0) share.is_any_unlocked = __syncthreads_or(is_unlocked(lane));
     if constexpr (model::HAS_POLES) {
         put(share.x, lane.x.slots);
         __syncthreads();
@@ -132,7 +134,7 @@ CF_INLINE void advance_block(const Job& job) {
         }
         for_own_entries([&](u32 entry) CF_LAMBDA {
             Task& needed = pool().tasks[entry];
-            if (needed == Task::Unusual || needed == Task::Stop) needed = serve(job, pool().records[entry], needed);
+            if (needed == Task::Unusual || needed == Task::Stop) needed = serve(job, pool().records[entry]);
         });
     }
     for_own_entries([&](u32 entry) CF_LAMBDA {

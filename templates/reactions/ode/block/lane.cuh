@@ -35,9 +35,9 @@ enum Finding : u32 {
 // What a run needs next, and what the whole block does next.
 enum class Task : u8 {
     None,      // there is no run, and no more runs are left; for the block, its lanes must be refilled
-    Explicit,  // an ordinary step by either method
+    Explicit,  // an attempt by either method
     Implicit,
-    Unusual,   // a step that the solver for single runs takes or finishes
+    Unusual,   // a step that the solver for single runs must plan or finish
     Stop,      // a new run, an event or a switch, by `handle_stop`; the block takes the unusual steps too
     Suspend,   // the launch ends, or has not begun
 };

@@ -17,6 +17,7 @@ struct Share {
     StateSlice x;
     double dxdt[N];
     TolerancesOf<double, OwnVariables> abs_tol;
+    bool is_any_unlocked;  // whether the switches of any lane follow its stages
 
     // The same as `variable`, for code that seldom runs. The compiler would keep all that follows from `variable` in
     // registers throughout.

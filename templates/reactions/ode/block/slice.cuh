@@ -60,6 +60,19 @@ static CF_COLD void shared_rates(u32 address, Worker worker, double time) {
     model::block::factorise(worker, lane_at(address).values);
 }
 
+CF_INLINE bool is_unlocked(const LaneFields& lane) { return lane.takes_part && lane.solver.unlocked; }
+
+[[maybe_unused]] static CF_COLD void shared_switches(u32 address, double time) {
+    LaneFields& lane = lane_at(address);
+    __syncthreads();
+    if (my_worker() == 0 && is_unlocked(lane)) {
+        for (u32 slot = FIRST_STATE_SWITCH; slot != SLOTS; ++slot) {
+            lane.x[slot] = model::jump(slot - model::FIRST_SWITCH, lane.x, time);
+        }
+    }
+    __syncthreads();
+}
+
 }  // namespace block
 
 CF_INLINE void evaluate_rates(const StateSlice& x, double time, double* into) {
@@ -68,8 +81,10 @@ CF_INLINE void evaluate_rates(const StateSlice& x, double time, double* into) {
     block::take(block::my_lane().values + block::RIGHT_SIDE, into);
 }
 
-// An ordinary step keeps its switches locked.
-CF_INLINE void follow_switches(StateSlice&, double, u32) {}
+CF_INLINE void follow_switches(StateSlice& x, double time, u32 /*unlocked*/) {
+    block::put(x, block::my_lane().x.slots);
+    block::shared_switches(block::lane_address(), time);
+}
 
 template <> struct MatrixOf<double, OwnVariables> {
     // Returns the largest magnitude on the Jacobian's diagonal among this thread's variables.

@@ -26,7 +26,7 @@ pub use terms::Loops;
 
 /// The names that the loops use beside the model's.
 pub const RESERVED_NAMES: &str =
-    "of rules row term entry place Observed RULES RATE_RULES GRADIENTS JACOBIAN_PLACES
+    "of rules row term entry place Observed has_rules all_rules RULES RATE_RULES GRADIENTS JACOBIAN_PLACES
     COLUMN_PLACES evaluate_rules evaluate_column_rules evaluate_costly_rules add_terms add_signs add_partials
     add_derivatives partials operands NO_RULE set_initial_values observe_term elements_of Signs v terms number for_rows rules_of_rates";
 
