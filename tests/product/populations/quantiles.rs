@@ -106,7 +106,7 @@ fn measures_count_only_the_runs_in_which_they_are_numbers() {
     let pooled =
         assert_merges(&scratch, Scratch::quick, &format!("{every} --over-sets --quantiles 10,50"), &[3])
             .table();
-    let every = scratch.quick(&every).table();
+    let every = scratch.quick(every).table();
     ["half", "area"].iter().for_each(|name| assert_quantiles(&pooled, &every, &["x1"], name, 0.0));
     // Half is gone by time 2 if `k` is above ln(2) / 2, and the median of those values is halfway from there to 1.
     let least = std::f64::consts::LN_2 / 2.0;
