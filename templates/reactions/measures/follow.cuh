@@ -17,8 +17,8 @@ template <class Path> struct Follower {
     const Job& job;
     Totals& totals;
     const Path& path;
-    double shortest;             // a piece this short is not split
-    double sizes[CURVES + 1];    // of each formula in the first piece that was tried, or -1
+    double shortest, coarsest;  // a piece this short is not split, and the most to which that length is raised
+    double sizes[CURVES + 1];   // of each formula in the first piece that was tried, or -1
     // The present piece. `last` is its last time, and the next piece begins at `to`, just after that.
     double from, last, to;
     bool leaves_zero, is_smooth;  // whether a gap stops being 0 at `to`, and whether every gap is smooth
@@ -46,7 +46,11 @@ template <class Path> struct Follower {
             if (error <= allowed || error <= noise(which, fit)) return Quality::Smooth;
         }
         const bool is_anywhere_finite = is_finite(fit.start) || is_finite(fit.middle) || is_finite(fit.end);
-        return is_anywhere_finite && to - from > shortest ? Quality::TooLong : Quality::Rough;
+        if (!is_anywhere_finite) return Quality::Rough;
+        if (to - from > shortest) return Quality::TooLong;
+        // Rounding can make a formula such as `ln(x)` flicker between finite and not, for many of the shortest pieces.
+        if (!is_finite(error)) shortest = greatest(shortest, least(2 * shortest, coarsest));
+        return Quality::Rough;
     }
 
     CF_INLINE bool is_on_its_side(u32 gap, double value) const {
@@ -161,9 +165,10 @@ template <class Path> struct Follower {
 };
 
 template <class Path> CF_COLD void follow_curves(const Job& job, Totals& totals, Path path, double from, double until) {
-    constexpr double SHORTEST_PIECE = 0x1p-44, TIME_ROUNDING = 0x1p-49;  // as fractions of the span, and of the time
+    constexpr double SHORTEST_PIECE = 0x1p-44, COARSEST_PIECE = 0x1p-22;  // as fractions of the span
+    constexpr double TIME_ROUNDING = 0x1p-49;                              // as a fraction of the time
     const double shortest = greatest(SHORTEST_PIECE * (until - from), TIME_ROUNDING * until);
-    Follower<Path>{job, totals, path, shortest, {}, from, from, from, false, true}.follow(until);
+    Follower<Path>{job, totals, path, shortest, COARSEST_PIECE * (until - from), {}, from, from, from, false, true}.follow(until);
 }
 
 // Adds the times from `from` to just before `until` to the totals, or only to where the run ends.

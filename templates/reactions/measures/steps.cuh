@@ -17,10 +17,12 @@ template <class Real> struct WithinStep {
 struct StepPath {
     struct Nudged : WithinStep<double> {
         double nudge;
-        // The variables move by different parts of the nudge, so that their changes do not cancel.
+        // Interpolation rounds in proportion to a variable's size over the whole step. The variables move by different
+        // parts of the nudge, so that their changes do not cancel.
         CF_INLINE double operator[](u32 slot) const {
             const double value = WithinStep<double>::operator[](slot);
-            return slot < N ? value * fused(nudge, 1 + slot * 37 % 101 / 101.0, 1.0) : value;
+            if (slot >= N || nudge == 0) return value;
+            return fused(nudge * (1 + slot * 37 % 101 / 101.0), abs(step.x0[slot]) + abs(step.dense[0][slot]), value);
         }
     };
 
