@@ -36,9 +36,6 @@ template <int SIGN, class Real>
 CF_INLINE void note_extreme(TotalsOf<Real>& totals, u32 extreme, u32 when, Real value, Real time) {
     if (extreme == UNUSED) return;
     const auto is_new = (SIGN > 0 ? value > totals[extreme] : value < totals[extreme]) || value != value;
-    if constexpr (sizeof(Real) == sizeof(double)) {
-        if (!is_new) return;
-    }
     totals[extreme] = is_new ? value : totals[extreme];
     if (when != UNUSED) totals[when] = is_new ? (value == value ? time : value) : totals[when];
 }
@@ -54,7 +51,7 @@ template <class X> CF_INLINE void note_levels(Totals& totals, const X& x, double
         const double value = level(which.value, x, time, totals.values);
         if (track.level != UNUSED) totals[track.level] = value;
         note_extremes(totals, track, value, when);
-        if (track.first != UNUSED && !(totals[track.first] >= 0) && value != 0) totals[track.first] = when;
+        if (track.first != UNUSED) totals[track.first] = value == 0 || totals[track.first] >= 0 ? totals[track.first] : when;
         if (which.value == STOP && value != 0) totals[ENDED_AT] = least(totals[ENDED_AT], time);
     });
 }

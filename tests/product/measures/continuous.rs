@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_6, LN_2, PI};
 
-use super::{assert_near, measure};
+use super::{affordable, assert_near, measure};
 use crate::support::{Model, Output, Scratch, Table, when};
 
 /// A drug `B` that is absorbed from `A` at the rate `k`; `x` = sin(time); and `V`, which rises to 2.5 and is then reset.
@@ -65,7 +65,7 @@ fn every_layout_gives_the_closed_forms() {
     scratch
         .run(&format!("generate model.xml --vary k,limit {} --stop-when x>=limit -o out", measure(MEASURES)))
         .ok();
-    for layout in ["scalar", "vector", "thread", "block"] {
+    for layout in affordable(["scalar", "vector", "thread", "block"]) {
         let run = |options: &str| -> Output {
             let command = format!("run out --layout {layout} --sweep k=2:20000:9:log {options}");
             if matches!(layout, "thread" | "block") {
@@ -146,4 +146,17 @@ fn formulas_of_time_alone_are_resolved_or_fail() {
     assert_near(&table, "area", 1e-7, "area", |_| (1.0 - 700f64.cos()) / 7.0);
     assert_near(&table, "when", 1e-12, "when", |_| (PI + 0.999f64.asin()) / 7.0);
     run(1e7).fails(1, &["changes too often"]);
+}
+
+/// Near the start, the last species of a chain is so small that its dense output is mostly rounding.
+#[test]
+fn rounding_around_zero_is_no_passage_and_no_obstacle() {
+    let chain = (Model::default().integrated("a", 1.0, "(minus a)"))
+        .integrated("b", 0.0, "(minus a (times 1000 b))")
+        .integrated("c", 0.0, "(minus (times 1000 b) c)")
+        .integrated("d", 0.0, "c");
+    let list = measure("negative=first(c<0), low=min(c), peak=max(ln(c)), last=max(ln(d))");
+    let table = chain.ode(&format!("--end 1e6 {list}")).table();
+    assert!(table.last("negative").is_nan() && table.last("low") == 0.0);
+    assert!((table.last("peak") + 1.0).abs() < 1e-5 && table.last("last").abs() < 1e-5);
 }

@@ -2,9 +2,15 @@
 
 mod continuous;
 mod options;
+mod protocols;
 mod stochastic;
 
-use crate::support::Table;
+use crate::support::{HAS_GPU, Table};
+
+/// The layouts to test. `thread` adds little to the CPU's code, so it is not worth the time that emulating it takes.
+fn affordable<const N: usize>(layouts: [&str; N]) -> impl Iterator<Item = &str> {
+    layouts.into_iter().filter(|&layout| *HAS_GPU || layout != "thread")
+}
 
 /// The option for a list of measures, which the tests' commands cannot give with spaces.
 fn measure(list: &str) -> String {

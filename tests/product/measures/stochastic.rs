@@ -1,6 +1,6 @@
 //! Measures of stochastic runs, against identities that hold in every run and against closed forms.
 
-use super::{assert_near, measure};
+use super::{affordable, assert_near, measure};
 use crate::support::{Model, Scratch, Table};
 
 /// Three molecules of `X` decay, and `Y` is made at the rate 5.
@@ -51,13 +51,13 @@ fn measures_see_every_firing_and_their_means_are_probabilities() {
     let run = "run out --seed 1 --end 2 --runs 40 --each --sweep limit=4:100:2";
     let each = scratch.run(&format!("{run} --layout vector"));
     assert_identities(&each.table(), true);
-    for layout in ["thread", "warp"] {
+    for layout in affordable(["thread", "warp"]) {
         assert_eq!(scratch.on_gpu(&format!("{run} --layout {layout}")).ok().stdout, each.stdout, "{layout}");
     }
 
     const RUNS: f64 = 20_000.0;
-    let statistics =
-        scratch.run("run out --seed 1 --end 2 --runs 20000 --layout vector --sweep limit=4:100:2").table();
+    let many = "run out --seed 1 --end 2 --runs 20000 --layout vector --sweep limit=4:100:2";
+    let statistics = scratch.run(many).table();
     let near = |name: &str, set: usize, mean: f64, deviation: f64| {
         let found = statistics.column(name)[set];
         assert!((found - mean).abs() < 4.5 * deviation / RUNS.sqrt(), "{name}: {found}, expected {mean}");
@@ -75,11 +75,9 @@ fn measures_see_every_firing_and_their_means_are_probabilities() {
     near("made-mean", 0, 5.0 * statistics.column("end-mean")[0], 2.0);
     near("made-mean", 0, 4.0 - (4.0 + 30.0 + 100.0 + 1000.0 / 6.0) * (-10f64).exp(), 0.2);
 
-    for shard in 1..=2 {
-        let options = format!("--runs 20000 --layout vector --sweep limit=4:100:2 --shard {shard}/3");
-        scratch.run(&format!("run out --seed 1 --end 2 {options} -o part{shard}")).ok();
+    for shard in 1..=3 {
+        scratch.run(&format!("{many} --shard {shard}/3 -o part{shard}")).ok();
     }
-    scratch.run("run out --seed 1 --end 2 --runs 20000 --layout vector --sweep limit=4:100:2 --shard 3/3 -o part3").ok();
     assert_eq!(scratch.run("merge part1 part2 part3").table().rows, statistics.rows);
 }
 
