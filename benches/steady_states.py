@@ -41,8 +41,8 @@ def error_of(ours: Values, theirs: Values, peaks: Values) -> float:
     return float((np.abs(ours - theirs) / (np.abs(theirs) + 1e-6 * peaks + 1e-300)).max())
 
 
-def come_to_rest(runner: roadrunner.RoadRunner, columns: list[str]) -> tuple[Values, Values]:
-    """The values at the latest time reached, or once three decades from 1e6 on agree, and their largest magnitudes."""
+def come_to_rest(runner: roadrunner.RoadRunner, columns: list[str]) -> tuple[Values, Values, float]:
+    """The values once three decades from 1e6 on agree or the solver fails, their largest magnitudes, and that time."""
     rows, peaks = [], np.zeros(len(columns))
     for start, end in zip([0, *LATE_TIMES], LATE_TIMES, strict=False):
         try:
@@ -55,15 +55,15 @@ def come_to_rest(runner: roadrunner.RoadRunner, columns: list[str]) -> tuple[Val
         peaks = np.maximum(peaks, np.abs(course).max(axis=0))
         if end >= 1e8 and error_of(rows[-3], rows[-1], peaks) < 1e-7:
             break
-    return rows[-1], peaks
+    return rows[-1], peaks, LATE_TIMES[len(rows) - 1]
 
 
 def compare_state(model: Path, header: list[str], row: Values) -> tuple[bool, str]:
     columns, ours, is_stable = header[:-2], row[:-2], row[-1] == 1
     runner = load(model)
-    theirs, peaks = come_to_rest(runner, columns)
+    theirs, peaks, time = come_to_rest(runner, columns)
     error = error_of(ours, theirs, peaks)
-    finding = f"{'stable' if is_stable else 'unstable'}; integrated {error:.0e}"
+    finding = f"{'stable' if is_stable else 'unstable'}; at time {time:.0e} {error:.0e}"
     try:
         reduced = load(model, without_laws=True)
         come_to_rest(reduced, columns)
