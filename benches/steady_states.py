@@ -43,7 +43,8 @@ def error_of(ours: Values, theirs: Values, peaks: Values) -> float:
 
 def come_to_rest(runner: roadrunner.RoadRunner, columns: list[str]) -> tuple[Values, Values, float]:
     """The values once three decades from 1e6 on agree or the solver fails, their largest magnitudes, and that time."""
-    rows, peaks = [], np.zeros(len(columns))
+    rows: list[Values] = []
+    peaks = np.zeros(len(columns))
     for start, end in zip([0, *LATE_TIMES], LATE_TIMES, strict=False):
         try:
             course = np.array(runner.simulate(start, end, 11, columns))
@@ -88,7 +89,7 @@ def compare_verdict(model: Path, name: str, verdict: str, time: float) -> tuple[
     if verdict == "oscillates":
         late = np.array(runner.simulate(0, time, 20_001, [name]))[10_000:, 0]
         crossings = np.count_nonzero(np.diff(late > (late.min() + late.max()) / 2))
-        return crossings >= 4, f"`{name}` oscillates; {crossings} crossings over a range of {np.ptp(late):.3g}"
+        return bool(crossings >= 4), f"`{name}` oscillates; {crossings} crossings over a range of {np.ptp(late):.3g}"
     sizes = []
     for start, end in zip([0, *LATE_TIMES], np.minimum(LATE_TIMES, time), strict=False):
         try:

@@ -84,7 +84,7 @@ fn a_sweep_of_a_switch_gives_its_three_branches_in_shards_and_pictures() {
         assert_eq!(signals.iter().filter(|&&other| other == signal).count(), roots, "at {signal}");
     }
     assert!(stable.contains(&0.0));
-    let on_gpu = scratch.on_gpu(command).table();
+    let on_gpu = scratch.on_gpu(&format!("{command} --preequilibrate")).table();
     assert_column(&on_gpu, "Rp", 1e-12, &responses);
     assert_column(&on_gpu, "stable", 0.0, &stable);
 

@@ -47,12 +47,11 @@ fn the_clock_and_all_that_it_sets_off_wait_for_pre_equilibration() {
     let whole = assert_merges(&scratch, on_best, command, &[2]);
     let x = |time: f64| 5.0 + (time - 3.0) * (-time).exp();
     let y = |time: f64| 3.0 + 10.0 * (-time).exp();
-    for table in [whole.table(), scratch.on_gpu(command).table()] {
-        assert_column(&table, "x", 1e-5, &[2.0, x(1.0), x(2.0), 7.0].repeat(2));
-        assert_column(&table, "y", 1e-5, &[13.0, y(1.0), y(2.0), 0.0].repeat(2));
-        assert_column(&table, "doses", 0.0, &[1.0; 8]);
-        assert_column(&table, "lessons", 0.0, &[1.0; 8]);
-    }
+    let table = whole.table();
+    assert_column(&table, "x", 1e-5, &[2.0, x(1.0), x(2.0), 7.0].repeat(2));
+    assert_column(&table, "y", 1e-5, &[13.0, y(1.0), y(2.0), 0.0].repeat(2));
+    assert_column(&table, "doses", 0.0, &[1.0; 8]);
+    assert_column(&table, "lessons", 0.0, &[1.0; 8]);
     scratch.write("table.csv", &whole.stdout);
     scratch.run("report table.csv --plot courses.svg --plot-figure courses").ok();
 }

@@ -186,7 +186,8 @@ CF_INLINE void advance(const Job& job, Run& run, u32 record, Solver& solver, Att
             solver.phase = Phase::Stopped;
         }
     } while (keep_going(solver.phase != Phase::Idle));
-    view.end = greatest(view.end, solver.phase == Phase::Idle ? 0 : solver.time);
+    // Nothing tells how much of a run is done before it has come to rest.
+    view.end = solver.phase != Phase::Idle && progress.stage == Stage::Rows ? job.end : infinity();
     suspend(view, record, solver);
 }
 
