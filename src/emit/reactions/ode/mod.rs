@@ -2,6 +2,7 @@
 
 mod algebraic;
 mod block;
+mod cost;
 mod delays;
 mod fast;
 pub(super) mod firings;
