@@ -73,10 +73,12 @@ impl Given {
                 format!("‹method {method}› is for the `{owner}` family, and this model is of `{name}`");
             return Err(Failure::usage(message));
         }
-        if !self.simulates && self.has("at") && family != Family::Reactions {
+        let of_recorder =
+            ["at", "select", "measure", "stop-when"].into_iter().find(|option| self.has(option));
+        if let Some(option) = of_recorder.filter(|_| !self.simulates && family != Family::Reactions) {
             let error =
-                Diagnostic::error(format!("‹at› is only for `run` in a model of the `{name}` family"));
-            return Err(error.help("its program folders take any changes").misuse());
+                Diagnostic::error(format!("‹{option}› is only for `run` in a model of the `{name}` family"));
+            return Err(error.help("its program folders take any formulas").misuse());
         }
         let takes = |family, option: &str| of_family(family).any(|own| own == option);
         let owners = |option| FAMILIES.into_iter().filter(move |&other| takes(other, option));

@@ -7,7 +7,7 @@ use crate::model::expr::{Expr, Var};
 use crate::model::measures::{Measures, Reduced};
 
 const REDUCTIONS: [&str; 7] = ["max", "min", "argmax", "argmin", "auc", "final", "first"];
-/// A measure is copied into those that name it, so without a limit their sizes could double from one to the next.
+/// A formula is copied into those that name it, so without a limit their sizes could double from one to the next.
 const MAX_REUSED_SIZE: usize = 200;
 
 /// Reads one item of the option `select`. None if it is a plain selector, and not `NAME=FORMULA`.
@@ -41,6 +41,19 @@ pub fn read(items: &[String], vocabulary: &mut dyn Vocabulary) -> Result<Measure
         reader.measures.columns.push(column);
     }
     Ok(reader.measures)
+}
+
+/// The formula of the earlier column or measure that `name` names, if there is one.
+pub fn reuse(name: Text, earlier: &[(String, Expr)]) -> Option<Parsed> {
+    let (_, formula) = earlier.iter().find(|known| known.0 == name.text)?;
+    if formula.size() <= MAX_REUSED_SIZE {
+        return Some(Ok(formula.clone()));
+    }
+    let message = format!(
+        "`{}` has more than the limit of {MAX_REUSED_SIZE} parts to be used in another formula",
+        name.text
+    );
+    Some(Err(Diagnostic::error(message).at(name.span())))
 }
 
 fn column_name(name: Text) -> Result<String, Diagnostic> {
@@ -82,17 +95,8 @@ impl Reductions<'_> {
 impl Vocabulary for Reductions<'_> {
     fn value(&mut self, name: Text) -> Parsed {
         let earlier = &self.measures.columns;
-        if let Some((_, measure)) = earlier.iter().find(|known| known.0 == name.text) {
-            let message = || {
-                format!(
-                    "`{}` has more than the limit of {MAX_REUSED_SIZE} parts to be used in another measure",
-                    name.text
-                )
-            };
-            let is_small = measure.size() <= MAX_REUSED_SIZE;
-            return is_small
-                .then(|| measure.clone())
-                .ok_or_else(|| Diagnostic::error(message()).at(name.span()));
+        if let Some(measure) = reuse(name, earlier) {
+            return measure;
         }
         if let Ok(constant) = unknown(name, [""; 0]) {
             return Ok(constant);

@@ -40,7 +40,7 @@ fn assert_share(found: f64, probability: f64, runs: f64) {
     assert!((found - probability).abs() <= allowed, "{found}, expected {probability} within {allowed}");
 }
 
-const COLUMNS: &str = "--select a,extinct=a==0,alive=if(a>0,a,nan)";
+const COLUMNS: &str = "--select a,extinct=a==0,alive=if(extinct,nan,a)";
 const MEASURES: &str =
     "--measure peak=max(a),at=argmax(a),least=min(a),area=auc(a),last=final(a),gone=first(a==0),soon=gone<=3";
 
@@ -226,4 +226,5 @@ fn what_has_no_meaning_is_refused_by_name() {
     for (options, words) in cases {
         on_cpu(&scratch, options).fails(2, words);
     }
+    scratch.run("generate model.xml --measure m=max(a)").fails(2, &["--measure is only for `run`"]);
 }

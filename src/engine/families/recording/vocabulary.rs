@@ -30,7 +30,7 @@ pub fn read(task: &Task, model: &StepModel) -> Result<(StepFormulas, Vec<f64>)> 
         model.default_columns.iter().filter(|_| request.select.is_empty() && request.measure.is_empty());
     for item in request.select.iter().chain(defaults) {
         let column = names.column(item)?;
-        if column.0 != *item && names.formulas.columns.iter().any(|known| known.0 == column.0) {
+        if names.formulas.columns.iter().any(|known| known.0 == column.0 && known.1 != column.1) {
             return Err(Failure::usage(format!("‹select›: two columns are called `{}`", column.0)));
         }
         names.formulas.columns.push(column);
@@ -258,6 +258,8 @@ impl Vocabulary for Names<'_> {
         };
         if let Some(parameter) = self.parameter(name) {
             return Ok(parameter);
+        } else if let Some(column) = measures::reuse(name, &self.formulas.columns) {
+            return column;
         } else if matches!(name.text, "step" | "time") {
             return Ok(Expr::Time);
         }
