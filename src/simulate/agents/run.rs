@@ -37,9 +37,11 @@ pub struct Run<'a, 'r> {
 pub enum Report<'a> {
     /// Called with each reported step and its values.
     Rows(&'a mut dyn FnMut(u64, &[f64]) -> Result<()>),
-    /// Called with every step and its population counts. It says whether the run goes on.
-    Recorder(&'a mut dyn FnMut(&mut Host, u64, &[u64]) -> Result<bool>),
+    Recorder(TakeStep<'a>),
 }
+
+/// Called with every step and its population counts. It says whether the run goes on.
+type TakeStep<'a> = &'a mut dyn FnMut(&mut Host, u64, &[u64]) -> Result<bool>;
 
 pub struct Ending {
     pub steps: u64,
