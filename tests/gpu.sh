@@ -62,6 +62,7 @@ for species in 400 600; do
     cases+=("$scratch/ring$species.net | --method ssa --end 0.0001 --steps 2 --runs 5")
     cases+=("$scratch/ring$species.net | --method tau --end 0.3 --steps 2 --runs 2 --each")
 done
+cases+=("$scratch/ring400.net | --method rosenbrock --layout block --end 0.01 --steps 2 --rtol 1e-3 --sweep k=1e-6:2e-6:3")
 # Stiff rings with poles, whose blocks factorise by straight-line code in several warps, and from tables.
 for species in 24 74; do
     awk -v n=$species 'BEGIN {
