@@ -56,3 +56,6 @@ template <class Apply> CF_INLINE void each_rule(const Tables&, u32 kind, u64 k, 
 #elif defined(CF_LAYOUT_changes)
 #include "snp/changes.cuh"
 #endif
+#ifdef CF_PAUSES
+#include "snp/pause.cuh"
+#endif

@@ -67,3 +67,6 @@ template <class Sent, class Visit> CF_INLINE void each_arrival(const Tables&, co
 }  // namespace cf
 
 #include "snp/thread.cuh"
+#ifdef CF_PAUSES
+#include "snp/pause.cuh"
+#endif

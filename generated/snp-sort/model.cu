@@ -33,3 +33,6 @@ constexpr bool SUMS_MAY_OVERFLOW = false;  // can the spikes that reach a neuron
 #elif defined(CF_LAYOUT_changes)
 #include "snp/changes.cuh"
 #endif
+#ifdef CF_PAUSES
+#include "snp/pause.cuh"
+#endif

@@ -27,12 +27,21 @@ enum class FaultKind : u32 {
     TooSlow,
     WorkLimit,      // no culprit; the value is `Job::max_work`
     Explosive,      // culprit: a channel; the value is its propensity
+    BadSensitivity,  // culprit: a state variable
+    NoSavedState,    // no culprit
+    // A run has no steady state. The culprit of these four is a state variable, or their number if none is at fault.
+    Oscillates = 32,      // the value is the range of the oscillation
+    Unbounded,            // the value is the one reached
+    DiedOut,              // no value
+    Unsettled,            // the value is the latest change
+    TooManySteadyStates,  // no culprit; the value is the limit
+    UnresolvedMeasure,  // no culprit
 };
 
 struct Fault {
     FaultKind kind;
     u32 culprit;
-    double value, time;
+    double value, time;  // the time has a minus sign during pre-equilibration
 };
 
 // An event that has been triggered and is waiting for its delay to pass.
@@ -41,6 +50,7 @@ struct PendingEvent {
     u32 event;
     u32 serial;  // counts the run's queued events, and may wrap
     double values[greatest(model::ASSIGNMENTS, 1u)];
+    CF_WITH_TANGENTS(PendingTangents<model::ASSIGNMENTS> tangents[GROUPS];)
 };
 
 // The state of a run's events. The `PendingEvent` entries themselves are a ring in `Job::queues`. They are sorted by
@@ -52,6 +62,9 @@ struct EventQueue {
     u32 first, pending;  // the place of the first entry in the ring, and the number of entries
     u32 queued;          // the serial of the next entry
     Triggers triggers;
+#ifdef CF_CHANGES
+    u32 changes_made;  // see changes.cuh
+#endif
 };
 
 CF_INLINE bool has_flag(u64 event, u32 flag) { return model::EVENT_FLAGS[event] & flag; }
@@ -60,6 +73,9 @@ CF_INLINE void reset(EventQueue& events) {
     events.next_due = infinity();
     events.first = events.pending = events.queued = 0;
     events.triggers.reset();
+#ifdef CF_CHANGES
+    events.changes_made = 0;
+#endif
     for (u32 event = 0; event != model::EVENTS; ++event) {
         events.rise_time[event] = events.fall_time[event] = -infinity();
     }
@@ -79,6 +95,8 @@ CF_INLINE double debounce_end(double time) {
     return time * (1 + DEBOUNCE_INTERVAL);
 }
 
+CF_WITH_TANGENTS(template <class State> struct JumpsOf;)
+
 // Executes the events of one run at one time. A function that returns false has set `fault`.
 template <class State> struct EventExecutor {
     // This many events at one time are taken for an endless cascade.
@@ -93,6 +111,7 @@ template <class State> struct EventExecutor {
     Fault& fault;
     bool only_time_passed;  // true if no reaction has fired to cause this stop
     u32 executed = 0;
+    CF_WITH_TANGENTS(JumpsOf<State>* jumps = nullptr;)
 
     CF_INLINE bool fail(FaultKind kind, u32 event, double value = 0) {
         fault = {kind, event, value, time};
@@ -140,7 +159,11 @@ template <class State> struct EventExecutor {
         added.due = due;
         added.event = event;
         added.serial = events.queued++;
+#ifdef CF_SAVES_STATE
+        for (double& value : added.values) value = 0;  // or a saved state would hold what an earlier run has left
+#endif
         if (has_flag(event, VALUES_FROM_TRIGGER_TIME)) model::evaluate(event, x, time, random, added.values);
+        CF_WITH_TANGENTS(jumps->queue(added, by_time_alone);)
         return true;
     }
 
@@ -216,9 +239,11 @@ template <class State> struct EventExecutor {
             if (!has_flag(event, VALUES_FROM_TRIGGER_TIME)) {
                 model::evaluate(event, x, time, random, entry(first).values);
             }
+            CF_WITH_TANGENTS(jumps->enter(entry(first));)
             model::assign(event, x, time, entry(first).values);
             remove(first);
             if (!update()) return false;
+            CF_WITH_TANGENTS(jumps->leave();)
         }
         events.next_due = events.pending > 0 ? entry(0).due : infinity();
         return true;

@@ -29,12 +29,39 @@ struct Column {
     u32 source;  // a slot with a count, or `Description::slots` plus the number of an observable
     u32 cell;    // offset of the column's sums within a row, in words
 };
+// The sources of two columns of a table of steady states, and the most rows that it has for one set.
+constexpr u32 RESIDUAL_COLUMN = ~0u, STABLE_COLUMN = ~1u, MAX_STEADY_STATES = 64;
 
 // The fault of the lowest-numbered failed run in a set, or all zeros. Each word holds the complement of the run's
 // number in its high half and 32 bits of the `Fault` in its low half, so an atomic maximum on each word keeps the parts
 // of one fault together.
 struct FirstFault {
     u64 words[sizeof(Fault) / sizeof(u32)];
+};
+
+// One execution of a change; see changes.cuh.
+struct ScheduledChange {
+    double time;
+    u32 shape;         // the case of `model::assign_change`
+    u32 first_number;  // in `Protocol::numbers`
+};
+
+// A record for each run of a batch; see states.cuh.
+struct StateTable {
+    u64* places;  // [run][2]: where its record begins and ends among the words
+    u64* words;
+    const u32* slots;
+    u64 slot_count;
+    u64 capacity, used;  // in words
+};
+
+// The data of the options `at`, `state` and `save-state`.
+struct Protocol {
+    const ScheduledChange* schedule;  // in order, up to an entry at infinity
+    const double* numbers;
+    const StateTable* start_states;
+    StateTable* final_states;
+    double start_time;
 };
 
 struct Job {
@@ -68,6 +95,12 @@ struct Job {
     u32 first_stream;          // the random stream of run 0 in the batch's first set
     u32 streams_per_set;       // 0 if all sets use the same streams
     u32* pulse_map;            // PULSE_MAP_CELLS entries, zero when the job starts; see ode/pulse_map.cuh
+    const Protocol* protocol;  // null in a job without one
+    double end;                // the last finite time of a row, or 0
+    // The next two are 0, except in the copies of the job that ode/steady/advance.cuh makes.
+    u64 is_clock_held;         // during pre-equilibration
+    Fault* held_fault;         // where the fault of a step goes in place of `first_faults`
+    double measures_start;     // the time from which measures count
 };
 constexpr u32 PULSE_MAP_CELLS = 8192;
 
@@ -85,9 +118,15 @@ struct DescribeJob {
     Description* description;
 };
 
+// The host aligns memory to 16 bytes. An array of entries that hold wider vectors asks for spare bytes, and starts later.
+template <class T> constexpr u64 SPARE_BYTES = alignof(T) > 16 ? alignof(T) : 0;
+template <class T> CF_INLINE T* aligned_array(void* memory) {
+    return reinterpret_cast<T*>(static_cast<char*>(memory) + (SPARE_BYTES<T> ? -u64(memory) % alignof(T) : 0));
+}
+
 // What a method's `describe` kernel stores.
 CF_INLINE Description describe_as(Shape shape, u64 workspace_bytes, u64 slots = 0) {
-    return {shape, sizeof(PendingEvent), workspace_bytes, slots};
+    return {shape, sizeof(PendingEvent) + SPARE_BYTES<PendingEvent>, workspace_bytes, slots};
 }
 
 // Identifies the run that a record holds.
@@ -97,12 +136,14 @@ struct RunId {
     u32 number;  // selects the run's random streams; increases with the runs of a set
 };
 
-CF_INLINE double end_time(const Job& job) { return job.times[job.rows - 1]; }
+CF_INLINE double end_time(const Job& job) { return job.end; }
 
 // The record that worker number `entry` of this launch works on.
 CF_INLINE u32 record_of(const Job& job, u32 entry) { return job.waiting ? job.waiting[entry] : entry; }
 
-CF_INLINE PendingEvent* queue_of(const Job& job, u32 record) { return job.queues + u64(record) * job.queue_length; }
+CF_INLINE PendingEvent* queue_of(const Job& job, u32 record) {
+    return aligned_array<PendingEvent>(job.queues) + u64(record) * job.queue_length;
+}
 
 // `entry_bytes` is `Description::workspace_bytes`.
 CF_INLINE double* workspace_of(const Job& job, u32 record, u64 entry_bytes) {
@@ -185,17 +226,22 @@ CF_INLINE RowWriter row_of(const Job& job, u32 record, const RunId& id, u32 row)
     return {job.sums + ((copy * job.sets + id.set) * job.rows + row) * job.row_words, nullptr};
 }
 
-// Writes a row for the ODE methods, whose columns all come from `model::observe`. `x` is the state at the row's time.
-template <class X> CF_INLINE void write_row(const Job& job, u32 record, const RunId& id, u32 row, X x) {
+// The columns that hold values. Their sensitivities, if there are any, lie between them and some `last_columns`.
+CF_INLINE u32 value_columns(const Job& job, u32 last_columns = 0) {
+    return (job.column_count - last_columns) CF_WITH_TANGENTS(/ (PARAMETERS + 1));
+}
+
+// Writes a row for the ODE methods, whose columns all come from `model::observe`. `x` is the state at `time`.
+template <class X> CF_INLINE void write_row(const Job& job, u32 record, const RunId& id, u32 row, X x, double time) {
 #ifdef CF_IN_LOOPS
-    const model::Observed values(x, job.times[row]);
+    const model::Observed values(x, time);
 #else
     const auto& values = x;
 #endif
     const RowWriter writer = row_of(job, record, id, row);
-    for (u32 i = 0; i < job.column_count; ++i) {
+    for (u32 i = 0; i < value_columns(job); ++i) {
         const Column column = job.columns[i];
-        writer.put(i, column, model::observe(column.source, values, job.times[row]));
+        writer.put(i, column, model::observe(column.source, values, time));
     }
 }
 

@@ -1,21 +1,17 @@
 // Everything outside the fast loop of firings: starting and ending runs, output rows, events and faults.
 #pragma once
 #include "ssa/events.cuh"
+#include "ssa/measuring.cuh"
+#include "ssa/window.cuh"
 #include "ssa/work.cuh"
 
 namespace cf {
 
 // Chooses the time window over which time-dependent propensities are bounded for thinning, and interrupts the run at
-// its end. A wide window has loose bounds and so rejects draws, while a narrow one ends soon. Both stop the run, so the
-// width aims at about one rejected draw per window. `rate_over(slot)` bounds a propensity over `cursor.window`.
+// its end. `rate_over(slot)` bounds a propensity over `cursor.window`.
 template <class Rate> CF_INLINE void choose_window(const Job& job, Run& run, Cursor& cursor, Rate rate_over) {
-    constexpr double MAX_GROWTH = 4;                  // of the width, from one window to the next
-    constexpr double MAX_REJECTED_DRAWS = 2;          // a bound on the expected number in one window
-    constexpr double MIN_WINDOWS_IF_NEGATIVE = 4096;  // per run, while a propensity may turn negative
-    const double end = end_time(job);
-    for (double width = least(MAX_GROWTH * run.window_width, 2 * end);; width /= 2) {
-        const double until = greatest(cursor.time + width, just_after(cursor.time));
-        cursor.window = {cursor.time, just_before(until)};
+    const double end = end_time(job), widest = least(MAX_WINDOW_GROWTH * run.window_width, 2 * end);
+    const double until = fit_window(cursor.window, cursor.time, widest, end, [&]() CF_LAMBDA {
         team::Sum sum;
         bool maybe_negative = false;
         team::share(model::FIRST_BOUND, SLOTS, [&](u32 slot) CF_LAMBDA {
@@ -23,15 +19,12 @@ template <class Rate> CF_INLINE void choose_window(const Job& job, Run& run, Cur
             if (!is_steady(rate, job.epsilon)) sum.add(slot - model::FIRST_BOUND, rate.hi - rate.lo);
             maybe_negative |= rate.lo < 0;
         });
-        // While a propensity may turn negative, windows are kept short enough to detect it.
-        const bool too_wide = team::any(maybe_negative) && width > end / MIN_WINDOWS_IF_NEGATIVE;
-        if ((sum.total() * width <= MAX_REJECTED_DRAWS && !too_wide) || is_point(cursor.window)) {
-            return team::once([&]() CF_LAMBDA {
-                run.window_width = until - cursor.time;
-                run.interrupt_time = least(run.interrupt_time, until);
-            });
-        }
-    }
+        return Looseness{sum.total(), team::any(maybe_negative)};
+    });
+    team::once([&]() CF_LAMBDA {
+        run.window_width = until - cursor.time;
+        run.interrupt_time = least(run.interrupt_time, until);
+    });
 }
 
 // Fails the run if any member of the team has found a `bad` slot, which is otherwise SLOTS. Returns false if it does.
@@ -56,7 +49,7 @@ template <class X> CF_COLD bool prepare(const Job& job, Run& run, Cursor& cursor
 // Validates the counts and executes events, which is how each method's `prepare` begins. Returns false after a fault.
 template <class X> CF_INLINE bool settle_events(const Job& job, Run& run, Cursor& cursor, X x) {
     if (!check_counts(run, cursor, x)) return false;
-    if constexpr (model::EVENTS > 0) {
+    if constexpr (model::EVENTS > 0 || HAS_CHANGES) {
         const bool state_changed = cursor.status == Status::Start || cursor.status == Status::Fired;
         const auto execute = [&]() CF_LAMBDA { return run_events(job, run, cursor, x, state_changed); };
         if (!team::ask_once(execute) || !check_counts(run, cursor, x)) return false;
@@ -90,7 +83,20 @@ template <class X> CF_COLD void start(const Job& job, Run& run, X x) {
     });
 }
 
+// Moves a run that has just started to its saved state. Returns false after a fault.
+template <class X> CF_INLINE bool continue_from_state(const Job& job, Run& run, Cursor& cursor, X x) {
+    cursor.time = start_time(job);
+    return team::ask_once([&]() CF_LAMBDA {
+        run.time_at_pace_check = run.growth.time = cursor.time;
+        if (!load_state(job, record_of(job, run), run.id, x, run.events, run.fault)) return false;
+        return refresh_state(x, cursor.time), true;
+    });
+}
+
 template <class X> CF_INLINE bool write_counts(const Job& job, Run& run, const Cursor& cursor, X x, u32 row) {
+#ifdef CF_MEASURES
+    if constexpr (measures::MEASURES > 0) return write_measures(job, run, cursor, x), true;
+#endif
     const RowWriter writer = row_of(job, record_of(job, run), run.id, row);
     u32 bad = SLOTS;
     team::share(0, job.column_count, [&](u32 i) CF_LAMBDA {
@@ -98,9 +104,9 @@ template <class X> CF_INLINE bool write_counts(const Job& job, Run& run, const C
 #ifdef CF_OBSERVABLES
         if (column.source >= SLOTS) {
 #ifdef CF_REJECTION
-            return writer.put(i, column, model::column(column.source - SLOTS, x, job.times[row]));
+            return writer.put(i, column, model::column(column.source - SLOTS, x, time_of_row(job, cursor, row)));
 #else
-            return writer.put(i, column, model::observe(column.source - SLOTS, x, job.times[row]));
+            return writer.put(i, column, model::observe(column.source - SLOTS, x, time_of_row(job, cursor, row)));
 #endif
         }
 #endif
@@ -125,6 +131,22 @@ CF_INLINE void finish(const Job& job, const Run& run, const Cursor& cursor) {
     finish_run(job, cursor.draws - run.unfired);
 }
 
+#ifdef CF_MEASURES
+// Writes the remaining rows of a run that `stop-when` has ended, and frees its record. Returns false after a fault.
+template <class X> CF_INLINE bool end_early(const Job& job, Run& run, Cursor& cursor, X x) {
+    if (cursor.totals[measures::ENDED_AT] == measures::UNRESOLVED) {
+        return team::ask_once([&]() CF_LAMBDA { return fail(run, cursor, FaultKind::UnresolvedMeasure, 0); });
+    }
+    if (!check_counts(run, cursor, x)) return false;
+    for (u32 row = run.row; row < job.rows; ++row) {
+        if (!write_counts(job, run, cursor, x, row)) return false;
+    }
+    team::once([&]() CF_LAMBDA { finish(job, run, cursor); });
+    cursor.status = Status::Start;
+    return true;
+}
+#endif
+
 // Handles whatever stopped a run, and leaves its record Running or Idle. Returns false after a fault.
 template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Cursor& cursor, X x) {
     constexpr u32 MAX_ROWS_PER_STOP = 64;
@@ -140,6 +162,10 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
     if (is_check_due && !team::ask_once([&]() CF_LAMBDA { return check_work(job, run, cursor.time, x); })) return false;
     if (LEAPS && cursor.status == Status::Running) return true;
     if (cursor.status == Status::Rejected) team::once([&]() CF_LAMBDA { ++run.unfired; });
+#ifdef CF_MEASURES
+    const bool is_over = cursor.status != Status::Start && !measure_arrival(job, run, cursor, x);
+    if (is_over && !end_early(job, run, cursor, x)) return false;
+#endif
     if (cursor.status == Status::ReachedStop) {
         u32 row = run.row;
         const u32 last = least(row + MAX_ROWS_PER_STOP, job.rows);
@@ -148,6 +174,9 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         }
         team::once([&]() CF_LAMBDA { run.row = row; });
         if (row == job.rows) {
+            if constexpr (SAVES_STATE) {
+                team::once([&]() CF_LAMBDA { save_state(job, record_of(job, run), run.id, x, run.events); });
+            }
             team::once([&]() CF_LAMBDA { finish(job, run, cursor); });
             cursor.status = Status::Start;
         } else if (cursor.next < run.interrupt_time || precedes_interrupt(run, job.times[row])) {
@@ -166,6 +195,9 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         cursor = {0, 0, 0, 0.0, 0, run.id.number, taken ? Status::Start : Status::Idle};
         if (!taken) return true;
         start(job, run, x);
+        if constexpr (CONTINUES) {
+            if (!continue_from_state(job, run, cursor, x)) return false;
+        }
     }
     if (!ready) {
         // Passing a copy to a function that is not inlined lets the caller's cursor stay in registers.
@@ -173,6 +205,7 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         const bool valid = prepare(job, run, copy, x);
         cursor = copy;
         if (!valid) return false;
+        measure_departure(job, cursor, x);
     }
     const double row_time = job.times[run.row];
     cursor.stop = precedes_interrupt(run, row_time) ? row_time : run.interrupt_time;
@@ -181,6 +214,7 @@ template <class X> CF_INLINE bool try_handle_stop(const Job& job, Run& run, Curs
         // stop at 0 makes the next step compute it without firing.
         cursor.stop = ready ? least(cursor.stop, just_after(cursor.next)) : 0;
     }
+    heed_end(cursor);
     cursor.status = Status::Running;
     return true;
 }

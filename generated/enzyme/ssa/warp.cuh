@@ -89,7 +89,7 @@ CF_INLINE bool step(const Job& job, Cursor& cursor, WarpMemory& memory, LaneGrou
     if (fires && lane < MAX_CHANGES && change.slot != ONE) x[change.slot] = count;
     __syncwarp();
     bool must_stop = !in_range(high_bits(count));
-    if (!__any_sync(ALL_LANES, !fires | rare | must_stop)) return true;
+    if (!__any_sync(ALL_LANES, !fires | rare | must_stop)) return measure_change(cursor, x, cursor.time), true;
 
     if (!__any_sync(ALL_LANES, fires)) return false;
     for (u32 i = LANES + lane; MAX_CHANGES > LANES && i < MAX_CHANGES && row.changes[i].slot != ONE; i += LANES) {
@@ -99,6 +99,7 @@ CF_INLINE bool step(const Job& job, Cursor& cursor, WarpMemory& memory, LaneGrou
     __syncwarp();
     if (lane == 0) must_stop |= refresh_touched(x, cursor.window, row.touched);
     __syncwarp();
+    measure_change(cursor, x, cursor.time);
     if (!__any_sync(ALL_LANES, must_stop)) return true;
     cursor.status = Status::Fired;
     return false;
@@ -120,7 +121,7 @@ CF_KERNEL(advance, Job, LANES, GROUP_SIZE <= 8 ? 16 : 8) {
     __syncwarp();
     Cursor cursor = memory.cursor;
     do {
-        memory.draws[lane] = draw(job.key, cursor.number, cursor.draws + lane);
+        memory.draws[lane] = draw<real>(job.key, cursor.number, cursor.draws + lane);
         __syncwarp();
         bool going = __any_sync(ALL_LANES, cursor.status == Status::Running);
         for (u32 i = 0; going && i < LANES; ++i) going = step(job, cursor, memory, group, memory.draws[i]);

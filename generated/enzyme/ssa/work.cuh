@@ -10,12 +10,8 @@ namespace cf {
 
 // More than the steps that any layout takes between two calls of `stop_near_work_check`.
 constexpr u64 CHECK_MARGIN = 128;
-// From this much work on, growth is measured each time that the work doubles.
-constexpr u64 FIRST_GROWTH_CHECK = 1 << 22;
-// No run counts as explosive before this much work. The limit is higher if an event or time could still end the growth.
-constexpr u64 MIN_EXPLOSIVE_WORK = model::EVENTS > 0 || model::FIRST_BOUND < SLOTS ? 1 << 30 : 1 << 28;
-// An explosive run is one that would pass this much work, about 10^12, before its end.
-constexpr u64 EXPLOSIVE_WORK = u64(1) << 40;
+// Whether an event or time could still end a run's growth.
+constexpr bool GROWTH_MAY_BE_ENDED = model::EVENTS > 0 || HAS_CHANGES || model::FIRST_BOUND < SLOTS;
 
 CF_INLINE u64 work_of([[maybe_unused]] const Run& run, const Cursor& cursor) {
 #ifdef CF_LEAPS
@@ -44,24 +40,6 @@ template <class X> CF_COLD bool find_busiest(X x, double time, u32& channel, dou
 // The smallest count that a channel consumes, or infinity if it consumes nothing.
 template <class X> CF_INLINE double scarcest_reactant(u32 channel, X x);
 
-// Records that the work has doubled to `work`, and returns whether the run is explosive. At a steady firing rate each
-// doubling takes twice as much model time as the one before. In exponential growth it takes the same time.
-CF_INLINE bool is_explosive(Growth& growth, u64 work, double time, double end, double scarcest_count) {
-    constexpr double STEADY_RATIO = 1.9;  // a lower ratio of spans means that the firing rate is rising
-    constexpr double RATIO_NOISE = 1e-3;  // a larger rise of the ratio means that growth is levelling off
-    constexpr u32 SUSTAINED = 4;          // doublings in a row in which the firing rate must rise
-    const Growth before = growth;
-    const double span = time - before.time, ratio = before.span > 0 ? span / before.span : infinity();
-    growth = {time, span, ratio, scarcest_count, ratio < STEADY_RATIO ? before.accelerations + 1 : 0};
-    const bool is_levelling_off = ratio > before.ratio + RATIO_NOISE || scarcest_count < before.scarcest_count;
-    if (work < MIN_EXPLOSIVE_WORK || growth.accelerations < SUSTAINED || is_levelling_off) return false;
-    for (double next_span = span; work < EXPLOSIVE_WORK; work *= 2) {
-        next_span *= greatest(ratio, before.ratio);
-        time += next_span;
-    }
-    return time < end;
-}
-
 // Called once the run's work has reached `next_check`. Returns false if it has set `run.fault`.
 template <class X> CF_COLD bool check_work(const Job& job, Run& run, double time, X x) {
     if (job.max_work != NO_WORK_LIMIT) return run.fault = {FaultKind::WorkLimit, 0, double(job.max_work), time}, false;
@@ -70,20 +48,20 @@ template <class X> CF_COLD bool check_work(const Job& job, Run& run, double time
     find_busiest(x, time, channel, propensity);
     const u64 work = run.growth_check;
     run.growth_check *= 2;
-    if (!is_explosive(run.growth, work, time, end_time(job), scarcest_reactant(channel, x))) return true;
+    const double scarcest = scarcest_reactant(channel, x);
+    if (!is_explosive(run.growth, work, time, end_time(job), scarcest, GROWTH_MAY_BE_ENDED)) return true;
     return run.fault = {FaultKind::Explosive, channel, propensity, time}, false;
 }
 
 // Fails a run that would need 2^64 draws to end, and then returns false.
 template <class X> CF_INLINE bool check_pace(const Job& job, Run& run, const Cursor& cursor, X x) {
     constexpr u64 DRAWS_PER_CHECK = 1 << 24;
-    constexpr double MIN_PROGRESS = 0x1p-40;  // between two checks, as a fraction of the run
     u64 draws = cursor.draws;
 #ifdef CF_LEAPS
     draws += run.leaps.draws;
 #endif
     if (draws - run.draws_at_pace_check < DRAWS_PER_CHECK) return true;
-    if (cursor.time - run.time_at_pace_check < end_time(job) * MIN_PROGRESS) {
+    if (is_too_fast(DRAWS_PER_CHECK, cursor.time - run.time_at_pace_check, end_time(job))) {
         u32 channel;
         double propensity;
         find_busiest(x, cursor.time, channel, propensity);

@@ -1,18 +1,8 @@
 // The random numbers of a step, and the advance of time, for both exact methods.
 #pragma once
-#include "ssa/run.cuh"
+#include "ssa/measuring.cuh"
 
 namespace cf {
-
-template <class T> struct DrawOf {
-    T wait;  // exponential with mean 1, for the waiting time
-    T pick;  // uniform, for choosing the channel
-};
-
-template <class T = real> CF_INLINE DrawOf<T> draw(const Key& key, u32 run, u64 number) {
-    const RandomBits bits = philox(key, run, FIRING_STREAM, number);
-    return {exponential<T>(bits.first), uniform<T>(bits.second)};
-}
 
 #ifndef __CUDACC__
 // The same draws for a run's next steps, made in the CPU's vector lanes.

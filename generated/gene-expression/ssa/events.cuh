@@ -37,15 +37,20 @@ template <class X> struct EventState {
     }
 };
 
-// Executes the events that are due. `state_changed` says that something which a trigger reads may have changed since
-// the last call. Returns false after a fault.
+// Executes the events and changes that are due. `state_changed` says that something which a trigger reads may
+// have changed since the last call. Returns false after a fault.
 template <class X> CF_INLINE bool run_events(const Job& job, Run& run, Cursor& cursor, X x, bool state_changed) {
     PendingEvent* queue = queue_of(job, record_of(job, run));
     const Random random{job.key, cursor.number, run.event_draws};
     EventState<X> state{x, job.control};
     EventExecutor<EventState<X>> executor{
         run.events, queue, job.queue_length, state, cursor.time, random, run.fault, !state_changed};
-    if (!executor.run([&] { return refresh_state(x, cursor.time), true; })) return false;
+    const auto update = [&] { return refresh_state(x, cursor.time), true; };
+    if constexpr (model::EVENTS > 0) {
+        if (!executor.run(update)) return false;
+    }
+    if (!make_changes(job, executor, update)) return false;
+    if constexpr (model::EVENTS == 0) return true;
     state_changed |= executor.executed > 0;
     return (!state_changed && cursor.time < run.trigger_time) || find_trigger_time(job, run, cursor, x);
 }

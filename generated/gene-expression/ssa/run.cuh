@@ -1,6 +1,9 @@
 // The state of one stochastic run.
 #pragma once
-#include "network/job.cuh"
+#include "network/changes.cuh"
+#include "network/states.cuh"
+#include "ssa/growth.cuh"
+#include "ssa/streams.cuh"
 #include "ssa/tables.cuh"
 #include "ssa/team.cuh"
 
@@ -30,15 +33,10 @@ struct Cursor {
     u64 draws;     // the position in the random stream for firings
     u32 number;    // a copy of `RunId::number`
     Status status;
-};
-
-// Measurements from the last time that a run's work doubled, for detecting explosive growth.
-struct Growth {
-    double time;
-    double span;            // the model time that the doubling took
-    double ratio;           // that span divided by the previous one
-    double scarcest_count;  // the smallest count that the channel with the largest propensity consumes
-    u32 accelerations;      // doublings in a row in which the firing rate rose
+#ifdef CF_MEASURES
+    measures::Totals totals{};
+    double measured_time = 0;  // the totals cover the time up to here
+#endif
 };
 
 // The record that holds a run between launches. A record of all zeros is free.
@@ -73,9 +71,6 @@ template <u32 STRIDE> struct State {
     real* first;
     CF_INLINE real& operator[](u32 slot) const { return first[slot * STRIDE]; }
 };
-
-// A run's random streams. Stream 2 is `Random::STREAM`. A large network's leaps have two streams for each channel.
-constexpr u32 FIRING_STREAM = 0, THINNING_STREAM = 1, LEAP_STREAM = 3, FIRST_CHANNEL_STREAM = 4;
 
 #ifdef CF_LEAPS
 constexpr bool LEAPS = true;

@@ -41,7 +41,7 @@ struct Stepper {
     CF_INLINE void store() {}
 
     CF_INLINE void step(const Job& job, Cursor& cursor) {
-        const Draw random = draw(job.key, cursor.number, cursor.draws);
+        const Draw random = draw<real>(job.key, cursor.number, cursor.draws);
         Sums sums;
         sum_propensities(sums, x);
         real remainder;

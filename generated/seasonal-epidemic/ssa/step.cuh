@@ -142,6 +142,7 @@ template <class X> CF_INLINE bool accept(const Job& job, Cursor& cursor, u32 cha
             });
         }
     }
+    fires = fires && measure_until(job, cursor, x, cursor.time);
     if (!fires) cursor.status = Status::Rejected;
     return fires;
 }
@@ -226,6 +227,7 @@ template <class Changes, class X> CF_INLINE void fire(Cursor& cursor, Changes ch
         if (!more) break;
     }
     if (refresh_touched(x, cursor.window, touched) | !in_range(largest)) cursor.status = Status::Fired;
+    measure_change(cursor, x, cursor.time);
 }
 
 }  // namespace cf

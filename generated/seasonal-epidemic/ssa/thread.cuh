@@ -45,7 +45,7 @@ struct Stepper {
     }
 
     CF_INLINE void step(const Job& job, Cursor& cursor) {
-        const Draw random = draw(job.key, cursor.number, cursor.draws);
+        const Draw random = draw<real>(job.key, cursor.number, cursor.draws);
         Sums sums;
         sum_propensities(sums, x);
         const u32 channel = choose_among_all<u32>(sums, random.pick);
@@ -59,6 +59,7 @@ struct Stepper {
             largest = greatest(largest, high_bits(x[i + 1]));
         });
         if (refresh_all(x, cursor.window) | !in_range(largest)) cursor.status = Status::Fired;
+        measure_change(cursor, x, cursor.time);
     }
 };
 

@@ -9,6 +9,13 @@
 #define CF_IF_RULES(value) not_a_number()
 #endif
 
+// Code that only a program with sensitivities has; see ode/sensitivity/.
+#ifdef CF_SENSITIVITIES
+#define CF_WITH_TANGENTS(...) __VA_ARGS__
+#else
+#define CF_WITH_TANGENTS(...)
+#endif
+
 namespace cf {
 
 // Flags of an event, with the meanings that SBML gives them.

@@ -1,10 +1,15 @@
 // Any step of one run: attempts it, accepts or rejects it, and writes the output rows that it passes.
 // Rows are interpolated from the dense output and never shorten a step, so they do not change the solution.
 #pragma once
+#include "ode/firings.cuh"
 #include "ode/layers.cuh"
+#include "ode/measuring.cuh"
 #include "ode/progress.cuh"
 #include "ode/pulse_map.cuh"
 #include "ode/step_size.cuh"
+#ifdef CF_SENSITIVITIES
+#include "ode/sensitivity/steps.cuh"
+#endif
 
 namespace cf {
 
@@ -76,8 +81,13 @@ CF_INLINE bool plan_step(const Job& job, Run& run, Solver& solver, bool is_first
     return model::FORCINGS == 0 || plan.h_asked != 0;
 }
 
-// Attempts the planned step, and returns its mean square error.
-CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, Attempt& attempt, const StepPlan& plan) {
+CF_INLINE bool needs_dense_output(const Solver& solver, const StepPlan& plan) {
+    return model::HAS_DELAYS || model::HAS_STATE_JUMPS || MEASURES_STEPS || solver.row_time <= plan.until ||
+           plan.is_subresolution;
+}
+
+// Gives an attempt its start and its size.
+CF_INLINE void begin_attempt(const Solver& solver, Attempt& attempt, const StepPlan& plan) {
     Step& step = attempt.step;
     step.start = solver.time;
     step.h = plan.h;
@@ -86,6 +96,12 @@ CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, At
     attempt.x1.history = solver.x.history;
     attempt.unlocked = solver.unlocked;
     attempt.is_time_frozen = false;
+    CF_WITH_TANGENTS(attempt.tape.start(solver.x);)
+}
+
+// Attempts the planned step, and returns its mean square error.
+CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, Attempt& attempt, const StepPlan& plan) {
+    begin_attempt(solver, attempt, plan);
     if constexpr (model::HAS_DELAYS) run.history.shortest_delay = infinity();
 
     constexpr bool SWITCHING = model::METHOD == Method::Switching;
@@ -94,8 +110,7 @@ CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, At
         return attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
     } else if (model::METHOD == Method::Rosenbrock || (SWITCHING && solver.implicit)) {
         attempt.matrix.set_tolerances(solver.x, job.rtol, solver.abs_tol);
-        attempt.rosenbrock(solver.dxdt, model::HAS_DELAYS || model::HAS_STATE_JUMPS || solver.row_time <= plan.until ||
-                                            plan.is_subresolution);
+        attempt.rosenbrock(solver.dxdt, needs_dense_output(solver, plan));
         return attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
     } else {
         attempt.dormand_prince(solver.dxdt);
@@ -138,6 +153,7 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt&
                          find_subresolution_jump(run.events, step, jump, step.fraction(just_before(jump)), fraction));
     }
     step.interpolate(solver.x, fraction);
+    CF_WITH_TANGENTS(cut_tangents(solver, attempt, fraction);)
     if constexpr (model::STATE_SWITCHES > 0) {
         // Passing copies to a function that is not inlined lets `solver` stay in registers.
         State x = solver.x;
@@ -152,17 +168,19 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt&
 // advances the run, which is left Stopped if it has reached an event, a switch or its end.
 CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver, Attempt& attempt, const StepPlan& plan,
                            double error, bool is_first_in_batch) {
+    CF_WITH_TANGENTS(if (!attempt_tangents(job, solver, attempt, needs_dense_output(solver, plan), error)) return;)
     if (!judge_attempt(job, run, solver, attempt, plan, error)) return;
     const double stop = integration_end(job, solver);
     double next_stop = next_stop_time(solver), until = plan.until;
     Step& step = attempt.step;
-    if constexpr (model::HAS_DELAYS || model::HAS_STATE_JUMPS) {
+    if constexpr (model::HAS_DELAYS || model::HAS_STATE_JUMPS || MEASURES_STEPS) {
         CF_ALL(i) step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
     }
     if (plan.is_subresolution) {
         if constexpr (model::HAS_STATE_JUMPS) {
             if (const double fraction = find_subresolution_jump(run.events, step, solver.time, 0, 1); fraction <= 1) {
                 step.interpolate(solver.x, fraction);
+                CF_WITH_TANGENTS(cut_tangents(solver, attempt, fraction);)
                 solver.stall_work += STALL_WORK_OF_SWITCH;
                 solver.phase = Phase::Stopped;
                 return;
@@ -181,9 +199,13 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
         if constexpr (model::HAS_STATE_JUMPS) jump = first_jump_within(run.events, step, until, run.recent_cuts);
     }
     next_stop = least(next_stop, jump);
+    if (!fire_within(job, run, record, solver, attempt, least(until, jump))) return;
+    if (!measure_step(job, solver, step, least(until, jump), !plan.is_subresolution && jump > until)) return;
 
     while (passes_row(solver, until, next_stop) && until > solver.time) {
-        write_next_row(job, run, record, solver, attempt.state_at(solver.row_time, job.rtol, solver.abs_tol));
+        const State x = attempt.state_at(solver.row_time, job.rtol, solver.abs_tol);
+        CF_WITH_TANGENTS(write_tangents(job, record, solver, x, solver.row_time, step.fraction(solver.row_time));)
+        write_next_row(job, run, record, solver, x);
         if (solver.phase != Phase::Stepping) return;
     }
     if constexpr (model::HAS_DELAYS) run.history.shortest_delay = shortest_delay;
@@ -204,6 +226,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
             solver.x[i] = attempt.x1[i];
             solver.dxdt[i] = attempt.dxdt1[i];
         }
+        CF_WITH_TANGENTS(accept_tangents(solver);)
         if (until < stop) {
             solver.time = until;
             if (solver.needs_review) solver.phase = Phase::Stopped;

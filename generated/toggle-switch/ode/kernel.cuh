@@ -1,4 +1,5 @@
 // Layouts `thread` and `scalar`: one GPU or CPU thread per run. A thread whose run ends takes the next run.
+// In the layout `warp`, each copy of a run is such a thread, with its own part of the run's record and event queue.
 #pragma once
 #include "ode/control.cuh"
 #include "ode/stops.cuh"
@@ -25,15 +26,20 @@ struct Record {
     Run run;
     Solver solver;
     AttemptStorage<IN_RECORD> storage;
+#ifdef CF_STEADY
+    steady::Progress progress;
+#endif
 };
 
 CF_KERNEL(describe, DescribeJob, 1, 1) {
 #ifdef __CUDACC__
-    constexpr u32 RUNS_PER_BLOCK = THREADS;
+    constexpr u32 RUNS_PER_BLOCK = THREADS / COPIES;
 #else
     constexpr u32 RUNS_PER_BLOCK = 1;
 #endif
-    *job.description = describe_as({sizeof(Record), 0, 0, 1, RUNS_PER_BLOCK}, model::HAS_DELAYS ? sizeof(Step) : 0);
+    constexpr u64 BYTES = COPIES * sizeof(Record) + SPARE_BYTES<Record>;
+    *job.description = describe_as({BYTES, 0, 0, COPIES, RUNS_PER_BLOCK}, model::HAS_DELAYS ? sizeof(Step) : 0);
+    job.description->pending_bytes *= COPIES;
 }
 
 // Advances one record until the launch ends. `keep_going` takes whether this thread has work left, and returns whether
@@ -41,6 +47,10 @@ CF_KERNEL(describe, DescribeJob, 1, 1) {
 template <class KeepGoing>
 CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solver, Attempt& attempt,
                               KeepGoing keep_going) {
+#ifdef CF_STEADY
+    steady::Progress& progress = aligned_array<Record>(job.records)[record * COPIES + own_copy()].progress;
+    steady::advance(job, *run, record, solver, attempt, progress, keep_going);
+#else
     do {
         if (solver.phase == Phase::Free || solver.phase == Phase::Stopped) {
             if constexpr (CF_IN_REGISTERS && model::SLOW_FACTOR_SLOT >= SLOTS) {
@@ -57,14 +67,15 @@ CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solv
         }
     } while (keep_going(solver.phase != Phase::Idle));
     suspend(job, record, solver);
+#endif
 }
 
 template <class KeepGoing> CF_INLINE void advance_entry(const Job& job, u32 entry, KeepGoing keep_going) {
     const bool present = entry < job.waiting_count;
     const u32 number = present ? record_of(job, entry) : 0;
-    Record& record = static_cast<Record*>(job.records)[number];
+    Record& record = aligned_array<Record>(job.records)[number * COPIES + own_copy()];
     if (present && !job.waiting) {
-        record.run.record = number;
+        record.run.record = number * COPIES + own_copy();
         record.solver.phase = Phase::Free;
     }
     [&](auto& storage) CF_LAMBDA {
@@ -91,7 +102,7 @@ constexpr u32 RESIDENT = N <= 6 ? 6 : 4;
 // The lanes of a warp reconverge after every batch of steps.
 CF_KERNEL(advance, Job, THREADS, RESIDENT) {
     const long long started = clock64();
-    advance_entry(job, blockIdx.x * blockDim.x + threadIdx.x, [&](bool busy) {
+    advance_entry(job, (blockIdx.x * blockDim.x + threadIdx.x) / COPIES, [&](bool busy) {
         return __any_sync(ALL_LANES, busy && u64(clock64() - started) < job.ticks);
     });
 }

@@ -96,7 +96,7 @@ template <class Real, class Held = AllVariables> struct MatrixOf : IterativePart
         }
     };
 
-    template <class Tables = model::Sparse> CF_INLINE void solve(Real* b) {
+    template <class Number, class Tables = model::Sparse> CF_INLINE void solve(Number* b) {
         if constexpr (Tables::IS_INCOMPLETE) {
             auto& part = iterative<Tables>();
             part.gmres.solve(System<Tables>{*this, part.unfactorised}, part.shift, b);
@@ -130,10 +130,10 @@ template <class Real, class Held = AllVariables> struct MatrixOf : IterativePart
         }
     }
 
-    template <class Tables> CF_COLD void solve_from_tables(Real* b) const {
+    template <class Tables, class Number> CF_COLD void solve_from_tables(Number* b) const {
         const auto subtract_terms = [&](u32 i, u32 first, u32 last) {
             if constexpr (Tables::IS_INCOMPLETE) return b[i] - sparse_dot<Tables>(entries + N, b, first, last);
-            Real value = b[i];
+            Number value = b[i];
             for (u32 e = first; e < last; ++e) value = fused(-entries[N + e], b[Tables::column(e)], value);
             return value;
         };

@@ -4,6 +4,9 @@
 #pragma once
 #include "ode/linear.cuh"
 #include "ode/tolerances.cuh"
+#ifdef CF_SENSITIVITIES
+#include "ode/sensitivity/state.cuh"
+#endif
 
 namespace cf {
 
@@ -55,7 +58,15 @@ template <class Real> CF_INLINE Real rough_reciprocal(Real x) {
 }
 
 // The next four functions are for one run. ode/vector/ has their counterparts for lanes.
-CF_INLINE double rough_sqrt(double x) { return CF_LIBM(sqrtf)(float(x)); }
+CF_INLINE double rough_sqrt(double x) {
+#ifdef __CUDACC_RTC__
+    float root = 0;
+    asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(float(x)));
+    return root;
+#else
+    return CF_LIBM(sqrtf)(float(x));
+#endif
+}
 
 CF_INLINE bool any_sign_bit(const State& x) {
     u64 bits = 0;
@@ -85,7 +96,12 @@ CF_INLINE double step_factor(double mean_square_error, bool implicit) {
     constexpr float EXPONENT = -0.1f;                        // -1/5, halved because the error is squared
     constexpr double MIN_SQUARE = 1e-12, MAX_SQUARE = 1e12;  // keep the error within the range of a float
     const float square = float(least(greatest(mean_square_error, MIN_SQUARE), MAX_SQUARE));
-    return (implicit ? IMPLICIT_SAFETY : EXPLICIT_SAFETY) * CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * EXPONENT);
+#ifdef __CUDACC_RTC__
+    const float power = __powf(square, EXPONENT);
+#else
+    const float power = CF_LIBM(exp2f)(CF_LIBM(log2f)(square) * EXPONENT);
+#endif
+    return (implicit ? IMPLICIT_SAFETY : EXPLICIT_SAFETY) * power;
 }
 
 // Sums over the state variables, each divided by its tolerance and squared. The last two stages of a Dormand-Prince step
@@ -102,6 +118,14 @@ template <class Real> struct ErrorSums {
     }
 };
 
+// Whether the explicit stages share one copy of the rates. Six copies of costly rates would push a GPU's steps out of
+// its instruction cache.
+#ifdef CF_LAYOUT_thread
+constexpr bool LOOPS_OVER_STAGES = CF_IN_REGISTERS && model::RATES_COST > 50;
+#else
+constexpr bool LOOPS_OVER_STAGES = false;
+#endif
+
 template <class Real, class Held = AllVariables> struct AttemptOf {
     static constexpr u32 N = Held::N;
     using Tolerances = TolerancesOf<Real, Held>;
@@ -113,6 +137,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     Real stiffness;       // h times an estimate of the fastest rate
     u32 unlocked;         // a bit for each run whose state-dependent switches are re-evaluated at every stage
     bool is_time_frozen;  // true while fast reactions are brought to equilibrium
+    CF_WITH_TANGENTS(TapeOf<Held> tape;)
 
     CF_INLINE Real time_at(double fraction) const {
         return model::HAS_FAST_REACTIONS && is_time_frozen ? step.start : fused(fraction, step.h, step.start);
@@ -121,6 +146,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     // Evaluates the derivatives at `x1`, at the given fraction of the step.
     CF_INLINE void rates(double fraction, Real* into) {
         if (model::STATE_SWITCHES > 0 && unlocked) follow_switches(x1, time_at(fraction), unlocked);
+        CF_WITH_TANGENTS(tape.pass_stage(x1);)
         evaluate_rates(x1, time_at(fraction), into);
     }
 
@@ -133,34 +159,56 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         rates(1, dxdt1);
     }
 
+    // Sets `x1` to the state of one of Dormand and Prince's stages, and returns its time as a fraction of the step.
+    template <u32 STAGE> CF_INLINE double set_explicit_stage(const Real* k0) {
+        CF_ALL(i) {
+            Real sum{};
+            if constexpr (STAGE == 1) {
+                sum = weighted_sum(i, 1.0 / 5, k0);
+            } else if constexpr (STAGE == 2) {
+                sum = weighted_sum(i, 3.0 / 40, k0, 9.0 / 40, k[1]);
+            } else if constexpr (STAGE == 3) {
+                sum = weighted_sum(i, 44.0 / 45, k0, -56.0 / 15, k[1], 32.0 / 9, k[2]);
+            } else if constexpr (STAGE == 4) {
+                sum = weighted_sum(i, 19372.0 / 6561, k0, -25360.0 / 2187, k[1], 64448.0 / 6561, k[2], -212.0 / 729, k[3]);
+            } else if constexpr (STAGE == 5) {
+                sum = weighted_sum(i, 9017.0 / 3168, k0, -355.0 / 33, k[1], 46732.0 / 5247, k[2], 49.0 / 176, k[3],
+                                   -5103.0 / 18656, k[4]);
+            } else {
+                sum = weighted_sum(i, 35.0 / 384, k0, 500.0 / 1113, k[2], 125.0 / 192, k[3], -2187.0 / 6784, k[4],
+                                   11.0 / 84, k[5]);
+            }
+            x1[i] = fused(step.h, sum, step.x0[i]);
+            if constexpr (STAGE == 5) k[1][i] = x1[i];
+        }
+        constexpr double FRACTIONS[] = {0, 0.2, 0.3, 0.8, 8.0 / 9, 1, 1}, FRACTION = FRACTIONS[STAGE];
+        return FRACTION;
+    }
+
     // Dormand and Prince's pair of orders 5 and 4.
     CF_INLINE void dormand_prince(const Real* k0) {
         const Real h = step.h;
         const auto& x0 = step.x0;
-        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 1.0 / 5, k0), x0[i]);
-        rates(0.2, k[1]);
-        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 3.0 / 40, k0, 9.0 / 40, k[1]), x0[i]);
-        rates(0.3, k[2]);
-        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 44.0 / 45, k0, -56.0 / 15, k[1], 32.0 / 9, k[2]), x0[i]);
-        rates(0.8, k[3]);
-        CF_ALL(i) {
-            x1[i] = fused(
-                h, weighted_sum(i, 19372.0 / 6561, k0, -25360.0 / 2187, k[1], 64448.0 / 6561, k[2], -212.0 / 729, k[3]),
-                x0[i]);
+        if constexpr (LOOPS_OVER_STAGES) {
+            CF_ALL(i) k[1][i] = k[2][i] = k[3][i] = k[4][i] = k[5][i] = dxdt1[i] = Real{};
+            CF_ROLLED for (u32 stage = 1; stage != 7; ++stage) {
+                double fraction = 0;
+                unroll<1, 7>([&](auto known) CF_LAMBDA {
+                    constexpr u32 s = decltype(known)::value;
+                    if (stage != s) return;
+                    if constexpr (s > 1) {
+                        CF_ALL(i) k[s - 1][i] = dxdt1[i];
+                    }
+                    fraction = set_explicit_stage<s>(k0);
+                });
+                rates(fraction, dxdt1);
+            }
+        } else {
+            unroll<1, 7>([&](auto stage) CF_LAMBDA {
+                constexpr u32 s = decltype(stage)::value;
+                rates(set_explicit_stage<s>(k0), s < 6 ? k[s] : dxdt1);
+            });
         }
-        rates(8.0 / 9, k[4]);
-        CF_ALL(i) {
-            const Real sum = weighted_sum(i, 9017.0 / 3168, k0, -355.0 / 33, k[1], 46732.0 / 5247, k[2], 49.0 / 176,
-                                            k[3], -5103.0 / 18656, k[4]);
-            k[1][i] = x1[i] = fused(h, sum, x0[i]);
-        }
-        rates(1, k[5]);
-        CF_ALL(i) {
-            const Real sum = weighted_sum(i, 35.0 / 384, k0, 500.0 / 1113, k[2], 125.0 / 192, k[3], -2187.0 / 6784,
-                                            k[4], 11.0 / 84, k[5]);
-            x1[i] = fused(h, sum, x0[i]);
-        }
-        rates(1, dxdt1);
 
         CF_ALL(i) {
             const Real rate_difference = h * (dxdt1[i] - k[5][i]);
@@ -196,6 +244,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         }
         CF_ALL(i) k[0][i] = -(model::RATES_READ_TIME ? fused(rodas::GAMMA[0], h_dfdt[i], dxdt[i]) : dxdt[i]);
         matrix.solve(k[0]);
+        CF_WITH_TANGENTS(tape.pass_solution(0, k[0]);)
         // After stage 5, what later stages and the dense output need of the earlier stages is summed. A GPU then
         // keeps fewer vectors in its registers.
         constexpr u32 COUPLING_7 = 0, DENSE_SUMS = 1, COUPLING_6 = 4;  // where in `k` these sums lie
@@ -226,6 +275,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
                 k[s][i] = -rhs;
             }
             matrix.solve(k[s]);
+            CF_WITH_TANGENTS(tape.pass_solution(s, k[s]);)
         });
         const auto quartic = [&](u32 i) CF_LAMBDA { return -add_stage<rodas::DENSE_ROWS + 2, 7>(i, k[DENSE_SUMS + 2][i]); };
         if (needs_dense) {
@@ -243,11 +293,16 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         // slow variables usually keep steps short enough, and the term is only a safeguard with a small weight.
         constexpr double QUARTIC_DIVISOR = 16;  // f^2 (1 - f)^2 is at most 1/16
         constexpr double SAFEGUARD_DIVISOR = 32;
+#ifdef CF_HYBRID
+        constexpr bool IS_SAFEGUARD = false;  // firings start fast transients, and propensities read the dense output
+#else
+        constexpr bool IS_SAFEGUARD = !model::RATES_READ_TIME;
+#endif
         CF_ALL(i) {
             x1[i] += k[7][i];
             const Real interpolation_error = abs(quartic(i)) / QUARTIC_DIVISOR;
-            k[7][i] = model::RATES_READ_TIME ? abs(k[7][i]) + interpolation_error
-                                             : greatest(abs(k[7][i]), interpolation_error / SAFEGUARD_DIVISOR);
+            k[7][i] = IS_SAFEGUARD ? greatest(abs(k[7][i]), interpolation_error / SAFEGUARD_DIVISOR)
+                                   : abs(k[7][i]) + interpolation_error;
         }
         rates(1, dxdt1);
     }

@@ -5,10 +5,11 @@
 // Whether a step is ordinary depends on the run alone, so results do not depend on the runs in other lanes.
 //
 // A layout calls `plan`, makes the attempt, and calls `is_ordinary_error` and then `judge`. After an accepted step it
-// writes the rows for which `passes_row` holds, updates the tolerances and the state, and calls `complete`. Before
-// `judge`, it must also check the domain (domain.cuh) and look for state-dependent jumps (jumps.cuh), or give up the
-// step.
+// takes the measures, writes the rows for which `passes_row` holds, updates the tolerances and the state, and calls
+// `complete`. Before `judge`, it must also check the domain (domain.cuh) and look for state-dependent jumps (jumps.cuh),
+// or give up the step.
 #pragma once
+#include "ode/measuring.cuh"
 #include "ode/progress.cuh"
 #include "ode/pulse_map.cuh"
 #include "ode/step_size.cuh"

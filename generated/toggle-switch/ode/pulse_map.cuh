@@ -45,6 +45,9 @@ CF_INLINE bool is_resolved_cell(const Job& job, u32 level, double time) {
 // then call `find_horizon`, which also sees whether the forcings matter.
 CF_INLINE double mapped_step_size(const Job& job, double now, double h) {
     constexpr u32 MAX_HALVINGS = 2;
+#ifdef CF_STEADY
+    if (!job.pulse_map) return 0;
+#endif
     const u32 steps_in_run = u32(least(end_time(job) / h, double(1u << FINEST_LEVEL)));
     const u32 first_level = bit_length(greatest(steps_in_run, 1u << COARSEST_LEVEL)) - 1;
     CF_ROLLED for (u32 level = first_level; level <= least(first_level + MAX_HALVINGS, FINEST_LEVEL); ++level) {

@@ -1,6 +1,7 @@
 // The state of one run, and how it writes rows and reports faults.
 #pragma once
-#include "network/job.cuh"
+#include "network/states.cuh"
+#include "ode/copies.cuh"
 #include "ode/domain.cuh"
 #include "ode/history.cuh"
 #include "ode/jumps.cuh"
@@ -35,6 +36,9 @@ struct StepControl {
     bool unlocked;      // whether switches follow the solution within a step, as after a step that gave NaN
     bool needs_review;  // whether the run must stop to review its tolerances or solve its algebraic rules again
     Phase phase;
+#ifdef CF_MEASURES
+    measures::Totals totals;
+#endif
 };
 
 // The part of a run's state that every step uses. Small models keep it in registers.
@@ -42,6 +46,7 @@ struct Solver : StepControl {
     State x;
     Vector dxdt;
     AbsoluteTolerances abs_tol;
+    CF_WITH_TANGENTS(Group groups[GROUPS];)
 };
 
 // The part of a run's state that is seldom used, and stays in global memory.
@@ -61,19 +66,33 @@ struct Run {
     u32 slow_checks, double_rejections;
     u32 min_implicit_steps;  // see choose_method
     u32 record;
+#ifdef CF_HYBRID
+    Firings firings;
+#endif
 };
 
+// As `take_run`, for all copies of a run together.
+CF_INLINE bool take_run_for_copies(const Job& job, RunId& id) {
+    const bool is_taken = from_copy(0, is_first_copy() && take_run(job, id));
+    if (COPIES > 1 && is_taken) id = {from_copy(0, id.index), from_copy(0, id.set), from_copy(0, id.number)};
+    return is_taken;
+}
+
 CF_INLINE void fail(const Job& job, StepControl& solver, Fault fault) {
+#ifdef CF_STEADY
+    if (job.held_fault) return *job.held_fault = fault, void(solver.phase = Phase::Free);
+    if (job.is_clock_held) fault.time = -fault.time;
+#endif
     const RunId id = solver.id;
-    report_fault(job, id, fault);
+    if (is_first_copy()) report_fault(job, id, fault);
     solver.phase = Phase::Free;
 }
 
 // Leaves a record for the next launch, unless it is Idle.
 CF_INLINE void suspend(const Job& job, u32 record, StepControl& solver) {
     if (solver.phase == Phase::Idle) return;
-    if (solver.phase != Phase::Free && is_cancelled(job, solver.id)) solver.phase = Phase::Free;
-    list_suspended(job, record, solver.phase == Phase::Free ? 0 : solver.time, solver.id);
+    if (solver.phase != Phase::Free && from_copy(0, is_cancelled(job, solver.id))) solver.phase = Phase::Free;
+    if (is_first_copy()) list_suspended(job, record, solver.phase == Phase::Free ? 0 : solver.time, solver.id);
 }
 
 // Fails the run, and returns false, if a delay was negative or reached back beyond the history buffer.
@@ -84,15 +103,34 @@ CF_INLINE bool check_history(const Job& job, const Run& run, StepControl& solver
     return false;
 }
 
+// All the rows of a run that `stop-when` has ended fall due at that time.
+CF_INLINE void bring_row_forward([[maybe_unused]] StepControl& solver) {
+#ifdef CF_MEASURES
+    if (measures::has_ended(solver.totals)) solver.row_time = least(solver.row_time, solver.totals[measures::ENDED_AT]);
+#endif
+}
+
+template <class X> CF_INLINE void write_due_row(const Job& job, u32 record, const StepControl& solver, const X& x) {
+#ifdef CF_MEASURES
+    if constexpr (measures::MEASURES > 0) return measures::write<X>(job, record, solver.id, solver.totals, x, solver.row_time);
+#endif
+    write_row<const X&>(job, record, solver.id, solver.row, x, solver.row_time);
+}
+
 // Writes the next row from `x`, and ends the run if that was the last.
 template <class X>
 CF_INLINE void write_next_row(const Job& job, const Run& run, u32 record, StepControl& solver, const X& x) {
-    write_row<const X&>(job, record, solver.id, solver.row, x);
+    if (is_first_copy()) write_due_row(job, record, solver, x);
     if (!check_history(job, run, solver)) return;
     if (++solver.row < job.rows) {
         solver.row_time = job.times[solver.row];
+        bring_row_forward(solver);
     } else {
-        finish_run(job);
+#ifdef CF_HYBRID
+        add_firings(job, run.firings.fired);
+#endif
+        if constexpr (SAVES_STATE) save_state(job, record, solver.id, x, run.events);
+        if (is_first_copy()) finish_run(job);
         solver.phase = Phase::Free;
     }
 }

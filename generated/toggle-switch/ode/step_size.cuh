@@ -63,7 +63,12 @@ CF_INLINE bool adapt_step_size(StepControl& solver, double h_asked, double h_tak
 CF_INLINE void choose_method(const Job& job, Run& run, StepControl& solver, double stiffness) {
     // A step that favours the other method adds a vote, and any other step removes one.
     // Where implicit steps are dear, a run tries them only once it has spent as much on stiff explicit ones.
-    constexpr u32 VOTES_TO_CHANGE = 15, COST = model::IMPLICIT_COST;
+    constexpr u32 VOTES_TO_CHANGE = 15;
+#ifdef CF_LAYOUT_block
+    constexpr u32 COST = 1;  // a whole block shares the linear algebra
+#else
+    constexpr u32 COST = model::IMPLICIT_COST;
+#endif
     // An explicit step votes for the implicit method if its stiffness is above this.
     constexpr double STIFF = 1.5;
     // After this many explicit steps in a row, a lower stiffness is enough.

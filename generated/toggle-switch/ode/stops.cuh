@@ -1,8 +1,13 @@
 // Handles a run whenever integration stops: at its start, at events and at switches.
 #pragma once
+#include "network/changes.cuh"
 #include "ode/consistency.cuh"
+#include "ode/firings.cuh"
 #include "ode/layers.cuh"
-#include "ode/run.cuh"
+#include "ode/measuring.cuh"
+#ifdef CF_SENSITIVITIES
+#include "ode/sensitivity/stops.cuh"
+#endif
 
 namespace cf {
 
@@ -28,7 +33,7 @@ CF_INLINE double initial_step_size(const Job& job, const Solver& solver) {
 }
 
 CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
-    solver.time = run.time_at_progress_check = run.time_at_rejection_check = 0;
+    solver.time = run.time_at_progress_check = run.time_at_rejection_check = start_time(job);
     solver.steps = solver.row = solver.stall_work = solver.method_votes = solver.steps_with_method = 0;
     run.slow_checks = run.double_rejections = run.min_implicit_steps = 0;
     solver.needs_review = false;
@@ -39,6 +44,8 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     run.draws = run.recent_cuts = 0;
     run.domain = {};
     reset(run.events);
+    start_firings(job, run, solver);
+    start_measures(job, solver);
     const double* inputs = inputs_of(job, solver.id);
     if constexpr (model::HAS_DELAYS) {
         Step* ring = reinterpret_cast<Step*>(workspace_of(job, run.record, sizeof(Step)));
@@ -46,6 +53,7 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     }
     solver.x.history = &run.history;
     model::initialise(solver.x, inputs, Random{job.key, solver.id.number, run.draws}, 0.0);
+    CF_WITH_TANGENTS(start_tangents(job, solver);)
     if constexpr (model::NOISE_SLOT < SLOTS) {
         // Wider than the tolerances, because errors accumulate over a run, and stages and rows are less accurate than
         // the ends of steps.
@@ -59,13 +67,15 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
 // Updates the switches and executes the events that are due, keeping the state consistent and the tolerances in step
 // with any assigned values. Then finds the next time at which to stop. Returns false if it has set `fault`.
 CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, Attempt* attempt, bool is_start,
-                                     Fault& fault) {
+                                     bool has_fired, Fault& fault) {
     if (model::HAS_ROUNDING_SWITCHES && !is_start) unlock_fine_roundings(solver.x, solver.time);
     // A fast reaction lags its equilibrium by more than a boundary layer's width, so equilibrating it would leave the
     // layer.
     bool keep_lag = model::HAS_FAST_REACTIONS && any_layer(solver.x);
     State before = solver.x;
+    CF_WITH_TANGENTS(Jumps jumps(solver); jumps.pass_switches();)
     const auto update = [&] {
+        if (!settle_counts(job, solver, is_start, fault)) return false;
         set_switches(solver.x, solver.time);
         if constexpr (model::ALGEBRAIC > 0) {
             if (!is_start) follow_root(before, solver.x, solver.time, *attempt, solver.abs_tol);
@@ -83,11 +93,15 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         return true;
     };
     if (!update()) return false;
-    if constexpr (model::EVENTS > 0) {
+    if constexpr (model::EVENTS > 0 || HAS_CHANGES) {
         const Random random{job.key, solver.id.number, run.draws};
         EventExecutor<State> executor{
-            run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, true};
-        if (!executor.run(update)) return false;
+            run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, !has_fired};
+        CF_WITH_TANGENTS(executor.jumps = &jumps;)
+        if constexpr (model::EVENTS > 0) {
+            if (!executor.run(update)) return false;
+        }
+        if (!make_changes(job, executor, update)) return false;
     }
     solver.event_time = run.events.next_due;
     solver.jump_time = infinity();
@@ -119,9 +133,9 @@ CF_INLINE void review_tolerances(const Job& job, Solver& solver, Matrix& matrix)
     solver.abs_tol.allow_for_rounding(job, solver.x, solver.time, solver.dxdt, decay);
 }
 
-// Restarts the integration after a stop, with new derivatives, a first step size and updated tolerances. Returns false
-// if it has set `fault`.
-CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attempt, Fault& fault) {
+// Restarts the integration after a stop, with new derivatives, updated tolerances and, unless it `keeps_step_size`, a
+// first step size. Returns false if it has set `fault`.
+CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attempt, bool keeps_step_size, Fault& fault) {
     run.history.shortest_delay = infinity();
     model::rates(solver.x, solver.time, solver.dxdt);
     for (u32 i = 0; i != N; ++i) {
@@ -130,16 +144,18 @@ CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attemp
     for (u32 i = 0; i != N; ++i) {
         if (!is_finite(solver.dxdt[i])) return fault = {FaultKind::BadRate, i, solver.dxdt[i], solver.time}, false;
     }
-    if (!solver.needs_review) {
+    if (solver.needs_review) {
+        if constexpr (CF_IN_REGISTERS) {
+            Matrix matrix;
+            review_tolerances(job, solver, matrix);
+        } else {
+            review_tolerances(job, solver, attempt->matrix);
+        }
+    } else if (!keeps_step_size) {
         solver.h = initial_step_size(job, solver);
         run.stopped_at = solver.time;
         constexpr u8 EARLY_STEPS = 3;  // see Solver::early_steps
         solver.early_steps = EARLY_STEPS;
-    } else if constexpr (CF_IN_REGISTERS) {
-        Matrix matrix;
-        review_tolerances(job, solver, matrix);
-    } else {
-        review_tolerances(job, solver, attempt->matrix);
     }
     run.tolerance_floor = solver.abs_tol.restart(job, solver.x, solver.dxdt, run.tolerance_floor);
     if constexpr (model::ALGEBRAIC > 0) run.domain.root = attempt->matrix.factorise_algebraic(solver.x, solver.time);
@@ -156,18 +172,26 @@ CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attemp
 static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attempt* attempt) {
     const bool is_start = solver.phase == Phase::Free;
     if (is_start) {
-        if (take_run(job, solver.id)) start(job, run, solver);
+        if (take_run_for_copies(job, solver.id)) start(job, run, solver);
         else return void(solver.phase = Phase::Idle);
     }
     // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
     Fault fault{};
+    if constexpr (CONTINUES) {
+        if (is_start && !load_state(job, run.record, solver.id, solver.x, run.events, fault)) return fail(job, solver, fault);
+    }
+    const Cut cut = take_cut(run);
     const bool passed =
-        apply_discontinuities(job, run, solver, attempt, is_start, fault) && restart(job, run, solver, attempt, fault);
+        !measure_arrival(solver) ||
+        ((cut == Cut::Quiet || apply_discontinuities(job, run, solver, attempt, is_start, cut == Cut::Watched, fault)) &&
+         restart(job, run, solver, attempt, cut != Cut::None && !any_layer(solver.x), fault));
     if (!check_history(job, run, solver)) return;
     if (!passed) return fail(job, solver, fault);
     solver.phase = Phase::Stepping;
+    measure_departure(solver);
     while (solver.phase == Phase::Stepping && solver.row_time <= solver.time &&
-           row_precedes_event(solver.row_time, solver.event_time)) {
+           (has_ended(solver) || row_precedes_event(solver.row_time, solver.event_time))) {
+        CF_WITH_TANGENTS(write_tangents(job, run.record, solver, solver.x, solver.row_time, 0);)
         write_next_row(job, run, run.record, solver, solver.x);
     }
 }

@@ -10,6 +10,13 @@ namespace cf {
 
 enum class Method { Euler, RungeKutta, Rosenbrock, Switching };
 
+// Why the firings of a hybrid program have cut a step short; see hybrid/fire.cuh.
+enum class Cut : u32 {
+    None,
+    Quiet,    // no trigger or switch has changed, so the integration only starts again
+    Watched,  // a firing has changed something that a trigger or a switch reads
+};
+
 CF_INLINE bool is_finite(double x) { return abs(x) < infinity(); }
 CF_INLINE double finite(double x) { return is_finite(x) ? x : 0; }
 

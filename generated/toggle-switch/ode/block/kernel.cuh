@@ -17,7 +17,7 @@ CF_INLINE bool is_controller() { return my_worker() == 0; }
 // Notes whether this warp's denominators have other signs at the attempt's end than at its start.
 CF_INLINE void compare_signs() {
     LaneFields& lane = my_lane();
-    const u32 signs = shared_signs(lane_address(), straight_line_part(), lane.step.until);
+    const u32 signs = shared_signs(lane_address(), my_part(), lane.step.until);
     if (worker_in_warp() == 0) lane.changed_signs[my_warp()] = signs != lane.signs[my_warp()];
 }
 
@@ -45,6 +45,7 @@ CF_INLINE void check_domain(const Job& job, const Share& share, AttemptSlice& at
 CF_INLINE void step_lanes(const Job& job, Share& share, Task method) {
     LaneFields& lane = my_lane();
     AttemptSlice attempt{};
+    attempt.unlocked = share.is_any_unlocked;
     if (model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && method == Task::Implicit)) {
         share.try_step<true>(job, attempt);
     } else {
@@ -72,10 +73,11 @@ CF_INLINE void step_until_refill(const Job& job, Task method) {
     LaneFields& lane = my_lane();
     Share share{};
     share.load(job, lane.holds_run ? &record_at(job, lane.record).solver : nullptr);
+    if constexpr (model::STATE_SWITCHES > 0) share.is_any_unlocked = __syncthreads_or(is_unlocked(lane));
     if constexpr (model::HAS_POLES) {
         put(share.x, lane.x.slots);
         __syncthreads();
-        const u32 signs = shared_signs(lane_address(), straight_line_part(), lane.solver.time);
+        const u32 signs = shared_signs(lane_address(), my_part(), lane.solver.time);
         if (worker_in_warp() == 0) lane.signs[my_warp()] = signs;
         __syncthreads();
     }
@@ -101,12 +103,13 @@ CF_INLINE void fill_pool(const Job& job) {
         if (!job.waiting) {
             record.run.record = number;
             record.solver.phase = Phase::Free;
+            record.handover = Handover::None;
         }
         pool().tasks[entry] = next_task(job, record);
     });
+    for_own<0, RIGHT_SIDE, WORKERS>(my_worker(), [&](u32 i) CF_LAMBDA { my_lane().values[i] = CONSTANTS[i]; });
     if (is_controller()) {
         LaneFields& lane = my_lane();
-        lane.values[0] = 0;
         lane.findings = 0;
         lane.allowed = bits_of(1.0);
     }
@@ -131,7 +134,7 @@ CF_INLINE void advance_block(const Job& job) {
         }
         for_own_entries([&](u32 entry) CF_LAMBDA {
             Task& needed = pool().tasks[entry];
-            if (needed == Task::Unusual || needed == Task::Stop) needed = serve(job, pool().records[entry], needed);
+            if (needed == Task::Unusual || needed == Task::Stop) needed = serve(job, pool().records[entry]);
         });
     }
     for_own_entries([&](u32 entry) CF_LAMBDA {

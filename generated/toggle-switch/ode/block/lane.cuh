@@ -11,7 +11,7 @@ namespace cf::block {
 
 using namespace model::block;
 
-constexpr u32 THREADS = WARPS * LANES, WORKERS_A_WARP = LANES / RUNS, WORKERS = WARPS * WORKERS_A_WARP;
+constexpr u32 THREADS = WARPS * LANES, WORKERS = WARPS * WORKERS_A_WARP;
 // The threads have room for this many state variables. Places from N on are padding, with meaningless values.
 constexpr u32 PLACES = WORKERS * OWN;
 
@@ -29,15 +29,15 @@ enum Finding : u32 {
     TURNED_NEGATIVE = 2,     // see check_zeros in domain.cuh
     HAS_TIGHT_TOLERANCE = 4, // an absolute tolerance is below its ceiling
     OVERSHOT_ZERO = 8,       // a variable was clamped although its derivative at 0 is positive
-    IS_UNUSUAL = 16,         // the step is left to `take_step`
+    IS_UNUSUAL = 16,         // the step is handed over
 };
 
 // What a run needs next, and what the whole block does next.
 enum class Task : u8 {
     None,      // there is no run, and no more runs are left; for the block, its lanes must be refilled
-    Explicit,  // an ordinary step by either method
+    Explicit,  // an attempt by either method
     Implicit,
-    Unusual,   // a step by `take_step`
+    Unusual,   // a step that the solver for single runs must plan or finish
     Stop,      // a new run, an event or a switch, by `handle_stop`; the block takes the unusual steps too
     Suspend,   // the launch ends, or has not begun
 };
@@ -64,6 +64,7 @@ struct LaneFields {
     Task task;
     bool holds_run;
     bool takes_part;                     // in the block's current task
+    bool hands_over;                     // its next attempt; see `Handover` in control.cuh
     bool is_accepted;
     bool has_negative_constant;          // in a slot that is not a state variable
 
@@ -98,14 +99,6 @@ CF_INLINE u32 my_worker() { return my_warp() * WORKERS_A_WARP + worker_in_warp()
 // The state variable that this thread holds at index i of its vectors, if `holds(i)`.
 CF_INLINE u32 variable(u32 i) { return my_warp() * (WORKERS_A_WARP * OWN) + worker_in_warp() + i * WORKERS_A_WARP; }
 CF_INLINE bool holds(u32 i) { return PLACES == N || variable(i) < N; }
-
-// Calls `body` with some of the numbers from FIRST to before END, so that STRIDE threads together take each once. All
-// threads go round the loop equally often: ptxas 13.0 can fail to reconverge a warp between a loop and a barrier.
-template <u32 FIRST, u32 END, u32 STRIDE, class Body> CF_INLINE void for_own(u32 thread, Body body) {
-    for (u32 first = FIRST; first < END; first += STRIDE) {
-        if (first + thread < END) body(first + thread);
-    }
-}
 
 // Combines a value over the threads that work on the same run in one warp.
 template <class Combine> CF_INLINE double over_warp(double value, Combine combine) {

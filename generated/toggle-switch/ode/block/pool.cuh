@@ -76,12 +76,8 @@ static CF_COLD void choose_task(const Job& job) {
         (previous != Task::Stop || demand.lanes_for(task) == 0)) {
         task = Task::Stop;
     }
-    // Every launch does at least one task. A record does not store that its lane gave up an attempt, so runs with an
-    // unusual step are served before the launch ends.
-    if (own.is_late(job) && previous != Task::Suspend) {
-        task = demand[Task::Unusual] > 0 && previous != Task::Stop ? Task::Stop : Task::Suspend;
-    }
-    if (lanes == 0) task = Task::Suspend;
+    // Every launch does at least one task.
+    if ((own.is_late(job) && previous != Task::Suspend) || lanes == 0) task = Task::Suspend;
 
     u32 filled = 0;
     for (u32 first = 0; first < POOL_SIZE && is_step(task); first += LANES) {

@@ -1,11 +1,12 @@
 // One thread's share of an ordinary step: everything that is done for each state variable.
 #pragma once
+#include "ode/block/control.cuh"
 #include "ode/block/slice.cuh"
 
 namespace cf::block {
 
 CF_INLINE bool needs_dense_output(const LaneFields& lane) {
-    return model::HAS_STATE_JUMPS || lane.solver.row_time <= lane.step.until;
+    return model::HAS_STATE_JUMPS || MEASURES_STEPS || lane.solver.row_time <= lane.step.until;
 }
 
 using AttemptSlice = AttemptOf<double, OwnVariables>;
@@ -16,6 +17,7 @@ struct Share {
     StateSlice x;
     double dxdt[N];
     TolerancesOf<double, OwnVariables> abs_tol;
+    bool is_any_unlocked;  // whether the switches of any lane follow its stages
 
     // The same as `variable`, for code that seldom runs. The compiler would keep all that follows from `variable` in
     // registers throughout.
@@ -54,6 +56,16 @@ struct Share {
         put_held(abs_tol.values, solver.abs_tol.values);
     }
 
+    // Copies what `finish_step` reads of an attempt, besides its start.
+    static CF_INLINE void hand_over(const AttemptSlice& from, Attempt& to) {
+        put_held(from.x1, to.x1.slots);
+        put_held(from.dxdt1, to.dxdt1);
+        unroll<0, 4>([&](auto i) CF_LAMBDA { put_held(from.step.dense[i.value], to.step.dense[i.value]); });
+        put_held(from.k[7], to.k[7]);
+        // `is_too_slow` estimates the stiffness from these.
+        if constexpr (model::METHOD == Method::RungeKutta) put_held(from.k[1], to.k[1]), put_held(from.k[2], to.k[2]);
+    }
+
     // Makes an attempt, and leaves its errors in the lane, with its dense output if that is needed.
     template <bool IMPLICIT> CF_INLINE void try_step(const Job& job, AttemptSlice& attempt) const {
         LaneFields& lane = my_lane();
@@ -66,6 +78,7 @@ struct Share {
             Step& step = lane.dense_output();
             unroll<0, 4>([&](auto i) CF_LAMBDA { put_held(attempt.step.dense[i.value], step.dense[i.value]); });
         }
+        if (lane.takes_part && lane.hands_over) hand_over(attempt, record_at(job, lane.record).attempt);
         CF_EACH(i) {
             if (!holds(i)) attempt.x1[i] = attempt.dxdt1[i] = attempt.k[1][i] = attempt.k[2][i] = attempt.k[7][i] = 0;
         }
@@ -96,7 +109,7 @@ struct Share {
             }
         }
         if (model::HAS_POLES && lane.has_negative_constant) found |= HAS_NEGATIVE;
-        if (!lane.takes_part) found = 0;
+        if (!lane.takes_part || lane.hands_over) found = 0;
         if (found != 0) atomic_or(&lane.findings, found);
         return found;
     }
@@ -147,7 +160,7 @@ struct Share {
     CF_INLINE void complete_dense_output(const Job& job, const AttemptSlice& attempt) const {
         Step& step = my_lane().dense_output();
         put_held(x, step.x0.slots);
-        if constexpr (model::HAS_STATE_JUMPS) {
+        if constexpr (model::HAS_STATE_JUMPS || MEASURES_STEPS) {
             for_own<cf::N, SLOTS, WORKERS>(my_worker(), [&](u32 slot) CF_LAMBDA { step.x0[slot] = my_lane().x[slot]; });
         }
         double undershoot[N];

@@ -30,46 +30,61 @@ template <class From> CF_INLINE void put_held(const From& own, double* all) {
     });
 }
 
-// The case of block.cuh's straight-line code that this thread runs, and its place in the rounds of a table.
-CF_INLINE Warp straight_line_part() { return {u32(worker_in_warp() == 0 && my_lane().takes_part) << my_warp()}; }
-template <bool IN_TABLES> CF_INLINE auto algebra_part() {
-    if constexpr (IN_TABLES) return my_lane().takes_part ? my_worker() : NO_WORK;
-    else return straight_line_part();
+// This thread's part in the functions of block.cuh.
+CF_INLINE Worker my_part() {
+    const bool takes_part = my_lane().takes_part;
+    return {u32(worker_in_warp() == 0 && takes_part) << my_warp(), takes_part ? my_worker() : NO_WORK};
 }
 
 // The `shared_` functions are not inlined, so that all stages of a step use one copy of the model's code.
-static CF_COLD void shared_rates(u32 address, Warp warp, double time) {
+static CF_COLD void shared_rates(u32 address, Worker worker, double time) {
     LaneFields& lane = lane_at(address);
     __syncthreads();
-    model::block::rates(warp, lane.x, time, lane.values);
+    model::block::rates(worker, lane.x, time, lane.values);
 }
 
-[[maybe_unused]] static CF_COLD u32 shared_signs(u32 address, Warp warp, double time) {
+[[maybe_unused]] static CF_COLD u32 shared_signs(u32 address, Worker worker, double time) {
+    LaneFields& lane = lane_at(address);
     u32 signs = 0;
-    model::block::denominator_signs(warp, lane_at(address).x, time, &signs);
+    model::block::denominator_signs(worker, lane.x, time, lane.values, &signs);
     return signs;
 }
 
-template <class Part> static CF_COLD void shared_solve(u32 address, Part part) {
+[[maybe_unused]] static CF_COLD void shared_solve(u32 address, Worker worker) {
     __syncthreads();
-    model::block::solve(part, lane_at(address).values);
+    model::block::solve(worker, lane_at(address).values);
 }
 
-template <class Part> static CF_COLD void shared_factorise(u32 address, Part part) {
+[[maybe_unused]] static CF_COLD void shared_factorise(u32 address, Worker worker) {
     __syncthreads();
-    model::block::factorise(part, lane_at(address).values);
+    model::block::factorise(worker, lane_at(address).values);
+}
+
+CF_INLINE bool is_unlocked(const LaneFields& lane) { return lane.takes_part && lane.solver.unlocked; }
+
+[[maybe_unused]] static CF_COLD void shared_switches(u32 address, double time) {
+    LaneFields& lane = lane_at(address);
+    __syncthreads();
+    if (my_worker() == 0 && is_unlocked(lane)) {
+        for (u32 slot = FIRST_STATE_SWITCH; slot != SLOTS; ++slot) {
+            lane.x[slot] = model::jump(slot - model::FIRST_SWITCH, lane.x, time);
+        }
+    }
+    __syncthreads();
 }
 
 }  // namespace block
 
 CF_INLINE void evaluate_rates(const StateSlice& x, double time, double* into) {
     block::put(x, block::my_lane().x.slots);
-    block::shared_rates(block::lane_address(), block::straight_line_part(), time);
+    block::shared_rates(block::lane_address(), block::my_part(), time);
     block::take(block::my_lane().values + block::RIGHT_SIDE, into);
 }
 
-// An ordinary step keeps its switches locked.
-CF_INLINE void follow_switches(StateSlice&, double, u32) {}
+CF_INLINE void follow_switches(StateSlice& x, double time, u32 /*unlocked*/) {
+    block::put(x, block::my_lane().x.slots);
+    block::shared_switches(block::lane_address(), time);
+}
 
 template <> struct MatrixOf<double, OwnVariables> {
     // Returns the largest magnitude on the Jacobian's diagonal among this thread's variables.
@@ -78,9 +93,8 @@ template <> struct MatrixOf<double, OwnVariables> {
         LaneFields& lane = my_lane();
         double* diagonal = lane.values + MATRIX;
         put(x, lane.x.slots);
-        for_own<FILL_IN, VALUES, WORKERS>(my_worker(), [&](u32 entry) CF_LAMBDA { lane.values[entry] = 0; });
         __syncthreads();
-        model::block::jacobian(straight_line_part(), lane.x, time, lane.values + MATRIX);
+        model::block::jacobian(my_part(), lane.x, time, lane.values);
         double fastest = 0, own[OWN];
         unroll<0, OWN>([&](auto i) CF_LAMBDA {
             const double entry = holds(i.value) ? diagonal[variable(i.value)] : 0;
@@ -88,14 +102,14 @@ template <> struct MatrixOf<double, OwnVariables> {
             own[i.value] = entry - shift;
         });
         put_held(own, diagonal);
-        shared_factorise(lane_address(), algebra_part<FACTORISE_IN_TABLES>());
+        shared_factorise(lane_address(), my_part());
         return fastest;
     }
 
     static CF_INLINE void solve(double* b) {
         using namespace block;
         put(b, my_lane().values + RIGHT_SIDE);
-        shared_solve(lane_address(), algebra_part<SOLVE_IN_TABLES>());
+        shared_solve(lane_address(), my_part());
         take(my_lane().values + FLUXES, b);
     }
 };

@@ -5,13 +5,38 @@
 
 namespace cf {
 
-// Which warp's part of the straight-line code a thread runs, if any. A bit for each warp keeps the compiler from
-// choosing among the parts by a jump table, which is slower than a few tests.
-struct Warp {
+// The number of a thread that only waits at the barriers.
+constexpr u32 NO_WORK = 1 << 30;
+
+// A thread's part in the work on its run. Of a run's threads in one warp, the first *leads* that warp: it runs the warp's
+// straight-line code.
+struct Worker {
+    // A bit for the warp that the thread leads. Testing bits keeps the compiler from choosing among the warps' code by a
+    // jump table, which is slower.
     u32 bits;
-    CF_INLINE bool is_idle() const { return bits == 0; }
-    CF_INLINE bool is(u32 number) const { return bits >> number & 1; }
+    u32 number;  // among the run's threads, or NO_WORK
+
+    CF_INLINE bool leads_no_warp() const { return bits == 0; }
+    CF_INLINE bool leads(u32 warp) const { return bits >> warp & 1; }
+    CF_INLINE u32 warp(u32 workers_a_warp) const { return leads_no_warp() ? NO_WORK : number / workers_a_warp; }
 };
+
+// Calls `body` with some of the numbers from FIRST to before END, so that STRIDE threads together take each once. All
+// threads go round the loop equally often: ptxas 13.0 can fail to reconverge a warp between a loop and a barrier.
+template <u32 FIRST, u32 END, u32 STRIDE, class Body> CF_INLINE void for_own(u32 thread, Body body) {
+    for (u32 first = FIRST; first < END; first += STRIDE) {
+        if (first + thread < END) body(first + thread);
+    }
+}
+
+// Calls `body` with some rows of a table and their indices. THREADS threads take the rows in turn, from thread FIRST on.
+template <u32 THREADS, u32 FIRST, class Row, u32 ROWS, class Body>
+CF_INLINE void for_rows(u32 thread, const Row (&table)[ROWS], Body body) {
+    const u32 turn = thread >= FIRST ? thread - FIRST : thread + (THREADS - FIRST);
+    CF_ROLLED for (u32 first = 0; first < ROWS; first += THREADS) {
+        if (first + turn < ROWS) body(table[first + turn], first + turn);
+    }
+}
 
 // a / b. A GPU's own division has a branch, which keeps one warp from working on several divisions at once.
 CF_INLINE double divide(double a, double b) {
@@ -29,53 +54,6 @@ CF_INLINE double divide(double a, double b) {
 #else
     return a / b;
 #endif
-}
-
-// One thread's work in one round of a factorisation or a substitution. It packs eight 16-bit indices into a run's
-// working values, from the low bits up: target, source, a0, b0, a1, b1, a2, b2. It sets the target to
-// source - a0 b0 - a1 b1 - a2 b2, where index 0 holds the number 0.
-struct alignas(16) Update {
-    u64 low, high;
-
-    static constexpr u32 INDEX = 0x7fff;
-    static constexpr u32 SCALES = 0x8000;   // in the target: the result is multiplied by a2, and b2 is 0
-    static constexpr u32 INVERTS = 0x8000;  // in the source: the result is inverted
-
-    CF_INLINE void apply(double* values) const {
-        const u32 target = u16(low), source = u16(low >> 16);
-        const double a0 = values[u16(low >> 32)], b0 = values[u16(low >> 48)];
-        const double a1 = values[u16(high)], b1 = values[u16(high >> 16)];
-        const double a2 = values[u16(high >> 32)], b2 = values[u16(high >> 48)];
-        double value = fused(-a1, b1, fused(-a0, b0, values[source & INDEX]));
-        value = target & SCALES ? value * a2 : fused(-a2, b2, value);
-        if (source & INVERTS) value = invert(value);
-        values[target & INDEX] = value;
-    }
-};
-
-// Rounds are taken in groups of this size, and their updates are fetched one group ahead.
-constexpr u32 ROUNDS_AHEAD = 4;
-constexpr u32 NO_WORK = 1 << 30;  // the number of a worker that only waits at the barriers
-
-// Round r consists of the updates from rounds[r] to rounds[r + 1], one for each worker. The last group of rounds is
-// empty.
-template <u32 BOUNDS>
-CF_INLINE void run_rounds(const u32 (&rounds)[BOUNDS], const Update* updates, u32 worker, double* values) {
-    const auto fetch = [&](u32 round) CF_LAMBDA {
-        const u32 index = rounds[round] + worker;
-        return index < rounds[round + 1] ? updates[index] : Update{};
-    };
-    Update next[ROUNDS_AHEAD];
-    unroll<0, ROUNDS_AHEAD>([&](auto i) CF_LAMBDA { next[i.value] = fetch(i.value); });
-    CF_ROLLED for (u32 round = ROUNDS_AHEAD; round < BOUNDS - 1; round += ROUNDS_AHEAD) {
-        Update current[ROUNDS_AHEAD];
-        unroll<0, ROUNDS_AHEAD>([&](auto i) CF_LAMBDA { current[i.value] = next[i.value]; });
-        unroll<0, ROUNDS_AHEAD>([&](auto i) CF_LAMBDA { next[i.value] = fetch(round + i.value); });
-        unroll<0, ROUNDS_AHEAD>([&](auto i) CF_LAMBDA {
-            if (u32(current[i.value].low) != 0) current[i.value].apply(values);
-            __syncthreads();
-        });
-    }
 }
 
 }  // namespace cf

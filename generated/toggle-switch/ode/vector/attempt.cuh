@@ -115,17 +115,21 @@ struct LaneBounds {
     return is_unchanged(events, switches, x, Range{from, until});
 }
 
+CF_INLINE void get_step(u32 lane, const StepOf<Lanes>& from, Step& to) {
+    to.start = from.start[lane];
+    to.h = from.h[lane];
+    to.x0 = state_in(lane, from.x0);
+    for (u32 term = 0; term < 4; ++term) get_lane(lane, N, from.dense[term], to.dense[term]);
+}
+
 // Copies a lane's finished attempt for `finish_step`.
 CF_INLINE void get_attempt(u32 lane, const LaneAttempt& from, Attempt& to) {
-    to.step.start = from.step.start[lane];
-    to.step.h = from.step.h[lane];
+    get_step(lane, from.step, to.step);
     to.stiffness = from.stiffness[lane];
     to.unlocked = from.unlocked >> lane & 1;
     to.is_time_frozen = false;
-    to.step.x0 = state_in(lane, from.step.x0);
     to.x1 = state_in(lane, from.x1);
     get_lane(lane, N, from.dxdt1, to.dxdt1);
-    for (u32 term = 0; term < 4; ++term) get_lane(lane, N, from.step.dense[term], to.step.dense[term]);
     get_lane(lane, N, from.k[7], to.k[7]);
     // `is_too_slow` estimates the stiffness from these.
     if constexpr (model::METHOD == Method::RungeKutta) {

@@ -30,6 +30,9 @@ struct Bundle {
     VectorOf<Lanes> dxdt;
     LaneTolerances abs_tol;
     Lanes stopped_at, uncounted_time, tolerance_floor;  // see `Run`
+#ifdef CF_MEASURES
+    measures::TotalsOf<Lanes> totals;
+#endif
     Record* records[LANES];
     OrdinaryStep ordinary_steps[LANES];
     StepPlan unusual_steps[LANES];
@@ -46,6 +49,9 @@ struct Bundle {
             set_lane(lane, SLOTS - N, solver.x.slots + N, attempt.x1.slots + N);
             set_lane(lane, N, solver.dxdt, dxdt);
             set_lane(lane, N, solver.abs_tol.values, abs_tol.values);
+#ifdef CF_MEASURES
+            set_lane(lane, measures::PLACES, solver.totals.values, totals.values);
+#endif
             attempt.step.start[lane] = solver.time;
             attempt.step.h[lane] = solver.h;
             stopped_at[lane] = record.run.stopped_at;
@@ -65,12 +71,13 @@ struct Bundle {
         get_lane(lane, N, dxdt, solver.dxdt);
         get_lane(lane, N, abs_tol.values, solver.abs_tol.values);
         solver.abs_tol.all_at_ceiling = !(below_ceiling >> lane & 1);
+        save_totals(lane);
     }
 
     // Attempts one step of each run. Returns the lanes that runs have left, whose records are up to date.
     template <bool IMPLICIT> CF_COLD LaneSet take_step(const Job& job) {
         const LaneSet before = occupied;
-        bool needs_dense = model::HAS_STATE_JUMPS;
+        bool needs_dense = model::HAS_STATE_JUMPS || MEASURES_STEPS;
         LaneSet unusual = plan(job, needs_dense);
         if (occupied == 0) return before;
 
@@ -80,6 +87,7 @@ struct Bundle {
         const Lanes errors = attempt.mean_square_error<ESTIMATES_STIFFNESS>(job.rtol, abs_tol);
 
         const LaneSet accepted = judge(job, errors, step_factor(errors, IMPLICIT), unusual);
+        if constexpr (MEASURES_STEPS) measure(job, accepted);
         if (needs_dense) write_rows(job, accepted);
         advance_vectors(job, accepted);
         CF_LANES_IN(occupied, lane) {
@@ -152,6 +160,38 @@ struct Bundle {
         return occupied & accurate;
     }
 
+#ifdef CF_MEASURES
+    CF_INLINE void save_totals(u32 lane) const {
+        get_lane(lane, measures::PLACES, totals.values, records[lane]->solver.totals.values);
+    }
+
+    // Adds the accepted steps to their runs' totals. A step that needs a closer look gets it from a copy of its lane.
+    CF_INLINE void measure(const Job& job, LaneSet accepted) {
+        if constexpr (measures::HAS_CURVED) {
+            CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, abs_tol);
+        }
+        measures::TotalsOf<Lanes> next = totals;
+        const LaneSet done = accepted & lanes_where(measures::follow_whole_step(job, next, attempt.step));
+        const LaneTruth is_done = true_in(done);
+        unroll<0, measures::TOTALS>([&](auto i) CF_LAMBDA { totals[i.value] = is_done ? next[i.value] : totals[i.value]; });
+        CF_LANES_IN(accepted & ~done, lane) measure_lane(job, lane);
+    }
+
+    CF_COLD void measure_lane(const Job& job, u32 lane) {
+        Solver& solver = records[lane]->solver;
+        CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, abs_tol);
+        Step step;
+        get_step(lane, attempt.step, step);
+        get_lane(lane, N, attempt.step.undershoot, step.undershoot);
+        save_totals(lane);
+        measure_step(job, solver, step, ordinary_steps[lane].until, true);
+        set_lane(lane, measures::PLACES, solver.totals.values, totals.values);
+    }
+#else
+    CF_INLINE void save_totals(u32) const {}
+    CF_INLINE void measure(const Job&, LaneSet) {}
+#endif
+
     CF_COLD void write_rows(const Job& job, LaneSet lanes) {
         for (;;) {
             Lanes times = attempt.step.start;
@@ -164,6 +204,7 @@ struct Bundle {
             const LaneState states = attempt.state_at(times, job.rtol, abs_tol);
             CF_LANES_IN(lanes, lane) {
                 Record& record = *records[lane];
+                save_totals(lane);
                 write_next_row(job, record.run, record.run.record, record.solver, state_in(lane, states));
             }
         }

@@ -1,0 +1,164 @@
+// A phosphorylation cycle
+// Differential equations, written by Cytoforge. Line numbers refer to kinase-switch.xml.
+// After an edit, `cytoforge run` on this folder compiles and runs the edited program.
+//
+// Method: explicit Runge-Kutta steps, and implicit Rosenbrock steps while a run is stiff.
+// Layouts:
+//   thread  GPU, one thread per run; chosen, as the model has only 2 state variables
+//   block   GPU, the warps of a block share each run; only if asked for
+//   vector  CPU, runs in vector lanes; chosen for many runs
+//   scalar  CPU, one run per thread
+#define CF_IN_REGISTERS 1  // 1 if the state variables are few enough to stay in registers
+#include "ode/types.cuh"
+
+namespace cf::model {
+constexpr Method METHOD = Method::Switching;
+
+// Fixed values.
+constexpr double cell = 1.0;  // line 13
+constexpr double signal = 0.4;  // line 20
+constexpr double feedback = 0.0;  // line 21
+constexpr double phosphatase = 1.0;  // line 22
+constexpr double K = 0.1;  // line 23
+
+// A run's state is an array `x`. These are its indices, called slots.
+namespace at {
+enum : u32 {
+    // state variables, which are integrated; a species is stored as its amount
+    R,
+    Rp,
+};
+}
+// The last ALGEBRAIC state variables follow algebraic rules. The switches fill the slots from FIRST_SWITCH on.
+constexpr u32 STATE_VARIABLES = 2, ALGEBRAIC = 0, FIRST_SWITCH = 2, SLOTS = 2;
+constexpr u32 SLOW_FACTOR_SLOT = SLOTS;  // the slot of a factor that pauses slow processes, or SLOTS if there is none
+constexpr bool HAS_FAST_REACTIONS = false;
+
+// A state variable's absolute tolerance is `atol` times its largest value so far, counted up to the scale given here.
+CF_TABLE double ATOL_SCALES[STATE_VARIABLES + 1] = {
+    1.0, 1.0,
+};
+constexpr u32 NOISE_SLOT = SLOTS;  // the first of two slots that bound the solver's error under roots, or SLOTS
+
+// Sets the initial state. `inputs` holds the values that are given to each run.
+template <class State, class Random>
+CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
+    const double R = 1.0;  // line 16
+    const double Rp = 0.0;  // line 17
+    x[at::R] = R;
+    x[at::Rp] = Rp;
+}
+
+constexpr bool RATES_READ_TIME = false, HAS_DELAYS = false;
+
+// The time derivative of each state variable.
+// Its numbers are doubles, or vectors that hold a double for each of several runs.
+template <class State, class Time, class Array>
+CF_INLINE void rates(const State& __restrict__ x, Time time, Array rate) {
+    const auto Rp = x[at::Rp];
+    const auto R = x[at::R];
+
+    const auto dephosphorylation = phosphatase * Rp / (K + Rp);  // line 54
+    const auto phosphorylation = (signal + feedback * Rp) * R / (K + R);  // line 33
+
+    rate[at::R] = dephosphorylation - phosphorylation;  // line 16
+    rate[at::Rp] = phosphorylation - dephosphorylation;  // line 17
+}
+
+// A hash of the signs of the denominators in the rates. A step that changes it may have passed a pole.
+template <class State, class Time> CF_INLINE auto denominator_signs(const State& x, Time time) {
+    auto signs = no_signs(time);
+    signs = with_sign(signs, K + x[at::Rp]);  // line 54
+    signs = with_sign(signs, K + x[at::R]);  // line 33
+    return signs;
+}
+// POLES_NEED_NEGATIVE_SLOT means that no denominator can change sign unless some slot is negative.
+constexpr bool HAS_POLES = true, POLES_NEED_NEGATIVE_SLOT = true;
+
+// Which branch of each discontinuity is active, at one time or over a range. The switches come first.
+template <class State, class Time>
+CF_INLINE Time jump(u32, const State&, Time) { return 0.0; }
+
+// The switching function of each state-dependent switch, which is 0 where its branch changes.
+template <class State, class Time>
+CF_INLINE Time gap(u32, const State&, Time) { return 0.0; }
+
+// The nonlinear functions of time in the rates. Steps stay short enough to resolve each one.
+template <class State, class Time>
+CF_INLINE Time forcing(u32, const State&, Time) { return 0.0; }
+
+// Copies of the derivatives that depend on time. `forcing` is ignored while their bounds are narrow.
+template <class State, class Time>
+CF_INLINE Time forced_rate(u32, const State&, Time) { return 0.0; }
+
+// An event's trigger, at one time or over a range.
+template <class State, class Time>
+CF_INLINE Condition<Time> trigger(u32, const State&, Time) { return false; }
+
+// An event's delay.
+template <class State, class Random>
+CF_INLINE double delay(u32, const State&, double, Random&) { return 0.0; }
+
+// An event's priority.
+template <class State, class Random>
+CF_INLINE double priority(u32, const State&, double, Random&) { return 0.0; }
+
+// Evaluates all of an event's values, before any is assigned.
+template <class State, class Random>
+CF_INLINE void evaluate(u32, const State&, double, Random&, double*) {  }
+
+// Assigns the values that `evaluate` gave.
+template <class State>
+CF_INLINE void assign(u32, State&, double, const double*) {  }
+
+// Formulas and fixed values that can be selected as columns. Compiled only if one is selected.
+template <class State>
+CF_COLD double observe_rule(u32 which, const State& x, double time) {
+    switch (which) {
+    case 0: return cell;
+    case 1: return signal;
+    case 2: return feedback;
+    case 3: return phosphatase;
+    case 4: return K;
+    case 9: return (signal + feedback * x[at::Rp]) * x[at::R] / (K + x[at::R]);  // phosphorylation
+    }
+    return 0.0;
+}
+
+// The other values that can be selected as columns. Formulas here and in `observe_rule` are copies: edit them too.
+template <class State>
+CF_COLD double observe(u32 which, const State& x, double time) {
+    switch (which) {
+    case 5: return x[at::R];  // R
+    case 6: return x[at::R] / cell;  // [R]
+    case 7: return x[at::Rp];  // Rp
+    case 8: return x[at::Rp] / cell;  // [Rp]
+    case 10: return phosphatase * x[at::Rp] / (K + x[at::Rp]);  // dephosphorylation
+    }
+    return CF_IF_RULES(observe_rule(which, x, time));
+}
+
+constexpr u32 EVENTS = 0, ASSIGNMENTS = 0;  // the number of events, and the most assignments in one
+constexpr bool HAS_PRIORITIES = false;
+CF_TABLE u32 EVENT_FLAGS[EVENTS + 1] = {
+};
+
+// What the solver needs to know of the functions above, to locate events, jumps and pulses.
+constexpr u32 STATE_SWITCHES = 0, FIRST_LAYER = 2;  // state-dependent switches, and their first width's slot
+CF_TABLE u32 SWITCH_FLAGS[STATE_SWITCHES + 1] = {  };
+constexpr bool HAS_ROUNDING_SWITCHES = false;  // whether any switch is a floor, ceiling or quotient
+constexpr u32 CONDITIONS = 0;  // the cases of `jump` after the switches: discontinuities that have no slot
+constexpr u32 FORCINGS = 0, FORCED_COUNT = 0;  // the cases of `forcing` and of `forced_rate`
+CF_TABLE u32 FORCED[FORCED_COUNT + 1] = {  };  // the state variable of each case of `forced_rate`
+CF_TABLE bool IS_CLOCK[STATE_VARIABLES + 1] = {  };  // true for a state variable with a constant derivative
+constexpr bool HAS_STATE_JUMPS = false;  // whether any trigger, switch or condition depends on the state
+CF_TABLE bool TRIGGER_READS_STATE[EVENTS + 1] = {  };
+
+}  // namespace cf::model
+
+#include "jacobian.cuh"
+#ifdef CF_LAYOUT_block
+#include "ode/block/kernel.cuh"
+#else
+#include "ode/layout.cuh"
+#endif
