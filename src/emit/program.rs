@@ -131,6 +131,9 @@ pub struct Options {
     /// The inputs that a run sweeps or sets. Such a program is never written to a folder.
     #[serde(skip)]
     pub swept: Vec<Swept>,
+    /// The set or swept names that a run has from a saved state.
+    #[serde(skip)]
+    pub inherited: Vec<String>,
 }
 
 impl Options {
@@ -148,6 +151,7 @@ impl Options {
             set: self.set.clone(),
             at: self.at.clone(),
             formulas: self.formulas.clone(),
+            inherited: self.inherited.clone(),
             parameters: self.parameters.clone(),
             inputs: varied.chain(swept).collect(),
             seed: self.seed.unwrap_or_default(),

@@ -62,6 +62,7 @@ impl CompiledModel {
             steady,
             preequilibrate,
             swept,
+            inherited,
         } = &self.program.options;
         let is_same_input = |(own, asked): (&Swept, &Swept)| {
             (&own.name, own.option) == (&asked.name, asked.option)
@@ -73,7 +74,8 @@ impl CompiledModel {
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
             && *to == asked.to
             && (self.kind.family != Family::Reactions
-                || have_same_shapes(at, &asked.at) && *formulas == asked.formulas)
+                || have_same_shapes(at, &asked.at)
+                    && (formulas, inherited) == (&asked.formulas, &asked.inherited))
             && (*seed == asked.seed || !may_follow_seed)
             && templates.overrides().is_same(asked.templates.overrides())
             && swept.len() == asked.swept.len()

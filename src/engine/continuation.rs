@@ -3,8 +3,6 @@
 //! A continuing job inherits the saved job's values, parameter sets and number of runs. Its own sweep multiplies the
 //! saved sets, and its own runs may branch from a saved set's only run.
 
-use std::sync::Arc;
-
 use super::call::Call;
 use super::model::Model;
 use super::request::{RunRequest, Streams};
@@ -23,12 +21,12 @@ use crate::results::states::{MAX_RUNS, SavedState, StateHeader, StateLayout};
 use crate::simulate::sweep::Sweep;
 
 /// Checks the name of the state to save, and reads the one to continue. A file of another kind is left to the family.
-pub(super) fn open(request: &RunRequest, call: &Call) -> Result<Option<Arc<SavedState>>> {
+pub(super) fn open(request: &RunRequest, call: &Call) -> Result<Option<SavedState>> {
     request.save_state.iter().try_for_each(|path| Content::State.check_name("‹save-state›", path))?;
     // A pipe could not be read again by the family.
     let Some(path) = request.state.as_ref().filter(|path| path.is_file()) else { return Ok(None) };
     call.files.note(path, Use::Read);
-    Ok(SavedState::open(path)?.map(Arc::new))
+    SavedState::open(path)
 }
 
 /// A species' amount `S` and its concentration `[S]` are one value.
@@ -36,15 +34,14 @@ fn is_same_value(name: &str, other: &str) -> bool {
     name.trim_matches(['[', ']']) == other.trim_matches(['[', ']'])
 }
 
-/// Puts the saved sets outside the job's own, unless the job repeats them. Returns whether it has.
-pub(super) fn inherit_sets(saved: &SavedState, sweep: &mut Sweep) -> Result<bool> {
+/// Combines the saved sets with the job's own, unless the job repeats them. Returns whether it has.
+pub(super) fn inherit_sets(saved: &mut SavedState, sweep: &mut Sweep) -> Result<bool> {
     let (names, sets) = (&saved.extent.swept, saved.extent.sets);
     let Some(shared) = names.iter().find(|name| sweep.names.contains(name)) else {
-        let inherits = !names.is_empty();
-        return inherits
-            .then(|| sweep.add_outermost(names.clone(), saved.values.clone()))
-            .transpose()
-            .map(|_| inherits);
+        if !names.is_empty() {
+            saved.passes = sweep.add_saved(names.clone(), saved.values.clone(), saved.header.drawn)?;
+        }
+        return Ok(!names.is_empty());
     };
     if sweep.names == *names && sweep.sets() == sets && sweep.values(0..sets) == saved.values {
         return Ok(false);
@@ -101,12 +98,23 @@ pub(super) fn inherit_options(
 
 /// The labels of a job whose `own` sets multiply the saved ones.
 pub(super) fn inherit_labels(saved: &SavedState, own: Labels) -> Labels {
-    let (labels, sets) = (&saved.extent.labels, saved.extent.sets);
-    if own.is_empty() {
+    let (labels, sets, passes) = (&saved.extent.labels, saved.extent.sets, saved.passes);
+    let mut rows = Vec::new();
+    if saved.header.drawn.is_some() {
+        if labels.is_empty() {
+            return own;
+        }
+        for pass in 0..passes {
+            rows.extend(labels.rows.iter().map(|row| [row, own.of(pass, passes)].concat()));
+        }
+    } else if own.is_empty() {
         return labels.clone();
+    } else {
+        for set in 0..sets {
+            rows.extend(own.rows.iter().map(|row| [labels.of(set, sets), row].concat()));
+        }
     }
-    let rows = (0..sets).flat_map(|set| own.rows.iter().map(move |row| [labels.of(set, sets), row].concat()));
-    Labels { names: [&labels.names[..], &own.names].concat(), rows: rows.collect() }
+    Labels { names: [&labels.names[..], &own.names].concat(), rows }
 }
 
 fn model_hash(model: &Model) -> Option<String> {
@@ -181,6 +189,7 @@ impl Task<'_> {
             legs: self.earlier_legs().saturating_add(1),
             has_independent_streams: self.sweep.streams == Streams::Independent,
             set: built_in.chain(asked).cloned().collect(),
+            drawn: self.sweep.population(),
             last_changes: earlier.flat_map(|saved| saved.header.last_changes.clone()).chain(last).collect(),
             layout,
         })

@@ -297,6 +297,7 @@ pub(super) fn resolve(options: &CompileOptions, call: &Call) -> Result<Options> 
         preequilibrate: options.preequilibrate,
         templates: options.templates.as_deref().map(templates).transpose()?.unwrap_or_default(),
         swept: Vec::new(),
+        inherited: Vec::new(),
     })
 }
 

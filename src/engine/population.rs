@@ -85,7 +85,8 @@ pub(super) fn settle(task: &mut Task) -> Result<()> {
     check(task)?;
     let (request, sweep) = (&task.request, &task.sweep);
     let own = &request.population;
-    let (sets, names) = sweep.drawn().unwrap_or((sweep.sets(), sweep.names.len()));
+    let drawn = if own.sobol { sweep.drawn() } else { sweep.population() };
+    let (sets, names) = drawn.unwrap_or((sweep.sets(), sweep.names.len()));
     let (sets, names) = if own.over_sets || own.sobol { (sets, names) } else { (1, 0) };
     // The summary and the report show the distribution of one set's measures.
     let has_histograms = !request.measure.is_empty() && task.runs() > 1 && !request.each && sweep.is_empty();

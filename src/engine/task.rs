@@ -63,7 +63,7 @@ impl<'a> Task<'a> {
         }
         call.warn(&repeated_settings(&request.compile.set));
         let times = protocol::listed_times(&request, &given, &call)?;
-        let saved = timed(&mut seconds.read, || continuation::open(&request, &call))?;
+        let mut saved = timed(&mut seconds.read, || continuation::open(&request, &call))?;
         let mut options = match model.folder_program() {
             Some(compiled) => {
                 given.check_family(compiled.kind.family)?;
@@ -80,11 +80,13 @@ impl<'a> Task<'a> {
         let (mut sweep, texts) =
             sets::combine(table.map(|table| programs.recognise_ids(table, seconds)), &request, seed)?;
         let mut has_saved_sets = false;
-        if let Some(saved) = &saved {
+        if let Some(saved) = &mut saved {
             has_saved_sets = continuation::inherit_sets(saved, &mut sweep)?;
             continuation::inherit_options(saved, &mut request, &mut sweep, model)?;
             (options.set, options.at) = (request.compile.set.clone(), request.compile.at.clone());
+            options.inherited = saved.given_names().cloned().collect();
         }
+        let saved = saved.map(Arc::new);
         let formula_values = timed(&mut seconds.read, || {
             recording::formula_values((model, &options), &request, &sweep, saved.as_deref())
         });

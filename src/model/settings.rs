@@ -28,6 +28,8 @@ pub struct Settings {
     /// Changes during a run, which become events of a reaction network.
     pub at: Vec<Change>,
     pub formulas: Formulas,
+    /// Names with values from a saved state. Those that only its job's formulas read are not the model's, and are kept.
+    pub inherited: Vec<String>,
     /// Values from a table, of which the model must use at least one.
     pub parameters: Vec<(String, f64)>,
     /// Parameters that stay variables of formulas, each with a value, or None to keep the model's.

@@ -62,6 +62,9 @@ pub fn add(network: &mut Network, settings: &Settings) -> Result<()> {
             add_rule(network, ROW_TIME.to_owned(), Role::LocalParameter, Expr::Time);
         }
     }
+    for name in settings.inherited.iter().filter(|name| settings.gives(name)) {
+        changes::value(network, Text::new(name, 0), settings)?;
+    }
     network.measuring.measures = measures;
     if !columns.is_empty() {
         network.default_columns = columns;

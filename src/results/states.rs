@@ -47,6 +47,8 @@ pub struct StateHeader {
     pub legs: u64,
     pub has_independent_streams: bool,
     pub set: Vec<(String, f64)>,
+    /// How many consecutive sets, and how many of the last swept names, were drawn.
+    pub drawn: Option<(u64, usize)>,
     /// The changes that were made at the very end, which a continuing job does not repeat.
     pub last_changes: Vec<String>,
     pub layout: StateLayout,
@@ -66,6 +68,8 @@ pub struct SavedState {
     pub extent: Extent,
     /// The swept values of each set, one set after another.
     pub values: Vec<f64>,
+    /// How many times the job that continues these sets goes through them.
+    pub passes: u64,
     /// Where each run's record ends among the words. The runs of a set that has failed have empty records.
     ends: Vec<u64>,
     words: Vec<u64>,
@@ -76,14 +80,20 @@ impl SavedState {
     pub fn new(header: StateHeader, schema: &TableSchema) -> Self {
         let (swept, labels) = (schema.swept.clone(), schema.labels.clone());
         let extent = Extent { swept, labels, sets: schema.sets, runs: schema.runs };
-        Self { header, extent, values: Vec::new(), ends: Vec::new(), words: Vec::new() }
+        Self { header, extent, values: Vec::new(), passes: 1, ends: Vec::new(), words: Vec::new() }
     }
 
-    /// The record from which a run starts, in a job of `sets` sets that continues this one. Each saved set has become
-    /// equally many consecutive sets, and a saved set's only run may have become many.
+    /// The names that the job has set or swept.
+    pub fn given_names(&self) -> impl Iterator<Item = &String> {
+        self.header.set.iter().map(|given| &given.0).chain(&self.extent.swept)
+    }
+
+    /// The record from which a run starts, in a job of `sets` sets that continues this one. In each pass a saved set
+    /// has become equally many consecutive sets, and a saved set's only run may have become many.
     pub fn record_for(&self, set: u64, sets: u64, run: u32) -> &[u64] {
         let Extent { sets: saved_sets, runs, .. } = self.extent;
-        let index = (set / (sets / saved_sets) * u64::from(runs) + u64::from(run % runs)) as usize;
+        let saved_set = set / (sets / self.passes / saved_sets) % saved_sets;
+        let index = (saved_set * u64::from(runs) + u64::from(run % runs)) as usize;
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.words[start as usize..self.ends[index] as usize]
     }
@@ -168,7 +178,7 @@ impl SavedState {
         let kind: u8 = records::take(source)?;
         let (header, extent) = (records::json(source)?, records::json(source)?);
         let (values, ends, words) = (records::list(source)?, records::list(source)?, records::list(source)?);
-        let state = Self { header, extent, values, ends, words };
+        let state = Self { header, extent, values, passes: 1, ends, words };
         Ok((kind == b'E' && state.is_valid() && frames.is_at_end()?).then_some(state))
     }
 
@@ -178,6 +188,7 @@ impl SavedState {
         has(self.values.len(), swept.len() as u64)
             && has(self.ends.len(), u64::from(*runs))
             && (*sets == 1 || !swept.is_empty())
+            && (self.header.drawn).is_none_or(|drawn| sets.is_multiple_of(drawn.0) && drawn.1 <= swept.len())
             && self.ends.is_sorted()
             && self.ends.last() == Some(&(self.words.len() as u64))
             && labels.rows.iter().all(|row| row.len() == labels.names.len())

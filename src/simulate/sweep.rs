@@ -86,11 +86,13 @@ pub struct Sweep {
     /// The first axis varies slowest.
     axes: Vec<Axis>,
     sets: u64,
+    /// How many of a saved state's sets and names were drawn.
+    saved_draws: Option<(u64, usize)>,
 }
 
 impl Default for Sweep {
     fn default() -> Self {
-        Self { names: Vec::new(), streams: Streams::Common, axes: Vec::new(), sets: 1 }
+        Self { names: Vec::new(), streams: Streams::Common, axes: Vec::new(), sets: 1, saved_draws: None }
     }
 }
 
@@ -123,13 +125,32 @@ impl Sweep {
         }
     }
 
-    /// Like [`Self::add_rows`], for an axis that varies more slowly than all others.
-    pub fn add_outermost(&mut self, names: Vec<String>, values: Vec<f64>) -> Result<()> {
-        let width = names.len();
+    /// Like [`Self::drawn`], together with the sets that were drawn for a saved state. All of those change fastest.
+    pub(crate) fn population(&self) -> Option<(u64, usize)> {
+        let both = self.saved_draws.into_iter().chain(self.drawn());
+        both.reduce(|saved, own| (saved.0 * own.0, saved.1 + own.1))
+    }
+
+    /// Adds the sets of a saved state, given its [`Self::population`]. They vary more slowly than all others or, if some
+    /// were drawn, than only the drawn ones. Returns how many times they are gone through.
+    pub(crate) fn add_saved(
+        &mut self,
+        names: Vec<String>,
+        values: Vec<f64>,
+        population: Option<(u64, usize)>,
+    ) -> Result<u64> {
+        let (inner_sets, inner_names, inner_axes) = match (population, self.drawn()) {
+            (None, _) => (self.sets, self.names.len(), self.axes.len()),
+            (Some(_), Some((sets, names))) => (sets, names, 1),
+            (Some(_), None) => (1, 0, 0),
+        };
+        let (first_name, first_axis) = (self.names.len() - inner_names, self.axes.len() - inner_axes);
+        let (width, passes) = (names.len(), self.sets / inner_sets);
         self.add_rows(names, values)?;
-        self.names.rotate_right(width);
-        self.axes.rotate_right(1);
-        Ok(())
+        self.names[first_name..].rotate_right(width);
+        self.axes[first_axis..].rotate_right(1);
+        self.saved_draws = population;
+        Ok(passes)
     }
 
     fn add(&mut self, names: Vec<String>, points: u64, axis: Axis) -> Result<()> {

@@ -20,6 +20,17 @@ fn a_continued_run_is_measured_from_its_saved_time() {
 }
 
 #[test]
+fn values_that_only_an_earlier_legs_formulas_read_go_on() {
+    let scratch = Scratch::with(Model::default().integrated("X", 0.0, "1").xml());
+    let run = |options: &str| scratch.quick(&format!("run model.xml --device cpu {options}")).table();
+    let above = measure("above=auc(X>low+high)");
+    run(&format!("--set low=0.5 --sweep high=1:2:2 {above} --end 1 --save-state first"));
+    assert_eq!(run("--state first --times 2 --save-state second").column("high"), [1.0, 2.0]);
+    let found = run(&format!("--state second {above} --end 3")).column("above");
+    assert!((found[0] - 1.0).abs() < 1e-9 && (found[1] - 0.5).abs() < 1e-9, "{found:?}");
+}
+
+#[test]
 fn nothing_is_measured_or_stopped_during_preequilibration() {
     let options = "--preequilibrate --at 0:X=X+2 --stop-when X<1.5";
     let list = measure("low=min(X), area=auc(X), end=final(time)");

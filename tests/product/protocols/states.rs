@@ -180,6 +180,41 @@ fn scaled_counts_go_on_beside_rate_rules_and_drawn_doses_stay_with_their_sets() 
     assert!((left - given * p).abs() < 4.5 * (given * p * (1.0 - p)).sqrt(), "{left} of {given}");
 }
 
+/// Each set ends with `y = a + 10 p + q + r`, where `p` and `r` are drawn in different legs.
+#[test]
+fn drawn_sets_stay_one_population_for_each_set_of_every_leg() {
+    let model = ["a", "p", "q", "r"].into_iter().fold(Model::default(), |model, id| model.parameter(id, 0.0));
+    let scratch = Scratch::with(model.integrated("y", 0.0, "0").xml());
+    scratch.write("first.csv", "who,a\nann,100\nbob,200\n");
+    scratch.write("second.csv", "arm,q\nlow,1000\nmid,2000\nhigh,3000\n");
+    let run =
+        |options: &str| unoptimised(&scratch, &format!("--select y --seed 1 {options}")).ok().stdout.clone();
+    let cells = |text: &str, columns: &[usize]| {
+        let pick =
+            |line: &str| Vec::from_iter(columns.iter().map(|&at| line.split(',').nth(at).unwrap())).join(" ");
+        Vec::from_iter(text.lines().map(pick))
+    };
+    let draw = "--design lhs --sets 4 --draw";
+    run(&format!("--params first.csv {draw} p=bernoulli(0.5) --at 0:y=a+10*p --times 1 --save-state s"));
+    let pooled = "--over-sets --quantiles 0,100";
+    let alone = run(&format!("--state s --times 2 {pooled}"));
+    assert_eq!(
+        cells(&alone, &[0, 3, 5, 6]),
+        ["who y-mean y-q0 y-q100", "ann 105 100 110", "bob 205 200 210"]
+    );
+
+    let more = format!("--params second.csv {draw} r=bernoulli(0.5) --at 2:y=y+q+r --save-state t");
+    let arms = run(&format!("--state s {more} --times 2 {pooled}"));
+    let mut expected = vec!["who arm y-q0 y-q100".to_owned()];
+    for (arm, q) in [("low", 1000), ("mid", 2000), ("high", 3000)] {
+        expected.extend(
+            [("ann", 100), ("bob", 200)].map(|(who, a)| format!("{who} {arm} {} {}", q + a, q + a + 11)),
+        );
+    }
+    assert_eq!(cells(&arms, &[0, 1, 7, 8]), expected);
+    assert_eq!(cells(&run(&format!("--state t --times 3 {pooled}")), &[0, 1, 7, 8]), expected);
+}
+
 /// More events wait than a run's queue or the table of states has room for at first.
 #[test]
 fn many_waiting_events_keep_their_order_and_values() {

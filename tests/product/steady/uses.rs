@@ -70,6 +70,7 @@ fn what_has_no_meaning_is_refused_by_name() {
     scratch.write("delay.xml", Model::default().integrated("x", 1.0, "(minus (delay x 1))").xml());
     scratch.write("forced.xml", Model::default().integrated("x", 1.0, "(minus (sin time) x)").xml());
     scratch.run("example infection").ok();
+    scratch.quick("run kinase.xml --device cpu --runs 2 --save-state two").ok();
     for (command, status, words) in [
         ("run kinase.xml --preequilibrate --method ssa", 2, "--preequilibrate needs differential equations"),
         ("run kinase.xml --times 1,inf --method tau", 2, "a steady state needs differential equations"),
@@ -78,6 +79,7 @@ fn what_has_no_meaning_is_refused_by_name() {
         ("steady kinase.xml --save-state s", 2, "--save-state cannot go with a run to its steady state"),
         ("run kinase.xml --all", 2, "--all needs --steady"),
         ("steady kinase.xml --all --runs 2", 2, "--runs cannot go with --all"),
+        ("steady kinase.xml --all --state two", 2, "--state that holds several runs"),
         ("steady kinase.xml --all --sweep K=1:2:2 --over-sets", 2, "--over-sets cannot go with --all"),
         ("steady delay.xml", 1, "cannot go with the `delay` function"),
         ("steady model.xml --all", 1, "event `learn`, whose trigger reads the state"),

@@ -74,6 +74,8 @@ pub(super) fn adapt(task: &Task, interface: &Interface, request: &mut Request) -
     refuse(task, "‹all›", &OF_STATISTICS, help)?;
     if task.runs() > 1 {
         refuse(task, "‹all›", &["runs"], help)?;
+        let error = Diagnostic::error("‹all› cannot go with a ‹state› that holds several runs of each set");
+        return Err(error.help(help).misuse());
     }
     steady.obstacle_to_search.as_ref().map_or(Ok(()), |obstacle| {
         Err(Diagnostic::error(format!("‹all› cannot search a model with {}", obstacle.name))

@@ -65,7 +65,7 @@ pub fn formula_values(
 
 /// Whether a job has the value from the one that saved its state.
 pub fn is_inherited(name: &str, saved: &SavedState) -> bool {
-    saved.header.set.iter().map(|given| &given.0).chain(&saved.extent.swept).any(|own| own == name)
+    saved.given_names().any(|own| own == name)
 }
 
 /// The values of a task's parameters. The model is read again only for a name that the request does not give.
