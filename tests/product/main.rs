@@ -12,6 +12,7 @@ mod composition;
 mod conformance;
 mod continuous;
 mod crossings;
+mod echoes;
 mod emitted;
 #[cfg(unix)]
 mod engine;

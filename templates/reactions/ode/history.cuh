@@ -5,6 +5,13 @@
 
 namespace cf {
 
+// The solver's approach to a jump that comes through a delay; see echoes.cuh.
+struct Aim {
+    double time;        // of the jump, as last found
+    u32 corrections;    // of that time, in a row
+    u32 sliding_steps;  // counts down the steps for which no jump is aimed at
+};
+
 struct History {
     Step* ring;
     u32 length;
@@ -15,6 +22,8 @@ struct History {
     u32 run;
     double shortest_delay;    // among the delays evaluated since the solver last reset this
     bool too_old, in_future;  // whether a delay has reached back beyond the buffer, or was negative
+    Aim aim;
+    u64 crossed_switches;  // a bit for each switch that has changed since a step was last left uncut; see fit_layers
 
     CF_INLINE Step& step(u64 number) const { return ring[number % length]; }
 

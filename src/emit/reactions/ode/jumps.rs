@@ -35,8 +35,8 @@ pub struct StateSwitch {
 
 impl Plan {
     pub(super) fn find_jumps(&mut self, ties: Vec<Expr>) {
-        let reads = self.delayed_reads();
-        let delayed = || reads.iter().map(|reading| reading.0);
+        let numbers = self.delayed_in_rates();
+        let delayed = || numbers.iter().copied();
         let read = self
             .quantities
             .reads(self.rates().chain(delayed().map(|number| &self.lowered.delayed[number].expr)));
@@ -61,47 +61,7 @@ impl Plan {
             let Formula { expr, span } = self.lowered.delayed[number].clone();
             self.lowered.delayed[number].expr = self.lock(&expr, span, &mut known);
         }
-        self.add_delayed_jumps(reads, &mut known);
-    }
-
-    /// The delayed expressions in the rates, each with the time at which it is read.
-    fn delayed_reads(&self) -> Vec<(usize, Expr)> {
-        let rules =
-            self.quantities.reads(self.rates()).into_iter().filter_map(|var| self.quantities.rule(var));
-        let mut reads = Vec::new();
-        for expr in self.rates().chain(rules.map(|rule| &rule.expr)) {
-            expr.walk(&mut |part| {
-                if let Expr::Apply(Op::Past(number), then) = part {
-                    reads.push((*number, then[0].clone()));
-                }
-            });
-        }
-        reads
-    }
-
-    /// A discontinuity reaches the rates again through each delay. So steps also end where the delayed value
-    /// of a weighted sum of all discontinuous terms changes. The weights differ, so that simultaneous jumps
-    /// do not cancel.
-    fn add_delayed_jumps(&mut self, reads: Vec<(usize, Expr)>, known: &mut Known) {
-        let switches =
-            self.time_switches.iter().map(|lock| lock.0).chain(self.state_switches.iter().map(|s| s.slot));
-        let slots = self.lowered.event_count.into_iter().chain(switches);
-        let conditions =
-            self.conditions.iter().map(|jump| jump.expr.clone()).filter(|jump| !jump.reads_past());
-        let weighted = (slots.map(Expr::from).chain(conditions).zip(1..))
-            .map(|(jump, place)| Expr::product([Expr::Number(1.0 + libm::log(f64::from(place))), jump]));
-        let expr = Expr::sum(weighted);
-        if reads.is_empty() || expr.is_zero() {
-            return;
-        }
-        let (sum, span) = (self.lowered.delayed.len(), self.lowered.delayed[reads[0].0].span);
-        self.lowered.delayed.push(Formula { expr, span });
-        for (number, then) in reads {
-            let expr = Expr::unary(Op::Past(sum), then);
-            if known.conditions.insert(format!("{expr:?}")) {
-                self.conditions.push(Formula { expr, span: self.lowered.delayed[number].span });
-            }
-        }
+        self.add_echoes();
     }
 
     /// The expression with switches in place of its jumps and corners.
@@ -275,7 +235,7 @@ impl Plan {
 }
 
 /// The expression whose value changes where an operation jumps or has a corner. None for a smooth operation.
-fn jump_of(op: Op, operands: &[Expr]) -> Option<Expr> {
+pub(super) fn jump_of(op: Op, operands: &[Expr]) -> Option<Expr> {
     use Function::{Abs, Ceil, Floor, Trunc};
     match op {
         Op::Rem => Some(Expr::call(Trunc, operands[0].clone() / operands[1].clone())),

@@ -4,6 +4,7 @@ mod algebraic;
 mod block;
 mod cost;
 mod delays;
+mod echoes;
 mod fast;
 pub(super) mod firings;
 mod forcing;

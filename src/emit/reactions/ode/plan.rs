@@ -1,6 +1,7 @@
 //! Decides everything that an ODE program holds: its slots, and the discontinuities that its solver must
 //! locate.
 
+use super::echoes::Echoes;
 use super::firings::Firings;
 use super::jumps::StateSwitch;
 use super::lower::{Lowered, lower};
@@ -27,6 +28,7 @@ pub struct Plan {
     pub state_switches: Vec<StateSwitch>,
     /// State-dependent discontinuities in the rates that have no slot. A step ends where one of them changes.
     pub conditions: Vec<Formula>,
+    pub echoes: Echoes,
     pub forcings: forcing::Forcings,
     pub denominators: poles::Denominators,
     /// For each variable, whether it changes with the solution.
@@ -99,6 +101,7 @@ impl Plan {
             time_switches: Vec::new(),
             state_switches: Vec::new(),
             conditions: Vec::new(),
+            echoes: Echoes::default(),
             forcings: forcing::Forcings::default(),
             denominators: poles::Denominators::default(),
             state_dependent,

@@ -23,6 +23,7 @@ use crate::model::reactions::Formula;
 
 /// The names that the ODE templates use beside the model's.
 const TEMPLATE_NAMES: &str = "Method METHOD STATE_VARIABLES ALGEBRAIC FIRST_SWITCH SLOTS SLOW_FACTOR_SLOT HAS_FAST_REACTIONS
+    FIRST_ECHO ECHO_SLOTS ECHOES_PER_GENERATION
     ATOL_SCALES NOISE_SLOT RATES_READ_TIME HAS_DELAYS CONDITIONS HAS_STATE_JUMPS TRIGGER_READS_STATE ENTRIES PARTIALS
     JACOBIAN_TERMS JacobianTerm ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
     present now finite invert exact_sum blend ramp locked_max locked_min clip_noise with_sign signs denominator_signs gap
@@ -60,6 +61,9 @@ struct TemplateContext {
     pasts: Vec<Past>,
     timed: bool,
     delays: bool,
+    first_echo: Option<String>,
+    echo_slots: usize,
+    echoes_per_generation: usize,
     inlining: &'static str,
     rates: Vec<String>,
     switches: Vec<SwitchFunction>,
@@ -240,6 +244,9 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         pasts: plan.lowered.delayed.iter().map(past).collect::<Result<_>>()?,
         timed: formulas.iter().any(|expr| expr.any(&|e| matches!(e, Expr::Time))),
         delays: !plan.lowered.delayed.is_empty(),
+        first_echo: plan.echoes.slots.first().map(|&slot| code.slot(slot)),
+        echo_slots: plan.echoes.slots.len(),
+        echoes_per_generation: plan.echoes.per_generation,
         inlining: if terms * copies <= INLINED_TERMS && loops.is_none() { "CF_INLINE" } else { "CF_COLD" },
         rates: bodies.rates,
         switches: all_switches(plan, code, loops.is_some())?,
