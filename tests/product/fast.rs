@@ -35,6 +35,13 @@ fn a_fast_reaction_follows_a_moving_equilibrium() {
 }
 
 #[test]
+fn changes_at_one_time_are_all_made_before_the_equilibrium_returns() {
+    let model = pair().reaction("fast", "A <-> B", "(minus (times 2 A) B)");
+    let table = run(&model, "--at 1:A=0 --at 1:B=0 --at 2:A=6 --at 2:B=A+3 --times 0..3/0.5").table();
+    table.assert_follows("A", 1e-6, |t| [2.0, 0.0, 5.0, 5.0][t as usize]);
+}
+
+#[test]
 fn competing_fast_reactions_keep_their_ratio() {
     let model =
         Model::default().species("A", 1.0).species("B", 0.0).species("C", 0.0).reaction("feed", "-> A", "1");

@@ -105,7 +105,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         if constexpr (model::EVENTS > 0) {
             if (!executor.run(update)) return false;
         }
-        if (!make_changes(job, executor, update)) return false;
+        if (!make_changes(job, executor, update, &keep_lag)) return false;
     }
     solver.event_time = run.events.next_due;
     solver.jump_time = infinity();
