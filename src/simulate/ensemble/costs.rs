@@ -28,6 +28,7 @@ fn ratios(interface: &Interface) -> Ratios {
         ..=6 => (40.0, 350.0),
         7..=60 if has(Layout::Block) => (40.0, 180.0),
         61..=130 if has(Layout::Block) => (40.0, 70.0),
+        _ if has(Layout::Block) => (40.0, 40.0),
         _ => (200.0, 20.0),
     };
     Ratios { latency, throughput }

@@ -66,10 +66,13 @@ struct History {
 
     CF_COLD Range at(u32 slot, Range time) {
         if (time.lo == -infinity()) return unbounded();
-        Range all = between(at(slot, time.lo), at(slot, time.hi));
-        if (!(time.hi >= 0) || count == 0) return all;
-        const u64 last = find(time.hi);
-        for (u64 number = find(greatest(time.lo, 0.0)); number <= last; ++number) {
+        if (!(time.hi >= 0) || count == 0) return between(at(slot, time.lo), at(slot, time.hi));
+        const u64 first = find(greatest(time.lo, 0.0));
+        u64 last = first;
+        while (last + 1 != count && step(last + 1).start <= time.hi) ++last;
+        const double earliest = time.lo >= 0 ? step(first).at(slot, time.lo) : at(slot, time.lo);
+        Range all = between(earliest, step(last).at(slot, time.hi));
+        for (u64 number = first; number <= last; ++number) {
             const double until = number == last ? time.hi : just_before(step(number + 1).start);
             all = hull(all, step(number).at(slot, Range{greatest(time.lo, step(number).start), until}));
         }

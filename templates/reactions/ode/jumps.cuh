@@ -8,7 +8,8 @@ namespace cf {
 
 // The first time after `now` at which a trigger or a switch that depends only on time changes. If the search fails, the
 // result is NaN and `culprit` is the event's number, or EVENTS plus the switch's number.
-static CF_COLD double next_timed_jump(const EventQueue& events, const State& x, double now, double end, u32& culprit) {
+[[maybe_unused]] static CF_COLD double next_timed_jump(const EventQueue& events, const State& x, double now, double end,
+                                                       u32& culprit) {
     return next_change(now, end, [&](auto time) {
         const u32 changing = events.triggers.find_changing(x, time, [](u32 event) {
             return has_flag(event, TIMED_TRIGGER) && !model::TRIGGER_READS_STATE[event];
