@@ -11,8 +11,11 @@ constexpr bool HAS_CHANGES = true;
 
 // Called after `executor` has executed the events that are due, with the same `update`. The next change then counts as
 // a pending event in `next_due`. Returns false after a fault.
+//
+// `pauses_fast` tells `update` to leave fast reactions as they are. Between two changes at one time they would refill
+// a species that the first has emptied.
 template <class State, class Update>
-CF_INLINE bool make_changes(const Job& job, EventExecutor<State>& executor, Update update) {
+CF_INLINE bool make_changes(const Job& job, EventExecutor<State>& executor, Update update, bool* pauses_fast = nullptr) {
 #ifdef CF_STEADY
     if (job.is_clock_held) return true;
 #endif
@@ -24,6 +27,7 @@ CF_INLINE bool make_changes(const Job& job, EventExecutor<State>& executor, Upda
             const double* numbers = protocol.numbers + next->first_number;
             CF_WITH_TANGENTS(executor.jumps->change(next->shape, numbers);)
             model::assign_change(next->shape, executor.x, executor.time, executor.random, numbers);
+            if (pauses_fast) *pauses_fast = next[1].time <= executor.time;
             if (!update()) return false;
         } while ((++next)->time <= executor.time);
         events.changes_made = u32(next - protocol.schedule);
@@ -39,7 +43,8 @@ CF_INLINE bool make_changes(const Job& job, EventExecutor<State>& executor, Upda
 #else
 constexpr bool HAS_CHANGES = false;
 
-template <class Executor, class Update> CF_INLINE bool make_changes(const Job&, Executor&, Update) { return true; }
+template <class Executor, class Update>
+CF_INLINE bool make_changes(const Job&, Executor&, Update, bool* = nullptr) { return true; }
 #endif
 
 }  // namespace cf

@@ -8,7 +8,8 @@ namespace cf {
 
 // The first time after `now` at which a trigger or a switch that depends only on time changes. If the search fails, the
 // result is NaN and `culprit` is the event's number, or EVENTS plus the switch's number.
-static CF_COLD double next_timed_jump(const EventQueue& events, const State& x, double now, double end, u32& culprit) {
+[[maybe_unused]] static CF_COLD double next_timed_jump(const EventQueue& events, const State& x, double now, double end,
+                                                       u32& culprit) {
     return next_change(now, end, [&](auto time) {
         const u32 changing = events.triggers.find_changing(x, time, [](u32 event) {
             return has_flag(event, TIMED_TRIGGER) && !model::TRIGGER_READS_STATE[event];
@@ -55,19 +56,25 @@ static CF_COLD double condition(u32 c, const Step& step, double time) {
     return model::jump(SWITCHES + c, Interpolated<double>(step, time), time);
 }
 
+// What to search a step for. Only a model with delays searches for less than all; see echoes.cuh.
+enum class Watch { All, Conditions, AllButConditions, Nothing };
+
 // The first time in a step at which a state-dependent trigger, switch or condition changes, or infinity. `recent_cuts`
 // has a bit for each condition that has cut one of the latest steps short. If such a condition differs again between
 // this step's ends, it is left to the error control, because the solution may be sliding along it.
-static CF_COLD double find_jump(const EventQueue& events, const Step& step, double until, u64 recent_cuts) {
-    double was[greatest(model::CONDITIONS, 1u)];
-    for (u32 c = 0; c != model::CONDITIONS; ++c) {
+static CF_COLD double find_jump(const EventQueue& events, const Step& step, double until, u64 recent_cuts,
+                                Watch watch = Watch::All) {
+    const u32 conditions = model::HAS_DELAYS && watch == Watch::AllButConditions ? 0 : model::CONDITIONS;
+    const bool is_only_conditions = model::HAS_DELAYS && watch == Watch::Conditions;
+    double was[greatest(model::CONDITIONS, 1u)] = {};
+    for (u32 c = 0; c != conditions; ++c) {
         was[c] = condition(c, step, step.start);
         if (recent_cuts >> c % 64 & 1 && was[c] != condition(c, step, until)) was[c] = not_a_number();
     }
     const auto unchanged = [&](auto time) {
         const Interpolated<decltype(time)> x(step, time);
-        if (!is_unchanged(events, step.x0, x, time)) return false;
-        for (u32 c = 0; c != model::CONDITIONS; ++c) {
+        if (!is_only_conditions && !is_unchanged(events, step.x0, x, time)) return false;
+        for (u32 c = 0; c != conditions; ++c) {
             if (was[c] == was[c] && !is_constant_over(Range(model::jump(SWITCHES + c, x, time)), was[c])) return false;
         }
         return true;
@@ -97,8 +104,9 @@ static CF_COLD double find_jump(const EventQueue& events, const Step& step, doub
 }
 
 // Calls `find_jump`, and updates `recent_cuts`.
-CF_INLINE double first_jump_within(const EventQueue& events, const Step& step, double until, u64& recent_cuts) {
-    const double time = find_jump(events, step, until, recent_cuts);
+CF_INLINE double first_jump_within(const EventQueue& events, const Step& step, double until, u64& recent_cuts,
+                                   Watch watch) {
+    const double time = find_jump(events, step, until, recent_cuts, watch);
     if (time > until) recent_cuts = 0;
     for (u32 c = 0; time <= until && c != model::CONDITIONS; ++c) {
         recent_cuts |= u64(condition(c, step, time) != condition(c, step, step.start)) << c % 64;

@@ -2,6 +2,7 @@
 #pragma once
 #include "network/changes.cuh"
 #include "ode/consistency.cuh"
+#include "ode/echoes.cuh"
 #include "ode/firings.cuh"
 #include "ode/layers.cuh"
 #include "ode/measuring.cuh"
@@ -49,7 +50,7 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     const double* inputs = inputs_of(job, solver.id);
     if constexpr (model::HAS_DELAYS) {
         Step* ring = reinterpret_cast<Step*>(workspace_of(job, run.record, sizeof(Step)));
-        run.history = {ring, job.workspace_length, 0, inputs, job.key, solver.id.number, infinity(), false, false};
+        run.history = {ring, job.workspace_length, 0, inputs, job.key, solver.id.number, infinity(), false, false, {}, 0};
     }
     solver.x.history = &run.history;
     model::initialise(solver.x, inputs, Random{job.key, solver.id.number, run.draws}, 0.0);
@@ -89,7 +90,10 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         for (u32 i = DIFFERENTIAL; i != N; ++i) solver.abs_tol.note_assigned_value(job, i, solver.x[i]);
         before = solver.x;
         is_start = keep_lag = false;
-        if constexpr (model::HAS_DELAYS) run.history.add(solver.x, solver.time);
+        if constexpr (model::HAS_DELAYS) {
+            record_echoes(solver.x, solver.time);
+            run.history.add(solver.x, solver.time);
+        }
         return true;
     };
     if (!update()) return false;
@@ -101,7 +105,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         if constexpr (model::EVENTS > 0) {
             if (!executor.run(update)) return false;
         }
-        if (!make_changes(job, executor, update)) return false;
+        if (!make_changes(job, executor, update, &keep_lag)) return false;
     }
     solver.event_time = run.events.next_due;
     solver.jump_time = infinity();

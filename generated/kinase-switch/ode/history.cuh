@@ -5,6 +5,13 @@
 
 namespace cf {
 
+// The solver's approach to a jump that comes through a delay; see echoes.cuh.
+struct Aim {
+    double time;        // of the jump, as last found
+    u32 corrections;    // of that time, in a row
+    u32 sliding_steps;  // counts down the steps for which no jump is aimed at
+};
+
 struct History {
     Step* ring;
     u32 length;
@@ -15,6 +22,8 @@ struct History {
     u32 run;
     double shortest_delay;    // among the delays evaluated since the solver last reset this
     bool too_old, in_future;  // whether a delay has reached back beyond the buffer, or was negative
+    Aim aim;
+    u64 crossed_switches;  // a bit for each switch that has changed since a step was last left uncut; see fit_layers
 
     CF_INLINE Step& step(u64 number) const { return ring[number % length]; }
 
@@ -57,10 +66,13 @@ struct History {
 
     CF_COLD Range at(u32 slot, Range time) {
         if (time.lo == -infinity()) return unbounded();
-        Range all = between(at(slot, time.lo), at(slot, time.hi));
-        if (!(time.hi >= 0) || count == 0) return all;
-        const u64 last = find(time.hi);
-        for (u64 number = find(greatest(time.lo, 0.0)); number <= last; ++number) {
+        if (!(time.hi >= 0) || count == 0) return between(at(slot, time.lo), at(slot, time.hi));
+        const u64 first = find(greatest(time.lo, 0.0));
+        u64 last = first;
+        while (last + 1 != count && step(last + 1).start <= time.hi) ++last;
+        const double earliest = time.lo >= 0 ? step(first).at(slot, time.lo) : at(slot, time.lo);
+        Range all = between(earliest, step(last).at(slot, time.hi));
+        for (u64 number = first; number <= last; ++number) {
             const double until = number == last ? time.hi : just_before(step(number + 1).start);
             all = hull(all, step(number).at(slot, Range{greatest(time.lo, step(number).start), until}));
         }

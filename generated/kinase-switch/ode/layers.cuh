@@ -6,6 +6,7 @@
 // equation, which implicit steps solve efficiently.
 #pragma once
 #include "network/search.cuh"
+#include "ode/history.cuh"
 #include "ode/methods.cuh"
 
 namespace cf {
@@ -46,6 +47,13 @@ struct ToleranceBox {
             width = least(width, finite((bounds.hi - bounds.lo) / 2 * FRACTION_OF_TOLERANCE + travel));
         }
         double& layer = x[model::FIRST_LAYER + which];
+        if constexpr (model::HAS_DELAYS) {
+            // An echo may stop the run just short of a threshold, so only a second crossing shows chattering.
+            u64& crossed = x.history->crossed_switches;
+            const bool is_first = !(crossed >> which % 64 & 1);
+            crossed |= u64(1) << which % 64;
+            if (is_first && layer == 0) continue;
+        }
         if (!(abs(gap_at((step.start + time) / 2)) <= 2 * greatest(width, layer))) layer = 0;
         else if (width > 2 * layer) layer = width;
     }

@@ -1,6 +1,7 @@
 // Any step of one run: attempts it, accepts or rejects it, and writes the output rows that it passes.
 // Rows are interpolated from the dense output and never shorten a step, so they do not change the solution.
 #pragma once
+#include "ode/echoes.cuh"
 #include "ode/firings.cuh"
 #include "ode/layers.cuh"
 #include "ode/measuring.cuh"
@@ -169,11 +170,18 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt&
 CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver, Attempt& attempt, const StepPlan& plan,
                            double error, bool is_first_in_batch) {
     CF_WITH_TANGENTS(if (!attempt_tangents(job, solver, attempt, needs_dense_output(solver, plan), error)) return;)
-    if (!judge_attempt(job, run, solver, attempt, plan, error)) return;
+    Step& step = attempt.step;
+    Watch watch = Watch::All;
+    if constexpr (model::HAS_DELAYS) {
+        CF_ALL(i) step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
+        if (model::CONDITIONS > 0 && !HAS_FIXED_STEPS && !plan.is_subresolution && is_finite(error)) {
+            watch = aim_at_condition(job, run, solver, step, plan.until, error <= 1);
+        }
+    }
+    if (!judge_attempt(job, run, solver, attempt, plan, error) || watch == Watch::Nothing) return;
     const double stop = integration_end(job, solver);
     double next_stop = next_stop_time(solver), until = plan.until;
-    Step& step = attempt.step;
-    if constexpr (model::HAS_DELAYS || model::HAS_STATE_JUMPS || MEASURES_STEPS) {
+    if constexpr (!model::HAS_DELAYS && (model::HAS_STATE_JUMPS || MEASURES_STEPS)) {
         CF_ALL(i) step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
     }
     if (plan.is_subresolution) {
@@ -196,7 +204,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     double jump = infinity();
     if (until > solver.time) {
         if constexpr (model::HAS_DELAYS) run.history.add(step);
-        if constexpr (model::HAS_STATE_JUMPS) jump = first_jump_within(run.events, step, until, run.recent_cuts);
+        if constexpr (model::HAS_STATE_JUMPS) jump = first_jump_within(run.events, step, until, run.recent_cuts, watch);
     }
     next_stop = least(next_stop, jump);
     if (!fire_within(job, run, record, solver, attempt, least(until, jump))) return;
@@ -216,6 +224,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
         cut_step(job, run, solver, attempt, jump);
     } else {
         if (!plan.is_subresolution) solver.stall_work = 0;
+        if (model::HAS_DELAYS && !plan.is_subresolution && until < stop) run.history.crossed_switches = 0;
         if ((is_first_in_batch || solver.early_steps > 0) && !solver.abs_tol.all_at_ceiling) {
             solver.early_steps -= solver.early_steps > 0;
             solver.abs_tol.update_after_step(job, step.x0, attempt.x1, plan.h,
