@@ -9,7 +9,6 @@ namespace cf::model {
 constexpr u32 ENTRIES = 4;
 constexpr u32 PARTIALS = 0;  // the partial derivatives that the entries are summed from, which are stored after them
 constexpr u32 IMPLICIT_COST = 1;  // how many times dearer than usual an implicit step is, relative to an explicit one
-constexpr u32 RATES_COST = 32;  // about how many instructions the rates take on a GPU
 
 template <class State, class Time, class Entries>
 static CF_INLINE void jacobian(const State& __restrict__ x, Time time, Entries m) {

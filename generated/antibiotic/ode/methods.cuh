@@ -118,14 +118,6 @@ template <class Real> struct ErrorSums {
     }
 };
 
-// Whether the explicit stages share one copy of the rates. Six copies of costly rates would push a GPU's steps out of
-// its instruction cache.
-#ifdef CF_LAYOUT_thread
-constexpr bool LOOPS_OVER_STAGES = CF_IN_REGISTERS && model::RATES_COST > 50;
-#else
-constexpr bool LOOPS_OVER_STAGES = false;
-#endif
-
 template <class Real, class Held = AllVariables> struct AttemptOf {
     static constexpr u32 N = Held::N;
     using Tolerances = TolerancesOf<Real, Held>;
@@ -159,56 +151,34 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         rates(1, dxdt1);
     }
 
-    // Sets `x1` to the state of one of Dormand and Prince's stages, and returns its time as a fraction of the step.
-    template <u32 STAGE> CF_INLINE double set_explicit_stage(const Real* k0) {
-        CF_ALL(i) {
-            Real sum{};
-            if constexpr (STAGE == 1) {
-                sum = weighted_sum(i, 1.0 / 5, k0);
-            } else if constexpr (STAGE == 2) {
-                sum = weighted_sum(i, 3.0 / 40, k0, 9.0 / 40, k[1]);
-            } else if constexpr (STAGE == 3) {
-                sum = weighted_sum(i, 44.0 / 45, k0, -56.0 / 15, k[1], 32.0 / 9, k[2]);
-            } else if constexpr (STAGE == 4) {
-                sum = weighted_sum(i, 19372.0 / 6561, k0, -25360.0 / 2187, k[1], 64448.0 / 6561, k[2], -212.0 / 729, k[3]);
-            } else if constexpr (STAGE == 5) {
-                sum = weighted_sum(i, 9017.0 / 3168, k0, -355.0 / 33, k[1], 46732.0 / 5247, k[2], 49.0 / 176, k[3],
-                                   -5103.0 / 18656, k[4]);
-            } else {
-                sum = weighted_sum(i, 35.0 / 384, k0, 500.0 / 1113, k[2], 125.0 / 192, k[3], -2187.0 / 6784, k[4],
-                                   11.0 / 84, k[5]);
-            }
-            x1[i] = fused(step.h, sum, step.x0[i]);
-            if constexpr (STAGE == 5) k[1][i] = x1[i];
-        }
-        constexpr double FRACTIONS[] = {0, 0.2, 0.3, 0.8, 8.0 / 9, 1, 1}, FRACTION = FRACTIONS[STAGE];
-        return FRACTION;
-    }
-
     // Dormand and Prince's pair of orders 5 and 4.
     CF_INLINE void dormand_prince(const Real* k0) {
         const Real h = step.h;
         const auto& x0 = step.x0;
-        if constexpr (LOOPS_OVER_STAGES) {
-            CF_ALL(i) k[1][i] = k[2][i] = k[3][i] = k[4][i] = k[5][i] = dxdt1[i] = Real{};
-            CF_ROLLED for (u32 stage = 1; stage != 7; ++stage) {
-                double fraction = 0;
-                unroll<1, 7>([&](auto known) CF_LAMBDA {
-                    constexpr u32 s = decltype(known)::value;
-                    if (stage != s) return;
-                    if constexpr (s > 1) {
-                        CF_ALL(i) k[s - 1][i] = dxdt1[i];
-                    }
-                    fraction = set_explicit_stage<s>(k0);
-                });
-                rates(fraction, dxdt1);
-            }
-        } else {
-            unroll<1, 7>([&](auto stage) CF_LAMBDA {
-                constexpr u32 s = decltype(stage)::value;
-                rates(set_explicit_stage<s>(k0), s < 6 ? k[s] : dxdt1);
-            });
+        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 1.0 / 5, k0), x0[i]);
+        rates(0.2, k[1]);
+        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 3.0 / 40, k0, 9.0 / 40, k[1]), x0[i]);
+        rates(0.3, k[2]);
+        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 44.0 / 45, k0, -56.0 / 15, k[1], 32.0 / 9, k[2]), x0[i]);
+        rates(0.8, k[3]);
+        CF_ALL(i) {
+            x1[i] = fused(
+                h, weighted_sum(i, 19372.0 / 6561, k0, -25360.0 / 2187, k[1], 64448.0 / 6561, k[2], -212.0 / 729, k[3]),
+                x0[i]);
         }
+        rates(8.0 / 9, k[4]);
+        CF_ALL(i) {
+            const Real sum = weighted_sum(i, 9017.0 / 3168, k0, -355.0 / 33, k[1], 46732.0 / 5247, k[2], 49.0 / 176,
+                                            k[3], -5103.0 / 18656, k[4]);
+            k[1][i] = x1[i] = fused(h, sum, x0[i]);
+        }
+        rates(1, k[5]);
+        CF_ALL(i) {
+            const Real sum = weighted_sum(i, 35.0 / 384, k0, 500.0 / 1113, k[2], 125.0 / 192, k[3], -2187.0 / 6784,
+                                            k[4], 11.0 / 84, k[5]);
+            x1[i] = fused(h, sum, x0[i]);
+        }
+        rates(1, dxdt1);
 
         CF_ALL(i) {
             const Real rate_difference = h * (dxdt1[i] - k[5][i]);

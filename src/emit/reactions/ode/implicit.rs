@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::cost::cost;
 use super::jacobian::Gradient;
 use super::listing::{Part, Table, function, split, table};
 use super::loops::{Loops, Sparsity};
@@ -37,7 +36,6 @@ pub struct TemplateContext {
     in_tables: bool,
     is_incomplete: bool,
     implicit_cost: usize,
-    rates_cost: usize,
     parts: Vec<Part>,
     tables: Vec<Table>,
 }
@@ -122,7 +120,6 @@ pub fn context(
         in_tables,
         is_incomplete: pattern.is_incomplete,
         implicit_cost,
-        rates_cost: plan.rate_formulas().map(|formula| cost(&plan.quantities, &formula.expr)).sum(),
     })
 }
 

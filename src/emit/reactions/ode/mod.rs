@@ -2,7 +2,6 @@
 
 mod algebraic;
 mod block;
-mod cost;
 mod delays;
 mod echoes;
 mod fast;

@@ -28,7 +28,7 @@ const TEMPLATE_NAMES: &str = "Method METHOD STATE_VARIABLES ALGEBRAIC FIRST_SWIT
     JACOBIAN_TERMS JacobianTerm ROW_ORDER ROWS COLUMNS Sparse SparseRow rates rate jump jacobian factorise solve m
     present now finite invert exact_sum blend ramp locked_max locked_min clip_noise with_sign signs denominator_signs gap
     forcing STATE_SWITCHES FIRST_LAYER SWITCH_FLAGS IS_ROUNDING MAY_UNLOCK IS_TIE HAS_ROUNDING_SWITCHES FORCINGS FORCED
-    FORCED_COUNT IS_CLOCK forced_rate HAS_POLES POLES_NEED_NEGATIVE_SLOT Array Entries no_signs IMPLICIT_COST RATES_COST
+    FORCED_COUNT IS_CLOCK forced_rate HAS_POLES POLES_NEED_NEGATIVE_SLOT Array Entries no_signs IMPLICIT_COST
     ENTRY_ROWS ENTRY_COLUMNS";
 
 /// Up to this many terms, the rates are inlined into every stage of a step.
