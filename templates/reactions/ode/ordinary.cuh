@@ -1,7 +1,7 @@
 // Step control for the layouts that step many runs side by side, each in a lane.
 //
-// Lanes take only ordinary steps: adaptive steps of a model without delays, algebraic rules or fast reactions, in which
-// nothing rare happens. For any other step the run leaves its lane, and control.cuh takes that step or finishes it.
+// Lanes control only ordinary steps: adaptive steps of a model without delays, algebraic rules or fast reactions, in which
+// nothing rare happens. For any other step a lane only makes the attempt, and control.cuh plans and finishes it.
 // Whether a step is ordinary depends on the run alone, so results do not depend on the runs in other lanes.
 //
 // A layout calls `plan`, makes the attempt, and calls `is_ordinary_error` and then `judge`. After an accepted step it

@@ -2,7 +2,7 @@
 //
 // Each thread holds a slice of one run's vectors in registers (share.cuh). The rates and the linear algebra are dealt
 // out among the warps (block.cuh), and work in shared memory (lane.cuh). Warp 0 controls the runs (control.cuh), and
-// chooses those that take the lanes (pool.cuh). Whatever is not an ordinary step goes to the solver for single runs.
+// chooses those that take the lanes (pool.cuh). The solver for single runs does the rest: starts, events and unusual steps.
 #pragma once
 #include "ode/block/pool.cuh"
 #include "ode/block/share.cuh"
