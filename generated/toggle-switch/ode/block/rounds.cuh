@@ -7,8 +7,9 @@ namespace cf {
 
 // The element of `values` whose index is the low or the high half of `pair`.
 template <bool HIGH> CF_INLINE double* element(double* values, u32 pair) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 610
-    // A dot product picks the half, scales it and adds it to the address, all in one instruction.
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ >= 13
+    // A dot product picks the half, scales it and adds it to the address, all in one instruction. NVRTC 12.0
+    // lacks that function.
     constexpr u32 SCALES = sizeof(double) << (HIGH ? 8 : 0);
     return static_cast<double*>(__cvta_shared_to_generic(__dp2a_lo(pair, SCALES, u32(__cvta_generic_to_shared(values)))));
 #else
