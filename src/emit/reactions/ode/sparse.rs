@@ -46,8 +46,8 @@ impl Pattern {
             .unwrap_or_else(|| Self::incomplete(columns_of))
     }
 
-    /// For threads that share a substitution. It accepts a little more fill-in for shorter chains of rows that wait
-    /// for each other, which can halve their length. None if the factors could not stay on a GPU's chip.
+    /// Orders the pivots for threads that share a substitution. A little more fill-in can halve the longest chain of
+    /// rows that wait for each other. None if the factors could not stay on a GPU's chip.
     pub fn shallow(columns_of: &[Vec<usize>]) -> Option<Self> {
         const MAX_WORK: usize = 2_000_000;
         const LEVEL_COST: usize = 8;

@@ -22,7 +22,8 @@ pub fn solves_in_tables(pattern: &Pattern) -> bool {
     pattern.len() - pattern.rows.len() > STRAIGHT_LINE_SUBSTITUTION
 }
 
-/// The elimination with the tail that makes a step quickest, of those that fit. None if all are too much work.
+/// Chooses the size of the tail that fits in shared memory and makes a step quickest. None if every size leaves a
+/// factorisation of more than `MAX_WORK` products.
 pub fn choose<'a>(
     pattern: &'a Pattern,
     given: &[(usize, usize)],

@@ -28,7 +28,7 @@ pub enum Place {
     Entry(usize, usize),
 }
 
-/// Pairs of factors. What they give is *minus* the sum of their products.
+/// The pairs of factors in a sum. The sum's target is set to *minus* the total of their products.
 type Products = Vec<[Place; 2]>;
 
 /// The body of a loop, in which `entry` is the number of the row. Without a table there is one row.
