@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod calculus;
 pub mod charge;
+pub mod data;
 mod eval;
 pub mod expr;
 pub mod measures;
@@ -10,6 +11,7 @@ pub mod membranes;
 pub mod multiset;
 pub mod order;
 pub mod pdp;
+pub mod problem;
 pub mod protocol;
 pub mod random;
 pub mod reactions;
