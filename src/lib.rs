@@ -35,6 +35,8 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod abi;
+#[doc(hidden)]
+pub mod analysis;
 #[warn(missing_docs)]
 mod api;
 #[cfg(feature = "cli")]

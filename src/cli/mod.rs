@@ -5,6 +5,7 @@ mod console;
 mod crash;
 mod doctor;
 mod example;
+mod fit;
 mod foreign;
 #[cfg(any(test, fuzzing))]
 #[path = "../../fuzz/mod.rs"]
@@ -57,6 +58,8 @@ enum Command {
     Steady(Box<run::Arguments>),
     /// Simulate a reaction network, with the derivatives of its columns by the values that `--to` names
     Sensitivity(Box<run::Arguments>),
+    /// Estimate a model's parameters from data
+    Fit(Box<fit::Arguments>),
     /// Run a model again whenever it, or a file that it uses, is saved
     #[cfg(unix)]
     Watch(Box<run::Arguments>),
@@ -84,6 +87,7 @@ impl Command {
             Command::Run(arguments) => run::run(&arguments, given),
             Command::Steady(arguments) => steady::run(&arguments, given),
             Command::Sensitivity(arguments) => sensitivity::run(&arguments, given),
+            Command::Fit(arguments) => fit::run(&arguments, given, console),
             #[cfg(unix)]
             Command::Watch(arguments) => watch::run(&arguments, given),
             Command::Merge(arguments) => merge::run(arguments, console),

@@ -1,5 +1,6 @@
 //! The options of `run` that cut a job into parts: shards, checkpoints and several GPUs.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
@@ -32,12 +33,15 @@ pub struct Arguments {
 impl Arguments {
     pub fn request(&self, model: &Path, given: &Given) -> Sharing {
         let Self { shard, resume, checkpoint, gpus } = *self;
-        let texts =
-            |values: &[OsString]| values.iter().map(|value| value.to_string_lossy().into_owned()).collect();
-        let typed_options = given.values().map(|(name, values)| (name.to_owned(), texts(values))).collect();
         let gpus = gpus.map(|count| (count, share_command(model, given)));
-        Sharing { shard, resume, checkpoint, is_disposable: false, gpus, typed_options }
+        Sharing { shard, resume, checkpoint, is_disposable: false, gpus, typed_options: typed_options(given) }
     }
+}
+
+pub fn typed_options(given: &Given) -> BTreeMap<String, Vec<String>> {
+    let texts =
+        |values: &[OsString]| values.iter().map(|value| value.to_string_lossy().into_owned()).collect();
+    given.values().map(|(name, values)| (name.to_owned(), texts(values))).collect()
 }
 
 /// Has another `cytoforge run` do one GPU's share of the job.
@@ -63,13 +67,13 @@ fn gpu_count(text: &str) -> Result<GpuCount, String> {
     }
 }
 
-fn shard(text: &str) -> Result<Shard, String> {
+pub fn shard(text: &str) -> Result<Shard, String> {
     let numbers = text.split_once('/').map(|(index, count)| (index.trim().parse(), count.trim().parse()));
     let Some((Ok(index), Ok(count))) = numbers else { return Err("expected I/N, such as 2/8".to_owned()) };
     let shard = Some(Shard { index, count }).filter(|shard| shard.is_valid() && count <= MAX_SHARDS);
     shard.ok_or_else(|| format!("I counts from 1 to N, and N is at most {MAX_SHARDS}"))
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     Duration::try_from_secs_f64(parse::finite(text)?).map_err(|_| "it must lie between 0 and 1e19".to_owned())
 }

@@ -8,7 +8,7 @@ pub mod grid;
 pub mod membranes;
 pub mod part;
 pub mod pdp;
-mod random;
+pub mod random;
 pub mod recorder;
 pub mod reducer;
 pub mod reminders;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cytoforge::engine::{ByName, CheckRequest, GenerateRequest, RunRequest};
+use cytoforge::engine::{ByName, CheckRequest, FitRequest, GenerateRequest, RunRequest};
 
 use crate::support::repository;
 
 /// Each top-level module, and the others that it may use beside `diagnostic`, `files`, `keyword` and `abi`.
-const LAYERS: [(&str, &str); 10] = [
+const LAYERS: [(&str, &str); 11] = [
     ("model", ""),
     ("read", "model"),
     ("emit", "model"),
@@ -16,12 +16,13 @@ const LAYERS: [(&str, &str); 10] = [
     ("results", "model"),
     ("simulate", "model emit device results"),
     ("engine", "model read emit device results simulate"),
+    ("analysis", "model read results simulate engine"),
     ("api", "engine"),
     ("report", "model read emit results"),
-    ("cli", "model read emit device results simulate engine report"),
+    ("cli", "model read emit device results simulate engine analysis report"),
 ];
-const CORE: [&str; 9] =
-    ["model", "read", "emit", "device", "results", "simulate", "engine", "files", "diagnostic"];
+const CORE: [&str; 10] =
+    ["model", "read", "emit", "device", "results", "simulate", "engine", "analysis", "files", "diagnostic"];
 
 /// The path and the code of each file of a module, without its unit tests.
 fn sources(module: &str) -> Vec<(PathBuf, String)> {
@@ -94,7 +95,9 @@ fn the_core_knows_nothing_of_the_command_or_the_process() {
 #[test]
 fn every_option_that_a_message_marks_exists() {
     let (run, check, generate) = (RunRequest::default(), CheckRequest::default(), GenerateRequest::default());
-    let by_name = run.options().chain(check.options()).chain(generate.options()).map(|option| option.0);
+    let fit = FitRequest::default();
+    let by_name = run.options().chain(check.options()).chain(generate.options()).chain(fit.options());
+    let by_name = by_name.map(|option| option.0);
     let known: Vec<_> =
         by_name.chain(["output", "summary", "plot", "shard", "resume", "gpus", "target"]).collect();
     for (path, code) in CORE.into_iter().flat_map(sources) {

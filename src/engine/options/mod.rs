@@ -49,6 +49,9 @@ macro_rules! entry {
     };
 }
 
+// This module follows the macro that it uses.
+mod fit;
+
 const OF_COMPILING: &[Entry<CompileOptions>] = &[
     entry!("method", method, text keyword::parse),
     entry!("precision", precision, text keyword::parse),

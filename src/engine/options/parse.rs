@@ -27,6 +27,14 @@ pub fn runs(text: &str) -> Result<u32, String> {
     whole_within(text, 1..=MAX_RUNS)
 }
 
+pub fn starts(text: &str) -> Result<u32, String> {
+    whole_within(text, 0..=10_000_000)
+}
+
+pub fn positive_count(text: &str) -> Result<u32, String> {
+    whole_within(text, 1..=u32::MAX)
+}
+
 pub fn every(text: &str) -> Result<u64, String> {
     whole_within(text, 1..=u64::MAX)
 }

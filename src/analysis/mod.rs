@@ -1,0 +1,9 @@
+//! Fitting: the optimiser and the searches that use it. They reach a model only through the engine's `Objective`.
+//!
+//! This module is public only for the Python package's crate, and may change in any version.
+
+pub mod algebra;
+mod fit;
+pub mod random;
+
+pub use fit::{Fit, fit};
