@@ -4,6 +4,7 @@
 
 pub mod algebra;
 mod fit;
+pub mod optimiser;
 pub mod random;
 
 pub use fit::{Fit, fit};

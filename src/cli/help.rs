@@ -69,6 +69,14 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("Every steady state, unstable ones too", "steady toggle-switch.xml --all"),
         ],
     ),
+    (
+        "fit",
+        &[
+            ("Fit a PEtab problem", "fit problem.yaml --starts 200 -o fit"),
+            ("Fit a model to a table", "fit enzyme.xml --data table.csv --estimate k_cat=0.01:10:log -o fit"),
+            ("Evaluate a problem's nominal values", "fit problem.yaml --starts 0"),
+        ],
+    ),
     ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
     (
         "report",

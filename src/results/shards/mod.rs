@@ -4,7 +4,7 @@
 mod checkpoint;
 pub(super) mod frames;
 mod header;
-pub(super) mod records;
+pub mod records;
 #[cfg(test)]
 mod tests;
 
