@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes
         colour = ax.plot(x, lines[0], label=name, alpha=opacity)[0].get_color()
         if len(lines) > 1:
             ax.plot(x, lines[1:].T, color=colour, alpha=opacity)
-        for low, high in zip(*edges, strict=True):
+        for low, high in zip(chain(*edges[::2]), chain(*edges[1::2]), strict=True):
             ax.fill_between(x, low, high, color=colour, alpha=opacity / 5, linewidth=0)
     ax.set_xlabel(axis)
     if len(names) <= _MOST_LEGEND_ENTRIES:
@@ -92,11 +93,13 @@ def steady_states(arrays: Arrays, swept: str, known: list[str], names: Sequence[
 
 
 def _band(arrays: Arrays, name: str) -> list[Array]:
-    """The line of a name's statistics, and the lower and upper edges of its band."""
+    """The line of a name's statistics, and the lower and upper edges of each of its bands, the outermost first."""
     mean, deviation, prefix = arrays.values[f"{name}-mean"], arrays.values[f"{name}-sd"], f"{name}-q"
     quantiles = {float(key[len(prefix) :]): array for key, array in arrays.values.items() if key.startswith(prefix)}
     if len(quantiles) > 1:
-        return [quantiles.get(50, mean), quantiles[min(quantiles)], quantiles[max(quantiles)]]
+        outer, *others = zip(sorted(quantiles), sorted(quantiles, reverse=True), strict=True)
+        bands = [outer, *((low, high) for low, high in others if low < 50 < high)]
+        return [quantiles.get(50, mean), *(quantiles[percent] for percent in chain(*bands))]
     # Values whose means are never negative, such as counts, get no band below 0.
     return [mean, np.maximum(mean - deviation, -np.inf if (mean < 0).any() else 0), mean + deviation]
 

@@ -33,10 +33,11 @@ def test_each_swept_value_pools_its_own_drawn_sets(decay: Model) -> None:
 
 def test_plots_show_bands_and_histograms(decay: Model) -> None:
     pyplot = optional("matplotlib.pyplot")
-    pooled = decay.simulate(**POPULATION, over_sets=True, quantiles=[5, 50, 95])
+    pooled = decay.simulate(**POPULATION, over_sets=True, quantiles=[5, 25, 50, 75, 95])
     ax = pooled.plot("B")
     assert_array_equal(ax.lines[0].get_ydata(), pooled["B-q50"])
-    assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {*pooled["B-q5"], *pooled["B-q95"]}
+    for band, (low, high) in zip(ax.collections, [("B-q5", "B-q95"), ("B-q25", "B-q75")], strict=True):
+        assert set(band.get_paths()[0].vertices[:, 1]) == {*pooled[low], *pooled[high]}
     assert decay.simulate(method="ssa", runs=10, seed=1, end=20).plot("A").dataLim.y0 == 0
     for over_sets in (False, True):
         measured = decay.simulate(draw="k=uniform(0, 1)", sets=200, measure="left=final(A)", over_sets=over_sets)

@@ -230,11 +230,17 @@ fn record(table: &Path, summary: &mut Value, selected: &[String], recording: &mu
     let measures = Vec::<String>::deserialize(&summary["measures"]).unwrap_or_default();
     (recording.is_saved, recording.measures) = (true, measures.clone());
     recording.is_exploration = summary["method"].as_str().map(|method| method == "explore");
-    if let Some(every) = summary["every"].as_u64() {
-        recording.every = if summary["first_step"].is_null() { every } else { 0 };
+    if let Some(every) =
+        summary["every"].as_u64().filter(|&every| every > 0 && summary["first_step"].is_null())
+    {
+        recording.every = every;
     } else {
         let survey = Survey::of(table, &measures)?;
-        recording.every = survey.every;
+        // Only spikes can all be under way. In other systems, objects do not come back by themselves.
+        let is_uneven =
+            if survey.is_long { survey.has_gaps && !survey.is_spiking } else { summary["every"].is_u64() };
+        recording.every = if is_uneven { 0 } else { survey.every };
+        recording.has_unknown_steps = survey.has_gaps;
         if survey.is_spiking && !is_given {
             summary["family"] = "spiking".into();
         }

@@ -22,12 +22,6 @@ pub struct Point {
     pub spread: Spread,
 }
 
-impl Point {
-    fn zero(self) -> Self {
-        Self { y: 0.0, spread: Spread::default(), ..self }
-    }
-}
-
 /// One run, or the statistics of one parameter set.
 #[derive(Clone, Default)]
 pub struct TimeCourse {
@@ -36,7 +30,7 @@ pub struct TimeCourse {
     /// The label of the parameter set, or an empty string.
     pub label: String,
     pub failed: bool,
-    /// The first and the last time slice, as points of value 0.
+    /// The first and the last time slice, as points of value 0, or NaN if the slice is unknown.
     pub first: Point,
     pub last: Point,
     /// The courses with the lowest ranks make up the sample.
@@ -107,7 +101,8 @@ impl TimeCourses {
     /// Appends a time slice to the latest course. `series` is the number of series so far.
     pub fn add(&mut self, slice: &TimeSlice, series: usize) {
         let Some(course) = self.kept.last_mut().filter(|_| self.is_keeping) else { return };
-        let now = Point { slice: slice.index, x: slice.x, ..Point::default() };
+        let y = if slice.is_unknown { f64::NAN } else { 0.0 };
+        let now = Point { slice: slice.index, x: slice.x, y, spread: Spread::default() };
         if slice.index == 0 {
             course.first = now;
         }
@@ -184,10 +179,10 @@ impl TimeCourses {
         }
         let mut curve = downsample(course.curves.get(series).map_or(&[], Vec::as_slice), self.bucket_size());
         if curve.first().is_none_or(|first| first.slice > course.first.slice) {
-            curve.insert(0, course.first.zero());
+            curve.insert(0, course.first);
         }
         if curve.last().is_some_and(|last| last.slice < course.last.slice) {
-            curve.push(course.last.zero());
+            curve.push(course.last);
         }
         curve
     }

@@ -186,19 +186,19 @@ impl Curves {
         spreads: &[Spread],
         layout: &TableLayout,
     ) -> Curve {
-        let [first, second] =
-            [0, 1].map(|end| spreads.iter().map(|spread| spread.0[end]).collect::<Vec<_>>());
+        let edges =
+            |band: usize| [0, 1].map(|end| Numbers(spreads.iter().map(|one| one.0[band][end]).collect()));
+        let [low, high] = edges(0);
         if layout.has_quantile_bands() {
-            return Curve {
-                low: Numbers(first),
-                high: Numbers(second),
-                ..self.curve(label, x, y, Vec::new())
-            };
+            let inner =
+                (1..layout.band_percents().len()).filter(|_| !spreads.is_empty()).map(edges).collect();
+            return Curve { low, high, inner, ..self.curve(label, x, y, Vec::new()) };
         }
-        let lows = || y.iter().zip(&first).map(|(y, sd)| y - sd);
+        let sd = low.0;
+        let lows = || y.iter().zip(&sd).map(|(y, sd)| y - sd);
         let is_cut = !y.iter().any(|&y| y < 0.0) && lows().any(|low| low < 0.0);
         let low = Numbers(lows().filter(|_| is_cut).map(|low| if low < 0.0 { 0.0 } else { low }).collect());
-        Curve { low, ..self.curve(label, x, y, first) }
+        Curve { low, ..self.curve(label, x, y, sd) }
     }
 
     /// Adds a series in the next colour.
@@ -236,6 +236,9 @@ pub struct Curve {
     /// The edges of the band. Any of these three may be empty.
     pub low: Numbers,
     pub high: Numbers,
+    /// The lower and the upper edge of each further band, which lies within the one before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inner: Vec<[Numbers; 2]>,
 }
 
 impl Curve {
@@ -249,6 +252,12 @@ impl Curve {
         let edges = [(&self.low, y - sd), (&self.high, y + sd)]
             .map(|(edge, other)| edge.0.get(at).copied().unwrap_or(other));
         edges.map(|edge| if edge.is_finite() { edge } else { y })
+    }
+
+    /// The same for the band number `depth`, counted from the outermost.
+    pub fn nested_band(&self, depth: usize, at: usize) -> [f64; 2] {
+        let Some(edges) = depth.checked_sub(1).map(|inner| &self.inner[inner]) else { return self.band(at) };
+        edges.each_ref().map(|edge| if edge.0[at].is_finite() { edge.0[at] } else { self.y.0[at] })
     }
 }
 

@@ -13,45 +13,61 @@ fn layout_of<'a>(columns: &'a [(String, Kind)], measures: &[String]) -> (TableLa
         .unwrap_or_default()
 }
 
-/// What a first pass over a long table reveals, for use when the run's summary is not given.
+/// What a first pass over a long table reveals, for use when no summary says which steps were reported.
 #[derive(Default)]
 pub struct Survey {
     /// The interval between reported steps, or a multiple of it: the greatest common divisor of the steps.
     pub every: u64,
+    pub is_long: bool,
     /// Whether every object is a spike.
     pub is_spiking: bool,
+    /// Whether no course has rows for all multiples of `every`. A step without rows may then have had no objects, or
+    /// not have been reported.
+    pub has_gaps: bool,
     layout: Option<TableLayout>,
     /// The latest step. A run may end at any step, so this one counts towards `every` only once a later step follows.
-    latest: u64,
+    latest: Option<u64>,
+    /// How many steps the latest course has had before that one.
+    earlier: u64,
+    /// The most such steps of any course, and the greatest step of the table.
+    most_earlier: u64,
+    last: u64,
 }
 
 impl Survey {
     pub fn of(path: &Path, measures: &[String]) -> Result<Self> {
         let mut survey = Self::default();
         match saved::replay(path, measures, &mut survey) {
-            Err(_) if survey.layout.as_ref().is_some_and(|layout| !layout.is_long) => survey.every = 1,
+            Err(_) if survey.layout.is_some() && !survey.is_long => survey.every = 1,
             outcome => outcome?,
         }
         // With only a first and a last step, no step between them is known to have been reported.
-        Ok(Self { every: if survey.every == 0 { u64::MAX } else { survey.every }, ..survey })
+        let every = if survey.every == 0 { u64::MAX } else { survey.every };
+        Ok(Self { every, has_gaps: survey.last.div_ceil(every) > survey.most_earlier, ..survey })
     }
 }
 
 impl Table for Survey {
     fn columns(&mut self, columns: &[(String, Kind)]) -> Result<()> {
-        self.is_spiking = self.layout.insert(layout_of(columns, &[]).0).is_long;
-        if self.is_spiking { Ok(()) } else { Err(Failure::new("a wide table need not be read twice")) }
+        self.is_long = self.layout.insert(layout_of(columns, &[]).0).is_long;
+        self.is_spiking = self.is_long;
+        if self.is_long { Ok(()) } else { Err(Failure::new("a wide table need not be read twice")) }
     }
 
     fn row(&mut self, cells: &[Value]) -> Result<()> {
         let cells = &cells[self.layout.as_ref().map_or(0, TableLayout::key_columns)..];
         self.is_spiking &= matches!(cells, [_, Value::Text(""), _, Value::Text("a"), ..]);
         let step = cells[0].real() as u64;
-        let mut rest = if step > self.latest { self.latest } else { 0 };
+        let mut rest = 0;
+        match self.latest.replace(step) {
+            Some(latest) if latest < step => (rest, self.earlier) = (latest, self.earlier + 1),
+            Some(latest) if latest == step => {}
+            _ => self.earlier = 0,
+        }
         while rest > 0 {
             (self.every, rest) = (rest, self.every % rest);
         }
-        self.latest = step;
+        (self.most_earlier, self.last) = (self.most_earlier.max(self.earlier), self.last.max(step));
         Ok(())
     }
 }

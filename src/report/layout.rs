@@ -17,6 +17,8 @@ use crate::results::population::SOBOL_COLUMNS;
 pub const MAX_SERIES: usize = 4096;
 /// How many of a long table's series are reserved for populations.
 const MAX_POPULATIONS: usize = 1024;
+/// The most bands between quantiles that a curve gets.
+const MAX_BANDS: usize = 3;
 /// The columns of text in a long table.
 const OBJECT_COLUMNS: [&str; 3] = ["environment", "membrane", "object"];
 
@@ -36,6 +38,8 @@ pub struct TableLayout {
     pub has_statistics: bool,
     /// In percent.
     quantiles: Vec<f64>,
+    /// The places among the quantiles of each band's edges, the outermost band first.
+    bands: Vec<[usize; 2]>,
     /// The columns of each series of a wide table, or those of a long table's amounts.
     pub series_columns: Vec<Range<usize>>,
 }
@@ -68,6 +72,7 @@ impl TableLayout {
             if amounts == ["count"] || statistics.is_some() {
                 (layout.is_long, layout.has_statistics) = (true, statistics.is_some());
                 layout.quantiles = statistics.unwrap_or_default().1;
+                layout.bands = bands_of(&layout.quantiles);
                 layout.series_columns.push(header.len() - amounts.len()..header.len());
                 return Some((layout, Vec::new()));
             }
@@ -87,6 +92,7 @@ impl TableLayout {
             (names, layout.quantiles) = (header[first..].to_vec(), Vec::new());
             layout.series_columns = (first..header.len()).map(|column| column..column + 1).collect();
         }
+        layout.bands = bands_of(&layout.quantiles);
         Some((layout, names))
     }
 
@@ -112,32 +118,29 @@ impl TableLayout {
         self.first_value()..self.first_value() + texts
     }
 
-    /// The places among the quantiles of the least and the greatest, if there are two to make a band.
-    fn band(&self) -> Option<[usize; 2]> {
-        let (places, order) = (0..self.quantiles.len(), |&a: &usize, &b: &usize| {
-            self.quantiles[a].total_cmp(&self.quantiles[b])
-        });
-        Some([places.clone().min_by(order)?, places.max_by(order)?]).filter(|ends| ends[0] != ends[1])
-    }
-
     pub fn has_quantile_bands(&self) -> bool {
-        self.band().is_some()
+        !self.bands.is_empty()
     }
 
-    /// The percentages at the edges of the bands, if those are between quantiles.
-    pub fn band_percents(&self) -> Option<[String; 2]> {
-        self.band().map(|ends| ends.map(|place| number(self.quantiles[place])))
+    /// The percentages at the edges of each band between quantiles, the outermost first.
+    pub fn band_percents(&self) -> Vec<[String; 2]> {
+        self.bands.iter().map(|ends| ends.map(|place| number(self.quantiles[place]))).collect()
     }
 
     /// The place of the median among the quantiles, if lines show it.
     fn median(&self) -> Option<usize> {
-        self.band().and(self.quantiles.iter().position(|&percent| percent == 50.0))
+        self.bands.first().and(self.quantiles.iter().position(|&percent| percent == 50.0))
     }
 
     /// The layout that describes the lines of populations, which have no quantiles, or else of other series.
     pub fn of_series(&self, are_populations: bool) -> Cow<'_, Self> {
         if are_populations {
-            Cow::Owned(Self { quantiles: Vec::new(), series_columns: Vec::new(), ..self.clone() })
+            Cow::Owned(Self {
+                quantiles: Vec::new(),
+                bands: Vec::new(),
+                series_columns: Vec::new(),
+                ..self.clone()
+            })
         } else {
             Cow::Borrowed(self)
         }
@@ -150,23 +153,37 @@ impl TableLayout {
 
     /// The label of a value axis, which says whether the values are statistics, and what their bands are.
     pub fn value_label(&self, label: &str, is_summary: bool, has_bands: bool) -> String {
-        match self.band_percents() {
+        match &self.band_percents()[..] {
             _ if !is_summary => label.to_owned(),
             _ if !has_bands => format!("{label} ({})", self.centre()),
-            Some([low, high]) => format!("{label} ({}, {low}–{high}%)", self.centre()),
-            None => format!("{label} (mean ± sd)"),
+            [] => format!("{label} (mean ± sd)"),
+            bands => {
+                let spans = Vec::from_iter(bands.iter().map(|[low, high]| format!("{low}–{high}%")));
+                format!("{label} ({}, {})", self.centre(), spans.join(", "))
+            }
         }
     }
 
     /// The sample in the cells of one series.
     pub fn sample(&self, series: u32, cells: &[f64]) -> Sample {
         let quantiles = &cells[cells.len() - self.quantiles.len()..];
-        let spread = match self.band() {
-            Some(ends) => ends.map(|place| quantiles[place]),
-            None => Spread::deviation(cells.get(1).copied().unwrap_or(f64::NAN)).0,
-        };
-        Sample { series, y: self.median().map_or(cells[0], |place| quantiles[place]), spread: Spread(spread) }
+        let mut spread = Spread::deviation(cells.get(1).copied().unwrap_or(f64::NAN));
+        for (edges, places) in spread.0.iter_mut().zip(&self.bands) {
+            *edges = places.map(|place| quantiles[place]);
+        }
+        Sample { series, y: self.median().map_or(cells[0], |place| quantiles[place]), spread }
     }
+}
+
+/// The outermost quantiles make a band. Further ones pair those below the median with those above, from the outside in.
+fn bands_of(percents: &[f64]) -> Vec<[usize; 2]> {
+    let mut places = Vec::from_iter(0..percents.len());
+    places.sort_by(|&a, &b| percents[a].total_cmp(&percents[b]));
+    let pairs = places.iter().zip(places.iter().rev()).take(MAX_BANDS.min(places.len() / 2));
+    let is_band = |(depth, (low, high)): &(usize, (&usize, &usize))| {
+        *depth == 0 || (percents[**low] < 50.0 && percents[**high] > 50.0)
+    };
+    pairs.enumerate().filter(is_band).map(|(_, (&low, &high))| [low, high]).collect()
 }
 
 /// If `header` starts with the statistics of one series, whose names have this prefix: their number, and the
@@ -271,20 +288,20 @@ impl SeriesIndex {
     }
 }
 
-/// The two edges of a band between quantiles if the table has those, or else the standard deviation twice.
+/// The two edges of each band between quantiles if the table has those, or else the standard deviation throughout.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Spread(pub [f64; 2]);
+pub struct Spread(pub [[f64; 2]; MAX_BANDS]);
 
 impl Spread {
     pub const UNKNOWN: Self = Self::deviation(f64::NAN);
 
     pub const fn deviation(sd: f64) -> Self {
-        Self([sd; 2])
+        Self([[sd; 2]; MAX_BANDS])
     }
 
     /// Whether a value with this spread can be part of a band. One that is not finite only breaks the band.
     pub fn suits(self, y: f64) -> bool {
-        !self.0[0].is_nan() || !y.is_finite()
+        !self.0[0][0].is_nan() || !y.is_finite()
     }
 }
 
@@ -306,4 +323,6 @@ pub struct TimeSlice {
     pub samples: Vec<Sample>,
     /// Whether the parameter set failed. A long table's missing values are then unknown, and not zero.
     pub failed: bool,
+    /// Whether this is a step without rows that may not have been reported.
+    pub is_unknown: bool,
 }

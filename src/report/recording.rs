@@ -22,6 +22,8 @@ pub struct Recording {
     /// The interval between reported steps, from which the all-zero steps of a long table are inferred. It is 0 unless
     /// those steps are its multiples. Set it before the first row.
     pub every: u64,
+    /// Whether a long table's steps without rows may not have been reported. They then break the curves, and are no zeros.
+    pub has_unknown_steps: bool,
     /// Whether `explore` wrote the table. If None, the header decides.
     pub is_exploration: Option<bool>,
     /// The names of the table's measures, if it has no times. Set them before the header.
@@ -53,10 +55,11 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Keeps about `max_points` points at most, of 40 bytes each.
+    /// Keeps about `max_points` points at most, of 72 bytes each.
     pub fn new(max_points: usize) -> Self {
         Self {
             every: 1,
+            has_unknown_steps: false,
             is_exploration: None,
             layout: TableLayout::default(),
             series_index: SeriesIndex::default(),
@@ -176,12 +179,13 @@ impl Recording {
             self.slice.failed = false;
             // Steps without rows are all zeros. Record the first and the last of them, so that curves drop to zero
             // there.
+            self.slice.is_unknown = self.has_unknown_steps;
             let skipped = [(number > next).then_some(next), (number - next > 1).then(|| number - 1)];
             for skipped in skipped.into_iter().flatten() {
                 (self.slice.index, self.slice.x) = (skipped, skipped as f64 * self.every as f64);
                 self.courses.add(&self.slice, self.series_index.all.len());
             }
-            (self.slice.index, self.slice.x) = (number, step);
+            (self.slice.index, self.slice.x, self.slice.is_unknown) = (number, step, false);
         }
         self.slice.failed |= place == [""; 3] && y.is_nan();
         if self.slice.failed || y == 0.0 {

@@ -67,18 +67,24 @@ pub fn held_spikes(view: &ResultView) -> Option<Figure> {
     let names_per_row = names.len().div_ceil(MAX_ROWS);
     let of_run = |course: &TimeCourse| {
         let end = end(course);
-        let steps = (0..=end.slice / steps_per_column)
-            .map(|column| (column as f64 * steps_per_column as f64 * *every as f64).min(end.x));
-        let steps: Vec<_> = steps.collect();
+        // Steps that are no multiples of an interval are known only from the points.
+        let step_of = |column: u64| match every {
+            0 => f64::NAN,
+            _ => (column as f64 * steps_per_column as f64 * *every as f64).min(end.x),
+        };
+        let mut steps = Vec::from_iter((0..=end.slice / steps_per_column).map(step_of));
         let mut cells = vec![vec![f64::NAN; steps.len()]; names.len().div_ceil(names_per_row)];
         for (row, &(series, _)) in series.iter().enumerate() {
             for point in view.points(course, series) {
-                raise_cell(
-                    &mut cells[row / names_per_row][(point.slice / steps_per_column) as usize],
-                    point.y,
-                );
+                let column = (point.slice / steps_per_column) as usize;
+                raise_cell(&mut cells[row / names_per_row][column], point.y);
+                steps[column] = steps[column].min(point.x);
             }
         }
+        for row in &mut cells {
+            *row = row.iter().zip(&steps).filter(|(_, step)| !step.is_nan()).map(|(cell, _)| *cell).collect();
+        }
+        steps.retain(|step| !step.is_nan());
         let label = layout.value_label("spikes", layout.has_statistics, false);
         raster(
             &view.label(course),
@@ -96,6 +102,7 @@ pub fn held_spikes(view: &ResultView) -> Option<Figure> {
     ];
     let figure = figure("raster", "Spikes held", "Run", runs.iter().map(of_run).collect())
         .note(true, "What each neuron holds after each step. An output holds all that it has received. Zeros are blank.")
+        .note(view.recording.has_unknown_steps, "A step without rows is blank too, and may not have been reported.")
         .note(layout.is_long, "A neuron that never holds a spike has no row.");
     Some(figure.omitting(omissions))
 }

@@ -9,6 +9,9 @@ use crate::report::figure::{Axis, Curve, Curves, Figure, Marks, Panel, Scale};
 use crate::report::layout::SeriesName;
 use crate::report::recording::Recording;
 
+const UNKNOWN_STEPS: &str = "Steps without rows are left out, as the table does not say whether they had no objects \
+                             or were not reported. The pictures that `run` makes have every reported step.";
+
 /// A recording, with what the summary adds to it.
 pub struct ResultView<'a> {
     pub recording: &'a Recording,
@@ -81,12 +84,15 @@ impl<'a> ResultView<'a> {
         };
         let all = || panels.iter().filter_map(|panel| panel.marks.curves()).flat_map(Curves::all);
         let has_bands = all().any(Curve::has_band);
-        let bands = match layout.band_percents() {
-            Some([low, high]) => format!("Bands reach from the {low}% to the {high}% quantile."),
-            None if all().any(|curve| !curve.low.0.is_empty()) => {
+        let bands = match &layout.band_percents()[..] {
+            [[low, high], inner @ ..] => {
+                let inner = inner.iter().map(|[low, high]| format!(", and more darkly from {low}% to {high}%"));
+                format!("Bands reach from the {low}% to the {high}% quantile{}.", String::from_iter(inner))
+            }
+            [] if all().any(|curve| !curve.low.0.is_empty()) => {
                 "Bands reach one standard deviation to each side, but not below 0 if no mean is; --quantiles shows their true shape.".to_owned()
             }
-            None => "Bands reach one standard deviation to each side.".to_owned(),
+            [] => "Bands reach one standard deviation to each side.".to_owned(),
         };
         let noun = if layout.has_run_column { "runs" } else { "parameter sets" };
         let omissions = [
@@ -100,7 +106,10 @@ impl<'a> ResultView<'a> {
                 )
             }),
             self.recording.note_on_dropped_series(populations),
-            note_on_gaps(all().flat_map(|curve| curve.y.0.iter().copied())),
+            match self.recording.has_unknown_steps {
+                true => Some(UNKNOWN_STEPS.to_owned()),
+                false => note_on_gaps(all().flat_map(|curve| curve.y.0.iter().copied())),
+            },
         ];
         figure(id, title, choice, panels)
             .note(populations, "A population is an object summed over its last index and over the membranes.")
@@ -144,7 +153,7 @@ impl<'a> ResultView<'a> {
                 .series
                 .iter_mut()
                 .flat_map(|series| &mut series.curves)
-                .for_each(|curve| (curve.sd, curve.low, curve.high) = Default::default());
+                .for_each(|curve| (curve.sd, curve.low, curve.high, curve.inner) = Default::default());
         }
         let y =
             Axis::of(&layout.of_series(is_population).value_label(label, layout.has_statistics, has_bands));

@@ -14,7 +14,7 @@ use super::axes::AxisScale;
 use super::canvas::{Area, Canvas, DrawResult, FONT_SIZE, POINT, Shape, TEXT_COLOUR, text_style};
 use super::font;
 use super::legend::{LineStyle, stroke};
-use crate::report::figure::{Axis, Curves, Marks, Numbers, Panel, Scale, finite_range, format_label};
+use crate::report::figure::{Axis, Curve, Curves, Marks, Numbers, Panel, Scale, finite_range, format_label};
 
 const EM: i32 = FONT_SIZE as i32;
 const TICK: i32 = 5 * POINT / 2;
@@ -213,9 +213,12 @@ impl<'s> Chart<'s> {
             } else {
                 POINT * 12 / 10
             };
-            for curve in &series.curves {
+            let layers = |curve: &Curve| 0..=if is_band { curve.inner.len() } else { 0 };
+            for (curve, depth) in
+                series.curves.iter().flat_map(|curve| layers(curve).map(move |depth| (curve, depth)))
+            {
                 let points: Vec<_> = (curves.xs[curve.x].0.iter().zip(&curve.y.0).enumerate())
-                    .map(|(at, (&x, &y))| (x, y, curve.band(at)))
+                    .map(|(at, (&x, &y))| (x, y, curve.nested_band(depth, at)))
                     .collect();
                 let is_marked = points.len() <= FEW_POINTS && series.curves.len() == 1;
                 for part in points
@@ -237,7 +240,7 @@ impl<'s> Chart<'s> {
                         (_, true) => edge(1).zip(edge(0)).try_for_each(|ends| {
                             plot.draw(&PathElement::new(
                                 <[_; 2]>::from(ends),
-                                colour.mix(0.5).stroke_width(POINT as u32 / 2),
+                                colour.mix(0.5).stroke_width((1 + depth as u32) * POINT as u32 / 2),
                             ))
                         })?,
                         (Marks::Points(_), _) => dots(if points.len() > 100 { POINT } else { 2 * POINT })?,

@@ -4,7 +4,7 @@
  * @typedef {(number | null)[]} Numbers A value that is not finite is null.
  * @typedef {{label: string, log: boolean, whole: boolean, names: string[]}} Axis
  * @typedef {{label: string, log: boolean, whole: boolean, least: number, greatest: number, colours: number[][]}} Scale
- * @typedef {{label: string, x: number, y: Numbers, sd: Numbers, low: Numbers, high: Numbers}} Curve
+ * @typedef {{label: string, x: number, y: Numbers, sd: Numbers, low: Numbers, high: Numbers, inner?: Numbers[][]}} Curve
  * @typedef {{name: string, colour: number[], is_dashed?: boolean, curves: Curve[]}} Series
  * @typedef {{name: string, x: Axis, y: Axis, scale: Scale | null}} Frame
  * @typedef {Frame & {kind: "lines" | "stairs" | "points" | "bars", xs: Numbers[], series: Series[], bar_spacing?: number}} Curves
@@ -172,7 +172,13 @@ export function drawCurves(panel, shown, log) {
   /** @type {object[]} */
   const data = bands.flatMap((outline, at) => {
     const fillcolor = cssColour(shown[at].colour, 0.18);
-    return outline ? [{ ...outline, uid: `band${at}`, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" }] : [];
+    if (!outline) return [];
+    const { curves } = shown[at];
+    const inner = (curves[0].inner ?? []).map((_, depth) => {
+      const [low, high] = [0, 1].map((side) => curves.flatMap((curve) => [...(curve.inner?.[depth][side] ?? []), null]));
+      return band({ ...joined[at], low, high }, floor);
+    });
+    return [outline, ...inner].map((own, depth) => ({ ...own, uid: `band${at}_${depth}`, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" }));
   });
   shown.forEach(({ name, colour, curves }, at) => {
     const { x, y, sd, low, high, hasBand } = joined[at];

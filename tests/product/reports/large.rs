@@ -29,7 +29,8 @@ fn a_long_course_keeps_its_spikes_its_gaps_and_its_zeros() {
         "step,environment,membrane,object,count",
         ["1,,n,a,1".to_owned()].into_iter().chain(rows),
     ));
-    let page = Page::of(&scratch, "");
+    scratch.write("summary.json", r#"{"family": "spiking", "every": 1, "result": {"steps": 60000}}"#);
+    let page = Page::of(&scratch, "--summary summary.json");
     let panel = page.panel("courses", "");
     let kept = points(panel, curve(panel, "n"));
     assert_eq!([100.0, 19_900.0, 20_005.0, 20_100.0].map(|step| drawn_at(&kept, step)), [0.0, 0.0, 9.0, 0.0]);

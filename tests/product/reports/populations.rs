@@ -28,6 +28,20 @@ fn bands_lie_between_the_outer_quantiles_or_end_at_zero() {
 }
 
 #[test]
+fn further_pairs_of_quantiles_give_nested_bands() {
+    let scratch = table("time,A-mean,A-sd,A-q75,A-q5,A-q50,A-q25,A-q95\n0,5,1,6,1,4,3,9\n1,5,1,7,2,5,4,10\n");
+    let page = Page::of(&scratch, "");
+    let panel = page.panel("courses", "");
+    assert_eq!(panel["y"]["label"], "A (median, 5–95%, 25–75%)");
+    assert_eq!(
+        ["low", "high", "inner"].map(|key| curve(panel, "A")[key].clone()),
+        [json!([1, 2]), json!([9, 10]), json!([[[3, 4], [6, 7]]])]
+    );
+    scratch.run("report table.csv --plot plot.svg").ok();
+    assert_eq!(scratch.read("plot.svg").matches("opacity=\"0.18\"").count(), 2);
+}
+
+#[test]
 fn measures_get_histograms_from_their_rows_or_from_the_summary() {
     let rows = (1..=101).map(|run| {
         format!("{run},{},{}", run % 4, if run > 100 { f64::NAN } else { f64::from(run - 1) / 10.0 })

@@ -134,15 +134,43 @@ proptest! {
 
 #[test]
 fn without_a_summary_no_zero_is_drawn_at_a_step_that_may_not_have_been_reported() {
-    let page = Page::of(
-        &table("step,environment,membrane,object,count\n0,,m,b,3\n5,,m,b,4\n15,,m,b,5\n17,,m,b,6\n"),
-        "",
-    );
-    let panel = page.panel("courses", "");
-    assert_eq!(
-        points(panel, curve(panel, "b@m")),
-        [(0.0, 3.0), (5.0, 4.0), (10.0, 0.0), (15.0, 5.0), (17.0, 6.0)]
-    );
-    let page = Page::of(&table("step,environment,membrane,object,count\n0,,m,b,3\n900,,m,b,4\n"), "");
-    assert_eq!(curve(page.panel("courses", ""), "b@m")["y"], json!([3, 4]));
+    let page = |object: &str, steps: &[u32]| {
+        let rows = steps.iter().map(|step| format!("{step},,m,{object},3"));
+        Page::of(&table(lines("step,environment,membrane,object,count", rows)), "")
+    };
+    let cases: [(&[u32], bool); 7] = [
+        (&[0, 5, 10, 12], false),
+        (&[0, 900], false),
+        (&[0, 5, 15, 17], true),
+        (&[0, 7, 30], true),
+        (&[70, 105, 140], true),
+        (&[70, 140], true),
+        (&[70], true),
+    ];
+    for (steps, has_gaps) in cases {
+        let expected = Vec::from_iter(steps.iter().map(|&step| (f64::from(step), 3.0)));
+        let (objects, spikes) = (page("b", steps), page("a", steps));
+        let panel = objects.panel("courses", "");
+        assert_eq!(points(panel, curve(panel, "b@m")), expected);
+        let panel = spikes.panel("courses", "");
+        let (drawn, breaks): (Vec<_>, Vec<_>) =
+            points(panel, curve(panel, "m")).into_iter().partition(|point| !point.1.is_nan());
+        assert_eq!((drawn, !breaks.is_empty()), (expected, has_gaps));
+        assert_eq!(objects.omissions("courses").contains("were not reported"), has_gaps, "{steps:?}");
+    }
+
+    // The second run shows that the first was empty at step 1.
+    let rows = "run,step,environment,membrane,object,count
+        1,0,,m,a,1\n1,2,,m,a,1\n2,0,,m,a,1\n2,1,,m,a,1\n2,2,,m,a,1\n";
+    assert_eq!(curve(Page::of(&table(rows), "").panel("courses", ""), "m")["y"], json!([1, 0, 1]));
+}
+
+#[test]
+fn a_raster_of_listed_steps_names_them() {
+    let scratch = table("step,n\n3,1\n4,2\n50,3\n");
+    scratch
+        .write("summary.json", json!({"family": "spiking", "every": 0, "result": {"steps": 50}}).to_string());
+    let page = Page::of(&scratch, "--summary summary.json");
+    let raster = page.panel("raster", "");
+    assert_eq!((&raster["x"]["names"], &raster["cells"]), (&json!(["3", "4", "50"]), &json!([[1, 2, 3]])));
 }
