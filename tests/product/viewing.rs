@@ -361,7 +361,8 @@ fn the_view_of_watch_outlives_a_crash() {
     }
     scratch.edit("life/functions.c", "living = 0", "living = *(volatile int*)16");
     viewed.0.until("the run ended its process");
-    assert_eq!(viewed.until("/state", |_| true)["phase"], "failed");
+    // The new worker takes over the view a moment after the terminal has said so.
+    viewed.until("/state", |state| state["phase"] == "failed");
     scratch.edit("life/functions.c", "living = *(volatile int*)16", "living = 0");
     viewed.0.until("done in");
     assert!(scratch.read("page.html").contains("living = 0") && scratch.read("plot.svg").contains("<svg"));
