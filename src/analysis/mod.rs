@@ -6,5 +6,6 @@ pub mod algebra;
 mod fit;
 pub mod optimiser;
 pub mod random;
+pub mod search;
 
 pub use fit::{Fit, fit};

@@ -18,6 +18,12 @@ pub fn number(value: f64) -> String {
     String::from_utf8_lossy(&text).into_owned()
 }
 
+/// A number to six significant digits.
+pub fn rounded(number: f64) -> String {
+    let near: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+    if near == 0.0 || (1e-4..1e7).contains(&near.abs()) { near.to_string() } else { format!("{near:e}") }
+}
+
 /// Rounds `time` to a short decimal if the two differ only by rounding, so that 3 * 0.1 equals a trigger's 0.3.
 pub fn as_decimal(time: f64) -> f64 {
     let short = format!("{time:.13e}").parse().unwrap_or(time);

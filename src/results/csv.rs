@@ -5,6 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::block::Block;
+use super::columns::ColumnTable;
 use super::output::Output;
 use super::parts::Axis;
 use super::{Kind, Table, Value};
@@ -116,6 +117,26 @@ fn end_line(text: &mut Vec<u8>, values: &[f64], separator: u8) {
         push_number(text, value);
     }
     text.push(b'\n');
+}
+
+/// A table as TSV that PEtab's tools read back. A list that starts with a negative number, as `-1.5;k` does, stays as it is.
+pub fn petab_table(table: &ColumnTable) -> Vec<u8> {
+    let is_list = |text: &str| {
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.;+- ".contains(&byte));
+        is_plain && text.split(';').next().is_some_and(|first| first.trim().parse::<f64>().is_ok())
+    };
+    let mut text = Vec::new();
+    for row in std::iter::once(None).chain((0..table.row_count()).map(Some)) {
+        for column in &table.columns {
+            match row.map_or(Value::Text(&column.name), |row| column.cells.get(row)) {
+                Value::Text(list) if is_list(list) => text.extend(list.bytes().chain([b'\t'])),
+                cell => push_cell(&mut text, cell, b'\t'),
+            }
+        }
+        text.pop();
+        text.push(b'\n');
+    }
+    text
 }
 
 /// Appends a cell and a separator.

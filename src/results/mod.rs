@@ -4,7 +4,7 @@ pub mod agent_tables;
 pub mod block;
 pub mod buffers;
 pub mod columns;
-mod csv;
+pub mod csv;
 pub mod format;
 pub mod labels;
 pub mod moments;

@@ -29,7 +29,7 @@ impl CheckpointPolicy {
         }
     }
 
-    pub(super) fn is_due(&self) -> bool {
+    pub fn is_due(&self) -> bool {
         let least = Duration::from_millis(if self.is_live { 400 } else { 2000 });
         let usual = (self.started.elapsed() / 8).clamp(least, Duration::from_secs(60));
         self.drain.is_some() || self.last.elapsed() >= self.fixed.unwrap_or(usual.max(50 * self.cost))
@@ -50,7 +50,7 @@ impl CheckpointPolicy {
         should
     }
 
-    pub(super) fn checkpoint_made(&mut self, cost: Duration) {
+    pub fn checkpoint_made(&mut self, cost: Duration) {
         self.cost = cost + self.drain.take().map_or(Duration::ZERO, |drain| drain.1);
         self.last = Instant::now();
     }

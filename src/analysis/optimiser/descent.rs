@@ -103,6 +103,10 @@ impl Descent {
         self.state.stop = stop as u16 + 1;
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.state.stop != 0
+    }
+
     /// Given once the descent has ended.
     pub fn optimum(&self) -> Option<Optimum> {
         let State { value, initial_value, iterations, stop, .. } = self.state;

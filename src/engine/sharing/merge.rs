@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Failure, Result, count, list_names};
+use crate::diagnostic::{Diagnostic, Failure, Result, count};
 use crate::engine::call::{Call, RunControl};
 use crate::engine::execution::Outcome;
 use crate::files::{Replacement, spare_folder};
@@ -152,37 +152,9 @@ fn gather<'a>(paths: &'a [PathBuf], call: &Call) -> Result<(ShardHeader, Vec<&'a
     let Some((header, example, files)) = jobs.next() else { return Err(Failure::Faults(faults)) };
     for (other, _, files) in jobs {
         let why = difference(&other, &header).unwrap_or("another model or program".to_owned());
-        faults.extend(files.into_values().flatten().map(|path| {
-            let message = format!(
-                "{} is a foreign shard, of another job than {}: it has {why}",
-                path.display(),
-                example.display()
-            );
-            Diagnostic::error(message)
-                .help("all shards come from one command, with only ‹shard› and ‹output› changed")
-        }));
+        faults.extend(files.into_values().flatten().map(|path| shards::foreign(path, example, &why)));
     }
-    let shard = |index| Shard { index, ..header.shard }.to_string();
-    for (&index, paths) in files.iter().filter(|entry| entry.1.len() > 1) {
-        let names = list_names(paths.iter().map(|path| path.display().to_string()));
-        faults.push(
-            Diagnostic::error(format!("shard {} is repeated, in {names}", shard(index)))
-                .help("name each shard once"),
-        );
-    }
-    const MOST_NAMED: usize = 20;
-    let missing = header.shard.count - files.len() as u64;
-    if missing > 0 {
-        let lacking = (1..=header.shard.count).filter(|index| !files.contains_key(index));
-        let mut names: Vec<_> = lacking.take(MOST_NAMED).map(shard).collect();
-        names.extend(
-            (missing > MOST_NAMED as u64).then(|| format!("and {} more", missing - MOST_NAMED as u64)),
-        );
-        let (noun, verb) = if missing == 1 { ("shard", "is") } else { ("shards", "are") };
-        let error = Diagnostic::error(format!("{noun} {} {verb} missing", names.join(", ")));
-        faults
-            .push(error.help("a shard that failed or was stopped has no file; run it again, with ‹resume›"));
-    }
+    faults.extend(shards::repeated_and_missing(&files, header.shard.count));
     if !faults.is_empty() {
         return Err(Failure::Faults(faults));
     }

@@ -2,7 +2,8 @@
 //! must open such files, so any change needs a new [`FORMAT`], with the old one still readable.
 
 mod checkpoint;
-pub(super) mod frames;
+mod faults;
+pub mod frames;
 mod header;
 pub mod records;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use super::parts::ResultChunk;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::files::gzip;
 pub use checkpoint::{Checkpoint, SavedCheckpoint};
+pub use faults::{foreign, repeated_and_missing};
 use frames::{FramePosition, FrameReader, FrameWriter};
 pub use header::{Job, Shard, ShardHeader};
 

@@ -66,6 +66,15 @@ pub fn take<T: Pod>(source: &mut impl Read) -> io::Result<T> {
     source.read_exact(bytemuck::bytes_of_mut(&mut value)).map(|()| value)
 }
 
+/// Reads the letter of a record, which must be `kind`, and its numbers.
+pub fn numbers<const N: usize>(source: &mut impl Read, kind: u8) -> io::Result<[u64; N]> {
+    let mut numbers = [0; N];
+    if take::<u8>(source)? != kind {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
+    source.read_exact(bytemuck::cast_slice_mut(&mut numbers)).map(|()| numbers)
+}
+
 /// Reads a list. The vector grows as bytes arrive, so a damaged length cannot cause a huge allocation.
 pub fn list<T: Pod>(source: &mut impl Read) -> io::Result<Vec<T>> {
     let (bytes, mut items) = (take::<u64>(source)? as usize, Vec::new());

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::super::units::SBML_AVOGADRO;
+pub use crate::diagnostic::numbers::rounded;
 
 /// Exponents, and ratios of sizes, that differ by less than this count as equal.
 const TOLERANCE: f64 = 1e-6;
@@ -136,12 +137,6 @@ fn scaled(symbol: &str, size: f64) -> String {
         (_, _, Some(prefix)) if !matches!(symbol, "item" | "avogadro" | "kg") => format!("{prefix}{symbol}"),
         _ => format!("({} {symbol})", rounded(size)),
     }
-}
-
-/// A number to six significant digits.
-pub fn rounded(number: f64) -> String {
-    let near: f64 = format!("{number:.5e}").parse().unwrap_or(number);
-    if (1e-4..1e7).contains(&near.abs()) { near.to_string() } else { format!("{near:e}") }
 }
 
 impl fmt::Display for Unit {

@@ -1,0 +1,65 @@
+//! The search on a function with many optima.
+
+use super::*;
+use crate::analysis::optimiser::tests::Squares;
+use crate::diagnostic::Failure;
+
+const PARAMETERS: usize = 6;
+
+/// There is a local optimum near each point with whole coordinates, and the best is at 0. A third of the box fails.
+fn egg_box(batch: usize) -> Squares {
+    let residuals = |x: &[f64]| {
+        let waves = x.iter().flat_map(|x| [*x, 5.0 * (std::f64::consts::PI * x).sin()]);
+        waves.chain([0.0 * (x[0] + 1.5).sqrt()]).collect()
+    };
+    Squares { bounds: vec![[-4.4, 4.4]; PARAMETERS], batch, residuals }
+}
+
+fn plan(starts: u32, group: u32) -> Plan<'static> {
+    let request = SearchRequest { starts: Some(starts), group: Some(group), ..SearchRequest::default() };
+    Plan::new(&request, 1, &|_, probability| 8.8 * probability - 4.4)
+}
+
+fn search(objective: &Squares, plan: &Plan, shard: Shard) -> Vec<Outcome> {
+    let mut search = Search::new(plan.size, shard);
+    assert!(search.run(objective, plan, &mut |_| Ok(())).is_ok());
+    search.outcomes()
+}
+
+#[test]
+fn a_group_does_better_than_independent_starts_and_failed_starts_are_drawn_again() {
+    let [together, apart] = [400, 1].map(|group| search(&egg_box(64), &plan(400, group), Shard::WHOLE));
+    assert!(together[0].optimum.value < apart[0].optimum.value - 0.4, "{:?} {:?}", together[0], apart[0]);
+    assert!(apart.iter().all(|outcome| outcome.parent.is_none() && outcome.optimum.stop != Stop::Abandoned));
+    assert!(together.len() == 400 && together.iter().all(|outcome| outcome.optimum.value.is_finite()));
+}
+
+#[test]
+fn results_depend_on_neither_batches_nor_shards_nor_interruptions() {
+    let plan = plan(50, 12);
+    let whole = search(&egg_box(1), &plan, Shard::WHOLE);
+    assert_eq!(search(&egg_box(1000), &plan, Shard::WHOLE), whole);
+
+    let shards = Shard::WHOLE.split(7).map(|shard| (shard, search(&egg_box(5), &plan, shard)));
+    let mut merged = Search::new(plan.size, Shard::WHOLE);
+    for (shard, outcomes) in shards {
+        assert_eq!(outcomes.len(), plan.size.share(shard) as usize);
+        merged.outcomes.extend(outcomes);
+    }
+    assert_eq!(merged.outcomes(), whole);
+
+    let mut resumed = Search::new(plan.size, Shard::WHOLE);
+    while resumed.run(&egg_box(4), &plan, &mut |_| Err(Failure::Interrupted)).is_err() {
+        let mut bytes = Vec::new();
+        resumed.write(&mut bytes).unwrap();
+        resumed = Search::read(&mut &bytes[..], PARAMETERS).unwrap();
+    }
+    assert_eq!(resumed.outcomes(), whole);
+}
+
+#[test]
+fn a_search_in_which_nothing_can_be_evaluated_ends() {
+    let objective = Squares { residuals: |_| vec![f64::NAN], ..egg_box(8) };
+    let outcomes = search(&objective, &plan(9, 5), Shard::WHOLE);
+    assert!(outcomes.len() == 9 && outcomes.iter().all(|outcome| outcome.optimum.stop == Stop::Failed));
+}
