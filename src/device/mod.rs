@@ -1,5 +1,6 @@
 //! Compiles, allocates and launches, on the GPU or the CPU. Knows no model.
 
+pub mod buffer;
 mod build_dir;
 pub mod cache;
 pub mod card;

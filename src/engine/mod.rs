@@ -45,6 +45,7 @@ pub use crate::results::buffers::Buffer;
 pub use crate::results::columns::{Categories, Cells, Column, ColumnTable};
 pub use crate::results::parts::{Axis, Columns, TableSchema};
 pub use crate::results::summary::Summary;
+pub use crate::simulate::priors::Priors;
 pub use crate::simulate::sweep::{Grid, Sweep};
 pub use call::{RunControl, Silent};
 pub use compiled::CompiledModel;

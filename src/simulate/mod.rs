@@ -8,6 +8,7 @@ pub mod grid;
 pub mod membranes;
 pub mod part;
 pub mod pdp;
+pub mod priors;
 pub mod random;
 pub mod recorder;
 pub mod reducer;

@@ -109,6 +109,11 @@ impl Distribution {
         }
     }
 
+    /// The probability that a continuous distribution had between its bounds before it was truncated. Others give 1.
+    pub fn mass(&self) -> f64 {
+        if let Law::Continuous { mass, .. } = self.law { mass } else { 1.0 }
+    }
+
     /// The value below which the distribution has this probability, which is strictly between 0 and 1.
     pub fn quantile(&self, probability: f64) -> f64 {
         match &self.law {

@@ -6,9 +6,9 @@ use bytemuck::cast_slice;
 
 use super::Recording;
 use super::abi::{self, Column, Counters, Ending, Job, Samples};
-use super::buffer::Buffer;
 use super::table::BatchTable;
 use crate::abi::with_checks;
+use crate::device::buffer::Buffer;
 use crate::device::{Device, Launch, Loader, Module, Sources};
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Failure, Result};

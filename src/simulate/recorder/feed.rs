@@ -2,8 +2,8 @@
 
 use bytemuck::cast_slice;
 
-use super::buffer::Buffer;
 use super::{ModelMemory, Recorder, Samples};
+use crate::device::buffer::Buffer;
 use crate::diagnostic::Result;
 use crate::simulate::part::{Block, Part};
 

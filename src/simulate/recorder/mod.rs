@@ -5,7 +5,6 @@
 
 mod abi;
 mod batch;
-mod buffer;
 mod feed;
 mod states;
 mod table;

@@ -2,10 +2,10 @@
 
 use bytemuck::Pod;
 
-use crate::device::{Device, Memory};
+use super::{Device, Memory};
 use crate::diagnostic::Result;
 
-/// No launch may be using the memory when it grows. The recorder waits for each of its launches.
+/// No launch may be using the memory when it grows.
 pub struct Buffer<'a> {
     device: &'a dyn Device,
     memory: Box<dyn Memory + 'a>,
@@ -40,9 +40,10 @@ impl<'a> Buffer<'a> {
 
     pub fn read<T: Pod>(&self, count: usize) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); count];
-        if count > 0 {
-            self.memory.read_bytes(0, bytemuck::cast_slice_mut(&mut values))?;
-        }
-        Ok(values)
+        self.read_into(bytemuck::cast_slice_mut(&mut values)).map(|()| values)
+    }
+
+    pub fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
+        if bytes.is_empty() { Ok(()) } else { self.memory.read_bytes(0, bytes) }
     }
 }
