@@ -3,6 +3,7 @@
 mod cautions;
 mod code;
 mod equalities;
+pub mod experiments;
 mod inputs;
 mod interface;
 mod layout;
@@ -18,6 +19,7 @@ mod switches;
 use serde::{Deserialize, Serialize};
 
 pub use cautions::Cautions;
+pub use inputs::settable;
 pub use interface::{Interface, Observable};
 pub use layout::Layout;
 pub use ode::allow_for_edits;

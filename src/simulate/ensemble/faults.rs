@@ -20,16 +20,31 @@ pub struct FailedSet {
 impl FailedSet {
     pub fn report(&self, interface: &Interface, part: &mut Part) -> Result<()> {
         let who = run_name(part, self.set, self.run);
-        let (what, help, named) = explain(interface, self.fault);
-        let help = help.replace("METHOD", &spelling(interface.method));
-        let error = Diagnostic::error(format!("{who} {}: {what}", steady::predicate(self.fault)));
-        let error = named.into_iter().fold(error.help(help), |error, named| error.at(named.span));
+        let (error, what) = error(
+            interface,
+            &who,
+            Fault { time: self.fault.time.abs(), ..self.fault },
+            self.fault.time.is_sign_negative(),
+        );
         let mut facts = json!({"time": self.fault.time.abs(), "cause": what});
         if self.fault.time.is_sign_negative() {
             facts["preequilibrating"] = true.into();
         }
         part.fail(self.set, self.run, facts, error)
     }
+}
+
+/// The error for a fault of the run that `who` names, and its cause alone.
+pub fn error(
+    interface: &Interface,
+    who: &str,
+    fault: Fault,
+    is_preequilibrating: bool,
+) -> (Diagnostic, String) {
+    let (what, help, named) = explain(interface, fault);
+    let help = help.replace("METHOD", &spelling(interface.method));
+    let error = Diagnostic::error(format!("{who} {}: {what}", steady::predicate(fault, is_preequilibrating)));
+    (named.into_iter().fold(error.help(help), |error, named| error.at(named.span)), what)
 }
 
 /// A run's name in messages, with its set's values. `set` and `run` count from 0.

@@ -181,10 +181,15 @@ fn starts_as_draft(loader: Loader, program: &Program, request: &Request) -> bool
             <= MAX_BYTES
 }
 
-fn choose(device: &dyn Device, interface: &Interface, request: &Request) -> Result<Vec<Layout>> {
+/// The program's layouts for this device, best first, or the one that has been asked for.
+pub fn suitable(
+    device: &dyn Device,
+    interface: &Interface,
+    asked_for: Option<Layout>,
+) -> Result<Vec<Layout>> {
     let usable: Vec<_> =
         interface.layouts.iter().copied().filter(|layout| layout.needs_gpu() == device.is_gpu()).collect();
-    if let Some(layout) = request.layout {
+    if let Some(layout) = asked_for {
         if usable.contains(&layout) {
             return Ok(vec![layout]);
         }
@@ -199,6 +204,14 @@ fn choose(device: &dyn Device, interface: &Interface, request: &Request) -> Resu
         return Err(Failure::Usage(
             error.help(format!("those that do are {}", list_names(usable.into_iter().map(spelling)))),
         ));
+    }
+    Ok(usable)
+}
+
+fn choose(device: &dyn Device, interface: &Interface, request: &Request) -> Result<Vec<Layout>> {
+    let usable = suitable(device, interface, request.layout)?;
+    if request.layout.is_some() {
+        return Ok(usable);
     }
     if !interface.method.is_stochastic() {
         let repays =

@@ -5,8 +5,9 @@
 
 use std::time::Duration;
 
-use super::abi::{Control, Fault, FirstFault, Job};
+use super::abi::{Control, FirstFault, Job};
 use super::protocol::Uploaded;
+use super::records::{RecordSizes, Records};
 use super::states::FinalStates;
 use super::stragglers::Stragglers;
 use super::trajectories::Trajectories;
@@ -21,32 +22,7 @@ use crate::simulate::part::Part;
 const GPU_LAUNCH: Duration = Duration::from_millis(5);
 const CPU_LAUNCH: Duration = Duration::from_millis(20);
 
-/// The most events that may be pending in one run, beyond two for each event of the model.
-const MAX_SPARE_EVENTS: usize = 16_384;
-/// The most steps that one run's history may hold, for `delay`.
-const MAX_WORKSPACE: usize = 1 << 21;
-
 pub const FIRST_FAULT_BYTES: usize = size_of::<FirstFault>();
-
-/// The sizes of each record's event queue and history. They grow when a run needs more.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Capacity {
-    spare_events: usize,
-    workspace_length: usize,
-}
-
-const INITIAL_CAPACITY: Capacity = Capacity { spare_events: 4, workspace_length: 256 };
-/// The factors by which a full event queue and a full history grow.
-const QUEUE_GROWTH: usize = 16;
-const WORKSPACE_GROWTH: usize = 8;
-
-struct Records<'a> {
-    count: usize,
-    records: Box<dyn Memory + 'a>,
-    queues: Box<dyn Memory + 'a>,
-    workspace: Box<dyn Memory + 'a>,
-    lists: [Box<dyn Memory + 'a>; 2],
-}
 
 pub struct Pool<'a> {
     simulation: &'a Simulation<'a>,
@@ -54,10 +30,8 @@ pub struct Pool<'a> {
     kernels: Vec<Box<dyn Kernel + 'a>>,
     /// The most runs in a batch.
     runs: usize,
-    capacity: Capacity,
-    /// The memory that the records may take.
-    budget: usize,
-    /// None while a batch runs, and after the capacity has grown.
+    sizes: RecordSizes,
+    /// None while a batch runs, and after the sizes have grown.
     records: Option<Records<'a>>,
     control: Box<dyn Memory + 'a>,
     first_faults: Box<dyn Memory + 'a>,
@@ -82,11 +56,14 @@ impl<'a> Pool<'a> {
             simulation,
             kernels: kernels.collect::<Result<_>>()?,
             runs,
-            capacity: INITIAL_CAPACITY,
             control: device.allocate(size_of::<Control>())?,
             first_faults: device.allocate(sets * FIRST_FAULT_BYTES)?,
             protocol: Uploaded::new(simulation, runs)?,
-            budget: device.free_memory()? / 2,
+            sizes: RecordSizes::new(
+                device,
+                simulation.kernels.0[0].description,
+                simulation.interface.events.len(),
+            )?,
             records: None,
             stragglers: Stragglers::new(),
             reporting: Duration::ZERO,
@@ -98,45 +75,11 @@ impl<'a> Pool<'a> {
         Ok(pool)
     }
 
-    fn queue_length(&self, capacity: Capacity) -> usize {
-        2 * self.simulation.interface.events.len() + capacity.spare_events
-    }
-
-    /// The bytes for one record, its event queue, its workspace and its entry in each of the two lists.
-    fn bytes(&self, capacity: Capacity) -> [usize; 5] {
-        let description = self.simulation.kernels.0[0].description;
-        [
-            description.shape.record_bytes as usize,
-            self.queue_length(capacity) * description.pending_bytes as usize,
-            capacity.workspace_length * description.workspace_bytes as usize,
-            size_of::<u32>(),
-            size_of::<u32>(),
-        ]
-    }
-
-    fn records_within_budget(&self, capacity: Capacity) -> usize {
-        self.budget / self.bytes(capacity).iter().sum::<usize>()
-    }
-
     fn allocate(&self) -> Result<Records<'a>> {
-        let device = self.simulation.device;
-        let count = self.kernels[0].capacity().min(self.runs).min(self.records_within_budget(self.capacity));
-        if count == 0 {
-            let name = device.name();
-            return Err(Failure::new(format!("too little memory is free on the {name} for one run")));
-        }
-        let [records, queues, workspace, first, second] =
-            self.bytes(self.capacity).map(|bytes| device.allocate(count * bytes));
-        Ok(Records {
-            count,
-            records: records?,
-            queues: queues?,
-            workspace: workspace?,
-            lists: [first?, second?],
-        })
+        self.sizes.allocate(self.simulation.device, self.kernels[0].capacity().min(self.runs))
     }
 
-    /// Returns the work done and the failed sets, numbered within the batch. Returns None if the capacity has
+    /// Returns the work done and the failed sets, numbered within the batch. Returns None if the records have
     /// grown and the batch must be run again. A checkpoint or an interruption may cut the batch short, which
     /// lowers `batch.runs`. `trajectories` reports rows along the way.
     pub fn run_batch(
@@ -146,25 +89,20 @@ impl<'a> Pool<'a> {
         trajectories: Option<&mut Trajectories>,
     ) -> Result<Option<(Effort, Vec<FailedSet>)>> {
         let records = self.records.take().map_or_else(|| self.allocate(), Ok)?;
-        let mut job = Job {
+        let mut job = records.serving(Job {
             control: self.control.address(),
             first_faults: self.first_faults.address(),
-            records: records.records.address(),
-            queues: records.queues.address(),
-            workspace: records.workspace.address(),
-            queue_length: self.queue_length(self.capacity) as u32,
-            workspace_length: self.capacity.workspace_length as u32,
             protocol: self.protocol.as_mut().map_or(Ok(0), |protocol| protocol.prepare(batch, part))?,
             ..*batch
-        };
+        });
         let control = self.launch_until_done(&mut job, &records, part, trajectories)?;
         batch.runs = job.runs;
         self.rounded = self.rounded.max(control.rounded);
         self.rounded_by_event = self.rounded_by_event.max(control.rounded_by_event);
         let failed = if control.faults > 0 { self.take_failed_sets(job)? } else { Vec::new() };
-        let capacity = self.capacity_for(&failed);
-        if capacity != self.capacity && !part.is_salvaging() {
-            self.capacity = capacity;
+        let grown = self.sizes.grown(&|kind| failed.iter().any(|failure| failure.fault.kind == kind));
+        if let Some(sizes) = grown.filter(|_| !part.is_salvaging()) {
+            self.sizes = sizes;
             return Ok(None);
         }
         self.records = Some(records);
@@ -190,19 +128,6 @@ impl<'a> Pool<'a> {
         Ok(failed.collect())
     }
 
-    fn capacity_for(&self, failed: &[FailedSet]) -> Capacity {
-        let lacks = |kind| failed.iter().any(|failure| failure.fault.kind == kind);
-        let mut capacity = self.capacity;
-        if lacks(Fault::QUEUE_FULL) && capacity.spare_events < MAX_SPARE_EVENTS {
-            capacity.spare_events *= QUEUE_GROWTH;
-        }
-        let larger = Capacity {
-            workspace_length: MAX_WORKSPACE.min(WORKSPACE_GROWTH * capacity.workspace_length),
-            ..capacity
-        };
-        if lacks(Fault::WORKSPACE_FULL) && self.records_within_budget(larger) > 0 { larger } else { capacity }
-    }
-
     fn launch_until_done(
         &mut self,
         job: &mut Job,
@@ -212,29 +137,14 @@ impl<'a> Pool<'a> {
     ) -> Result<Control> {
         let Simulation { device, kernels, request, format, .. } = *self.simulation;
         job.ticks = device.ticks(if device.is_gpu() { GPU_LAUNCH } else { CPU_LAUNCH });
-        let mut lists = records.lists.each_ref().map(|list| list.address());
         let mut control = Control::default();
-        loop {
-            let left = u64::from(job.runs).saturating_sub(control.taken) as usize;
-            let waiting;
-            (job.waiting, waiting) = match control.suspended {
-                0 if left == 0 => return Ok(control),
-                0 => (0, records.count.min(left)),
-                suspended => (job.suspended, suspended as usize),
-            };
+        while let Some(waiting) = records.resume(job, &mut control) {
             let few = waiting <= kernels::handover_threshold(kernels.0[0].layout, device);
             let chosen = if few { self.kernels.len() - 1 } else { 0 };
             if !self.layouts.contains(&kernels.0[chosen].layout) {
                 self.layouts.push(kernels.0[chosen].layout);
             }
-            lists.swap(0, 1);
-            (job.suspended, job.waiting_count) = (lists[0], waiting as u32);
-            self.control.write_bytes(bytemuck::bytes_of(&Control {
-                suspended: 0,
-                progress: 0,
-                oldest: 0,
-                ..control
-            }))?;
+            self.control.write_bytes(bytemuck::bytes_of(&control))?;
             let (kernel, argument) = (&self.kernels[chosen], [*job]);
             let argument = bytemuck::cast_slice(&argument);
             let ready =
@@ -269,5 +179,6 @@ impl<'a> Pool<'a> {
                 outcome => outcome?,
             }
         }
+        Ok(control)
     }
 }

@@ -15,10 +15,9 @@ fn rough(value: f64) -> String {
 }
 
 /// The words between a run's name and the cause of its fault.
-pub(super) fn predicate(fault: Fault) -> String {
-    let (time, is_restless) =
-        (fault.time.abs(), (Fault::OSCILLATES..=Fault::UNSETTLED).contains(&fault.kind));
-    match (is_restless, fault.time.is_sign_negative()) {
+pub(super) fn predicate(fault: Fault, is_preequilibrating: bool) -> String {
+    let (time, is_restless) = (fault.time, (Fault::OSCILLATES..=Fault::UNSETTLED).contains(&fault.kind));
+    match (is_restless, is_preequilibrating) {
         (true, false) => format!("has reached no steady state by time {}", rough(time)),
         (true, true) => {
             format!("has reached no steady state after pre-equilibrating for a time of {}", rough(time))

@@ -17,7 +17,7 @@ use crate::{emit, read};
 
 #[path = "../../../tests/product/support/sbml.rs"]
 #[allow(dead_code)]
-mod sbml;
+pub mod sbml;
 
 const EPIDEMIC: &str = include_str!("../../../models/seasonal-epidemic.xml");
 const ENZYME: &str = include_str!("../../../models/enzyme.xml");
@@ -57,7 +57,7 @@ fn crowd() -> sbml::Model {
 }
 
 /// With a cache, so that a build which a test repeats is compiled once.
-fn cpu() -> Cpu {
+pub fn cpu() -> Cpu {
     thread_local!(static FOLDER: tempfile::TempDir = tempfile::tempdir().unwrap());
     Cpu::open(Cache { folder: Some(FOLDER.with(|folder| folder.path().to_owned())) }).unwrap()
 }

@@ -9,6 +9,9 @@
 #ifdef CF_SENSITIVITIES
 #include "ode/sensitivity/stops.cuh"
 #endif
+#ifdef CF_EXPERIMENTS
+#include "ode/experiments/runs.cuh"
+#endif
 
 namespace cf {
 
@@ -54,7 +57,10 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     }
     solver.x.history = &run.history;
     model::initialise(solver.x, inputs, Random{job.key, solver.id.number, run.draws}, 0.0);
-    CF_WITH_TANGENTS(start_tangents(job, solver);)
+    CF_WITH_TANGENTS(start_tangents(job, run, solver);)
+#ifdef CF_EXPERIMENTS
+    experiments::leave_equilibrium(job, run, solver);
+#endif
     if constexpr (model::NOISE_SLOT < SLOTS) {
         // Wider than the tolerances, because errors accumulate over a run, and stages and rows are less accurate than
         // the ends of steps.
@@ -103,10 +109,11 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
             run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, !has_fired};
         CF_WITH_TANGENTS(executor.jumps = &jumps;)
         if constexpr (model::EVENTS > 0) {
-            if (!executor.run(update)) return false;
+            if (!changes_come_first(job, executor) && !executor.run(update)) return false;
         }
         if (!make_changes(job, executor, update, &keep_lag)) return false;
     }
+    CF_WITH_TANGENTS(pass_switches_at_start(run, solver);)
     solver.event_time = run.events.next_due;
     solver.jump_time = infinity();
     if constexpr (model::EVENTS + TIME_SWITCHES > 0) {
@@ -176,8 +183,10 @@ CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attemp
 static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attempt* attempt) {
     const bool is_start = solver.phase == Phase::Free;
     if (is_start) {
-        if (take_run_for_copies(job, solver.id)) start(job, run, solver);
-        else return void(solver.phase = Phase::Idle);
+#ifndef CF_EXPERIMENTS  // there the kernel has taken the run already, and `job` describes it
+        if (!take_run_for_copies(job, solver.id)) return void(solver.phase = Phase::Idle);
+#endif
+        start(job, run, solver);
     }
     // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
     Fault fault{};

@@ -15,7 +15,7 @@ const MIN_VARIABLES_IN_BLOCKS: usize = 7;
 pub fn suitable(plan: &Plan, has_block: bool) -> Vec<Layout> {
     let variables = plan.state_variables.len();
     let mut layouts = vec![Layout::Thread];
-    if plan.parameters.len() > 1 {
+    if plan.tangents() > 1 {
         layouts.insert(0, Layout::Warp);
     }
     if has_block {
@@ -69,4 +69,5 @@ pub fn has_ordinary_steps(plan: &Plan) -> bool {
         && !plan.settles
         && plan.parameters.is_empty()
         && plan.firings.is_none()
+        && plan.outputs.is_none()
 }

@@ -21,7 +21,7 @@ pub struct Lowered {
 }
 
 pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
-    keep_amounts_through_events(network);
+    keep_amounts(network, event_targets(network));
     let fast = reactions_to_rates(network, findings);
     let implicit = algebraic::solve(network, findings);
     expand_rates_of(network, &fast, &implicit, findings);
@@ -49,9 +49,8 @@ fn add(network: &mut Network, name: String, span: Span, law: Law) -> Var {
 }
 
 /// An event that resizes a compartment must keep the amounts in it. So in such a compartment, a rate rule for
-/// a concentration becomes a rate rule for the amount.
-fn keep_amounts_through_events(network: &mut Network) {
-    let mut set = event_targets(network);
+/// a concentration becomes a rate rule for the amount. `set` says for each variable whether an event sets it.
+pub fn keep_amounts(network: &mut Network, mut set: Vec<bool>) {
     for var in network.rule_order(network.vars()).sorted {
         set[var.0] |= network[var].rule().is_some_and(|rule| rule.expr.vars().iter().any(|used| set[used.0]));
     }

@@ -29,8 +29,10 @@ use super::switches::is_costly;
 use super::{Interface, Layout, Named, Observable, RunState, inputs, stored};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source};
 use crate::emit::program::{self, MAIN_FILE, Method, Options, Precision, Program, spelling};
-use crate::model::expr::Var;
+use crate::model::expr::{Expr, Var};
 use crate::model::reactions::Network;
+pub(super) use lower::keep_amounts;
+pub(super) use plan::Outputs;
 use plan::Plan;
 pub use tuning::tuned_inputs;
 
@@ -38,6 +40,31 @@ pub fn program(
     network: Network,
     inputs: &[Var],
     parameters: Vec<sensitivity::Parameter>,
+    source: &Source,
+    options: &Options,
+) -> Result<(Program, Vec<Diagnostic>)> {
+    planned(network, inputs, parameters, None, source, options)
+}
+
+/// The program for the experiments of a fitting problem. It has derivatives by the first `seeded` of its inputs.
+pub fn program_of_experiments(
+    network: Network,
+    inputs: &[Var],
+    seeded: usize,
+    outputs: Outputs,
+    source: &Source,
+    options: &Options,
+) -> Result<(Program, Vec<Diagnostic>)> {
+    let parameters =
+        inputs[..seeded].iter().map(|&var| sensitivity::Parameter { var, origin: var, factor: Expr::ONE });
+    planned(network, inputs, parameters.collect(), Some(outputs), source, options)
+}
+
+fn planned(
+    network: Network,
+    inputs: &[Var],
+    parameters: Vec<sensitivity::Parameter>,
+    outputs: Option<Outputs>,
     source: &Source,
     options: &Options,
 ) -> Result<(Program, Vec<Diagnostic>)> {
@@ -53,8 +80,14 @@ pub fn program(
         }
     }
     let mut findings = Findings::default();
-    let mut plan =
+    let plan =
         Plan::new(network, &sensitivity::unfixed(inputs, &parameters), method, None, options, &mut findings);
+    // A program with outputs has no columns.
+    let mut plan = plan.map(|plan| Plan {
+        declared: if outputs.is_some() { 0 } else { plan.declared },
+        outputs,
+        ..plan
+    });
     if let Some(plan) = plan.as_mut().filter(|_| !parameters.is_empty()) {
         sensitivity::adapt(plan, inputs, parameters, &mut findings);
     }

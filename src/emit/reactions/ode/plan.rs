@@ -50,6 +50,15 @@ pub struct Plan {
     pub settles: bool,
     /// With pre-equilibration, the value that says whether the clock runs.
     pub clock: Option<Var>,
+    /// Given if the runs are the experiments of a fitting problem.
+    pub outputs: Option<Outputs>,
+}
+
+/// What the experiments of a fitting problem report.
+pub struct Outputs {
+    pub vars: Vec<Var>,
+    /// The most parameters by which one run is differentiated.
+    pub parameters: usize,
 }
 
 impl Plan {
@@ -114,6 +123,7 @@ impl Plan {
             terms: Vec::new(),
             settles: options.settles(),
             clock,
+            outputs: None,
             firings,
         };
         plan.check(findings);
@@ -126,6 +136,11 @@ impl Plan {
         }
         noise::clip_bases(&mut plan);
         Some(plan)
+    }
+
+    /// The most derivatives that a value has in one run.
+    pub fn tangents(&self) -> usize {
+        self.outputs.as_ref().map_or(self.parameters.len(), |outputs| outputs.parameters)
     }
 
     /// The slots that have initial values, which are all but the switches.

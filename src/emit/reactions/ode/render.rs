@@ -31,6 +31,9 @@ const TEMPLATE_NAMES: &str = "Method METHOD STATE_VARIABLES ALGEBRAIC FIRST_SWIT
     FORCED_COUNT IS_CLOCK forced_rate HAS_POLES POLES_NEED_NEGATIVE_SLOT Array Entries no_signs IMPLICIT_COST
     ENTRY_ROWS ENTRY_COLUMNS";
 
+/// The further names in the program of a fitting problem.
+const OUTPUT_NAMES: &str = "INPUTS OUTPUTS outputs output_tangents d_output experiments";
+
 /// Up to this many terms, the rates are inlined into every stage of a step.
 const INLINED_TERMS: usize = 400;
 /// Beyond this many, not even the maths functions are inlined.
@@ -88,6 +91,14 @@ struct TemplateContext {
     loops: Option<loops::TemplateContext>,
     measures: Option<measures::TemplateContext>,
     firings: Option<firings::TemplateContext>,
+    experiments: Option<Experiments>,
+}
+
+#[derive(Serialize)]
+struct Experiments {
+    inputs: usize,
+    outputs: usize,
+    body: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -127,6 +138,7 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
             firing_names,
             loop_names,
             tangent_names,
+            if plan.outputs.is_some() { OUTPUT_NAMES } else { "" },
         ]),
     );
     let block = pattern
@@ -270,12 +282,30 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         has_state_jumps: plan.has_state_jumps(),
         has_block: false,
         settles: plan.settles,
-        sensitivities: plan.parameters.len(),
+        sensitivities: plan.tangents(),
         layouts: Vec::new(),
         trigger_reads_state: list(trigger_reads_state.iter()),
         loops: loop_context,
         measures: measures::context(code, Kernels::Ode)?,
         firings: plan.firings.as_ref().map(|own| firings::context(plan, own, code)).transpose()?,
+        experiments: plan
+            .outputs
+            .as_ref()
+            .map(|outputs| experiments(plan, code, &outputs.vars))
+            .transpose()?,
+    })
+}
+
+fn experiments(plan: &Plan, code: &Code, outputs: &[Var]) -> Result<Experiments> {
+    let exprs = Vec::from_iter(outputs.iter().map(|&var| Expr::from(var)));
+    let statements = exprs
+        .iter()
+        .enumerate()
+        .map(|(index, expr)| format!("values[{index}] = {};", code.number(expr, Access::Slots)));
+    Ok(Experiments {
+        inputs: plan.inputs.len(),
+        outputs: outputs.len(),
+        body: with_rules(code, &exprs, statements)?,
     })
 }
 

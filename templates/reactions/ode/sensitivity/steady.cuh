@@ -29,12 +29,13 @@ CF_INLINE u32 find_drift(const Linearisation& linear, const double* dx, const do
 
 // Brings the tangents to rest at `solver.x`, which `newton` has polished. Returns false after a fault, which has `time`.
 static CF_COLD bool settle_tangents(const Job& job, Solver& solver, Newton& newton, double time) {
+    if (group_count(solver) == 0) return true;
     Linearisation& linear = newton.linear;
     linear.linearise(solver.x, HORIZON, newton.abs_tol, 0);
     Stage stage;
     stage.set(solver.x);
     u32 restless = 0;  // 1 plus a variable whose tangent has no limit
-    CF_ROLLED for (Group& group : solver.groups) {
+    CF_ROLLED for (Group& group : used_groups(solver)) {
         StageTangents dx;
         dx.at_start = &group.dx;
         dx.x = {&solver.x, &stage};
@@ -59,8 +60,12 @@ static CF_COLD bool settle_tangents(const Job& job, Solver& solver, Newton& newt
 }
 
 static CF_COLD void write_steady_tangents(const Job& job, u32 record, const Solver& solver) {
+#ifdef CF_EXPERIMENTS
+    write_tangents(job, record, solver, solver.x, HORIZON, 0);
+#else
     const auto value_of = [&](u32 source) { return limit_of(job, source, solver.x, solver.x); };
     write_tangents(job, record, solver, solver.x, HORIZON, 0, value_columns(job, fact_columns(job)), value_of);
+#endif
 }
 
 }  // namespace cf::steady

@@ -5,6 +5,9 @@
 // on the state and the sensitivity equations together, and has the method's order. All parameters share the factorisation.
 #pragma once
 #include "ode/step_size.cuh"
+#ifdef CF_EXPERIMENTS
+#include "ode/experiments/tangents.cuh"
+#endif
 
 namespace cf {
 
@@ -167,13 +170,13 @@ CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, co
 // Attempts the step of the tangents, and raises `error`, which is that of the state's attempt, to theirs. Returns false
 // after a fault.
 static CF_COLD bool attempt_tangents(const Job& job, Solver& solver, Attempt& attempt, bool needs_dense, double& error) {
-    if (N == 0 || !(error <= 1)) return true;
+    if (N == 0 || group_count(solver) == 0 || !(error <= 1)) return true;
     const bool is_implicit = model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && solver.implicit);
     Vector resolutions;
     CF_ALL(i) resolutions[i] = attempt.tolerance(i, relative_resolution(job), solver.abs_tol);
     const bool votes = model::METHOD == Method::Switching && !is_implicit;
     TangentVerdict verdict{error, votes ? attempt.stiffness : 0, 0};
-    CF_ROLLED for (Group& group : solver.groups) {
+    CF_ROLLED for (Group& group : used_groups(solver)) {
         attempt_group(job, group, attempt, resolutions, is_implicit, needs_dense, verdict);
     }
     error = greatest_of_copies(verdict.error);
@@ -185,7 +188,7 @@ static CF_COLD bool attempt_tangents(const Job& job, Solver& solver, Attempt& at
 
 // Moves the tangents to the end of the accepted step.
 CF_INLINE void accept_tangents(Solver& solver) {
-    CF_ROLLED for (Group& group : solver.groups) {
+    CF_ROLLED for (Group& group : used_groups(solver)) {
         CF_ALL(i) group.dx[i] = group.end[i];
         group.scale = greatest(group.scale, group.end_scale);
         group.error = Tangent{};
@@ -195,7 +198,7 @@ CF_INLINE void accept_tangents(Solver& solver) {
 // Moves the tangents to the `fraction` of the accepted step at which it is cut, where `solver.x` already is. Also sets
 // `solver.dxdt`, from which the stop finds how its time moves.
 static CF_COLD void cut_tangents(Solver& solver, const Attempt& attempt, double fraction) {
-    CF_ROLLED for (Group& group : solver.groups) {
+    CF_ROLLED for (Group& group : used_groups(solver)) {
         CF_ALL(i) group.end[i] = group.interpolated(i, fraction);
     }
     accept_tangents(solver);
@@ -213,6 +216,7 @@ static CF_COLD void cut_tangents(Solver& solver, const Attempt& attempt, double 
     }
 }
 
+#ifndef CF_EXPERIMENTS
 // Writes the sensitivities of the next row, whose state is `x`. They follow its `columns` values, column by column. The row
 // lies at `fraction` of the accepted step, or at the run's own time if that is 0. `value_of` gives the value of a column's
 // source, and where that is not finite its sensitivities are NaN.
@@ -243,5 +247,6 @@ static CF_COLD void write_tangents(const Job& job, u32 record, const Solver& sol
     const auto value_of = [&](u32 source) { return model::observe(source, x, time); };
     write_tangents(job, record, solver, x, time, fraction, value_columns(job), value_of);
 }
+#endif
 
 }  // namespace cf

@@ -17,6 +17,13 @@ namespace cf::steady {
 
 constexpr bool PREEQUILIBRATES = CLOCK_SLOT < SLOTS;
 
+// The experiments of a fitting problem share their pre-equilibrations, which are runs of their own.
+#ifdef CF_EXPERIMENTS
+CF_INLINE bool starts_by_preequilibrating(const Job& job) { return experiments::is_preequilibration(job); }
+#else
+CF_INLINE bool starts_by_preequilibrating(const Job&) { return PREEQUILIBRATES; }
+#endif
+
 enum class Stage : u32 { Preequilibrating, Rows, Settling, Searching };
 
 // The part of a record that only these stages use.
@@ -61,8 +68,16 @@ struct Progress {
     }
 };
 
+#ifdef CF_EXPERIMENTS
+// Ends a pre-equilibration, from whose state other runs will start.
+CF_INLINE void end_preequilibration(const Job& job, Run& run, Solver& solver, Progress&) {
+    experiments::save_equilibrium(run, solver);
+    if (is_first_copy()) finish_run(job);
+    solver.phase = Phase::Free;
+}
+#else
 // Ends pre-equilibration. The run starts again at time 0 with the state and the triggers that it has now.
-CF_INLINE void start_clock(const Job& job, Run& run, Solver& solver, Progress& progress) {
+CF_INLINE void end_preequilibration(const Job& job, Run& run, Solver& solver, Progress& progress) {
     const State x = solver.x;
     const Triggers triggers = run.events.triggers;
     const u64 draws = run.draws;
@@ -76,6 +91,7 @@ CF_INLINE void start_clock(const Job& job, Run& run, Solver& solver, Progress& p
     for (u32 i = 0; i != N; ++i) solver.abs_tol.note_assigned_value(job, i, solver.x[i]);
     progress.enter_timed(job);
 }
+#endif
 
 // Acts on the verdict on a run that has stopped moving, or never will.
 CF_INLINE void conclude(const Job& job, Run& run, Solver& solver, Progress& progress, bool is_at_rest) {
@@ -96,7 +112,7 @@ CF_INLINE void conclude(const Job& job, Run& run, Solver& solver, Progress& prog
     arrive(job, run, solver, settling);
     CF_WITH_TANGENTS(const double time = settling.is_clock_held ? -solver.time : solver.time;)
     CF_WITH_TANGENTS(if (!settle_tangents(job, solver, settling.newton, time)) return;)
-    if (PREEQUILIBRATES && progress.stage == Stage::Preequilibrating) return start_clock(job, run, solver, progress);
+    if (PREEQUILIBRATES && progress.stage == Stage::Preequilibrating) return end_preequilibration(job, run, solver, progress);
     CF_WITH_TANGENTS(write_steady_tangents(job, run.record, solver);)
     if (is_first_copy()) {
         write_steady_row(job, run.record, solver.id, solver.row, solver.x, residual, settling.stability.stable);
@@ -123,7 +139,10 @@ CF_INLINE void continue_search(const Job& job, const Run& run, Solver& solver, P
 static CF_COLD void handle_stage(const Job& job, Job& view, Run& run, Solver& solver, Progress& progress, Attempt* attempt) {
     Settling& settling = progress.settling;
     if (solver.phase == Phase::Free) {
-        if (PREEQUILIBRATES) progress.enter(Stage::Preequilibrating, 0);
+#ifdef CF_EXPERIMENTS
+        view = job;
+#endif
+        if (starts_by_preequilibrating(job)) progress.enter(Stage::Preequilibrating, 0);
         else progress.enter_timed(job);
     } else if (progress.is_settling() && progress.has_begun) {
         const bool must_end = !progress.is_bounded || settling.is_out_of_steps(job, solver);

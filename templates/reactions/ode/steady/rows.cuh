@@ -4,15 +4,31 @@
 
 namespace cf::steady {
 
-// The value of a column at a steady state. A formula that reads time gives its limit, or NaN if it has none. `early` and
-// `late` are the state at BEFORE_HORIZON and at HORIZON.
+// The limit of a formula that has these values at HORIZON and at BEFORE_HORIZON, or NaN if it has none.
+CF_INLINE double limit_from(const Job& job, double late, double early) {
+    return late == early || abs(late - early) <= CANCELLATION * abs(late) + job.atol ? late : not_a_number();
+}
+
+#ifdef CF_EXPERIMENTS
+static CF_COLD void write_steady_row(const Job& job, u32 /*record*/, const RunId&, u32 row, const State& x,
+                                     double /*residual*/, double /*stable*/) {
+    double early[greatest(model::OUTPUTS, 1u)];
+    model::outputs(x, BEFORE_HORIZON, early);
+    experiments::write_outputs(job, row, x, HORIZON);
+    for (u32 output = 0; output != model::OUTPUTS; ++output) {
+        double& value = *experiments::cell_of(job, row, output);
+        value = limit_from(job, value, early[output]);
+    }
+}
+#else
+// The value of a column at a steady state. A formula that reads time gives its limit. `early` and `late` are the state at
+// BEFORE_HORIZON and at HORIZON.
 template <class X> CF_INLINE double limit_of(const Job& job, u32 source, const X& early, const X& late) {
     double values[2] = {};
     CF_ROLLED for (u32 which = 0; which != 2; ++which) {
         values[which] = model::observe(source, which == 0 ? late : early, which == 0 ? HORIZON : BEFORE_HORIZON);
     }
-    const bool agree = values[0] == values[1] || abs(values[0] - values[1]) <= CANCELLATION * abs(values[0]) + job.atol;
-    return agree ? values[0] : not_a_number();
+    return limit_from(job, values[0], values[1]);
 }
 
 // The table of `steady` ends with the columns `residual` and `stable`.
@@ -35,5 +51,6 @@ static CF_COLD void write_steady_row(const Job& job, u32 record, const RunId& id
         writer.put(i, job.columns[i], job.columns[i].source == RESIDUAL_COLUMN ? residual : stable);
     }
 }
+#endif
 
 }  // namespace cf::steady

@@ -97,7 +97,12 @@ struct Settling {
         }
         const bool oscillates_for_good = legs.is_periodic(job, solver) && is_left_alone && !rates_read_time();
         const bool grows_for_good = is_noisy && diagnosis.kind == FaultKind::Unbounded;
-        const bool gives_up = job.max_work == NO_WORK_LIMIT && (oscillates_for_good || grows_for_good);
+#ifdef CF_EXPERIMENTS
+        const bool is_patient = false;  // a fit always has a limit
+#else
+        const bool is_patient = job.max_work != NO_WORK_LIMIT;
+#endif
+        const bool gives_up = !is_patient && (oscillates_for_good || grows_for_good);
         if (gives_up || solver.time >= HORIZON || is_out_of_steps(job, solver)) return Verdict::Restless;
         legs.begin_leg(solver);
         return Verdict::Moving;

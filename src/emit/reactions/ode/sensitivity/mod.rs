@@ -31,6 +31,7 @@ pub struct Derivatives {
     jacobian: Vec<(usize, usize, Expr)>,
     events: Vec<EventTangents>,
     thresholds: Thresholds,
+    /// Of the model's variables, or of the outputs of a fitting problem.
     columns: Vec<Expr>,
 }
 
@@ -59,8 +60,9 @@ pub fn adapt(plan: &mut Plan, inputs: &[Var], parameters: Vec<Parameter>, findin
 fn refuse_unsupported(plan: &Plan, findings: &mut Findings) {
     let network = &plan.quantities.network;
     let mut refuse = |what: String, span: Span| {
-        let error = Diagnostic::error(format!("‹to›: sensitivities cannot be found through {what}"));
-        findings.push(error.at(span).help("take differences of runs, with ‹sweep› and a small ‹rtol›"));
+        let help =
+            plan.outputs.is_none().then_some("take differences of runs, with ‹sweep› and a small ‹rtol›");
+        findings.push(Diagnostic { help: help.map(str::to_owned), ..cannot_pass(plan, &what).at(span) });
     };
     let initial_delay = || network.formulas().find(|formula| formula.expr.uses(Op::Delay));
     if let Some(delayed) = plan.lowered.delayed.first().or_else(initial_delay) {
@@ -79,9 +81,19 @@ fn refuse_unsupported(plan: &Plan, findings: &mut Findings) {
     let nodes: usize = plan.rate_formulas().map(|formula| formula.expr.size()).sum();
     if nodes > MAX_NODES {
         findings.push(Diagnostic::error(format!(
-            "‹to›: the rates have {nodes} terms, and sensitivities have a limit of {MAX_NODES}"
+            "{}the rates have {nodes} terms, and sensitivities have a limit of {MAX_NODES}",
+            option(plan)
         )));
     }
+}
+
+/// The start of a message: the option that has asked for sensitivities. A fit needs them of itself.
+fn option(plan: &Plan) -> &'static str {
+    if plan.outputs.is_some() { "" } else { "‹to›: " }
+}
+
+fn cannot_pass(plan: &Plan, what: &str) -> Diagnostic {
+    Diagnostic::error(format!("{}sensitivities cannot be found through {what}", option(plan)))
 }
 
 /// `rows` is the Jacobian, or empty if the method needs none.
@@ -118,14 +130,15 @@ pub fn differentiate(plan: &mut Plan, rows: &[Gradient]) -> Result<Derivatives> 
     }
     let events = events.iter().map(|event| event_tangents(&mut chain, event)).collect();
     let thresholds = thresholds::find(&mut chain);
-    let declared = (0..chain.plan.declared).map(Var);
-    let columns = declared.map(|var| of_var(&mut chain, Moment::Instant, var, &var.into())).collect();
+    let declared = Vec::from_iter((0..chain.plan.declared).map(Var));
+    let reported = chain.plan.outputs.as_ref().map_or(declared, |outputs| outputs.vars.clone());
+    let columns =
+        reported.into_iter().map(|var| of_var(&mut chain, Moment::Instant, var, &var.into())).collect();
 
     let ChainRule { leaves, rules, factorials, .. } = chain;
     plan.parameters = parameters;
     if let Some(&span) = factorials.first() {
-        let message = "‹to›: sensitivities cannot be found through the factorial of a value that they move";
-        return Err(Diagnostic::error(message).at(span).into());
+        return Err(cannot_pass(plan, "the factorial of a value that they move").at(span).into());
     }
     Ok(Derivatives { leaves, rules, initial, rates, jacobian, events, thresholds, columns })
 }

@@ -40,6 +40,7 @@ pub struct TemplateContext {
     /// For `switches.tera`, which then writes no table of events.
     events: Option<()>,
     is_short: bool,
+    has_experiments: bool,
     parameters: Vec<String>,
     initialise: Vec<String>,
     functions: Vec<Function>,
@@ -70,14 +71,19 @@ pub fn context(plan: &Plan, code: &Code, derivatives: &Derivatives, main: &str) 
     let mut switches = writer.events()?;
     switches.extend(writer.changes()?);
     switches.push(writer.thresholds()?);
-    switches.extend(writer.columns()?);
+    let mut functions = vec![rates, writer.jacobian()?, writer.product()];
+    match plan.outputs {
+        Some(_) => functions.push(writer.outputs()?),
+        None => switches.extend(writer.columns()?),
+    }
     Ok(TemplateContext {
         hash_line: hash_line(main),
         events: None,
         is_short: length <= INLINED_LENGTH && plan.fits_registers(),
+        has_experiments: plan.outputs.is_some(),
         parameters: plan.parameters.iter().map(|parameter| code.name(parameter.var).to_owned()).collect(),
         initialise: writer.initialise(),
-        functions: vec![rates, writer.jacobian()?, writer.product()],
+        functions,
         jacobian_tangents: derivatives.jacobian.len(),
         switches,
         thresholds: derivatives.thresholds.gaps.len(),
@@ -202,7 +208,11 @@ impl Writer<'_> {
     fn storing(&self, (name, output): (&str, &str), statements: Vec<(&Expr, String)>) -> Result<Vec<Part>> {
         let bodies = split(statements, false, |statement| statement.1.len()).into_iter().map(|group| {
             let (tangents, lines): (Vec<&Expr>, Vec<String>) = group.into_iter().unzip();
-            self.body(tangents, lines)
+            let mut body = self.body(tangents, lines)?;
+            if body.iter().any(|line| line.ends_with("= time_tangent;")) {
+                body.insert(0, "const Tangent time_tangent{};".to_owned());
+            }
+            Ok(body)
         });
         let parameters =
             format!("const State& x, const Tangents& dx, double time, Tangent* __restrict__ {output}");
@@ -232,6 +242,16 @@ impl Writer<'_> {
         Ok(Function {
             comment: "The tangents of the Jacobian's entries, without which implicit steps would lose their order.",
             parts: self.storing(("jacobian_tangents", "d_jacobian"), statements.collect())?,
+        })
+    }
+
+    fn outputs(&self) -> Result<Function> {
+        let tangents = self.derivatives.columns.iter().enumerate();
+        let statements = tangents
+            .map(|(index, tangent)| (tangent, format!("d_output[{index}] = {};", self.text(tangent))));
+        Ok(Function {
+            comment: "The tangents of the outputs, at a time that does not move.",
+            parts: self.storing(("output_tangents", "d_output"), statements.collect())?,
         })
     }
 
