@@ -40,6 +40,13 @@ impl Source {
         std::iter::once(self).chain(&self.imports)
     }
 
+    /// The files from the one with this index on, as a source whose positions are still those of this one.
+    pub fn files_from(&self, index: usize) -> Source {
+        let mut files = self.files().skip(index).cloned();
+        let first = files.next().unwrap_or_else(|| Self::new(self.name.clone(), String::new()));
+        Source { imports: files.collect(), ..first }
+    }
+
     pub fn start(&self) -> usize {
         self.start
     }

@@ -40,6 +40,20 @@ impl Model {
             Some(compiled) => compiled.program().options.clone(),
             None => resolve(&request.compile, call)?,
         };
+        if let Some(source) = self.source().filter(|source| read::petab::recognises(&source.text)) {
+            given.check_family(model::Family::Reactions)?;
+            let (problem, warnings) = read::petab::problem(source, &options.settings())?;
+            call.warn(&warnings);
+            if !request.is_brief {
+                warn_of_units(
+                    &read::unit_warnings(&read::petab::model_source(source)?)?,
+                    request.all_units,
+                    call,
+                );
+            }
+            *description = Some(super::description::problem::describe(&problem, source));
+            return Ok(());
+        }
         let (source, Parsed { model, kind, warnings }) = (self.text()?, self.parse(&options)?);
         call.warn(&warnings);
         given.check_model(kind, &source.name)?;

@@ -1,6 +1,10 @@
 //! What a model holds, in words.
 
+pub(super) mod problem;
+
 use serde::Serialize;
+
+use problem::ProblemSize;
 
 /// Its JSON is the `model` of the checker's report.
 #[derive(Clone, Debug, Serialize)]
@@ -11,11 +15,13 @@ pub struct Description {
     pub title: Option<String>,
     /// A line for each thing that the model holds.
     pub contents: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<ProblemSize>,
 }
 
 impl Description {
     pub(super) fn new(language: &str, family: &'static str, title: &str, contents: Vec<String>) -> Self {
         let title = (!title.is_empty()).then(|| title.to_owned());
-        Self { family, language: language.to_owned(), title, contents }
+        Self { family, language: language.to_owned(), title, contents, problem: None }
     }
 }

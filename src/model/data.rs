@@ -42,6 +42,9 @@ pub struct Heading {
 pub struct Point {
     /// An index into [`Data::settings`].
     pub setting: usize,
+    /// The replicate that the point belongs to, counted from 0 within its setting. A column `run` or `replicate` tells
+    /// replicates apart, and otherwise the order of the points that share a time does.
+    pub run: usize,
     /// An index into [`Data::measured`].
     pub measured: usize,
     /// Not negative. Infinity is the steady state.

@@ -107,7 +107,8 @@ impl Shape {
     }
 }
 
-fn changeable(network: &Network, name: Text) -> Result<Var, Diagnostic> {
+/// The variable `name`, if it has a value of its own.
+pub(super) fn changeable(network: &Network, name: Text) -> Result<Var, Diagnostic> {
     let refuse = |message: String| Diagnostic::error(message).at(name.span());
     let Some(var) = network.find(name.text) else {
         let known =

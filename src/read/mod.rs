@@ -1,12 +1,16 @@
 //! Text to checked models. The format is recognised from the content.
 
 mod bionetgen;
+mod cells;
 pub mod changes;
+pub mod data;
 mod dimacs;
+mod estimated;
 pub mod infix;
 mod measuring;
 mod omex;
 mod pdp;
+pub mod petab;
 pub mod plingua;
 mod sbml;
 mod schema;
@@ -15,6 +19,7 @@ mod spiking;
 pub mod table;
 pub mod text;
 pub mod times;
+mod tree;
 mod unused;
 mod xlsx;
 mod xml;
@@ -46,6 +51,9 @@ pub fn load(path: &Path, log: &FileLog) -> Result<Source> {
 /// Loads the files that a model imports. The files loaded before a failure stay in `source`, for the failure's message.
 /// `folders` are further places for a function file's headers.
 pub fn import(source: &mut Source, folders: &[std::path::PathBuf], log: &FileLog) -> Result<()> {
+    if petab::recognises(&source.text) {
+        return petab::import(source, log);
+    }
     if xmml::recognises(&source.text) {
         return xmml::import(source, folders, log);
     }
@@ -84,6 +92,10 @@ fn as_written(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagno
         let error = Diagnostic::error(format!("{name} starts with a fence of Markdown"))
             .at((start..start + 3).into());
         return Err(error.help("remove this line, and the one that closes it").into());
+    }
+    if petab::recognises(text) {
+        let error = Diagnostic::error(format!("{name} is a PEtab problem, not a model"));
+        return Err(error.help("fit it, or name the SBML file that it lists").into());
     }
     if bionetgen::recognises(text) {
         return bionetgen::read(source).map(|(network, warnings)| (Model::Reactions(network), warnings));

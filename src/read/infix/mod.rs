@@ -17,9 +17,8 @@ pub use text::{Text, split};
 
 pub type Parsed = Result<Expr, Diagnostic>;
 
-const COMPARISON: u8 = 3;
-const POWER: u8 = 6;
-/// Each binary operator with its precedence. An operator comes before those that it starts with.
+pub(super) const COMPARISON: u8 = 3;
+pub(super) const POWER: u8 = 6;
 const OPERATORS: [(&str, Op, u8); 18] = [
     ("||", Op::Or, 1),
     ("or", Op::Or, 1),
@@ -41,6 +40,25 @@ const OPERATORS: [(&str, Op, u8); 18] = [
     ("%", Op::Rem, 5),
 ];
 
+/// The operators and the built-in functions of a language of formulas.
+pub struct Grammar {
+    /// Each binary operator with its precedence. An operator comes before those that it starts with.
+    pub operators: &'static [(&'static str, Op, u8)],
+    /// Whether `a^b^c` is `a^(b^c)` and `a < b < c` is `(a < b) < c`. Otherwise both are refused.
+    pub groups_chains: bool,
+    /// Refuses a name that is not a function. It is given the vocabulary's functions, for near misses.
+    pub check_function: fn(Text, &[&str]) -> Result<(), Diagnostic>,
+    pub call: fn(Text, Vec<Expr>) -> Parsed,
+}
+
+/// The grammar of the formulas that users type.
+const TYPED: Grammar = Grammar {
+    operators: &OPERATORS,
+    groups_chains: false,
+    check_function: functions::check_name,
+    call: functions::call,
+};
+
 /// The names that a formula may use.
 pub trait Vocabulary {
     /// What a name stands for. One that was in double quotes comes without them.
@@ -61,11 +79,15 @@ pub trait Vocabulary {
     fn name_length(&self, text: &str) -> usize {
         selector_length(text)
     }
+
+    fn grammar(&self) -> &'static Grammar {
+        &TYPED
+    }
 }
 
 /// Parses all of `text`.
 pub fn formula(text: Text, vocabulary: &mut dyn Vocabulary) -> Parsed {
-    let mut parser = Parser { rest: text, vocabulary };
+    let mut parser = Parser { rest: text, grammar: vocabulary.grammar(), vocabulary };
     let expr = parser.chain(0, 0)?;
     if parser.rest.is_empty() { Ok(expr) } else { Err(parser.stray("an operator")) }
 }
@@ -127,6 +149,7 @@ fn closing(text: &str) -> Option<usize> {
 
 struct Parser<'a, 'v> {
     rest: Text<'a>,
+    grammar: &'static Grammar,
     vocabulary: &'v mut dyn Vocabulary,
 }
 
@@ -142,7 +165,7 @@ impl Parser<'_, '_> {
     }
 
     fn operator(&self) -> Option<(&'static str, Op, u8)> {
-        OPERATORS.into_iter().find(|(sign, ..)| {
+        self.grammar.operators.iter().copied().find(|(sign, ..)| {
             let after = self.rest.text.strip_prefix(sign);
             after.is_some_and(|after| !(sign.starts_with(is_in_word) && after.starts_with(is_in_word)))
         })
@@ -154,7 +177,7 @@ impl Parser<'_, '_> {
         let (mut left, mut last) = (self.operand(depth)?, None);
         while let Some((sign, op, precedence)) = self.operator().filter(|entry| entry.2 >= minimum) {
             let span = self.rest.take(sign.len()).span();
-            if is_order(op) && last.is_some_and(is_order) {
+            if is_order(op) && last.is_some_and(is_order) && !self.grammar.groups_chains {
                 let error = Diagnostic::error("comparisons cannot be chained").at(span);
                 return Err(error.help("write `a < b && b < c`"));
             }
@@ -165,7 +188,8 @@ impl Parser<'_, '_> {
             }
             let is_associative = matches!(op, Op::Add | Op::Mul | Op::And | Op::Or);
             depth += usize::from(!(is_repeated && is_associative));
-            let right = self.chain(precedence + 1, depth)?;
+            let groups_rightwards = op == Op::Pow && self.grammar.groups_chains;
+            let right = self.chain(precedence + u8::from(!groups_rightwards), depth)?;
             left = if is_associative { Expr::fold(op, [left, right]) } else { Expr::binary(op, left, right) };
         }
         Ok(left)
@@ -215,7 +239,7 @@ impl Parser<'_, '_> {
             }
         }
         if !self.rest.text.starts_with(')') {
-            functions::check_name(name, self.vocabulary.functions())?;
+            (self.grammar.check_function)(name, self.vocabulary.functions())?;
         }
         let mut arguments = Vec::new();
         while !self.rest.eat(")") {
@@ -226,7 +250,7 @@ impl Parser<'_, '_> {
         }
         match arguments.is_empty() {
             true => self.vocabulary.value(name),
-            false => functions::call(name, arguments),
+            false => (self.grammar.call)(name, arguments),
         }
     }
 

@@ -13,7 +13,7 @@ mod events;
 mod infix;
 mod leniency;
 mod mathml;
-mod operators;
+pub(super) mod operators;
 mod packages;
 mod reactions;
 mod resolve;

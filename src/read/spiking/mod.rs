@@ -4,7 +4,6 @@ mod builder;
 mod cusnp;
 pub mod expression;
 pub mod rule;
-mod tree;
 mod websnapse_json;
 pub mod websnapse_xml;
 

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::Read;
 use super::builder::{Builder, Token, Train};
 use super::expression::Spelling;
-use super::tree::{self, Node, Value};
 use crate::diagnostic::{Diagnostic, Source, near};
+use crate::read::tree::{self, Node, Value};
 
 /// Leading `//` lines are skipped, so that a file with comments is still recognised and its error can name them.
 pub fn is_json(text: &str) -> bool {
