@@ -73,7 +73,7 @@ impl Model {
                 CheckRequest { compile: compile_options(&options)?, is_brief: true, all_units: false };
             let (description, outcome) = self.0.check(&request, control);
             outcome?;
-            let engine::Description { family, language, title, contents } =
+            let engine::Description { family, language, title, contents, .. } =
                 description.expect("a model that passes its check is described");
             Ok(Description { family, language, title, contents })
         })
