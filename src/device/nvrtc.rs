@@ -163,20 +163,21 @@ impl Nvrtc {
         )
     }
 
-    /// Whether tests only have a build's C++ checked, which takes a twentieth of the time that making its code does. They
-    /// make the code if `CYTOFORGE_REQUIRE_ALL` is set.
+    /// Whether tests only have a build's C++ checked, which takes a tenth of the time that making its code does. They
+    /// make the code if `CYTOFORGE_REQUIRE_ALL` is set, with NVRTC 13 or later.
     #[cfg(any(test, debug_assertions))]
     pub fn tests_check_syntax_only(&self) -> bool {
-        self.version >= (12, 9) && std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none()
+        self.version < (13, 0) || std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none()
     }
 
     /// Checks a build's C++, with its templates instantiated.
     #[cfg(any(test, debug_assertions))]
     pub fn check_syntax(&self, cache: &Cache, build: &Build, architecture: c_int) -> Result<()> {
-        const SYNTAX_ONLY: &str = "--fdevice-syntax-only";
+        // With link-time optimisation, an older NVRTC stops before the costly passes too.
+        let flag = if self.version >= (12, 9) { "--fdevice-syntax-only" } else { "-dlto" };
         let check =
-            |_: &[&str]| Ok(self.compile_with(build, architecture, &[SYNTAX_ONLY], self.cubin, &|| false)?.0);
-        let toolchain = format!("{} {SYNTAX_ONLY}", self.identity(architecture));
+            |_: &[&str]| Ok(self.compile_with(build, architecture, &[flag], self.cubin, &|| false)?.0);
+        let toolchain = format!("{} {flag}", self.identity(architecture));
         cache.fetch(&toolchain, build, (crate::device::OptLevel::Full, &[]), check).map(drop)
     }
 
