@@ -131,7 +131,8 @@ fn manifest(folder: &Path, log: &FileLog) -> Result<Manifest> {
             .into());
     }
     let damaged = || format!("{} is damaged", path.display());
-    let json: serde_json::Value = serde_json::from_str(&text::load(&path, log)?.text).context(damaged)?;
+    let text = text::load(&path, log)?.text;
+    let json: serde_json::Value = serde_json::from_slice(text.as_bytes()).context(damaged)?;
     if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT) {
         return Err(Diagnostic::error(format!(
             "{} has format {format}, from a later Cytoforge",
@@ -140,7 +141,7 @@ fn manifest(folder: &Path, log: &FileLog) -> Result<Manifest> {
         .help(format!("this version reads formats up to {FORMAT}; upgrade it, or generate the folder again"))
         .into());
     }
-    let manifest: Manifest = serde_json::from_value(json).context(damaged)?;
+    let manifest: Manifest = serde_json::from_slice(text.as_bytes()).context(damaged)?;
     let is_inside =
         |file: &String| Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
     if !manifest.files.keys().chain(&manifest.data).chain([&manifest.model]).all(is_inside) {

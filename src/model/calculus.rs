@@ -51,7 +51,7 @@ impl Expr {
 
     /// The derivative. `of` gives the derivative of each variable, of time and of each delayed value. Step
     /// functions and the factorial are taken to have derivative 0.
-    pub fn derivative(&self, of: &impl Fn(&Expr) -> Expr) -> Expr {
+    pub fn derivative(&self, of: &dyn Fn(&Expr) -> Expr) -> Expr {
         match self {
             Expr::Number(_) | Expr::Bool(_) | Expr::Table(_) => Expr::ZERO,
             _ if self.is_logical() => Expr::ZERO,
@@ -68,8 +68,8 @@ impl Expr {
     /// part of `self`.
     pub fn partials(
         &self,
-        is_wanted: &impl Fn(Var) -> bool,
-        quote: &impl Fn(&Expr) -> Expr,
+        is_wanted: &dyn Fn(Var) -> bool,
+        quote: &dyn Fn(&Expr) -> Expr,
     ) -> BTreeMap<Var, Expr> {
         let (op, operands) = match self {
             Expr::Var(var) if is_wanted(*var) => return BTreeMap::from([(*var, Expr::ONE)]),
@@ -97,7 +97,7 @@ impl Expr {
 
     /// The derivative of an operation, from the derivatives of its operands. For a sum, those that are 0 may
     /// be left out.
-    fn chain_rule(&self, derivatives: Vec<Expr>, quote: &impl Fn(&Expr) -> Expr) -> Expr {
+    fn chain_rule(&self, derivatives: Vec<Expr>, quote: &dyn Fn(&Expr) -> Expr) -> Expr {
         let Expr::Apply(op, operands) = self else { return Expr::ZERO };
         if derivatives.iter().all(Expr::is_zero) {
             return Expr::ZERO;

@@ -5,7 +5,7 @@ use super::expr::{Expr, Function, Op, Var};
 impl Expr {
     /// The value at time 0, where `of` gives each variable's value. Delays, `rateOf` and random draws
     /// evaluate to NaN.
-    pub fn value(&self, of: &impl Fn(Var) -> f64) -> f64 {
+    pub fn value(&self, of: &dyn Fn(Var) -> f64) -> f64 {
         let (op, operands) = match self {
             Expr::Number(number) => return *number,
             Expr::Bool(truth) => return f64::from(*truth),

@@ -247,7 +247,7 @@ impl Expr {
 
     /// A copy in which each outermost node for which `with` returns an expression is replaced by that
     /// expression.
-    pub fn replace(&self, with: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
+    pub fn replace(&self, with: &mut dyn FnMut(&Expr) -> Option<Expr>) -> Expr {
         with(self).unwrap_or_else(|| match self {
             Expr::Apply(op, operands) => {
                 Expr::Apply(*op, operands.iter().map(|operand| operand.replace(with)).collect())
