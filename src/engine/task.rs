@@ -159,6 +159,14 @@ impl<'a> Task<'a> {
         self.request.layout.as_deref().map(find).transpose()
     }
 
+    /// Warns that `subject` lacks the layout that the request names, and runs in the layout `used`.
+    pub fn warn_of_other_layout(&self, subject: &str, used: &str) {
+        let asked = self.request.layout.as_deref().unwrap_or_default();
+        let warning = Diagnostic::warning(format!("{subject} has no layout `{asked}`, so `{used}` is used"));
+        self.call
+            .warn(&[warning.help("the results are the same; leave out ‹layout› to let Cytoforge choose")]);
+    }
+
     /// The values of `set` that are meant for the model.
     pub fn settings_of_model(&self) -> impl Iterator<Item = &(String, f64)> {
         self.request.compile.set.iter().filter(|given| !self.formula_values.contains(&given.0))

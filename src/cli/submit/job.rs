@@ -22,8 +22,7 @@ const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot
 /// Options that the scripts set themselves.
 const SET_BY_SCRIPTS: &[&str] = &["output", "summary", "seed", "device", "resume"];
 /// Options that change no result, so finished shards are kept when their values change.
-const NOT_AFFECTING_RESULTS: &[&str] =
-    &["save-state", "threads", "gpus", "memory", "hours", "checkpoint", "layout"];
+const NOT_AFFECTING_RESULTS: &[&str] = &["save-state", "threads", "gpus", "memory", "hours", "checkpoint"];
 
 fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([OsStr::new(&format!("--{name}=")), value.as_ref()])

@@ -13,6 +13,7 @@ use crate::engine::execution::{Execution, Outcome, Plan};
 use crate::engine::request::ReactionsRequest;
 use crate::engine::sharing::JobShape;
 use crate::engine::task::Task;
+use crate::keyword::spelling;
 use crate::model::Model;
 use crate::model::expr::Var;
 use crate::model::reactions::{Law, Network, Role};
@@ -100,6 +101,10 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
     let (device, program, interface) = (loader.device, task.program(), of_program(task.program()));
     let kernels =
         timed(&mut execution.seconds.compile, || Kernels::compile(loader, program, interface, request))?;
+    let layout = kernels.0[0].layout;
+    if request.layout.is_some_and(|asked| asked != layout) {
+        task.warn_of_other_layout("the rejection method", &spelling(layout));
+    }
     let batch_bytes = ensemble::batch_bytes(device)?;
     let simulation =
         Simulation { device, interface, kernels: &kernels, request, batch_bytes, format: program.format };
@@ -110,7 +115,8 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
         parts::Columns::Reals(request.columns.quantities()),
     );
     let shape = JobShape::new(axis, columns, Effort::default().totals(interface.method).listing_failures());
-    let shape = JobShape { final_states: protocol::final_states(task, interface, request), ..shape };
+    let layout = interface.is_integrated().then(|| spelling(layout));
+    let shape = JobShape { layout, final_states: protocol::final_states(task, interface, request), ..shape };
     let report = execution.run_parts(shape, |part, seconds| {
         let (earlier, outcome) = (kernels.time_compiling(), simulation.run(part, seconds));
         let compiling = (kernels.time_compiling() - earlier).as_secs_f64();

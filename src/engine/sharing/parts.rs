@@ -35,13 +35,23 @@ pub struct JobShape {
     pub slices: Option<u32>,
     /// See [`ShardHeader::attachments`].
     pub attachments: String,
+    /// See [`ShardHeader::layout`].
+    pub layout: Option<String>,
     /// Given if the driver reports the states in which its runs end, as `save-state` asks.
     pub final_states: Option<StateLayout>,
 }
 
 impl JobShape {
     pub fn new(axis: Axis, columns: Columns, totals: Total) -> Self {
-        Self { axis, columns, totals, slices: None, attachments: String::new(), final_states: None }
+        Self {
+            axis,
+            columns,
+            totals,
+            slices: None,
+            attachments: String::new(),
+            layout: None,
+            final_states: None,
+        }
     }
 }
 
@@ -77,7 +87,7 @@ impl Execution<'_> {
     ) -> Result<Outcome> {
         let (task, device) = (self.task, self.target.device);
         let (request, sharing) = (&task.request, &task.request.sharing);
-        let JobShape { axis, columns, totals, slices, attachments, final_states } = shape;
+        let JobShape { axis, columns, totals, slices, attachments, layout, final_states } = shape;
         let state = final_states.map(|layout| task.state_header(layout)).transpose()?;
         // A shard keeps the states for `merge`.
         let state_path = request.save_state.clone().filter(|_| state.is_some() && sharing.shard.is_none());
@@ -126,6 +136,7 @@ impl Execution<'_> {
                 shard,
                 device,
                 device_name,
+                layout,
                 attachments,
                 schema,
                 totals,

@@ -17,6 +17,9 @@ pub struct ShardHeader {
     /// `device` and `device_name` are as in the summary.
     pub device: String,
     pub device_name: String,
+    /// The kernel layout, where another would round differently, as for ODEs. The first release did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<String>,
     /// A hash of the files that the model loads when it runs, such as graphs. Empty if there are none.
     pub attachments: String,
     #[serde(rename = "form")]
@@ -118,7 +121,10 @@ impl ShardHeader {
             (format!("the seed {}", own.seed), format!("the seed {}", their.seed)),
             (format!("`‹runs {}›`", own.runs), format!("`‹runs {}›`", their.runs)),
         ];
-        let mut values = values.into_iter().chain(options.map(|name| (spelt(own, name), spelt(their, name))));
+        // Unlike devices may each need another layout, so `mixes_devices` only warns of that.
+        let layouts = self.other_layout(other).filter(|_| self.device_name == other.device_name);
+        let options = options.map(|name| (spelt(own, name), spelt(their, name)));
+        let mut values = values.into_iter().chain(options).chain(layouts);
         let others = [
             (own.inputs != their.inputs, "other parameter sets or another state file"),
             (own.has_another_model(their) || own.family != their.family, "another model or program"),
@@ -129,6 +135,12 @@ impl ShardHeader {
         let value =
             values.find(|pair| pair.0 != pair.1).map(|pair| format!("{}, and not {}", pair.0, pair.1));
         value.or_else(|| others.into_iter().find(|other| other.0).map(|other| other.1.to_owned()))
+    }
+
+    /// Names the layouts of this shard and of `other`, if they are known to differ.
+    fn other_layout(&self, other: &ShardHeader) -> Option<(String, String)> {
+        let (own, their) = self.layout.as_ref().zip(other.layout.as_ref())?;
+        (own != their).then(|| (format!("`‹layout {own}›`"), format!("`‹layout {their}›`")))
     }
 
     /// A warning if this shard, which is at `path`, and `other` come from different versions of Cytoforge with
@@ -146,11 +158,17 @@ impl ShardHeader {
         })
     }
 
-    /// A warning if this shard and `other` ran on different kinds of device.
+    /// A warning if this shard and `other` ran on different kinds of device, or on unlike devices in different layouts.
     pub fn mixes_devices(&self, other: &ShardHeader) -> Option<Diagnostic> {
-        (self.device != other.device).then(|| {
-            Diagnostic::warning("some runs were made on a GPU, and some on the CPU")
-                .help("all are valid, but need not match one device's to the last digit; ‹device› picks one")
+        if self.device != other.device {
+            let warning = Diagnostic::warning("some runs were made on a GPU, and some on the CPU");
+            return Some(warning.help(
+                "all are valid, but need not match one device's to the last digit; ‹device› picks one",
+            ));
+        }
+        self.other_layout(other).map(|(own, their)| {
+            Diagnostic::warning(format!("some runs were made with {own}, and some with {their}"))
+                .help("all are valid, but need not match one layout's to the last digit")
         })
     }
 }

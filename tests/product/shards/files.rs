@@ -30,6 +30,26 @@ fn merging_needs_neither_the_model_nor_a_compiler_and_writes_parquet() {
 }
 
 #[test]
+fn shards_in_other_layouts_are_foreign_only_where_layouts_round_differently() {
+    let scratch = with_examples(&["enzyme"]);
+    let make = |method: &str, index: u32, layout: &str| {
+        let job = format!("run enzyme.xml --method {method} --seed 1 --device cpu --runs 2 --steps 2");
+        scratch.quick(&format!("{job} --shard {index}/2 {layout} -o {method}{index}"))
+    };
+    make("ode", 1, "").ok();
+    make("ode", 2, "--layout vector").ok();
+    scratch
+        .run("merge ode1 ode2")
+        .fails(1, &["foreign shard", "`--layout vector`, and not `--layout scalar`"]);
+    make("ode", 2, "--layout scalar").ok();
+    scratch.run("merge ode1 ode2").ok();
+
+    assert!(!make("rssa", 1, "--layout scalar").ok().stderr.contains("warning"));
+    make("rssa", 2, "--layout vector").ok().says(&["warning", "has no layout `vector`, so `scalar` is used"]);
+    scratch.run("merge rssa1 rssa2").ok();
+}
+
+#[test]
 fn missing_repeated_and_foreign_shards_are_refused_by_name() {
     let scratch = three_shards();
     scratch.write("out.csv", "older");

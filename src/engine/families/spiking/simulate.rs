@@ -162,6 +162,7 @@ fn simulate(
     let axis = Axis::steps(options.steps.unwrap_or(0), every.into());
     let work = JobShape::new(axis, columns, runs::Outcome::new(interface).totals(interface));
     let work = recording::shape(work, recording, &|| describe_states(interface));
+    let mut has_warned = false;
     let report = execution.run_parts(work, |part, seconds| {
         programs.run(part, seconds, &mut |compiled, end_set, part, seconds| {
             let (program, interface) = (compiled.program(), of_program(compiled.program()));
@@ -169,6 +170,11 @@ fn simulate(
                 Ok(request) => request,
                 Err(failure) => return reshape::fail(end_set, failure, part, seconds),
             };
+            if layout.is_some_and(|asked| asked != request.layout)
+                && !std::mem::replace(&mut has_warned, true)
+            {
+                task.warn_of_other_layout("the system of some parameter sets", &spelling(request.layout));
+            }
             let (loader, neurons) = (target.loader(compiled), interface.names.count() as usize);
             let (loaded, recorder) = timed(&mut seconds.compile, || {
                 let recorder =
