@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use super::build_dir::BuildDir;
@@ -20,27 +20,6 @@ const FOREIGN_FLAGS: &str = "-fexceptions -frtti -fpermissive -fno-strict-aliasi
 /// eight doubles wrong, such as {0, 0, 5, 5, 5, 4, 6, 7}, so its vectoriser must not make vectors that wide.
 const TUNINGS: [&str; 4] = ["-march=native -mprefer-vector-width=256", "-march=native", "-mcpu=native", ""];
 
-const DRAFT_FLAGS: [&str; 16] = [
-    "-Og",
-    "-DCF_DRAFT",
-    "-fno-openmp-simd",
-    "-pipe",
-    // The rest are GCC's own. They turn off passes that take no part in finding constants.
-    "-fno-ipa-pure-const",
-    "-fno-ipa-reference",
-    "-fno-guess-branch-probability",
-    "-fno-forward-propagate",
-    "-fno-cprop-registers",
-    "-fno-shrink-wrap",
-    "-fno-combine-stack-adjustments",
-    "-fno-reorder-blocks",
-    "-fno-compare-elim",
-    "-fno-split-wide-types",
-    "-fno-dce",
-    "-fno-asynchronous-unwind-tables",
-];
-const PORTABLE_DRAFT_FLAGS: usize = 4;
-
 /// Phrases in a compiler's log that show a fault of the machine, not of the source.
 const FULL_DISK: [&str; 4] =
     ["No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded"];
@@ -54,15 +33,6 @@ pub struct Compiler {
     macros: String,
 }
 
-/// The words of an environment variable. The path of a file is one word, even if it has spaces.
-fn words_of(variable: &str) -> Vec<OsString> {
-    let value = std::env::var_os(variable).unwrap_or_default();
-    match Path::new(&value).is_file() {
-        true => vec![value],
-        false => value.to_string_lossy().split_whitespace().map(OsString::from).collect(),
-    }
-}
-
 impl Compiler {
     /// The compiler that `CXX` names, or else the system's.
     pub fn find() -> Result<Self, Diagnostic> {
@@ -71,16 +41,32 @@ impl Compiler {
                 "install g++ or clang++ (`apt install g++`, `dnf install gcc-c++`, `xcode-select --install`), or name one in CXX",
             )
         };
-        let [mut program, flags] = ["CXX", "CXXFLAGS"].map(words_of);
-        let path = PathBuf::from(if program.is_empty() { "c++".into() } else { program.remove(0) });
-        // CXX may name a wrapper, such as `ccache`, before the compiler, and flags after it.
-        let names = program.iter().take_while(|word| !word.as_encoded_bytes().starts_with(b"-")).count();
-        let (wrapped, own_flags) = program.split_at(names);
+        let target = env!("CYTOFORGE_TARGET");
+        let tool = cc::Build::new()
+            .cpp(true)
+            .target(target)
+            .host(target)
+            .opt_level(2)
+            .debug(false)
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .no_default_flags(true)
+            .warnings(false)
+            .try_get_compiler()
+            .map_err(|error| missing(error.to_string()))?;
+        if tool.is_like_msvc() {
+            return Err(missing("Microsoft's compiler is not supported".to_owned()));
+        }
+        let command = tool.to_command();
+        let path = PathBuf::from(command.get_program());
         let mut cause = String::new();
         for tuning in TUNINGS {
-            // The user's flags come last, so that they win.
+            // The user's CXXFLAGS come last, so that they win.
             let ours = FLAGS.split_whitespace().chain(tuning.split_whitespace()).map(OsString::from);
-            let arguments = [wrapped, &Vec::from_iter(ours), own_flags, &flags].concat();
+            let theirs = command.get_args().map(OsString::from);
+            let (wrapped, theirs): (Vec<_>, Vec<_>) =
+                theirs.partition(|argument| argument == tool.path().as_os_str());
+            let arguments: Vec<_> = wrapped.into_iter().chain(ours).chain(theirs).collect();
             let probe = Command::new(&path)
                 .args(&arguments)
                 .args(["-E", "-dM", "-x", "c++", "-"])
@@ -116,16 +102,9 @@ impl Compiler {
         match level {
             _ if build.foreign || levels.count() > 1 => &[],
             OptLevel::Quick => &["-O1"],
-            OptLevel::Draft if self.is_gcc() => &DRAFT_FLAGS,
-            OptLevel::Draft => &DRAFT_FLAGS[..PORTABLE_DRAFT_FLAGS],
+            OptLevel::Draft => &["-Og", "-DCF_DRAFT", "-fno-openmp-simd", "-pipe"],
             OptLevel::AsNeeded | OptLevel::Full => &[],
         }
-    }
-
-    /// Other compilers define GCC's macros too, beside their own.
-    fn is_gcc(&self) -> bool {
-        let defines = |name: &str| self.macros.contains(&format!("#define {name} "));
-        defines("__GNUC__") && !["__clang__", "__EDG__"].into_iter().any(defines)
     }
 
     pub fn compile(
