@@ -25,6 +25,10 @@ impl<'a> Buffer<'a> {
         Ok(self.memory.address())
     }
 
+    pub fn memory(&self) -> &(dyn Memory + 'a) {
+        &*self.memory
+    }
+
     pub fn zeroed(&mut self, bytes: usize) -> Result<u64> {
         let address = self.reserve(bytes)?;
         self.memory.clear().map(|()| address)

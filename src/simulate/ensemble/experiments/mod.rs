@@ -11,6 +11,7 @@ use super::abi::{Control, Description, FirstFault, Job};
 use super::records::{RecordSizes, Records};
 use super::{Accuracy, faults, kernels};
 use crate::abi::with_checks;
+use crate::device::buffer::Buffer;
 use crate::device::{Device, Kernel, Loader, Memory, Module, Shape, Sources};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{self, MAIN_FILE, Program};
@@ -47,8 +48,6 @@ pub struct Simulator<'a> {
     table: Buffer<'a>,
     equilibria: Buffer<'a>,
     statuses: Buffer<'a>,
-    /// Whether `statuses` may hold a fault.
-    has_faults: bool,
 }
 
 struct Variant<'a> {
@@ -59,27 +58,6 @@ struct Variant<'a> {
     equilibrium_bytes: [u64; 2],
     sizes: RecordSizes,
     records: Option<Records<'a>>,
-}
-
-/// Memory that grows on demand.
-struct Buffer<'a> {
-    memory: Box<dyn Memory + 'a>,
-    bytes: usize,
-}
-
-impl<'a> Buffer<'a> {
-    fn new(device: &'a dyn Device) -> Result<Self> {
-        Ok(Self { memory: device.allocate(0)?, bytes: 0 })
-    }
-
-    /// Gives the address of at least `bytes`. If the memory has to grow, it is all zero afterwards.
-    fn reserve(&mut self, device: &'a dyn Device, bytes: usize) -> Result<u64> {
-        if bytes > self.bytes {
-            *self = Self::new(device)?;
-            *self = Self { memory: device.allocate(bytes)?, bytes };
-        }
-        Ok(self.memory.address())
-    }
 }
 
 fn interface(program: &Program) -> Result<&Interface> {
@@ -123,7 +101,6 @@ impl<'a> Simulator<'a> {
             table: Buffer::new(device)?,
             equilibria: Buffer::new(device)?,
             statuses: Buffer::new(device)?,
-            has_faults: false,
         })
     }
 
@@ -191,18 +168,16 @@ impl<'a> Simulator<'a> {
         let [equilibrium, spare] = variant.equilibrium_bytes.map(|bytes| bytes as usize);
         let mut batch = Batch {
             job: Job {
-                inputs: self.vectors.reserve(device, size_of_val(vectors))?,
-                table: self.table.reserve(device, count * cells * size_of::<f64>())?,
-                first_faults: self.statuses.reserve(device, count * size_of::<FirstFault>())?,
+                inputs: self.vectors.fill(bytemuck::cast_slice(vectors))?,
+                table: self.table.reserve(count * cells * size_of::<f64>())?,
                 sets: count as u32,
                 ..self.job
             },
             experiments: self.uploaded.experiments[usize::from(sensitivities)].address(),
-            equilibria: self.equilibria.reserve(device, count * self.counts[0] * equilibrium + spare)?,
+            equilibria: self.equilibria.reserve(count * self.counts[0] * equilibrium + spare)?,
             equilibria_per_vector: self.counts[0] as u64,
             cells_per_vector: cells as u64,
         };
-        self.vectors.memory.write_bytes(bytemuck::cast_slice(vectors))?;
         let kernel = variant.module.kernel("advance", variant.shape)?;
         loop {
             let wanted = kernel.capacity().min(count * self.counts[1]).min(variant.sizes.affordable()).max(1);
@@ -211,20 +186,14 @@ impl<'a> Simulator<'a> {
                 Some(records) => records,
                 none => none.insert(variant.sizes.allocate(device, wanted)?),
             };
-            if std::mem::replace(&mut self.has_faults, true) {
-                self.statuses.memory.clear()?;
-            }
+            batch.job.first_faults = self.statuses.zeroed(count * size_of::<FirstFault>())?;
             let mut faults = 0;
             for (first, runs) in [(0, self.counts[0]), (self.counts[0], self.counts[1])] {
                 let (first_stream, runs_per_set, runs) = (first as u32, runs as u32, (count * runs) as u32);
                 batch.job = records.serving(Job { first_stream, runs_per_set, runs, ..batch.job });
                 faults += self.launch_until_done(&*kernel, batch, records, is_cancelled)?;
             }
-            self.has_faults = faults > 0;
-            let mut statuses = vec![FirstFault::default(); if self.has_faults { count } else { 0 }];
-            if self.has_faults {
-                self.statuses.memory.read_bytes(0, bytemuck::cast_slice_mut(&mut statuses))?;
-            }
+            let statuses: Vec<FirstFault> = self.statuses.read(if faults > 0 { count } else { 0 })?;
             let has_failed_by =
                 |kind| statuses.iter().filter_map(FirstFault::failure).any(|one| one.1.kind == kind);
             let Some(sizes) = variant.sizes.grown(&has_failed_by) else { return Ok(()) };
@@ -257,17 +226,17 @@ impl<'a> Simulator<'a> {
     /// The cells of the last call's vectors, as [`Experiments::starts`] lays them out. Those of a vector that has failed mean
     /// nothing.
     pub fn table(&self) -> &(dyn Memory + 'a) {
-        &*self.table.memory
+        self.table.memory()
     }
 
     /// The last call's vectors.
     pub fn vectors(&self) -> &(dyn Memory + 'a) {
-        &*self.vectors.memory
+        self.vectors.memory()
     }
 
     /// [`STATUS_WORDS`] for each vector of the last call.
     pub fn statuses(&self) -> &(dyn Memory + 'a) {
-        &*self.statuses.memory
+        self.statuses.memory()
     }
 
     /// Why a vector of the last call has failed, if it has. It is the fault of the first of its runs that fails.
