@@ -21,7 +21,8 @@ use crate::engine::folder;
 use crate::files::log::FileLog;
 use crate::model::Model;
 use crate::model::agents::AgentModel;
-use crate::read::{self, plingua, table, xmml};
+use crate::model::problem::Problem;
+use crate::read::{self, data, petab, plingua, table, xmml};
 
 const MODEL: &str = "XMLModelFile.xml";
 const PROJECT: [(&str, &str); 3] = [
@@ -102,6 +103,17 @@ impl Subject {
                     false => drop(read::sets::read(&source)?),
                 }
             }
+            "petab" => {
+                let source = petab::bundle::load(&read::text::load(path, &FileLog::default())?.text, source)?;
+                return problem(petab::problem(source, &Default::default())?, source);
+            }
+            "data" => {
+                let source =
+                    source.insert(Source::new("model.xml".to_owned(), petab::bundle::MODEL.to_owned()));
+                let estimates = data::estimates(&["k_turn=0.1:10:log,gain=0:5,A=0:9".to_owned()])?;
+                let table = table::load(path, &FileLog::default())?.0;
+                return problem(data::problem(source, table, &estimates, &Default::default())?, source);
+            }
             _ => return model(path, source),
         }
         Ok(Vec::new())
@@ -130,6 +142,13 @@ fn model(path: &Path, source: &mut Option<Source>) -> Result<Vec<Diagnostic>> {
         }
     }
     messages.extend(emit::program(model, source, &Options::default(), read::model)?.1);
+    Ok(messages)
+}
+
+/// Emits a fitting problem, and adds to the messages about it.
+fn problem((problem, mut messages): (Problem, Vec<Diagnostic>), source: &Source) -> Result<Vec<Diagnostic>> {
+    messages
+        .extend(emit::reactions::experiments::program(&problem, &[], false, source, &Options::default())?.2);
     Ok(messages)
 }
 

@@ -2,6 +2,8 @@
 
 mod columns;
 mod network;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -112,7 +112,8 @@ impl<'a> Reader<'a> {
     fn target_value(&mut self, cell: Cell) -> Result<Expr, Diagnostic> {
         match cells::number(cell.filled()?.text()) {
             Some(number) => Ok(Expr::Number(number)),
-            None => math::formula(cell.content, &mut |name| self.condition_name(name)),
+            None => math::formula(cell.content, &mut |name| self.condition_name(name))
+                .inspect_err(|_| self.excuse_names(cell)),
         }
     }
 

@@ -110,7 +110,7 @@ pub fn read(source: &Source) -> Result<Manifest> {
     })
 }
 
-fn text(node: &Node) -> Option<&str> {
+pub fn text(node: &Node) -> Option<&str> {
     if let Value::Text(text) = &*node.value { Some(text) } else { None }
 }
 

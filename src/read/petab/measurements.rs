@@ -10,13 +10,9 @@ use crate::read::table;
 impl<'a> Reader<'a> {
     pub(super) fn read_measurement(&mut self, row: Row<'a>) -> Result<(), Diagnostic> {
         let (time, value) = (row.get("time"), row.get("measurement"));
+        let lists = ["observableParameters", "noiseParameters"].map(|column| row.get(column));
+        lists.into_iter().for_each(|list| self.excuse_names(list));
         let Some(measured) = self.keep(value.optional_number()).unwrap_or(Some(1.0)) else {
-            // The parameters that only this row names are not misspelt.
-            for item in
-                ["observableParameters", "noiseParameters"].into_iter().flat_map(|it| row.get(it).items())
-            {
-                self.read_by_tables.extend(self.names.get(item.text()));
-            }
             return Err(value.warning("a row without a measurement is left out"));
         };
         self.keep(self.check_model_id(row.get("modelId")));
@@ -49,8 +45,8 @@ impl<'a> Reader<'a> {
             overrides: Vec::new(),
             span: row.span(),
         };
-        for (kind, column) in ["observableParameters", "noiseParameters"].into_iter().enumerate() {
-            let outcome = self.bind(&mut measurement, kind, row.get(column));
+        for (kind, list) in lists.into_iter().enumerate() {
+            let outcome = self.bind(&mut measurement, kind, list);
             self.keep(outcome);
         }
         self.keep(self.check_targets(&measurement));

@@ -3,6 +3,8 @@
 //! A problem is one [`Source`]: its YAML file, then its tables, and last its model with all that the model imports.
 //! Faults are collected and reading goes on, so that all are reported together.
 
+#[cfg(any(test, fuzzing))]
+pub mod bundle;
 mod conditions;
 mod experiments;
 mod manifest;
@@ -13,6 +15,8 @@ mod observables;
 mod parameters;
 mod priors;
 mod sheet;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;

@@ -83,6 +83,12 @@ impl<'a> Reader<'a> {
         Ok(var)
     }
 
+    /// Counts the names in a cell that is faulty or left out as read, so that they are not also reported as misspelt.
+    pub(super) fn excuse_names(&mut self, cell: Cell) {
+        let words = cell.text().split(|c: char| !(c.is_alphanumeric() || c == '_'));
+        self.read_by_tables.extend(words.filter_map(|word| self.names.get(word)));
+    }
+
     /// The model's value of a parameter or a compartment, if that is a plain number.
     pub(super) fn model_value(&self, var: Var) -> Option<f64> {
         let variable = &self.network[var];

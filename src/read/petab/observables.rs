@@ -114,7 +114,10 @@ impl<'a> Reader<'a> {
                 if nodes > math::MAX_NODES { Err(math::too_large(name)) } else { Ok(expr) }
             }),
         });
-        self.declared[index].is_faulty |= parsed.is_err();
+        if parsed.is_err() {
+            self.declared[index].is_faulty = true;
+            self.excuse_names(cell);
+        }
         Formula { expr: self.keep(parsed).unwrap_or(Expr::ONE), span: cell.span() }
     }
 
