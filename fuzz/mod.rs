@@ -147,8 +147,9 @@ fn model(path: &Path, source: &mut Option<Source>) -> Result<Vec<Diagnostic>> {
 
 /// Emits a fitting problem, and adds to the messages about it.
 fn problem((problem, mut messages): (Problem, Vec<Diagnostic>), source: &Source) -> Result<Vec<Diagnostic>> {
-    messages
-        .extend(emit::reactions::experiments::program(&problem, &[], false, source, &Options::default())?.2);
+    let options = Options::default();
+    let outputs = emit::likelihood::program(&problem, source, &options.templates)?.outputs;
+    messages.extend(emit::reactions::experiments::program(&problem, &outputs, true, source, &options)?.2);
     Ok(messages)
 }
 

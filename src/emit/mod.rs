@@ -2,6 +2,7 @@
 
 pub mod agents;
 mod copies;
+pub mod likelihood;
 pub mod membranes;
 mod names;
 pub mod overrides;

@@ -15,7 +15,8 @@ use crate::files::log::FileLog;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 /// The folders of `templates/` that programs are generated from.
-const FOLDERS: [&str; 7] = ["common", "reactions", "agents", "pdp", "membranes", "spiking", "recorder"];
+const FOLDERS: [&str; 8] =
+    ["common", "reactions", "likelihood", "agents", "pdp", "membranes", "spiking", "recorder"];
 
 /// The text of every built-in template and header, by path.
 pub fn built_in() -> BTreeMap<&'static str, &'static str> {

@@ -169,6 +169,9 @@ pub fn open(folder: &Path, log: &FileLog) -> Result<(Program, Option<Source>)> {
         }
     }
     let mut waiting = vec![MAIN_FILE.to_owned()];
+    waiting.extend(
+        Some(crate::emit::likelihood::FILE.to_owned()).filter(|path| manifest.files.contains_key(path)),
+    );
     while let Some(path) = waiting.pop() {
         let text = text::load(&folder.join(&path), log)?.text;
         let included = crate::emit::templates::includes(&text).map(str::to_owned).collect::<Vec<_>>();

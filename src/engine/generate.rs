@@ -8,7 +8,7 @@ use super::model::{Model, Parsed, repeated_settings, resolve};
 use super::options::Given;
 use super::request::{GenerateRequest, Target};
 use super::workers::on_deep_stack;
-use super::{folder, ptx};
+use super::{folder, problem, ptx};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{Interface, MAIN_FILE, Options};
 use crate::emit::spiking::web;
@@ -43,6 +43,10 @@ fn generate(
     }
     let given = Given::of(request, request.compile.method, false);
     let options = Options { vary: request.vary.clone(), ..resolve(&request.compile, call)? };
+    if read::petab::recognises(&model.text()?.text) {
+        let output = request.output.clone().unwrap_or_else(|| default_folder_of_problem(model.path()));
+        return problem::write_folder(model.text()?, (request, &options), &output, package_folders, call);
+    }
     call.warn(&repeated_settings(&options.set));
     let (source, Parsed { model: parsed, kind, warnings }) = (model.text()?, model.parse(&options)?);
     call.warn(&warnings);
@@ -103,4 +107,11 @@ fn default_folder(path: &Path, model: &model::Model) -> PathBuf {
         _ => gzip::inner_name(path).file_stem().unwrap_or_default().to_owned(),
     };
     Path::new("generated").join(name)
+}
+
+/// A problem whose file is just `problem.yaml` goes by the name of its folder.
+fn default_folder_of_problem(path: &Path) -> PathBuf {
+    let (stem, whole) = (path.file_stem().unwrap_or_default(), std::path::absolute(path).unwrap_or_default());
+    let folder = whole.parent().and_then(Path::file_name).filter(|_| stem == "problem");
+    Path::new("generated").join(folder.unwrap_or(stem))
 }

@@ -7,7 +7,7 @@ use super::request::RunRequest;
 use super::solution::Solution;
 use super::task::Task;
 use super::workers::Workers;
-use super::{families, population, sharing};
+use super::{families, population, problem, sharing};
 use crate::device::{Choice, DevicePreference, Devices};
 use crate::diagnostic::{Result, count};
 use crate::emit::program::Program;
@@ -31,6 +31,7 @@ impl<'a> Job<'a> {
         control: &'a dyn RunControl,
     ) -> Result<Self> {
         let prepare = || {
+            problem::refuse_folder(model)?;
             let mut seconds = Seconds::default();
             let seed = sharing::settle_device_and_seed(&mut request)?;
             families::reactions::measuring::settle_formulas(&mut request, model)?;

@@ -12,11 +12,14 @@ use crate::device::{Build, watch_compile};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::agents::{Side, prepare};
 use crate::emit::program::{Interface, MAIN_FILE, Method, Program, spelling};
-use crate::emit::{membranes, spiking};
+use crate::emit::reactions::Layout;
+use crate::emit::{likelihood, membranes, spiking};
 use crate::simulate::ensemble::{self, Columns};
 use crate::simulate::pdp;
 
 const FOLDER: &str = "ptx";
+/// Stands in the place of a layout for the kernel of a problem's likelihood.
+const LIKELIHOOD: &str = "likelihood";
 const DEFAULT_ARCHITECTURE: i32 = 90;
 const COLUMNS: [&str; 7] =
     ["layout", "kernel", "registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes"];
@@ -43,7 +46,8 @@ pub(super) fn add(
     let (mut made, mut rows) = (Vec::new(), vec![COLUMNS.map(str::to_owned).to_vec()]);
     for (layout, files, defines) in builds(program, architecture, shown) {
         call.check_cancelled()?;
-        let build = Build { foreign, ..Build::new(&files, MAIN_FILE, defines) };
+        let main = if layout == LIKELIHOOD { likelihood::FILE } else { MAIN_FILE };
+        let build = Build { foreign, ..Build::new(&files, main, defines) };
         let (ptx, log) =
             watch_compile(&|| call.notice_slow_compile(), || nvrtc.inspect(&build, architecture))?;
         made.push((format!("{FOLDER}/{layout}.ptx"), ptx));
@@ -83,6 +87,17 @@ fn builds<'a>(program: &'a Program, architecture: i32, shown: &dyn Fn(&str) -> S
     let by_name = |layout: String| whole(layout.clone(), vec![format!("CF_LAYOUT_{layout}")]);
     let of_method = |method| (spelling(method), Cow::Owned(membranes::sources(program, method)), Vec::new());
     match &program.interface {
+        // Values alone have a thread for each run, and sensitivities take the first of the layouts.
+        Interface::Reactions(interface) if super::problem::is_of_problem(program) => {
+            let first = interface.layouts.iter().find(|layout| layout.needs_gpu()).copied();
+            let of_runs = |name: &str, layout, macros| {
+                whole(name.to_owned(), ensemble::build(program, layout, macros).defines)
+            };
+            let mut all = vec![of_runs("values", Layout::Thread, &["CF_VALUES_ONLY"][..])];
+            all.extend(first.map(|layout| of_runs(&spelling(layout), layout, &[])));
+            all.push(whole(LIKELIHOOD.to_owned(), Vec::new()));
+            all
+        }
         Interface::Reactions(interface) => {
             let columns = Columns::select(interface, None).map_or(Vec::new(), |columns| columns.defines());
             let layouts = interface.layouts.iter().filter(|layout| layout.needs_gpu());

@@ -5,6 +5,7 @@ pub mod checkpoint_policy;
 pub mod draws;
 pub mod ensemble;
 pub mod grid;
+pub mod likelihood;
 pub mod membranes;
 pub mod part;
 pub mod pdp;

@@ -29,6 +29,7 @@ mod large;
 mod layers;
 mod leniency;
 mod library;
+mod likelihood;
 mod long_runs;
 mod manual;
 mod master_equation;

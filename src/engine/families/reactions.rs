@@ -24,7 +24,7 @@ use crate::{emit, read};
 
 impl ReactionsRequest {
     /// Refuses the options of other methods.
-    fn accuracy(&self, interface: &Interface) -> Result<Accuracy> {
+    pub(in crate::engine) fn accuracy(&self, interface: &Interface) -> Result<Accuracy> {
         let method = interface.method;
         let own = [("‹step-size›", self.step_size, Method::Euler), ("‹epsilon›", self.epsilon, Method::Tau)];
         if let Some((option, _, owner)) = own.iter().find(|own| own.1.is_some() && own.2 != method) {

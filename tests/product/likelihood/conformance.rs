@@ -1,0 +1,260 @@
+//! PEtab's test suite and published problems, against their expected results and AMICI's.
+//!
+//! `CYTOFORGE_TEST_PETAB=all` takes every published problem in place of a sample, and a list of names takes those.
+//! `CYTOFORGE_TEST_DEVICE=gpu` evaluates them on the GPU.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::process::Command;
+
+use cytoforge::engine::{OpenProblem, Order, ProblemObjective};
+use rayon::prelude::*;
+
+use super::{assert_close, evaluate, in_own_process, open, with_objective};
+use crate::support::{Output, Scratch, shared_data};
+
+/// Between them they have pre-equilibration, steady states, priors, a switch time and all of AMICI's gradients.
+const SAMPLE: &str = "Bachmann,Beer,Blasi,Boehm,Brannmark,Bruno,Fiedler,Zheng";
+/// Tolerances at which differences of the objective are accurate.
+const TIGHT: &str = "rtol=1e-11 atol=1e-15 max-work=1e7";
+
+type Record = HashMap<String, String>;
+
+fn records(path: &Path, separator: char) -> Vec<Record> {
+    let text = std::fs::read_to_string(path).unwrap();
+    let mut lines = text.lines().map(|line| line.split(separator).map(str::to_owned));
+    let heading = lines.next().unwrap();
+    lines.map(|cells| heading.clone().zip(cells).collect()).collect()
+}
+
+fn unpacked(archive: &str) -> Option<Scratch> {
+    let (archive, scratch) = (shared_data()?.join("petab").join(archive), Scratch::new());
+    Output::of(Command::new("tar").arg("xf").arg(archive).current_dir(scratch.path(""))).ok();
+    Some(scratch)
+}
+
+fn device() -> String {
+    format!("device={}", std::env::var("CYTOFORGE_TEST_DEVICE").unwrap_or("cpu".to_owned()))
+}
+
+/// Does `check` for every item, and then fails if any has.
+fn check_each(items: &[String], check: &(dyn Fn(&str) + Sync)) {
+    let fails =
+        |item: &&String| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(item))).is_err();
+    let failed: Vec<_> = items.par_iter().filter(fails).collect();
+    assert!(failed.is_empty(), "{failed:?} have failed");
+}
+
+#[test]
+#[ignore = "conformance"]
+fn every_case_of_the_petab_suite_passes() {
+    let Some(suite) = unpacked("suite.tar.xz") else { return };
+    let cases = ["v1.0.0", "v2.0.0"].into_iter().flat_map(|format| {
+        let numbers = suite.files(&format!("{format}/sbml")).into_iter();
+        numbers.filter(|name| name.starts_with('0')).map(move |number| format!("{format}/sbml/{number}"))
+    });
+    let cases: Vec<_> = cases.collect();
+    assert_eq!(cases.len(), 51);
+    in_own_process(true, &[], &|| check_each(&cases, &|case| check_case(&suite.path(case))));
+}
+
+fn check_case(folder: &Path) {
+    let number = folder.file_name().unwrap().display();
+    let solution = std::fs::read_to_string(folder.join(format!("_{number}_solution.yaml"))).unwrap();
+    let entry = |line: &str| {
+        line.split_once(": ").and_then(|(key, value)| Some((key.to_owned(), value.parse().ok()?)))
+    };
+    let expected: HashMap<String, f64> = solution.lines().filter_map(entry).collect();
+    let (path, what) = (folder.join(format!("_{number}.yaml")), folder.display());
+    let problem = open(&path, &device(), Order::Value);
+    let found = with_objective(&problem, &|objective| objective.simulate(&problem.nominal()).unwrap());
+    let found = found.unwrap_or_else(|cause| panic!("{what}: {}", cause.message));
+    assert_close(-found.nllh, expected["llh"], expected["tol_llh"], &format!("llh of {what}"));
+    assert_close(found.chi2, expected["chi2"], expected["tol_chi2"], &format!("chi2 of {what}"));
+    let rows = records(&folder.join("_simulations.tsv"), '\t');
+    assert_eq!(rows.len(), found.values.len());
+    for (row, &value) in rows.iter().zip(&found.values) {
+        let truth = row["simulation"].parse().unwrap();
+        assert_close(value, truth, expected["tol_simulations"], &format!("a value of {what}"));
+    }
+    let Some(&posterior) = expected.get("unnorm_log_posterior") else { return };
+    assert_close(
+        -found.nllh - found.prior,
+        posterior,
+        expected["tol_unnorm_log_posterior"],
+        "the log posterior",
+    );
+    // Each prior is found alone, by fixing the other parameters.
+    let priors: Vec<_> =
+        expected.iter().filter_map(|(key, &value)| Some((key.strip_prefix("  ")?, value))).collect();
+    assert_eq!(priors.len(), problem.nominal().len());
+    for &(id, log_prior) in &priors {
+        let others = priors.iter().filter(|other| other.0 != id).map(|other| format!("set={}=1 ", other.0));
+        let alone = open(&path, &others.collect::<String>(), Order::Value);
+        let what = format!("the log prior of {id} in {what}");
+        assert_close(-alone.priors().term(&alone.nominal()), log_prior, expected["tol_log_prior"], &what);
+    }
+}
+
+#[test]
+#[ignore = "conformance"]
+fn published_problems_give_their_likelihoods_and_gradients() {
+    in_own_process(false, &[], &|| {
+        let Some(problems) = unpacked("problems.tar.xz") else { return };
+        let references = records(&shared_data().unwrap().join("petab/reference.csv"), ',');
+        let wanted = std::env::var("CYTOFORGE_TEST_PETAB").unwrap_or(SAMPLE.to_owned());
+        let is_wanted =
+            |name: &String| wanted == "all" || wanted.split(',').any(|start| name.starts_with(start));
+        let names: Vec<_> = references.iter().map(|row| row["problem"].clone()).filter(is_wanted).collect();
+        assert!(!names.is_empty());
+        check_each(&names, &|name| {
+            let (folder, reference) =
+                (problems.path(name), references.iter().find(|row| row["problem"] == name).unwrap());
+            let on = |options: &str| {
+                open(
+                    &folder.join(format!("{name}.yaml")),
+                    &format!("{} {options}", device()),
+                    Order::GaussNewton,
+                )
+            };
+            let (usual, tight) = (on(""), on(TIGHT));
+            let checks: [&dyn Fn(); 3] = [
+                &|| check_likelihood(&usual, &folder, reference, 1.0),
+                &|| check_likelihood(&tight, &folder, reference, 0.01),
+                &|| check_gradient(&usual, &tight, &folder),
+            ];
+            let outcomes = checks.map(|check| std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)));
+            assert!(outcomes.iter().all(Result::is_ok));
+        });
+    });
+}
+
+/// `slack` scales the tolerances that suit the default accuracy.
+fn check_likelihood(problem: &OpenProblem, folder: &Path, reference: &Record, slack: f64) {
+    let name = &reference["problem"];
+    let found = with_objective(problem, &|objective| objective.simulate(&problem.nominal()).unwrap());
+    let found = found.unwrap_or_else(|cause| panic!("{name}: {}", cause.message));
+    println!("{name}: nllh {} against {}", found.nllh, reference["nllh_at_nominal"]);
+    // AMICI's own tests skip Chen's reference as doubtful.
+    let Some(truth) = reference["nllh_at_nominal"].parse::<f64>().ok().filter(|_| !name.starts_with("Chen"))
+    else {
+        return;
+    };
+    let of_reference = if reference["nllh_source"] == "published" { 1e-3 + 1e-6 * truth.abs() } else { 1e-6 };
+    assert_close(
+        found.nllh,
+        truth,
+        of_reference + slack * (1e-3 + 1e-6 * truth.abs()),
+        &format!("nllh of {name}"),
+    );
+    let simulation = folder.join("amici-simulation.tsv");
+    for (number, row) in
+        simulation.exists().then(|| records(&simulation, '\t')).into_iter().flatten().enumerate()
+    {
+        let (value, truth) = (found.values[number], row["simulation"].parse::<f64>().unwrap());
+        let tolerance = slack * 1e-4 * (truth.abs() + found.sigmas[number].min(1.0));
+        assert_close(value, truth, tolerance, &format!("value {number} of {name}"));
+    }
+}
+
+fn check_gradient(usual: &OpenProblem, tight: &OpenProblem, folder: &Path) {
+    let (name, amici) = (folder.file_name().unwrap().display(), folder.join("amici-gradient.csv"));
+    if amici.exists() {
+        let rows = records(&amici, ',');
+        let column = |heading: &str| -> Vec<f64> {
+            let cell = |id: &String| {
+                rows.iter().find(|row| row["parameterId"] == *id).unwrap()[heading].parse().unwrap()
+            };
+            usual.problem().estimated().map(|parameter| cell(&parameter.id)).collect()
+        };
+        let (point, mut truth, nllh) = (column("x_scaled"), column("dnllh_dx_scaled"), column("nllh")[0]);
+        usual.priors().add_to(&point, &mut truth, &mut []);
+        for (problem, tolerance) in [(usual, 1e-4), (tight, 1e-6)] {
+            let found = with_objective(problem, &|objective| evaluate(objective, &point, Order::GaussNewton));
+            assert_close(
+                found.values[0] - found.priors[0],
+                nllh,
+                tolerance * (10.0 + nllh.abs()),
+                &format!("nllh of {name}"),
+            );
+            let worst = compare(&found.gradients, &truth, &found.matrices);
+            println!("{name}: the gradient is within {worst:.1e} of AMICI's");
+            assert!(worst <= tolerance, "{name}");
+        }
+        return;
+    }
+    // The nominal values are often an optimum, where the gradient shows little.
+    let sizes = sizes(usual);
+    let moved = usual
+        .nominal()
+        .into_iter()
+        .enumerate()
+        .map(|(k, value)| value + 0.01 * sizes[k] * (1.0 + k as f64).sin());
+    let point: Vec<f64> = moved
+        .zip(usual.priors().bounds())
+        .map(|(value, &[lower, upper])| value.max(lower).min(upper))
+        .collect();
+    let exact =
+        with_objective(tight, &|objective| check_differences(objective, &point, &sizes, &name.to_string()));
+    let found = with_objective(usual, &|objective| evaluate(objective, &point, Order::GaussNewton));
+    let worst = compare(&found.gradients, &exact, &found.matrices);
+    println!("{name}: the gradient at the default tolerances is within {worst:.1e} of the accurate one");
+    assert!(worst <= 1e-3, "{name}");
+}
+
+/// The largest error of a slope, relative to its size and to the slope that one unit of noise causes.
+fn compare(found: &[f64], truth: &[f64], matrix: &[f64]) -> f64 {
+    let error = |k: usize| {
+        (found[k] - truth[k]).abs() / (truth[k].abs() + matrix[k * (truth.len() + 1)].sqrt() + 1e-2)
+    };
+    (0..truth.len()).map(error).max_by(f64::total_cmp).unwrap()
+}
+
+/// For each parameter, a change of its scaled value that is as large as the parameter.
+fn sizes(problem: &OpenProblem) -> Vec<f64> {
+    let size = |(parameter, scaled): (f64, f64)| {
+        if parameter == scaled && parameter != 0.0 { parameter.abs() } else { 1.0 }
+    };
+    problem
+        .problem()
+        .estimated()
+        .map(|parameter| parameter.nominal)
+        .zip(problem.nominal())
+        .map(size)
+        .collect()
+}
+
+/// Gives the gradient. A problem with many parameters and experiments moves several parameters at once.
+fn check_differences(objective: &ProblemObjective, point: &[f64], sizes: &[f64], name: &str) -> Vec<f64> {
+    let (n, found) = (point.len(), evaluate(objective, point, Order::GaussNewton));
+    assert!(
+        found.values[0].is_finite(),
+        "{name}: {:?}",
+        objective.cause(point, Order::GaussNewton).unwrap().map(|cause| cause.message)
+    );
+    let problem = objective.problem().problem();
+    let groups =
+        if n * problem.experiments.len() * problem.network.species.len() <= 10_000 { n } else { n.min(8) };
+    let step = |k: usize| (1e-4 * sizes[k]).min(0.03 / found.matrices[k * (n + 1)].sqrt());
+    let moved = |group: usize, sign: f64| {
+        (0..n).map(move |k| point[k] + if k % groups == group { sign * step(k) } else { 0.0 })
+    };
+    let points: Vec<f64> =
+        (0..groups).flat_map(|group| moved(group, 1.0).chain(moved(group, -1.0))).collect();
+    let values = evaluate(objective, &points, Order::Value).values;
+    let mut worst = 0f64;
+    for (group, ends) in values.chunks(2).enumerate() {
+        let changes = (group..n).step_by(groups).map(|k| found.gradients[k] * step(k));
+        let (change, size) = (changes.clone().sum::<f64>(), changes.map(f64::abs).sum::<f64>());
+        let error = ((ends[0] - ends[1]) / 2.0 - change).abs() / (size + 1e-5 + 1e-7 * found.values[0].abs());
+        let id = &problem.estimated().nth(group).unwrap().id;
+        assert!(
+            error <= 1e-3,
+            "{name}: the step of {id} changes the objective by {}, not {change}",
+            (ends[0] - ends[1]) / 2.0
+        );
+        worst = worst.max(error);
+    }
+    println!("{name}: the gradient is within {worst:.1e} of central differences in {groups} directions");
+    found.gradients
+}
