@@ -76,6 +76,7 @@ struct Gatherer<'a> {
     run_totals: RunTotals<'a>,
 }
 
+type Driver<'a> = Box<dyn FnOnce(&mut Part, &mut Seconds) -> Result<()> + 'a>;
 type ChunkSink<'a> = &'a mut dyn FnMut(&ResultChunk, CancelCheck) -> Result<()>;
 
 impl Execution<'_> {
@@ -85,6 +86,11 @@ impl Execution<'_> {
         shape: JobShape,
         simulate: impl FnOnce(&mut Part, &mut Seconds) -> Result<()>,
     ) -> Result<Outcome> {
+        self.run_driver(shape, Box::new(simulate))
+    }
+
+    /// The part of `run_parts` that is compiled once, and not for each family.
+    fn run_driver(&mut self, shape: JobShape, simulate: Driver) -> Result<Outcome> {
         let (task, device) = (self.task, self.target.device);
         let (request, sharing) = (&task.request, &task.request.sharing);
         let JobShape { axis, columns, totals, slices, attachments, layout, final_states } = shape;
@@ -231,12 +237,7 @@ impl Execution<'_> {
     }
 
     /// Has the driver copy its rows straight into one block of memory, which becomes the job's values.
-    fn keep_trajectories(
-        &mut self,
-        gatherer: &mut Gatherer,
-        times: usize,
-        simulate: impl FnOnce(&mut Part, &mut Seconds) -> Result<()>,
-    ) -> Result<()> {
+    fn keep_trajectories(&mut self, gatherer: &mut Gatherer, times: usize, simulate: Driver) -> Result<()> {
         let schema = gatherer.schema;
         let set_length = schema.runs as usize * times * schema.columns.count();
         let mut values = self
@@ -286,7 +287,7 @@ impl Gatherer<'_> {
         trajectories: Option<&mut [f64]>,
         progress: Progress,
         seconds: &mut Seconds,
-        simulate: impl FnOnce(&mut Part, &mut Seconds) -> Result<()>,
+        simulate: Driver,
     ) -> Result<()> {
         timed(&mut seconds.read, || self.resume(destination, progress))?;
         let (start, earlier) = (self.run_totals.runs.end, self.run_totals.sum.seconds);
