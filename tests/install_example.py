@@ -6,6 +6,10 @@ from typing import Any
 import cytoforge
 
 path, *words = sys.argv[1:]
+if path.endswith(".yaml"):
+    problem = cytoforge.petab.load(path)
+    assert problem.fit(starts=4).summary["result"]["starts"] == 4
+    sys.exit()
 keywords: dict[str, Any] = {}
 for word, following in zip(words, [*words[1:], "--"], strict=False):
     if word.startswith("--") and word != "--trace":

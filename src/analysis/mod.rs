@@ -3,7 +3,7 @@
 //! This module is public only for the Python package's crate, and may change in any version.
 
 pub mod algebra;
-mod fit;
+pub mod fit;
 pub mod optimiser;
 pub mod random;
 pub mod search;

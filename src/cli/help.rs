@@ -72,9 +72,9 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     (
         "fit",
         &[
-            ("Fit a PEtab problem", "fit problem.yaml --starts 200 -o fit"),
+            ("Fit a PEtab problem", "fit receptor/problem.yaml --starts 200 -o fit"),
             ("Fit a model to a table", "fit enzyme.xml --data table.csv --estimate k_cat=0.01:10:log -o fit"),
-            ("Evaluate a problem's nominal values", "fit problem.yaml --starts 0"),
+            ("Evaluate a problem's nominal values", "fit receptor/problem.yaml --starts 0"),
         ],
     ),
     ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
@@ -92,10 +92,16 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     ),
     (
         "submit",
-        &[(
-            "See the scripts for eight shards",
-            "submit enzyme.xml --method ssa --runs 1000000 --shards 8 -o table.csv --dry-run",
-        )],
+        &[
+            (
+                "See the scripts for eight shards",
+                "submit enzyme.xml --method ssa --runs 1000000 --shards 8 -o table.csv --dry-run",
+            ),
+            (
+                "Share a fit among ten tasks",
+                "submit fit receptor/problem.yaml --starts 1000 --shards 10 -o fit",
+            ),
+        ],
     ),
     (
         "example",

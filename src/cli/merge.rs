@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use super::console::{Console, as_flag};
-use super::outputs;
-use crate::diagnostic::Result;
+use super::{fit, outputs};
+use crate::analysis;
+use crate::diagnostic::{Failure, Result};
 use crate::engine;
 use crate::files::{Replacement, overwrites};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// All the files that `run --shard I/N` has written for one job, in any order
+    /// All the files that `run` or `fit` with `--shard I/N` has written for one job, in any order
     #[arg(value_name = "PART", required = true)]
     parts: Vec<PathBuf>,
-    /// Write the table here, as .csv, .tsv or .parquet; .gz after .csv or .tsv compresses it [default: CSV on standard output]
+    /// Write the table here, as .csv, .tsv or .parquet; .gz after .csv or .tsv compresses it. For a fit, its folder [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write the seed, device, timings and totals of the whole job here, as JSON
@@ -26,6 +27,13 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let Arguments { parts, output, summary, save_state } = arguments;
+    if parts.iter().any(|part| analysis::fit::is_shard(part)) {
+        if save_state.is_some() {
+            return Err(Failure::usage("--save-state cannot go with the shards of a fit"));
+        }
+        outputs::check(&overwrites::outputs([("--summary", &summary)]), &parts)?;
+        return fit::merge(&parts, output.as_deref(), Replacement::of_option(&summary)?, console);
+    }
     let mut written =
         overwrites::outputs([("-o", &output), ("--summary", &summary), ("--save-state", &save_state)]);
     written.splice(..0, outputs::standard_output().filter(|_| output.is_none()));

@@ -67,8 +67,10 @@ enum Command {
     Merge(merge::Arguments),
     /// Make a page or a plot of a saved result
     Report(report::Arguments),
-    /// Submit a job to Slurm, as an array of shards and their merge
+    /// Submit a job to Slurm, as an array of shards and their merge; `submit fit` does so for a fit
     Submit(Box<submit::Arguments>),
+    #[command(skip)]
+    SubmitFit(Box<submit::fit::Arguments>),
     /// List the example models, or write one out
     Example(example::Arguments),
     /// Show which GPU and compilers were found, and how to get what is missing
@@ -93,6 +95,7 @@ impl Command {
             Command::Merge(arguments) => merge::run(arguments, console),
             Command::Report(arguments) => report::run(arguments, console),
             Command::Submit(arguments) => submit::run(*arguments, given, console),
+            Command::SubmitFit(arguments) => submit::run_fit(*arguments, given, console),
             Command::Example(arguments) => example::run(arguments),
             Command::Doctor => doctor::run(&given.invocation.package_folders),
             Command::Templates(arguments) => templates::run(arguments),
@@ -102,15 +105,21 @@ impl Command {
 }
 
 /// Carries out a command line, and gives the exit status.
-pub fn main(invocation: Invocation) -> u8 {
+pub fn main(mut invocation: Invocation) -> u8 {
     let declared = help::with_examples(Arguments::command()).mut_subcommand("steady", steady::declare);
     #[cfg(unix)]
     let declared = declared.mut_subcommand("watch", watch::declare);
-    let mut declared = declared;
+    let submits_fit = submit::fit::is_meant(&mut invocation.arguments);
+    let mut declared =
+        declared.mut_subcommand("submit", |own| if submits_fit { submit::fit::declare() } else { own });
     let matches = declared
         .try_get_matches_from_mut(&invocation.arguments)
         .unwrap_or_else(|error| refuse(&error, &invocation.arguments[1..]));
-    let Arguments { command } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let command = match matches.subcommand_matches("submit").filter(|_| submits_fit) {
+        Some(own) => FromArgMatches::from_arg_matches(own).map(Command::SubmitFit),
+        None => Arguments::from_arg_matches(&matches).map(|arguments| arguments.command),
+    };
+    let command = command.unwrap_or_else(|error| error.exit());
     let (given, mut console) = (Given::of(&declared, &matches, invocation), Console::default());
     ask_for_one_gpu_queue();
     interrupt::install();

@@ -38,7 +38,7 @@ impl Arguments {
     }
 }
 
-pub fn typed_options(given: &Given) -> BTreeMap<String, Vec<String>> {
+fn typed_options(given: &Given) -> BTreeMap<String, Vec<String>> {
     let texts =
         |values: &[OsString]| values.iter().map(|value| value.to_string_lossy().into_owned()).collect();
     given.values().map(|(name, values)| (name.to_owned(), texts(values))).collect()

@@ -51,6 +51,20 @@ const REACTIONS: &[Example] = &[
         "a drug that is taken by mouth, spreads through the body and is cleared",
         "--at 0..96/12:gut=gut+100 --end 120 --steps 240 --select C"
     ),
+    fixed!(
+        "receptor",
+        [
+            "receptor/problem.yaml",
+            "receptor/model.xml",
+            "receptor/data.csv",
+            "receptor/conditions.tsv",
+            "receptor/measurements.tsv",
+            "receptor/observables.tsv",
+            "receptor/parameters.tsv"
+        ],
+        "a receptor that adapts to its ligand, with simulated data to fit, as a table and as a PEtab problem",
+        "-o fit"
+    ),
 ];
 
 const PDP: &[Example] = &[

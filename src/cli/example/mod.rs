@@ -30,7 +30,7 @@ pub struct Arguments {
 pub struct Example {
     pub name: &'static str,
     pub about: &'static str,
-    /// Options of `run` that show the example well.
+    /// Options of `run`, or of `fit` for a problem, that show the example well.
     pub options: &'static str,
     /// The keys of the example's settings, with their defaults.
     pub settings: &'static [(&'static str, &'static str)],
@@ -129,7 +129,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let made: Vec<_> = made.into_iter().map(|(path, text)| (arguments.output.join(path), text)).collect();
     write_out(&made, "the example", arguments.force)?;
     let model = made[0].0.display();
-    say(format!("try: cytoforge run {model} {}", example.options).trim_end());
+    let command = if made[0].0.extension().is_some_and(|kind| kind == "yaml") { "fit" } else { "run" };
+    say(format!("try: cytoforge {command} {model} {}", example.options).trim_end());
     print(&model.to_string())
 }
 

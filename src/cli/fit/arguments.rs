@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::cli::given::Given;
 use crate::cli::options::one_of;
 use crate::cli::sharing;
 use crate::engine::options::parse;
@@ -112,12 +111,11 @@ pub struct Parts {
 }
 
 impl Arguments {
-    pub fn request(&self, given: &Given) -> FitRequest {
+    pub fn request(&self) -> FitRequest {
         let Search { starts, group, max_iterations, nominal } = self.search;
         let Simulation { method, rtol, atol, max_step, max_work, strict, .. } = self.simulation;
         let Parts { shard, resume, checkpoint } = self.parts;
         let (set, templates) = (self.simulation.set.clone(), self.simulation.templates.clone());
-        let typed_options = sharing::typed_options(given);
         let run = RunRequest {
             compile: CompileOptions { method, set, strict, templates, seed: self.seed, ..Default::default() },
             device: self.device,
@@ -125,7 +123,7 @@ impl Arguments {
             reactions: ReactionsRequest { rtol, atol, max_step, max_work, ..Default::default() },
             output: self.output.clone(),
             other_outputs: crate::files::overwrites::outputs([("--summary", &self.summary)]),
-            sharing: Sharing { shard, resume, checkpoint, typed_options, ..Default::default() },
+            sharing: Sharing { shard, resume, checkpoint, ..Default::default() },
             ..Default::default()
         };
         FitRequest {

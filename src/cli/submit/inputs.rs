@@ -8,12 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use crate::cli::given::Given;
 use crate::diagnostic::{Context, Failure, Result, Source};
 use crate::emit::program::{Interface, Program};
-use crate::engine::{folder, graph_file};
+use crate::engine::{OpenProblem, folder, graph_file};
 use crate::files::log::FileLog;
 use crate::files::{self, hash, hash_of_file};
 
 /// The options that name a file. Each file is copied to a folder named after its option.
-const FILES: [&str; 3] = ["params", "parameters", "state"];
+const FILES: [&str; 4] = ["params", "parameters", "state", "data"];
 const TEMPLATES: &str = "templates";
 
 enum Content {
@@ -46,6 +46,11 @@ fn file(path: &Path) -> Result<Content> {
     Ok(Content::File(path.to_owned(), hash_at(path)?))
 }
 
+/// The path that an option names.
+fn named<'a>(given: &'a Given, option: &str) -> Option<&'a Path> {
+    Some(Path::new(given.values().find(|given| given.0 == option)?.1.first()?))
+}
+
 impl Inputs {
     /// Whether the copies replace this option. `include` is replaced because headers are copied with the model.
     pub fn replace(&self, option: &str) -> bool {
@@ -54,7 +59,8 @@ impl Inputs {
             || option == "times" && self.times_file.is_some()
     }
 
-    pub fn of(original: &Path, given: &Given, program: &Program, source: Option<&Source>) -> Result<Self> {
+    /// The copies of the model's own files and of those that options name, with the folder of the model's copy.
+    fn of_source(original: &Path, given: &Given, source: Option<&Source>) -> Result<(Self, PathBuf)> {
         let is_folder = original.is_dir();
         let copies = source.map(crate::emit::copies).unwrap_or_default();
         let model = PathBuf::from(copies.first().filter(|_| !is_folder).map_or("", |copy| &copy.0));
@@ -68,7 +74,34 @@ impl Inputs {
         for (path, text) in copies {
             inputs.contents.insert(Path::new("model").join(path), Content::Bytes(text.into()));
         }
-        if is_folder {
+        for option in FILES {
+            if let Some(path) = named(given, option) {
+                let copy = Path::new(option).join(path.file_name().unwrap_or_default());
+                inputs.contents.insert(copy.clone(), file(path)?);
+                inputs.options.push((option, copy));
+            }
+        }
+        Ok((inputs, home))
+    }
+
+    pub fn of_fit(original: &Path, given: &Given, open: &OpenProblem) -> Result<Self> {
+        let (mut inputs, home) = Self::of_source(original, given, Some(open.source()))?;
+        let templates = named(given, TEMPLATES).map(|folder| (folder, PathBuf::from(TEMPLATES)));
+        for (folder, copy) in templates.into_iter().chain(original.is_dir().then_some((original, home))) {
+            for path in open.inputs().iter().filter(|path| path.is_file()) {
+                if let Ok(within) = path.strip_prefix(folder) {
+                    inputs.contents.insert(copy.join(within), file(path)?);
+                }
+            }
+        }
+        let has_templates = inputs.contents.keys().any(|path| path.starts_with(TEMPLATES));
+        inputs.options.extend(has_templates.then(|| (TEMPLATES, TEMPLATES.into())));
+        Ok(inputs)
+    }
+
+    pub fn of(original: &Path, given: &Given, program: &Program, source: Option<&Source>) -> Result<Self> {
+        let (mut inputs, home) = Self::of_source(original, given, source)?;
+        if original.is_dir() {
             for path in
                 program.files.keys().chain(program.data.keys()).map(String::as_str).chain([folder::MANIFEST])
             {
@@ -79,28 +112,25 @@ impl Inputs {
                 inputs
                     .contents
                     .insert(Path::new(TEMPLATES).join(path), Content::Bytes(template.text.clone().into()));
-                inputs.options = vec![(TEMPLATES, TEMPLATES.into())];
             }
+            let has_templates = !program.options.templates.overrides().files.is_empty();
+            inputs.options.splice(..0, has_templates.then(|| (TEMPLATES, TEMPLATES.into())));
         }
-        let named =
-            |option: &str| Some(Path::new(given.values().find(|given| given.0 == option)?.1.first()?));
-        for option in FILES {
-            if let Some(path) = named(option) {
-                let copy = Path::new(option).join(path.file_name().unwrap_or_default());
-                inputs.contents.insert(copy.clone(), file(path)?);
-                inputs.options.push((option, copy));
-            }
-        }
-        if let Some(path) = named("times").and_then(|text| text.to_str()?.strip_prefix('@')).map(Path::new) {
+        if let Some(path) =
+            named(given, "times").and_then(|text| text.to_str()?.strip_prefix('@')).map(Path::new)
+        {
             let copy = Path::new("times").join(path.file_name().unwrap_or_default());
             inputs.contents.insert(copy.clone(), file(path)?);
             inputs.times_file = Some(copy);
         }
         let Interface::Agents(interface) = &program.interface else { return Ok(inputs) };
         for graph in &interface.model.graphs {
-            let Some((name, path)) =
-                graph.file.as_ref().zip(graph_file(graph, original, named("state"), &FileLog::default())?)
-            else {
+            let Some((name, path)) = graph.file.as_ref().zip(graph_file(
+                graph,
+                original,
+                named(given, "state"),
+                &FileLog::default(),
+            )?) else {
                 continue;
             };
             if !Path::new(name)

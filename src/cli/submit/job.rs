@@ -1,4 +1,4 @@
-//! Checks the options of `run`, and divides them among the array's tasks, the merge and the report.
+//! Checks the options of `run` or `fit`, and divides them among the array's tasks, the merge and the report.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use super::cluster;
 use super::inputs::Inputs;
 use super::scripts::Scripts;
+use crate::analysis;
 use crate::cli::console::Console;
 use crate::cli::given::Given;
-use crate::cli::{outputs, run};
+use crate::cli::{fit, outputs, run};
 use crate::diagnostic::{Context, Failure, Result};
 use crate::engine::{DevicePreference, GpuCount, Method, Model, NO_PARQUET, Shard, draw_seed};
 use crate::files::plain_file;
@@ -28,7 +29,17 @@ fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([OsStr::new(&format!("--{name}=")), value.as_ref()])
 }
 
+fn refuse_options(given: &Given) -> Result<()> {
+    let refused = REFUSED.iter().find(|option| given.has(option));
+    refused.map_or(Ok(()), |option| Err(Failure::usage(format!("--{option} cannot go with `submit`"))))
+}
+
+fn own_program(given: &Given) -> Result<Vec<OsString>> {
+    given.invocation.program().context(|| "cannot find this program's file".to_owned())
+}
+
 pub struct Job {
+    command: &'static str,
     given: Given,
     pub inputs: Inputs,
     pub output: PathBuf,
@@ -52,9 +63,7 @@ impl Job {
         cluster: &cluster::Arguments,
         console: &Console,
     ) -> Result<Self> {
-        if let Some(option) = REFUSED.iter().find(|option| given.has(option)) {
-            return Err(Failure::usage(format!("--{option} cannot go with `submit`")));
-        }
+        refuse_options(&given)?;
         let Some(output) = plain_file(run.output.as_deref()).map(Path::to_owned) else {
             return Err(Failure::usage("-o must name a plain file, which the merge writes later"));
         };
@@ -91,8 +100,9 @@ impl Job {
         };
         let array_options = cluster.for_array(run.threads, on_gpu.then_some(gpus.unwrap_or(1)));
         let inputs = Inputs::of(&run.model, &given, job.program(), model.source())?;
-        let program = given.invocation.program().context(|| "cannot find this program's file".to_owned())?;
+        let program = own_program(&given)?;
         Ok(Self {
+            command: "run",
             given,
             inputs,
             output,
@@ -103,6 +113,44 @@ impl Job {
             on_gpu,
             seed,
             array_options,
+        })
+    }
+
+    /// `given` holds the options of `fit` alone.
+    pub fn check_fit(
+        fit: &fit::Arguments,
+        given: Given,
+        cluster: &cluster::Arguments,
+        console: &Console,
+    ) -> Result<Self> {
+        refuse_options(&given)?;
+        let Some(output) = fit
+            .output
+            .as_deref()
+            .filter(|path| path.file_name().is_some() && (path.is_dir() || !path.exists()))
+        else {
+            return Err(Failure::usage("-o must name a folder by its name, which the merge writes later"));
+        };
+        let (mut request, seed) = (fit.request(), fit.seed.map_or_else(draw_seed, Ok)?);
+        // Preparing the first shard here finds the errors that would otherwise occur in every task.
+        (request.run.compile.seed, request.run.sharing.shard) =
+            (Some(seed), Some(Shard { index: 1, count: cluster.shards }));
+        outputs::check_names(&request.run.other_outputs)?;
+        let job = analysis::fit::Job::prepare(&Model::open(&fit.problem, &[], console)?, &request, console)?;
+        let on_gpu = fit.device == DevicePreference::Gpu
+            || fit.device == DevicePreference::Auto && cluster.asks_for_gpus();
+        Ok(Self {
+            command: "fit",
+            inputs: Inputs::of_fit(&fit.problem, &given, &job.open)?,
+            output: output.components().collect(),
+            summary: fit.summary.clone(),
+            save_state: None,
+            is_folder: fit.problem.is_dir(),
+            program: own_program(&given)?,
+            given,
+            on_gpu,
+            seed,
+            array_options: cluster.for_array(fit.threads, on_gpu.then_some(1)),
         })
     }
 
@@ -145,6 +193,7 @@ impl Job {
         merge.extend(self.save_state.iter().map(|path| option("save-state", path)));
         Scripts {
             program: self.program.clone(),
+            command: self.command,
             name,
             folder,
             shards: cluster.shards,

@@ -4,6 +4,7 @@
 //! finished, and Slurm's queue shows what is under way, so there is no record that could go stale.
 
 mod cluster;
+pub mod fit;
 mod inputs;
 mod job;
 mod scripts;
@@ -15,6 +16,7 @@ use std::collections::BTreeSet;
 use super::console::{Console, print, say};
 use super::given::Given;
 use super::run;
+use crate::analysis::fit::shard_of;
 use crate::diagnostic::{Result, count};
 use crate::files;
 use crate::results::shards::{self, Shard};
@@ -37,13 +39,22 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, given: &Given, console: &Console) -> Result<()> {
     let Arguments { run, cluster } = arguments;
     let job = Job::check(&run, given.without(cluster::OPTIONS), &cluster, console)?;
+    submit(&job, &cluster, given)
+}
+
+pub fn run_fit(arguments: fit::Arguments, given: &Given, console: &Console) -> Result<()> {
+    let fit::Arguments { fit, cluster } = arguments;
+    submit(&Job::check_fit(&fit, given.without(cluster::OPTIONS), &cluster, console)?, &cluster, given)
+}
+
+fn submit(job: &Job, cluster: &cluster::Arguments, given: &Given) -> Result<()> {
     let all = Submissions::at(&cluster.folder.clone().unwrap_or(job.output.with_added_extension("shards")))?;
     let _lock = (!cluster.dry_run).then(|| all.lock()).transpose()?;
     let (key, earlier) = (job.key(cluster.shards), all.list());
     let earlier_seed = earlier.iter().rev().find_map(|name| name.strip_prefix(&key)?.parse().ok());
     let seed = earlier_seed.filter(|_| !given.has("seed")).unwrap_or(job.seed);
     let own = format!("{key}{seed}");
-    let scripts = job.scripts(&cluster, all.job_name(&own), all.folder(&own), seed);
+    let scripts = job.scripts(cluster, all.job_name(&own), all.folder(&own), seed);
 
     // Read the queue before the shards, or a task that ends in between would count as missing.
     let queue = all.queue(&earlier, &scripts.name)?;
@@ -94,8 +105,9 @@ pub fn run(arguments: Arguments, given: &Given, console: &Console) -> Result<()>
 fn missing(scripts: &Scripts, queue: &[Queued]) -> (Vec<u64>, usize) {
     let queued: BTreeSet<_> = queue.iter().filter_map(|job| job.task).collect();
     let is_whole = |&index: &u64| {
-        let header = shards::verify(&scripts.folder.join(format!("{index}.shard")));
-        header.is_ok_and(|header| header.shard == Shard { index, count: scripts.shards })
+        let path = scripts.folder.join(format!("{index}.shard"));
+        let found = shards::verify(&path).ok().map(|header| header.shard).or_else(|| shard_of(&path));
+        found == Some(Shard { index, count: scripts.shards })
     };
     let (whole, missing): (Vec<_>, _) =
         (1..=scripts.shards).filter(|index| !queued.contains(index)).partition(is_whole);

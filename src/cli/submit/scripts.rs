@@ -8,6 +8,8 @@ use crate::diagnostic::{Context, Failure, Result};
 pub struct Scripts {
     /// The words that start `cytoforge`.
     pub program: Vec<OsString>,
+    /// The command of each task: `run` or `fit`.
+    pub command: &'static str,
     /// The job name of the array.
     pub name: String,
     /// Holds the shards and the logs.
@@ -16,7 +18,7 @@ pub struct Scripts {
     pub at_once: Option<u64>,
     /// Whether the user gave `--threads`. If not, each task uses the CPUs that Slurm gives it.
     pub has_threads: bool,
-    /// The options of `sbatch`, and the words of the command that follow `cytoforge run` or `cytoforge merge`.
+    /// The options of `sbatch`, and the words of the command that follow the task's command or `cytoforge merge`.
     pub array: (Vec<String>, Vec<OsString>),
     pub merge: (Vec<String>, Vec<OsString>),
     /// The arguments of a `cytoforge report` that follows the merge, ending with the table. Empty if there is no
@@ -66,9 +68,9 @@ impl Scripts {
         let limit = self.at_once.map_or(String::new(), |most| format!("%{most}"));
         let own = [format!("--job-name={}", self.name), format!("--array={}{limit}", ranges(tasks))];
         let threads = if self.has_threads { "" } else { r#" --threads="${SLURM_CPUS_ON_NODE:-1}""# };
-        let (shards, folder) = (self.shards, quoted(&self.folder)?);
+        let (name, shards, folder) = (self.command, self.shards, quoted(&self.folder)?);
         let task = format!(
-            r#"run --shard="$SLURM_ARRAY_TASK_ID/{shards}" --resume{threads} \
+            r#"{name} --shard="$SLURM_ARRAY_TASK_ID/{shards}" --resume{threads} \
     --output={folder}/"$SLURM_ARRAY_TASK_ID.shard""#
         );
         Ok(self.preamble("%a", &self.array.0, &own)?

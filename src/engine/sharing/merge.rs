@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Failure, Result, count};
+use crate::diagnostic::{Failure, Result, count};
 use crate::engine::call::{Call, RunControl};
 use crate::engine::execution::Outcome;
 use crate::files::{Replacement, spare_folder};

@@ -13,6 +13,11 @@ pub fn foreign(path: &Path, example: &Path, why: &str) -> Diagnostic {
         .help("all shards come from one command, with only ‹shard› and ‹output› changed")
 }
 
+pub fn mixed_devices() -> Diagnostic {
+    Diagnostic::warning("some runs were made on a GPU, and some on the CPU")
+        .help("all are valid, but need not match one device's to the last digit; ‹device› picks one")
+}
+
 /// `files` has the files of a job's `count` shards, by their numbers.
 pub fn repeated_and_missing(files: &BTreeMap<u64, Vec<&Path>>, count: u64) -> Vec<Diagnostic> {
     let mut faults = Vec::new();

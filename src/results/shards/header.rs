@@ -51,6 +51,24 @@ pub struct Job {
 }
 
 impl Job {
+    /// Describes the first option in which this job differs from the other.
+    pub fn other_option(&self, their: &Job) -> Option<String> {
+        let spelt = |job: &Job, name: &str| match job.options.get(name) {
+            Some(values) if values.is_empty() => format!("`‹{name}›`"),
+            Some(values) => format!("`‹{name}› {}`", values.join(&format!(" ‹{name}› "))),
+            None => format!("the default of ‹{name}›"),
+        };
+        let options = self.options.keys().chain(their.options.keys());
+        let values = [
+            (format!("the method `{}`", self.method), format!("the method `{}`", their.method)),
+            (format!("the seed {}", self.seed), format!("the seed {}", their.seed)),
+            (format!("`‹runs {}›`", self.runs), format!("`‹runs {}›`", their.runs)),
+        ];
+        let mut values =
+            values.into_iter().chain(options.map(|name| (spelt(self, name), spelt(their, name))));
+        values.find(|pair| pair.0 != pair.1).map(|pair| format!("{}, and not {}", pair.0, pair.1))
+    }
+
     /// Whether the two come from versions of Cytoforge that may write different programs for one model.
     fn is_from_another_version(&self, other: &Job) -> bool {
         self.version != other.version || self.model.is_some() != other.model.is_some()
@@ -110,21 +128,8 @@ impl ShardHeader {
     /// Describes how this shard's job differs from the job of `other`. None if they are the same job.
     pub fn difference(&self, other: &ShardHeader) -> Option<String> {
         let (own, their) = (&self.job, &other.job);
-        let spelt = |job: &Job, name: &str| match job.options.get(name) {
-            Some(values) if values.is_empty() => format!("`‹{name}›`"),
-            Some(values) => format!("`‹{name}› {}`", values.join(&format!(" ‹{name}› "))),
-            None => format!("the default of ‹{name}›"),
-        };
-        let options = own.options.keys().chain(their.options.keys());
-        let values = [
-            (format!("the method `{}`", own.method), format!("the method `{}`", their.method)),
-            (format!("the seed {}", own.seed), format!("the seed {}", their.seed)),
-            (format!("`‹runs {}›`", own.runs), format!("`‹runs {}›`", their.runs)),
-        ];
         // Unlike devices may each need another layout, so `mixes_devices` only warns of that.
         let layouts = self.other_layout(other).filter(|_| self.device_name == other.device_name);
-        let options = options.map(|name| (spelt(own, name), spelt(their, name)));
-        let mut values = values.into_iter().chain(options).chain(layouts);
         let others = [
             (own.inputs != their.inputs, "other parameter sets or another state file"),
             (own.has_another_model(their) || own.family != their.family, "another model or program"),
@@ -132,8 +137,7 @@ impl ShardHeader {
             (self.schema != other.schema, "another table"),
             (self.state.is_some() != other.state.is_some(), "another choice of ‹save-state›"),
         ];
-        let value =
-            values.find(|pair| pair.0 != pair.1).map(|pair| format!("{}, and not {}", pair.0, pair.1));
+        let value = own.other_option(their).or(layouts.map(|(own, their)| format!("{own}, and not {their}")));
         value.or_else(|| others.into_iter().find(|other| other.0).map(|other| other.1.to_owned()))
     }
 
@@ -161,10 +165,7 @@ impl ShardHeader {
     /// A warning if this shard and `other` ran on different kinds of device, or on unlike devices in different layouts.
     pub fn mixes_devices(&self, other: &ShardHeader) -> Option<Diagnostic> {
         if self.device != other.device {
-            let warning = Diagnostic::warning("some runs were made on a GPU, and some on the CPU");
-            return Some(warning.help(
-                "all are valid, but need not match one device's to the last digit; ‹device› picks one",
-            ));
+            return Some(super::mixed_devices());
         }
         self.other_layout(other).map(|(own, their)| {
             Diagnostic::warning(format!("some runs were made with {own}, and some with {their}"))

@@ -18,7 +18,7 @@ use super::parts::ResultChunk;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::files::gzip;
 pub use checkpoint::{Checkpoint, SavedCheckpoint};
-pub use faults::{foreign, repeated_and_missing};
+pub use faults::{foreign, mixed_devices, repeated_and_missing};
 use frames::{FramePosition, FrameReader, FrameWriter};
 pub use header::{Job, Shard, ShardHeader};
 

@@ -1,0 +1,138 @@
+//! The checkpoint of a search. It holds every start as it stands, so that resuming repeats no step.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::stored::{self, CHECKPOINT, Frames, Header};
+use crate::analysis::search::Search;
+use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::engine::{FitRequest, RunControl};
+use crate::files::Replacement;
+use crate::results::shards::ReadError;
+use crate::simulate::checkpoint_policy::CheckpointPolicy;
+
+/// In the fit's folder, or beside a shard.
+pub fn path(request: &FitRequest) -> Option<PathBuf> {
+    match request.run.sharing.shard {
+        Some(_) => request.run.checkpoint_path(),
+        None => request.run.output.as_ref().map(|folder| folder.join("search.checkpoint")),
+    }
+}
+
+/// The checkpoint from which a request resumes, if there is one whose header is intact.
+fn saved(request: &FitRequest) -> Result<Option<(Header, Frames)>> {
+    let Some(path) = path(request) else { return Ok(None) };
+    match stored::open(&path, CHECKPOINT) {
+        Err(ReadError::NotAShard) => {
+            Err(Failure::new(format!("{} is not the checkpoint of a fit", path.display())))
+        }
+        _ if !request.run.sharing.resume => Ok(None),
+        Ok(saved) => Ok(Some(saved)),
+        Err(ReadError::Unreadable(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(ReadError::CutShort | ReadError::Damaged) => Ok(None),
+        Err(error) => Err(error.diagnostic(&path).into()),
+    }
+}
+
+pub fn saved_seed(request: &FitRequest) -> Result<Option<u64>> {
+    Ok(saved(request)?.map(|saved| saved.0.job.seed))
+}
+
+pub struct Checkpoint<'a> {
+    request: &'a FitRequest,
+    control: &'a dyn RunControl,
+    /// Given from the search's beginning, for as long as checkpoints can be written.
+    target: Option<(PathBuf, Header)>,
+    policy: CheckpointPolicy,
+}
+
+impl<'a> Checkpoint<'a> {
+    pub fn new(request: &'a FitRequest, control: &'a dyn RunControl) -> Self {
+        Self {
+            request,
+            control,
+            target: None,
+            policy: CheckpointPolicy::new(request.run.sharing.checkpoint, false),
+        }
+    }
+
+    /// Gives the search from which the request resumes.
+    pub fn begin(&mut self, header: Header, parameters: usize) -> Result<Option<Search>> {
+        let Some(path) = path(self.request) else { return Ok(None) };
+        let (name, mut search) = (path.display(), None);
+        if let Some((earlier, mut frames)) = saved(self.request)? {
+            let other_shard = (earlier.shard != header.shard)
+                .then(|| format!("shard {}, and not {}", earlier.shard, header.shard));
+            if let Some(difference) = earlier.difference(&header).or(other_shard) {
+                let error = Diagnostic::error(format!("{name} is of another fit: it has {difference}"));
+                return Err(error
+                    .help("repeat that fit's command, or leave out ‹resume› to start anew")
+                    .into());
+            }
+            search = Search::read(&mut frames, parameters).ok();
+        }
+        match &search {
+            Some(search) => {
+                self.control.status(&format!("resuming from {name}, after {} starts", search.ended()))
+            }
+            None if !path.exists() => {}
+            None if self.request.run.sharing.resume => {
+                self.control.diagnostics(&[Diagnostic::warning(format!(
+                    "{name} is damaged, so this fit starts anew"
+                ))]);
+            }
+            None => {
+                let warning = Diagnostic::warning(format!("this fit starts anew, though there is {name}"));
+                self.control.diagnostics(&[warning.help("‹resume› continues from a checkpoint")]);
+            }
+        }
+        self.target = Some((path, header));
+        Ok(search)
+    }
+
+    pub fn save_if_due(&mut self, search: &Search) {
+        if self.policy.is_due() {
+            self.save(search);
+        }
+    }
+
+    /// Brings the checkpoint up to date, if the search has lasted long enough to have one.
+    pub fn renew(&mut self, search: &Search) {
+        if self.target.as_ref().is_some_and(|target| target.0.exists()) {
+            self.save(search);
+        }
+    }
+
+    /// Saves a search that has been stopped, and says how to go on.
+    pub fn keep(&mut self, search: &Search) {
+        if search.progress() > 0.0 {
+            self.save(search);
+            if let Some((path, _)) = &self.target {
+                self.control
+                    .status(&format!("the same command with ‹resume› continues from {}", path.display()));
+            }
+        }
+    }
+
+    /// If the file cannot be written, this warns once, and the search goes on without checkpoints.
+    fn save(&mut self, search: &Search) {
+        let (Some((path, header)), started) = (&self.target, Instant::now()) else { return };
+        let saved = Replacement::of(path)
+            .and_then(|file| stored::write(file, CHECKPOINT, header, &|out| search.write(out)));
+        self.policy.checkpoint_made(started.elapsed());
+        if let Some(fault) = saved.as_ref().err().and_then(|failure| failure.diagnostics().first()) {
+            let warning =
+                Diagnostic::warning(&fault.message).help("the fit goes on without further checkpoints");
+            self.control.diagnostics(&[warning]);
+            self.target = None;
+        }
+    }
+
+    /// Removes the checkpoint, once the fit has been saved.
+    pub fn discard(&mut self) {
+        if let Some((path, _)) = self.target.take() {
+            let _ = std::fs::remove_file(path);
+        }
+    }
+}

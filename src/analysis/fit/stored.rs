@@ -1,0 +1,123 @@
+//! What a fit's checkpoints and shards share: a first line with the format's number, then frames that hold a header and
+//! the contents. `docs/clusters.md` describes frames. Any change to either file needs a new [`FORMAT`].
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, Read, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+use crate::diagnostic::numbers::number;
+use crate::diagnostic::{Context, Result};
+use crate::files::{Replacement, gzip, hash};
+use crate::results::shards::frames::{FrameReader, FrameWriter};
+use crate::results::shards::{self, ReadError, Shard, records};
+use crate::results::summary::Summary;
+
+const FORMAT: u64 = 1;
+/// The first line of a file is one of these, followed by the format's number.
+pub const SHARD: &str = "cytoforge fit shard ";
+pub const CHECKPOINT: &str = "cytoforge fit checkpoint ";
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub job: shards::Job,
+    pub shard: Shard,
+    /// `device` and `device_name` are as in the summary.
+    pub device: String,
+    pub device_name: String,
+}
+
+impl Header {
+    pub fn of(job: &Job, summary: &Summary) -> Self {
+        let (request, search) = (job.request, &job.request.search);
+        let (compile, solver) = (&request.run.compile, &request.run.reactions);
+        let whole = |value: Option<u32>| value.map(f64::from);
+        let numbers = [
+            ("starts", whole(Some(job.size.starts))),
+            ("group", whole(search.group)),
+            ("max-iterations", whole(search.max_iterations)),
+            ("rtol", solver.rtol),
+            ("atol", solver.atol),
+            ("max-step", solver.max_step),
+            ("max-work", solver.max_work.map(|work| work as f64)),
+        ];
+        let lists = [
+            ("estimate", request.estimate.clone()),
+            ("set", compile.set.iter().map(|(name, value)| format!("{name}={}", number(*value))).collect()),
+            ("templates", compile.templates.iter().map(|folder| folder.display().to_string()).collect()),
+        ];
+        let numbers = numbers.map(|(name, value)| (name, Vec::from_iter(value.map(number))));
+        let given = numbers.into_iter().chain(lists).filter(|option| !option.1.is_empty());
+        let mut options = BTreeMap::new();
+        for (name, values) in given.chain(search.nominal.then_some(("nominal", Vec::new()))) {
+            options.insert(name.to_owned(), values);
+        }
+        let files = hash(&Vec::from_iter(job.open.source().files().map(|file| file.text.as_bytes())));
+        let identity = shards::Job {
+            version: summary.version.to_owned(),
+            family: summary.family.clone(),
+            method: summary.method.clone(),
+            seed: summary.seed,
+            runs: 1,
+            options,
+            program: files.clone(),
+            inputs: String::new(),
+            model: Some(files),
+        };
+        Self {
+            job: identity,
+            shard: job.shard,
+            device: summary.device.clone(),
+            device_name: summary.device_name.clone(),
+        }
+    }
+
+    /// Describes how this header's fit differs from that of `other`. None if they are the same fit.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let (own, their) = (&self.job, &other.job);
+        own.other_option(their)
+            .or_else(|| (own.model != their.model).then(|| "another model or other data".to_owned()))
+    }
+}
+
+/// `kind` is [`SHARD`] or [`CHECKPOINT`].
+pub fn write(
+    file: Replacement,
+    kind: &str,
+    header: &Header,
+    contents: &dyn Fn(&mut FrameWriter<Replacement>) -> io::Result<()>,
+) -> Result<()> {
+    let write = || {
+        let mut frames = FrameWriter::new(file, &format!("{kind}{FORMAT}\n"))?;
+        records::put(&mut frames, b'H', &[], &[&serde_json::to_vec(header)?])?;
+        contents(&mut frames)?;
+        frames.flush().map(|()| frames.out)
+    };
+    write()
+        .context(|| format!("cannot write the {}", kind.trim_start_matches("cytoforge fit").trim()))?
+        .commit()
+}
+
+pub type Frames = FrameReader<Box<dyn BufRead>>;
+
+/// Gives the header, and the frames after it.
+pub fn open(path: &Path, kind: &str) -> Result<(Header, Frames), ReadError> {
+    if !std::fs::metadata(path).map_err(ReadError::Unreadable)?.is_file() {
+        return Err(ReadError::Unreadable(io::Error::other("it is not a plain file")));
+    }
+    let (mut file, mut line) = (gzip::reader(File::open(path)?)?, Vec::new());
+    file.by_ref().take(64).read_until(b'\n', &mut line)?;
+    let line = String::from_utf8_lossy(&line);
+    match line.strip_prefix(kind).ok_or(ReadError::NotAShard)?.trim().parse() {
+        Ok(FORMAT) => {}
+        Ok(format) if format > FORMAT => return Err(ReadError::LaterFormat(format)),
+        _ => return Err(ReadError::Damaged),
+    }
+    let mut frames = FrameReader::new(file, &line);
+    let [] = records::numbers(&mut frames, b'H')?;
+    let header: Header = records::json(&mut frames)?;
+    if header.shard.is_valid() { Ok((header, frames)) } else { Err(ReadError::Damaged) }
+}
