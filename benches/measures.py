@@ -33,7 +33,7 @@ COSTS = [
     (PATIENTS, 1_000_000, "C", "peak=max(C),tmax=argmax(C),area=auc(C),onset=first(C>3)"),
     (PATIENTS, 1_000_000, "C", "above=auc(C>3)"),
     (PATIENTS + " --layout block", 1_000_000, "C", "peak=max(C),area=auc(C)"),
-    (INDUCTION, 1_000_000, "A", "peak=max(A),area=auc(A),flip=first(A>B)"),
+    (INDUCTION, 1_000_000, "A", "peak=max(A),area=auc(A),flip=first(B>A)"),
     (INDUCTION, 1_000_000, "A", "share=auc(A/(A+B))"),
     (GENE + " ssa", 200_000, "protein", "peak=max(protein),area=auc(protein),passage=first(protein>=500)"),
     (GENE + " rssa", 10_000, "protein", "peak=max(protein),area=auc(protein),passage=first(protein>=500)"),

@@ -19,20 +19,37 @@ template <class Real> struct Fit {
         return i == 3 ? fused(0.75, d[0], 0.25 * (d[1] + d[2])) : d[0];
     }
 
-    // Whether the quartic surely has the sign `side` throughout.
-    CF_INLINE auto keeps_sign(Real side) const {
-        const Real nearest = least(least(side * rise(1), side * rise(2)), least(side * rise(3), side * rise(4)));
-        const auto is_zero = side == 0 && start == 0 && d[0] == 0 && d[1] == 0 && d[2] == 0 && d[3] == 0;
-        return (side * start > 0 && side * start + nearest > 0) || is_zero;
+    // The same coefficient, times `side`.
+    CF_INLINE Real on_side(Real side, u32 i) const { return fused(side, rise(i), side * start); }
+
+    // Whether the quartic surely has the sign `side` throughout, which is 1 or -1.
+    CF_INLINE auto stays_on(Real side) const {
+        return all_of(side * start > 0, on_side(side, 1) > 0, on_side(side, 2) > 0, on_side(side, 3) > 0, on_side(side, 4) > 0);
+    }
+
+    CF_INLINE auto is_zero() const { return all_of(start == 0, d[0] == 0, d[1] == 0, d[2] == 0, d[3] == 0); }
+
+    // Whether the quartic surely goes from `side` to the other, and crosses 0 only once. Its coefficients then do so too.
+    CF_INLINE bool crosses_once(double side) const {
+        const bool second = on_side(side, 1) > 0, third = on_side(side, 2) > 0, fourth = on_side(side, 3) > 0;
+        return all_of(side * start > 0, second >= third, third >= fourth, on_side(side, 4) < 0);
     }
 
     // Whether the quartic may pass both the extreme so far and its own end, by more than rounding.
     template <int SIGN> CF_INLINE auto may_pass(Real extreme) const {
         constexpr double ROUNDING = 0x1p-46, S = SIGN;
-        const Real inside = greatest(greatest(S * rise(1), S * rise(2)), S * rise(3));
-        return inside > fused(ROUNDING, abs(start), greatest(S * (extreme - start), S * d[0]));
+        const Real bar = fused(ROUNDING, abs(start), greatest(S * (extreme - start), S * d[0]));
+        return any_of(S * rise(1) > bar, S * rise(2) > bar, S * rise(3) > bar);
     }
 
+    // Whether the quartic rises and then falls, or with SIGN -1 the reverse, and turns only once.
+    template <int SIGN> CF_INLINE auto has_one_peak() const {
+        constexpr double S = SIGN;
+        const Real a = S * rise(1), b = S * rise(2), c = S * rise(3);
+        return all_of(a > 0, c > S * d[0], any_of(b >= a, c <= b));
+    }
+
+    CF_INLINE Real value(Real f) const { return fused(f, fused(1 - f, fused(f, fused(1 - f, d[3], d[2]), d[1]), d[0]), start); }
     CF_INLINE Real slope(Real f) const {
         return fused(f, fused(f, fused(f, 4 * d[3], -3 * (d[2] + 2 * d[3])), 2 * (d[2] + d[3] - d[1])), d[0] + d[1]);
     }
@@ -40,12 +57,6 @@ template <class Real> struct Fit {
         return fused(f, fused(f, 12 * d[3], -6 * (d[2] + 2 * d[3])), 2 * (d[2] + d[3] - d[1]));
     }
 };
-
-// Whether the quartic rises and then falls, or with SIGN -1 the reverse, and turns only once.
-template <int SIGN> CF_INLINE bool has_one_peak(const Fit<double>& fit) {
-    const double a = SIGN * fit.rise(1), b = SIGN * fit.rise(2), c = SIGN * fit.rise(3), end = SIGN * fit.rise(4);
-    return a > 0 && c > end && (b >= a || c <= b);
-}
 
 // The turning point between the fractions `lo` and `hi`, whose slopes have opposite signs. Newton's method finds it, and
 // bisection takes over where that would leave the interval.
@@ -112,15 +123,16 @@ template <class Real> struct Sampled : Fit<Real> {
     CF_INLINE Real size() const { return greatest(greatest(abs(this->start), abs(middle)), abs(end)); }
 };
 
+constexpr double FIT_RTOLS = 16;
+
 // The error that a fit may have, if its formula has this size. Areas come out much better, and extremes and crossings are
 // taken from the formula itself. No error counts that is small beside all the totals that it could change.
 template <class Real> CF_INLINE Real tolerance(const Job& job, const TotalsOf<Real>& totals, const Track& track, Real size) {
-    constexpr double IN_RTOLS = 16;
     Real smallest = Real{} + infinity();
     if (track.max != UNUSED) smallest = least(smallest, abs(totals[track.max]));
     if (track.min != UNUSED) smallest = least(smallest, abs(totals[track.min]));
     if (track.auc != UNUSED) smallest = least(smallest, abs(totals[track.auc]) * (1 / end_time(job)));
-    return IN_RTOLS * job.rtol * greatest(size, smallest < infinity() ? smallest : Real{});
+    return FIT_RTOLS * job.rtol * greatest(size, smallest < infinity() ? smallest : Real{});
 }
 
 // No step resolves a formula's own dependence on time, so one fit covers no more than this.

@@ -96,7 +96,7 @@ template <class Path> struct Follower {
         const Quality quality = fit_over_piece(gap, fit);
         if (quality == Quality::TooLong) return false;
         is_smooth &= quality == Quality::Smooth;
-        const bool may_turn = quality == Quality::Smooth && !fit.keeps_sign(totals[TRACKS[gap].level]);
+        const bool may_turn = quality == Quality::Smooth && !fit.stays_on(totals[TRACKS[gap].level]) && !fit.is_zero();
         const TurningPoints turns = may_turn ? turning_points(fit) : TurningPoints{};
         double lo = from, at_lo = fit.start;
         for (u32 i = 0; i <= turns.count; ++i) {

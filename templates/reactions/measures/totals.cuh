@@ -28,21 +28,30 @@ template <u32 FIRST, u32 END, class Body> CF_INLINE void for_tracks(Body body) {
     });
 }
 
+// These join conditions without a branch, for one run or for all lanes.
+template <class First, class... Rest> CF_INLINE First all_of(First first, Rest... rest) { return (first & ... & rest); }
+template <class First, class... Rest> CF_INLINE First any_of(First first, Rest... rest) { return (first | ... | rest); }
+
 // -1, 0, 1 or NaN.
 CF_INLINE double sign_of(double gap) { return gap > 0 ? 1 : gap < 0 ? -1 : gap + 0.0; }
 
 // An extreme that has become NaN stays so. SIGN is 1 for a maximum, and -1 for a minimum.
-template <int SIGN, class Real>
-CF_INLINE void note_extreme(TotalsOf<Real>& totals, u32 extreme, u32 when, Real value, Real time) {
+template <int SIGN, class Places, class Real>
+CF_INLINE void note_extreme(Places& totals, u32 extreme, u32 when, Real value, Real time) {
     if (extreme == UNUSED) return;
-    const auto is_new = (SIGN > 0 ? value > totals[extreme] : value < totals[extreme]) || value != value;
+    const auto is_new = any_of(SIGN > 0 ? value > totals[extreme] : value < totals[extreme], value != value);
     totals[extreme] = is_new ? value : totals[extreme];
     if (when != UNUSED) totals[when] = is_new ? (value == value ? time : value) : totals[when];
 }
 
-template <class Real> CF_INLINE void note_extremes(TotalsOf<Real>& totals, const Track& track, Real value, Real time) {
+template <class Places, class Real> CF_INLINE void note_extremes(Places& totals, const Track& track, Real value, Real time) {
     note_extreme<1>(totals, track.max, track.argmax, value, time);
     note_extreme<-1>(totals, track.min, track.argmin, value, time);
+}
+
+template <class Places> CF_INLINE void note_level(Places& totals, const Track& track, double value, double when) {
+    note_extremes(totals, track, value, when);
+    if (track.first != UNUSED) totals[track.first] = any_of(totals[track.first] >= 0, value == 0) ? totals[track.first] : when;
 }
 
 // Takes in the flat formulas, which all conditions are, at `time`. `when` is the time that measures report for it.
@@ -50,8 +59,7 @@ template <class X> CF_INLINE void note_levels(Totals& totals, const X& x, double
     for_tracks<CURVES, FORMULAS>([&](auto which, const Track& track) CF_LAMBDA {
         const double value = level(which.value, x, time, totals.values);
         if (track.level != UNUSED) totals[track.level] = value;
-        note_extremes(totals, track, value, when);
-        if (track.first != UNUSED) totals[track.first] = value == 0 || totals[track.first] >= 0 ? totals[track.first] : when;
+        note_level(totals, track, value, when);
         if (which.value == STOP && value != 0) totals[ENDED_AT] = least(totals[ENDED_AT], time);
     });
 }

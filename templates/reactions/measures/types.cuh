@@ -23,6 +23,7 @@ struct Track {
     Course course;
     u32 level;  // the latest value of a flat formula
     u32 max, argmax, min, argmin, auc, first;
+    bool is_simple;  // whether this is a linear gap of the state alone, whose sign only flat formulas read
 };
 
 }  // namespace cf

@@ -181,7 +181,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     if (!judge_attempt(job, run, solver, attempt, plan, error) || watch == Watch::Nothing) return;
     const double stop = integration_end(job, solver);
     double next_stop = next_stop_time(solver), until = plan.until;
-    if constexpr (!model::HAS_DELAYS && (model::HAS_STATE_JUMPS || MEASURES_STEPS)) {
+    if constexpr (!model::HAS_DELAYS && (model::HAS_STATE_JUMPS || MEASURES_FIRINGS)) {
         CF_ALL(i) step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
     }
     if (plan.is_subresolution) {
@@ -208,7 +208,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     }
     next_stop = least(next_stop, jump);
     if (!fire_within(job, run, record, solver, attempt, least(until, jump))) return;
-    if (!measure_step(job, solver, step, least(until, jump), !plan.is_subresolution && jump > until)) return;
+    if (!measure_step(job, solver, attempt, least(until, jump), !plan.is_subresolution && jump > until)) return;
 
     while (passes_row(solver, until, next_stop) && until > solver.time) {
         const State x = attempt.state_at(solver.row_time, job.rtol, solver.abs_tol);

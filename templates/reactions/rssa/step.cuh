@@ -66,7 +66,7 @@ CF_TABLE SlotSet MEASURED_SLOTS = measured_slots();
 // Whether the measures must see a candidate. In a large network, most firings change nothing that they read.
 CF_INLINE bool is_measured(const Firing& firing) {
     u32 found = measures::CURVES > 0 || (model::HAS_LONG_ROWS && firing.more != 0);
-    for (const u32 slot : firing.slots) found |= MEASURED_SLOTS.words[slot / 32] >> slot % 32;
+    for (const u32 slot : firing.slots) found |= MEASURED_SLOTS.words[SLOTS < 32 ? 0 : slot / 32] >> slot % 32;
     return measures::FORMULAS > 0 && found & 1;
 }
 #else

@@ -81,6 +81,23 @@ fn measures_see_every_firing_and_their_means_are_probabilities() {
     assert_eq!(scratch.run("merge part1 part2 part3").table().rows, statistics.rows);
 }
 
+/// The lanes of a CPU thread take in their firings together, if no formula reads the time and no run stops early.
+#[test]
+fn lanes_measure_as_single_runs_do() {
+    let scratch = Scratch::with(model().xml());
+    let run = |options: &str| {
+        let options =
+            format!("--seed 1 --end 2 --runs 30 --each --at 1:Y=Y+9 {options} {}", measure(MEASURES));
+        scratch.run(&format!("run model.xml --method direct {options}"))
+    };
+    assert_identities(&run("--layout vector").table(), false);
+    for start in ["0", "0.7"] {
+        let [lanes, single] =
+            ["vector", "scalar"].map(|layout| run(&format!("--start {start} --layout {layout}")));
+        assert_eq!(lanes.ok().stdout, single.ok().stdout);
+    }
+}
+
 #[test]
 fn the_rejection_method_measures_alike_on_both_devices() {
     let scratch = Scratch::with(model().xml());

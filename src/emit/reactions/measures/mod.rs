@@ -127,6 +127,15 @@ pub fn context(code: &Code, kernels: Kernels) -> Result<Option<TemplateContext>>
         writer.reads(&track.expr).iter().any(|&var| code.quantities.kind(var) == Kind::TimedRule)
             || track.expr.any(&|e| *e == Expr::Time)
     };
+    let read_by_curves = Vec::from_iter(all[..curves].iter().flat_map(|track| track.expr.vars()));
+    let is_simple = |which: usize, track: &Track| {
+        let is_own_sign =
+            |&var: &Var| matches!(tracks.symbol(var), Symbol::Total(place) if Some(place) == track.level);
+        which < tracks.gaps.len()
+            && matches!(track.course, Course::Linear(_))
+            && !is_timed(track)
+            && !read_by_curves.iter().any(is_own_sign)
+    };
     Ok(Some(TemplateContext {
         count: columns.len(),
         gaps: tracks.gaps.len(),
@@ -134,7 +143,11 @@ pub fn context(code: &Code, kernels: Kernels) -> Result<Option<TemplateContext>>
         stop: tracks.stop.as_ref().map_or("UNUSED".to_owned(), |_| (all.len() - 1).to_string()),
         has_curved: all.iter().any(|track| matches!(track.course, Course::Curved)),
         has_timed_curves: all.iter().any(|track| matches!(track.course, Course::Curved) && is_timed(track)),
-        tracks: all.iter().map(|track| writer.row(track)).collect(),
+        tracks: all
+            .iter()
+            .enumerate()
+            .map(|(which, track)| writer.row(track, is_simple(which, track)))
+            .collect(),
         slots_read: if kernels == Kernels::Rejection { writer.slots_read(&all) } else { Vec::new() },
         functions,
         header: if kernels == Kernels::Ode { "measures/steps.cuh" } else { "measures/follow.cuh" },
@@ -215,7 +228,7 @@ impl Writer<'_> {
     }
 
     /// A row of the table `TRACKS`.
-    fn row(&self, track: &Track) -> String {
+    fn row(&self, track: &Track, is_simple: bool) -> String {
         use Reduction::*;
         let course = match track.course {
             Course::Flat => "Flat",
@@ -227,7 +240,7 @@ impl Writer<'_> {
             .chain([Max, Argmax, Min, Argmin, Auc, First].map(|kept| track.place(kept)));
         let places =
             Vec::from_iter(places.map(|place| place.map_or("UNUSED".to_owned(), |place| self.total(place))));
-        format!("{{Course::{course}, {}}},  // {}", places.join(", "), comment(&track.about))
+        format!("{{Course::{course}, {}, {is_simple}}},  // {}", places.join(", "), comment(&track.about))
     }
 
     /// The lines of a table that ends with slot 0, so that it is never empty.
