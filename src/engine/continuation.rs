@@ -3,6 +3,8 @@
 //! A continuing job inherits the saved job's values, parameter sets and number of runs. Its own sweep multiplies the
 //! saved sets, and its own runs may branch from a saved set's only run.
 
+use serde_json::Value;
+
 use super::call::Call;
 use super::model::Model;
 use super::request::{RunRequest, Streams};
@@ -90,8 +92,11 @@ pub(super) fn inherit_options(
     };
     request.compile.set = header.set.iter().filter(is_kept).chain(own).cloned().collect();
     if !model.is_folder() {
-        let idle = |assignment: &String| Change { when: Vec::new(), assignment: assignment.clone() };
-        request.compile.at.extend(header.layout.changed.iter().map(idle));
+        let idle = |assignment: &str| Change { when: Vec::new(), assignment: assignment.to_owned() };
+        // A system of membranes needs room for the objects that changes have brought in.
+        let targets =
+            header.layout.detail["targets"].as_array().into_iter().flatten().flat_map(Value::as_str);
+        request.compile.at.extend(header.layout.changed.iter().map(String::as_str).chain(targets).map(idle));
     }
     Ok(())
 }

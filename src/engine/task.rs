@@ -14,6 +14,7 @@ use super::{continuation, folder, inputs, protocol, sets};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
 use crate::emit::program::{Interface, Options, Program};
 use crate::keyword::{self, Keyword};
+use crate::model::Family;
 use crate::read::plingua;
 use crate::read::sets::Sets;
 use crate::results::labels::Labels;
@@ -37,7 +38,7 @@ pub(super) struct Task<'a> {
     pub times: Option<Vec<f64>>,
     /// The runs that this job continues.
     pub saved: Option<Arc<SavedState>>,
-    /// The set or swept names that a model which takes steps lacks, and that only the user's formulas read.
+    /// The set or swept names that a folder or a model which takes steps lacks, and that only the user's formulas read.
     pub formula_values: Vec<String>,
 }
 
@@ -87,9 +88,16 @@ impl<'a> Task<'a> {
             options.inherited = saved.given_names().cloned().collect();
         }
         let saved = saved.map(Arc::new);
-        let formula_values = timed(&mut seconds.read, || {
+        let mut formula_values = timed(&mut seconds.read, || {
             recording::formula_values((model, &options), &request, &sweep, saved.as_deref())
         });
+        // A folder may lack the names that only the saved job's formulas have read.
+        if let Some(folder) = model.folder_program().filter(|folder| folder.kind.family == Family::Reactions)
+        {
+            let inherited = saved.iter().flat_map(|saved| saved.given_names());
+            formula_values =
+                inherited.filter(|name| !sets::has_value(model, folder.program(), name)).cloned().collect();
+        }
         options.set.retain(|given| !formula_values.contains(&given.0));
         let programs = ProgramFinder { model, request: &request, options: &options, given: &given, seed };
         let compiled = programs.for_sweep(&sweep, &formula_values, seconds)?;

@@ -16,4 +16,9 @@ impl Change {
     pub fn key(&self) -> String {
         self.assignment.split_whitespace().collect()
     }
+
+    /// The name that is assigned to, without spaces or quotes.
+    pub fn target(&self) -> String {
+        self.key().split('=').next().unwrap_or_default().replace('"', "")
+    }
 }

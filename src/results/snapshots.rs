@@ -67,11 +67,6 @@ impl Destination<'_> {
     }
 }
 
-/// Writes one snapshot that restores a run exactly.
-pub fn save_xml(path: &Path, model: &AgentModel, state: &State) -> Result<()> {
-    save(Replacement::of(path)?, path, |out| xml(model, state, out))
-}
-
 fn save(
     mut file: Replacement,
     path: &Path,

@@ -224,11 +224,16 @@ impl Sweep {
         hash(&self.names.iter().cloned().chain(axes).collect::<Vec<_>>())
     }
 
-    /// Writes the sets from `first` on into `rows`, each `width` long. The value of name `i` goes at index `places[i]`.
+    /// Writes the sets from `first` on into `rows`, each `width` long. The value of name `i` goes at index `places[i]`,
+    /// unless that is beyond the row.
     pub fn fill(&self, first: u64, rows: &mut [f64], width: usize, places: &[usize]) {
-        if !self.is_empty() {
+        if !self.is_empty() && width > 0 {
             rows.par_chunks_mut(width).with_min_len(1024).enumerate().for_each(|(index, row)| {
-                self.visit(first + index as u64, |name, value| row[places[name]] = value);
+                self.visit(first + index as u64, |name, value| {
+                    if let Some(cell) = row.get_mut(places[name]) {
+                        *cell = value;
+                    }
+                });
             });
         }
     }

@@ -247,3 +247,55 @@ fn a_task_that_is_killed_is_submitted_again_alone_and_resumes() {
         assert!(output.says(&["are not used"]).stdout.contains("#SBATCH --array=1-3\n"), "{changed}");
     }
 }
+
+#[test]
+#[ignore = "slow"]
+fn experiments_give_the_same_files_through_slurm() {
+    const PATIENTS: &str =
+        "--at 0..24/12:gut=gut+100 --draw CL=lognormal(1.4,0.3),V=uniform(20,40) --sets 50";
+    let Some(slurm) = Slurm::start() else { return };
+    let (scratch, model) = Scratch::example("pharmacokinetics");
+    scratch.run("example kinase-switch").ok();
+    scratch.write("times.txt", "30\n36\n");
+    let (pooled, measures) =
+        ("--over-sets --quantiles 5,50,95", "--end 30 --measure peak=max(C),area=auc(C)");
+    // The command of each job, and the options that `submit` takes for it. `NAME` is `direct` or `queued`.
+    let jobs = [
+        (
+            "run",
+            format!("{model} {PATIENTS} {measures} {pooled} --save-state NAME.state"),
+            "--plot peaks.svg",
+        ),
+        (
+            "run",
+            format!("{model} --state NAME.state --times @times.txt --select C {pooled}"),
+            "--plot bands.svg",
+        ),
+        ("sensitivity", format!("{model} {PATIENTS} {measures} --sobol"), "--plot indices.svg"),
+        (
+            "sensitivity",
+            format!("{model} --to CL,V --at 0:gut=100 --sweep ka=1:2:5 --times 1,4 --select C"),
+            "",
+        ),
+        (
+            "steady",
+            "kinase-switch.xml --all --sweep signal=0.1:10:7:log".to_owned(),
+            "--steady --plot branches.svg",
+        ),
+    ];
+    for (number, (command, options, more)) in jobs.iter().enumerate() {
+        let named = |name| format!("{} --seed 1 --device cpu", options.replace("NAME", name));
+        let direct = scratch.quick(&format!("{command} {}", named("direct")));
+        let submit = format!("submit {} {more} --shards 3 -o {number}.csv", named("queued"));
+        slurm.serve(&mut scratch.quick_command(&submit)).ok();
+        slurm.wait_for_queue(&[]);
+        assert_eq!(scratch.read(&format!("{number}.csv")), direct.ok().stdout, "{options}");
+    }
+    let state = |name: &str| std::fs::read(scratch.path(name)).unwrap();
+    assert_eq!(state("queued.state"), state("direct.state"));
+    for (plot, label) in
+        [("peaks", "peak"), ("bands", "5–95%"), ("indices", "total"), ("branches", "unstable")]
+    {
+        assert!(scratch.read(&format!("{plot}.svg")).contains(label), "{plot}");
+    }
+}

@@ -21,10 +21,11 @@ pub struct Kinds<'a> {
 
 impl<'a> Kinds<'a> {
     /// Over-approximates the reachable kinds: it ignores charges, and assumes that every send-in rule applies.
-    pub fn of(system: &'a System) -> Result<Self, Diagnostic> {
+    /// `brought_in` are those that changes may bring in.
+    pub fn of(system: &'a System, brought_in: Vec<Kind>) -> Result<Self, Diagnostic> {
         let regions = system.labels.len() + 1;
         let (mut outer, mut is_outer) = (vec![FxHashSet::default(); regions], vec![false; regions]);
-        let mut waiting: Vec<Kind> = Vec::new();
+        let mut waiting = brought_in;
         for membrane in &system.membranes {
             let parent = membrane.parent.map_or(0, |parent| system.membranes[parent as usize].label + 1);
             outer[membrane.label as usize + 1].insert(parent);

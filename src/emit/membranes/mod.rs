@@ -21,7 +21,7 @@ use crate::model::membranes::{Formula, Literal, System};
 use crate::model::settings::Settings;
 pub use hybrid::{CLAUSES_FILE, INSTEAD, Search, check_size, duration};
 pub use plan::WORD_VARIABLES;
-pub use stepwise::{Outline, TABLE_FILES};
+pub use stepwise::{Outline, Site, TABLE_FILES};
 pub use tables::table_checks;
 
 /// The source of the hybrid search, in a program whose main file simulates the P system.
@@ -52,7 +52,7 @@ pub fn of_system(system: &System, source: &Source, options: &Options) -> Result<
         return Err(Failure::Usage(error.help("use `‹method stepwise›`")));
     }
     let mut data = BTreeMap::new();
-    let (outline, main) = stepwise::source(system, source, &options.templates, &mut data)?;
+    let (outline, main) = stepwise::source(system, source, options, &mut data)?;
     assemble([(MAIN_FILE, main)], data, options, Interface::System(outline))
 }
 
@@ -77,7 +77,7 @@ pub fn of_formula(formula: Formula, source: &Source, options: &Options, read: Re
     let (Model::Membranes(system), _) = model? else {
         return Err(Failure::new("the template of the P system is of another family"));
     };
-    let (outline, main) = stepwise::source(&system, &written, &options.templates, &mut data)?;
+    let (outline, main) = stepwise::source(&system, &written, options, &mut data)?;
     data.insert(SYSTEM_FILE.to_owned(), written.text.clone().into_bytes());
     let main = format!(
         "{main}\n// The system keeps no assignment. This is compiled on its own, to find one.\n\

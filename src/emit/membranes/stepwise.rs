@@ -8,9 +8,10 @@ use super::kinds::{Kind, Kinds};
 use super::tables::{NONE, Tables, flag_names};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::comment;
-use crate::emit::templates::Templates;
+use crate::emit::program::Options;
 use crate::model::charge::Charge;
 use crate::model::membranes::{Action, System};
+use crate::model::protocol::Change;
 
 /// Tables with more rows than this are not compiled, but stored as files.
 const MAX_COMPILED_ROWS: usize = 500;
@@ -61,6 +62,12 @@ impl Outline {
     pub fn is_sound(&self) -> bool {
         let is_kind =
             |kind: &Kind| (kind.0 as usize) < self.regions.len() && (kind.1 as usize) < self.objects.len();
+        self.kinds.split_first().is_some_and(|kinds| kinds.1.iter().all(is_kind))
+            && self.are_sound(&self.sites)
+    }
+
+    /// The same for the sites from which a run starts.
+    pub fn are_sound(&self, sites: &[Site]) -> bool {
         let is_site = |(site, place): (&Site, u32)| {
             let is_held = |&(kind, copies): &(u32, u64)| {
                 kind > 0
@@ -73,9 +80,7 @@ impl Outline {
                 && site.charge < 3
                 && site.contents.iter().all(is_held)
         };
-        self.sites.len() > 1
-            && self.kinds.split_first().is_some_and(|kinds| kinds.1.iter().all(is_kind))
-            && self.sites.iter().zip(0..).all(is_site)
+        sites.len() > 1 && sites.iter().zip(0..).all(is_site)
     }
 }
 
@@ -104,10 +109,10 @@ struct Rows {
 pub fn source(
     system: &System,
     source: &Source,
-    templates: &Templates,
+    options: &Options,
     data: &mut BTreeMap<String, Vec<u8>>,
 ) -> Result<(Outline, String)> {
-    let kinds = Kinds::of(system)?;
+    let kinds = Kinds::of(system, named_by_changes(system, &options.at))?;
     let tables = Tables::of(system, &kinds);
     let outline = outline(system, &kinds, &tables);
     let sizes = [tables.rules.len(), tables.kinds.len(), tables.labels.len(), tables.products.len() / 4];
@@ -134,14 +139,29 @@ pub fn source(
             rows(&tables, &outline, &places)
         }),
     };
-    Ok((outline, templates.text_of("membranes", "stepwise.cu.tera", &view)?))
+    Ok((outline, options.templates.text_of("membranes", "stepwise.cu.tera", &view)?))
 }
 
-fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
+/// The environment, and then the labels.
+fn regions(system: &System) -> Vec<String> {
     let mut environment = "environment".to_owned();
     while system.labels.contains(&environment) {
         environment.push('_');
     }
+    std::iter::once(environment).chain(system.labels.iter().cloned()).collect()
+}
+
+/// The kinds that changes name as `object@label`, and so may bring in although no rule does.
+fn named_by_changes(system: &System, changes: &[Change]) -> Vec<Kind> {
+    let place = |names: &[String], name: &str| Some(names.iter().position(|own| own == name)? as u32);
+    let kind = |target: String| {
+        let (object, label) = target.split_once('@')?;
+        place(&regions(system), label).zip(place(&system.objects, object))
+    };
+    changes.iter().map(Change::target).filter_map(kind).collect()
+}
+
+fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
     let sites = system.membranes.iter().map(|membrane| {
         let region = membrane.label + 1;
         Site {
@@ -153,7 +173,7 @@ fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
     });
     Outline {
         objects: system.objects.clone(),
-        regions: std::iter::once(environment).chain(system.labels.iter().cloned()).collect(),
+        regions: regions(system),
         kinds: kinds.all.clone(),
         rules: tables.sources.iter().map(|rule| system.spell(rule)).collect(),
         sites: std::iter::once(Site::default()).chain(sites).collect(),

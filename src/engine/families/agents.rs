@@ -21,7 +21,9 @@ use crate::model::step_formulas::AgentVariable;
 use crate::read::xmml;
 use crate::results::agent_tables::AgentTable;
 use crate::results::parts::{Axis, Columns, Quantity, Total};
+use crate::results::states::SavedState;
 use crate::results::summary::{Seconds, timed};
+use crate::simulate::agents::saved::{self, SavedRun};
 use crate::simulate::agents::{self as driver, Binaries, Column, Recorded, Request, Simulation};
 use crate::simulate::recorder::{Feed, Recorder};
 
@@ -128,7 +130,7 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
     let work = JobShape::new(request.reported.clone(), columns, totals.listing_failures());
     let work = JobShape {
         attachments: hash(&request.graphs),
-        ..recording::shape(work, recording, &Default::default)
+        ..recording::shape(work, recording, &|| saved::describe(model))
     };
     let mut outcome = driver::Outcome::default();
     let report = execution.run_parts(work, |part, seconds| simulation.run(feed, part, &mut outcome, seconds));
@@ -222,23 +224,25 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
     agents::check_settings(model, &set)?;
     let mut swept = task.sweep.names.iter().filter(|name| !task.formula_values.contains(name));
     swept.try_for_each(|name| agents::constant(model, common.sweeping_option(name), name).map(drop))?;
-    if common.save_state.is_some() && (!task.is_single() || common.sharing.shard.is_some()) {
-        let error = Diagnostic::error("‹save-state› holds the agents of a single run");
-        return Err(error
-            .help("‹snapshots› keeps those of each run, and ‹state› takes any of them")
-            .misuse());
-    }
 
     let home = home(task.model.path());
-    let state = match &common.state {
-        Some(path) => {
+    let state = match (&task.saved, &common.state) {
+        (Some(saved), _) if saved.header.layout.detail != saved::describe(model) => {
+            return Err(saved::misfit());
+        }
+        (Some(saved), _) => {
+            let record = saved.record_for(0, saved.passes * saved.extent.sets, 0);
+            let own = &record[..record.len().saturating_sub(saved.header.layout.changed.len())];
+            SavedRun::read(own, model, task.seed).map_or_else(|| State::empty(model), |run| run.state)
+        }
+        (None, Some(path)) => {
             task.call.files.note(path, Use::Read);
             let (state, warnings) = timed(&mut seconds.read, || xmml::state::read(path, model))?;
             task.call.warn(&warnings);
             state
         }
-        None if interface.adds_agents => State::empty(model),
-        None => {
+        _ if interface.adds_agents => State::empty(model),
+        _ => {
             let usual = ["0.xml", "iterations/0.xml", "../../iterations/0.xml"].map(|path| home.join(path));
             let file = usual
                 .iter()
@@ -277,7 +281,8 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
             .map_or(Axis::steps(steps, task.every()), |own| own.recording.reported.clone()),
         columns,
         recorded,
-        save_state: common.save_state.clone(),
+        first_step: task.start_time() as u64,
+        inherited: task.saved.iter().flat_map(|saved| inherited(saved, &common.compile.set)).collect(),
         snapshots: own.snapshots.clone(),
         format: own.snapshot_format.unwrap_or_default(),
         first_snapshot: 0,
@@ -285,6 +290,12 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
         keeps_final_states: own.keeps_final_states && (common.each || task.runs() == 1),
     };
     Ok(Request { first_snapshot: request.number_of_first_snapshot(), ..request })
+}
+
+/// The names that the saved job has swept, or has set as `set` still does.
+fn inherited(saved: &SavedState, set: &[(String, f64)]) -> Vec<String> {
+    let kept = saved.header.set.iter().filter(|setting| set.contains(setting)).map(|setting| &setting.0);
+    kept.chain(&saved.extent.swept).cloned().collect()
 }
 
 /// Refuses a job whose snapshots could replace an input or another output.

@@ -1,14 +1,16 @@
 //! P systems with active membranes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::recording::{self, StepModel};
 use super::reshape::{self, Programs};
 use crate::abi::with_checks;
 use crate::device::{Device, Module, Sources};
-use crate::diagnostic::{Diagnostic, Failure, Result, count};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, count};
 use crate::emit::membranes::{self, Interface, Outline};
 use crate::emit::program::{self, MAIN_FILE, Method, Program};
 use crate::engine::compiled::CompiledModel;
@@ -18,12 +20,14 @@ use crate::engine::execution::{Execution, Outcome, Plan};
 use crate::engine::sharing::JobShape;
 use crate::engine::task::Task;
 use crate::model::membranes::{Action, System};
+use crate::model::protocol::Change;
 use crate::model::step_formulas::Sampled;
 use crate::results::format::is_parquet;
 use crate::results::objects::Pattern;
 use crate::results::parts::{Axis, Columns, Total};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::membranes::checks;
+use crate::simulate::membranes::configuration::SavedNames;
 use crate::simulate::membranes::report::{self, Request};
 use crate::simulate::membranes::setup::Setup;
 use crate::simulate::membranes::stepper::Stepper;
@@ -109,7 +113,7 @@ pub(super) fn load(
 pub(super) fn start_driver<'a>(
     task: &Task,
     (device, module): (&'a dyn Device, &'a dyn Module),
-    (program, outline): (&Program, &'a Outline),
+    (program, outline): (&'a Program, &'a Outline),
     seconds: &mut Seconds,
 ) -> Result<Stepper<'a>> {
     let memory = task.request.memory.map(|mebibytes| u64::from(mebibytes) << 20);
@@ -135,10 +139,11 @@ pub(super) fn request<'a>(
 ) -> Request<'a> {
     let trace = task.request.trace.then_some(trace);
     Request {
-        steps: recording::steps(task),
+        steps: recording::steps(task).map(|steps| steps.saturating_add(task.start_time() as u64)),
         every: task.every(),
         patterns,
         recording: None,
+        saved_kinds: &[],
         trace,
         expected_steps,
     }
@@ -155,31 +160,72 @@ pub(super) fn plan(task: &Task, seconds: &mut Seconds) -> Result<Plan> {
         Result::<_>::Ok(pattern)
     };
     let check = |text: &str| pattern(text).map(|_| Sampled::Count);
-    let recording = recording::read(
-        task,
-        StepModel { may_halt: true, ..StepModel::new(&check, recording::steps(task)) },
-    )?;
+    let refuse_target = |text: &str| {
+        let holds = |pattern: &&Pattern, program: &Program| {
+            let (outline, mut kinds) = (outline_of(program), 1..outline_of(program).kinds.len());
+            let is_named = |(label, object)| pattern.has_membrane(label) && pattern.has_object(object);
+            kinds.any(|kind| is_named(outline.names(kind))).then_some(()).ok_or_else(|| Failure::new(""))
+        };
+        programs.check(&[&Pattern::parse(text).ok()?], holds).err()?;
+        let help = match task.model.is_folder() {
+            true => "run the model file, whose program then gets room for it",
+            false => "to bring an object in, name it with its membrane, as in `a@2`",
+        };
+        Some(Diagnostic::error(format!("the system can never hold `{text}`")).help(help))
+    };
+    let model = StepModel::new(&check, recording::steps(task));
+    let recording =
+        recording::read(task, StepModel { may_halt: true, refuse_target: &refuse_target, ..model })?;
+    let saved_kinds = recording.as_ref().map_or(Ok(Vec::new()), |recording| check_pauses(task, recording))?;
     let selectors = recording.as_ref().map_or(task.request.select.clone(), Recording::selectors);
     let patterns = selectors.iter().map(|text| pattern(text)).collect::<Result<Vec<_>>>()?;
     // Nothing tells how far a system will grow, but one with few rules seldom grows far.
     let outline = outline_of(task.program());
     let is_large = outline.sites.len() > 10_000 || (outline.divides && outline.rules.len() > 2000);
-    Ok(Plan::new(None, is_large, move |execution| simulate(execution, &patterns, recording.as_ref())))
+    Ok(Plan::new(None, is_large, move |execution| {
+        simulate(execution, &patterns, recording.as_ref(), &saved_kinds)
+    }))
+}
+
+/// Refuses what cannot go with changes and saved states. Gives the program's number for each kind of a saved state.
+fn check_pauses(task: &Task, recording: &Recording) -> Result<Vec<u32>> {
+    let sweeps_model = task.sweep.names.iter().any(|name| !task.formula_values.contains(name));
+    recording::refuse_with_pauses(task, recording, &[(task.request.trace, "‹trace›")], sweeps_model)?;
+    if recording.saves && recording::steps(task).is_none() {
+        return Err(Failure::usage(
+            "‹save-state› needs ‹steps› or ‹times›, as the saved runs must all be at one step",
+        ));
+    }
+    let Some(saved) = &recording.saved else { return Ok(Vec::new()) };
+    if let Some((name, _)) = task.settings_of_model().find(|given| !saved.header.set.contains(given)) {
+        return Err(Failure::usage(format!(
+            "`{name}` shapes the model, so it keeps the value that it has in ‹state›"
+        )));
+    }
+    let names = SavedNames::deserialize(&saved.header.layout.detail);
+    names.context(|| "‹state› is damaged".to_owned())?.kinds_in(outline_of(task.program()))
 }
 
 fn simulate(
     execution: &mut Execution,
     patterns: &[Pattern],
     recording: Option<&Recording>,
+    saved_kinds: &[u32],
 ) -> Result<Outcome> {
     let (task, target) = (execution.task, execution.target);
     let trace = |text: &str| task.call.control.trace(text);
-    let (request, programs) =
-        (Request { recording, ..request(task, patterns, &trace, None) }, Programs::shaped_by_all(task));
+    let (request, programs) = (
+        Request { recording, saved_kinds, ..request(task, patterns, &trace, None) },
+        Programs::shaped_by_all(task),
+    );
     let columns = Columns::of_objects(task.selection().unwrap_or_default());
     let totals = if task.is_single() { Total::default() } else { report::totals() };
     let work = JobShape::new(Axis::steps(request.steps.unwrap_or(0), request.every), columns, totals);
-    let work = recording::shape(work, recording, &Value::default);
+    let describe_states = || {
+        let targets = BTreeSet::from_iter(task.changes().iter().map(Change::target));
+        json!(SavedNames::of(outline_of(task.program()), Vec::from_iter(targets)))
+    };
+    let work = recording::shape(work, recording, &describe_states);
     let mut history = None;
     let report = execution.run_parts(work, |part, seconds| {
         programs.run(part, seconds, &mut |compiled, end_set, part, seconds| {

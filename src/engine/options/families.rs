@@ -25,7 +25,7 @@ pub(crate) fn of_family(family: Family) -> impl Iterator<Item = &'static str> + 
         }
         Family::Membranes => {
             "every select each set sweep params streams dialect parameters trace memory first hours \
-             measure stop-when times"
+             measure stop-when times at state save-state"
         }
         Family::Spiking => {
             "every select each set sweep params streams dialect parameters semantics trace memory \

@@ -9,6 +9,7 @@ mod overruled;
 mod recorded;
 mod reduce;
 mod run;
+pub mod saved;
 mod series;
 
 use std::cell::RefCell;
@@ -40,11 +41,13 @@ use crate::results::snapshots;
 use crate::results::summary::{Seconds, timed};
 use host::{ConstantOverride, Host};
 use run::{Report, Run};
+use saved::SavedRun;
 
 /// A run's rows are passed on once they hold this many values.
 const FLUSH_THRESHOLD: usize = 1 << 16;
 
 pub struct Request {
+    /// What the runs start from. With a saved state each has its own, and this is one of those.
     pub state: State,
     pub state_file: Option<PathBuf>,
     /// The tables of each graph.
@@ -59,8 +62,10 @@ pub struct Request {
     /// The table's columns, unless a recorder makes it.
     pub columns: Vec<Column>,
     pub recorded: Option<Recorded>,
-    /// The file for the agents with which a single run ends.
-    pub save_state: Option<PathBuf>,
+    /// The step at which the runs start.
+    pub first_step: u64,
+    /// The set or swept names whose values come from the job that has saved the runs. Their constants may have changed since.
+    pub inherited: Vec<String>,
     pub snapshots: Option<PathBuf>,
     pub format: snapshots::Format,
     /// The number of the snapshot of step 0.
@@ -186,7 +191,8 @@ impl Simulation<'_> {
         Total::firsts(json!({"steps": ending.steps, "population": population}))
     }
 
-    fn overrides(&self, set: u64) -> Result<Vec<ConstantOverride>> {
+    /// The values that the user gives to constants, but for those `left_out`.
+    fn overrides(&self, set: u64, left_out: &[String]) -> Result<Vec<ConstantOverride>> {
         let model = &self.interface.model;
         let swept = self.request.sweep.set(set);
         let given = |(name, value): &(String, f64)| {
@@ -199,7 +205,9 @@ impl Simulation<'_> {
             Ok((number, part * scalar.bytes(), bytes))
         };
         // The other values are for the user's formulas.
-        let is_constant = |given: &&(String, f64)| find_part(&model.constants, &given.0).is_some();
+        let is_constant = |given: &&(String, f64)| {
+            find_part(&model.constants, &given.0).is_some() && !left_out.contains(&given.0)
+        };
         self.request.set.iter().chain(&swept).filter(is_constant).map(given).collect()
     }
 
@@ -220,7 +228,7 @@ impl Simulation<'_> {
             let is_due = held.len() > FLUSH_THRESHOLD || part.borrow().is_awaited();
             if is_due { flush(&mut held, row_of(step) + 1) } else { Ok(()) }
         };
-        let ending = self.simulate(Report::Rows(&mut report), &part, (set, run), seconds)?;
+        let ending = self.simulate(Report::Rows(&mut report), None, &part, (set, run), seconds)?;
         let rows = row_of(ending.steps + 1);
         timed(&mut seconds.write, || {
             if !has_statistics {
@@ -244,18 +252,31 @@ impl Simulation<'_> {
         (set, run): (u64, u32),
         seconds: &mut Seconds,
     ) -> Result<Ending> {
+        let recording = &recorded.recording;
+        recording.missing_state(set, run, part).map_or(Ok(()), Err)?;
+        let read = |(record, _)| {
+            SavedRun::read(record, &self.interface.model, self.request.seed).ok_or_else(saved::misfit)
+        };
+        let saved = recording.saved_record(set, run, part).map(read).transpose()?;
         feed.begin(set, run, part)?;
         let part = RefCell::new(part);
         let mut take = |host: &mut Host, step, counts: &[u64]| {
             recorded.take(feed, host, (step, counts), &mut part.borrow_mut())
         };
-        let ending = self.simulate(Report::Recorder(&mut take), &part, (set, run), seconds)?;
-        timed(&mut seconds.write, || feed.finish(part.into_inner())).map(|()| ending)
+        let mut ending =
+            self.simulate(Report::Recorder(&mut take), saved.as_ref(), &part, (set, run), seconds)?;
+        timed(&mut seconds.write, || {
+            let part = part.into_inner();
+            feed.finish(part)?;
+            ending.record.take().map_or(Ok(()), |words| feed.save(&words, part))
+        })?;
+        Ok(ending)
     }
 
     fn simulate(
         &self,
         report: Report,
+        saved: Option<&SavedRun>,
         part: &RefCell<&mut Part>,
         (set, run): (u64, u32),
         seconds: &mut Seconds,
@@ -265,8 +286,9 @@ impl Simulation<'_> {
         let folder = request.snapshot_folder(set, run);
         let stream = part.borrow().stream(set, run);
         let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
-        let this =
-            Run { seed, overrides: &self.overrides(set)?, folder, report, progress: &mut progress, seconds };
+        let (overrides, renewed) = (&self.overrides(set, &[])?, self.overrides(set, &request.inherited)?);
+        let saved = saved.map(|saved| (saved, &renewed[..]));
+        let this = Run { seed, overrides, saved, folder, report, progress: &mut progress, seconds };
         this.simulate(self).map_err(|mut failure| {
             if let (Failure::Faults(faults), 2..) = (&mut failure, request.runs) {
                 faults

@@ -8,6 +8,7 @@ use super::abi::LOG_STEPS;
 use super::columns::Column;
 use super::device_state::DeviceState;
 use super::host::{ConstantOverride, Host, Phase};
+use super::saved::SavedRun;
 use super::{Simulation, StepView, faults, overruled};
 use crate::device::Sequence;
 use crate::device::cache::Binary;
@@ -26,6 +27,8 @@ const BATCH_GROWTH: f64 = 8.0;
 pub struct Run<'a, 'r> {
     pub seed: u64,
     pub overrides: &'a [ConstantOverride],
+    /// The run that this one continues, and those of the overrides that are new since then.
+    pub saved: Option<(&'a SavedRun, &'a [ConstantOverride])>,
     /// The folder of the run's snapshots.
     pub folder: Option<PathBuf>,
     pub report: Report<'r>,
@@ -55,6 +58,8 @@ pub struct Ending {
     pub forced: Vec<u64>,
     /// The agents after the last step, if the request keeps them.
     pub state: Option<State>,
+    /// The run's record, if its state is saved.
+    pub record: Option<Vec<u64>>,
 }
 
 impl Run<'_, '_> {
@@ -90,8 +95,11 @@ impl Run<'_, '_> {
         for (graph, tables) in model.graphs.iter().zip(&request.graphs) {
             host.set_global(&graph.symbol(), tables)?;
         }
-        let warnings = begin(&mut host, &request.state)?;
-        let overruled = overruled::warnings(&host, &request.state);
+        let warnings = begin(&mut host, self.saved.map_or(&request.state, |saved| &saved.0.state))?;
+        let overruled = match self.saved {
+            Some((saved, renewed)) => resume(&mut host, saved, renewed).map(|()| Vec::new())?,
+            None => overruled::warnings(&host, &request.state),
+        };
         self.seconds.read += started.elapsed().as_secs_f64();
 
         let (started, writing) = (Instant::now(), self.seconds.write);
@@ -103,20 +111,19 @@ impl Run<'_, '_> {
             .iter()
             .map(|column| column.value(&host.device_state, &counts))
             .collect::<Result<_>>()?;
-        if !request.reported.is_reported(steps) {
-            self.snapshot(simulation, &host, steps)?;
+        let last_step = request.first_step + steps;
+        if !request.reported.is_reported(last_step) {
+            self.snapshot(simulation, &host, last_step)?;
         }
-        if let Some(path) = &request.save_state {
-            timed(&mut self.seconds.write, || {
-                snapshots::save_xml(path, model, &host.device_state.state(host.iteration)?)
-            })?;
-        }
+        let saves = request.recorded.as_ref().is_some_and(|recorded| recorded.recording.saves);
+        let record = |state| SavedRun { state, has_ended: host.has_ended(last_step) }.words();
+        let record = saves.then(|| host.device_state.state(host.iteration).map(record)).transpose()?;
         let state =
             request.keeps_final_states.then(|| host.device_state.state(host.iteration)).transpose()?;
         timed(&mut self.seconds.write, || host.run(Phase::Exit, &model.exit))?;
         let forced =
             host.device_state.control.global_conditions.iter().map(|condition| condition.forced).collect();
-        Ok(Ending { steps, counts, values, warnings, overruled, forced, state })
+        Ok(Ending { steps, counts, values, warnings, overruled, forced, state, record })
     }
 
     /// Runs the steps, and says how many there were.
@@ -125,15 +132,17 @@ impl Run<'_, '_> {
         let reads_agents = self.folder.is_some()
             || request.columns.iter().any(|column| matches!(column, Column::Over { .. }));
         let (first_iteration, mut done, mut batch) = (host.iteration, 0, 1);
-        let mut goes_on = self.report(simulation, host, 0, &host.device_state.counts())?;
-        while done < request.steps && goes_on && !host.has_ended(done) {
+        let first = request.first_step;
+        let mut goes_on = self.report(simulation, host, first, &host.device_state.counts())?;
+        while done < request.steps && goes_on && !host.has_ended(first + done) {
+            let now = first + done;
             let bounds = [
                 batch,
-                self.show(simulation, host, done, false)?,
+                self.show(simulation, host, now, false)?,
                 request.steps - done,
                 LOG_STEPS - done % LOG_STEPS,
-                if reads_agents { request.reported.next_step(done + 1) - done } else { u64::MAX },
-                request.recorded.as_ref().map_or(u64::MAX, |recorded| recorded.next_pause(done) - done),
+                if reads_agents { request.reported.next_step(now + 1) - now } else { u64::MAX },
+                request.recorded.as_ref().map_or(u64::MAX, |recorded| recorded.next_pause(now) - now),
                 if model.step.is_empty() && !simulation.interface.prints && !host.exits_early {
                     u64::MAX
                 } else {
@@ -155,11 +164,11 @@ impl Run<'_, '_> {
                 if size > 1 { host.device_state.logged(done..done + size)? } else { self.after_step(host)? };
             for counts in logged.chunks(host.device_state.lists.len()) {
                 done += 1;
-                goes_on = self.report(simulation, host, done, counts)?;
+                goes_on = self.report(simulation, host, first + done, counts)?;
             }
             (self.progress)(done)?;
         }
-        self.show(simulation, host, done, true).map(|_| done)
+        self.show(simulation, host, first + done, true).map(|_| done)
     }
 
     /// Shows the run to the observer, if there is one. Returns how many steps may pass before the next call.
@@ -252,6 +261,18 @@ fn begin(host: &mut Host, state: &State) -> Result<Vec<Diagnostic>> {
     host.device_state.control.header.iteration = host.iteration.saturating_add(1);
     host.device_state.push()?;
     Ok(warnings)
+}
+
+/// Gives a run its saved constants again, but for the `renewed` values. A run that the model had ended stays so.
+fn resume(host: &mut Host, saved: &SavedRun, renewed: &[ConstantOverride]) -> Result<()> {
+    for (number, mut bytes) in saved.state.constants.iter().cloned().enumerate() {
+        for (_, offset, value) in renewed.iter().filter(|given| given.0 == number) {
+            bytes[*offset..][..value.len()].copy_from_slice(value);
+        }
+        host.set_constant(number, bytes, false)?;
+    }
+    host.has_exited |= saved.has_ended;
+    Ok(())
 }
 
 fn load(host: &mut Host, state: &State) -> Result<()> {

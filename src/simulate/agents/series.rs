@@ -61,7 +61,10 @@ impl Request {
                 };
                 let path = folder.join(name);
                 let is_kept = step == 0 && self.state_file.iter().any(|state| is_same_file(&path, state));
-                paths.extend((step <= self.steps && !is_kept).then_some(path));
+                paths.extend(
+                    (step.checked_sub(self.first_step).is_some_and(|done| done <= self.steps) && !is_kept)
+                        .then_some(path),
+                );
             }
         }
         paths.sort();

@@ -9,7 +9,7 @@ use super::states::FinalStates;
 use super::trajectories::{Trajectories, row_chunks};
 use super::{Effort, FailedSet, Request, Simulation, faults};
 use crate::device::Memory;
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::program::spelling;
 use crate::results::moments::MAX_RUNS;
 use crate::results::parts::{Sums, nonzero_words};
@@ -80,11 +80,10 @@ impl<'a> Batches<'a> {
         let max_copies = if request.wants_statistics() { MAX_COPIES.min(runs as usize) } else { 1 };
         let copies = (COPIES_BYTES / (sets * set_bytes).max(1)).clamp(1, max_copies);
 
-        let index = |name: &String| {
-            let found = interface.inputs.iter().position(|input| input.0 == *name);
-            found.ok_or_else(|| Failure::new(format!("`{name}` is not an input of this program")))
-        };
-        let input_indices = sweep.names.iter().map(index).collect::<Result<_>>()?;
+        // The program may lack a name that only the formulas of an earlier job have read.
+        let index =
+            |name: &String| interface.inputs.iter().position(|input| input.0 == *name).unwrap_or(usize::MAX);
+        let input_indices = sweep.names.iter().map(index).collect();
         let (results, inputs_memory, pool) = timed(&mut seconds.read, || -> Result<_> {
             Ok((
                 allocate_results(simulation, copies * sets * set_bytes)?,

@@ -2,6 +2,7 @@
 
 mod abi;
 mod arena;
+pub mod configuration;
 pub mod hybrid;
 mod recorded;
 pub mod report;

@@ -16,11 +16,14 @@ use crate::simulate::part::Part;
 use crate::simulate::recorder::{Feed, Recording};
 
 pub struct Request<'a> {
+    /// The last step.
     pub steps: Option<u64>,
     pub every: u64,
     /// The table's columns, or the recording's selectors.
     pub patterns: &'a [Pattern],
     pub recording: Option<&'a Recording>,
+    /// This program's number for each kind of the saved state from which the runs start.
+    pub saved_kinds: &'a [u32],
     /// Receives the trace of each step.
     pub trace: Option<&'a dyn Fn(&str)>,
     /// The step at which the system is known to halt, for showing progress.

@@ -4,26 +4,25 @@ use std::collections::BTreeMap;
 
 use bytemuck::Zeroable;
 
-use super::abi::{Control, Description, Job, Listing, OFFER_BYTES, Site, kernel_name};
+use super::abi::{Control, Description, Job, OFFER_BYTES, Site, kernel_name};
 use super::arena::Arena;
 use crate::device::{Device, Launch, Memory, Module};
 use crate::diagnostic::{Diagnostic, Failure, Result, count};
-use crate::emit::membranes::{Outline, TABLE_FILES};
+use crate::emit::membranes::{Outline, Site as InitialSite, TABLE_FILES};
 use crate::simulate::random;
 
-/// A trace does not list a configuration with more objects and membranes than this.
-pub const MOST_LISTINGS: usize = 1 << 18;
 /// CPU threads count objects in separate copies of the totals, which together have at most this many words.
 const MOST_TOTALS: usize = 1 << 19;
 /// The default limit on memory, in tenths of what is free.
 const GPU_MEMORY_TENTHS: u64 = 9;
 const CPU_MEMORY_TENTHS: u64 = 7;
 
-pub struct Setup<'a, 'd> {
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
     pub device: &'a dyn Device,
     pub module: &'a dyn Module,
     pub outline: &'a Outline,
-    pub data: &'d BTreeMap<String, Vec<u8>>,
+    pub data: &'a BTreeMap<String, Vec<u8>>,
     /// The program's folder format.
     pub format: u64,
     pub seed: u64,
@@ -38,7 +37,6 @@ pub struct Buffers<'a> {
     pub counted: Box<dyn Memory + 'a>,
     pub totals: Box<dyn Memory + 'a>,
     pub applied: Box<dyn Memory + 'a>,
-    pub listings: Box<dyn Memory + 'a>,
     /// The memory that only the kernels use.
     _others: Vec<Box<dyn Memory + 'a>>,
 }
@@ -73,15 +71,18 @@ impl Launcher {
     }
 }
 
-impl<'a> Setup<'a, '_> {
-    /// Allocates the memory. Also returns the sites in their initial state, from which each run starts.
-    pub(super) fn allocate(self) -> Result<(Buffers<'a>, Launcher, Arena<'a>, Vec<Site>)> {
+impl<'a> Setup<'a> {
+    /// Allocates the memory for runs that start from these sites. Also returns those as the kernels take them.
+    pub(super) fn allocate(
+        self,
+        sites: &[InitialSite],
+    ) -> Result<(Buffers<'a>, Launcher, Arena<'a>, Vec<Site>)> {
         let Setup { device, module, outline, data, format, seed, memory, traces } = self;
         if !outline.is_sound() {
             return Err(Failure::new("program.json is damaged: its numbers do not fit its lists"));
         }
         let description = describe(device, module)?;
-        let (mut sites, contents, mailboxes) = initial(outline);
+        let (mut sites, contents, mailboxes) = initial(sites);
         let (arrivals, marks) = place_arrivals(outline, &mut sites);
         let (kinds, units) = (outline.kinds.len(), device.units());
         let shards = if device.is_gpu() { 1 } else { units.min(MOST_TOTALS / kinds).max(1) };
@@ -118,7 +119,6 @@ impl<'a> Setup<'a, '_> {
             counted: counted?,
             totals: totals?,
             applied: device.allocate(for_trace(8 * outline.rules.len()))?,
-            listings: device.allocate(for_trace(size_of::<Listing>() * MOST_LISTINGS))?,
             _others: others,
         };
         let job = Job {
@@ -137,8 +137,8 @@ impl<'a> Setup<'a, '_> {
             shards: shards as u64,
             kinds: kinds as u64,
             applied: if traces { buffers.applied.address() } else { 0 },
-            listings: buffers.listings.address(),
-            most_listings: for_trace(MOST_LISTINGS) as u64,
+            listings: 0,
+            most_listings: 0,
             tables: std::array::from_fn(|table| addresses[5 + table]),
             key: random::key(seed),
         };
@@ -168,9 +168,9 @@ fn describe(device: &dyn Device, module: &dyn Module) -> Result<Description> {
 
 /// The initial sites, their multisets as multiplicity and kind, and the indexes of the sites that contain
 /// membranes.
-fn initial(outline: &Outline) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
+fn initial(given: &[InitialSite]) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
     let (mut sites, mut contents, mut mailboxes) = (Vec::new(), Vec::new(), Vec::new());
-    for site in &outline.sites {
+    for site in given {
         let first = contents.len() as u32;
         contents.extend(site.contents.iter().map(|&(kind, copies)| [copies, kind.into()]));
         let (parent, label, charge, contents) =

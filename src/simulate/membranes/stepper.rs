@@ -6,10 +6,11 @@ use bytemuck::Zeroable;
 
 use super::abi::{Control, Listing, STEP, Site};
 use super::arena::Arena;
-use super::setup::{Buffers, Launcher, MOST_LISTINGS, Setup, out_of_memory};
-use crate::device::{Device, Memory, Module, Sequence};
+use super::configuration::Configuration;
+use super::setup::{Buffers, Launcher, Setup, out_of_memory};
+use crate::device::{Memory, Sequence};
 use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::emit::membranes::Outline;
+use crate::emit::membranes::{Outline, Site as InitialSite};
 
 /// With no more tiles than this, one CPU thread is fastest.
 const FEW_TILES: u64 = 4;
@@ -19,10 +20,16 @@ const PASSES_PER_BATCH: u64 = 16;
 const SHORT_PASS_TILES: u64 = 1 << 17;
 const LONGEST_HISTORY: usize = 1 << 16;
 
+/// The membranes that descend from one site: how many there are with each charge and multiplicity of each kind.
+pub(super) type Membranes = BTreeMap<(u32, BTreeMap<u32, u128>), u64>;
+
 pub struct Stepper<'a> {
     pub outline: &'a Outline,
-    device: &'a dyn Device,
-    module: &'a dyn Module,
+    setup: Setup<'a>,
+    /// The sites from which the run has last started, unless they are the outline's.
+    own_sites: Option<Vec<InitialSite>>,
+    /// For each kind, whether it is counted.
+    counted: Vec<u32>,
     launcher: Launcher,
     /// The recorded launches of one pass and of a batch of passes, first for few tiles and then for many.
     passes: Vec<Box<dyn Sequence + 'a>>,
@@ -39,9 +46,14 @@ pub struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(setup: Setup<'a, '_>) -> Result<Self> {
-        let Setup { device, module, outline, .. } = setup;
-        let (buffers, launcher, arena, sites) = setup.allocate()?;
+    pub fn new(setup: Setup<'a>) -> Result<Self> {
+        Self::for_sites(setup, None)
+    }
+
+    fn for_sites(setup: Setup<'a>, own_sites: Option<Vec<InitialSite>>) -> Result<Self> {
+        let Setup { module, outline, .. } = setup;
+        let (buffers, launcher, arena, sites) =
+            setup.allocate(own_sites.as_ref().unwrap_or(&outline.sites))?;
         let record = |(many, passes): (bool, u64)| {
             let pass = ["begin_pass", "apply_rules", "gather", "choose_rules"]
                 .map(|kernel| launcher.launch(kernel, many));
@@ -52,8 +64,9 @@ impl<'a> Stepper<'a> {
             .map(record);
         Ok(Self {
             outline,
-            device,
-            module,
+            setup,
+            own_sites,
+            counted: Vec::new(),
             passes: passes.collect::<Result<_>>()?,
             launcher,
             initial_sites: sites,
@@ -67,13 +80,36 @@ impl<'a> Stepper<'a> {
 
     /// Builds the initial configuration. Runs count from 0.
     pub fn start(&mut self, run: u32, stream: u32) -> Result<()> {
+        if self.own_sites.is_some() {
+            self.replace_sites(None)?;
+        }
         self.run = run;
-        self.control = Control {
-            run: stream.into(),
-            pass: STEP,
-            tiles: self.launcher.job.site_count,
-            ..Control::zeroed()
-        };
+        self.begin(Control { run: stream.into(), ..Control::zeroed() })
+    }
+
+    /// Lets the run go on from another configuration, at `step`. Its rules are chosen anew.
+    pub(super) fn start_from(
+        &mut self,
+        Configuration { sites, passes }: Configuration,
+        step: u64,
+    ) -> Result<()> {
+        let control = Control { run: self.control.run, step, passes: passes + 1, ..Control::zeroed() };
+        self.replace_sites(Some(sites))?;
+        if self.history.last_key_value().is_some_and(|last| *last.0 == 0 && step > 0) {
+            self.history.clear();
+        }
+        self.begin(control)
+    }
+
+    fn replace_sites(&mut self, sites: Option<Vec<InitialSite>>) -> Result<()> {
+        let fresh = Self::for_sites(self.setup, sites)?;
+        let Self { run, history, counted, .. } = std::mem::replace(self, fresh);
+        (self.run, self.history) = (run, history);
+        self.count_only(|kind| counted[kind] != 0)
+    }
+
+    fn begin(&mut self, control: Control) -> Result<()> {
+        self.control = Control { pass: STEP, tiles: self.launcher.job.site_count, ..control };
         self.arena.reset(&mut self.control);
         self.buffers.sites.write_bytes(bytemuck::cast_slice(&self.initial_sites))?;
         self.launch(&["start", "gather", "choose_rules"])?;
@@ -93,6 +129,20 @@ impl<'a> Stepper<'a> {
 
     pub fn step(&self) -> u64 {
         self.control.step
+    }
+
+    pub(super) fn passes(&self) -> u64 {
+        self.control.passes
+    }
+
+    /// The sites from which the run has last started.
+    pub(super) fn sites(&self) -> &[InitialSite] {
+        self.own_sites.as_ref().unwrap_or(&self.outline.sites)
+    }
+
+    /// Lets the steps pass in a system that has halted.
+    pub(super) fn wait_until(&mut self, step: u64) {
+        self.control.step = step;
     }
 
     pub fn has_halted(&self) -> bool {
@@ -128,7 +178,7 @@ impl<'a> Stepper<'a> {
                 ));
             }
             let many = self.has_many_tiles();
-            let is_short = !many || (self.device.is_gpu() && tiles < SHORT_PASS_TILES);
+            let is_short = !many || (self.setup.device.is_gpu() && tiles < SHORT_PASS_TILES);
             let passes = &self.passes
                 [2 * usize::from(many) + usize::from(is_short && stop - step >= PASSES_PER_BATCH / 2)];
             self.buffers.control.write_bytes(bytemuck::bytes_of(&self.control))?;
@@ -144,7 +194,7 @@ impl<'a> Stepper<'a> {
         self.arena.collect_garbage(&mut self.control, self.launcher.job.site_count, |control| {
             self.buffers.control.write_bytes(bytemuck::bytes_of(control))?;
             // SAFETY: both directories and all their tiles are live, and the new arena holds those that are kept.
-            unsafe { self.module.start(&self.launcher.launch("relocate", true)) }?;
+            unsafe { self.setup.module.start(&self.launcher.launch("relocate", true)) }?;
             *control = self.buffers.control.read(0)?;
             Ok(())
         })
@@ -154,7 +204,8 @@ impl<'a> Stepper<'a> {
     pub fn count_only(&mut self, is_counted: impl Fn(usize) -> bool) -> Result<()> {
         let flags: Vec<_> =
             (0..self.outline.kinds.len()).map(|kind| u32::from(kind > 0 && is_counted(kind))).collect();
-        self.buffers.counted.write_bytes(bytemuck::cast_slice(&flags))
+        self.counted = flags;
+        self.buffers.counted.write_bytes(bytemuck::cast_slice(&self.counted))
     }
 
     /// The counted kinds that are present, each with its multiplicity over all membranes.
@@ -180,27 +231,47 @@ impl<'a> Stepper<'a> {
         take(&mut *self.buffers.applied, self.outline.rules.len())
     }
 
-    /// Every membrane and its contents, or None if there are more than [`MOST_LISTINGS`] listings.
-    pub(super) fn listings(&mut self) -> Result<Option<Vec<Listing>>> {
-        self.control.listed = 0;
-        self.launch(&["list"])?;
-        if self.control.listed > MOST_LISTINGS as u64 {
+    /// The membranes of each of [`Self::sites`]. None if they and their entries are more than `most`.
+    pub(super) fn membranes_by_site(&mut self, most: u64) -> Result<Option<Vec<Membranes>>> {
+        let count = self.list(0, 0)?;
+        if count > most {
             return Ok(None);
         }
-        let mut listings = vec![Listing::zeroed(); self.control.listed as usize];
-        self.buffers.listings.read_bytes(0, bytemuck::cast_slice_mut(&mut listings))?;
-        Ok(Some(listings))
+        let mut listings = vec![Listing::zeroed(); count as usize];
+        let memory = self.setup.device.allocate(size_of_val(&listings[..]))?;
+        self.list(memory.address(), count)?;
+        memory.read_bytes(0, bytemuck::cast_slice_mut(&mut listings))?;
+        let mut membranes = BTreeMap::<_, (u32, BTreeMap<u32, u128>)>::new();
+        for listing in listings {
+            let (charge, contents) = membranes.entry((listing.site, listing.tile, listing.lane)).or_default();
+            match listing.kind {
+                0 => *charge = listing.charge,
+                kind => *contents.entry(kind).or_default() += u128::from(listing.count),
+            }
+        }
+        let mut by_site = vec![Membranes::new(); self.sites().len()];
+        for ((site, ..), membrane) in membranes {
+            *by_site[site as usize].entry(membrane).or_default() += 1;
+        }
+        Ok(Some(by_site))
+    }
+
+    /// Writes as many listings as there is room for, and returns how many there are.
+    fn list(&mut self, address: u64, room: u64) -> Result<u64> {
+        (self.launcher.job.listings, self.launcher.job.most_listings, self.control.listed) =
+            (address, room, 0);
+        self.launch(&["list"]).map(|()| self.control.listed)
     }
 
     fn has_many_tiles(&self) -> bool {
-        self.control.tiles > FEW_TILES || (self.device.is_gpu() && self.outline.divides)
+        self.control.tiles > FEW_TILES || (self.setup.device.is_gpu() && self.outline.divides)
     }
 
     fn launch(&mut self, kernels: &[&str]) -> Result<()> {
         self.buffers.control.write_bytes(bytemuck::bytes_of(&self.control))?;
         for kernel in kernels {
             // SAFETY: the job's memory lives as long as `self`, and is of the sizes that the job gives.
-            unsafe { self.module.start(&self.launcher.launch(kernel, self.has_many_tiles())) }?;
+            unsafe { self.setup.module.start(&self.launcher.launch(kernel, self.has_many_tiles())) }?;
         }
         self.read_control()
     }

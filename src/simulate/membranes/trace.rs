@@ -1,17 +1,15 @@
 //! Each configuration, and the rules that led to it, as text.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::abi::Listing;
-use super::stepper::Stepper;
+use super::stepper::{Membranes, Stepper};
 use crate::diagnostic::{Result, count};
 use crate::emit::membranes::Outline;
 use crate::model::charge::Charge;
 use crate::model::membranes::spell_multiset;
 
-/// A multiset: the multiplicity of each kind.
-type Contents = BTreeMap<u32, u128>;
+/// A trace does not list a configuration with more objects and membranes than this.
+const MOST_LISTINGS: u64 = 1 << 18;
 
 pub fn text(stepper: &mut Stepper) -> Result<String> {
     let (outline, step) = (stepper.outline, stepper.step());
@@ -25,8 +23,8 @@ pub fn text(stepper: &mut Stepper) -> Result<String> {
     let halting = if stepper.has_halted() { ", halting" } else { "" };
     let _ =
         write!(text, "configuration {step}: {}{halting}", count(stepper.membranes()? as usize, "membrane"));
-    match stepper.listings()? {
-        Some(listings) => draw(outline, &listings, &mut text),
+    match stepper.membranes_by_site(MOST_LISTINGS)? {
+        Some(by_site) => draw(outline, &by_site, &mut text),
         None => text += "\n  too large to list; the table has the total of each object",
     }
     Ok(text)
@@ -34,19 +32,7 @@ pub fn text(stepper: &mut Stepper) -> Result<String> {
 
 /// Writes the membrane structure as a tree. Equal membranes that descend from the same initial membrane share a
 /// line.
-fn draw(outline: &Outline, listings: &[Listing], text: &mut String) {
-    let mut membranes = BTreeMap::<_, (u32, Contents)>::new();
-    for listing in listings {
-        let (charge, contents) = membranes.entry((listing.site, listing.tile, listing.lane)).or_default();
-        match listing.kind {
-            0 => *charge = listing.charge,
-            kind => *contents.entry(kind).or_default() += u128::from(listing.count),
-        }
-    }
-    let mut by_site = vec![BTreeMap::<_, u64>::new(); outline.sites.len()];
-    for ((site, ..), membrane) in membranes {
-        *by_site[site as usize].entry(membrane).or_default() += 1;
-    }
+fn draw(outline: &Outline, by_site: &[Membranes], text: &mut String) {
     let mut inner = vec![Vec::new(); outline.sites.len()];
     for (place, site) in outline.sites.iter().enumerate().skip(1).rev() {
         inner[site.parent as usize].push(place);

@@ -4,7 +4,7 @@ use bytemuck::cast_slice;
 
 use super::{ModelMemory, Recorder, Samples};
 use crate::device::buffer::Buffer;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Failure, Result};
 use crate::simulate::part::{Block, Part};
 
 /// Samples are passed on once they have this many words.
@@ -60,6 +60,32 @@ impl<'a> Feed<'a> {
         self.on_device.read(words.len())
     }
 
+    /// The same for a change whose `target` is the sum of some cells, which have these `counts`. Gives their new counts.
+    pub fn change_cells(
+        &mut self,
+        (step, index): (u64, usize),
+        words: &[u64],
+        (target, counts): (usize, &[u64]),
+        part: &mut Part,
+    ) -> Result<Vec<u64>> {
+        self.flush(part)?;
+        let cells = [&words[..target], counts, &words[target + 1..]].concat();
+        let start =
+            |selector: usize| (if selector > target { selector - 1 + counts.len() } else { selector }) as u32;
+        let tables = Vec::from_iter((0..=words.len()).map(start).chain(0..cells.len() as u32));
+        let address = self.on_device.fill(&[cast_slice::<_, u8>(&cells), cast_slice(&tables)].concat())?;
+        let starts = address + size_of_val(&cells[..]) as u64;
+        let samples = Samples {
+            words: address,
+            starts,
+            cells: starts + 4 * (words.len() as u64 + 1),
+            cell_stride: 1,
+            ..Samples::default()
+        };
+        self.recorder.change(samples, step, index)?;
+        Ok(self.on_device.read(target + counts.len())?.split_off(target))
+    }
+
     /// Evaluates a term for each agent of a list, which is given by its buffer and its length. `words` are the values
     /// of the selectors before the term's own. Gives the address of a double for each agent.
     pub fn evaluate_agents(
@@ -81,5 +107,13 @@ impl<'a> Feed<'a> {
             Some((.., fault)) => Err(fault.into()),
             None => self.recorder.report(0, part),
         }
+    }
+
+    /// Saves the state of the run that has just finished, given the family's own words.
+    pub fn save(&self, words: &[u64], part: &mut Part) -> Result<()> {
+        if u32::try_from(words.len() + self.recorder.recording.parameters.len()).is_err() {
+            return Err(Failure::new("the run's state is too large to save"));
+        }
+        self.recorder.recording.save((part.left.start, 1), words, &self.recorder.parameters()?, part)
     }
 }

@@ -117,12 +117,27 @@ fn changes_cull_agents_evenly_and_set_constants() {
     run("--select x=cell.size").fails(2, &["has a value for each agent"]);
     run("--select count(cell.sise>1)").fails(2, &["`cell.sise`", "`cell.size`"]);
     run("--select cell/2").fails(2, &["needs a name"]);
-    run("--runs 2 --save-state end.state").fails(2, &["single run", "--snapshots"]);
+}
 
-    let whole = run("--steps 6 --select sum(cell.size)").table().column("sum(cell.size)");
-    run("--steps 2 --save-state two.state").ok();
-    assert_eq!(
-        run("--state two.state --steps 4 --select sum(cell.size)").table().column("sum(cell.size)"),
-        whole[2..]
-    );
+/// Some runs end early, before the state is saved. A constant that a change has set stays so, although `--set` gave it.
+#[test]
+fn the_runs_of_a_sweep_in_two_legs_are_the_whole_runs() {
+    let (scratch, first) = (culture(), "--sweep LAST=2:9:2 --runs 3 --set DEATH=0.3 --set total=0");
+    let options = "--each --select sum(cell.size),DEATH,sum=total --at 1:DEATH=0.1 --at 2,5:total=total+cell";
+    let rows = |own: &str| scratch.on_both(&format!("{RUN} {options} {own}")).table().rows;
+    let whole = rows(&format!("{first} --times 3,4,7"));
+    let legs = [rows(&format!("{first} --times 3 --save-state three")), rows("--state three --times 4,7")];
+    let joined =
+        legs[0].iter().zip(legs[1].chunks(2)).flat_map(|(early, late)| [early].into_iter().chain(late));
+    assert_eq!(Vec::from_iter(joined.cloned()), whole);
+
+    let run = |options: &str| scratch.run(&format!("{RUN} --device cpu {options}"));
+    assert_eq!(run("--state three --set DEATH=1 --steps 1 --select cell").table().last("cell-mean"), 0.0);
+    for shard in 1..=2 {
+        run(&format!("{options} {first} --times 3 --save-state part --shard {shard}/2 -o part{shard}")).ok();
+    }
+    scratch.run("merge part1 part2 --save-state merged").ok();
+    assert_eq!(rows("--state merged --times 4,7"), legs[1]);
+    scratch.edit("model.xml", "rate", "pace");
+    run("--state three").fails(1, &["other agents, variables"]);
 }

@@ -1,5 +1,6 @@
 //! P systems with active membranes, and formulas.
 
+mod changes;
 mod conformance;
 mod definitions;
 mod formulas;

@@ -10,7 +10,7 @@ use crate::support::Scratch;
 const SPARE: &str = "@mu(skin) += []'spare; s []'spare --> [s{i}] : 1 <= i <= 501; [s{1}]'spare --> [s] [s]; [s{2}]'spare --> s{3};";
 const SPARE_CHOICE: &str = "[s{4} --> s{5}]'spare; [s{4} --> s{6}]'spare;";
 
-fn in_skin(inner: &str, statements: &str) -> Scratch {
+pub(super) fn in_skin(inner: &str, statements: &str) -> Scratch {
     system(&format!("@mu = [{inner}]'skin;\n{SPARE}\n{statements}"))
 }
 
@@ -47,7 +47,6 @@ fn formulas_measures_and_stops_follow_a_population_that_doubles() {
         run("--times 2,9").ok().stdout,
         "step,environment,membrane,object,count\n2,,cell,d{4},4\n9,,cell,d{0},64\n"
     );
-    run("--at 1:d{5}=0").fails(2, &["--at does not apply"]);
 }
 
 #[test]

@@ -87,3 +87,12 @@ fn wrong_times_and_changes_are_refused() {
         scratch.run(&format!("run {model} {options}")).fails(status, words);
     }
 }
+
+#[test]
+fn the_unknown_of_an_algebraic_rule_cannot_be_changed() {
+    let model = crate::support::repository().join("tests/cases/algebraic-root-jump/model.xml");
+    let scratch = Scratch::with(std::fs::read(model).unwrap());
+    scratch
+        .run("run model.xml --at 1:F=2")
+        .fails(1, &["`F` cannot be changed, as this algebraic rule determines it"]);
+}

@@ -227,3 +227,16 @@ fn many_waiting_events_keep_their_order_and_values() {
     on_cpu(&scratch, "--state s --runs 2").fails(2, &["holds 3 runs of each set"]);
     on_cpu(&drug(), &format!("--state {}", scratch.path("s").display())).fails(1, &["other events"]);
 }
+
+#[test]
+fn a_folder_continues_a_state_without_the_names_that_only_its_formulas_read() {
+    let scratch = Scratch::with(Model::default().integrated("y", 0.0, "1").xml());
+    unoptimised(&scratch, "--sweep dose=1:2:2 --set extra=10 --at 1:y=y+dose+extra --times 2 --save-state s")
+        .ok();
+    scratch.run("generate model.xml -o folder").ok();
+    let table = scratch.quick("run folder --device cpu --state s --times 3 --select y").table();
+    assert_eq!(table.column("dose"), [1.0, 2.0]);
+    assert!(
+        table.column("y").iter().zip([14.0, 15.0]).all(|(found, expected)| (found - expected).abs() < 1e-9)
+    );
+}

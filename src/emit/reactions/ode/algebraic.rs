@@ -13,25 +13,51 @@ pub fn solve(network: &mut Network, findings: &mut Findings) -> Vec<Var> {
     let rules = std::mem::take(&mut network.algebraic_rules);
     let species: HashMap<Var, Species> = network.species.iter().map(|s| (s.symbol(), s.clone())).collect();
     let stored = |var: Var| species.get(&var).map_or(var, |s| s.amount);
+    let candidates_beside = |assigned: &[bool]| -> Vec<Vec<Var>> {
+        rules
+            .iter()
+            .map(|rule| {
+                let is_free = |&var: &Var| {
+                    let variable = &network[stored(var)];
+                    !variable.constant
+                        && variable.role != Role::Rate
+                        && matches!(variable.law, Law::Held)
+                        && !assigned[stored(var).0]
+                };
+                let mut free: Vec<Var> = rule.expr.vars().into_iter().filter(is_free).collect();
+                free.sort_by_key(|&var| (network[stored(var)].initial.is_some(), var));
+                free.dedup();
+                free
+            })
+            .collect()
+    };
     let assigned = event_targets(network);
-    let candidates: Vec<Vec<Var>> = (rules.iter())
-        .map(|rule| {
-            let is_free = |&var: &Var| {
-                let variable = &network[stored(var)];
-                !variable.constant
-                    && variable.role != Role::Rate
-                    && matches!(variable.law, Law::Held)
-                    && !assigned[stored(var).0]
-            };
-            let mut free: Vec<Var> = rule.expr.vars().into_iter().filter(is_free).collect();
-            free.sort_by_key(|&var| (network[stored(var)].initial.is_some(), var));
-            free.dedup();
-            free
-        })
-        .collect();
+    let candidates = candidates_beside(&assigned);
+    // The unknown that the model means, if only a scheduled change has taken it from its rule.
+    let changed_unknown = || {
+        let mut triggered = vec![false; assigned.len()];
+        let assignments = network.triggered_events().iter().flat_map(|event| &event.assignments);
+        assignments.for_each(|assignment| triggered[assignment.target.0] = true);
+        let (candidates, mut rule_of) = (candidates_beside(&triggered), HashMap::new());
+        let is_solved =
+            (0..rules.len()).all(|index| assign(index, &candidates, &mut rule_of, &mut HashSet::new()));
+        rule_of.into_iter().filter(|&(var, _)| is_solved && assigned[stored(var).0]).min()
+    };
     let mut rule_of = HashMap::new();
     for (index, rule) in rules.iter().enumerate() {
         if !assign(index, &candidates, &mut rule_of, &mut HashSet::new()) {
+            if let Some((var, own)) = changed_unknown() {
+                let message = format!(
+                    "`{}` cannot be changed, as this algebraic rule determines it",
+                    network[stored(var)].name
+                );
+                findings.push(
+                    Diagnostic::error(message)
+                        .at(rules[own].span)
+                        .help("change another value that the rule reads"),
+                );
+                continue;
+            }
             findings.push(
                 Diagnostic::error("this algebraic rule has no unknown, so the model is overdetermined")
                     .at(rule.span)

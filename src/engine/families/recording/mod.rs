@@ -73,7 +73,7 @@ pub fn first_option(task: &Task) -> Option<&'static str> {
         ("‹times›", task.times.is_some()),
         ("‹state›", task.saved.is_some()),
         ("‹at›", !task.changes().is_empty()),
-        ("‹save-state›", request.save_state.is_some() && family != Family::Agents),
+        ("‹save-state›", request.save_state.is_some()),
     ];
     options.into_iter().find(|option| option.1).map(|option| option.0)
 }
@@ -99,7 +99,6 @@ pub fn check_options(task: &Task) -> Result<()> {
     let request = &task.request;
     whole_steps("‹times›", task.times.as_deref().unwrap_or_default())?;
     task.changes().iter().try_for_each(|change| whole_steps("‹at›", &change.when).map(drop))?;
-    let is_agents = task.program().interface.family() == Family::Agents;
     let has_no_rows = !request.measure.is_empty() && request.agents.snapshots.is_none();
     let no_rows = "‹measure›, which looks at every step and gives one row";
     let clashes = [
@@ -107,7 +106,7 @@ pub fn check_options(task: &Task) -> Result<()> {
         ("‹times›", task.times.is_some() && has_no_rows, no_rows),
         (
             "‹save-state›",
-            request.save_state.is_some() && request.stop_when.is_some() && !is_agents,
+            request.save_state.is_some() && request.stop_when.is_some(),
             "‹stop-when›, as the saved runs must all be at one step",
         ),
     ];
@@ -115,6 +114,22 @@ pub fn check_options(task: &Task) -> Result<()> {
         Some((option, _, other)) => Err(Failure::usage(format!("{option} cannot go with {other}"))),
         None => Ok(()),
     }
+}
+
+/// Refuses changes and saved states if any of the `others` holds, and states if the job sweeps values that shape the model.
+pub fn refuse_with_pauses(
+    task: &Task,
+    recording: &Recording,
+    others: &[(bool, &str)],
+    sweeps_model: bool,
+) -> Result<()> {
+    let uses_states = recording.saves || recording.saved.is_some();
+    let sweep = (uses_states && sweeps_model, "a sweep of the system's own values");
+    let Some((_, other)) = others.iter().chain([&sweep]).find(|clash| clash.0 && recording.pauses()) else {
+        return Ok(());
+    };
+    let option = ["save-state", "state"].into_iter().find(|option| task.given.has(option)).unwrap_or("at");
+    Err(Failure::usage(format!("‹{option}› cannot go with {other}")))
 }
 
 /// None if the job needs no recorder.
@@ -152,7 +167,7 @@ pub fn read(task: &Task, model: StepModel) -> Result<Option<Recording>> {
         seed: task.seed,
         may_halt: model.may_halt,
         saved: task.saved.clone(),
-        saves: task.request.save_state.is_some() && model.agent_variables.is_none(),
+        saves: task.request.save_state.is_some(),
     }))
 }
 

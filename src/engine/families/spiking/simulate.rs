@@ -93,20 +93,13 @@ fn shows_only_ends(task: &Task) -> bool {
 fn check_pauses(task: &Task, recording: &Recording, layout: Option<Layout>) -> Result<()> {
     let (interface, is_shaping) =
         (of_program(task.program()), |name: &&String| !task.formula_values.contains(name));
-    let uses_states = recording.saves || recording.saved.is_some();
-    let clashes = [
-        (task.request.trace, "‹trace›"),
-        (layout == Some(Layout::Changes), "the layout `changes`"),
-        (
-            uses_states && task.sweep.names.iter().any(|name| is_shaping(&name)),
-            "a sweep of the system's own values",
-        ),
-    ];
-    if let Some((_, other)) = clashes.into_iter().find(|clash| clash.0 && recording.pauses()) {
-        let option =
-            ["save-state", "state"].into_iter().find(|option| task.given.has(option)).unwrap_or("at");
-        return Err(Failure::usage(format!("‹{option}› cannot go with {other}")));
-    }
+    let others = [(task.request.trace, "‹trace›"), (layout == Some(Layout::Changes), "the layout `changes`")];
+    recording::refuse_with_pauses(
+        task,
+        recording,
+        &others,
+        task.sweep.names.iter().any(|name| is_shaping(&name)),
+    )?;
     let Some(saved) = &recording.saved else { return Ok(()) };
     if saved.header.layout.detail != describe_states(interface) {
         return Err(Failure::new("‹state› was saved from a system with other neurons"));
