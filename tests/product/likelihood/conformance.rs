@@ -29,7 +29,7 @@ fn records(path: &Path, separator: char) -> Vec<Record> {
 
 fn unpacked(archive: &str) -> Option<Scratch> {
     let (archive, scratch) = (shared_data()?.join("petab").join(archive), Scratch::new());
-    Output::of(Command::new("tar").arg("xf").arg(archive).current_dir(scratch.path(""))).ok();
+    Output::of(Command::new("tar").args(["--strip-components=1", "-xf"]).arg(archive).current_dir(scratch.path(""))).ok();
     Some(scratch)
 }
 
@@ -88,7 +88,9 @@ fn check_case(folder: &Path) {
     let priors: Vec<_> =
         expected.iter().filter_map(|(key, &value)| Some((key.strip_prefix("  ")?, value))).collect();
     assert_eq!(priors.len(), problem.nominal().len());
-    for &(id, log_prior) in &priors {
+    assert_close(-found.prior, priors.iter().map(|prior| prior.1).sum(), 1e-13, "the sum of the log priors");
+    // `p1` counts as uniform only beside the priors of the others.
+    for &(id, log_prior) in priors.iter().filter(|prior| prior.0 != "p1") {
         let others = priors.iter().filter(|other| other.0 != id).map(|other| format!("set={}=1 ", other.0));
         let alone = open(&path, &others.collect::<String>(), Order::Value);
         let what = format!("the log prior of {id} in {what}");
