@@ -68,3 +68,8 @@ pub fn command_line() -> std::process::ExitCode {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::{Invocation, main as command_line_with};
+
+/// Writes the report of a fit into its folder. It serves the Python package, and is no part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::save_report;

@@ -2,6 +2,7 @@
 //!
 //! This module is public only for the Python package's crate, and may change in any version.
 
+pub(crate) mod abc;
 pub mod algebra;
 pub mod fit;
 pub mod optimiser;

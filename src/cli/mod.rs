@@ -29,6 +29,8 @@ mod view;
 #[cfg(unix)]
 mod watch;
 
+pub use fit::save_report;
+
 use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};

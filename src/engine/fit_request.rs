@@ -13,6 +13,7 @@ pub struct FitRequest {
     /// One `NAME=LO:HI[:log]` for each parameter that is estimated from `data`.
     pub estimate: Vec<String>,
     pub search: SearchRequest,
+    pub abc: AbcRequest,
 }
 
 /// The options of the search for the best parameters.
@@ -25,4 +26,13 @@ pub struct SearchRequest {
     pub max_iterations: Option<u32>,
     /// Whether the first start is at the nominal values.
     pub nominal: bool,
+}
+
+/// The options of approximate Bayesian computation.
+#[derive(Clone, Copy, Default)]
+pub struct AbcRequest {
+    /// The size of the sample.
+    pub particles: Option<u32>,
+    /// The budget.
+    pub simulations: Option<u64>,
 }

@@ -35,7 +35,9 @@ impl<'a> Job<'a> {
             let mut seconds = Seconds::default();
             let seed = sharing::settle_device_and_seed(&mut request)?;
             families::reactions::measuring::settle_formulas(&mut request, model)?;
-            let mut task = Task::new(workers, model.call(control), model, request, seed, &mut seconds)?;
+            let model_seed = request.model_seed.unwrap_or(seed);
+            let mut task = Task::new(workers, model.call(control), model, request, model_seed, &mut seconds)?;
+            task.seed = seed;
             sharing::check(&task)?;
             population::settle(&mut task)?;
             let plan = families::plan(&mut task, &mut seconds)?;
@@ -75,12 +77,11 @@ impl<'a> Job<'a> {
     }
 
     fn simulate(self, devices: &Devices, destination: Destination) -> Result<Solution> {
-        let preference = self.device();
-        let Self { task, plan, seconds } = self;
         // The output is opened first, so that a wrong path does not cost a whole simulation.
-        let output = crate::files::Replacement::of_option(&task.request.output)?;
-        let choice = devices.choose(preference, plan.suits_gpu.then_some(plan.double_speed_needed))?;
-        announce(&task, &choice);
+        let output = crate::files::Replacement::of_option(&self.task.request.output)?;
+        let choice = self.choose_device(devices)?;
+        self.announce(&choice);
+        let Self { task, plan, seconds } = self;
         let (device, is_cancelled, on_slow) =
             (&*choice.device, || task.call.control.is_cancelled(), || task.call.notice_slow_compile());
         let compile = crate::device::CompileControl {
@@ -108,19 +109,28 @@ impl<'a> Job<'a> {
         let failure = verdict.err().map(|failure| task.model.locate(failure));
         Ok(Solution { summary, failure, failed_sets, schema, sweep: task.sweep.clone(), values, agents })
     }
-}
 
-/// Says what is about to run, where and why.
-fn announce(task: &Task, Choice { device, reason, warnings }: &Choice) {
-    task.call.warn(warnings);
-    let place = match device.is_gpu() {
-        true => format!("the GPU ({})", device.name()),
-        false => format!("the CPU ({})", count(task.threads(), "thread")),
-    };
-    let reason = reason.map_or(String::new(), |reason| format!(", as {reason}"));
-    let mut runs = count(task.runs() as usize, "run");
-    if !task.sweep.is_empty() {
-        runs = format!("{} of {runs}", count(task.sweep.sets() as usize, "parameter set"));
+    pub(super) fn choose_device(&self, devices: &Devices) -> Result<Choice> {
+        devices.choose(self.device(), self.plan.suits_gpu.then_some(self.plan.double_speed_needed))
     }
-    task.call.status(&format!("{runs} with seed {} on {place}{reason}", task.seed));
+
+    /// Where the job runs, and why.
+    pub(super) fn place(&self, Choice { device, reason, .. }: &Choice) -> String {
+        let reason = reason.map_or(String::new(), |reason| format!(", as {reason}"));
+        match device.is_gpu() {
+            true => format!("the GPU ({}){reason}", device.name()),
+            false => format!("the CPU ({}){reason}", count(self.task.threads(), "thread")),
+        }
+    }
+
+    /// Says what is about to run.
+    fn announce(&self, choice: &Choice) {
+        let task = &self.task;
+        task.call.warn(&choice.warnings);
+        let mut runs = count(task.runs() as usize, "run");
+        if !task.sweep.is_empty() {
+            runs = format!("{} of {runs}", count(task.sweep.sets() as usize, "parameter set"));
+        }
+        task.call.status(&format!("{runs} with seed {} on {}", task.seed, self.place(choice)));
+    }
 }

@@ -6,6 +6,7 @@
 //!
 //! This module is public only for the Python package's crate, and may change in any version.
 
+mod batches;
 mod call;
 mod check;
 mod compiled;
@@ -48,12 +49,13 @@ pub use crate::results::parts::{Axis, Columns, TableSchema};
 pub use crate::results::summary::Summary;
 pub use crate::simulate::priors::Priors;
 pub use crate::simulate::sweep::{Grid, Sweep};
+pub(crate) use batches::{Batch, BatchPlan, BatchResult, Batches};
 pub use call::{RunControl, Silent};
 pub use compiled::CompiledModel;
 pub use description::Description;
 pub use execution::{Destination, LiveFeed, Viewer};
 pub(crate) use families::agents::graph_file;
-pub use fit_request::{FitRequest, SearchRequest};
+pub use fit_request::{AbcRequest, FitRequest, SearchRequest};
 pub use job::Job;
 pub use model::Model;
 pub use objective::{Evaluations, Objective, Order};

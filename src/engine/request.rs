@@ -124,6 +124,8 @@ pub struct RunRequest {
     pub sharing: Sharing,
     /// Stands in for a seed that would be drawn.
     pub default_seed: Option<u64>,
+    /// The seed that P-Lingua's `random()` follows, if that is not the seed of the runs.
+    pub model_seed: Option<u64>,
     pub opt_level: OptLevel,
 }
 

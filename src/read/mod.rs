@@ -5,7 +5,7 @@ mod cells;
 pub mod changes;
 pub mod data;
 mod dimacs;
-mod estimated;
+pub mod estimated;
 pub mod infix;
 mod measuring;
 mod omex;

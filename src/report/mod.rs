@@ -6,6 +6,7 @@ pub mod figure;
 mod figures;
 pub mod filters;
 mod final_values;
+pub mod fit;
 mod layout;
 mod measures;
 pub mod page;

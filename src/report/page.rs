@@ -66,6 +66,8 @@ struct Data<'a> {
     facts: Vec<(&'static str, Vec<(String, String)>)>,
     figures: &'a [Figure],
     sources: Vec<Listing<'a>>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    fit: &'a Value,
 }
 
 #[derive(Serialize)]
@@ -78,6 +80,11 @@ struct Listing<'a> {
 
 impl Page<'_> {
     pub fn html(&self) -> Result<String> {
+        self.with_fit(&Value::Null)
+    }
+
+    /// `fit` is what `tiles.js` draws, or null.
+    pub(super) fn with_fit(&self, fit: &Value) -> Result<String> {
         let Self { title, summary, figures, warnings, .. } = *self;
         let command = summary["command"]
             .as_array()
@@ -94,14 +101,15 @@ impl Page<'_> {
             facts: facts(summary),
             figures,
             sources: self.listings(),
+            fit,
         };
         let data = serde_json::to_string(&data).context(|| "cannot write the report".to_owned())?;
         let view = json!({
             // With `<` escaped, no name from a model can close the `<script>` element.
             "data": data.replace('<', "\\u003c"),
             "library": PLOTLY_JS,
-            "script": figure_script() + &bundle(&[web_file!("highlight.js"), web_file!("page.js")]),
-            "style": ([BASE_STYLE, FIGURE_STYLE, web_file!("page.css")].concat()),
+            "script": figure_script() + &bundle(&[web_file!("highlight.js"), web_file!("tiles.js"), web_file!("page.js")]),
+            "style": ([BASE_STYLE, FIGURE_STYLE, web_file!("tiles.css"), web_file!("page.css")].concat()),
             "version": env!("CARGO_PKG_VERSION"),
         });
         Templates::default().text_of("report", "page.tera", &view)
@@ -146,12 +154,35 @@ fn facts(summary: &Value) -> Vec<(&'static str, Vec<(String, String)>)> {
     let seconds = ["read", "generate", "compile", "simulate", "write"].into_iter();
     let seconds = seconds
         .filter_map(|key| Some((key.to_owned(), format!("{:.3} s", summary["seconds"][key].as_f64()?))));
-    // The figures show these keys, so the tables leave them out.
-    let drawn = ["outputs", "halting_steps", "first_gap", "first_gaps", "totals"];
-    let keys = summary["result"].as_object().into_iter().flatten().map(|(key, _)| &key[..]);
-    let result = listed(&summary["result"], &keys.filter(|key| !drawn.contains(key)).collect::<Vec<_>>());
-    [("Run", run), ("Time", seconds.collect()), ("Result", result)]
+    // The figures or a list of their own show these keys, so the lists leave them out.
+    let drawn = [
+        "outputs",
+        "halting_steps",
+        "first_gap",
+        "first_gaps",
+        "totals",
+        "parameters",
+        "profile",
+        "posterior",
+        "abc",
+        "warnings",
+        "level",
+        "tables",
+    ];
+    let result = &summary["result"];
+    let sections = [
+        ("Result", result),
+        ("ABC", &result["abc"]),
+        ("Profiles", &result["profile"]),
+        ("Posterior", &result["posterior"]),
+    ];
+    let sections = sections.map(|(heading, values)| {
+        let keys = values.as_object().into_iter().flatten().map(|(key, _)| &key[..]);
+        (heading, listed(values, &keys.filter(|key| !drawn.contains(key)).collect::<Vec<_>>()))
+    });
+    [("Run", run), ("Time", seconds.collect())]
         .into_iter()
+        .chain(sections)
         .filter(|list| !list.1.is_empty())
         .collect()
 }

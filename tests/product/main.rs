@@ -1,6 +1,7 @@
 //! Tests of the `cytoforge` command as users run it. Where there is a GPU, each simulation is
 //! repeated in every GPU layout, and must agree with the CPU.
 
+mod abc;
 mod agents;
 mod bad_input;
 mod bionetgen;

@@ -21,7 +21,7 @@ pub fn path(request: &FitRequest) -> Option<PathBuf> {
 }
 
 /// The checkpoint from which a request resumes, if there is one whose header is intact.
-fn saved(request: &FitRequest) -> Result<Option<(Header, Frames)>> {
+pub fn saved(request: &FitRequest) -> Result<Option<(Header, Frames)>> {
     let Some(path) = path(request) else { return Ok(None) };
     match stored::open(&path, CHECKPOINT) {
         Err(ReadError::NotAShard) => {

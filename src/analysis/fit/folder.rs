@@ -13,6 +13,8 @@ use crate::results::csv::petab_table;
 use crate::results::summary::timed;
 
 const SUMMARY: &str = "summary.json";
+/// The fronts draw this, once the rest is saved.
+pub const REPORT: &str = "report.html";
 /// The key of the summary's result that lists the folder's tables.
 const LISTING: &str = "tables";
 
@@ -71,7 +73,7 @@ impl Drop for Folder<'_> {
 }
 
 fn files_in(folder: &Path, tables: &[&str]) -> Vec<Output> {
-    tables.iter().chain(&[SUMMARY]).map(|name| ("‹output›", folder.join(name))).collect()
+    tables.iter().chain(&[SUMMARY, REPORT]).map(|name| ("‹output›", folder.join(name))).collect()
 }
 
 /// The files that a request is going to write, if its fit has these tables.

@@ -1,15 +1,17 @@
 //! A fit from its request to its result.
 
 mod answer;
-mod checkpoint;
+pub(super) mod checkpoint;
+mod curves;
 pub(super) mod folder;
 mod result;
-mod shards;
-mod stored;
+pub(super) mod shards;
+pub(super) mod stored;
 pub mod tables;
 
 use std::time::Instant;
 
+pub use folder::REPORT;
 pub use result::Fit;
 pub use shards::{is_shard, merge, shard_of};
 
@@ -28,6 +30,9 @@ use stored::Header;
 /// Fits a PEtab problem, or a model to the request's data. It writes the fit's folder, or its shard,
 /// if the request names one.
 pub fn fit(engine: &Engine, model: &Model, request: FitRequest, control: &dyn RunControl) -> Result<Fit> {
+    if super::abc::applies(model, &request)? {
+        return super::abc::fit(engine, model, &request, control);
+    }
     let job = Job::prepare(model, &request, control)?;
     let Job { open, size, shard, .. } = &job;
     let output = request.run.output.as_deref();
@@ -67,7 +72,11 @@ impl<'a> Job<'a> {
             let error = Diagnostic::error("the problem has no parameter to estimate");
             return Err(error.help("`‹starts 0›` evaluates its nominal values").into());
         }
-        let outputs = [folder::outputs(request, &tables::FILES), run.other_outputs.clone()].concat();
+        let outputs = [
+            folder::outputs(request, &[&tables::FILES[..], &curves::FILES].concat()),
+            run.other_outputs.clone(),
+        ]
+        .concat();
         folder::refuse_overwrites(&outputs, open.inputs())?;
         let shard = run.sharing.shard.unwrap_or(Shard::WHOLE);
         if shard.count > size.groups.max(1).into() {
@@ -106,6 +115,9 @@ impl<'a> Job<'a> {
             let simulated = objective.simulate(&point)?.map_err(Failure::from)?;
             tables::add_best(&mut fit, &self.open, &point, &simulated);
             answer::add_best(&mut fit, &self.open, &point, &simulated);
+            if self.request.run.output.is_some() {
+                curves::add(&mut fit, objective, &point)?;
+            }
         } else if let (Some(first), None) = (outcomes.first(), self.request.run.sharing.shard) {
             checkpoint.discard();
             return Err(every_start_failed(objective.cause(&first.optimum.point, Order::GaussNewton)?));

@@ -34,6 +34,11 @@ pub(super) fn save(mut fit: Fit, job: &Job, shard: Shard, file: Replacement) -> 
     Ok(fit)
 }
 
+/// Writes a fit that cannot be cut into parts as its only shard.
+pub fn save_whole(fit: &Fit, file: Replacement) -> Result<()> {
+    stored::write(file, SHARD, &Header::of_whole(&fit.summary), &|out| write_fit(out, fit))
+}
+
 /// Whether the file begins as the shard of a fit does.
 pub fn is_shard(path: &Path) -> bool {
     !matches!(stored::open(path, SHARD), Err(ReadError::NotAShard | ReadError::Unreadable(_)))
@@ -47,6 +52,10 @@ pub fn shard_of(path: &Path) -> Option<Shard> {
 /// Puts a fit together from all its shards, and writes it into `folder` if that is given.
 pub fn merge(paths: &[PathBuf], folder: Option<&Path>, control: &dyn RunControl) -> Result<Fit> {
     let (folder, mut parts) = (folder.map(Folder::make).transpose()?, gather(paths, control)?);
+    let inputs = BTreeSet::from_iter(paths.iter().cloned());
+    if let Some(mut whole) = parts.pop_if(|part| part.table(STARTS).is_none()) {
+        return folder.map(|folder| folder.save(&mut whole, &inputs)).transpose().map(|_| whole);
+    }
     let tables = Vec::from_iter(parts.iter().filter_map(|part| part.table(STARTS)));
     let rows = tables
         .iter()
@@ -75,7 +84,7 @@ pub fn merge(paths: &[PathBuf], folder: Option<&Path>, control: &dyn RunControl)
         starts.1 = table(columns);
     }
     answer::conclude(&mut fit, folder.is_some());
-    folder.map(|folder| folder.save(&mut fit, &BTreeSet::from_iter(paths.iter().cloned()))).transpose()?;
+    folder.map(|folder| folder.save(&mut fit, &inputs)).transpose()?;
     Ok(fit)
 }
 
@@ -175,7 +184,8 @@ fn read(path: &Path) -> Result<(Header, Fit), ReadError> {
     let tables = (0..tables).map(|_| read_table(&mut frames)).collect::<Result<_, _>>()?;
     let fit = Fit { summary, tables, answer, failure: None };
     let has_starts = fit.table(STARTS).is_some_and(|table| table.columns.len() > OF_STARTS.len());
-    match has_starts && fit.summary.result.is_object() && frames.is_at_end()? {
+    let is_whole = header.shard == Shard::WHOLE && fit.table(STARTS).is_none();
+    match (has_starts || is_whole) && fit.summary.result.is_object() && frames.is_at_end()? {
         true => Ok((header, fit)),
         false => Err(ReadError::Damaged),
     }

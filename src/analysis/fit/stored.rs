@@ -56,20 +56,27 @@ impl Header {
             options.insert(name.to_owned(), values);
         }
         let files = hash(&Vec::from_iter(job.open.source().files().map(|file| file.text.as_bytes())));
-        let identity = shards::Job {
+        let whole = Self::of_whole(summary);
+        let identity = shards::Job { options, program: files.clone(), model: Some(files), ..whole.job };
+        Self { job: identity, shard: job.shard, ..whole }
+    }
+
+    /// The header of a fit's only shard, which need not be told from others.
+    pub fn of_whole(summary: &Summary) -> Self {
+        let job = shards::Job {
             version: summary.version.to_owned(),
             family: summary.family.clone(),
             method: summary.method.clone(),
             seed: summary.seed,
             runs: 1,
-            options,
-            program: files.clone(),
+            options: BTreeMap::new(),
+            program: String::new(),
             inputs: String::new(),
-            model: Some(files),
+            model: None,
         };
         Self {
-            job: identity,
-            shard: job.shard,
+            job,
+            shard: Shard::WHOLE,
             device: summary.device.clone(),
             device_name: summary.device_name.clone(),
         }

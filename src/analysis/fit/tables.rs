@@ -77,6 +77,7 @@ pub(super) fn add_best(fit: &mut Fit, open: &OpenProblem, point: &[f64], simulat
         simulation.clone(),
         reals("sigma", simulated.sigmas.clone()),
         reals("residual", simulated.residuals.clone()),
+        texts("scale", rows().map(|row| problem.observables[row.observable].transformation.name())),
     ];
     fit.tables.extend([
         (

@@ -38,6 +38,8 @@ pub struct Arguments {
     search: Search,
     #[command(flatten)]
     simulation: Simulation,
+    #[command(flatten)]
+    stochastic: super::stochastic::Arguments,
 
     /// Where to run
     #[arg(long, value_parser = one_of::<DevicePreference>(), default_value = "auto", help_heading = "Device")]
@@ -126,11 +128,12 @@ impl Arguments {
             sharing: Sharing { shard, resume, checkpoint, ..Default::default() },
             ..Default::default()
         };
-        FitRequest {
+        self.stochastic.add_to(FitRequest {
             run,
             data: self.data.clone(),
             estimate: parse::names(&self.estimate),
             search: SearchRequest { starts, group, max_iterations, nominal },
-        }
+            ..Default::default()
+        })
     }
 }

@@ -136,12 +136,22 @@ impl Job {
         (request.run.compile.seed, request.run.sharing.shard) =
             (Some(seed), Some(Shard { index: 1, count: cluster.shards }));
         outputs::check_names(&request.run.other_outputs)?;
-        let job = analysis::fit::Job::prepare(&Model::open(&fit.problem, &[], console)?, &request, console)?;
+        let model = Model::open(&fit.problem, &request.run.compile.include, console)?;
+        let inputs = if analysis::abc::applies(&model, &request)? {
+            let compiled = analysis::abc::check(&given.invocation.engine(), &model, &request, console)?;
+            Inputs::of(&fit.problem, &given, compiled.program(), model.source())?
+        } else {
+            Inputs::of_fit(
+                &fit.problem,
+                &given,
+                &analysis::fit::Job::prepare(&model, &request, console)?.open,
+            )?
+        };
         let on_gpu = fit.device == DevicePreference::Gpu
             || fit.device == DevicePreference::Auto && cluster.asks_for_gpus();
         Ok(Self {
             command: "fit",
-            inputs: Inputs::of_fit(&fit.problem, &given, &job.open)?,
+            inputs,
             output: output.components().collect(),
             summary: fit.summary.clone(),
             save_state: None,

@@ -16,6 +16,8 @@ const OF_FITTING: &[Entry<FitRequest>] = &[
     entry!("group", search.group, text parse::positive_count),
     entry!("max-iterations", search.max_iterations, text parse::positive_count),
     entry!("nominal", search.nominal, flag),
+    entry!("particles", abc.particles, text parse::particles),
+    entry!("simulations", abc.simulations, text parse::max_work),
 ];
 
 /// The options of a run that a fit takes too.
@@ -31,6 +33,16 @@ const SHARED: &[&str] = &[
     "atol",
     "max-step",
     "max-work",
+    "at",
+    "precision",
+    "scale",
+    "epsilon",
+    "parameters",
+    "dialect",
+    "accuracy",
+    "inconsistent",
+    "include",
+    "state",
 ];
 
 impl ByName for FitRequest {

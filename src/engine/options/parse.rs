@@ -47,6 +47,10 @@ pub fn memory(text: &str) -> Result<u32, String> {
     whole_within(text, 1..=u32::MAX)
 }
 
+pub fn particles(text: &str) -> Result<u32, String> {
+    whole_within(text, 20..=100_000)
+}
+
 pub fn accuracy(text: &str) -> Result<u32, String> {
     whole_within(text, 1..=1000)
 }

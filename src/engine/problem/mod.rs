@@ -2,6 +2,7 @@
 
 mod causes;
 mod code;
+mod curves;
 mod objective;
 mod reading;
 mod resident;

@@ -10,6 +10,7 @@ use crate::engine::Engine;
 use crate::engine::call::{Call, RunControl, with_source};
 use crate::engine::objective::{Evaluations, Objective, Order};
 use crate::keyword::spelling;
+use crate::model::problem::Measurement;
 use crate::results::summary::Seconds;
 use crate::simulate::ensemble;
 use crate::simulate::likelihood::{Answers, Simulated, Totals};
@@ -142,6 +143,21 @@ impl ProblemObjective<'_> {
         let (values, sigmas, residuals) =
             (column(|row| row.value), column(|row| row.sigma), column(|row| row.residual));
         Ok(Ok(Simulation { nllh, chi2, prior: self.open.priors.term(point), values, sigmas, residuals }))
+    }
+
+    /// The simulated values of copies of measurements at other times. None if a run fails.
+    pub fn simulate_more(&self, point: &[f64], more: &[Measurement]) -> Result<Option<Vec<f64>>> {
+        if more.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+        let open = &self.open.with_more(more)?;
+        let (mut resident, mut totals) = (Resident::new(open, self.device.clone())?, [Totals::default()]);
+        let mut rows = vec![Simulated::default(); open.problem.measurements.len()];
+        let answers =
+            Answers { totals: &mut totals, gradients: &mut [], matrices: &mut [], simulated: &mut rows };
+        resident.evaluate(open, self.control, &open.unscaled(point), answers, &mut Seconds::default())?;
+        let failure = resident.simulator().failure(&open.code.program, &open.code.experiments, 0)?;
+        Ok(failure.is_none().then(|| rows[rows.len() - more.len()..].iter().map(|row| row.value).collect()))
     }
 
     /// Why the objective of one scaled vector is infinite, if it is.

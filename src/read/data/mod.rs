@@ -14,7 +14,8 @@ use super::table::{self, DecimalMarks, MAX_TITLE_ROWS, SEPARATORS};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source, count};
 use crate::model::data::{Data, Estimate, Point};
 use columns::Columns;
-pub use network::problem;
+pub use columns::name_of;
+pub use network::{noise_level, problem, started};
 
 /// Reading stops after this many faulty rows.
 const MOST_FAULTS: usize = 20;

@@ -66,13 +66,14 @@ pub fn problem(
 }
 
 /// The name in `A(0)`, which stands for the initial value of `A`.
-fn started(name: &str) -> Option<&str> {
+pub fn started(name: &str) -> Option<&str> {
     name.strip_suffix("(0)")
         .map(str::trim_end)
         .filter(|name| !name.contains([' ', '(', '=', '+', '*', '/', '-']))
 }
 
-fn noise_level(heading: &Heading) -> String {
+/// The name of the standard deviation of a column's measurements.
+pub fn noise_level(heading: &Heading) -> String {
     format!("sd_{}", name_of(&heading.text))
 }
 

@@ -30,10 +30,10 @@ const OPTIONS = {
   toImageButtonOptions: { format: "svg" },
 };
 
-const library = () => /** @type {{Plotly: Library}} */ (/** @type {unknown} */ (globalThis)).Plotly;
+export const library = () => /** @type {{Plotly: Library}} */ (/** @type {unknown} */ (globalThis)).Plotly;
 
 /** One figure. The user's choices of panel and series are kept by name, so they survive new data. */
-class FigureView {
+export class FigureView {
   /** @param {Figure} figure */
   constructor(figure) {
     this.figure = figure;
@@ -113,6 +113,11 @@ class FigureView {
     return make("label", {}, [box, name]);
   }
 
+  /** @param {Series[]} shown @param {boolean} log */
+  drawing(shown, log) {
+    return this.panel.kind === "map" ? drawMap(this.panel, log) : drawCurves(this.panel, shown, log);
+  }
+
   async draw() {
     const { panel, matching } = this;
     const series = panel.kind === "map" ? [] : panel.series;
@@ -120,7 +125,7 @@ class FigureView {
     const shown = series.filter(({ name }, at) => this.toggled.get(name) ?? at < initiallyShown);
     this.scaler.hidden = panel.kind !== "map" && panel.y.names.length > 0;
     const log = this.log.checked;
-    const { data, layout, nonPositive } = panel.kind === "map" ? drawMap(panel, log) : drawCurves(panel, shown, log);
+    const { data, layout, nonPositive } = this.drawing(shown, log);
     this.tools.hidden = series.length <= LONG_LEGEND && !this.filter.value;
     this.legend.hidden = series.length < 2 && shown.length === series.length;
     this.list(matching, new Set(shown));

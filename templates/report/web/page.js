@@ -3,6 +3,7 @@
 import { make } from "./dom.js";
 import { drawFigures } from "./figures.js";
 import { highlight } from "./highlight.js";
+import { drawFit } from "./tiles.js";
 
 /**
  * @typedef {object} Report
@@ -12,6 +13,7 @@ import { highlight } from "./highlight.js";
  * @property {string[]} warnings
  * @property {[string, [string, string][]][]} facts
  * @property {import("./figures.js").Figure[]} figures
+ * @property {import("./tiles.js").Fit} [fit]
  * @property {{path: string, text: string, cut: number}[]} sources
  */
 
@@ -47,7 +49,7 @@ if (report.sources.length > 0) {
 }
 
 try {
-  await drawFigures(byId("figures"), report.figures);
+  await (report.fit ? drawFit(byId("figures"), report.fit) : drawFigures(byId("figures"), report.figures));
 } finally {
   document.body.ariaBusy = "false";
 }

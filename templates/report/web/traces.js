@@ -32,10 +32,10 @@ export function dashes({ series: all, scale }, series) {
 const escapeText = (text) => text.replace(/[&<>%$]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 
 /** @param {string} text */
-const short = (text) => escapeText(text.length > 40 ? `${text.slice(0, 39)}…` : text);
+export const short = (text) => escapeText(text.length > 40 ? `${text.slice(0, 39)}…` : text);
 
 /** @param {Numbers[]} lists */
-function extent(lists) {
+export function extent(lists) {
   let [least, greatest] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {

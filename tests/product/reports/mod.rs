@@ -2,6 +2,7 @@
 
 mod endings;
 mod families;
+pub mod fits;
 mod large;
 mod pages;
 mod plots;
