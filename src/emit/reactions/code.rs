@@ -170,6 +170,16 @@ impl<'a> Code<'a> {
 
     /// Locals for the rules among `reads`.
     pub fn rule_locals(&self, reads: &[Var], access: Access) -> Result<Vec<String>> {
+        self.rule_locals_as(reads, access, &|expr| self.number(expr, access))
+    }
+
+    /// Like [`Self::rule_locals`], with each rule's formula printed by `text`.
+    pub fn rule_locals_as(
+        &self,
+        reads: &[Var],
+        access: Access,
+        text: &dyn Fn(&Expr) -> String,
+    ) -> Result<Vec<String>> {
         let mut lines = Vec::new();
         for &var in reads {
             let Some(rule) = self.quantities.rule(var) else { continue };
@@ -182,7 +192,7 @@ impl<'a> Code<'a> {
             // The time and the slots may be ranges or vector lanes, and not doubles.
             let is_double = self.quantities.kind(var) != Kind::TimedRule && matches!(access, Access::Named);
             let kind = if is_double { "double" } else { "auto" };
-            let (value, line) = (self.number(&rule.expr, access), self.line(rule.span));
+            let (value, line) = (text(&rule.expr), self.line(rule.span));
             lines.push(format!("const {kind} {} = {value};  // {line}", self.name(var)));
         }
         Ok(lines)

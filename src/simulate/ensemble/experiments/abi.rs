@@ -13,6 +13,7 @@ mirrored! {
         number: f64,
         entry: u32,
         parameter: u32,
+        is_logarithmic: u64,
     }
 
     struct Experiment {
@@ -77,7 +78,7 @@ impl<'a> Uploaded<'a> {
                 inherited: inherited as u32,
             });
             numbers.extend(times.into_iter().chain([f64::INFINITY]));
-            bindings.extend(run.setup.inputs.iter().map(|&input| binding(run, input)));
+            bindings.extend(run.setup.inputs.iter().map(|&input| binding(all, run, input)));
             for (time, own) in run.setup.changes.iter().chain([&(f64::INFINITY, Vec::new())]) {
                 let (time, first_number) = (since_start(run, *time), numbers.len() as u32);
                 schedule.push(ScheduledChange { time, shape: 0, first_number });
@@ -108,15 +109,18 @@ impl<'a> Uploaded<'a> {
     }
 }
 
-fn binding(run: &Run, input: experiments::Binding) -> Binding {
+fn binding(all: &Experiments, run: &Run, input: experiments::Binding) -> Binding {
     match input {
-        experiments::Binding::Number(number) => Binding { number, entry: NONE, parameter: NONE },
+        experiments::Binding::Number(number) => {
+            Binding { number, entry: NONE, parameter: NONE, is_logarithmic: 0 }
+        }
         experiments::Binding::Parameter(entry) => {
             let parameter = run.parameters.iter().position(|&own| own == entry);
             Binding {
                 number: 0.0,
                 entry: entry as u32,
                 parameter: parameter.map_or(NONE, |place| place as u32),
+                is_logarithmic: 1,
             }
         }
     }

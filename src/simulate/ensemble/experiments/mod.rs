@@ -7,7 +7,7 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::abi::{Control, Description, FirstFault, Job};
+use super::abi::{Control, Description, Fault, FirstFault, Job};
 use super::records::{RecordSizes, Records};
 use super::{Accuracy, faults, kernels};
 use crate::abi::with_checks;
@@ -257,7 +257,18 @@ impl<'a> Simulator<'a> {
         };
         let is_preequilibrating = fault.time.is_sign_negative();
         fault.time = fault.time.abs() + if is_preequilibrating { 0.0 } else { run.start };
-        Ok(Some(faults::error(interface(program)?, &who, fault, is_preequilibrating).0))
+        let error = faults::error(interface(program)?, &who, fault, is_preequilibrating).0;
+        // The usual advice for these faults names options that a fit does not have.
+        Ok(Some(match fault.kind {
+            Fault::BAD_SENSITIVITY => error.help(
+                "look for an estimated parameter that is 0, and that is under a root or that would change the steady state at once",
+            ),
+            Fault::OSCILLATES | Fault::UNSETTLED => error.help("if it does come to rest, give ‹max-work› the steps to wait"),
+            Fault::UNBOUNDED => error.help(
+                "a species that only collects a product has no steady state; if it is observed, let a condition set it when the clock starts",
+            ),
+            _ => error,
+        }))
     }
 
     /// The device's memory that each vector of a call takes. Its steady states count only once the kernel is compiled.

@@ -36,7 +36,10 @@ static CF_COLD bool settle_tangents(const Job& job, Solver& solver, Newton& newt
     stage.set(solver.x);
     u32 restless = 0;  // 1 plus a variable whose tangent has no limit
     CF_ROLLED for (Group& group : used_groups(solver)) {
+        double kept[KEEPS_PARTIALS ? greatest(model::RATE_PARTIALS, 1u) : 1];
+        KeptPartials partials{kept, false};
         StageTangents dx;
+        dx.partials = &partials;
         dx.at_start = &group.dx;
         dx.x = {&solver.x, &stage};
         CF_ALL(i) dx[i] = group.dx[i];

@@ -23,6 +23,11 @@ static CF_COLD void start_tangents(const Job& job, Run& run, Solver& solver) {
         const Tangent size = abs(model::initialise_tangents(group.dx, inputs_of(job, solver.id), seeds(number), 0.0));
         group.max_scale = 1 / (size > 0 ? size : 1);
         group.scale = group.error = Tangent{};
+#ifdef CF_EXPERIMENTS
+        // A search in logarithms changes a parameter by fractions of its size, so a faint effect needs no closer control.
+        const Tangent counts = seeds(number).logarithmic(model::INPUTS);
+        group.scale = counts > 0 ? group.max_scale : group.scale;
+#endif
     }
 }
 
@@ -167,7 +172,7 @@ template <> struct JumpsOf<State> {
 using Jumps = JumpsOf<State>;
 
 // A switch whose time is exactly 0 has happened before the first step, but acts on the run as soon as that time grows. So the
-// first stop passes it, from the regime just before time 0. That gives the derivative towards later times.
+// first stop passes it after any row at time 0, from the regime just before that time. That gives the derivative towards later times.
 CF_INLINE void pass_switches_at_start(Run& run, Solver& solver) {
     if (model::THRESHOLDS == 0 || TIME_SWITCHES == 0 || !run.is_new) return;
     run.is_new = false;

@@ -63,6 +63,10 @@ CF_INLINE Tangent chain(double partial, double value, Tangent tangent) {
     return value == 0 ? (tangent == 0 ? tangent : partial * tangent) : Tangent{};
 }
 
+// The same in two steps, of which the first is common to all parameters.
+CF_INLINE double chain_factor(double partial, double value) { return abs(partial) < infinity() || value == 0 ? partial : 0; }
+CF_INLINE Tangent chain(double factor, Tangent tangent) { return tangent == 0 ? tangent : factor * tangent; }
+
 // The distance from a threshold at which a trigger or a switch may change, and its tangent.
 struct Gap {
     double value;

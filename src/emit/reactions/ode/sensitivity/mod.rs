@@ -2,6 +2,7 @@
 
 mod chain_rule;
 mod parameters;
+mod partials;
 mod render;
 mod thresholds;
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::Serialize;
 
 use super::chain_rule::Leaf;
+use super::partials::Partials;
 use super::{Derivatives, EventTangents};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::program::{MAIN_FILE, Program};
@@ -26,10 +27,10 @@ const HASH_LINE_START: &str = "// Made for the formulas with the hash";
 pub const TEMPLATE_NAMES: &str = "by dx group Tangent Tangents Gap chain unit_tangent time_tangent d_rate d_jacobian d_values
     of_stage initialise_tangents rate_tangents jacobian_tangents subtract_jacobian_tangents delay_tangent
     evaluate_tangents assign_tangents change_tangents threshold observe_tangent observe_rule_tangent JACOBIAN_TANGENTS THRESHOLDS
-    FIRST_THRESHOLD OWNED_THRESHOLDS";
+    FIRST_THRESHOLD OWNED_THRESHOLDS partial Partial chain_factor RATE_PARTIALS JACOBIAN_PARTIALS";
 
 /// Up to this many characters, the tangents of the rates are inlined into every stage of a step on a GPU.
-const INLINED_LENGTH: usize = 1_500;
+const INLINED_LENGTH: usize = 1_700;
 
 const AT_INSTANT: [(&str, &str); 3] =
     [("const Tangents&", "dx"), ("double", "time"), ("Tangent", "time_tangent")];
@@ -45,6 +46,8 @@ pub struct TemplateContext {
     initialise: Vec<String>,
     functions: Vec<Function>,
     jacobian_tangents: usize,
+    rate_partials: usize,
+    jacobian_partials: usize,
     switches: Vec<SwitchFunction>,
     thresholds: usize,
     tables: Vec<Table>,
@@ -58,8 +61,10 @@ struct Function {
 
 /// `main` is the text of `model.cu`.
 pub fn context(plan: &Plan, code: &Code, derivatives: &Derivatives, main: &str) -> Result<TemplateContext> {
-    let writer = Writer { plan, code, derivatives };
-    let rates = writer.rates()?;
+    let writer = Writer { plan, code, derivatives, partials: None };
+    let [of_rates, of_jacobian] = [(); 2].map(|()| Partials::new(code, derivatives));
+    let rates = Writer { partials: Some(&of_rates), ..writer }.rates()?;
+    let jacobian = Writer { partials: Some(&of_jacobian), ..writer }.jacobian()?;
     let length: usize = rates.parts.iter().flat_map(|part| &part.body).map(String::len).sum();
     let owned = &derivatives.thresholds.owned;
     let starts = owned.iter().scan(0, |end, own| {
@@ -71,7 +76,7 @@ pub fn context(plan: &Plan, code: &Code, derivatives: &Derivatives, main: &str) 
     let mut switches = writer.events()?;
     switches.extend(writer.changes()?);
     switches.push(writer.thresholds()?);
-    let mut functions = vec![rates, writer.jacobian()?, writer.product()];
+    let mut functions = vec![rates, jacobian, writer.product()];
     match plan.outputs {
         Some(_) => functions.push(writer.outputs()?),
         None => switches.extend(writer.columns()?),
@@ -85,6 +90,8 @@ pub fn context(plan: &Plan, code: &Code, derivatives: &Derivatives, main: &str) 
         initialise: writer.initialise(),
         functions,
         jacobian_tangents: derivatives.jacobian.len(),
+        rate_partials: of_rates.count(),
+        jacobian_partials: of_jacobian.count(),
         switches,
         thresholds: derivatives.thresholds.gaps.len(),
         tables: vec![
@@ -126,11 +133,17 @@ struct Writer<'a> {
     plan: &'a Plan,
     code: &'a Code<'a>,
     derivatives: &'a Derivatives,
+    /// Given in the functions that a step calls.
+    partials: Option<&'a Partials<'a>>,
 }
 
 impl Writer<'_> {
     fn text(&self, tangent: &Expr) -> String {
-        if tangent.is_zero() { "Tangent{}".to_owned() } else { self.code.number(tangent, Access::Named) }
+        match self.partials {
+            _ if tangent.is_zero() => "Tangent{}".to_owned(),
+            Some(partials) => partials.text(tangent),
+            None => self.code.number(tangent, Access::Named),
+        }
     }
 
     /// The local for a slot, or for a tangent that is no rule.
@@ -153,7 +166,7 @@ impl Writer<'_> {
         let (tangents, values): (Vec<Var>, Vec<Var>) =
             reads.iter().partition(|var| self.derivatives.rules.contains(var));
         lines.extend(self.code.rule_locals(&values, Access::Named)?);
-        lines.extend(self.code.rule_locals(&tangents, Access::Generic)?);
+        lines.extend(self.code.rule_locals_as(&tangents, Access::Generic, &|tangent| self.text(tangent))?);
         Ok(lines)
     }
 
@@ -214,10 +227,17 @@ impl Writer<'_> {
             }
             Ok(body)
         });
-        let parameters =
-            format!("const State& x, const Tangents& dx, double time, Tangent* __restrict__ {output}");
-        let arguments = format!("x, dx, time, {output}");
-        let signature = ("template <class State, class Tangents>\n", name, &parameters[..], &arguments[..]);
+        let (template, parameter, argument) = match self.partials {
+            Some(_) => {
+                ("template <class State, class Tangents, class Partial>\n", "Partial partial, ", "partial, ")
+            }
+            None => ("template <class State, class Tangents>\n", "", ""),
+        };
+        let parameters = format!(
+            "const State& x, const Tangents& dx, double time, {parameter}Tangent* __restrict__ {output}"
+        );
+        let arguments = format!("x, dx, time, {argument}{output}");
+        let signature = (template, name, &parameters[..], &arguments[..]);
         Ok(function(signature, bodies.collect::<Result<_>>()?, true))
     }
 
