@@ -21,6 +21,7 @@ mod events;
 mod examples;
 mod fast;
 mod files;
+mod fitting;
 mod folders;
 mod headers;
 mod hybrid;
