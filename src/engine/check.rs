@@ -17,6 +17,11 @@ const CHECKED_BY_GENERATING: [&str; 7] =
     ["steady", "preequilibrate", "method", "templates", "set", "scale", "precision"];
 
 impl Model {
+    /// Whether this is a PEtab problem, or the program folder of one.
+    pub fn is_problem(&self) -> bool {
+        self.source().is_some_and(|source| read::petab::recognises(&source.text))
+    }
+
     /// Reads the model and passes on its warnings. The description is given once the model has been read, even if its
     /// program then cannot be generated.
     pub fn check(
@@ -40,10 +45,8 @@ impl Model {
             Some(compiled) => compiled.program().options.clone(),
             None => resolve(&request.compile, call)?,
         };
-        if let Some(source) = self.source().filter(|source| read::petab::recognises(&source.text)) {
-            given.check_family(model::Family::Reactions)?;
-            let (problem, warnings) = read::petab::problem(source, &options.settings())?;
-            call.warn(&warnings);
+        if let Some(source) = self.source().filter(|_| self.is_problem()) {
+            *description = Some(super::problem::check(self, request, call.control)?);
             if !request.is_brief {
                 warn_of_units(
                     &read::unit_warnings(&read::petab::model_source(source)?)?,
@@ -51,7 +54,6 @@ impl Model {
                     call,
                 );
             }
-            *description = Some(super::description::problem::describe(&problem, source));
             return Ok(());
         }
         let (source, Parsed { model, kind, warnings }) = (self.text()?, self.parse(&options)?);

@@ -1,8 +1,11 @@
 //! What a caller asks of a fit. A field is named after its option, and `None` takes the default.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::request::RunRequest;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::files::log::{FileLog, Use};
+use crate::read::{table, text};
 
 #[derive(Default)]
 pub struct FitRequest {
@@ -10,10 +13,22 @@ pub struct FitRequest {
     pub run: RunRequest,
     /// A plain table of measurements, for a model that is not part of a PEtab problem.
     pub data: Option<PathBuf>,
+    /// The bytes of that table, if the caller has them. `data` then only names it.
+    pub data_content: Option<Vec<u8>>,
     /// One `NAME=LO:HI[:log]` for each parameter that is estimated from `data`.
     pub estimate: Vec<String>,
     pub search: SearchRequest,
     pub abc: AbcRequest,
+}
+
+impl FitRequest {
+    /// Loads the table whose path is `data`. The warning names the sheets that are left out.
+    pub(crate) fn load_data(&self, data: &Path, log: &FileLog) -> Result<(Source, Option<Diagnostic>)> {
+        let Some(content) = &self.data_content else { return table::load(data, log) };
+        log.note(data, Use::Read);
+        let name = data.display().to_string();
+        table::source(&text::unpacked(std::io::Cursor::new(content.clone()), &name)?, name)
+    }
 }
 
 /// The options of the search for the best parameters.

@@ -26,7 +26,7 @@ pub fn load(path: &Path, log: &FileLog) -> Result<(Source, Option<Diagnostic>)> 
     source(&text::load_bytes(path, log)?, path.display().to_string())
 }
 
-pub(super) fn source(bytes: &[u8], name: String) -> Result<(Source, Option<Diagnostic>)> {
+pub fn source(bytes: &[u8], name: String) -> Result<(Source, Option<Diagnostic>)> {
     Ok(match xlsx::as_text(bytes, &name)? {
         Some((text, warning)) => (Source::new(name, text), warning),
         None => (text::source(bytes, name)?, None),

@@ -20,10 +20,11 @@ pub fn load(path: &Path, log: &FileLog) -> Result<Source> {
 pub fn load_bytes(path: &Path, log: &FileLog) -> Result<Vec<u8>> {
     let name = path.display().to_string();
     log.note(path, Use::Read);
-    read_all(
-        std::fs::File::open(path).and_then(gzip::reader).context(|| format!("cannot read {name}"))?,
-        &name,
-    )
+    unpacked(std::fs::File::open(path).context(|| format!("cannot read {name}"))?, &name)
+}
+
+pub fn unpacked(file: impl Read + 'static, name: &str) -> Result<Vec<u8>> {
+    read_all(gzip::reader(file).context(|| format!("cannot read {name}"))?, name)
 }
 
 pub fn read_all(file: impl Read, name: &str) -> Result<Vec<u8>> {

@@ -16,8 +16,8 @@ use crate::files::log::FileLog;
 use crate::files::overwrites;
 use crate::model::Family;
 use crate::model::data::{Data, Estimate};
+use crate::read;
 use crate::read::data::{name_of, noise_level, started};
-use crate::read::{self, table};
 
 const DEFAULT_PARTICLES: u32 = 1000;
 /// The default budget, in simulations for each particle.
@@ -105,7 +105,7 @@ impl Inputs {
         }
 
         let log = FileLog::new(control.file_listener());
-        let (table, warning) = table::load(path, &log)?;
+        let (table, warning) = request.load_data(path, &log)?;
         overwrites::refuse(&outputs(request), &log)?;
         let table = Arc::new(table);
         let is_condition = |heading: &str| {

@@ -63,29 +63,35 @@ fn rewritten(original: &TextTable, old: &str, new: Column) -> ColumnTable {
     table(columns)
 }
 
+/// A row for each measurement, with its simulation.
+pub fn residuals(open: &OpenProblem, simulated: &Simulation) -> ColumnTable {
+    let problem = open.problem();
+    let rows = || problem.measurements.iter();
+    table(vec![
+        texts("observableId", rows().map(|row| &problem.observables[row.observable].id[..])),
+        texts("experiment", rows().map(|row| &problem.experiments[row.experiment].id[..])),
+        reals("time", rows().map(|row| row.time)),
+        reals("measurement", rows().map(|row| row.value)),
+        reals("simulation", simulated.values.clone()),
+        reals("sigma", simulated.sigmas.clone()),
+        reals("residual", simulated.residuals.clone()),
+        texts("scale", rows().map(|row| problem.observables[row.observable].transformation.name())),
+    ])
+}
+
 pub(super) fn add_best(fit: &mut Fit, open: &OpenProblem, point: &[f64], simulated: &Simulation) {
     let (problem, mut estimates) = (open.problem(), open.unscaled(point).into_iter());
     let values = problem.parameters.iter().map(|parameter| {
         parameter.is_estimated.then(|| estimates.next()).flatten().unwrap_or(parameter.nominal)
     });
-    let (rows, simulation) = (|| problem.measurements.iter(), reals("simulation", simulated.values.clone()));
-    let residuals = vec![
-        texts("observableId", rows().map(|row| &problem.observables[row.observable].id[..])),
-        texts("experiment", rows().map(|row| &problem.experiments[row.experiment].id[..])),
-        reals("time", rows().map(|row| row.time)),
-        reals("measurement", rows().map(|row| row.value)),
-        simulation.clone(),
-        reals("sigma", simulated.sigmas.clone()),
-        reals("residual", simulated.residuals.clone()),
-        texts("scale", rows().map(|row| problem.observables[row.observable].transformation.name())),
-    ];
+    let simulation = reals("simulation", simulated.values.clone());
     fit.tables.extend([
         (
             PARAMETERS.to_owned(),
             rewritten(&problem.parameter_table, "nominalValue", reals("nominalValue", values)),
         ),
         (SIMULATION.to_owned(), rewritten(&problem.measurement_table, "measurement", simulation)),
-        (RESIDUALS.to_owned(), table(residuals)),
+        (RESIDUALS.to_owned(), residuals(open, simulated)),
     ]);
 }
 

@@ -1,6 +1,7 @@
 //! A fitting problem that has been read and turned into programs, and its objective on a device.
 
 mod causes;
+mod check;
 mod code;
 mod curves;
 mod objective;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+pub(super) use check::check;
 pub(super) use code::{is_of_problem, refuse_folder, write_folder};
 pub use objective::{ProblemObjective, Simulation, Usage};
 

@@ -53,7 +53,9 @@ fn problem(
         }
         (false, Some(data)) => {
             let estimates = read::data::estimates(&request.estimate)?;
-            read::data::problem(source, call.read_table(data)?, &estimates, &options.settings())
+            let (table, warning) = request.load_data(data, &call.files)?;
+            call.warn(warning.as_slice());
+            read::data::problem(source, table, &estimates, &options.settings())
         }
         (false, None) => {
             let error = Diagnostic::error(format!("{} is not a PEtab problem", source.name));
