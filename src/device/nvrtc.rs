@@ -292,7 +292,10 @@ impl Nvrtc {
     }
 }
 
-/// A program that defines `CF_LARGE` would take minutes at full optimisation.
+/// A program that defines `CF_LARGE` would take minutes at full optimisation, and the layout `block` of a model in loops
+/// half a minute.
 pub fn is_large(build: &Build) -> bool {
-    build.files[build.main].contains("\n#define CF_LARGE\n")
+    let (main, is_block) =
+        (&build.files[build.main], build.defines.iter().any(|name| name == "CF_LAYOUT_block"));
+    main.contains("\n#define CF_LARGE\n") || is_block && main.contains("\n#define CF_IN_LOOPS ")
 }

@@ -1,5 +1,6 @@
 //! Piecewise formulas of many pieces, against the same pieces tried one by one.
 
+use crate::support::cost::Cost;
 use crate::support::{Model, Scratch, when};
 
 fn piecewise(pieces: impl Iterator<Item = (String, String)>, otherwise: &str) -> String {
@@ -68,6 +69,53 @@ fn a_sum_of_many_overlapping_infusions_is_integrated_exactly_by_a_short_program(
     let code = scratch.read("out/model.cu");
     let switches = code.split_once("Time jump(").unwrap().1.split_once("Time gap(").unwrap().0;
     assert_eq!(switches.matches("case ").count(), 1, "{switches}");
+}
+
+#[test]
+fn pieces_without_a_common_key_share_their_code_and_are_searched_for_apart() {
+    let cost = |count: usize| {
+        // Both formulas take `level(i)` from time i to i + 1: one by two state variables, and one by time and a stored value.
+        let by_state = |i: usize| format!("(and (lt u {}) (lt v {}))", i + 1, 2 * i + 3);
+        let by_time = |i: usize| format!("(and (lt time {}) (lt (times {} stored) 1))", i + 1, i + 1);
+        let formula = |condition: &dyn Fn(usize) -> String| {
+            piecewise((0..count).map(|i| (format!("(times k {})", level(i)), condition(i))), "0")
+        };
+        let model = (Model::default().parameter("stored", 0.0).parameter("k", 1.0))
+            .event(when("change", "(geq time 1)", &[("stored", "1e-6")]))
+            .integrated("u", 0.0, "1")
+            .integrated("v", 0.0, "2")
+            .integrated("y", 0.0, &formula(&by_state))
+            .integrated("z", 0.0, &formula(&by_time));
+        let cost = Cost::of(&model, "ode", &["jump"], "--end 60 --steps 6 --select y,z");
+        cost.table.assert_follows("y", 1e-9, area);
+        cost.table.assert_follows("z", 1e-9, area);
+        (cost.code_bytes, cost.evaluations)
+    };
+    let [few, many] = [128, 512].map(cost);
+    // Both runs pass 60 pieces. Searching for all switches together would take 100 evaluations of each at every stop.
+    assert!(many.0 < few.0 * 3 / 2 && many.1 < 60 * 512 * 50, "{few:?} and {many:?}");
+}
+
+#[test]
+fn a_solution_slides_along_one_of_many_pieces_without_a_common_key() {
+    // `y` rises at 1 below 1 and falls at 3 above, so it is above for a quarter of the time. The last piece is undefined.
+    let formula = |below: &str, above: &str| {
+        let piece = |i: i32| {
+            let value = if i <= 20 {
+                below
+            } else if i < 39 {
+                above
+            } else {
+                "(ln (minus w))"
+            };
+            (value.to_owned(), format!("(and (lt y {}) (lt w {}))", 2 * i - 39, 100 + i))
+        };
+        piecewise((0..40).map(piece), "0")
+    };
+    let model = Model::default().integrated("w", 1.0, "1").integrated("y", 0.0, &formula("1", "-3"));
+    let table = model.integrated("z", 0.0, &formula("0", "1")).quick_ode("--end 9 --max-work 5000").table();
+    table.assert_follows("y", 1e-6, |t| t.min(1.0));
+    table.assert_follows("z", 1e-5, |t| 0.25 * (t - 1.0).max(0.0));
 }
 
 #[test]

@@ -124,3 +124,28 @@ fn a_thermostat_holds_its_temperature_at_the_right_cost() {
     table.assert_follows("T", 1e-5, |_| 20.0);
     table.assert_follows("energy", 0.1, |t| 2.0 * t);
 }
+
+#[test]
+fn a_stop_on_a_threshold_is_not_taken_for_sliding() {
+    let above = |x: &str| when_else(&format!("(gt {x} 1)"), "1", "0");
+    // An event on the threshold lets `a` creep on.
+    let model =
+        Model::default().parameter("k", 1.0).integrated("a", 0.0, "k").integrated("A", 0.0, &above("a"));
+    let model = model.event(when("brake", "(geq a 1)", &[("k", "1e-9")]));
+    // `b` rests on its threshold, and then leaves it with the cube of the time.
+    let model = model.parameter("j", 0.0).integrated("v", 0.0, "j").integrated("w", 0.0, "v");
+    let model = model.integrated("b", 1.0, "w").integrated("B", 0.0, &above("b"));
+    let model = model.event(when("push", "(geq time 1)", &[("j", "1")]));
+    // `c` does slide, with a mean floor of 0.4, until an event puts it exactly on the threshold and holds it there.
+    let model = model.parameter("on", 1.0).integrated("c", 0.0, "(times on (minus 1 (times 2.5 (floor c))))");
+    let model = model.integrated("C", 0.0, "(floor c)").event(when(
+        "hold",
+        "(geq time 2)",
+        &[("c", "1"), ("on", "0")],
+    ));
+    let table = solve(&model, "--end 4 --steps 8");
+    // The error is the time in which `a` or `b` moves by a rounding error.
+    table.assert_follows("A", 1e-5, |t| (t - 1.0).max(0.0));
+    table.assert_follows("B", 2e-4, |t| (t - 1.0).max(0.0));
+    table.assert_follows("C", 1e-6, |t| 0.4 * (t.clamp(1.0, 2.0) - 1.0) + (t - 2.0).max(0.0));
+}

@@ -59,7 +59,7 @@ pub fn program(
     let cautions = Cautions::of(&network, &options.set, &inputs, &tuned);
     let parameters = ode::sensitivity::parameters(&network, options)?;
     let changes = network.scheduled_events().iter().map(|event| event.name.clone()).collect();
-    piecewise::tabulate(&mut network, &ode::sensitivity::unfixed(&inputs, &parameters));
+    piecewise::tabulate(&mut network, &ode::sensitivity::unfixed(&inputs, &parameters), is_integrated);
     let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {
         method if method.is_stochastic() => ssa::program(network, &inputs, source, options),
         _ => ode::program(network, &inputs, parameters, source, options),

@@ -3,6 +3,7 @@
 
 mod event_shapes;
 mod events;
+mod trigger_groups;
 
 use std::collections::HashSet;
 
@@ -21,13 +22,18 @@ pub const RESERVED_NAMES: &str =
     "at x inputs which values factors State Time Condition initialise trigger delay priority
     evaluate assign observe observe_rule EVENTS ASSIGNMENTS EVENT_FLAGS INITIALLY_TRUE PERSISTENT
     VALUES_FROM_TRIGGER_TIME HAS_PRIORITY TIMED_TRIGGER row Range Truth TablePlace TriggerNode TRIGGER_TREE
-    trigger_bounds assigned_value assign_change numbers HAS_PRIORITIES";
+    trigger_bounds assigned_value assign_change numbers HAS_PRIORITIES FIXED_PRIORITY TriggerInput TRIGGER_ROOTS
+    TRIGGER_INPUTS";
+
+/// Beyond this many stored values, a program initialises and reports them through tables. The time to compile a line for
+/// each grows faster than their number.
+pub const MANY_STORED_VALUES: usize = 500;
 
 #[derive(Serialize)]
 pub struct SwitchFunction {
     comment: &'static str,
-    /// A macro that says that the function exists, or nothing.
-    definition: &'static str,
+    /// Macros that tell the headers of the function and its tables.
+    definitions: &'static [&'static str],
     tables: Vec<DataTable>,
     head: String,
     parameters: String,
@@ -86,7 +92,7 @@ impl SwitchFunction {
         };
         Self {
             comment,
-            definition: "",
+            definitions: &[],
             tables: Vec::new(),
             head: head.to_owned(),
             parameters: all().map(|(kind, name)| format!("{kind} {name}")).collect::<Vec<_>>().join(", "),
@@ -102,6 +108,18 @@ impl SwitchFunction {
     /// With statements before the `switch`.
     pub fn after(self, shared: Vec<String>) -> Self {
         Self { shared, ..self }
+    }
+
+    /// With a case for each shape among `formulas`, which come with the names of their owners, and a table of rows for
+    /// each case. `name` goes into the names of the tables.
+    pub fn by_shape<'a>(
+        self,
+        code: &'a Code,
+        (name, definitions): (&str, &'static [&'static str]),
+        formulas: &'a [(String, Expr)],
+    ) -> Result<Self> {
+        let formulas = formulas.iter().map(|(owner, expr)| (owner.clone(), Some(expr)));
+        event_shapes::Shapes::new(code, name, formulas).fill(Self { definitions, ..self }, false)
     }
 
     /// With the statement for a number that has no case.
@@ -144,6 +162,9 @@ pub fn is_costly(quantities: &Quantities, var: Var) -> bool {
 pub fn observe(code: &Code, vars: &[Var]) -> Result<[SwitchFunction; 2]> {
     let quantities = code.quantities;
     let (costly, cheap): (Vec<Var>, Vec<Var>) = vars.iter().partition(|&&var| is_costly(quantities, var));
+    let is_stored = |var: &Var| quantities.kind(*var) == Kind::State;
+    let has_table = cheap.iter().filter(|var| is_stored(var)).count() > MANY_STORED_VALUES;
+    let (in_table, cheap): (Vec<Var>, Vec<Var>) = cheap.iter().partition(|var| has_table && is_stored(var));
     // Rules that other rules read are evaluated once, before the `switch`.
     let shared =
         quantities.reads(costly.iter().filter_map(|&var| quantities.rule(var)).map(|rule| &rule.expr));
@@ -167,12 +188,22 @@ pub fn observe(code: &Code, vars: &[Var]) -> Result<[SwitchFunction; 2]> {
         &time,
         cases(costly, shared.iter().collect()),
     );
-    let values = SwitchFunction::new(
+    let mut values = SwitchFunction::new(
         "The other values that can be selected as columns. Formulas here and in `observe_rule` are copies: edit them too.",
         "template <class State>\nCF_COLD double observe",
         &time,
         cases(cheap, HashSet::new()),
     );
+    if has_table {
+        let mut slots = vec!["~0u".to_owned(); vars.iter().map(|var| var.0 + 1).max().unwrap_or(0)];
+        in_table.into_iter().for_each(|var| slots[var.0] = code.slot(var));
+        values.shared.push(format!(
+            "if (which < {} && ~table_stored[which]) return x[table_stored[which]];",
+            slots.len()
+        ));
+        let about = "each value's slot, if it is stored";
+        values.tables.push(DataTable::packed("u32 table_stored[]".to_owned(), about, slots.into_iter()));
+    }
     Ok([
         SwitchFunction { shared: code.rule_locals(&shared, Access::Slots)?, ..rules },
         SwitchFunction {

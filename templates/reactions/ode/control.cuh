@@ -145,7 +145,7 @@ CF_INLINE bool judge_attempt(const Job& job, Run& run, Solver& solver, Attempt& 
 }
 
 // Ends the accepted step at `jump`, where a trigger or a switch changes.
-CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt& attempt, double jump) {
+CF_INLINE void cut_step(const Job& job, Run& run, Solver& solver, Attempt& attempt, double jump) {
     const Step& step = attempt.step;
     double fraction = step.fraction(jump);
     // In a very short step, the solution moves by more than its tolerance between neighbouring floating-point times.
@@ -159,7 +159,7 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt&
         // Passing copies to a function that is not inlined lets `solver` stay in registers.
         State x = solver.x;
         const AbsoluteTolerances abs_tol = solver.abs_tol;
-        fit_layers(step, jump, x, abs_tol, job.rtol);
+        fit_layers(step, jump, x, run.crossing_times, abs_tol, job.rtol);
         if (any_layer(x) && model::METHOD == Method::Switching) solver.implicit = true;
         solver.x = x;
     }
@@ -224,7 +224,6 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
         cut_step(job, run, solver, attempt, jump);
     } else {
         if (!plan.is_subresolution) solver.stall_work = 0;
-        if (model::HAS_DELAYS && !plan.is_subresolution && until < stop) run.history.crossed_switches = 0;
         if ((is_first_in_batch || solver.early_steps > 0) && !solver.abs_tol.all_at_ceiling) {
             solver.early_steps -= solver.early_steps > 0;
             solver.abs_tol.update_after_step(job, step.x0, attempt.x1, plan.h,

@@ -80,6 +80,7 @@ struct Run {
     double horizon;           // the time up to which no step can miss a smooth pulse; see pulses.cuh
     double horizon_distance;  // how far ahead the horizon was when it was found
     double tolerance_floor;   // the smallest provisional absolute tolerance; see tolerances.cuh
+    double crossing_times[greatest(model::STATE_SWITCHES, 1u)];  // when each switch last changed, or infinity
     DomainState domain;
     // For detecting runs that would never end; see progress.cuh.
     double time_at_progress_check, time_at_rejection_check;

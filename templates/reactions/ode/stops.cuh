@@ -47,13 +47,14 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     solver.implicit = model::METHOD == Method::Rosenbrock;
     run.draws = run.recent_cuts = 0;
     run.domain = {};
+    for (u32 which = 0; which != model::STATE_SWITCHES; ++which) run.crossing_times[which] = infinity();
     reset(run.events);
     start_firings(job, run, solver);
     start_measures(job, solver);
     const double* inputs = inputs_of(job, solver.id);
     if constexpr (model::HAS_DELAYS) {
         Step* ring = reinterpret_cast<Step*>(workspace_of(job, run.record, sizeof(Step)));
-        run.history = {ring, job.workspace_length, 0, inputs, job.key, solver.id.number, infinity(), false, false, {}, 0};
+        run.history = {ring, job.workspace_length, 0, inputs, job.key, solver.id.number, infinity(), false, false, {}};
     }
     solver.x.history = &run.history;
     model::initialise(solver.x, inputs, Random{job.key, solver.id.number, run.draws}, 0.0);
@@ -83,6 +84,9 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     CF_WITH_TANGENTS(Jumps jumps(solver); jumps.pass_switches();)
     const auto update = [&] {
         if (!settle_counts(job, solver, is_start, fault)) return false;
+        if constexpr (model::STATE_SWITCHES > 0 && (model::EVENTS > 0 || HAS_CHANGES)) {
+            drop_moved_layers(before, solver.x, solver.time, run.crossing_times);
+        }
         set_switches(solver.x, solver.time);
         if constexpr (model::ALGEBRAIC > 0) {
             if (!is_start) follow_root(before, solver.x, solver.time, *attempt, solver.abs_tol);
@@ -118,7 +122,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     solver.jump_time = infinity();
     if constexpr (model::EVENTS + TIME_SWITCHES > 0) {
         u32 culprit = 0;
-        solver.jump_time = next_timed_jump(run.events, solver.x, solver.time, end_time(job), culprit);
+        solver.jump_time = next_timed_stop(run.events, solver.x, solver.time, end_time(job), culprit);
         if (solver.jump_time != solver.jump_time) {
             return fault = {FaultKind::UndecidedTrigger, culprit, 0, solver.time}, false;
         }

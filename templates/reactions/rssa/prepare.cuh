@@ -11,6 +11,14 @@ template <class X> CF_COLD bool refresh_state(X x, Range) {
     return false;
 }
 
+template <class X> CF_COLD void refresh_readers(X x, u32 slot) {
+    const Dependents dependents = model::DEPENDENTS_OF[slot];
+    for (u32 i = 0; i != dependents.formulas; ++i) {
+        const u32 reader = model::DEPENDENTS[dependents.first + dependents.terms + i];
+        if (reader < FIRST_LAW) x[reader] = real(evaluate(reader, {x}, 0));
+    }
+}
+
 template <class X> CF_COLD bool find_busiest(X x, double time, u32& channel, double& propensity) {
     double total = 0;
     channel = 0;

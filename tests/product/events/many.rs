@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use crate::support::cost::Cost;
 use crate::support::{Event, Model, Scratch, when};
 
 /// The assignment of event `i`, after which `h` depends on every execution so far and on their order.
@@ -92,29 +93,118 @@ fn hundreds_of_thresholds_on_oscillating_states_fire_at_every_crossing() {
     table.assert_follows("h", 0.0, |time| hash_at(&executions, time));
 }
 
-/// How many lines of code a model has, and how often its run evaluates a trigger or the bounds on some.
-fn code_and_evaluations(key: &str, events: usize) -> (usize, u64) {
+/// How much code a model has, and how often its run evaluates a trigger or the bounds on some.
+fn code_and_evaluations(key: &str, events: usize) -> (usize, usize) {
     let model = Model::default().parameter("n", 0.0).integrated("s", 0.0, "(plus 1 (times 0 s))");
     let model = (0..events).fold(model, |model, i| {
         model.event(when(&format!("e{i}"), &format!("(geq {key} {i}.5)"), &[("n", &format!("(plus n {i})"))]))
     });
-    let scratch = Scratch::with(model.xml());
-    scratch.run("generate model.xml -o out").ok();
-    let code = scratch.read("out/model.cu");
-    // The count takes the place of `s` in the table.
-    let counting = code.replace("switch (table_trigger[", "++evaluations; switch (table_trigger[");
-    let counting = counting.replace("return x[at::s];", "return evaluations;");
-    scratch.write("out/model.cu", format!("static double evaluations;\n{counting}"));
-    let table = scratch.quick(&format!("run out --end {events} --steps 1 --select n,s --device cpu")).table();
-    assert_eq!(table.last("n"), (events * (events - 1) / 2) as f64);
-    let is_data = |line: &&str| line.split("//").next().unwrap().trim_end().ends_with(',');
-    (code.lines().filter(|line| !is_data(line)).count(), table.last("s") as u64)
+    let cost = Cost::of(&model, "ode", &["trigger"], &format!("--end {events} --steps 1 --select n"));
+    assert_eq!(cost.table.last("n"), (events * (events - 1) / 2) as f64);
+    (cost.code_bytes, cost.evaluations)
 }
 
 #[test]
 fn ten_times_the_events_take_no_more_code_and_about_ten_times_the_work() {
     for key in ["time", "s"] {
         let [few, many] = [150, 1500].map(|events| code_and_evaluations(key, events));
-        assert!(many.0 == few.0 && few.1 > 1500 && many.1 < 20 * few.1, "{key}: {few:?} and {many:?}");
+        assert!(
+            many.0 < few.0 * 101 / 100 && few.1 > 1500 && many.1 < 20 * few.1,
+            "{key}: {few:?} and {many:?}"
+        );
     }
+}
+
+#[test]
+fn events_on_their_own_variables_on_one_count_and_at_one_instant_take_work_in_step_with_their_number() {
+    let cost = |method: &str, count: usize| {
+        let model = Model::default().parameter("h", 0.0).parameter("links", 0.0).parameter("passed", 0.0);
+        let mut model = model.species("A", 0.0).reaction("make", "-> A", &(count as f64 / 3.001).to_string());
+        let mut executions = Vec::new();
+        for i in (0..count).rev() {
+            // Each link of a chain waits for the one before it, and then for its own time.
+            let (own, next) = (format!("p{i}"), format!("p{}", (i + 1) % count));
+            let trigger = format!("(and (gt {own} 0.5) (geq time {}))", (i + 1) as f64 / count as f64);
+            let sets = [(&next[..], "1"), ("links", "(plus links 1)")];
+            model =
+                model.parameter(&own, f64::from(i == 0)).event(when(&format!("link{i}"), &trigger, &sets));
+
+            let (id, level) = (format!("level{i}"), format!("(geq A {})", i + 1));
+            model = model
+                .event(Event { late_values: true, ..when(&id, &level, &[("passed", "(plus passed 1)")]) });
+
+            let (id, rank, value) = (format!("rank{i}"), i * 37 % count, hash(i));
+            let (priority, sets) = (&rank.to_string(), [("h", &value[..])]);
+            model = model.event(Event { priority, late_values: true, ..when(&id, "(geq time 1.5)", &sets) });
+            executions.push((1.5, -(rank as f64), i));
+        }
+        let cost = Cost::of(
+            &model,
+            method,
+            &["trigger", "priority"],
+            "--end 2 --steps 8 --select h,links,passed,A,p1",
+        );
+        cost.table.assert_follows("h", 0.0, |time| hash_at(&executions, time));
+        cost.table.assert_follows("links", 0.0, |time| time.min(1.0) * count as f64);
+        cost.table.assert_follows("p1", 0.0, |time| f64::from(time > 0.0));
+        assert_eq!(
+            cost.table.column("passed"),
+            Vec::from_iter(cost.table.column("A").iter().map(|a| a.floor()))
+        );
+        (cost.code_bytes, cost.evaluations)
+    };
+    for method in ["ode", "ssa", "rssa"] {
+        let [few, many] = [260, 1040].map(|count| cost(method, count));
+        assert!(many.0 < few.0 && many.1 < 6 * few.1, "{method}: {few:?} and {many:?}");
+    }
+}
+
+#[test]
+fn many_events_at_one_instant_follow_fixed_and_changing_priorities_and_tie_fairly() {
+    const COUNT: usize = 120;
+    // Each event from 80 on is triggered by the execution of the one 40 before it. Event 5 cancels event 3.
+    let priority = |i: usize, h: usize| match i % 4 {
+        0 => None,
+        1 => Some((h % 97) as f64 + i as f64 / 1000.0 + 0.0005),
+        _ => Some((i * 53 % COUNT) as f64),
+    };
+    let mut model = Model::default().parameter("h", 0.0).parameter("first", -1.0);
+    for i in 0..COUNT {
+        let trigger = match i {
+            3 => "(and (geq time 1) (lt done5 1))".to_owned(),
+            ..80 => "(geq time 1)".to_owned(),
+            _ => format!("(gt done{} 0)", i - 40),
+        };
+        let formula = match (i % 4, priority(i, 0)) {
+            (1, Some(offset)) => format!("(plus (rem h 97) {offset})"),
+            (_, fixed) => fixed.map_or(String::new(), |fixed| fixed.to_string()),
+        };
+        let (id, done, value) = (format!("e{i}"), format!("done{i}"), hash(i));
+        let sets = [("h", &value[..]), (&done[..], "1")];
+        let event =
+            Event { priority: &formula, late_values: true, lapses: true, ..when(&id, &trigger, &sets) };
+        model = model.parameter(&done, 0.0).event(event);
+    }
+    let (mut due, mut h) = (Vec::from_iter(0..80), 0);
+    while !due.is_empty() {
+        let is_later = |best, next| priority(due[next], h) > priority(due[best], h);
+        let i =
+            due.remove((0..due.len()).fold(0, |best, next| if is_later(best, next) { next } else { best }));
+        h = (3 * h + i) % 1_000_003;
+        due.retain(|&other| (i, other) != (5, 3));
+        due.extend((40..80).contains(&i).then_some(i + 40));
+    }
+    // Of 40 events that tie, the last ten have a priority that could change.
+    for i in 0..40 {
+        let (id, value) =
+            (format!("tie{i}"), format!("(piecewise (piece {i} (lt first 0)) (otherwise first))"));
+        let (priority, sets) = (if i < 30 { "1" } else { "done0" }, [("first", &value[..])]);
+        model = model.event(Event { priority, late_values: true, ..when(&id, "(geq time 2)", &sets) });
+    }
+    let table = model.quick_ssa("--end 2 --steps 1 --select h,first --runs 800 --each").table();
+    let ends = |name| Vec::from_iter(table.column(name).into_iter().skip(1).step_by(2));
+    assert!(ends("h").iter().all(|&found| found == h as f64));
+    let counts = (0..40).map(|i| ends("first").iter().filter(|&&first| first == f64::from(i)).count() as f64);
+    // The 99.99% point of chi-squared with 39 degrees of freedom is 80.6.
+    assert!(counts.map(|count| (count - 20.0).powi(2) / 20.0).sum::<f64>() < 80.6);
 }

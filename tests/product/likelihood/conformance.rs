@@ -29,7 +29,10 @@ fn records(path: &Path, separator: char) -> Vec<Record> {
 
 fn unpacked(archive: &str) -> Option<Scratch> {
     let (archive, scratch) = (shared_data()?.join("petab").join(archive), Scratch::new());
-    Output::of(Command::new("tar").args(["--strip-components=1", "-xf"]).arg(archive).current_dir(scratch.path(""))).ok();
+    Output::of(
+        Command::new("tar").args(["--strip-components=1", "-xf"]).arg(archive).current_dir(scratch.path("")),
+    )
+    .ok();
     Some(scratch)
 }
 

@@ -1,6 +1,7 @@
 //! Runs the binary in a scratch folder, and reads what it prints.
 
 mod browser;
+pub mod cost;
 mod layout;
 #[cfg(unix)]
 mod ongoing;

@@ -136,7 +136,7 @@ pub fn program(
     let inputs = Vec::from_iter(order.iter().map(|&place| inputs[place]));
 
     network.default_columns.clone_from(&outputs);
-    piecewise::tabulate(&mut network, &inputs);
+    piecewise::tabulate(&mut network, &inputs, true);
     let parameters = experiments.all_runs().map(|run| run.parameters.len()).max().unwrap_or(0);
     let outputs = Outputs { vars: outputs, parameters };
     let (program, further) =

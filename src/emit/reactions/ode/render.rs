@@ -40,6 +40,8 @@ const INLINED_TERMS: usize = 400;
 const LARGE_TERMS: usize = 3000;
 /// Up to this many terms in the formulas that are bounded over ranges, interval arithmetic is inlined.
 const INLINED_RANGE_TERMS: usize = 60;
+/// Up to this many switches, each has its own case in `jump` and `gap`.
+const MAX_PLAIN_SWITCHES: usize = 64;
 
 #[derive(Serialize)]
 struct TemplateContext {
@@ -385,6 +387,24 @@ fn over_time<'a>(
     Ok(SwitchFunction::new(about, head, &[("Time", "time")], cases.collect::<Result<_>>()?))
 }
 
+/// As [`over_time`], with a case for each shape. `names` are as for [`SwitchFunction::by_shape`].
+fn over_time_by_shape(
+    plan: &Plan,
+    code: &Code,
+    (about, head): (&'static str, &'static str),
+    names: (&str, &'static [&'static str]),
+    formulas: Vec<(&Expr, Span)>,
+) -> Result<SwitchFunction> {
+    // Each switch has rules of its own, such as its gap, which would keep it from sharing a shape.
+    let write_out = &mut |part: &Expr| match *part {
+        Expr::Var(var) if var.0 >= plan.declared => plan.quantities.rule(var).map(|rule| rule.expr.clone()),
+        _ => None,
+    };
+    let formulas =
+        Vec::from_iter(formulas.into_iter().map(|(expr, span)| (code.line(span), expr.replace(write_out))));
+    SwitchFunction::new(about, head, &[("Time", "time")], Vec::new()).by_shape(code, names, &formulas)
+}
+
 fn all_switches(plan: &Plan, code: &Code, is_in_loops: bool) -> Result<Vec<SwitchFunction>> {
     const JUMP: (&str, &str) = (
         "Which branch of each discontinuity is active, at one time or over a range. The switches come first.",
@@ -418,13 +438,22 @@ fn all_switches(plan: &Plan, code: &Code, is_in_loops: bool) -> Result<Vec<Switc
         ],
         false => [JUMP.1, GAP.1],
     };
+    let [jump, gap] = match plan.time_switches.len() + plan.state_switches.len() > MAX_PLAIN_SWITCHES {
+        true => [
+            over_time_by_shape(plan, code, JUMP, ("jump", &["CF_MANY_SWITCHES"]), jumps.map(parts).collect()),
+            over_time_by_shape(plan, code, GAP, ("gap", &[]), gaps.collect()),
+        ],
+        false => {
+            [over_time(code, (JUMP.0, jump_head), jumps.map(parts)), over_time(code, (GAP.0, gap_head), gaps)]
+        }
+    };
     let mut all = vec![
-        over_time(code, (JUMP.0, jump_head), jumps.map(parts))?,
-        over_time(code, (GAP.0, gap_head), gaps)?,
+        jump?,
+        gap?,
         over_time(code, FORCING, plan.forcings.functions.iter().map(parts))?,
         over_time(code, FORCED, forced)?,
     ];
-    all.extend(switches::events(code, &|var, value| format!("x[{}] = {value};", code.slot(var)))?);
+    all.extend(switches::events(code, &|_, slot, value| format!("x[{slot}] = {value};"))?);
     if !is_in_loops {
         all.extend(switches::observe(code, &(0..plan.declared).map(Var).collect::<Vec<_>>())?);
     }

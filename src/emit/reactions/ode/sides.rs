@@ -9,6 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::plan::Plan;
 use super::signs::constant;
+use crate::emit::reactions::piecewise::is_tabulated;
 use crate::model::expr::{Expr, Function, Op, Var};
 
 /// A formula may grow to this many times its size. A formula that would grow more is left unchanged.
@@ -111,7 +112,7 @@ impl Sides {
         if read.iter().all(BTreeSet::is_empty) {
             return Some(expr.clone());
         }
-        let Some(index) = nonlinear(*op, operands, &read) else {
+        let Some(index) = nonlinear(plan, *op, operands, &read) else {
             let operands = operands.iter().map(|operand| self.expand(plan, operand));
             return Some(Expr::Apply(*op, operands.collect::<Option<_>>()?));
         };
@@ -147,10 +148,14 @@ fn is_comparison(plan: &Plan, expr: &Expr) -> bool {
 
 /// A comparison in which an operation is not linear, if there is one. `read` lists the comparisons that each
 /// operand reads.
-fn nonlinear(op: Op, operands: &[Expr], read: &[BTreeSet<usize>]) -> Option<usize> {
+fn nonlinear(plan: &Plan, op: Op, operands: &[Expr], read: &[BTreeSet<usize>]) -> Option<usize> {
     let shared =
         |own: usize| read[own].iter().find(|index| read[own + 1..].iter().any(|other| other.contains(index)));
-    let is_logic = |operands: &[Expr]| operands.iter().all(Expr::is_logical);
+    // The conditions in the tree of a long piecewise formula are rules, which are truth values too.
+    let is_branch =
+        |operand: &Expr| matches!(*operand, Expr::Var(var) if is_tabulated(&plan.quantities.network[var]));
+    let is_logic =
+        |operands: &[Expr]| operands.iter().all(|operand| operand.is_logical() || is_branch(operand));
     match op {
         Op::Add | Op::ExactSum | Op::Sub | Op::Neg => None,
         Op::Mul => (0..read.len()).find_map(shared),

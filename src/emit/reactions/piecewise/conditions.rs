@@ -91,7 +91,9 @@ impl Builder {
         for segment in segments.iter_mut().filter(|segment| !is_long(&conditions[segment.pieces.clone()])) {
             segment.selector = Selector::None;
         }
-        segments
+        let mut joined = Vec::new();
+        segments.into_iter().for_each(|segment| segment.append_to(&mut joined));
+        joined
     }
 
     /// Returns a formula whose floor is a row, and for each row the piece that applies, as an index into

@@ -7,6 +7,7 @@
 
 mod conditions;
 mod sums;
+mod tree;
 mod values;
 
 use std::collections::HashSet;
@@ -20,8 +21,16 @@ use crate::model::reactions::{Formula, Law, Network, Role, Variable};
 use crate::model::table::Table;
 use conditions::Selector;
 
-/// `inputs` are the variables that a run takes as arguments.
-pub fn tabulate(network: &mut Network, inputs: &[Var]) {
+/// From this many pieces on, a segment that is scanned becomes a tree, although that ends more steps.
+const MIN_SCANNED_PIECES_OF_TREE: usize = 128;
+
+/// Whether a variable that the rates read is one of the rules that [`tabulate`] adds. A model's local parameters have none.
+pub fn is_tabulated(variable: &Variable) -> bool {
+    variable.role == Role::LocalParameter && variable.rule().is_some()
+}
+
+/// `inputs` are the variables that a run takes as arguments. `is_integrated` says that the program solves ODEs.
+pub fn tabulate(network: &mut Network, inputs: &[Var], is_integrated: bool) {
     let has_long = |expr: &Expr, network: &Network| {
         expr.any(&|part| Pieces::of(part).is_some() || sums::is_long_sum(part, network))
     };
@@ -33,7 +42,7 @@ pub fn tabulate(network: &mut Network, inputs: &[Var]) {
     {
         return;
     }
-    let mut builder = Builder::new(network, inputs);
+    let mut builder = Builder::new(network, inputs, is_integrated);
     for formula in network.formulas_mut() {
         if has_long(&formula.expr, &builder.quantities.network) {
             formula.expr = builder.rewrite(&formula.expr, formula.span);
@@ -94,6 +103,7 @@ impl<'e> Pieces<'e> {
 struct Builder {
     /// The quantities of the model before any formula is rewritten.
     quantities: Quantities,
+    is_integrated: bool,
     /// For each variable of the model, whether it may change with the solution.
     state_dependent: Vec<bool>,
     tables: Vec<Arc<Table>>,
@@ -102,7 +112,7 @@ struct Builder {
 }
 
 impl Builder {
-    fn new(network: &Network, inputs: &[Var]) -> Self {
+    fn new(network: &Network, inputs: &[Var], is_integrated: bool) -> Self {
         let solved: HashSet<Var> = network.algebraic_rules.iter().flat_map(|rule| rule.expr.vars()).collect();
         let mut state_dependent = vec![false; network.variables.len()];
         for var in network.rule_order(network.vars()).sorted {
@@ -119,7 +129,7 @@ impl Builder {
         let assigned = event_targets(network);
         let quantities =
             Quantities::new(network.clone(), &unfixed, |var| assigned[var.0] || state_dependent[var.0]);
-        Self { quantities, state_dependent, tables: Vec::new(), rules: Vec::new() }
+        Self { quantities, is_integrated, state_dependent, tables: Vec::new(), rules: Vec::new() }
     }
 
     fn rewrite(&mut self, expr: &Expr, span: Span) -> Expr {
@@ -136,7 +146,15 @@ impl Builder {
             for segment in self.segments(&conditions).iter().rev() {
                 let (conditions, mut values) =
                     (&conditions[segment.pieces.clone()], values.split_off(segment.pieces.start));
-                if segment.selector == Selector::None {
+                let suits_tree = match segment.selector {
+                    Selector::Key(_) => false,
+                    Selector::Scan => conditions.len() >= MIN_SCANNED_PIECES_OF_TREE,
+                    Selector::None => conditions.len() > MAX_IF_CHAIN / 2,
+                };
+                if suits_tree && self.is_integrated {
+                    let otherwise = self.shallow(rest, span);
+                    rest = self.tree(conditions, values, otherwise, span);
+                } else if segment.selector == Selector::None {
                     for (condition, value) in conditions.iter().zip(values).rev() {
                         rest = Expr::choose(condition.clone(), value, self.shallow(rest, span));
                     }

@@ -123,8 +123,9 @@ impl Plan {
             let measured = network.measuring.formulas().map(|formula| (formula, Span::default()));
             plan.gaps = leaps::gaps(&plan.quantities, laws.chain(triggers).chain(measured).collect());
         }
+        let mut crowded = plan.crowded_counts();
         for index in 0..plan.quantities.network.events.len() {
-            plan.watch_trigger(index);
+            plan.watch_trigger(index, &mut crowded);
         }
         plan.derived.sort_by_key(|derived| derived.purpose);
         if plan.slot_count() > MAX_SLOTS && !plan.is_by_rejection {
@@ -256,9 +257,28 @@ impl Plan {
         self.channels.push((channel, product));
     }
 
+    /// The counts that very many triggers read, each with whether it is watched yet.
+    fn crowded_counts(&self) -> HashMap<Var, bool> {
+        const MAX_WATCHES_OF_COUNT: usize = 256;
+        let mut readers = HashMap::<Var, usize>::new();
+        for event in &self.quantities.network.events {
+            self.counts_read([&event.trigger.expr])
+                .into_iter()
+                .for_each(|count| *readers.entry(count).or_default() += 1);
+        }
+        readers
+            .into_iter()
+            .filter(|entry| entry.1 > MAX_WATCHES_OF_COUNT)
+            .map(|entry| (entry.0, false))
+            .collect()
+    }
+
     /// Caches in a slot each maximal part of a trigger that reads counts but not time. The rest of the
     /// trigger then changes only with time, or when one of those slots changes.
-    fn watch_trigger(&mut self, index: usize) {
+    ///
+    /// A part that reads only `crowded` counts stays, and those are watched once for all. The run then stops whenever they
+    /// change, and the tree of triggers evaluates few of their readers.
+    fn watch_trigger(&mut self, index: usize, crowded: &mut HashMap<Var, bool>) {
         let event = &self.quantities.network.events[index];
         let (name, trigger) = (event.name.clone(), event.trigger.clone());
         let watch = |plan: &mut Self, part: &Expr| {
@@ -271,10 +291,13 @@ impl Plan {
                 return None;
             }
             let counts = self.counts_read([part]);
-            if timed || counts.is_empty() {
+            if timed || counts.iter().all(|count| crowded.contains_key(count)) {
                 // A rule that mixes time and counts stays whole, and its counts are watched.
                 for count in counts {
-                    watch(self, &count.into());
+                    if !crowded.get_mut(&count).is_some_and(|is_watched| std::mem::replace(is_watched, true))
+                    {
+                        watch(self, &count.into());
+                    }
                 }
                 return Some(part.clone());
             }

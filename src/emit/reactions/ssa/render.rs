@@ -9,6 +9,7 @@ use super::plan::{Derived, Plan, Purpose};
 use super::{layouts, leaps};
 use crate::diagnostic::{Result, Source};
 use crate::emit::names::{Namer, comment};
+use crate::emit::print::literal;
 use crate::emit::program::{Method, Precision};
 use crate::emit::reactions::code::{Access, Code, Section};
 use crate::emit::reactions::measures::{self, Kernels};
@@ -162,9 +163,9 @@ fn timed_rates(plan: &Plan, code: &Code) -> SwitchFunction {
 }
 
 fn events_and_columns(plan: &Plan, code: &Code, observed: &[Var]) -> Result<Vec<SwitchFunction>> {
-    let assign = |var, value: &str| match plan.counts.get(var) {
-        Some(count) if count.whole => format!("x.set_count({}, {value});", code.slot(var)),
-        _ => store(plan, code, var, value),
+    let assign = |var, slot: &str, value: &str| match plan.counts.get(var) {
+        Some(count) if count.whole => format!("x.set_count({slot}, {value});"),
+        _ => format!("x[{slot}] = {value};"),
     };
     let mut all = switches::events(code, &assign)?;
     all.extend(switches::observe(code, observed)?);
@@ -199,9 +200,21 @@ fn store(plan: &Plan, code: &Code, var: Var, value: &str) -> String {
 }
 
 fn initialise(plan: &Plan, code: &Code, state: &[Var]) -> Vec<String> {
-    let mut lines = code.initial_locals(state, &plan.inputs, "0.0");
+    let (quantities, varied) = (&plan.quantities, quantities::varied(&plan.quantities.network, &plan.inputs));
+    let is_known =
+        |var: Var| plan.counts.get(var).is_none() && !varied[var.0] && quantities.value(var).is_finite();
+    let has_table = state.iter().filter(|&&var| is_known(var)).count() > switches::MANY_STORED_VALUES;
+    let (in_table, state): (Vec<Var>, Vec<Var>) = state.iter().partition(|&&var| has_table && is_known(var));
+    let mut lines = code.initial_locals(&state, &plan.inputs, "0.0");
     lines.extend(state.iter().map(|&var| store(plan, code, var, code.name(var))));
-    let varied = quantities::varied(&plan.quantities.network, &plan.inputs);
+    if has_table {
+        let row = |var| format!("    {{{}, {}}},", code.slot(var), literal(quantities.value(var)));
+        lines.push("static constexpr struct { u32 slot; double value; } table_values[] = {".to_owned());
+        lines.extend(in_table.into_iter().map(row));
+        lines.extend(
+            ["};", "for (const auto& row : table_values) x[row.slot] = row.value;"].map(str::to_owned),
+        );
+    }
     let uncertain = plan.counts.list.iter().filter(|count| count.whole && varied[count.var.0]);
     lines.extend(uncertain.map(|count| {
         format!("if (is_fractional({})) return {};", code.name(count.var), code.slot(count.var))

@@ -1,9 +1,9 @@
-//! The functions for the events of a model that has many. Formulas of one shape share a case, and each has a row in that
+//! The functions for the events or the switches of a model that has many. Formulas of one shape share a case, and each has a row in that
 //! shape's table. So the code grows with the number of shapes, and only the tables with the number of events.
 
 use rustc_hash::FxHashMap;
 
-use super::{Case, DataTable, SwitchFunction, is_costly, with_rules};
+use super::{Case, DataTable, SwitchFunction, is_costly, trigger_groups, with_rules};
 use crate::diagnostic::Result;
 use crate::emit::names::comment;
 use crate::emit::print::{Printer, literal};
@@ -149,10 +149,15 @@ impl<'a> Shapes<'a> {
         for &(event, _) in &self.alone {
             nodes.push([event, nodes.len() + 1, 0]);
         }
+        let roots = std::iter::successors(Some(0), |&root| nodes.get(root).map(|node| node[1]));
+        let roots = Vec::from_iter(roots.filter_map(|root| Some((root, nodes.get(root)?[0]))));
+        let groups = trigger_groups::tables(self.code, &roots, nodes.len());
         let nodes = nodes.into_iter().map(|[event, next, row]| format!("{{{event}, {next}, {row}}}"));
-        let about = "after an edit of a trigger's row, remove the definition of CF_TRIGGER_TREE";
+        let about = "after an edit of a trigger's row, or of what it reads, remove the #define lines above";
         function.tables.push(DataTable::packed("TriggerNode TRIGGER_TREE[]".to_owned(), about, nodes));
-        function.definition = "CF_TRIGGER_TREE";
+        function.definitions =
+            if groups.is_some() { &["CF_TRIGGER_TREE", "CF_TRIGGER_GROUPS"] } else { &["CF_TRIGGER_TREE"] };
+        function.tables.extend(groups.into_iter().flatten());
         Ok(function.selecting_by(format!("{}[TRIGGER_TREE[which].event].shape", self.stem)))
     }
 

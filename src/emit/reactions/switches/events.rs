@@ -1,6 +1,6 @@
 //! The emitted functions and tables for events.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::event_shapes::Shapes;
@@ -8,6 +8,8 @@ use super::{Case, DataTable, SwitchFunction, flags, with_rules};
 use crate::diagnostic::Result;
 use crate::emit::names::comment;
 use crate::emit::reactions::code::{Access, Code};
+use crate::emit::reactions::event_targets;
+use crate::emit::reactions::quantities::{Kind, Quantities};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Event, Formula};
 
@@ -17,8 +19,16 @@ const MAX_PLAIN_EVENTS: usize = 32;
 const TIME: (&str, &str) = ("double", "time");
 const RANDOM: (&str, &str) = ("Random&", "random");
 
-/// Gives the statement that puts a value into a variable's slot.
-type Store<'a> = &'a dyn Fn(Var, &str) -> String;
+/// Gives the statement that puts a value into a variable's slot, from the C++ for the slot and for the value.
+type Store<'a> = &'a dyn Fn(Var, &str, &str) -> String;
+
+/// How an event's assignments name their slots.
+#[derive(Clone, Copy, PartialEq)]
+enum Slots {
+    Named,
+    /// By their rows in `table_slots`.
+    InTable,
+}
 
 #[derive(Serialize)]
 pub struct EventTable {
@@ -72,7 +82,7 @@ fn changes(code: &Code, store: Store) -> Result<Option<SwitchFunction>> {
         let values = event.assignments.iter().map(|assignment| &assignment.value.expr);
         let printed = Vec::from_iter(values.clone().map(|value| code.number(value, Access::Slots)));
         let evaluation = format!("const double values[] = {{{}}};", printed.join(", "));
-        let statements = std::iter::once(evaluation).chain(stores(code, event, store));
+        let statements = std::iter::once(evaluation).chain(stores(code, event, store, Slots::Named));
         let target = event.name.split('=').next().unwrap_or_default();
         let body = with_rules(code, values.chain(factors(event)), statements)?;
         cases.push(Case::new(number, &format!("a change of {target}"), body));
@@ -83,7 +93,7 @@ fn changes(code: &Code, store: Store) -> Result<Option<SwitchFunction>> {
         &[TIME, RANDOM, ("const double*", "numbers")],
         cases,
     );
-    Ok((!function.cases.is_empty()).then_some(SwitchFunction { definition: "CF_CHANGES", ..function }))
+    Ok((!function.cases.is_empty()).then_some(SwitchFunction { definitions: &["CF_CHANGES"], ..function }))
 }
 
 fn about(code: &Code, event: &Event) -> String {
@@ -104,7 +114,7 @@ fn by_event(code: &Code, store: Store, mut functions: [SwitchFunction; 5]) -> Re
             optional(&event.delay)?,
             optional(&event.priority)?,
             evaluate(code, event)?,
-            assign(code, event, store)?,
+            assign(code, event, store, Slots::Named)?,
         ];
         for (function, body) in functions.iter_mut().zip(bodies).filter(|(_, body)| !body.is_empty()) {
             function.cases.push(Case::new(number, &about(code, event), body));
@@ -114,7 +124,7 @@ fn by_event(code: &Code, store: Store, mut functions: [SwitchFunction; 5]) -> Re
 }
 
 fn by_shape(code: &Code, store: Store, functions: [SwitchFunction; 5]) -> Result<Vec<SwitchFunction>> {
-    let ([trigger, delay, priority, evaluate, assign], events) =
+    let ([trigger, delay, mut priority, evaluate, assign], events) =
         (functions, code.quantities.network.triggered_events());
     let of_events = |name, formula: fn(&Event) -> Option<&Formula>| {
         let formulas =
@@ -137,6 +147,9 @@ fn by_shape(code: &Code, store: Store, functions: [SwitchFunction; 5]) -> Result
         &[TIME, RANDOM],
         Vec::new(),
     );
+    if events.iter().any(|event| event.priority.is_some()) {
+        priority.definitions = &["CF_MANY_PRIORITIES"];
+    }
     Ok(vec![
         triggers.fill(trigger, true)?,
         triggers.fill_bounds(SwitchFunction { otherwise: "return {false, true};", ..bounds })?,
@@ -169,11 +182,25 @@ fn evaluate_in_loop(events: &[Event], function: SwitchFunction) -> SwitchFunctio
     }
 }
 
-/// Events that assign to the same variables share a case.
+/// Events that assign to the same variables share a case. If that leaves many cases, a table gives the slots, and events
+/// share a case if they assign in the same way.
 fn assign_by_targets(code: &Code, store: Store, mut function: SwitchFunction) -> Result<SwitchFunction> {
+    let events = code.quantities.network.triggered_events();
+    let targets =
+        |event: &Event| Vec::from_iter(event.assignments.iter().map(|assignment| assignment.target));
+    let is_varied = FxHashSet::from_iter(events.iter().map(targets)).len() > MAX_PLAIN_EVENTS;
+    let slots = if is_varied { Slots::InTable } else { Slots::Named };
+    if is_varied {
+        let all = events.iter().flat_map(targets).map(|target| code.slot(target));
+        function.tables.push(DataTable::packed(
+            "u32 table_slots[]".to_owned(),
+            "each assignment's slot",
+            all,
+        ));
+    }
     let (mut case_of_body, mut cases) = (FxHashMap::default(), Vec::new());
-    for event in code.quantities.network.triggered_events() {
-        cases.push(*case_of_body.entry(assign(code, event, store)?).or_insert_with_key(|body| {
+    for event in events {
+        cases.push(*case_of_body.entry(assign(code, event, store, slots)?).or_insert_with_key(|body| {
             function.cases.push(Case::new(
                 function.cases.len(),
                 &format!("as {}", about(code, event)),
@@ -195,8 +222,8 @@ fn evaluate(code: &Code, event: &Event) -> Result<Vec<String>> {
     with_rules(code, values(), statements.chain(["break;".to_owned()]))
 }
 
-fn assign(code: &Code, event: &Event, store: Store) -> Result<Vec<String>> {
-    with_rules(code, factors(event), stores(code, event, store))
+fn assign(code: &Code, event: &Event, store: Store, slots: Slots) -> Result<Vec<String>> {
+    with_rules(code, factors(event), stores(code, event, store, slots))
 }
 
 fn factors(event: &Event) -> impl Iterator<Item = &Expr> {
@@ -204,7 +231,7 @@ fn factors(event: &Event) -> impl Iterator<Item = &Expr> {
 }
 
 /// The statements that put an event's `values` into their slots, and leave the `switch`.
-fn stores(code: &Code, event: &Event, store: Store) -> Vec<String> {
+fn stores(code: &Code, event: &Event, store: Store, slots: Slots) -> Vec<String> {
     let factors: Vec<_> = factors(event).collect();
     let mut statements = Vec::new();
     if !factors.is_empty() {
@@ -218,14 +245,29 @@ fn stores(code: &Code, event: &Event, store: Store) -> Vec<String> {
             Some(place) => format!("values[{i}] * factors[{place}]"),
             None => format!("values[{i}]"),
         };
-        statements.push(store(assignment.target, &value));
+        let slot = match slots {
+            Slots::Named => code.slot(assignment.target),
+            Slots::InTable => format!("table_slots[table_assignments[which] + {i}]"),
+        };
+        statements.push(store(assignment.target, &slot, &value));
     }
     statements.push("break;".to_owned());
     statements
 }
 
+/// Whether a priority keeps its value through all the events of one instant. `assigned` says which variables events set.
+fn is_fixed(quantities: &Quantities, priority: &Expr, assigned: &[bool]) -> bool {
+    let stays = |var: Var| {
+        quantities.kind(var) != Kind::State || quantities.network[var].constant && !assigned[var.0]
+    };
+    quantities.reads([priority]).into_iter().all(stays)
+        && !quantities.with_rules(priority).any(|expr| expr.is_random() || expr.reads_past())
+}
+
 pub fn event_table(code: &Code) -> EventTable {
-    let events = code.quantities.network.triggered_events();
+    let (events, assigned) =
+        (code.quantities.network.triggered_events(), event_targets(&code.quantities.network));
+    let is_fixed = |priority: &Formula| is_fixed(code.quantities, &priority.expr, &assigned);
     let lines = events.iter().map(|event| {
         let all = [
             (event.initially, "INITIALLY_TRUE"),
@@ -233,6 +275,10 @@ pub fn event_table(code: &Code) -> EventTable {
             (event.values_from_trigger_time, "VALUES_FROM_TRIGGER_TIME"),
             (event.priority.is_some(), "HAS_PRIORITY"),
             (code.quantities.is_timed(&event.trigger.expr), "TIMED_TRIGGER"),
+            (
+                events.len() > MAX_PLAIN_EVENTS && event.priority.as_ref().is_some_and(is_fixed),
+                "FIXED_PRIORITY",
+            ),
         ];
         format!("{},  // {}", flags(&all), comment(&event.name))
     });

@@ -18,6 +18,7 @@ use serde::Serialize;
 use super::listing::{Part, Table};
 use super::plan::Plan;
 use crate::emit::reactions::code::Code;
+use crate::emit::reactions::switches::MANY_STORED_VALUES;
 use crate::model::expr::Expr;
 pub use derivatives::Sparsity;
 pub use gathering::{Gathering, Phase, Place, Statements};
@@ -34,11 +35,16 @@ pub const RESERVED_NAMES: &str =
 /// code runs up to twice as fast, so smaller models keep it.
 const MANY_NODES: usize = 4000;
 const MANY_FORMULAS: usize = 150;
+/// The derivatives of this many state-dependent switches take seconds to compile line by line.
+const MANY_SWITCHES: usize = 128;
 
 /// Whether the model is large enough for loops.
 pub fn are_suited(plan: &Plan) -> bool {
     let sizes: Vec<usize> = plan.rate_formulas().map(|formula| formula.expr.size()).collect();
-    (sizes.len() > MANY_FORMULAS && sizes.iter().sum::<usize>() > MANY_NODES) || forced().is_some()
+    (sizes.len() > MANY_FORMULAS && sizes.iter().sum::<usize>() > MANY_NODES)
+        || plan.values.len() > MANY_STORED_VALUES
+        || plan.state_switches.len() > MANY_SWITCHES
+        || forced().is_some()
 }
 
 /// In a debug build, tests can ask for loops in any model. `iterative` also asks for an incomplete factorisation.
