@@ -20,6 +20,8 @@ cases=(
     "snp-generator | --runs 200 --each --select n=2*out --at 3:n1=2 --steps 9 --save-state $scratch/spikes"
     "pdp-random blocks=1500 objects=700 environments=3 size=4 | --steps 2 --runs 2 --layout environment"
     "infection | --set generations=8 --set virions=300 --steps 14 --trace"
+    "infection | --steps 9 --runs 3 --at 4:protein=protein/2 --save-state $scratch/cells"
+    "life width=20 | --steps 2 --runs 2 --save-state $scratch/agents"
     "sat-random variables=24 clauses=60 | --method hybrid"
     "sat-random variables=12 clauses=30 | --method stepwise"
     "snp-sort n=20 | --runs 3 --layout grid"

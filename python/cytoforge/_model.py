@@ -322,9 +322,9 @@ class Model:
         Args:
             folder: The folder to write.
             vary: The names to leave as inputs, which are all that `set`, `params` and `sweep` can change there.
-            select: Reactions: the folder's default columns, which may be formulas.
-            measure: Reactions: the measures that the folder reports.
-            stop_when: Reactions: the condition that ends the folder's runs.
+            select: The folder's default columns, which may be formulas.
+            measure: The measures that the folder reports.
+            stop_when: The condition that ends the folder's runs.
             force: Overwrite files that were edited by hand.
             **options: As for `load`.
         """

@@ -26,13 +26,13 @@ pub struct Arguments {
     /// Leave these values as inputs, so that `run DIR --set` can change them
     #[arg(long, value_name = "NAMES")]
     vary: Vec<String>,
-    /// Reactions: the folder's default columns, among which `NAME=FORMULA` is a formula of others
+    /// The folder's default columns, among which `NAME=FORMULA` is a formula of others
     #[arg(long, value_name = "LIST")]
     select: Vec<String>,
-    /// Reactions: the measures that the folder reports, as for `run`
+    /// The measures that the folder reports, as for `run`
     #[arg(long, value_name = "NAME=FORMULA,...")]
     measure: Vec<String>,
-    /// Reactions: the condition that ends the folder's runs
+    /// The condition that ends the folder's runs
     #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
     stop_when: Option<String>,
     /// What to write

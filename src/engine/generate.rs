@@ -2,18 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use super::call::{Call, RunControl};
-use super::families::agents;
+use super::call::{Call, RunControl, Silent};
+use super::families::{agents, recording};
+use super::job::Job;
 use super::model::{Model, Parsed, repeated_settings, resolve};
 use super::options::Given;
-use super::request::{GenerateRequest, Target};
-use super::workers::on_deep_stack;
+use super::request::{GenerateRequest, RunRequest, Target};
+use super::workers::{Workers, on_deep_stack};
 use super::{folder, problem, ptx};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{Interface, MAIN_FILE, Options};
 use crate::emit::spiking::web;
 use crate::files::{gzip, overwrites};
+use crate::model::measures::Formulas;
+use crate::simulate::sweep::Sweep;
 use crate::{emit, model, read};
+
+/// The options that take formulas.
+const FORMULAS: [&str; 4] = ["at", "select", "measure", "stop-when"];
 
 pub(super) fn write(
     model: &Model,
@@ -42,21 +48,18 @@ fn generate(
         return Err(Failure::usage("‹arch› needs ‹ptx›"));
     }
     let given = Given::of(request, request.compile.method, false);
-    let options = Options { vary: request.vary.clone(), ..resolve(&request.compile, call)? };
+    let mut options = Options { vary: request.vary.clone(), ..resolve(&request.compile, call)? };
     if read::petab::recognises(&model.text()?.text) {
         let output = request.output.clone().unwrap_or_else(|| default_folder_of_problem(model.path()));
         return problem::write_folder(model.text()?, (request, &options), &output, package_folders, call);
     }
     call.warn(&repeated_settings(&options.set));
+    if FORMULAS.into_iter().any(|option| given.has(option)) && request.target != Target::Web {
+        check_step_formulas(model, request, &mut options)?;
+    }
     let (source, Parsed { model: parsed, kind, warnings }) = (model.text()?, model.parse(&options)?);
     call.warn(&warnings);
     given.check_model(kind, &source.name)?;
-    if let Some(option) = ["select", "measure", "stop-when"].into_iter().find(|option| given.has(option))
-        && kind.family != model::Family::Reactions
-    {
-        let error = Diagnostic::error(format!("only a reaction network's program depends on ‹{option}›"));
-        return Err(error.help("give it when the folder is run").misuse());
-    }
     if given.has("select") && given.has("measure") {
         return Err(Failure::usage("‹measure› cannot go with ‹select›, as it replaces the time course"));
     }
@@ -69,7 +72,7 @@ fn generate(
                 "‹target web› is for the `spiking` family, and this model is of `{family}`"
             )));
         };
-        if let Some(option) = ["ptx", "method"].into_iter().find(|option| given.has(option)) {
+        if let Some(option) = ["ptx", "method"].into_iter().chain(FORMULAS).find(|option| given.has(option)) {
             return Err(Failure::usage(format!(
                 "‹{option}› does not apply to a page, which has both methods and no CUDA"
             )));
@@ -96,6 +99,30 @@ fn generate(
     call.check_cancelled()?;
     folder::write(&program, source, &output, request.force, &call.files)?;
     Ok(output.join(MAIN_FILE))
+}
+
+/// A model that takes steps keeps its formulas for the runs of its folder, so they are checked as a run would. Names of the
+/// user's own get their values only then, and are dropped from the program's inputs.
+fn check_step_formulas(model: &Model, request: &GenerateRequest, options: &mut Options) -> Result<()> {
+    if read::is_plainly_a_network(model.text()?) {
+        return Ok(());
+    }
+    let Formulas { select, measure, stop_when } = request.compile.formulas.clone();
+    let mut run =
+        RunRequest { compile: request.compile.clone(), select, measure, stop_when, ..RunRequest::default() };
+    run.compile.seed.get_or_insert_default();
+    for name in &request.vary {
+        run.compile.set.push((name.clone(), 0.0));
+        match recording::formula_values((model, options), &run, &Sweep::default(), None).contains(name) {
+            true => options.vary.retain(|varied| varied != name),
+            false => drop(run.compile.set.pop()),
+        }
+    }
+    // Any other fault is the model's, which is reported later, or lies with an input that only a run has.
+    match Job::prepare(&Workers::default(), model, run, &Silent) {
+        Err(fault @ Failure::Usage(_)) if model.family() != Some(model::Family::Reactions) => Err(fault),
+        _ => Ok(()),
+    }
 }
 
 /// An agent model goes by the name that it gives itself, as FLAME GPU's model files all have one name.

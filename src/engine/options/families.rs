@@ -73,12 +73,11 @@ impl Given {
                 format!("‹method {method}› is for the `{owner}` family, and this model is of `{name}`");
             return Err(Failure::usage(message));
         }
-        let of_recorder =
-            ["at", "select", "measure", "stop-when"].into_iter().find(|option| self.has(option));
-        if let Some(option) = of_recorder.filter(|_| !self.simulates && family != Family::Reactions) {
-            let error =
-                Diagnostic::error(format!("‹{option}› is only for `run` in a model of the `{name}` family"));
-            return Err(error.help("its program folders take any formulas").misuse());
+        // Only a call that takes the other formulas too can check such a model's changes.
+        if self.has("at") && !self.known.contains(&"measure") && family != Family::Reactions {
+            return Err(Failure::usage(format!(
+                "‹at› is only for `run` and `generate` in a model of the `{name}` family"
+            )));
         }
         let takes = |family, option: &str| of_family(family).any(|own| own == option);
         let owners = |option| FAMILIES.into_iter().filter(move |&other| takes(other, option));

@@ -160,8 +160,9 @@ CF_INLINE auto follow_whole_step(const Job& job, TotalsOf<Real>& totals, const S
             auto stays = any_of(fit.stays_on(side), is_over);
             if (in_any_run(!stays)) {
                 stays = any_of(stays, all_of(side == 0, fit.is_zero()));
-                if constexpr (IS_ONE_RUN && track.is_simple) {
-                    if (crossing.gap == UNUSED && fit.crosses_once(side)) crossing = {which, side, fit}, stays = true;
+                if constexpr (IS_ONE_RUN) {
+                    const bool is_first = track.is_simple && crossing.gap == UNUSED;
+                    if (is_first && fit.crosses_once(side)) crossing = {which, side, fit}, stays = true;
                 }
             }
             is_clear = all_of(any_of(is_clear, is_over), stays);

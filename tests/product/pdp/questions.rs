@@ -226,5 +226,18 @@ fn what_has_no_meaning_is_refused_by_name() {
     for (options, words) in cases {
         on_cpu(&scratch, options).fails(2, words);
     }
-    scratch.run("generate model.xml --measure m=max(a)").fails(2, &["--measure is only for `run`"]);
+    scratch.run("check model.xml --at 1:a=0").fails(2, &["--at is only for `run` and `generate`"]);
+    scratch.run("generate model.xml --measure m=max(aa)").fails(2, &["max(aa)", "did you mean `a`"]);
+}
+
+#[test]
+fn a_folder_keeps_its_formulas_as_defaults() {
+    let (scratch, formulas) =
+        (branching(), "--measure peak=max(a),end=final(step) --stop-when a>=most --at 2:a@1@north=a+more");
+    scratch.run(&format!("generate model.xml --vary p,z,most,more {formulas} -o folder")).ok();
+    let options = "--set most=9 --sweep more=1:2:2 --steps 6 --runs 9 --each";
+    let folder =
+        |more: &str| scratch.run(&format!("run folder --seed 1 --device cpu {options} {more}")).table();
+    assert_eq!(folder("").rows, on_cpu(&scratch, &format!("{options} {formulas}")).table().rows);
+    assert_eq!(folder("--select a").header, ["more", "run", "step", "a"]);
 }

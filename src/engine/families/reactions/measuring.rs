@@ -16,14 +16,22 @@ fn formula_name(item: &str) -> Option<&str> {
 }
 
 /// Gives a request the formulas that its program must have. A folder's program has its own, and refuses any others.
+/// Those of a folder that takes steps are only defaults.
 pub fn settle_formulas(request: &mut RunRequest, model: &Model) -> Result<()> {
     let select = request.select.iter().filter(|item| formula_name(item).is_some()).cloned().collect();
     let asked = Formulas { select, measure: request.measure.clone(), stop_when: request.stop_when.clone() };
-    let Some(folder) = model.folder_program().filter(|folder| folder.kind.family == Family::Reactions) else {
+    let Some(folder) = model.folder_program() else {
         request.compile.formulas = asked;
         return Ok(());
     };
     let made = &folder.program().options.formulas;
+    if folder.kind.family != Family::Reactions {
+        if request.select.is_empty() && request.measure.is_empty() {
+            (request.select, request.measure) = (made.select.clone(), made.measure.clone());
+        }
+        request.stop_when = request.stop_when.take().or_else(|| made.stop_when.clone());
+        return Ok(());
+    }
     let bare =
         |texts: &[String]| Vec::from_iter(texts.iter().map(|text| text.replace(char::is_whitespace, "")));
     let differs = |asked: &[String], made: &[String]| !asked.is_empty() && bare(asked) != bare(made);

@@ -26,7 +26,7 @@ pub fn formula_values(
     saved: Option<&SavedState>,
 ) -> Vec<String> {
     let options = model.folder_program().map_or(options, |folder| &folder.program().options);
-    let changes = request.compile.at.iter().map(|change| &change.assignment);
+    let changes = request.compile.at.iter().chain(&options.at).map(|change| &change.assignment);
     let columns = request.select.iter().filter(|item| is_formula(item, item.contains('(')));
     let formulas = Vec::from_iter(columns.chain(&request.measure).chain(&request.stop_when).chain(changes));
     let is_wanted = |(name, _): &(String, f64)| {
