@@ -118,11 +118,18 @@ fn check_step_formulas(model: &Model, request: &GenerateRequest, options: &mut O
             false => drop(run.compile.set.pop()),
         }
     }
-    // Any other fault is the model's, which is reported later, or lies with an input that only a run has.
     match Job::prepare(&Workers::default(), model, run, &Silent) {
-        Err(fault @ Failure::Usage(_)) if model.family() != Some(model::Family::Reactions) => Err(fault),
-        _ => Ok(()),
+        _ if model.family() == Some(model::Family::Reactions) => {}
+        // The parameters that changes assign to must be inputs.
+        Ok(job) => {
+            let changed = job.program().options.vary.iter().filter(|name| !request.vary.contains(name));
+            options.vary.extend(changed.cloned());
+        }
+        Err(fault @ Failure::Usage(_)) => return Err(fault),
+        // Any other fault is the model's, which is reported later, or lies with an input that only a run has.
+        Err(_) => {}
     }
+    Ok(())
 }
 
 /// An agent model goes by the name that it gives itself, as FLAME GPU's model files all have one name.

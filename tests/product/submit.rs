@@ -279,7 +279,7 @@ fn experiments_give_the_same_files_through_slurm() {
         ),
         (
             "steady",
-            "kinase-switch.xml --all --sweep signal=0.1:10:7:log".to_owned(),
+            "kinase-switch.xml --all --set feedback=1.2 --sweep signal=0.2:0.7:11".to_owned(),
             "--steady --plot branches.svg",
         ),
     ];

@@ -232,9 +232,11 @@ fn what_has_no_meaning_is_refused_by_name() {
 
 #[test]
 fn a_folder_keeps_its_formulas_as_defaults() {
-    let (scratch, formulas) =
-        (branching(), "--measure peak=max(a),end=final(step) --stop-when a>=most --at 2:a@1@north=a+more");
-    scratch.run(&format!("generate model.xml --vary p,z,most,more {formulas} -o folder")).ok();
+    let (scratch, formulas) = (
+        branching(),
+        "--measure peak=max(a),end=final(step) --stop-when a>=most --at 2:a@1@north=a+more --at 3:p=0.9",
+    );
+    scratch.run(&format!("generate model.xml --vary z,most,more {formulas} -o folder")).ok();
     let options = "--set most=9 --sweep more=1:2:2 --steps 6 --runs 9 --each";
     let folder =
         |more: &str| scratch.run(&format!("run folder --seed 1 --device cpu {options} {more}")).table();
