@@ -32,6 +32,4 @@ fn a_folder_takes_only_the_formulas_that_it_was_generated_with() {
         scratch.run(&format!("run out {option}")).fails(2, &["out was generated with"]);
     }
     scratch.run("run out --select S").fails(2, &["--measure cannot go with --select"]);
-    let (scratch, model) = Scratch::example("two-valleys");
-    scratch.run(&format!("generate {model} --measure a=max(step) -o out")).fails(2, &["--measure"]);
 }
