@@ -262,7 +262,8 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
             CF_ALL(i) x1[i] = s < 6 ? step.x0[i] + combine(rodas::A_ROWS + s, s, i) : x1[i] + k[s - 1][i];
             rates(rodas::C[s], k[s]);
             CF_ALL(i) {
-                const Real rhs = fused(i < DIFFERENTIAL ? inverse_h : 0, combine(rodas::COUPLING_ROWS + s, s, i), k[s][i]);
+                const Real coupling = combine(rodas::COUPLING_ROWS + s, s, i);
+                const Real rhs = fused(i < DIFFERENTIAL ? inverse_h : Real{}, coupling, k[s][i]);
                 k[s][i] = -(model::RATES_READ_TIME && s < 5 ? fused(rodas::GAMMA[s], h_dfdt[i], rhs) : rhs);
             }
             matrix.solve(k[s]);
