@@ -10,7 +10,7 @@ use super::options::Given;
 use super::request::{GenerateRequest, RunRequest, Target};
 use super::workers::{Workers, on_deep_stack};
 use super::{folder, problem, ptx};
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use crate::diagnostic::{Failure, Result};
 use crate::emit::program::{Interface, MAIN_FILE, Options};
 use crate::emit::spiking::web;
 use crate::files::{gzip, overwrites};
