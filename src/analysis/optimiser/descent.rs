@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::subproblem::{Step, Subproblem, Workspace};
+use super::tether::Tether;
 use super::{Optimum, Start, Stop};
 use crate::analysis::algebra::{add_multiple, dot, quadratic_form};
 use crate::results::shards::records;
@@ -17,6 +18,9 @@ const UNIT: f64 = 0.1;
 const FIRST_RADIUS: f64 = 1.0;
 /// The radius shrinks if a step gains less than the first of these parts of its promise, and grows above the second.
 const GAINS: [f64; 2] = [0.25, 0.75];
+const MOST_DETOURS: u8 = 2;
+/// A step that promised less than this may have failed from the solver's errors alone, and gets no detour.
+const LEAST_FOR_DETOUR: f64 = 1e-4;
 /// A start that ends has converged if a step of this radius promises less than `CONVERGED_DECREASE`.
 const CONVERGED_RADIUS: f64 = 0.01;
 const CONVERGED_DECREASE: f64 = 1e-2;
@@ -29,7 +33,7 @@ pub(super) struct Evaluation<'a> {
 }
 
 pub struct Descent {
-    /// The best point so far. Its gradient and matrices are empty until it has been evaluated.
+    /// The last point that was accepted. Its gradient and matrices are empty until it has been evaluated.
     point: Vec<f64>,
     gradient: Vec<f64>,
     gauss_newton: Vec<f64>,
@@ -39,6 +43,7 @@ pub struct Descent {
     units: Vec<f64>,
     /// The point that is evaluated next.
     trial: Vec<f64>,
+    pub tether: Tether,
     state: State,
 }
 
@@ -56,7 +61,9 @@ struct State {
     length: f64,
     iterations: u32,
     /// 1 while the model includes the correction.
-    is_corrected: u16,
+    is_corrected: u8,
+    /// How often the trial point has moved on since a step was last judged.
+    detours: u8,
     /// 0, or the place in [`Stop::ALL`] counted from 1.
     stop: u16,
 }
@@ -76,7 +83,8 @@ impl Descent {
         let (value, radius) = (f64::INFINITY, FIRST_RADIUS);
         let state = State { value, initial_value: value, tolerance, radius, ..State::zeroed() };
         let (gradient, gauss_newton, correction) = Default::default();
-        Self { trial: point.clone(), point, gradient, gauss_newton, correction, units, state }
+        let tether = Tether { centre: point.clone(), strength: 0.0 };
+        Self { trial: point.clone(), point, gradient, gauss_newton, correction, units, tether, state }
     }
 
     pub fn trial(&self) -> &[f64] {
@@ -127,6 +135,13 @@ impl Descent {
             at_trial.value.is_finite() && is_finite(at_trial.gradient) && is_finite(at_trial.matrix);
         if self.state.value.is_finite() {
             self.state.iterations += 1;
+            if is_usable
+                && self.state.iterations < max_iterations
+                && self.make_detour(at_trial, bounds, workspace)
+            {
+                return;
+            }
+            self.state.detours = 0;
             match is_usable {
                 true => self.judge(at_trial),
                 false => self.state.radius = 0.25 * self.state.length,
@@ -139,8 +154,15 @@ impl Descent {
             return self.end(Stop::Failed);
         }
 
+        self.tether.fade();
+        if self.state.iterations >= max_iterations / 2 {
+            self.tether.strength = 0.0;
+        }
         let least = self.state.tolerance.max(8.0 * f64::EPSILON * self.state.value.abs());
         let mut step = self.propose(self.state.radius, bounds, workspace);
+        while self.tether.slacken(step.decrease - least) {
+            step = self.propose(self.state.radius, bounds, workspace);
+        }
         if step.decrease <= least && self.state.is_corrected == 1 {
             self.state.is_corrected = 0;
             step = self.propose(self.state.radius, bounds, workspace);
@@ -158,22 +180,53 @@ impl Descent {
         }
     }
 
+    /// How far the trial point lies below the accepted point, with the tether's energy.
+    fn decrease(&self, at_trial: Evaluation) -> f64 {
+        let [from, to] = [&self.point, &self.trial].map(|point| self.tether.energy(point, &self.units));
+        (self.state.value - at_trial.value) + (from - to)
+    }
+
+    /// A long step along a curved valley ends on its wall. If the model there promises to make up for that with a shorter
+    /// step, this moves the trial point on by that step, and says so.
+    fn make_detour(&mut self, at_trial: Evaluation, bounds: &[[f64; 2]], workspace: &mut Workspace) -> bool {
+        let (decrease, State { promised, length, mut shift, detours, .. }) =
+            (self.decrease(at_trial), self.state);
+        if decrease > 0.0 || detours >= MOST_DETOURS || promised < LEAST_FOR_DETOUR {
+            return false;
+        }
+        let (point, units, mut next) = (&self.trial, &self.units, self.trial.clone());
+        let Workspace { gradient, hessian, solver } = workspace;
+        at_trial.gradient.clone_into(gradient);
+        at_trial.matrix.clone_into(hessian);
+        self.tether.add_to(point, units, gradient, hessian);
+        let problem = Subproblem { point, gradient, hessian, bounds, units, radius: 0.5 * length };
+        let is_promising =
+            decrease + solver.solve(&problem, &mut shift, &mut next).decrease > GAINS[0] * promised;
+        if is_promising {
+            (self.trial, self.state.detours) = (next, detours + 1);
+        }
+        is_promising
+    }
+
     /// Adapts the radius and the model to the outcome of a step, and takes the step if it leads down.
     fn judge(&mut self, at_trial: Evaluation) {
         let step = Vec::from_iter(self.trial.iter().zip(&self.point).map(|(to, from)| to - from));
-        let (decrease, slope) = (self.state.value - at_trial.value, dot(&self.gradient, &step));
+        let (decrease, slope) = (self.decrease(at_trial), dot(&self.gradient, &step));
         let gain = decrease / self.state.promised;
         if gain < GAINS[0] {
             // A parabola through both values has its minimum at this part of the step.
+            let slope = slope + self.tether.slope(&self.point, &self.units, &step);
             let part = 0.5 * slope / (slope + decrease);
             self.state.radius = self.state.length * if part > 0.25 { part.min(0.5) } else { 0.25 };
-        } else if gain > GAINS[1] {
-            self.state.radius = self.state.radius.max(2.0 * self.state.length);
+        } else {
+            let growth = if gain > GAINS[1] { 2.0 } else { 1.0 };
+            self.state.radius = self.state.radius.max(growth * self.state.length);
         }
-        let plain_error = decrease + slope + 0.5 * quadratic_form(&self.gauss_newton, &step);
+        let plain_error =
+            self.state.value - at_trial.value + slope + 0.5 * quadratic_form(&self.gauss_newton, &step);
         let corrected_error = plain_error + 0.5 * quadratic_form(&self.correction, &step);
         if (gain - 1.0).abs() > 1.0 - GAINS[1] {
-            self.state.is_corrected = u16::from(corrected_error.abs() < 0.5 * plain_error.abs());
+            self.state.is_corrected = u8::from(corrected_error.abs() < 0.5 * plain_error.abs());
         }
         if decrease > 0.0 {
             self.update_correction(&step, at_trial);
@@ -218,38 +271,42 @@ impl Descent {
 
     /// Sets `trial` to the model's minimum within `radius`.
     fn propose(&mut self, radius: f64, bounds: &[[f64; 2]], workspace: &mut Workspace) -> Step {
-        let mut hessian = &self.gauss_newton;
+        let (point, units, Workspace { gradient, hessian, solver }) = (&self.point, &self.units, workspace);
+        gradient.clone_from(&self.gradient);
+        hessian.clone_from(&self.gauss_newton);
         if self.state.is_corrected == 1 {
-            workspace.hessian.clone_from(hessian);
-            add_multiple(&mut workspace.hessian, 1.0, &self.correction);
-            hessian = &workspace.hessian;
+            add_multiple(hessian, 1.0, &self.correction);
         }
-        let (point, gradient, units) = (&self.point, &self.gradient, &self.units);
+        self.tether.add_to(point, units, gradient, hessian);
         let problem = Subproblem { point, gradient, hessian, bounds, units, radius };
-        workspace.solver.solve(&problem, &mut self.state.shift, &mut self.trial)
+        solver.solve(&problem, &mut self.state.shift, &mut self.trial)
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let Self { point, gradient, gauss_newton, correction, units, trial, state } = self;
-        let lists = [point, gradient, gauss_newton, correction, units, trial].map(|list| cast_slice(list));
-        records::put(out, b'D', cast_slice(std::slice::from_ref(state)), &lists)
+        let Self { point, gradient, gauss_newton, correction, units, trial, tether, state } = self;
+        let numbers = [cast_slice(std::slice::from_ref(state)), &[tether.strength.to_bits()]].concat();
+        let lists = [point, gradient, gauss_newton, correction, units, trial, &tether.centre];
+        records::put(out, b'D', &numbers, &lists.map(|list| cast_slice(list)))
     }
 
     pub fn read(source: &mut impl Read, n: usize) -> io::Result<Self> {
-        let (kind, state): (u8, State) = (records::take(source)?, records::take(source)?);
+        let [] = records::numbers(source, b'D')?;
+        let (state, strength): (State, f64) = (records::take(source)?, records::take(source)?);
         let known = if state.value.is_finite() { n } else { 0 };
         let mut list = |length| match records::list(source)? {
-            list if list.len() == length && kind == b'D' => Ok(list),
+            list if list.len() == length => Ok(list),
             _ => Err(io::Error::from(io::ErrorKind::InvalidData)),
         };
         let (point, gradient, gauss_newton) = (list(n)?, list(known)?, list(known * n)?);
+        let (correction, units, trial, centre) = (list(known * n)?, list(n)?, list(n)?, list(n)?);
         Ok(Self {
             point,
             gradient,
             gauss_newton,
-            correction: list(known * n)?,
-            units: list(n)?,
-            trial: list(n)?,
+            correction,
+            units,
+            trial,
+            tether: Tether { centre, strength },
             state,
         })
     }

@@ -6,6 +6,7 @@ mod descent;
 mod subproblem;
 #[cfg(test)]
 pub(super) mod tests;
+mod tether;
 
 use std::collections::VecDeque;
 
@@ -16,6 +17,7 @@ pub(super) use descent::Descent;
 use crate::diagnostic::Result;
 use crate::engine::{Evaluations, Objective, Order};
 use subproblem::Workspace;
+pub(super) use tether::Tether;
 
 #[derive(Clone, Copy)]
 pub struct Settings {

@@ -35,7 +35,8 @@ pub struct Step {
 
 #[derive(Default)]
 pub struct Workspace {
-    /// The Hessian of the caller's model, if that is a sum.
+    /// The caller's model.
+    pub gradient: Vec<f64>,
     pub hessian: Vec<f64>,
     pub solver: Solver,
 }

@@ -3,17 +3,13 @@
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
-use super::offspring::{self, Parent};
+use super::offspring::{self, Beginning, Parent};
 use super::{Outcome, Plan, read_outcomes, write_outcomes};
 use crate::analysis::optimiser::{Descent, Start, Stop};
-use crate::diagnostic::Result;
-use crate::engine::{Evaluations, Objective, Order};
 use crate::results::shards::records;
 
 /// One in so many of a group's starts is under way at a time.
 const GENERATIONS: u32 = 4;
-/// Each of a group's first starts is the best of so many draws, of which only the value is computed.
-const SCREENED: u32 = 8;
 /// A start has failed once this many first points have.
 const MOST_ATTEMPTS: u32 = 32;
 /// The tolerance of a group's best start, and that of the others.
@@ -23,7 +19,7 @@ const WINDOW: u32 = 20;
 /// A start has converged if its pace is below so many times its tolerance.
 const CREEP: f64 = 100.0;
 /// A start is abandoned if it would need more windows than this to reach the group's best value.
-const PATIENCE: f64 = 50.0;
+const PATIENCE: f64 = 20.0;
 
 pub(super) struct Group {
     number: u32,
@@ -49,41 +45,15 @@ pub(super) fn width(starts: u32) -> usize {
     starts.div_ceil(GENERATIONS) as usize
 }
 
-/// Begins some groups. One call of the objective screens the draws for all their first starts.
-pub(super) fn begin(numbers: Range<u32>, objective: &dyn Objective, plan: &Plan) -> Result<Vec<Group>> {
-    let (bounds, n) = (objective.bounds(), objective.bounds().len());
-    let starts_of = |group: u32| plan.size.first_start(group)..plan.size.first_start(group + 1);
-    let first_of = |group: u32| starts_of(group).take(width(starts_of(group).len() as u32));
-    let mut points = Vec::new();
-    for start in numbers.clone().flat_map(first_of) {
-        let mut stream = plan.stream(start, 0);
-        (0..SCREENED).for_each(|_| points.extend(plan.draw(&mut stream, n)));
-    }
-    let mut results = Evaluations::default();
-    objective.evaluate(&points, Order::Value, &mut results)?;
-
-    let mut draws = results.values.iter().zip(points.chunks_exact(n));
-    let mut runner = |start| {
-        let own = draws.by_ref().take(SCREENED as usize);
-        let best = own.min_by(|a, b| a.0.total_cmp(b.0)).map(|draw| draw.1.to_vec());
-        let point = plan.first_point.clone().filter(|_| start == 0).or(best).expect("each start has draws");
-        Runner::new(start, None, 0, point, bounds)
-    };
-    let group = |number| {
-        let (runners, starts) = (Vec::from_iter(first_of(number).map(&mut runner)), starts_of(number));
-        Group {
-            number,
-            waiting: starts.start + runners.len() as u32..starts.end,
-            runners,
-            outcomes: Vec::new(),
-        }
-    };
-    Ok(numbers.map(group).collect())
-}
-
 impl Runner {
-    fn new(start: u32, parent: Option<u32>, failures: u32, point: Vec<f64>, bounds: &[[f64; 2]]) -> Self {
-        let descent = Descent::new(Start { point, fixed: None }, bounds, TOLERANCES[0]);
+    /// `elite` has the points from which the start may descend.
+    fn new(start: u32, failures: u32, elite: &[Parent], plan: &Plan, bounds: &[[f64; 2]]) -> Self {
+        let Beginning { parent, point, tether } = match &plan.first_point {
+            Some(point) if start == 0 && failures == 0 => Beginning::at(point),
+            _ => Beginning::draw(elite, bounds.len(), plan, &mut plan.stream(start, failures)),
+        };
+        let mut descent = Descent::new(Start { point, fixed: None }, bounds, TOLERANCES[0]);
+        descent.tether = tether;
         Self { start, parent, failures, mark: f64::INFINITY, descent }
     }
 
@@ -92,7 +62,7 @@ impl Runner {
         let (value, iterations) = (self.descent.value(), self.descent.iterations());
         let tolerance = TOLERANCES[usize::from(value > best)];
         self.descent.set_tolerance(tolerance);
-        if iterations.is_multiple_of(WINDOW) && !self.descent.has_ended() {
+        if iterations.is_multiple_of(WINDOW) && !self.descent.has_ended() && !self.descent.tether.holds() {
             let pace = std::mem::replace(&mut self.mark, value) - value;
             if pace < CREEP * tolerance {
                 self.descent.end(Stop::Converged);
@@ -104,6 +74,14 @@ impl Runner {
 }
 
 impl Group {
+    pub fn new(number: u32, plan: &Plan, bounds: &[[f64; 2]]) -> Self {
+        let mut waiting = plan.size.first_start(number)..plan.size.first_start(number + 1);
+        let first = width(waiting.len() as u32);
+        let runners =
+            waiting.by_ref().take(first).map(|start| Runner::new(start, 0, &[], plan, bounds)).collect();
+        Self { number, waiting, runners, outcomes: Vec::new() }
+    }
+
     pub fn active(&self) -> usize {
         self.runners.len()
     }
@@ -136,7 +114,12 @@ impl Group {
 
     /// After a step: ends the starts that should end, and begins others in their places.
     pub fn review(&mut self, plan: &Plan, bounds: &[[f64; 2]]) {
-        let best = self.parents().map(|parent| parent.value).fold(f64::INFINITY, f64::min);
+        // The value of a start that is still tethered may rise again.
+        let free =
+            self.runners.iter().map(|runner| &runner.descent).filter(|descent| !descent.tether.holds());
+        let values =
+            free.map(Descent::value).chain(self.outcomes.iter().map(|outcome| outcome.optimum.value));
+        let best = values.fold(f64::INFINITY, f64::min);
         self.runners.iter_mut().for_each(|runner| runner.review(best));
         // The starts that need a first point, each with the number that have failed.
         let mut beginning = Vec::new();
@@ -154,14 +137,12 @@ impl Group {
         if beginning.is_empty() {
             return;
         }
-        let first = plan.size.first_start(self.number);
-        let first_generation = first..first + width(self.waiting.end - first) as u32;
         let elite = offspring::elite(self.parents().collect());
+        // A group's first starts are all drawn anew, also after a failure.
+        let first = plan.size.first_start(self.number);
+        let first_child = first + width(self.waiting.end - first) as u32;
         let runner = |(start, failures)| {
-            let mut stream = plan.stream(start, failures);
-            let elite = if first_generation.contains(&start) { &[] } else { &elite[..] };
-            let (parent, point) = offspring::first_point(elite, bounds, plan, &mut stream);
-            Runner::new(start, parent, failures, point, bounds)
+            Runner::new(start, failures, if start < first_child { &[] } else { &elite }, plan, bounds)
         };
         let begun = Vec::from_iter(beginning.into_iter().map(runner));
         self.runners.extend(begun);

@@ -79,10 +79,6 @@ impl<'a> Plan<'a> {
     fn stream(&self, start: u32, attempt: u32) -> Stream {
         Stream::new(self.seed, &[u64::from_le_bytes(*b"starting"), start.into(), attempt.into()])
     }
-
-    fn draw(&self, stream: &mut Stream, parameters: usize) -> Vec<f64> {
-        (0..parameters).map(|index| (self.quantile)(index, stream.uniform())).collect()
-    }
 }
 
 /// How one start has ended. All numbers count from 0.
@@ -116,28 +112,23 @@ impl Search {
         plan: &Plan,
         after_step: &mut dyn FnMut(&Self) -> Result<()>,
     ) -> Result<()> {
+        let batch = objective.batch_size(Order::GaussNewton).max(1);
         let mut stepper = Stepper::new(objective, plan.max_iterations);
         while !self.waiting.is_empty() || !self.open.is_empty() {
-            self.open_groups(objective, plan)?;
+            let mut active: usize = self.open.iter().map(Group::active).sum();
+            while active < batch
+                && let Some(number) = self.waiting.next()
+            {
+                let group = Group::new(number, plan, objective.bounds());
+                active += group.active();
+                self.open.push(group);
+            }
             stepper.advance(self.open.iter_mut().flat_map(Group::descents).collect())?;
             self.open.iter_mut().for_each(|group| group.review(plan, objective.bounds()));
             for group in self.open.extract_if(.., |group| group.active() == 0) {
                 self.outcomes.extend(group.outcomes);
             }
             after_step(self)?;
-        }
-        Ok(())
-    }
-
-    /// Begins as many groups as fill the batch.
-    fn open_groups(&mut self, objective: &dyn Objective, plan: &Plan) -> Result<()> {
-        let (batch, width) =
-            (objective.batch_size(Order::GaussNewton).max(1), group::width(plan.size.first_start(1)));
-        let room = batch.saturating_sub(self.open.iter().map(Group::active).sum());
-        let end = self.waiting.start + room.div_ceil(width).min(self.waiting.len()) as u32;
-        if end > self.waiting.start {
-            self.open.extend(group::begin(self.waiting.start..end, objective, plan)?);
-            self.waiting.start = end;
         }
         Ok(())
     }

@@ -26,7 +26,10 @@ fn lineage(birth: f64, death: f64) -> [f64; 2] {
 fn birth_death() -> (Scratch, Vec<usize>) {
     let model = Model::default().species("X", 40.0).parameter("birth", 1.0).parameter("death", 1.0);
     let scratch = Scratch::with(
-        model.reaction("born", "X -> 2 X", "(times birth X)").reaction("dies", "X -> ", "(times death X)").xml(),
+        model
+            .reaction("born", "X -> 2 X", "(times birth X)")
+            .reaction("dies", "X -> ", "(times death X)")
+            .xml(),
     );
     let ([lost, ratio], mut dice, mut counts) = (lineage(PLANTED[0], PLANTED[1]), Dice(1), vec![40]);
     for _ in 0..20 {
