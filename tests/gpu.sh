@@ -7,7 +7,7 @@ binary=${1:-$(dirname "$0")/../target/release/cytoforge}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Each is a model file or an example with its settings, and then the options of `run`.
+# Each is a model file or an example with its settings, and then the options of `run`, or of `fit` for a problem.
 cases=(
     "keratinocyte resolutions=1 | --steps 60 --select mean(cell.x)"
     "circles agents=700 messages=brute | --steps 2"
@@ -33,6 +33,7 @@ cases=(
     "enzyme | --end 0.01 --steps 2 --layout thread --draw k_cat=lognormal(0,1) --sets 20000 --over-sets --quantiles 50"
     "antibiotic | --method ssa --end 6 --steps 3 --runs 70"
     "toggle-switch | --preequilibrate --times 0,100,inf --sweep k_make=10:50:70"
+    "receptor | --starts 6 --max-iterations 2"
     "kinase-switch | --steady --all --set feedback=1.2 --sweep signal=0.2:0.7:70"
 )
 for way in "ssa thread" "ssa shared" "ssa warp" "tau thread" "tau shared" "tau warp" "rssa warp" "ode thread" "ode block"; do
@@ -81,14 +82,15 @@ for species in 24 74; do
 done
 
 sanitize() {
-    local example options model tool log
+    local example options model command=(run -o /dev/null) tool log
     read -ra example <<<"${1%|*}"
     read -ra options <<<"${1#*|}"
     model=${example[0]}
     [[ -f $model ]] || model=$("$binary" example "${example[@]}" -o "$(mktemp -dp "$scratch")" 2>/dev/null)
+    [[ $model != *.yaml ]] || command=(fit -o "$(mktemp -dp "$scratch")")
     for tool in ${TOOLS:-memcheck racecheck initcheck synccheck}; do
         if ! log=$(timeout 300 compute-sanitizer --tool "$tool" --error-exitcode 9 \
-            "$binary" run "$model" "${options[@]}" --device gpu --seed 1 -o /dev/null 2>&1); then
+            "$binary" "${command[@]}" "$model" "${options[@]}" --device gpu --seed 1 2>&1); then
             echo "$tool, $1: $log"
             return 1
         fi

@@ -68,6 +68,7 @@ impl<'a> Job<'a> {
         check_options(request, size)?;
         let order = if size.starts == 0 { Order::Value } else { Order::GaussNewton };
         let open = OpenProblem::open(model, request, order, control)?;
+        open.check_order(order)?;
         if size.starts > 0 && open.problem().estimated().next().is_none() {
             let error = Diagnostic::error("the problem has no parameter to estimate");
             return Err(error.help("`‹starts 0›` evaluates its nominal values").into());

@@ -97,8 +97,8 @@ impl<'a> Symbols<'a> {
             _ if !is_held => None,
             _ if self.estimated.contains_key(&var) => Some(Binding::Parameter(self.estimated[&var])),
             Some(Expr::Number(number)) => Some(Binding::Number(*number)),
-            None => Some(Binding::Number(f64::NAN)),
-            Some(_) => None,
+            None if self.new_values.contains_key(&var) => Some(Binding::Number(f64::NAN)),
+            _ => None,
         }
     }
 

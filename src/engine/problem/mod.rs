@@ -32,6 +32,11 @@ use crate::simulate::priors::Priors;
 use code::Code;
 use resident::Resident;
 
+/// The default `rtol` and `max-work` of a problem that is opened for values alone. It is evaluated seldom, and other tools'
+/// likelihoods are compared with the result.
+const VALUE_RTOL: f64 = 1e-9;
+const VALUE_MAX_WORK: u64 = 10_000_000;
+
 /// A problem with its programs and its options. Calls share it, and leave nothing in it that changes a result.
 pub struct OpenProblem {
     problem: Problem,
@@ -43,6 +48,8 @@ pub struct OpenProblem {
     code: Code,
     accuracy: Accuracy,
     max_work: Option<u64>,
+    /// The most that is asked of the objective.
+    order: Order,
     device: DevicePreference,
     threads: Option<u16>,
     opt_level: OptLevel,
@@ -84,10 +91,16 @@ impl OpenProblem {
                 .map(|value| [parameter.scale.scaled(value), value])
         });
         let (run, (compiled, idle)) = (&request.run, Default::default());
+        let mut solver = run.reactions.clone();
+        if order == Order::Value {
+            solver.rtol.get_or_insert(VALUE_RTOL);
+            solver.max_work.get_or_insert(VALUE_MAX_WORK);
+        }
         Ok(Self {
             landmarks: landmarks.collect(),
-            accuracy: run.reactions.accuracy(code.interface())?,
-            max_work: run.reactions.max_work,
+            accuracy: solver.accuracy(code.interface())?,
+            max_work: solver.max_work,
+            order,
             device: run.device,
             threads: run.threads,
             opt_level: run.opt_level,
@@ -132,11 +145,26 @@ impl OpenProblem {
     /// The values of the vectors that lie end to end in `points`. Nominal values and bounds come back exactly as their
     /// table gives them.
     pub fn unscaled(&self, points: &[f64]) -> Vec<f64> {
+        let mut values = points.to_vec();
+        self.unscale(&mut values);
+        values
+    }
+
+    fn unscale(&self, points: &mut [f64]) {
         let scales = self.problem.estimated().map(|parameter| parameter.scale).zip(&self.landmarks);
-        let unscaled = points.iter().zip(scales.cycle()).map(|(&scaled, (scale, landmarks))| {
-            let landmark = landmarks.iter().find(|landmark| landmark[0] == scaled);
-            landmark.map_or_else(|| scale.unscaled(scaled), |landmark| landmark[1])
-        });
-        unscaled.collect()
+        for (value, (scale, landmarks)) in points.iter_mut().zip(scales.cycle()) {
+            let landmark = landmarks.iter().find(|landmark| landmark[0] == *value);
+            *value = landmark.map_or_else(|| scale.unscaled(*value), |landmark| landmark[1]);
+        }
+    }
+
+    /// Fails if `order` needs sensitivities that the model does not have.
+    pub fn check_order(&self, order: Order) -> Result<()> {
+        match &self.code.no_gradient {
+            Some(refusal) if order > Order::Value => {
+                Err(with_source(&Some(self.source.clone()), refusal.clone()))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use rayon::prelude::*;
+
 use super::resident::Resident;
 use super::{OpenProblem, causes};
 use crate::device::{Choice, CompileControl, Device, OptLevel, locked};
@@ -17,6 +19,8 @@ use crate::simulate::likelihood::{Answers, Simulated, Totals};
 
 /// A call that has used more device memory than this frees it, and any other leaves it for the next call.
 const MAX_IDLE_BYTES: usize = 256 << 20;
+/// So many vectors are worth a thread for unscaling them.
+const VECTORS_PER_TASK: usize = 512;
 
 pub struct ProblemObjective<'a> {
     open: &'a OpenProblem,
@@ -105,8 +109,14 @@ impl Engine {
             };
             let resident = idle.map_or_else(|| Resident::new(open, device.clone()), Ok)?;
             let (is_cancelled, on_slow) = (|| control.is_cancelled(), || call.notice_slow_compile());
-            let opt_level =
-                if open.opt_level == OptLevel::AsNeeded { OptLevel::Full } else { open.opt_level };
+            let opt_level = match open.opt_level {
+                // Optimising takes longer than evaluating one vector.
+                OptLevel::AsNeeded if open.order == Order::Value && vectors <= 1 && !device.is_gpu() => {
+                    OptLevel::Draft
+                }
+                OptLevel::AsNeeded => OptLevel::Full,
+                chosen => chosen,
+            };
             let objective = ProblemObjective {
                 open,
                 device,
@@ -201,11 +211,7 @@ impl ProblemObjective<'_> {
     }
 
     fn check(&self, order: Order) -> Result<()> {
-        match &self.open.code.no_gradient {
-            _ if (self.control.is_cancelled)() => Err(Failure::Interrupted),
-            Some(refusal) if order > Order::Value => Err(refusal.clone()),
-            _ => Ok(()),
-        }
+        if (self.control.is_cancelled)() { Err(Failure::Interrupted) } else { self.open.check_order(order) }
     }
 
     fn wrong_length(&self, points: &[f64]) -> Failure {
@@ -255,7 +261,9 @@ impl Objective for ProblemObjective<'_> {
             let (totals, gradients, matrices) =
                 (&mut totals[first..end], &mut gradients[gradient], &mut matrices[matrix]);
             let answers = Answers { totals, gradients, matrices, simulated: &mut [] };
-            resident.evaluate(open, self.control, &open.unscaled(&points[point]), answers, seconds)?;
+            let mut vectors = points[point].to_vec();
+            vectors.par_chunks_mut(VECTORS_PER_TASK * n.max(1)).for_each(|some| open.unscale(some));
+            resident.evaluate(open, self.control, &vectors, answers, seconds)?;
         }
         *evaluations += count as u64;
         for vector in 0..count {

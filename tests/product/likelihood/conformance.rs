@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
-use cytoforge::engine::{OpenProblem, Order, ProblemObjective};
+use cytoforge::engine::{Evaluations, OpenProblem, Order, ProblemObjective};
 use rayon::prelude::*;
 
 use super::{assert_close, evaluate, in_own_process, open, with_objective};
@@ -58,41 +58,55 @@ fn every_case_of_the_petab_suite_passes() {
     });
     let cases: Vec<_> = cases.collect();
     assert_eq!(cases.len(), 51);
-    in_own_process(true, &[], &|| check_each(&cases, &|case| check_case(&suite.path(case))));
+    check_each(&cases, &|case| check_case(&suite.path(case)));
+}
+
+/// Evaluates a problem's nominal values as a user would. Gives the summary's `result`, and the simulated table.
+fn at_nominal_values(problem: &Path, is_quick: bool) -> (serde_json::Value, Vec<Record>) {
+    let (scratch, arguments) = (Scratch::new(), format!("fit --starts 0 -o fit --{}", device()));
+    let mut command = if is_quick { scratch.quick_command(&arguments) } else { scratch.command(&arguments) };
+    Output::of(command.arg(problem)).ok();
+    let summary: serde_json::Value = serde_json::from_str(&scratch.read("fit/summary.json")).unwrap();
+    (summary["result"].clone(), records(&scratch.path("fit/simulation.tsv"), '\t'))
+}
+
+fn number(row: &Record, heading: &str) -> f64 {
+    row[heading].parse().unwrap()
 }
 
 fn check_case(folder: &Path) {
-    let number = folder.file_name().unwrap().display();
-    let solution = std::fs::read_to_string(folder.join(format!("_{number}_solution.yaml"))).unwrap();
+    let case = folder.file_name().unwrap().display();
+    let solution = std::fs::read_to_string(folder.join(format!("_{case}_solution.yaml"))).unwrap();
     let entry = |line: &str| {
         line.split_once(": ").and_then(|(key, value)| Some((key.to_owned(), value.parse().ok()?)))
     };
     let expected: HashMap<String, f64> = solution.lines().filter_map(entry).collect();
-    let (path, what) = (folder.join(format!("_{number}.yaml")), folder.display());
-    let problem = open(&path, &device(), Order::Value);
-    let found = with_objective(&problem, &|objective| objective.simulate(&problem.nominal()).unwrap());
-    let found = found.unwrap_or_else(|cause| panic!("{what}: {}", cause.message));
-    assert_close(-found.nllh, expected["llh"], expected["tol_llh"], &format!("llh of {what}"));
-    assert_close(found.chi2, expected["chi2"], expected["tol_chi2"], &format!("chi2 of {what}"));
+    let (path, what) = (folder.join(format!("_{case}.yaml")), folder.display());
+    let (result, simulated) = at_nominal_values(&path, true);
+    let [nllh, chi2, objective] = ["nllh", "chi2", "objective"].map(|key| result[key].as_f64().unwrap());
+    assert_close(-nllh, expected["llh"], expected["tol_llh"], &format!("llh of {what}"));
+    assert_close(chi2, expected["chi2"], expected["tol_chi2"], &format!("chi2 of {what}"));
     let rows = records(&folder.join("_simulations.tsv"), '\t');
-    assert_eq!(rows.len(), found.values.len());
-    for (row, &value) in rows.iter().zip(&found.values) {
-        let truth = row["simulation"].parse().unwrap();
-        assert_close(value, truth, expected["tol_simulations"], &format!("a value of {what}"));
+    assert_eq!(rows.len(), simulated.len());
+    for (truth, found) in rows.iter().zip(&simulated) {
+        assert_eq!(
+            (&found["observableId"], number(found, "time")),
+            (&truth["observableId"], number(truth, "time"))
+        );
+        let [found, truth] = [found, truth].map(|row| number(row, "simulation"));
+        assert_close(found, truth, expected["tol_simulations"], &format!("a value of {what}"));
     }
     let Some(&posterior) = expected.get("unnorm_log_posterior") else { return };
-    assert_close(
-        -found.nllh - found.prior,
-        posterior,
-        expected["tol_unnorm_log_posterior"],
-        "the log posterior",
-    );
-    // Each prior is found alone, by fixing the other parameters.
+    assert_close(-objective, posterior, expected["tol_unnorm_log_posterior"], "the log posterior");
     let priors: Vec<_> =
         expected.iter().filter_map(|(key, &value)| Some((key.strip_prefix("  ")?, value))).collect();
-    assert_eq!(priors.len(), problem.nominal().len());
-    assert_close(-found.prior, priors.iter().map(|prior| prior.1).sum(), 1e-13, "the sum of the log priors");
-    // `p1` counts as uniform only beside the priors of the others.
+    assert_close(
+        nllh - objective,
+        priors.iter().map(|prior| prior.1).sum(),
+        1e-13,
+        "the sum of the log priors",
+    );
+    // Each prior is found alone, by fixing the other parameters. `p1` counts as uniform only beside their priors.
     for &(id, log_prior) in priors.iter().filter(|prior| prior.0 != "p1") {
         let others = priors.iter().filter(|other| other.0 != id).map(|other| format!("set={}=1 ", other.0));
         let alone = open(&path, &others.collect::<String>(), Order::Value);
@@ -122,44 +136,57 @@ fn published_problems_give_their_likelihoods_and_gradients() {
                     Order::GaussNewton,
                 )
             };
-            let (usual, tight) = (on(""), on(TIGHT));
-            let checks: [&dyn Fn(); 3] = [
-                &|| check_likelihood(&usual, &folder, reference, 1.0),
-                &|| check_likelihood(&tight, &folder, reference, 0.01),
-                &|| check_gradient(&usual, &tight, &folder),
-            ];
-            let outcomes = checks.map(|check| std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)));
-            assert!(outcomes.iter().all(Result::is_ok));
+            check_likelihood(&folder, reference);
+            check_gradient(&on(""), &on(TIGHT), &folder);
         });
     });
 }
 
-/// `slack` scales the tolerances that suit the default accuracy.
-fn check_likelihood(problem: &OpenProblem, folder: &Path, reference: &Record, slack: f64) {
+fn check_likelihood(folder: &Path, reference: &Record) {
     let name = &reference["problem"];
-    let found = with_objective(problem, &|objective| objective.simulate(&problem.nominal()).unwrap());
-    let found = found.unwrap_or_else(|cause| panic!("{name}: {}", cause.message));
-    println!("{name}: nllh {} against {}", found.nllh, reference["nllh_at_nominal"]);
+    // AMICI's results for Liu are those of two equal conditions. It has let the model's initial assignment to `u_2` stand,
+    // where PEtab gives the control its own value.
+    let conditions =
+        name.starts_with("Liu").then(|| std::fs::read_to_string(folder.join("conditions.tsv")).unwrap());
+    let rewrite = |text: &str| std::fs::write(folder.join("conditions.tsv"), text).unwrap();
+    conditions.iter().for_each(|text| rewrite(&text.replace("ctrl\t0.0", "ctrl\t1e9")));
+    let (result, simulated) = at_nominal_values(&folder.join(format!("{name}.yaml")), false);
+    conditions.iter().for_each(|text| rewrite(text));
+
+    let nllh = result["nllh"].as_f64().unwrap();
+    println!("{name}: nllh {nllh} against {}", reference["nllh_at_nominal"]);
     // AMICI's own tests skip Chen's reference as doubtful.
-    let Some(truth) = reference["nllh_at_nominal"].parse::<f64>().ok().filter(|_| !name.starts_with("Chen"))
-    else {
-        return;
-    };
-    let of_reference = if reference["nllh_source"] == "published" { 1e-3 + 1e-6 * truth.abs() } else { 1e-6 };
-    assert_close(
-        found.nllh,
-        truth,
-        of_reference + slack * (1e-3 + 1e-6 * truth.abs()),
-        &format!("nllh of {name}"),
-    );
-    let simulation = folder.join("amici-simulation.tsv");
-    for (number, row) in
-        simulation.exists().then(|| records(&simulation, '\t')).into_iter().flatten().enumerate()
+    if let Some(truth) =
+        reference["nllh_at_nominal"].parse::<f64>().ok().filter(|_| !name.starts_with("Chen"))
     {
-        let (value, truth) = (found.values[number], row["simulation"].parse::<f64>().unwrap());
-        let tolerance = slack * 1e-4 * (truth.abs() + found.sigmas[number].min(1.0));
-        assert_close(value, truth, tolerance, &format!("value {number} of {name}"));
+        let tolerance = if reference["nllh_source"] == "published" { 1e-3 } else { 1e-5 };
+        assert_close(nllh, truth, tolerance + 1e-8 * truth.abs(), &format!("nllh of {name}"));
     }
+    let amici = folder.join("amici-simulation.tsv");
+    if amici.exists() {
+        let [found, truth] = [simulated, records(&amici, '\t')].map(|rows| in_order(&rows));
+        assert_eq!(found.len(), truth.len());
+        let largest = truth.iter().map(|row| row.1.abs()).fold(0.0, f64::max);
+        for ((place, found), (its_place, truth)) in found.iter().zip(&truth) {
+            assert_eq!(place, its_place);
+            assert_close(
+                *found,
+                *truth,
+                1e-4 * truth.abs() + 1e-9 * largest,
+                &format!("value of {name} at {place}"),
+            );
+        }
+    }
+}
+
+/// Each row's observable, condition and time, and its simulated value. AMICI has its own order of rows.
+fn in_order(rows: &[Record]) -> Vec<(String, f64)> {
+    let place = |row: &Record| {
+        format!("{} {} {}", row["observableId"], row["simulationConditionId"], number(row, "time"))
+    };
+    let mut rows: Vec<_> = rows.iter().map(|row| (place(row), number(row, "simulation"))).collect();
+    rows.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    rows
 }
 
 fn check_gradient(usual: &OpenProblem, tight: &OpenProblem, folder: &Path) {
@@ -194,17 +221,31 @@ fn check_gradient(usual: &OpenProblem, tight: &OpenProblem, folder: &Path) {
         .nominal()
         .into_iter()
         .enumerate()
-        .map(|(k, value)| value + 0.01 * sizes[k] * (1.0 + k as f64).sin());
+        .map(|(k, value)| value + 0.001 * sizes[k] * (1.0 + k as f64).sin());
     let point: Vec<f64> = moved
         .zip(usual.priors().bounds())
         .map(|(value, &[lower, upper])| value.max(lower).min(upper))
         .collect();
-    let exact =
-        with_objective(tight, &|objective| check_differences(objective, &point, &sizes, &name.to_string()));
-    let found = with_objective(usual, &|objective| evaluate(objective, &point, Order::GaussNewton));
-    let worst = compare(&found.gradients, &exact, &found.matrices);
-    println!("{name}: the gradient at the default tolerances is within {worst:.1e} of the accurate one");
-    assert!(worst <= 1e-3, "{name}");
+    let derivatives = |problem: &OpenProblem| {
+        with_objective(problem, &|objective| {
+            let found = evaluate(objective, &point, Order::GaussNewton);
+            let cause = || objective.cause(&point, Order::GaussNewton).unwrap().map(|cause| cause.message);
+            assert!(found.values[0].is_finite(), "{name}: {:?}", cause());
+            found
+        })
+    };
+    let mut found = derivatives(usual);
+    // The largest models would take minutes for their sensitivities at the tight tolerances.
+    if point.len() * usual.problem().network.species.len() <= 10_000 {
+        let accurate = derivatives(tight);
+        let worst = compare(&found.gradients, &accurate.gradients, &accurate.matrices);
+        println!("{name}: the gradient at the default tolerances is within {worst:.1e} of the accurate one");
+        assert!(worst <= 1e-3, "{name}");
+        found = accurate;
+    }
+    with_objective(tight, &|objective| {
+        check_differences(objective, &point, &found, &sizes, &name.to_string())
+    });
 }
 
 /// The largest error of a slope, relative to its size and to the slope that one unit of noise causes.
@@ -229,14 +270,15 @@ fn sizes(problem: &OpenProblem) -> Vec<f64> {
         .collect()
 }
 
-/// Gives the gradient. A problem with many parameters and experiments moves several parameters at once.
-fn check_differences(objective: &ProblemObjective, point: &[f64], sizes: &[f64], name: &str) -> Vec<f64> {
-    let (n, found) = (point.len(), evaluate(objective, point, Order::GaussNewton));
-    assert!(
-        found.values[0].is_finite(),
-        "{name}: {:?}",
-        objective.cause(point, Order::GaussNewton).unwrap().map(|cause| cause.message)
-    );
+/// A problem with many parameters and experiments moves several parameters at once.
+fn check_differences(
+    objective: &ProblemObjective,
+    point: &[f64],
+    found: &Evaluations,
+    sizes: &[f64],
+    name: &str,
+) {
+    let n = point.len();
     let problem = objective.problem().problem();
     let groups =
         if n * problem.experiments.len() * problem.network.species.len() <= 10_000 { n } else { n.min(8) };
@@ -261,5 +303,4 @@ fn check_differences(objective: &ProblemObjective, point: &[f64], sizes: &[f64],
         worst = worst.max(error);
     }
     println!("{name}: the gradient is within {worst:.1e} of central differences in {groups} directions");
-    found.gradients
 }

@@ -35,6 +35,11 @@ fn the_likelihood_is_written_once_for_each_formula_with_the_problems_names() {
     scratch.run("generate problem.yaml -o out --method ssa").fails(2, &["`ssa`"]);
     scratch.run("generate problem.yaml -o out --set noiseParameter1_blot=1").fails(2, &["placeholder"]);
     scratch.run("generate problem.yaml -o out --set gain=1").ok().says(&["keep their own value of `gain`"]);
+    scratch.run("fit out --starts 0 -o fit --set k=1").fails(2, &["--set", "generate"]);
+    scratch.edit("out/source/parameters.tsv", "0.7", "0.8");
+    scratch.run("fit out --starts 0 -o fit").fails(1, &["no longer holds its problem"]);
+    scratch.run("generate model.xml -o plain").ok();
+    scratch.run("fit plain --starts 0 -o fit").fails(2, &["has no likelihood"]);
 }
 
 #[test]
