@@ -8,5 +8,6 @@ pub mod fit;
 pub mod optimiser;
 pub mod random;
 pub mod search;
+pub mod uncertainty;
 
 pub use fit::{Fit, fit};

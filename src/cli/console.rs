@@ -81,6 +81,10 @@ impl RunControl for Console {
         reminder.inspect(|line| say(line));
     }
 
+    fn begin_stage(&self) {
+        self.end_progress();
+    }
+
     fn should_salvage(&self) -> bool {
         let is_allowed = interrupt::allow_salvage();
         if is_allowed {

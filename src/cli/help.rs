@@ -74,6 +74,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         &[
             ("Fit a PEtab problem", "fit receptor/problem.yaml --starts 200 -o fit"),
             ("Fit a model to a table", "fit enzyme.xml --data table.csv --estimate k_cat=0.01:10:log -o fit"),
+            ("Add confidence intervals to a fit", "fit receptor/problem.yaml --from fit --profile -o fit"),
             ("Evaluate a problem's nominal values", "fit receptor/problem.yaml --starts 0"),
         ],
     ),

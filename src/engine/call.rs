@@ -33,6 +33,9 @@ pub trait RunControl: Sync {
     /// Takes a lower bound on the fraction of the simulation that is done.
     fn progress(&self, _fraction: f64) {}
 
+    /// Says that a further stage of the call begins, whose progress counts from 0 again.
+    fn begin_stage(&self) {}
+
     /// Asked when a sweep that is written to a file or a stream is cancelled: whether to write the finished sets first.
     fn should_salvage(&self) -> bool {
         false

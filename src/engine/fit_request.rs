@@ -18,6 +18,7 @@ pub struct FitRequest {
     /// One `NAME=LO:HI[:log]` for each parameter that is estimated from `data`.
     pub estimate: Vec<String>,
     pub search: SearchRequest,
+    pub uncertainty: UncertaintyRequest,
     pub abc: AbcRequest,
 }
 
@@ -50,4 +51,29 @@ pub struct AbcRequest {
     pub particles: Option<u32>,
     /// The budget.
     pub simulations: Option<u64>,
+}
+
+/// The options for profile likelihoods and for a sample of the posterior.
+#[derive(Clone, Default)]
+pub struct UncertaintyRequest {
+    /// The parameters to profile. An empty list stands for all.
+    pub profile: Option<Vec<String>>,
+    /// The draws of each chain.
+    pub sample: Option<u32>,
+    pub level: Option<f64>,
+    /// The folder of a finished fit, whose starts take the place of a search.
+    pub from: Option<PathBuf>,
+    pub chains: Option<u32>,
+    pub temperatures: Option<u32>,
+    pub warmup: Option<u32>,
+    pub thin: Option<u32>,
+}
+
+impl UncertaintyRequest {
+    pub const OPTIONS: [&str; 8] =
+        ["profile", "sample", "level", "from", "chains", "temperatures", "warmup", "thin"];
+
+    pub fn is_any(&self) -> bool {
+        self.profile.is_some() || self.sample.is_some()
+    }
 }

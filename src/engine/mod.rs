@@ -55,7 +55,7 @@ pub use compiled::CompiledModel;
 pub use description::Description;
 pub use execution::{Destination, LiveFeed, Viewer};
 pub(crate) use families::agents::graph_file;
-pub use fit_request::{AbcRequest, FitRequest, SearchRequest};
+pub use fit_request::{AbcRequest, FitRequest, SearchRequest, UncertaintyRequest};
 pub use job::Job;
 pub use model::Model;
 pub use objective::{Evaluations, Objective, Order};

@@ -8,6 +8,7 @@ pub mod csv;
 pub mod format;
 pub mod labels;
 pub mod moments;
+pub mod netcdf;
 pub mod objects;
 mod output;
 mod parquet;

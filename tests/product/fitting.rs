@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::support::{Output, Scratch};
 
 const FIT: &str = "fit receptor/problem.yaml --seed 1";
-const TABLES: [&str; 4] = ["parameters.tsv", "residuals.tsv", "simulation.tsv", "starts.tsv"];
+
 /// The optimum of the example, from SciPy's `solve_ivp` and `minimize`.
 const OBJECTIVE: f64 = -144.15896;
 const ESTIMATES: [(&str, f64); 7] = [
@@ -28,17 +28,17 @@ fn example() -> Scratch {
     scratch
 }
 
-fn result(scratch: &Scratch, folder: &str) -> Value {
+pub fn result(scratch: &Scratch, folder: &str) -> Value {
     scratch.read(&format!("{folder}/summary.json")).parse::<Value>().unwrap()["result"].take()
 }
 
-fn column(scratch: &Scratch, file: &str, name: &str) -> Vec<String> {
+pub fn column(scratch: &Scratch, file: &str, name: &str) -> Vec<String> {
     let text = scratch.read(file);
     let place = text.lines().next().unwrap().split('\t').position(|heading| heading == name).unwrap();
     text.lines().skip(1).map(|line| line.split('\t').nth(place).unwrap().to_owned()).collect()
 }
 
-fn numbers(scratch: &Scratch, file: &str, name: &str) -> Vec<f64> {
+pub fn numbers(scratch: &Scratch, file: &str, name: &str) -> Vec<f64> {
     column(scratch, file, name).iter().map(|cell| cell.parse().unwrap()).collect()
 }
 
@@ -54,8 +54,8 @@ fn assert_at_the_optimum(result: &Value) {
 }
 
 #[track_caller]
-fn assert_same(scratch: &Scratch, folder: &str, other: &str) {
-    for table in TABLES {
+pub fn assert_same(scratch: &Scratch, folder: &str, other: &str) {
+    for table in scratch.files(other).into_iter().filter(|file| file.ends_with(".tsv")) {
         assert_eq!(
             scratch.read(&format!("{folder}/{table}")),
             scratch.read(&format!("{other}/{table}")),
@@ -66,6 +66,14 @@ fn assert_same(scratch: &Scratch, folder: &str, other: &str) {
         (result(scratch, folder), scratch.files(folder)),
         (result(scratch, other), scratch.files(other))
     );
+}
+
+/// Runs a script of `submit` as Slurm would.
+#[cfg(unix)]
+pub fn run_script(scratch: &Scratch, script: &str, task: &str) {
+    let (mut bash, like) = (Command::new("bash"), scratch.command(""));
+    bash.envs(like.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Output::of(bash.args(["-c", script]).env("SLURM_ARRAY_TASK_ID", task)).ok();
 }
 
 #[test]
@@ -212,9 +220,7 @@ fn the_scripts_of_submit_fit_from_copies_of_the_inputs() {
         Output::of(scratch.command(&submit).env("PATH", "")).fails(1, &["`sbatch`"]);
         std::fs::rename(scratch.path("receptor"), scratch.path("moved")).unwrap();
         for (script, task) in [(&scripts[0], "2"), (&scripts[0], "1"), (&scripts[1], "")] {
-            let (mut bash, like) = (Command::new("bash"), scratch.command(""));
-            bash.envs(like.get_envs().filter_map(|(name, value)| Some((name, value?))));
-            Output::of(bash.args(["-c", script]).env("SLURM_ARRAY_TASK_ID", task)).ok();
+            run_script(&scratch, script, task);
         }
         assert_same(&scratch, "fit", "whole");
         std::fs::rename(scratch.path("moved"), scratch.path("receptor")).unwrap();

@@ -73,6 +73,7 @@ mod templates;
 #[cfg(target_os = "linux")]
 mod trials;
 mod twins;
+mod uncertainty;
 mod undefined_laws;
 mod units;
 #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! The checkpoint of a search. It holds every start as it stands, so that resuming repeats no step.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::stored::{self, CHECKPOINT, Frames, Header};
@@ -22,8 +22,12 @@ pub fn path(request: &FitRequest) -> Option<PathBuf> {
 
 /// The checkpoint from which a request resumes, if there is one whose header is intact.
 pub fn saved(request: &FitRequest) -> Result<Option<(Header, Frames)>> {
-    let Some(path) = path(request) else { return Ok(None) };
-    match stored::open(&path, CHECKPOINT) {
+    path(request).map_or(Ok(None), |path| saved_at(&path, CHECKPOINT, request))
+}
+
+/// The same for a file of any `kind`.
+pub fn saved_at(path: &Path, kind: &str, request: &FitRequest) -> Result<Option<(Header, Frames)>> {
+    match stored::open(path, kind) {
         Err(ReadError::NotAShard) => {
             Err(Failure::new(format!("{} is not the checkpoint of a fit", path.display())))
         }
@@ -31,12 +35,33 @@ pub fn saved(request: &FitRequest) -> Result<Option<(Header, Frames)>> {
         Ok(saved) => Ok(Some(saved)),
         Err(ReadError::Unreadable(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(ReadError::CutShort | ReadError::Damaged) => Ok(None),
-        Err(error) => Err(error.diagnostic(&path).into()),
+        Err(error) => Err(error.diagnostic(path).into()),
     }
 }
 
 pub fn saved_seed(request: &FitRequest) -> Result<Option<u64>> {
     Ok(saved(request)?.map(|saved| saved.0.job.seed))
+}
+
+/// Refuses to resume from the file at `path` if its header, `earlier`, is of another fit.
+pub fn refuse_other(path: &Path, earlier: &Header, header: &Header) -> Result<()> {
+    let name = path.display();
+    let other_shard =
+        (earlier.shard != header.shard).then(|| format!("shard {}, and not {}", earlier.shard, header.shard));
+    if let Some(difference) = earlier.difference(header).or(other_shard) {
+        let error = Diagnostic::error(format!("{name} is of another fit: it has {difference}"));
+        return Err(error.help("repeat that fit's command, or leave out ‹resume› to start anew").into());
+    }
+    Ok(())
+}
+
+/// The warning for a checkpoint that is there, but from which the request does not resume.
+pub fn unused(path: &Path, request: &FitRequest) -> Diagnostic {
+    match request.run.sharing.resume {
+        true => Diagnostic::warning(format!("{} is damaged, so this fit starts anew", path.display())),
+        false => Diagnostic::warning(format!("this fit starts anew, though there is {}", path.display()))
+            .help("‹resume› continues from a checkpoint"),
+    }
 }
 
 pub struct Checkpoint<'a> {
@@ -62,14 +87,7 @@ impl<'a> Checkpoint<'a> {
         let Some(path) = path(self.request) else { return Ok(None) };
         let (name, mut search) = (path.display(), None);
         if let Some((earlier, mut frames)) = saved(self.request)? {
-            let other_shard = (earlier.shard != header.shard)
-                .then(|| format!("shard {}, and not {}", earlier.shard, header.shard));
-            if let Some(difference) = earlier.difference(&header).or(other_shard) {
-                let error = Diagnostic::error(format!("{name} is of another fit: it has {difference}"));
-                return Err(error
-                    .help("repeat that fit's command, or leave out ‹resume› to start anew")
-                    .into());
-            }
+            refuse_other(&path, &earlier, &header)?;
             search = Search::read(&mut frames, parameters).ok();
         }
         match &search {
@@ -77,15 +95,7 @@ impl<'a> Checkpoint<'a> {
                 self.control.status(&format!("resuming from {name}, after {} starts", search.ended()))
             }
             None if !path.exists() => {}
-            None if self.request.run.sharing.resume => {
-                self.control.diagnostics(&[Diagnostic::warning(format!(
-                    "{name} is damaged, so this fit starts anew"
-                ))]);
-            }
-            None => {
-                let warning = Diagnostic::warning(format!("this fit starts anew, though there is {name}"));
-                self.control.diagnostics(&[warning.help("‹resume› continues from a checkpoint")]);
-            }
+            None => self.control.diagnostics(&[unused(&path, self.request)]),
         }
         self.target = Some((path, header));
         Ok(search)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Fit, checkpoint};
+use super::{Fit, checkpoint, uncertainty};
 use crate::diagnostic::{Context, Failure, Result};
 use crate::engine::FitRequest;
 use crate::files::log::FileLog;
@@ -12,7 +12,7 @@ use crate::files::{self, Replacement};
 use crate::results::csv::petab_table;
 use crate::results::summary::timed;
 
-const SUMMARY: &str = "summary.json";
+pub(super) const SUMMARY: &str = "summary.json";
 /// The fronts draw this, once the rest is saved.
 pub const REPORT: &str = "report.html";
 /// The key of the summary's result that lists the folder's tables.
@@ -47,6 +47,8 @@ impl<'a> Folder<'a> {
                 .iter()
                 .try_for_each(|(name, table)| files::save(&self.path.join(name), &petab_table(table)))
         })?;
+        let netcdf = self.path.join(uncertainty::NETCDF);
+        uncertainty::netcdf(fit).map(|bytes| files::save(&netcdf, &bytes)).transpose()?;
         let earlier = std::fs::read(self.path.join(SUMMARY)).unwrap_or_default();
         let earlier: serde_json::Value = serde_json::from_slice(&earlier).unwrap_or_default();
         for name in
@@ -57,6 +59,11 @@ impl<'a> Folder<'a> {
             if files::file_name(name) == name && !names.contains(&name) && !is_input {
                 let _ = std::fs::remove_file(path);
             }
+        }
+        if earlier["result"][uncertainty::POSTERIOR].is_object()
+            && fit.summary.result[uncertainty::POSTERIOR].is_null()
+        {
+            let _ = std::fs::remove_file(netcdf);
         }
         fit.summary.result[LISTING] = names.into();
         fit.summary.save(Replacement::of(&self.path.join(SUMMARY))?)
@@ -83,7 +90,8 @@ pub fn outputs(request: &FitRequest, tables: &[&str]) -> Vec<Output> {
         (Some(folder), None) => files_in(folder, tables),
         (None, _) => Vec::new(),
     };
-    outputs.extend(checkpoint::path(request).map(|path| ("the checkpoint of ‹output›", path)));
+    let checkpoints = [checkpoint::path(request), uncertainty::journal::path(request)];
+    outputs.extend(checkpoints.into_iter().flatten().map(|path| ("the checkpoint of ‹output›", path)));
     outputs
 }
 

@@ -8,6 +8,7 @@ mod result;
 pub(super) mod shards;
 pub(super) mod stored;
 pub mod tables;
+mod uncertainty;
 
 use std::time::Instant;
 
@@ -26,6 +27,7 @@ use crate::results::summary::{Detail, Summary};
 use checkpoint::Checkpoint;
 use folder::Folder;
 use stored::Header;
+use uncertainty::EarlierFit;
 
 /// Fits a PEtab problem, or a model to the request's data. It writes the fit's folder, or its shard,
 /// if the request names one.
@@ -39,15 +41,19 @@ pub fn fit(engine: &Engine, model: &Model, request: FitRequest, control: &dyn Ru
     let folder = output.filter(|_| request.run.sharing.shard.is_none()).map(Folder::make).transpose()?;
     let shard_file = request.run.sharing.shard.and(output).map(crate::files::Replacement::of).transpose()?;
     let mut checkpoint = Checkpoint::new(&request, control);
-    let mut fit = engine.with_objective(open, size.width().max(1), control, |objective| {
-        job.execute(objective, &mut checkpoint)
-    })?;
+    let mut fit = engine.with_objective(
+        open,
+        size.width().max(uncertainty::width(&request, open)),
+        control,
+        |objective| job.execute(objective, &mut checkpoint),
+    )?;
     match shard_file {
         Some(file) => fit = shards::save(fit, &job, *shard, file)?,
         None => answer::conclude(&mut fit, folder.is_some()),
     }
     folder.map(|folder| folder.save(&mut fit, open.inputs())).transpose()?;
     checkpoint.discard();
+    uncertainty::journal::discard(&request);
     Ok(fit)
 }
 
@@ -59,12 +65,14 @@ pub struct Job<'a> {
     size: Size,
     shard: Shard,
     seed: u64,
+    earlier: Option<EarlierFit>,
 }
 
 impl<'a> Job<'a> {
     /// Opens no device, and writes nothing.
     pub fn prepare(model: &Model, request: &'a FitRequest, control: &'a dyn RunControl) -> Result<Self> {
         let (size, run) = (Size::of(&request.search), &request.run);
+        uncertainty::check_options(&request.uncertainty, &request.search, run.sharing.shard.is_some())?;
         check_options(request, size)?;
         let order = if size.starts == 0 { Order::Value } else { Order::GaussNewton };
         let open = OpenProblem::open(model, request, order, control)?;
@@ -73,8 +81,14 @@ impl<'a> Job<'a> {
             let error = Diagnostic::error("the problem has no parameter to estimate");
             return Err(error.help("`‹starts 0›` evaluates its nominal values").into());
         }
+        uncertainty::check_problem(&request.uncertainty, &open)?;
+        let earlier =
+            request.uncertainty.from.as_ref().map(|folder| EarlierFit::read(folder, &open)).transpose()?;
         let outputs = [
-            folder::outputs(request, &[&tables::FILES[..], &curves::FILES].concat()),
+            folder::outputs(
+                request,
+                &[&tables::FILES[..], &curves::FILES, &uncertainty::files(request)].concat(),
+            ),
             run.other_outputs.clone(),
         ]
         .concat();
@@ -92,14 +106,24 @@ impl<'a> Job<'a> {
             );
             control.diagnostics(&[Diagnostic::warning(message).help(help)]);
         }
-        let seed = run.compile.seed.or(checkpoint::saved_seed(request)?).map_or_else(draw_seed, Ok)?;
-        Ok(Self { request, control, open, size, shard, seed })
+        let saved_seed = checkpoint::saved_seed(request)?.or(uncertainty::journal::saved_seed(request)?);
+        let seed = run
+            .compile
+            .seed
+            .or(saved_seed)
+            .or(earlier.as_ref().and_then(EarlierFit::seed))
+            .map_or_else(draw_seed, Ok)?;
+        Ok(Self { request, control, open, size, shard, seed, earlier })
     }
 
     /// Gives a fit that lacks what `answer::conclude` adds.
     fn execute(&self, objective: &ProblemObjective, checkpoint: &mut Checkpoint) -> Result<Fit> {
         let (started, compiled_before) = (Instant::now(), objective.usage().seconds.compile);
-        let outcomes = self.search(objective, checkpoint)?;
+        let mut outcomes = match &self.earlier {
+            Some(earlier) => earlier.outcomes.clone(),
+            None => self.search(objective, checkpoint)?,
+        };
+        let sections = uncertainty::assess(self, objective, &mut outcomes)?;
         let mut fit = Fit {
             summary: self.summary(objective),
             tables: Vec::new(),
@@ -124,6 +148,7 @@ impl<'a> Job<'a> {
             return Err(every_start_failed(objective.cause(&first.optimum.point, Order::GaussNewton)?));
         }
         tables::add_starts(&mut fit, &self.open, &outcomes);
+        sections.into_iter().for_each(|section| section.add_to(&mut fit));
         fit.summary.layouts = objective.usage().layouts;
         let seconds = objective.usage().seconds;
         fit.summary.seconds.simulate = started.elapsed().as_secs_f64() - (seconds.compile - compiled_before);

@@ -1,5 +1,5 @@
 //! What a fit's checkpoints and shards share: a first line with the format's number, then frames that hold a header and
-//! the contents. `docs/clusters.md` describes frames. Any change to either file needs a new [`FORMAT`].
+//! the contents. `docs/clusters.md` describes frames. Any change to one of these files needs a new [`FORMAT`].
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -20,6 +20,7 @@ const FORMAT: u64 = 1;
 /// The first line of a file is one of these, followed by the format's number.
 pub const SHARD: &str = "cytoforge fit shard ";
 pub const CHECKPOINT: &str = "cytoforge fit checkpoint ";
+pub const JOURNAL: &str = "cytoforge fit journal ";
 
 #[derive(Serialize, Deserialize)]
 pub struct Header {
@@ -82,12 +83,26 @@ impl Header {
         }
     }
 
+    /// A hash of all that decides the objective, apart from the accuracy of its simulations.
+    pub fn fingerprint(&self) -> String {
+        let options = ["estimate", "set"]
+            .map(|name| self.job.options.get(name).map_or(String::new(), |values| values.join(",")));
+        format!("{:.16}", hash(&[&self.job.program, &options[0], &options[1]]))
+    }
+
     /// Describes how this header's fit differs from that of `other`. None if they are the same fit.
     pub fn difference(&self, other: &Self) -> Option<String> {
         let (own, their) = (&self.job, &other.job);
         own.other_option(their)
             .or_else(|| (own.model != their.model).then(|| "another model or other data".to_owned()))
     }
+}
+
+/// Writes the first line and the header.
+pub fn begin<W: Write>(out: W, kind: &str, header: &Header) -> io::Result<FrameWriter<W>> {
+    let mut frames = FrameWriter::new(out, &format!("{kind}{FORMAT}\n"))?;
+    records::put(&mut frames, b'H', &[], &[&serde_json::to_vec(header)?])?;
+    Ok(frames)
 }
 
 /// `kind` is [`SHARD`] or [`CHECKPOINT`].
@@ -98,8 +113,7 @@ pub fn write(
     contents: &dyn Fn(&mut FrameWriter<Replacement>) -> io::Result<()>,
 ) -> Result<()> {
     let write = || {
-        let mut frames = FrameWriter::new(file, &format!("{kind}{FORMAT}\n"))?;
-        records::put(&mut frames, b'H', &[], &[&serde_json::to_vec(header)?])?;
+        let mut frames = begin(file, kind, header)?;
         contents(&mut frames)?;
         frames.flush().map(|()| frames.out)
     };

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::uncertainty::Uncertainty;
 use crate::cli::options::one_of;
 use crate::cli::sharing;
 use crate::engine::options::parse;
@@ -36,6 +37,8 @@ pub struct Arguments {
 
     #[command(flatten)]
     search: Search,
+    #[command(flatten)]
+    uncertainty: Uncertainty,
     #[command(flatten)]
     simulation: Simulation,
     #[command(flatten)]
@@ -133,6 +136,7 @@ impl Arguments {
             data: self.data.clone(),
             estimate: parse::names(&self.estimate),
             search: SearchRequest { starts, group, max_iterations, nominal },
+            uncertainty: self.uncertainty.request(),
             ..Default::default()
         })
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod stochastic;
+mod uncertainty;
 
 use std::path::{Path, PathBuf};
 

@@ -86,7 +86,10 @@ impl Arguments {
             .collect()
     }
 
-    pub fn for_merge(&self) -> Vec<String> {
-        self.common().filter(|option| !is_for_gpus(option)).chain(self.merge_sbatch.clone()).collect()
+    /// `like_task` has the options of the job array if the merge goes on to simulate, and so needs what a task does.
+    pub fn for_merge(&self, like_task: Option<Vec<String>>) -> Vec<String> {
+        let shared =
+            like_task.unwrap_or_else(|| self.common().filter(|option| !is_for_gpus(option)).collect());
+        [shared, self.merge_sbatch.clone()].concat()
     }
 }

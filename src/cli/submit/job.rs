@@ -11,17 +11,21 @@ use crate::cli::console::Console;
 use crate::cli::given::Given;
 use crate::cli::{fit, outputs, run};
 use crate::diagnostic::{Context, Failure, Result};
-use crate::engine::{DevicePreference, GpuCount, Method, Model, NO_PARQUET, Shard, draw_seed};
+use crate::engine::{
+    DevicePreference, GpuCount, Method, Model, NO_PARQUET, Shard, UncertaintyRequest, draw_seed,
+};
 use crate::files::plain_file;
 use crate::results::format::is_parquet;
 
 /// The subfolder of a submission that holds the copies of its inputs.
 pub const COPIES: &str = "inputs";
 
-pub const REFUSED: &[&str] = &["shard", "trace", "view", "port", "paused"];
+pub const REFUSED: &[&str] = &["shard", "trace", "view", "port", "paused", "from"];
 const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size"];
 /// Options that the scripts set themselves.
 const SET_BY_SCRIPTS: &[&str] = &["output", "summary", "seed", "device", "resume"];
+/// Options of a fit that only its search takes.
+const OF_SEARCHING: &[&str] = &["starts", "group", "nominal"];
 /// Options that change no result, so finished shards are kept when their values change.
 const NOT_AFFECTING_RESULTS: &[&str] = &["save-state", "threads", "gpus", "memory", "hours", "checkpoint"];
 
@@ -141,11 +145,10 @@ impl Job {
             let compiled = analysis::abc::check(&given.invocation.engine(), &model, &request, console)?;
             Inputs::of(&fit.problem, &given, compiled.program(), model.source())?
         } else {
-            Inputs::of_fit(
-                &fit.problem,
-                &given,
-                &analysis::fit::Job::prepare(&model, &request, console)?.open,
-            )?
+            let uncertainty = std::mem::take(&mut request.uncertainty);
+            let job = analysis::fit::Job::prepare(&model, &request, console)?;
+            job.check_sequel(&uncertainty)?;
+            Inputs::of_fit(&fit.problem, &given, &job.open)?
         };
         let on_gpu = fit.device == DevicePreference::Gpu
             || fit.device == DevicePreference::Auto && cluster.asks_for_gpus();
@@ -165,7 +168,10 @@ impl Job {
     }
 
     fn is_for_tasks(&self, option: &str) -> bool {
-        !self.inputs.replace(option) && !FOR_REPORT.contains(&option) && !SET_BY_SCRIPTS.contains(&option)
+        !self.inputs.replace(option)
+            && !FOR_REPORT.contains(&option)
+            && !SET_BY_SCRIPTS.contains(&option)
+            && !UncertaintyRequest::OPTIONS.contains(&option)
     }
 
     fn device(&self) -> OsString {
@@ -191,6 +197,7 @@ impl Job {
                 option("times", OsString::from_iter(["@".as_ref(), copies.join(path).as_os_str()]))
             }),
         );
+        let mut sequel = run.clone();
         run.extend(self.given.words(|name| self.is_for_tasks(name)));
 
         let summary = option("summary", self.summary.clone().unwrap_or(folder.join("summary.json")));
@@ -200,6 +207,12 @@ impl Job {
             report.extend([summary.clone(), "--".into(), self.output.clone().into()]);
         }
         let mut merge = vec![option("output", &self.output), summary];
+        let has_sequel = self.given.has("profile") || self.given.has("sample");
+        sequel.extend(self.given.words(|name| {
+            UncertaintyRequest::OPTIONS.contains(&name)
+                || self.is_for_tasks(name) && !OF_SEARCHING.contains(&name)
+        }));
+        sequel.extend([option("from", &self.output)].into_iter().chain(merge.clone()));
         merge.extend(self.save_state.iter().map(|path| option("save-state", path)));
         Scripts {
             program: self.program.clone(),
@@ -210,7 +223,8 @@ impl Job {
             at_once: cluster.at_once,
             has_threads: self.given.has("threads"),
             array: (self.array_options.clone(), run),
-            merge: (cluster.for_merge(), merge),
+            merge: (cluster.for_merge(has_sequel.then(|| self.array_options.clone())), merge),
+            sequel: has_sequel.then_some(sequel),
             report,
         }
     }

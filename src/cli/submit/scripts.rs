@@ -24,6 +24,8 @@ pub struct Scripts {
     /// The arguments of a `cytoforge report` that follows the merge, ending with the table. Empty if there is no
     /// report.
     pub report: Vec<OsString>,
+    /// The arguments of a `cytoforge fit` that follows the merge, for profiles or a sample.
+    pub sequel: Option<Vec<OsString>>,
 }
 
 pub fn merge_name(name: &str) -> String {
@@ -63,11 +65,15 @@ fn ranges(tasks: &[u64]) -> String {
 }
 
 impl Scripts {
+    fn threads(&self) -> &'static str {
+        if self.has_threads { "" } else { r#" --threads="${SLURM_CPUS_ON_NODE:-1}""# }
+    }
+
     /// The script of the job array. A task that is restarted resumes from its checkpoint.
     pub fn for_array(&self, tasks: &[u64]) -> Result<String> {
         let limit = self.at_once.map_or(String::new(), |most| format!("%{most}"));
         let own = [format!("--job-name={}", self.name), format!("--array={}{limit}", ranges(tasks))];
-        let threads = if self.has_threads { "" } else { r#" --threads="${SLURM_CPUS_ON_NODE:-1}""# };
+        let threads = self.threads();
         let (name, shards, folder) = (self.command, self.shards, quoted(&self.folder)?);
         let task = format!(
             r#"{name} --shard="$SLURM_ARRAY_TASK_ID/{shards}" --resume{threads} \
@@ -87,6 +93,10 @@ impl Scripts {
         let shards = format!("merge {}/{{1..{}}}.shard", quoted(&self.folder)?, self.shards);
         let (preamble, merge) =
             (self.preamble("merge", &self.merge.0, &own)?, command(&self.program, &shards, &self.merge.1)?);
+        if let Some(words) = &self.sequel {
+            let fit = command(&self.program, &format!("fit --resume{}", self.threads()), words)?;
+            return Ok(format!("{preamble}{merge} || exit\nexec {fit}\n"));
+        }
         let Some(table) = self.report.last() else { return Ok(preamble + &merge + "\n") };
         // A sweep in which some sets fail has a table too, and so gets its pictures.
         let (began, table) = (quoted(self.folder.join("merge.began"))?, quoted(table)?);

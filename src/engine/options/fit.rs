@@ -16,6 +16,18 @@ const OF_FITTING: &[Entry<FitRequest>] = &[
     entry!("group", search.group, text parse::positive_count),
     entry!("max-iterations", search.max_iterations, text parse::positive_count),
     entry!("nominal", search.nominal, flag),
+    entry!("profile", |request| request.uncertainty.profile.is_some(), |request, value| {
+        let list = value.map(|_| text(value)).transpose()?;
+        request.uncertainty.profile.get_or_insert_default().extend(parse::names(list.as_slice()));
+        Ok(())
+    }),
+    entry!("sample", uncertainty.sample, text parse::draws),
+    entry!("level", uncertainty.level, text parse::level),
+    entry!("from", uncertainty.from, path PathBuf::from),
+    entry!("chains", uncertainty.chains, text parse::chains),
+    entry!("temperatures", uncertainty.temperatures, text parse::temperatures),
+    entry!("warmup", uncertainty.warmup, text parse::warmup),
+    entry!("thin", uncertainty.thin, text parse::positive_count),
     entry!("particles", abc.particles, text parse::particles),
     entry!("simulations", abc.simulations, text parse::max_work),
 ];

@@ -35,6 +35,27 @@ pub fn positive_count(text: &str) -> Result<u32, String> {
     whole_within(text, 1..=u32::MAX)
 }
 
+pub fn draws(text: &str) -> Result<u32, String> {
+    whole_within(text, 4..=100_000_000)
+}
+
+pub fn warmup(text: &str) -> Result<u32, String> {
+    whole_within(text, 0..=100_000_000)
+}
+
+pub fn chains(text: &str) -> Result<u32, String> {
+    whole_within(text, 1..=100_000)
+}
+
+pub fn temperatures(text: &str) -> Result<u32, String> {
+    whole_within(text, 1..=100)
+}
+
+pub fn level(text: &str) -> Result<f64, String> {
+    let level = text.parse().ok().filter(|level| (0.5..1.0).contains(level));
+    level.ok_or_else(|| "it must be at least 0.5 and less than 1, such as 0.95".to_owned())
+}
+
 pub fn every(text: &str) -> Result<u64, String> {
     whole_within(text, 1..=u64::MAX)
 }

@@ -3,7 +3,7 @@
 
 mod design;
 mod distribution;
-mod special;
+pub mod special;
 
 use crate::diagnostic::Result;
 use design::Coordinate;

@@ -1,0 +1,37 @@
+//! Numbers, names and tables as the lines about profiles and samples show them.
+
+use crate::diagnostic::numbers::rounded;
+
+/// Lines in which the cells of each column are aligned.
+pub fn aligned(rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows[0].len()).map(width));
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}"));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+pub fn percent(fraction: f64) -> String {
+    format!("{}%", rounded(100.0 * fraction))
+}
+
+/// A number to four significant digits.
+pub fn brief(number: f64) -> String {
+    rounded(format!("{number:.3e}").parse().unwrap_or(number))
+}
+
+/// The first few of some names.
+pub fn listed(names: &[&str]) -> String {
+    const MOST: usize = 8;
+    match names.len() {
+        ..=MOST => names.join(", "),
+        all => format!("{} and {} more", names[..MOST - 1].join(", "), all - (MOST - 1)),
+    }
+}
+
+/// The heading of a parameter. It gets an underscore if its table has a column of its own by that name.
+pub fn heading(id: &str, own: &[&str]) -> String {
+    if own.contains(&id) { format!("{id}_") } else { id.to_owned() }
+}
