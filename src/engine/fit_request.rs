@@ -17,6 +17,8 @@ pub struct FitRequest {
     pub data_content: Option<Vec<u8>>,
     /// One `NAME=LO:HI[:log]` for each parameter that is estimated from `data`.
     pub estimate: Vec<String>,
+    /// Whether the result has the tables for pictures even if no folder is written.
+    pub wants_curves: bool,
     pub search: SearchRequest,
     pub uncertainty: UncertaintyRequest,
     pub abc: AbcRequest,

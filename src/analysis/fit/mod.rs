@@ -140,7 +140,7 @@ impl<'a> Job<'a> {
             let simulated = objective.simulate(&point)?.map_err(Failure::from)?;
             tables::add_best(&mut fit, &self.open, &point, &simulated);
             answer::add_best(&mut fit, &self.open, &point, &simulated);
-            if self.request.run.output.is_some() {
+            if self.request.run.output.is_some() || self.request.wants_curves {
                 curves::add(&mut fit, objective, &point)?;
             }
         } else if let (Some(first), None) = (outcomes.first(), self.request.run.sharing.shard) {
