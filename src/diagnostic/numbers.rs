@@ -20,7 +20,18 @@ pub fn number(value: f64) -> String {
 
 /// A number to six significant digits.
 pub fn rounded(number: f64) -> String {
-    let near: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+    to_decimals(number, 5)
+}
+
+/// An estimate to four significant digits, or to as many more as show a hundredth of its `spread`.
+pub fn estimate(number: f64, spread: f64) -> String {
+    let shared = libm::log10((number / spread).abs());
+    to_decimals(number, if shared.is_finite() { (shared + 2.0).clamp(3.0, 15.0) as usize } else { 3 })
+}
+
+/// `decimals` counts the digits after the first.
+fn to_decimals(number: f64, decimals: usize) -> String {
+    let near: f64 = format!("{number:.decimals$e}").parse().unwrap_or(number);
     if near == 0.0 || (1e-4..1e7).contains(&near.abs()) { near.to_string() } else { format!("{near:e}") }
 }
 

@@ -65,10 +65,11 @@ pub(super) fn fit(
     let folder = output.filter(|_| shard.is_none()).map(Folder::make).transpose()?;
     let shard_file = shard.and(output).map(Replacement::of).transpose()?;
     control.status(&format!(
-        "fitting {} to {} of {} by ABC, with seed {seed} on {}",
+        "fitting {} to {} of {} by ABC, in at most {} simulations, with seed {seed} on {}",
         count(inputs.estimates.len(), "parameter"),
         count(design.observations.len(), "measurement"),
         count(design.runs.len(), "run"),
+        inputs.budget,
         simulator.batches.place
     ));
 

@@ -9,6 +9,10 @@ use crate::analysis::random::Stream;
 
 /// A proposal has at most this many centres, as each weight costs a sum over all of them.
 const MAX_CENTRES: usize = 1000;
+/// The share of proposals that stray further, and by what factor. Without them, a particle in a tail that curves away
+/// from the population could take nearly all the weight.
+const WIDE_SHARE: f64 = 0.2;
+const WIDE_FACTOR: f64 = 2.5;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Particle {
@@ -42,7 +46,7 @@ pub fn resample<'a>(population: &'a [Particle], count: usize, stream: &mut Strea
 }
 
 /// The prior, or a mixture of normal distributions about a population with twice its covariance (Beaumont et al., 2009),
-/// cut off at the prior's bounds.
+/// and of some wider ones. It is cut off at the prior's bounds.
 pub struct Proposal {
     dimensions: usize,
     /// The Cholesky factor of the covariance.
@@ -78,8 +82,9 @@ impl Proposal {
         // The centre is drawn anew too, so the cut changes the mixture's density only by a constant factor.
         loop {
             let centre = &self.centres[stream.below(self.centres.len())];
+            let width = if stream.uniform() < WIDE_SHARE { WIDE_FACTOR } else { 1.0 };
             let is_inside = |at: usize| {
-                white[at] = centre[at] + stream.normal();
+                white[at] = centre[at] + width * stream.normal();
                 point[at] = dot(&white[..=at], &self.factor[at * n..]);
                 0.0 < point[at] && point[at] < 1.0
             };
@@ -102,8 +107,11 @@ impl Proposal {
     /// Up to a constant factor.
     fn density(&self, point: &[f64]) -> f64 {
         let point = self.whitened(point);
+        let wide_height = WIDE_SHARE / libm::pow(WIDE_FACTOR, self.dimensions as f64);
         let kernel = |centre: &Vec<f64>| {
-            libm::exp(-0.5 * centre.iter().zip(&point).map(|(a, b)| (a - b) * (a - b)).sum::<f64>())
+            let exponent = -0.5 * centre.iter().zip(&point).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
+            (1.0 - WIDE_SHARE) * libm::exp(exponent)
+                + wide_height * libm::exp(exponent / (WIDE_FACTOR * WIDE_FACTOR))
         };
         self.centres.iter().map(kernel).sum()
     }

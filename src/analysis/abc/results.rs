@@ -10,7 +10,7 @@ use super::simulator::{Call, Simulator};
 use super::{Purpose, order_by};
 use crate::analysis::Fit;
 use crate::analysis::random::Stream;
-use crate::diagnostic::numbers::number;
+use crate::diagnostic::numbers::{estimate, number, rounded};
 use crate::diagnostic::{Diagnostic, Result, count, list_names};
 use crate::engine::RunControl;
 use crate::results::columns::ColumnTable;
@@ -102,7 +102,7 @@ pub fn fit(
     let prediction = predict(&mut simulator, (population, probabilities), call, stream)?;
     control.progress(1.0);
 
-    let names = Vec::from_iter(inputs.estimates.iter().map(|estimate| &estimate.name[..]));
+    let names = Vec::from_iter(inputs.estimates.iter().map(|own| &own.name[..]));
     let sample = Vec::from_iter(population.iter().map(|particle| simulator.values_at(&particle.point)));
     let marginal =
         |at: usize| Marginal::of(sample.iter().map(|values| values[at]).collect(), population, probabilities);
@@ -281,20 +281,9 @@ fn answer(names: &[&str], marginals: &[Marginal], state: &State, level: f64) -> 
         last.effective_size
     );
     let width = names.iter().map(|name| name.chars().count()).fold("parameter".len(), usize::max);
-    text += &format!(
-        "\n{:width$}  {:>12}  {}% interval",
-        "parameter",
-        "median",
-        number((1e6 * level).round() / 1e4)
-    );
-    for (name, Marginal { sd, quantiles, .. }) in names.iter().zip(marginals) {
-        // Enough digits to show a tenth of the standard deviation.
-        let digits = Some(libm::log10(quantiles[1].abs() / sd) + 2.0)
-            .filter(|digits| *digits > 2.0)
-            .unwrap_or(2.0)
-            .min(15.0) as usize;
-        let [lower, median, upper] =
-            quantiles.map(|value| number(format!("{value:.digits$e}").parse().unwrap_or(value)));
+    text += &format!("\n{:width$}  {:>12}  {}% interval", "parameter", "median", rounded(100.0 * level));
+    for (name, Marginal { quantiles, .. }) in names.iter().zip(marginals) {
+        let [lower, median, upper] = quantiles.map(|value| estimate(value, quantiles[2] - quantiles[0]));
         text += &format!("\n{name:width$}  {median:>12}  {lower} to {upper}");
     }
     text

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::sheet::{Sheets, ascending, grouped, pick};
-use super::tiles::{Gallery, Mark, Tile, axis_for, set_band};
+use super::tiles::{Gallery, Mark, Tile, axis_for, evenly, jitter, set_band};
 use crate::model::problem::Scale;
 use crate::report::figure::{Axis, format_label};
 
@@ -11,6 +11,8 @@ use crate::report::figure::{Axis, format_label};
 const MAX_SERIES: usize = 5;
 /// The same for conditions that stand side by side on an axis.
 const MAX_CATEGORIES: usize = 12;
+/// An observable's further tiles come after those of all others, so that it does not fill the first pages.
+const MAX_FIRST_TILES: usize = 6;
 /// Fewer values of an input are not drawn as a dose.
 const MIN_DOSES: usize = 3;
 /// A condition that is measured at more times than this is a time course, however many doses there are.
@@ -41,7 +43,10 @@ pub fn measurements(sheets: Sheets) -> Vec<Measurement> {
     let [times, values, simulations, sigmas, residuals] =
         ["time", "measurement", "simulation", noise, "residual"].map(|name| sheet.numbers(name));
     let inputs = sheets.get("inputs.tsv");
-    let names: HashMap<_, _> = inputs.texts("experiment").into_iter().zip(inputs.texts("name")).collect();
+    let mut names: HashMap<_, _> = inputs.texts("experiment").into_iter().zip(inputs.texts("name")).collect();
+    let mut uses = HashMap::<_, usize>::new();
+    names.values().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+    names.iter_mut().filter(|own| uses[own.1] > 1).for_each(|(id, name)| *name += &format!(" ({id})"));
     let is_alone = experiments.iter().all(|own| *own == experiments[0]);
     let measurement = |row: usize| {
         let scale = [Scale::Log, Scale::Log10].into_iter().find(|scale| scale.name() == scales[row]);
@@ -101,12 +106,23 @@ pub fn gallery(sheets: Sheets, all: &[Measurement]) -> Gallery {
         inputs.entry(experiment).or_default().push([target, value]);
     }
     let plotter = Plotter { all, courses, inputs, time_label };
-    let tiles = grouped(0..all.len(), |row| all[row].observable.clone())
-        .into_iter()
-        .flat_map(|rows| plotter.tiles(rows));
-    Gallery::new("fit", "Data and fit", tiles.collect())
+    let (mut tiles, mut later, mut lone) = (Vec::new(), Vec::new(), Vec::new());
+    for rows in grouped(0..all.len(), |row| all[row].observable.clone()) {
+        if plotter.by_course(&rows).len() == 1 && distinct(&pick(&rows, &|row| all[row].time)) == 1 {
+            lone.push((all[rows[0]].observable.clone(), rows));
+        } else {
+            let mut own = plotter.tiles(rows);
+            later.extend(own.split_off(own.len().min(MAX_FIRST_TILES)));
+            tiles.extend(own);
+        }
+    }
+    tiles.extend(
+        evenly(&lone, MAX_CATEGORIES).map(|part| plotter.categories("Measured at one time", part, true)),
+    );
+    tiles.extend(later);
+    Gallery::new("fit", "Data and fit", tiles)
         .note(!is_predictive, "Dots are measurements, with a bar of one standard deviation of their noise to each side.")
-        .note(!is_predictive, "Lines and crosses are the simulation with the best parameters.")
+        .note(!is_predictive, "Lines and crosses are the simulation with the parameters above.")
         .note(is_predictive, "Dots are measurements. Lines and crosses are the median of new runs with parameters from the posterior, and bands their interval.")
 }
 
@@ -145,7 +161,7 @@ impl Plotter<'_> {
                 groups.iter().filter(|other| all[other[0]].experiment == own.experiment).count() > 1;
             let name =
                 if is_shared { format!("{} ({})", own.label, own.overrides) } else { own.label.clone() };
-            if distinct(&x) > 1 || (groups.len() == 1 && steady.is_empty()) {
+            if distinct(&x) > 1 {
                 courses.push(Series { name: name.clone(), rows: timed, x });
             } else if !timed.is_empty() {
                 singles.push((name.clone(), timed));
@@ -158,18 +174,35 @@ impl Plotter<'_> {
             part.iter().for_each(|one| self.draw(tile, one, one.x.clone(), false));
         }
         tiles.extend(of_doses);
-        for part in evenly(&singles, MAX_CATEGORIES) {
-            let tile = tiles.push_mut(tile(Axis::named("", part.iter().map(|one| one.0.clone()).collect())));
-            for places in grouped(0..part.len(), |place| self.moment(part[place].1[0])) {
-                tile.series(&self.moment(part[places[0]].1[0]));
-                for place in places {
-                    let rows = &part[place].1;
-                    self.draw_data(tile, rows, vec![place as f64 - 0.1; rows.len()]);
-                    self.draw_fit(tile, Mark::Crosses, &rows[..1], vec![place as f64 + 0.1]);
-                }
+        tiles.extend(
+            evenly(&singles, MAX_CATEGORIES).map(|part| self.categories(&first.observable, part, false)),
+        );
+        tiles
+    }
+
+    /// A tile with a column for each named group of replicates. Its colours tell times apart, and if asked experiments too.
+    fn categories(&self, name: &str, groups: &[(String, Vec<usize>)], names_experiments: bool) -> Tile {
+        let y = Axis { log: groups.iter().all(|group| self.all[group.1[0]].is_logarithmic), ..Axis::of("") };
+        let mut tile =
+            Tile::new(name, Axis::named("", groups.iter().map(|group| group.0.clone()).collect()), y);
+        let series = |place: usize| match (groups[place].1[0], &self.all[groups[place].1[0]].label) {
+            (row, label) if names_experiments && !label.is_empty() => {
+                format!("{label}, {}", self.moment(row))
+            }
+            (row, _) => self.moment(row),
+        };
+        for places in grouped(0..groups.len(), series) {
+            tile.series(&series(places[0]));
+            for (place, rows) in places.into_iter().map(|place| (place as f64, &groups[place].1)) {
+                self.draw_data(
+                    &mut tile,
+                    rows,
+                    (0..rows.len()).map(|dot| place - 0.15 + 0.3 * jitter(dot)).collect(),
+                );
+                self.draw_fit(&mut tile, Mark::Crosses, &rows[..1], vec![place + 0.2]);
             }
         }
-        tiles
+        tile
     }
 
     /// The measurements of each experiment that share their overrides.
@@ -222,11 +255,12 @@ impl Plotter<'_> {
                 let doses = distinct(&pick(group, &dose));
                 doses >= MIN_DOSES && group.iter().all(|row| times_of[row] < doses)
             });
-            // A curve's name has its time, and whatever else tells it from the others.
+            // A curve's name has its time, and whatever tells it from the others at that time.
             let parts = Vec::from_iter(groups.iter().map(|group| rest(group[0])));
-            let is_telling =
-                |part: &&String| !part.is_empty() && !parts.iter().all(|other| other.contains(part));
             let series = groups.iter().zip(&parts).map(|(group, own)| {
+                let is_telling = |part: &&String| {
+                    !part.is_empty() && parts.iter().any(|other| other[0] == own[0] && !other.contains(part))
+                };
                 let name = Vec::from_iter(own[..1].iter().chain(own[1..].iter().filter(is_telling)).cloned())
                     .join(", ");
                 let rows = ascending(group, &dose);
@@ -286,11 +320,6 @@ impl Plotter<'_> {
             set_band(curve, low, high);
         }
     }
-}
-
-/// Splits items into the fewest parts of at most `most`, all of nearly the same size.
-fn evenly<T>(items: &[T], most: usize) -> std::slice::Chunks<'_, T> {
-    items.chunks(items.len().div_ceil(items.len().div_ceil(most).max(1)).max(1))
 }
 
 /// The axis for some doses, and the place of a dose on it. Doses that rise by ratios get a logarithmic axis, on which a

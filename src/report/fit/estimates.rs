@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::sheet::{Sheet, Sheets};
-use super::tiles::{Gallery, Mark, Tile};
-use crate::diagnostic::numbers::number;
+use super::tiles::{Gallery, Mark, Tile, evenly};
+use crate::diagnostic::numbers::{estimate, rounded};
 use crate::report::figure::Axis;
 
 /// More parameters than this are spread over several tiles.
@@ -87,27 +87,27 @@ pub fn parameters(sheets: Sheets) -> Vec<Parameter> {
     (0..sheet.rows()).filter(is_estimated).enumerate().map(parameter).collect()
 }
 
-/// To four significant digits, or as many more as tell the value from `other`.
-fn short(value: f64, other: f64) -> String {
-    let shared = libm::log10((value / (value - other)).abs());
-    let digits = if shared.is_finite() { (shared + 2.0).clamp(3.0, 15.0) as usize } else { 3 };
-    number(format!("{value:.digits$e}").parse().unwrap_or(value))
-}
-
 fn range(lower: f64, upper: f64) -> String {
-    if lower.is_nan() { String::new() } else { format!("{} to {}", short(lower, upper), short(upper, lower)) }
+    let spread = upper - lower;
+    if lower.is_nan() {
+        String::new()
+    } else {
+        format!("{} to {}", estimate(lower, spread), estimate(upper, spread))
+    }
 }
 
 /// The rows of the page's table, with the headings first. Columns without any entry are left out.
 pub fn table(parameters: &[Parameter], result: &Value) -> Value {
     let level = |key: &str| {
-        result[key]["level"]
-            .as_f64()
-            .map_or(String::new(), |level| format!("{}% ", short(100.0 * level, f64::NAN)))
+        result[key]["level"].as_f64().map_or(String::new(), |level| format!("{}% ", rounded(100.0 * level)))
     };
     let headings = [
         "Parameter",
-        if result["abc"].is_null() { "Best fit" } else { "Median" },
+        match (result["abc"].is_null(), result["starts"] == 0) {
+            (false, _) => "Median",
+            (true, true) => "Nominal value",
+            (true, false) => "Best fit",
+        },
         &format!("{}confidence interval", level("profile")),
         &format!("{}credible interval", level("posterior")),
         "R-hat",
@@ -129,7 +129,10 @@ pub fn table(parameters: &[Parameter], result: &Value) -> Value {
         ];
         [
             own.name.clone(),
-            short(own.estimate, if own.confidence[0].is_nan() { own.credible[0] } else { own.confidence[0] }),
+            estimate(
+                own.estimate,
+                (own.confidence[1] - own.confidence[0]).min(own.credible[2] - own.credible[0]),
+            ),
             range(own.confidence[0], own.confidence[1]),
             range(own.credible[0], own.credible[2]),
             if r_hat.is_nan() { String::new() } else { format!("{r_hat:.3}") },
@@ -184,8 +187,7 @@ pub fn gallery(sheets: Sheets, parameters: &[Parameter]) -> Gallery {
         draw(&format!("the next {others} starts"), Mark::Crosses, 0.0, &next_best);
         tile
     };
-    let rows = bounded.len().div_ceil(bounded.len().div_ceil(MAX_ROWS).max(1)).max(1);
-    Gallery::new("parameters", "Parameters against their bounds", bounded.chunks(rows).map(tile).collect())
+    Gallery::new("parameters", "Parameters against their bounds", evenly(&bounded, MAX_ROWS).map(tile).collect())
         .note(true, "Each is placed on its own scale. An estimate or an interval that reaches a bound is limited by that bound, and not by the data.")
         .note(bounded.len() < parameters.len(), "Those whose range has no end are left out.")
 }

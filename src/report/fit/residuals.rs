@@ -2,7 +2,7 @@
 
 use super::data::Measurement;
 use super::sheet::{ascending, grouped, pick};
-use super::tiles::{Gallery, Mark, Tile, axis_for};
+use super::tiles::{Gallery, Mark, Tile, axis_for, evenly, jitter};
 use crate::report::figure::{Axis, COLOURS};
 
 /// More observables than this are spread over several tiles.
@@ -12,6 +12,7 @@ pub fn gallery(all: &[Measurement], is_predictive: bool) -> Gallery {
     let drawn = Vec::from_iter((0..all.len()).filter(|&row| all[row].residual.is_finite()));
     let observables = grouped(drawn.iter().copied(), |row| all[row].observable.clone());
     let residual = |row: usize| all[row].residual;
+    let reach = 1.1 * drawn.iter().map(|&row| residual(row).abs()).fold(2.0, f64::max);
     // Each dot can tell its observable and its experiment.
     let scatter = |tile: &mut Tile,
                    groups: &[Vec<usize>],
@@ -32,6 +33,7 @@ pub fn gallery(all: &[Measurement], is_predictive: bool) -> Gallery {
     let of_residuals = |name: &str, x: Axis, groups: &[Vec<usize>], x_of: &dyn Fn(usize, usize) -> f64| {
         let mut tile = Tile::new(name, x, Axis::of("residual"));
         tile.rules[1] = vec![-2.0, 0.0, 2.0];
+        tile.y_range = Some([-reach, reach]);
         scatter(&mut tile, groups, x_of, &residual);
         tile
     };
@@ -62,10 +64,9 @@ pub fn gallery(all: &[Measurement], is_predictive: bool) -> Gallery {
     if drawn.iter().any(|&row| all[row].time.is_finite() && all[row].time != all[drawn[0]].time) {
         tiles.push(of_residuals("In time", Axis::of("time"), &observables, &|_, row| all[row].time));
     }
-    for part in observables.chunks(MAX_CATEGORIES).filter(|_| observables.len() > 1) {
+    for part in evenly(&observables, MAX_CATEGORIES).filter(|_| observables.len() > 1) {
         let names = Axis::named("", part.iter().map(|rows| all[rows[0]].observable.clone()).collect());
-        // Multiples of the golden ratio spread the dots evenly across their column.
-        let spread = |place: usize, row: usize| place as f64 + 0.5 * ((row as f64 * 0.618_034).fract() - 0.5);
+        let spread = |place: usize, row: usize| place as f64 + 0.5 * jitter(row);
         tiles.push(of_residuals("By observable", names, part, &spread));
     }
     Gallery::new("residuals", "Residuals", tiles)

@@ -22,6 +22,8 @@ pub fn waterfall(sheets: Sheets) -> Gallery {
     let tile = |name: &str, starts: usize| {
         let y = Axis { log: true, ..Axis::of("1 + objective - best") };
         let mut tile = Tile::new(name, Axis::whole("start, from the best"), y);
+        // Differences far below 1 mean nothing, and must not fill the axis.
+        tile.y_range = Some([0.9, (1.5 * (1.0 + values[starts - 1] - values[0])).max(10.0)]);
         for rows in grouped((0..starts).step_by(starts.div_ceil(MAX_STARTS)), |row| statuses[row].clone()) {
             let (x, y) =
                 (pick(&rows, &|row| row as f64 + 1.0), pick(&rows, &|row| 1.0 + (values[row] - values[0])));

@@ -97,3 +97,13 @@ pub fn axis_for(label: &str, values: &[f64], ratio: f64) -> Axis {
         finite_range(values.iter().copied()).is_some_and(|(least, most)| least > 0.0 && most > ratio * least);
     Axis { log, ..Axis::of(label) }
 }
+
+/// Splits items into the fewest parts of at most `most`, all of nearly the same size.
+pub fn evenly<T>(items: &[T], most: usize) -> std::slice::Chunks<'_, T> {
+    items.chunks(items.len().div_ceil(items.len().div_ceil(most).max(1)).max(1))
+}
+
+/// An offset from -0.5 to 0.5 for a dot in a column. Multiples of the golden ratio spread the dots evenly.
+pub fn jitter(dot: usize) -> f64 {
+    (dot as f64 * 0.618_034 + 0.5).fract() - 0.5
+}

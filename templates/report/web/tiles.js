@@ -17,12 +17,28 @@ import { cssColour, drawCurves, extent, short } from "./traces.js";
 const TILES_A_PAGE = 12;
 /** Of more dots than this in a tile, each is smaller and lets the others show through. */
 const MANY_DOTS = 150;
+/** The galleries with a simple tile for each parameter or pair. */
+const SMALL = ["profiles", "posteriors", "pairs"];
 const RULE = { type: "line", layer: "below", line: { color: "#78828c", width: 1, dash: "dash" } };
 
 /** Ticks at 1, 2 and 5 for a log axis that would otherwise get one at every digit. @param {object} axis @param {(number | null)[][]} values */
 function fewerTicks(axis, values) {
   const [least, greatest] = extent(values.map((list) => list.filter((value) => Number(value) > 0)));
   return "tickformat" in axis && greatest > 5 * least && { dtick: "D2" };
+}
+
+/**
+ * The exponents at the ends of a log axis. It holds the error bars, but follows a line only a little below the dots.
+ * @param {number[] | null} given @param {Series[]} lines @param {Series[]} dots
+ */
+function logRange(given, lines, dots) {
+  /** @param {Series[]} series */
+  const span = (series) =>
+    extent(series.flatMap(({ curves }) => curves).map(({ y, low, high }) => [...y, ...low, ...high].filter((value) => Number(value) > 0)));
+  const [[lowLine, highLine], [lowDot, highDot]] = [lines, dots].map(span);
+  const [low, high] = (given ?? [Math.min(lowDot, Math.max(lowLine, lowDot / 30)), Math.max(highLine, highDot)]).map(Math.log10);
+  const margin = given ? 0 : (high - low) / 20 || 0.5;
+  return Number.isFinite(high - low) ? [low - margin, high + margin] : null;
 }
 
 /** One tile, with the legend and the log scale of any figure. */
@@ -64,12 +80,13 @@ class TileView extends FigureView {
       ...across.map((x) => ({ ...RULE, x0: x, x1: x, yref: "paper", y0: 0, y1: 1 })),
       ...along.filter((y) => !log || y > 0).map((y) => ({ ...RULE, y0: y, y1: y, xref: "paper", x0: 0, x1: 1 })),
     ];
+    const range = log ? logRange(tile.y_range, lines, [...dots, ...crosses]) : tile.y_range;
     const layout = {
       height: rows ? 80 + 26 * names.length : tile.x.names.length > 0 ? 330 : 270,
       margin: { l: 48, r: 14, t: 22, b: 36 },
       font: { family: "system-ui, sans-serif", size: 11.5, color: "#1c2128" },
       xaxis: { ...xaxis, ...fewerTicks(xaxis, tile.xs) },
-      yaxis: { ...yaxis, ...fewerTicks(yaxis, [...lines, ...dots].flatMap(({ curves }) => curves.map(({ y }) => y))), ...rows, ...(tile.y_range && !log && { range: tile.y_range }) },
+      yaxis: { ...yaxis, ...fewerTicks(yaxis, [...lines, ...dots].flatMap(({ curves }) => curves.map(({ y }) => y))), ...rows, ...(range && { range }) },
       shapes,
     };
     return { data, layout, nonPositive: whole.nonPositive };
@@ -88,7 +105,7 @@ class TileView extends FigureView {
 
 /** A section with a page of tiles, and the means to find others. @param {Element} parent @param {Gallery} gallery */
 function drawGallery(parent, { id, title, notes, tiles }) {
-  const grid = make("div", { className: tiles.length > 4 && !tiles[0].y.names.length && id !== "fit" ? "tiles small" : "tiles" });
+  const grid = make("div", { className: tiles.length > 4 && SMALL.includes(id) ? "tiles small" : "tiles" });
   const filter = make("input", { type: "search", placeholder: "Filter by name", ariaLabel: "Filter the figures" });
   const place = make("span", { className: "quiet place" });
   const [previous, next] = ["previous", "next"].map((className) => make("button", { className }, [className === "next" ? "Next" : "Previous"]));

@@ -60,7 +60,6 @@ fn log_likelihood(counts: &[usize], [lost, ratio]: [f64; 2], log_factorials: &[f
 }
 
 #[test]
-#[ignore = "the posterior of one seed is too narrow in a long tail"]
 fn a_birth_death_process_gets_its_exact_posterior_and_a_report() {
     let (scratch, counts) = birth_death();
     let output = scratch.run(&format!("{FIT} --particles 300 --seed 1"));

@@ -66,8 +66,9 @@ fn a_fit_shows_courses_and_doses_however_many_conditions_it_has() {
         "{}",
         page["fit"]["estimates"]
     );
-    let line = &tiles[19]["series"][4]["curves"][0];
-    let times = numbers(&tiles[19]["xs"][line["x"].as_u64().unwrap() as usize]);
+    // The one tile of `B` comes before most of those of `A`.
+    let line = &tiles[20]["series"][4]["curves"][0];
+    let times = numbers(&tiles[20]["xs"][line["x"].as_u64().unwrap() as usize]);
     assert!(times.len() > 100 && (times[0], times[times.len() - 1]) == (0.0, 5.0));
     assert!(
         times
@@ -76,7 +77,7 @@ fn a_fit_shows_courses_and_doses_however_many_conditions_it_has() {
             .all(|(time, value)| (value - (-2.0 * k * time).exp()).abs() < 1e-4)
     );
     assert_eq!(
-        (&tiles[20]["x"]["label"], &tiles[20]["x"]["log"]),
+        (&tiles[6]["x"]["label"], &tiles[6]["x"]["log"]),
         (&json!("dose (0 is drawn at 0.001)"), &json!(true))
     );
 
