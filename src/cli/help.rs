@@ -100,7 +100,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ),
             (
                 "Share a fit among ten tasks",
-                "submit fit receptor/problem.yaml --starts 1000 --shards 10 -o fit",
+                "submit fit receptor/problem.yaml --starts 1000 --group 100 --shards 10 -o fit",
             ),
         ],
     ),

@@ -119,3 +119,19 @@ fn a_singular_matrix_and_a_region_of_failure_are_survived() {
     assert!((sum - 2.0 + (-3f64).exp()).abs() < 1e-6 && found[0].point[2] == 1.0, "{found:?}");
     assert_eq!((found[1].stop, found[1].value), (Stop::Failed, f64::INFINITY));
 }
+
+#[test]
+fn a_tether_brings_back_a_parameter_without_gradient_and_leaves_no_bias() {
+    let residuals = |x: &[f64]| vec![10f64.powf(x[0]) - 3.0];
+    let objective = Squares { bounds: vec![[-20.0, 4.0]], batch: 1, residuals };
+    let [free, tethered] = [0.0, 1.0].map(|strength| {
+        let mut descent = Descent::new(Start { point: vec![-18.0], fixed: None }, &objective.bounds, 1e-12);
+        descent.tether = Tether { centre: vec![-3.0], strength };
+        while !descent.has_ended() {
+            assert!(Stepper::new(&objective, 1000).advance(vec![&mut descent]).is_ok());
+        }
+        descent.optimum().unwrap()
+    });
+    assert_eq!(free.point, [-18.0]);
+    assert_all_at(&[tethered], &[3f64.log10()], 1e-6);
+}

@@ -8,8 +8,6 @@ use super::{Outcome, Plan, read_outcomes, write_outcomes};
 use crate::analysis::optimiser::{Descent, Start, Stop};
 use crate::results::shards::records;
 
-/// One in so many of a group's starts is under way at a time.
-const GENERATIONS: u32 = 4;
 /// A start has failed once this many first points have.
 const MOST_ATTEMPTS: u32 = 32;
 /// The tolerance of a group's best start, and that of the others.
@@ -40,9 +38,11 @@ struct Runner {
     descent: Descent,
 }
 
-/// How many of a group's starts are under way at a time.
+/// How many of a group's starts are under way at a time. More generations find better optima, but on a GPU each takes
+/// about as long however few starts it has.
 pub(super) fn width(starts: u32) -> usize {
-    starts.div_ceil(GENERATIONS) as usize
+    let generations = (starts / 30).clamp(4, 8);
+    starts.div_ceil(generations) as usize
 }
 
 impl Runner {

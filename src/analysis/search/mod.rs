@@ -21,7 +21,6 @@ use crate::results::shards::{Shard, records};
 use group::Group;
 
 const DEFAULT_STARTS: u32 = 100;
-const DEFAULT_GROUP: u32 = 100;
 const DEFAULT_MAX_ITERATIONS: u32 = 1000;
 
 /// All that decides a search's results, apart from the objective.
@@ -44,7 +43,9 @@ pub struct Size {
 impl Size {
     pub fn of(request: &SearchRequest) -> Self {
         let starts = request.starts.unwrap_or(DEFAULT_STARTS);
-        Self { starts, groups: starts.div_ceil(request.group.unwrap_or(DEFAULT_GROUP)) }
+        // A larger group finds better optima in as many steps, while more groups confirm one another.
+        let group = request.group.unwrap_or((10 * starts.isqrt()).clamp(100, 1000));
+        Self { starts, groups: starts.div_ceil(group) }
     }
 
     /// The number of a group's first start. Both count from 0.

@@ -6,8 +6,8 @@ use super::{Plan, ranking};
 use crate::analysis::optimiser::Tether;
 use crate::analysis::random::Stream;
 
-/// The most optima from which later starts descend.
-const ELITE: usize = 6;
+/// Later starts descend from this many optima, or in a large group from half the square root of its starts so far.
+const LEAST_ELITE: usize = 6;
 /// Starts whose values are closer than this are taken to share an optimum.
 const DISTINCT: f64 = 0.1;
 /// The part of the later starts that is drawn anew.
@@ -30,7 +30,7 @@ pub(super) fn elite(all: Vec<Parent>) -> Vec<Parent> {
         ranking(all.iter().map(|parent| (parent.value, parent.start.into()))).map(|place| all[place]),
     );
     elite.dedup_by(|later, earlier| later.value - earlier.value < DISTINCT);
-    elite.truncate(ELITE);
+    elite.truncate(LEAST_ELITE.max(all.len().isqrt() / 2));
     elite
 }
 

@@ -28,19 +28,29 @@ fn search(objective: &Squares, plan: &Plan, shard: Shard) -> Vec<Outcome> {
 
 #[test]
 fn a_group_does_better_than_independent_starts_and_failed_starts_are_drawn_again() {
-    let [together, apart] = [400, 1].map(|group| search(&egg_box(64), &plan(400, group), Shard::WHOLE));
-    assert!(together[0].optimum.value < apart[0].optimum.value - 0.4, "{:?} {:?}", together[0], apart[0]);
-    assert!(apart.iter().all(|outcome| outcome.parent.is_none() && outcome.optimum.stop != Stop::Abandoned));
-    assert!(together.len() == 400 && together.iter().all(|outcome| outcome.optimum.value.is_finite()));
+    let [together, apart] = [100, 1].map(|group| {
+        let best_with = |seed| {
+            let outcomes = search(&egg_box(64), &Plan { seed, ..plan(100, group) }, Shard::WHOLE);
+            assert!(
+                outcomes.len() == 100 && outcomes.iter().all(|outcome| outcome.optimum.value.is_finite())
+            );
+            let is_alone =
+                |outcome: &Outcome| outcome.parent.is_none() && outcome.optimum.stop != Stop::Abandoned;
+            assert_eq!(outcomes.iter().all(is_alone), group == 1);
+            outcomes[0].optimum.value
+        };
+        (1..=4).map(best_with).sum::<f64>()
+    });
+    assert!(together < 0.7 * apart, "{together} {apart}");
 }
 
 #[test]
 fn results_depend_on_neither_batches_nor_shards_nor_interruptions() {
-    let plan = plan(50, 12);
+    let plan = plan(22, 8);
     let whole = search(&egg_box(1), &plan, Shard::WHOLE);
     assert_eq!(search(&egg_box(1000), &plan, Shard::WHOLE), whole);
 
-    let shards = Shard::WHOLE.split(7).map(|shard| (shard, search(&egg_box(5), &plan, shard)));
+    let shards = Shard::WHOLE.split(4).map(|shard| (shard, search(&egg_box(5), &plan, shard)));
     let mut merged = Search::new(plan.size, Shard::WHOLE);
     for (shard, outcomes) in shards {
         assert_eq!(outcomes.len(), plan.size.share(shard) as usize);

@@ -61,7 +61,7 @@ struct Search {
     /// How many local optimisations to start; 0 evaluates the nominal values [default: 100]
     #[arg(long, value_name = "N", value_parser = parse::starts)]
     starts: Option<u32>,
-    /// How many starts learn from one another; 1 makes all starts independent [default: 100]
+    /// How many starts learn from one another; 1 makes all starts independent [default: 100 to 1000, as --starts grows]
     #[arg(long, value_name = "N", value_parser = parse::positive_count)]
     group: Option<u32>,
     /// The most steps that one start may try [default: 1000]
