@@ -7,7 +7,9 @@
 (51,)
 """
 
+from . import petab
 from ._diagnostics import CytoforgeError, CytoforgeWarning, Diagnostic, UsageError
+from ._fit import Fit
 from ._model import Model, load, loads
 from ._native import __version__
 from ._result import Result
@@ -16,14 +18,16 @@ __all__ = [
     "CytoforgeError",
     "CytoforgeWarning",
     "Diagnostic",
+    "Fit",
     "Model",
     "Result",
     "UsageError",
     "__version__",
     "load",
     "loads",
+    "petab",
 ]
 
 # Tracebacks and pickles name these classes by their public path, so that the private modules may change.
-for _public in (CytoforgeError, CytoforgeWarning, Diagnostic, Model, Result, UsageError):
+for _public in (CytoforgeError, CytoforgeWarning, Diagnostic, Fit, Model, Result, UsageError):
     _public.__module__ = __name__

@@ -29,3 +29,7 @@ def as_html(heading: str, notes: Sequence[str], header: Sequence[str], rows: Seq
     body = "".join(line("td", row) for row in _shortened(rows))
     table = f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>" if rows else ""
     return f"<div><p>{text}</p>{table}</div>"
+
+
+def as_preformatted(heading: str, text: str) -> str:
+    return f"<div><p><b>{html.escape(heading)}</b></p><pre>{html.escape(text)}</pre></div>"

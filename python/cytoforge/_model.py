@@ -7,10 +7,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from . import _display, _native
+from . import _data, _display, _native
 from ._diagnostics import usage_error
+from ._fit import Fit, run_fit
 from ._listener import Listener
-from ._options import Change, ProgramOptions, StrPath, as_options, listed, merge, program_keywords, settings
+from ._options import (
+    Change,
+    Estimates,
+    FitOptions,
+    ProblemOptions,
+    ProgramOptions,
+    StrPath,
+    as_options,
+    given_keywords,
+    lasting,
+    listed,
+    merge,
+)
+from ._problem import Problem
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -32,29 +46,16 @@ def load(path: StrPath, **options: Unpack[ProgramOptions]) -> Model:
         FileNotFoundError: There is no such file.
         CytoforgeError: The model is faulty.
     """
-    keywords = _lasting(program_keywords("load", options))
+    keywords = lasting(given_keywords("load", options, ProgramOptions))
     os.stat(path)
     return Model(_native.Model.open(Listener(), path, keywords.get("include", [])), keywords)
 
 
 def loads(text: str | bytes, **options: Unpack[ProgramOptions]) -> Model:
     """Like `load`, for a model's text. Any files that it imports are looked for in the working folder."""
-    keywords = _lasting(program_keywords("loads", options))
+    keywords = lasting(given_keywords("loads", options, ProgramOptions))
     content = text.encode() if isinstance(text, str) else text
     return Model(_native.Model.from_text(Listener(), content, keywords.get("include", [])), keywords)
-
-
-def _lasting(keywords: dict[str, Any]) -> dict[str, Any]:
-    """Keywords that keep their meaning when the caller changes its dict or its working folder."""
-    if "set" in keywords:
-        keywords["set"] = settings(keywords["set"])
-    if "to" in keywords:
-        keywords["to"] = list(listed(keywords["to"]))
-    if "at" in keywords:
-        keywords["at"] = [change for _, change in as_options({"at": keywords["at"]})]
-    if "include" in keywords:
-        keywords["include"] = [os.path.abspath(folder) for folder in listed(keywords["include"])]
-    return keywords | {name: os.path.abspath(keywords[name]) for name in keywords.keys() & {"parameters", "templates"}}
 
 
 class Model:
@@ -293,6 +294,72 @@ class Model:
             raise usage_error("`sensitivity` needs `to`", 'name the parameters or initial values, as in `to=["k1"]`')
         return self.simulate(to=to, **options)
 
+    def fit(
+        self,
+        data: pd.DataFrame | Mapping[str, ArrayLike] | StrPath,
+        estimate: Estimates,
+        **options: Unpack[FitOptions],
+    ) -> Fit:
+        """Estimates values from a table of measurements. Other threads run meanwhile, and Ctrl-C stops it.
+
+        Differential equations are fitted by their likelihood, from many starts. A stochastic method, a PDP system or
+        an agent model is fitted by approximate Bayesian computation.
+
+        Args:
+            data: A data frame, a dict of arrays or the path of a table. It has a column "time" or "step", and one for
+                each thing measured, headed as in `select`. `nan` is a missing measurement. A column "A-sd" has the
+                standard deviations of "A", and one that names a constant or an initial value "A(0)" is a condition.
+            estimate: The bounds of each value to estimate, as {"k": (0.01, 100, "log"), "A": (0, 50)} or as the
+                command's texts, such as "k=0.01:100:log".
+            **options: The long options of `cytoforge fit`, with underscores. Those that `simulate` also has mean the
+                same here. The others are:
+
+                - starts: How many starts to make. 0 evaluates the nominal values.
+                - nominal: Make the first start at the nominal values.
+                - group: How many starts learn from one another. With 1 they are independent.
+                - max_iterations: The most steps of one start.
+                - profile: True, or the names of the parameters to compute profile likelihoods for.
+                - sample: The draws in each of the `chains` of a posterior sample, after `warmup`. Each chain has
+                  `temperatures`, and keeps one step in `thin`.
+                - level: The probability of the intervals; 0.95.
+                - from_: The folder of a finished fit, whose starts take the place of a search.
+                - particles, simulations: The size of a stochastic model's sample, and the most runs to spend on it.
+                - folder: A folder into which to write the tables, the summary and the report.
+                - resume: Go on from the checkpoint that an interrupted call has left beside `folder`.
+
+        Raises:
+            UsageError: A keyword is wrong.
+            CytoforgeError: The table is faulty, or every start failed.
+        """
+        keywords = self._for_fitting(estimate, given_keywords("fit", options, FitOptions))
+        return run_fit(self._native, _data.as_file(data), keywords, self._warnings)
+
+    def problem(
+        self,
+        data: pd.DataFrame | Mapping[str, ArrayLike] | StrPath,
+        estimate: Estimates,
+        **options: Unpack[ProblemOptions],
+    ) -> Problem:
+        """The objective that `fit` minimises for differential equations, for use with another optimiser or sampler.
+
+        Args:
+            data: As for `fit`.
+            estimate: As for `fit`.
+            **options: As for `petab.load`.
+        """
+        keywords = self._for_fitting(estimate, given_keywords("problem", options, ProblemOptions))
+        return Problem(self._native, _data.as_file(data), keywords, self._warnings)
+
+    def _for_fitting(self, estimate: Estimates, keywords: dict[str, Any]) -> dict[str, Any]:
+        """A value that `load` has set gives way to its estimate."""
+        texts = [str(text) for _, text in as_options({"estimate": estimate})]
+        defaults = self._keywords
+        if "set" in defaults:
+            items = [f",{text}".replace(" ", "") for text in texts]
+            kept = {name: value for name, value in defaults["set"].items() if all(f",{name}=" not in i for i in items)}
+            defaults = defaults | {"set": kept}
+        return lasting(merge(defaults, keywords)) | {"estimate": texts}
+
     def source(self, file: str = "model.cu", **options: Unpack[ProgramOptions]) -> str:
         """The CUDA that `generate` writes for the model. This needs no compiler or GPU.
 
@@ -300,7 +367,7 @@ class Model:
             file: The main file, or the path by which it includes another.
             **options: As for `load`.
         """
-        keywords = merge(self._keywords, program_keywords("source", options))
+        keywords = merge(self._keywords, given_keywords("source", options, ProgramOptions))
         files = self._native.files(Listener(self._warnings), as_options(keywords))
         if file not in files:
             raise usage_error(f"the program has no file `{file}`", f"it has {', '.join(files)}")
@@ -328,7 +395,7 @@ class Model:
             force: Overwrite files that were edited by hand.
             **options: As for `load`.
         """
-        keywords = merge(self._keywords, program_keywords("generate", options))
+        keywords = merge(self._keywords, given_keywords("generate", options, ProgramOptions))
         formulas = {"select": select, "measure": measure, "stop_when": stop_when}
         keywords |= {name: value for name, value in formulas.items() if value is not None}
         self._native.generate(Listener(self._warnings), as_options(keywords), list(listed(vary)), folder, force)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Column, Trajectories
+from ._data import Data
 from ._listener import Listener
 from ._options import Option, StrPath
 from ._sets import Sets
 
-__all__ = ["Model", "__version__", "command_line"]
+__all__ = ["Model", "Problem", "__version__", "command_line"]
 __version__: str
 
 @type_check_only
@@ -32,6 +33,41 @@ class Solution(TypedDict):
     table: NotRequired[tuple[list[Column], NDArray[np.uint64]]]
     # Each agent type's name and columns.
     agents: list[tuple[str, list[Column]]]
+
+@type_check_only
+class Fit(TypedDict):
+    # As JSON.
+    summary: str
+    # By the names of their files, without the extension.
+    tables: dict[str, list[Column]]
+    answer: str
+
+@type_check_only
+class Facts(TypedDict):
+    """The lists have the estimated parameters, and their numbers are scaled."""
+
+    language: str
+    title: str | None
+    contents: list[str]
+    names: list[str]
+    scales: list[str]
+    bounds: list[list[float]]
+    nominal: list[float]
+
+@final
+class Problem:
+    """Vectors lie end to end in its arrays."""
+
+    @staticmethod
+    def open(listener: Listener, model: Model, options: list[Option], data: Data | None) -> Problem: ...
+    def facts(self) -> Facts: ...
+    def scaled(self, values: NDArray[np.float64]) -> NDArray[np.float64]: ...
+    def unscaled(self, points: NDArray[np.float64]) -> NDArray[np.float64]: ...
+    def starts(self, probabilities: NDArray[np.float64]) -> NDArray[np.float64]: ...
+    def evaluate(
+        self, listener: Listener, points: NDArray[np.float64], count: int, order: int
+    ) -> list[NDArray[np.float64]]: ...
+    def simulate(self, listener: Listener, point: NDArray[np.float64]) -> list[Column]: ...
 
 @final
 class Model:
@@ -57,5 +93,6 @@ class Model:
         axes: list[tuple[str, NDArray[np.float64]]],
         keep_agents: bool,
     ) -> Solution: ...
+    def fit(self, listener: Listener, options: list[Option], data: Data | None) -> Fit: ...
 
 def command_line(arguments: list[str], launcher: list[str]) -> int: ...

@@ -14,11 +14,26 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Option: TypeAlias = tuple[str, str | None]
 # "WHEN:NAME=FORMULA", or a pair of one or more times and "NAME=FORMULA".
 Change: TypeAlias = str | tuple[float | Iterable[float], str]
+# The bounds of each name, perhaps with "log" after them; or texts such as "k=0.01:100:log".
+Estimates: TypeAlias = Mapping[str, Sequence[float | str]] | str | Sequence[str]
 
 _FLAGS = frozenset(
-    {"all", "each", "first", "over_sets", "phases", "preequilibrate", "sobol", "steady", "strict", "trace"}
+    {
+        "all",
+        "each",
+        "first",
+        "nominal",
+        "over_sets",
+        "phases",
+        "preequilibrate",
+        "resume",
+        "sobol",
+        "steady",
+        "strict",
+        "trace",
+    }
 )
-_PATHS = frozenset({"parameters", "params", "save_state", "snapshots", "state", "templates"})
+_PATHS = frozenset({"folder", "from_", "parameters", "params", "save_state", "snapshots", "state", "templates"})
 
 
 class ProgramOptions(TypedDict, total=False):
@@ -41,12 +56,73 @@ class ProgramOptions(TypedDict, total=False):
     seed: int | None
 
 
-def program_keywords(function: str, keywords: ProgramOptions) -> dict[str, Any]:
-    """The keywords that were given a value. An unknown keyword is refused as Python refuses one."""
+class ProblemOptions(TypedDict, total=False):
+    """The keywords that shape a problem's objective. `Model.simulate` describes them."""
+
+    method: str | None
+    set: Mapping[str, float] | None
+    rtol: float | None
+    atol: float | None
+    max_step: float | None
+    max_work: float | None
+    device: Literal["auto", "gpu", "cpu"] | None
+    threads: int | None
+    strict: bool | None
+    templates: StrPath | None
+
+
+class FitOptions(ProblemOptions, total=False):
+    """The keywords of a fit. `Model.fit` describes them."""
+
+    starts: int | None
+    nominal: bool | None
+    group: int | None
+    max_iterations: int | None
+    profile: bool | str | Sequence[str] | None
+    level: float | None
+    sample: int | None
+    chains: int | None
+    temperatures: int | None
+    warmup: int | None
+    thin: int | None
+    from_: StrPath | None
+    particles: int | None
+    simulations: float | None
+    at: str | Sequence[Change] | None
+    precision: Literal["double", "single"] | None
+    scale: float | Literal["avogadro"] | None
+    epsilon: float | None
+    parameters: StrPath | None
+    dialect: str | None
+    accuracy: int | None
+    inconsistent: Literal["stop", "random"] | None
+    state: StrPath | None
+    include: StrPath | Sequence[StrPath] | None
+    seed: int | None
+    folder: StrPath | None
+    resume: bool | None
+    progress: bool | None
+
+
+def given_keywords(function: str, keywords: Mapping[str, Any], known: Any) -> dict[str, Any]:
+    """The keywords that were given a value. One that the TypedDict `known` lacks is refused as Python refuses one."""
     for name in keywords:
-        if name not in ProgramOptions.__optional_keys__:
+        if name not in known.__optional_keys__:
             raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
     return {name: value for name, value in keywords.items() if value is not None}
+
+
+def lasting(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Keywords that keep their meaning when the caller changes its dict or its working folder."""
+    if "set" in keywords:
+        keywords["set"] = settings(keywords["set"])
+    if "to" in keywords:
+        keywords["to"] = list(listed(keywords["to"]))
+    if "at" in keywords:
+        keywords["at"] = [change for _, change in as_options({"at": keywords["at"]})]
+    if "include" in keywords:
+        keywords["include"] = [os.path.abspath(folder) for folder in listed(keywords["include"])]
+    return keywords | {name: os.path.abspath(keywords[name]) for name in keywords.keys() & {"parameters", "templates"}}
 
 
 def merge(earlier: Mapping[str, Any], later: dict[str, Any]) -> dict[str, Any]:
@@ -83,6 +159,13 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
             if keyword in ("select", "measure") and not items:
                 raise usage_error(f"`{keyword}` is empty", "leave it out for the default columns")
             options += items
+        elif keyword == "estimate":
+            options += [(keyword, text) for text in _estimates(value)]
+        elif keyword == "profile":
+            if isinstance(value, str | Iterable):
+                options += [(keyword, str(name)) for name in listed(value)]
+            elif value:
+                options.append((keyword, None))
         elif keyword == "at":
             options += [(keyword, _change(change)) for change in listed(value)]
         elif keyword == "times":
@@ -100,8 +183,18 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
             if value:
                 options.append((keyword.replace("_", "-"), None))
         else:
-            options.append((keyword.replace("_", "-"), os.fspath(value) if keyword in _PATHS else _text(value)))
+            text = os.fspath(value) if keyword in _PATHS else _text(value)
+            options.append((keyword.removesuffix("_").replace("_", "-"), text))
     return options
+
+
+def _estimates(value: Any) -> list[str]:
+    if not isinstance(value, Mapping):
+        return [str(text) for text in listed(value)]
+    for name, bounds in value.items():
+        if not isinstance(bounds, Iterable):
+            raise TypeError(f'`estimate` needs bounds for `{name}`, as in (0, 10) or (0.01, 100, "log")')
+    return [f"{name}={':'.join(map(_text, listed(bounds)))}" for name, bounds in value.items()]
 
 
 def _times(value: Any) -> str:

@@ -29,7 +29,7 @@ def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes
             "choose columns with `select`, or draw from `to_pandas()`" if axis == "row" else None,
         )
     known = [name.removesuffix("-mean") for name in arrays.values if not has_statistics or name.endswith("-mean")]
-    names = _chosen([name.removesuffix("-mean") if has_statistics else name for name in names], known)
+    names = chosen([name.removesuffix("-mean") if has_statistics else name for name in names], known)
     ax = ax or _new_axes()
     x = arrays.coordinates[axis][1]
     for name in names:
@@ -53,7 +53,7 @@ def histograms(arrays: Arrays, summary: dict[str, Any], names: Sequence[str], ax
     known = [name for name in summary["measures"] if name in bars or (name in arrays.values and arrays.dims)]
     if not known:
         raise usage_error("this result has no time course or distribution to plot", "draw from `to_pandas()`")
-    names = _chosen(names, known)
+    names = chosen(names, known)
     ax = ax or _new_axes()
     for name in names:
         if name in bars:
@@ -80,7 +80,7 @@ def sweep_of_steady_states(arrays: Arrays, summary: dict[str, Any]) -> str | Non
 
 def steady_states(arrays: Arrays, swept: str, known: list[str], names: Sequence[str], ax: Axes | None) -> Axes:
     """A dose-response curve or a bifurcation diagram, with a colour for each name."""
-    table, names = arrays.to_table(), _chosen(names, known)
+    table, names = arrays.to_table(), chosen(names, known)
     ax = ax or _new_axes()
     is_stable = table["stable"] == 1
     for name in names:
@@ -104,7 +104,7 @@ def _band(arrays: Arrays, name: str) -> list[Array]:
     return [mean, np.maximum(mean - deviation, -np.inf if (mean < 0).any() else 0), mean + deviation]
 
 
-def _chosen(names: Sequence[str], known: list[str]) -> Sequence[str]:
+def chosen(names: Sequence[str], known: list[str]) -> Sequence[str]:
     for name in names:
         if name not in known:
             raise usage_error(f"the result has no `{name}` to plot", f"it has {', '.join(known)}")

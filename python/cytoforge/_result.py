@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ._arrays import Arrays
 
 
-def _optional(module: str, extra: str) -> ModuleType:
+def optional_module(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -110,13 +110,13 @@ class Result:
         if not self._solution["agents"]:
             help = "agent models keep them, from one run or with `each=True`, unless `keep_agents=False`"
             raise usage_error("this result holds no agents", help)
-        frame = _optional("pandas", "pandas").DataFrame
+        frame = optional_module("pandas", "pandas").DataFrame
         axes = "set" in self.dims, "run" in self.dims
         return {name: frame(agent_table(columns, *axes)) for name, columns in self._solution["agents"]}
 
     def to_pandas(self) -> pd.DataFrame:
         """The table that the `cytoforge` command writes, as a new data frame."""
-        frame: pd.DataFrame = _optional("pandas", "pandas").DataFrame(self._arrays.to_table())
+        frame: pd.DataFrame = optional_module("pandas", "pandas").DataFrame(self._arrays.to_table())
         return frame
 
     def to_xarray(self) -> xr.Dataset:
@@ -124,7 +124,7 @@ class Result:
         arrays = self._arrays
         variables = {name: (arrays.dims, array) for name, array in arrays.values.items()}
         attributes = {key: self.summary[key] for key in ("version", "family", "method", "device", "seed", "runs")}
-        dataset: xr.Dataset = _optional("xarray", "xarray").Dataset(variables, arrays.coordinates, attributes)
+        dataset: xr.Dataset = optional_module("xarray", "xarray").Dataset(variables, arrays.coordinates, attributes)
         return dataset
 
     def plot(self, *names: str, ax: Axes | None = None) -> Axes:
@@ -139,7 +139,7 @@ class Result:
             names: The columns to draw; by default all.
             ax: The axes to draw on; by default those of a new figure.
         """
-        _optional("matplotlib", "plot")
+        optional_module("matplotlib", "plot")
         from . import _plot
 
         if (swept := _plot.sweep_of_steady_states(self._arrays, self.summary)) is not None:

@@ -44,9 +44,9 @@ pub(super) fn unquoted(cell: Text) -> String {
     inner.map_or_else(|| cell.text.to_owned(), |inner| inner.replace("\"\"", "\""))
 }
 
-/// Whether a cell is empty, or marks a missing value.
+/// Whether a cell is empty, or marks a missing value. `Na` is sodium.
 pub(super) fn is_blank(cell: Text) -> bool {
-    cell.is_empty() || MISSING.contains(&cell.text)
+    cell.is_empty() || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell.text) && cell.text != "Na")
 }
 
 /// A number, which may be `inf` or `-inf`.

@@ -1,6 +1,8 @@
 //! Hands a solution's numbers to NumPy. The arrays take over the engine's buffers, so that none is copied.
 
-use cytoforge::engine::{AgentTable, Buffer, Categories, Cells, Column, Solution, Trajectories, Values};
+use cytoforge::engine::{
+    AgentTable, Buffer, Categories, Cells, Column, Solution, Summary, Trajectories, Values,
+};
 use numpy::ndarray::ArrayViewMut4;
 use numpy::{Element, IntoPyArray, PyArray4};
 use pyo3::exceptions::PyRuntimeError;
@@ -8,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 /// A column's name and cells. Cells of text are positions in the list that follows.
-type PyColumn<'py> = (String, Bound<'py, PyAny>, Option<Vec<String>>);
+pub type PyColumn<'py> = (String, Bound<'py, PyAny>, Option<Vec<String>>);
 
 /// Keeps a buffer alive for as long as an array views it.
 #[pyclass(frozen, module = "cytoforge._native")]
@@ -19,8 +21,7 @@ struct BufferOwner {
 /// A `Solution` as python/cytoforge/_native.pyi declares it.
 pub fn of_solution(py: Python, solution: Solution) -> PyResult<Bound<PyDict>> {
     let parts = PyDict::new(py);
-    let summary = serde_json::to_string(&solution.summary);
-    parts.set_item("summary", summary.map_err(|error| PyRuntimeError::new_err(error.to_string()))?)?;
+    parts.set_item("summary", as_json(&solution.summary)?)?;
     let header = solution.trajectory_header();
     parts.set_item("failed_sets", solution.failed_sets)?;
     match (solution.values, header) {
@@ -45,6 +46,10 @@ pub fn of_solution(py: Python, solution: Solution) -> PyResult<Bound<PyDict>> {
     Ok(parts)
 }
 
+pub fn as_json(summary: &Summary) -> PyResult<String> {
+    serde_json::to_string(summary).map_err(|error| PyRuntimeError::new_err(error.to_string()))
+}
+
 fn borrowed(py: Python, Trajectories { shape, mut values }: Trajectories) -> PyResult<Bound<PyArray4<f64>>> {
     assert_eq!(values.len(), shape.iter().product::<usize>());
     let start = values.as_mut_ptr();
@@ -54,7 +59,7 @@ fn borrowed(py: Python, Trajectories { shape, mut values }: Trajectories) -> PyR
     Ok(unsafe { PyArray4::borrow_from_array(&ArrayViewMut4::from_shape_ptr(shape, start), owner.into_any()) })
 }
 
-fn columns(py: Python, columns: Vec<Column>) -> Vec<PyColumn> {
+pub fn columns(py: Python, columns: Vec<Column>) -> Vec<PyColumn> {
     let convert = |Column { name, cells, .. }| match cells {
         Cells::Reals(values) => numbers(py, &name, values),
         Cells::Signed(values) => numbers(py, &name, values),

@@ -3,7 +3,8 @@
 use cytoforge::engine::{self, Spelling};
 
 /// The options that take no value.
-const FLAGS: [&str; 6] = ["each", "first", "force", "phases", "strict", "trace"];
+const FLAGS: [&str; 9] =
+    ["each", "first", "force", "nominal", "phases", "profile", "resume", "strict", "trace"];
 
 /// The text with each marked option as a keyword, set in backticks so that `set` or `end` is not read as a plain word.
 pub fn spell(text: &str) -> String {
@@ -17,6 +18,7 @@ pub fn spell(text: &str) -> String {
 fn as_keyword(option: &str, value: Option<&str>) -> String {
     let keyword = match option {
         "output" => "folder".to_owned(),
+        "from" => "from_".to_owned(),
         "summary" => "Result.summary".to_owned(),
         _ => option.replace('-', "_"),
     };

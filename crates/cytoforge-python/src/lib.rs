@@ -2,6 +2,7 @@
 //! python/cytoforge/_native.pyi declares the types of all that is exported here.
 
 mod arrays;
+mod fitting;
 mod gateway;
 mod keywords;
 mod model;
@@ -45,5 +46,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     ENGINE.get_or_init(|| Engine::with_package_folders(folders));
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<model::Model>()?;
+    module.add_class::<fitting::Problem>()?;
     module.add_function(wrap_pyfunction!(command_line, module)?)
 }

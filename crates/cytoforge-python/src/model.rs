@@ -12,10 +12,10 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use crate::{arrays, engine, gateway};
+use crate::{arrays, engine, fitting, gateway};
 
 /// Each option's long name, and its value as text. A flag has no value.
-type Options = Vec<(String, Option<OsString>)>;
+pub type Options = Vec<(String, Option<OsString>)>;
 /// The names of the values, a row of values for each set, and the columns of text that label the sets.
 type Sets<'py> = (Vec<String>, Bound<'py, PyArray2<f64>>, Vec<(String, Vec<String>)>);
 
@@ -28,7 +28,7 @@ struct Description {
 }
 
 #[pyclass(frozen, module = "cytoforge._native")]
-pub struct Model(engine::Model);
+pub struct Model(pub engine::Model);
 
 #[pymethods]
 impl Model {
@@ -59,6 +59,11 @@ impl Model {
 
     fn check(&self, listener: &Bound<PyAny>, options: Options) -> PyResult<Description> {
         gateway::call(listener, |control| {
+            if self.0.is_problem() {
+                let error =
+                    Diagnostic::error(format!("{} is a PEtab problem, not a model", self.0.path().display()));
+                return Err(error.help("`cytoforge.petab.load` reads it").misuse());
+            }
             // A program folder runs even if its copy of the model has been edited or removed.
             if let Some(family) = self.0.family().filter(|_| self.0.source().is_none()) {
                 let language = "a program folder".to_owned();
@@ -139,6 +144,15 @@ impl Model {
             Ok(solution)
         })?;
         arrays::of_solution(listener.py(), solution)
+    }
+
+    fn fit<'py>(
+        &self,
+        listener: &Bound<'py, PyAny>,
+        options: Options,
+        data: Option<fitting::Data>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        fitting::fit(listener, &self.0, options, data)
     }
 }
 

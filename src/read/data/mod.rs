@@ -158,8 +158,9 @@ impl<'a> Rows<'a> {
                     self.marks.see(line.number, cell.text);
                     Ok(Some(value + 0.0))
                 }
-                _ => Err(fault(column, format!("`{}` is not a number", cell.text))
-                    .help("leave the cell blank where there is no value")),
+                _ => Err(fault(column, format!("`{}` is not a number", cell.text)).help(
+                    "leave the cell blank where there is no value; a column headed `note` may hold anything",
+                )),
             }
         };
         let mut values = Vec::new();

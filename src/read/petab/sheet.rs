@@ -87,7 +87,7 @@ impl<'a> Sheet<'a> {
             findings.push(Diagnostic::error(format!("{} is empty", file.name)));
         } else {
             sheet.check_header(file, format, findings);
-            sheet.check_lines(file, separator, findings);
+            sheet.check_lines(file, format, separator, findings);
         }
         sheet
     }
@@ -127,16 +127,21 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    fn check_lines(&self, file: &Source, separator: u8, findings: &mut Findings) {
+    fn check_lines(&self, file: &Source, format: Format, separator: u8, findings: &mut Findings) {
         let width = self.header.len();
         if let Some(line) = self.lines.iter().find(|line| line.cells.len() > width) {
             let cells = count(line.cells.len(), "cell");
             let error = Diagnostic::error(format!("this row has {cells}, but the header has {width}"));
             findings.push(error.at(line.cell(line.cells.len() - 1).span()));
         }
-        // Names and labels such as `1,2` are no numbers.
+        // The user's own columns may hold labels such as `1,2`.
+        let Columns { required, optional, .. } = columns(self.kind, format);
+        let is_wide = self.kind == Kind::Conditions && format == Format::Petab1;
         let holds_numbers = |column: &usize| {
-            !["Id", "Name", "name"].iter().any(|end| self.header[*column].text.ends_with(end))
+            let name = self.header[*column].text;
+            let is_read =
+                is_wide || required.split(' ').chain(optional.split(' ')).any(|known| known == name);
+            is_read && !name.ends_with("Id") && name != "conditionName"
         };
         let (numeric, mut marks) =
             (Vec::from_iter((0..width).filter(holds_numbers)), DecimalMarks::default());
