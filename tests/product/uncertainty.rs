@@ -4,9 +4,9 @@ use std::sync::Once;
 
 use serde_json::{Value, json};
 
-use crate::fitting::{assert_same, column, numbers, result, run_script};
+use crate::fitting::{assert_same, column, numbers, result};
 use crate::support::sbml::Model;
-use crate::support::{Output, Scratch};
+use crate::support::{Output, Scratch, shared_data};
 
 const FIT: &str = "fit problem.yaml --seed 1";
 const SHORT: &str = "--sample 20 --warmup 20 --chains 2 --temperatures 2";
@@ -156,6 +156,17 @@ fn a_better_optimum_that_a_profile_finds_replaces_the_fits() {
 }
 
 #[test]
+fn the_chains_leave_a_poor_optimum_and_say_so() {
+    let scratch = problem();
+    scratch.edit("parameters.tsv", "0.5;1", "0.5;0.3");
+    let output =
+        scratch.run(&format!("{FIT} --starts 1 --nominal --sample 50 --warmup 300 --chains 2 -o fit"));
+    output.ok().says(&["the fit has missed the optimum"]);
+    assert!(result(&scratch, "fit")["parameters"]["m"].as_f64().unwrap() < 0.0);
+    assert!(numbers(&scratch, "fit/samples.tsv", "m").iter().all(|&m| m > 0.0));
+}
+
+#[test]
 fn the_sample_has_the_known_posterior_with_its_two_modes() {
     let scratch = problem();
     let output = scratch
@@ -262,7 +273,7 @@ fn submit_goes_on_from_the_merged_shards() {
     let (first, printed) = (folder_of(&dry_run), &dry_run.stdout);
     Output::of(scratch.command(&submit).env("PATH", "")).fails(1, &["`sbatch`"]);
     for (script, task) in [(1, "1"), (1, "2"), (2, "")] {
-        run_script(&scratch, printed.split("#!").nth(script).unwrap(), task);
+        crate::fitting::run_script(&scratch, printed.split("#!").nth(script).unwrap(), task);
     }
     assert_same(&scratch, "fit", "whole");
     // Other options for the profiles need no new shards.
@@ -296,4 +307,60 @@ fn what_has_no_profile_or_posterior_is_refused() {
     scratch
         .run(&format!("{FIT} --sample 10"))
         .fails(1, &["needs a prior for `x0`", "`a` is estimated, but", "parameters.tsv:2"]);
+}
+
+/// A parameter that nothing reads has its prior for a posterior. Wide bounds make its scale logarithmic.
+#[test]
+#[ignore = "slow"]
+fn a_parameter_of_petab_2_without_a_prior_is_uniform_in_its_value() {
+    let scratch = Scratch::with(Model::default().parameter("k", 1.0).integrated("x", 0.0, "1").xml());
+    scratch.write(
+        "parameters.tsv",
+        "parameterId\tlowerBound\tupperBound\tnominalValue\testimate\nk\t1e-4\t1\t0.5\ttrue\n",
+    );
+    scratch.write("observables.tsv", "observableId\tobservableFormula\tnoiseFormula\nseen\tx\t1\n");
+    scratch.write("measurements.tsv", "observableId\texperimentId\ttime\tmeasurement\nseen\t\t1\t1\n");
+    scratch.write(
+        "problem.yaml",
+        "format_version: 2.0.0\nparameter_files: [parameters.tsv]\nobservable_files: [observables.tsv]\n\
+         measurement_files: [measurements.tsv]\nmodel_files:\n  model:\n    location: model.xml\n    language: sbml\n",
+    );
+    scratch.run(&format!("{FIT} --starts 1 --sample 500 --temperatures 1 --profile -o fit")).ok();
+    let found = result(&scratch, "fit");
+    assert!(
+        (found["posterior"]["parameters"]["k"]["median"].as_f64().unwrap() - 0.5).abs() < 0.05,
+        "{found}"
+    );
+    assert_eq!(found["profile"]["parameters"]["k"]["verdict"], "flat");
+}
+
+#[test]
+#[ignore = "conformance"]
+fn boehms_intervals_are_those_of_another_simulator_and_optimiser() {
+    // At each end, SciPy's optimiser on libRoadRunner's simulations gives a rise within 0.005 of the threshold.
+    const INTERVALS: [(&str, [f64; 2]); 5] = [
+        ("Epo_degradation_BaF3", [0.01874, 0.03956]),
+        ("k_exp_hetero", [1e-5, 0.0009062]),
+        ("k_exp_homo", [0.002957, 0.01194]),
+        ("k_imp_homo", [1.447, 1e5]),
+        ("k_phos", [12953.0, 19475.0]),
+    ];
+    let (Some(data), scratch) = (shared_data(), Scratch::new()) else { return };
+    let mut tar = std::process::Command::new("tar");
+    tar.args(["--strip-components=2", "--wildcards", "-xf"])
+        .arg(data.join("petab/problems.tar.xz"))
+        .arg("*/Boehm*/*");
+    Output::of(tar.current_dir(scratch.path(""))).ok();
+    let names = INTERVALS.map(|interval| interval.0).join(",");
+    scratch
+        .run(&format!(
+            "fit Boehm_JProteomeRes2014.yaml --seed 1 --starts 1 --nominal --profile {names} -o fit"
+        ))
+        .ok();
+    let profile = &result(&scratch, "fit")["profile"];
+    assert_eq!(profile["unidentified"], json!(["k_exp_hetero", "k_imp_homo"]));
+    for (name, expected) in INTERVALS {
+        let found = interval(&profile["parameters"][name]);
+        assert!((0..2).all(|side| (found[side] / expected[side] - 1.0).abs() < 3e-3), "{name}: {found:?}");
+    }
 }

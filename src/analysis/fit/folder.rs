@@ -47,8 +47,7 @@ impl<'a> Folder<'a> {
                 .iter()
                 .try_for_each(|(name, table)| files::save(&self.path.join(name), &petab_table(table)))
         })?;
-        let netcdf = self.path.join(uncertainty::NETCDF);
-        uncertainty::netcdf(fit).map(|bytes| files::save(&netcdf, &bytes)).transpose()?;
+
         let earlier = std::fs::read(self.path.join(SUMMARY)).unwrap_or_default();
         let earlier: serde_json::Value = serde_json::from_slice(&earlier).unwrap_or_default();
         for name in
@@ -60,11 +59,7 @@ impl<'a> Folder<'a> {
                 let _ = std::fs::remove_file(path);
             }
         }
-        if earlier["result"][uncertainty::POSTERIOR].is_object()
-            && fit.summary.result[uncertainty::POSTERIOR].is_null()
-        {
-            let _ = std::fs::remove_file(netcdf);
-        }
+        uncertainty::save_netcdf(fit, self.path, &earlier)?;
         fit.summary.result[LISTING] = names.into();
         fit.summary.save(Replacement::of(&self.path.join(SUMMARY))?)
     }

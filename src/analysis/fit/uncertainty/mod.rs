@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub(super) use earlier::EarlierFit;
 pub(super) use options::{check_options, check_problem};
-pub(super) use posterior::{KEY as POSTERIOR, NETCDF, netcdf};
+pub(super) use posterior::save_netcdf;
 
 use super::stored::Header;
 use super::{Fit, Job};
@@ -68,7 +68,7 @@ pub(super) fn files(request: &FitRequest) -> Vec<&'static str> {
     let asked = &request.uncertainty;
     let of_profiles = intervals::TABLES.iter().filter(|_| asked.profile.is_some());
     of_profiles
-        .chain(posterior::TABLES.iter().chain(&[NETCDF]).filter(|_| asked.sample.is_some()))
+        .chain(posterior::TABLES.iter().chain(&[posterior::NETCDF]).filter(|_| asked.sample.is_some()))
         .copied()
         .collect()
 }
@@ -191,6 +191,7 @@ impl Work<'_, '_> {
         let job =
             sample::Job { objective: self.objective, space: &self.space(), log_jacobian, plan, seed: *seed };
         let sample = sample::sample(&job, &self.optima, self.journal)?;
+        control.diagnostics(posterior::better_draw(&sample, self.optima[0].value).as_slice());
         let (section, warnings) = posterior::section(open, sample, plan, self.level);
         control.diagnostics(&warnings);
         Ok(Some(section))

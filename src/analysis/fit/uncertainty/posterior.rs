@@ -1,5 +1,7 @@
 //! What a fit says of its sample: the draws, their statistics, and whether they can be trusted.
 
+use std::path::Path;
+
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -9,8 +11,9 @@ use crate::analysis::fit::Fit;
 use crate::analysis::fit::tables::{reals, table, texts, wholes};
 use crate::analysis::uncertainty::sample::diagnostics::Statistics;
 use crate::analysis::uncertainty::sample::{Plan, Sample};
-use crate::diagnostic::{Diagnostic, count};
+use crate::diagnostic::{Diagnostic, Result, count};
 use crate::engine::OpenProblem;
+use crate::files;
 use crate::results::columns::Cells;
 use crate::results::netcdf;
 
@@ -109,8 +112,28 @@ fn poor_mixing(ids: &[&str], all: &[Statistics]) -> Option<Diagnostic> {
         .then(|| Diagnostic::warning(format!("the sample cannot be trusted yet: {faults}")).help(help))
 }
 
-/// The fit's draws as a NetCDF file, if it has any.
-pub fn netcdf(fit: &Fit) -> Option<Vec<u8>> {
+/// A warning if a draw is clearly better than the fit's optimum, whose objective is `best`.
+pub fn better_draw(sample: &Sample, best: f64) -> Option<Diagnostic> {
+    const MARGIN: f64 = 0.1;
+    let gain = best - sample.objectives.iter().fold(best, |least, &objective| least.min(objective));
+    let message = format!("the fit has missed the optimum: a draw's objective is lower by {}", brief(gain));
+    (gain > MARGIN).then(|| Diagnostic::warning(message).help("fit again with more ‹starts›"))
+}
+
+/// Writes the fit's draws into its folder as a NetCDF file. If it has none, this removes that file of the fit whose
+/// summary is `earlier`.
+pub fn save_netcdf(fit: &Fit, folder: &Path, earlier: &serde_json::Value) -> Result<()> {
+    let path = folder.join(NETCDF);
+    if let Some(bytes) = netcdf(fit) {
+        return files::save(&path, &bytes);
+    }
+    if earlier["result"][KEY]["chains"].is_number() {
+        let _ = std::fs::remove_file(path);
+    }
+    Ok(())
+}
+
+fn netcdf(fit: &Fit) -> Option<Vec<u8>> {
     let (samples, chains) = (fit.table(TABLES[0])?, fit.summary.result[KEY]["chains"].as_u64()? as usize);
     let parameters =
         samples.columns.get(OF_SAMPLES.len()..)?.iter().filter_map(|column| match &column.cells {
