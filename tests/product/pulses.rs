@@ -119,3 +119,17 @@ fn max_step_shows_a_pulse_that_the_solution_times() {
     let found = model.quick_ode("--end 1000 --steps 1 --max-step 0.1").table().last("y");
     assert!((found / (PI.sqrt() / 10.0) - 1.0).abs() < 1e-4, "{found}");
 }
+
+/// The rates are too long for the solver to bound them whole.
+#[test]
+fn an_oscillation_that_is_switched_off_costs_a_large_model_no_steps() {
+    let drive = "(piecewise (piece (sin (times 100 time)) (and (gt time 1) (lt time 2))) (otherwise 0))";
+    let long = format!("(plus {})", "(times 0.001 driven) ".repeat(250));
+    let model = Model::default().rule("drive", drive).integrated("driven", 0.0, "drive").rule("long", &long);
+    let model = model.integrated("a", 0.0, "(times drive long)").integrated("b", 0.0, "(plus drive long)");
+    let output =
+        Scratch::with(model.xml()).run("run model.xml --end 10000 --steps 1 --max-work 5000 --device cpu");
+    let (table, area) = (output.table(), (100f64.cos() - 200f64.cos()) / 100.0);
+    assert!((table.last("driven") - area).abs() < 1e-6, "{}", table.last("driven"));
+    assert!((table.last("a") - area * area / 8.0).abs() < 1e-8, "{}", table.last("a"));
+}

@@ -117,6 +117,11 @@ fn events_and_switches_move_with_the_parameters() {
     let decaying = |model: Model, id: &str| model.integrated(id, 1.0, &format!("(times -1 k {id})"));
     let model = ["dosed", "early", "late", "reset"].into_iter().fold(model_with(&values), decaying);
     let model = model
+        .parameter("onset", 0.0)
+        .integrated("from_onset", 0.0, "(piecewise (piece 0 (lt time onset)) (otherwise dose))")
+        .integrated("past_onset", 0.0, "(piecewise (piece dose (gt time onset)) (otherwise 0))")
+        .integrated("kicked", 0.0, "(times -1 k kicked)")
+        .event(when("kick", "(geq time onset)", &[("kicked", "1")]))
         .species_with("C", r#"initialConcentration="1""#)
         .parameter("when", 0.0)
         .parameter("echo", 0.0)
@@ -177,10 +182,16 @@ fn events_and_switches_move_with_the_parameters() {
     ];
     let columns = Vec::from_iter(truths.iter().map(|truth| truth.0)).join(",");
     let scratch = Scratch::with(model.xml());
-    for table in
-        tables(&scratch, &format!("--to {} --select {columns} --end 4 --steps 20", names(&values)), false)
-    {
+    let options = format!(
+        "--to {},onset --select {columns},from_onset,past_onset,kicked --end 4 --steps 20",
+        names(&values)
+    );
+    for table in tables(&scratch, &options, false) {
         assert_differentiates(&table, &values, 1e-5, &truths);
+        // A time of exactly 0 can only grow.
+        table.assert_follows("d(from_onset)/d(onset)", 1e-9, |t| if t > 0.0 { -2.0 } else { 0.0 });
+        table.assert_follows("d(past_onset)/d(onset)", 1e-9, |t| if t > 0.0 { -2.0 } else { 0.0 });
+        table.assert_follows("d(kicked)/d(onset)", 1e-5, |t| 0.6 * (-0.6 * t).exp());
     }
 }
 

@@ -117,7 +117,6 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
         }
         if (!make_changes(job, executor, update, &keep_lag)) return false;
     }
-    CF_WITH_TANGENTS(pass_switches_at_start(run, solver);)
     solver.event_time = run.events.next_due;
     solver.jump_time = infinity();
     if constexpr (model::EVENTS + TIME_SWITCHES > 0) {
@@ -211,6 +210,7 @@ static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attemp
         CF_WITH_TANGENTS(write_tangents(job, run.record, solver, solver.x, solver.row_time, 0);)
         write_next_row(job, run, run.record, solver, solver.x);
     }
+    CF_WITH_TANGENTS(pass_switches_at_start(run, solver);)
 }
 
 }  // namespace cf

@@ -6,19 +6,21 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Binding, Setup};
+use super::{Binding, Setup, add_rule};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::emit::reactions::ode::keep_amounts;
 use crate::emit::reactions::quantities::varied;
 use crate::emit::reactions::{event_targets, inputs};
 use crate::model::expr::{Expr, Op, Var};
 use crate::model::problem::{Experiment, Problem};
-use crate::model::reactions::{Assignment, Event, Formula, Network};
+use crate::model::reactions::{Assignment, Event, Formula, Law, Network};
 
 pub struct Conditions {
     pub inputs: Vec<Var>,
     /// For each experiment.
     pub setups: Vec<Setup>,
+    /// A value that is 0 during pre-equilibration, and otherwise 1.
+    pub is_timed: Var,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -28,13 +30,16 @@ type Changes = BTreeMap<Var, Expr>;
 pub fn make_data(network: &mut Network, problem: &Problem) -> Conditions {
     let is_shifted = problem.experiments.iter().any(|experiment| experiment.start() != 0.0);
     let start_time = is_shifted.then(|| shift_time(network));
-    let periods =
-        Vec::from_iter(problem.experiments.iter().map(|experiment| periods(experiment, start_time)));
+    let is_timed =
+        network.add_initial("is_timed".to_owned(), Formula { expr: Expr::ONE, span: Span::default() });
+    let periods = Vec::from_iter(
+        problem.experiments.iter().map(|experiment| periods(experiment, start_time, is_timed)),
+    );
 
     let estimated = Vec::from_iter(problem.estimated().map(|parameter| parameter.var));
     let bindings = Vec::from_iter((0..estimated.len()).map(Binding::Parameter));
     let setups = vec![Setup { inputs: bindings, changes: Vec::new() }; periods.len()];
-    let mut conditions = Conditions { inputs: estimated.clone(), setups, warnings: Vec::new() };
+    let mut conditions = Conditions { inputs: estimated.clone(), setups, is_timed, warnings: Vec::new() };
     let first = Vec::from_iter(periods.iter().map(|own| &own[0].1));
     conditions.add_initial_values(network, &estimated, &first);
     conditions.add_changes(network, &periods);
@@ -52,18 +57,32 @@ fn shift_time(network: &mut Network) -> Var {
 }
 
 /// Each period's start and its changes, in which the time is a number.
-fn periods(experiment: &Experiment, start_time: Option<Var>) -> Vec<(f64, Changes)> {
+fn periods(experiment: &Experiment, start_time: Option<Var>, is_timed: Var) -> Vec<(f64, Changes)> {
     let periods = experiment.periods.iter().map(|period| {
         let time = Expr::Number(if period.start.is_finite() { period.start } else { 0.0 });
         let at_time = |expr: &Expr| expr.replace(&mut |e| (*e == Expr::Time).then(|| time.clone()));
         let mut changes = Changes::from_iter(
             period.changes.iter().map(|change| (change.target, at_time(&change.value.expr))),
         );
-        changes
-            .extend(start_time.filter(|_| period.start == experiment.start()).map(|var| (var, time.clone())));
+        if period.start <= experiment.start() {
+            changes.extend(start_time.map(|var| (var, time.clone())));
+            changes.insert(is_timed, Expr::Number(period.start.is_finite().into()));
+        }
         (period.start, changes)
     });
     periods.collect()
+}
+
+/// Multiplies the rate of change of `var` by `factor`.
+pub fn scale_rate(network: &mut Network, var: Var, factor: Var) {
+    let (name, span) = (format!("{}_factor", network[var].name), network[var].span);
+    if let Law::Rate(rate) = &mut network[var].law {
+        rate.expr = Expr::product([factor.into(), rate.expr.clone()]);
+    } else if let Some(index) = network.species.iter().position(|species| species.amount == var) {
+        let factors = network.species[index].conversion_factor.into_iter().chain([factor]).map(Expr::from);
+        let product = add_rule(network, name, Formula { expr: Expr::product(factors), span });
+        network.species[index].conversion_factor = Some(product);
+    }
 }
 
 /// The index of `item` in `list`, to which it is added if it is new.

@@ -13,7 +13,7 @@ use super::{inputs, piecewise};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, Span};
 use crate::emit::program::{Method, Options, Program};
 use crate::model::expr::{Expr, Var};
-use crate::model::problem::Problem;
+use crate::model::problem::{Problem, Scale};
 use crate::model::reactions::{Formula, Law, Network, Role, Variable};
 use conditions::Conditions;
 use needs::Dependencies;
@@ -31,6 +31,8 @@ pub struct Experiments {
     pub outputs: usize,
     /// The length of a parameter vector.
     pub estimated: usize,
+    /// For each entry of a parameter vector, whether it is estimated on a logarithmic scale.
+    pub is_logarithmic: Vec<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -108,11 +110,15 @@ pub fn program(
     inputs::apply(&mut network, options)?;
     let outputs =
         Vec::from_iter(outputs.iter().enumerate().map(|(i, expr)| as_variable(&mut network, i, expr)));
-    let Conditions { inputs, setups, warnings } = conditions::make_data(&mut network, problem);
+    let Conditions { inputs, setups, is_timed, warnings } = conditions::make_data(&mut network, problem);
 
     let dependencies = Dependencies::new(&network, &inputs);
-    let mut experiments = plan_runs(problem, &dependencies, &outputs, setups);
-    let needs = dependencies.in_any_run(&outputs);
+    let (mut experiments, carried_over) = plan_runs(problem, &dependencies, &outputs, setups);
+    // A product that accumulates until a condition resets it has no steady state, and needs none.
+    for var in if options.preequilibrate { dependencies.set_afresh(&carried_over) } else { Vec::new() } {
+        conditions::scale_rate(&mut network, var, is_timed);
+    }
+    let needs = Dependencies::new(&network, &inputs).in_any_run(&outputs);
     needs.prune(&mut network);
     if !sensitivities {
         experiments.all_runs().for_each(|run| run.parameters.clear());
@@ -149,18 +155,25 @@ fn as_variable(network: &mut Network, index: usize, output: &Expr) -> Var {
     if let Expr::Var(var) = output {
         return *var;
     }
-    let (name, span) = (format!("output_{}", index + 1), Span::default());
-    let law = Law::Assigned(Formula { expr: output.clone(), span });
+    add_rule(
+        network,
+        format!("output_{}", index + 1),
+        Formula { expr: output.clone(), span: Span::default() },
+    )
+}
+
+fn add_rule(network: &mut Network, name: String, formula: Formula) -> Var {
+    let (span, law) = (formula.span, Law::Assigned(formula));
     network.add(Variable { name, role: Role::Parameter, span, constant: false, initial: None, law })
 }
 
-/// `setups` has an entry for each experiment.
+/// `setups` has an entry for each experiment. Also gives the variables whose steady values any run needs.
 fn plan_runs(
     problem: &Problem,
     dependencies: &Dependencies,
     outputs: &[Var],
     setups: Vec<Setup>,
-) -> Experiments {
+) -> (Experiments, Vec<Var>) {
     let mut times = vec![Vec::new(); setups.len()];
     problem.measurements.iter().for_each(|one| times[one.experiment].push(one.time));
     let (mut runs, mut preequilibrations) = (Vec::<Run>::new(), Vec::<Run>::new());
@@ -190,7 +203,7 @@ fn plan_runs(
                     preequilibrations.push(run(setup, Vec::new(), None));
                     carried_over.push(Vec::new());
                 }
-                carried_over[index].extend(needs.over_time().filter(|&var| dependencies.evolves(var)));
+                carried_over[index].extend(dependencies.carried_over(&setup, start, &needs));
                 index
             });
             runs.push(run(setup, needs.parameters, preequilibration));
@@ -198,8 +211,8 @@ fn plan_runs(
         runs[index].times.extend(times);
         run_of_experiment.push(index);
     }
-    for (run, roots) in preequilibrations.iter_mut().zip(carried_over) {
-        run.parameters = dependencies.in_run(&run.setup, &roots).parameters;
+    for (run, roots) in preequilibrations.iter_mut().zip(&carried_over) {
+        run.parameters = dependencies.in_run(&run.setup, roots).parameters;
     }
     for run in &mut runs {
         run.times.sort_unstable_by(f64::total_cmp);
@@ -214,11 +227,13 @@ fn plan_runs(
         (run, runs[run].times.partition_point(|&time| time < measurement.time))
     });
     let places = places.collect();
-    Experiments {
+    let experiments = Experiments {
         runs,
         preequilibrations,
         places,
         outputs: outputs.len(),
         estimated: problem.estimated().count(),
-    }
+        is_logarithmic: problem.estimated().map(|parameter| parameter.scale != Scale::Linear).collect(),
+    };
+    (experiments, carried_over.concat())
 }

@@ -66,8 +66,34 @@ impl<'a> Dependencies<'a> {
         Self { network, inputs, terms, assignments, coupled: network.rule_order(coupled).sorted, orders }
     }
 
+    /// The variables whose steady values reach the outputs of a run that has these `needs`, and whose clock starts at `start`.
+    pub fn carried_over(&self, setup: &Setup, start: f64, needs: &Needs) -> Vec<Var> {
+        let numbers = setup.changes.first().filter(|change| change.0 == start).map(|change| &change.1);
+        let unknown = vec![None; self.terms.len()];
+        let read = needs.over_time().filter(|&var| self.network[var].rule().is_none()).flat_map(|var| {
+            let change = self.assignments[var.0].iter().find(|(event, _)| event.is_scheduled).zip(numbers);
+            change
+                .map_or(vec![var], |((_, one), numbers)| remainder(&one.value.expr, &unknown, numbers).vars())
+        });
+        // The triggers keep the values that they have at the steady state.
+        let triggers = self.network.triggered_events().iter().flat_map(|event| event.trigger.expr.vars());
+        let read = read.chain(triggers.filter(|var| needs.is_needed[Moment::Always as usize][var.0]));
+        self.network.rule_order(read).sorted.into_iter().filter(|&var| self.evolves(var)).collect()
+    }
+
+    /// The variables that conditions set, and on which none of those that are `carried_over` depends.
+    pub fn set_afresh(&self, carried_over: &[Var]) -> Vec<Var> {
+        let [_, is_needed] = self.in_any_run(carried_over).is_needed;
+        let is_set = |var: &Var| self.assignments[var.0].iter().any(|(event, _)| event.is_scheduled);
+        self.network
+            .vars()
+            .filter(|var| !is_needed[var.0] && !self.terms[var.0].is_empty())
+            .filter(is_set)
+            .collect()
+    }
+
     /// Whether a variable can change in a run that has no changes of conditions.
-    pub fn evolves(&self, var: Var) -> bool {
+    fn evolves(&self, var: Var) -> bool {
         !self.terms[var.0].is_empty()
             || self.assignments[var.0].iter().any(|(event, _)| !event.is_scheduled)
             || self.coupled.contains(&var)
@@ -241,7 +267,7 @@ impl Needs {
     }
 
     /// The variables whose time courses are needed.
-    pub fn over_time(&self) -> impl Iterator<Item = Var> {
+    fn over_time(&self) -> impl Iterator<Item = Var> {
         let is_needed = &self.is_needed[Moment::Always as usize];
         (0..is_needed.len()).filter(|&index| is_needed[index]).map(Var)
     }

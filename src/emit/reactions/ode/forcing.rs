@@ -1,7 +1,7 @@
 //! Finds the nonlinear functions of time in the rates. The solver keeps its steps short enough to see
 //! each one's shape, and so cannot step over a smooth pulse.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::plan::Plan;
 use super::signs::constant;
@@ -19,8 +19,9 @@ pub struct Forcings {
     /// State variables with a constant derivative, which a forcing function may read in place of time.
     pub clocks: Vec<Var>,
     /// The state variables whose derivatives depend on time. While interval bounds show that those
-    /// derivatives hardly change, the solver ignores the forcing functions. Empty if the derivatives cannot
-    /// be bounded.
+    /// derivatives hardly change, the solver ignores the forcing functions. Where the derivatives are too long to
+    /// be bounded, these are the formulas through which time enters them, and a rule among those must not
+    /// change at all. Empty if neither can be bounded.
     pub forced: Vec<Var>,
 }
 
@@ -59,16 +60,20 @@ pub fn find(plan: &Plan) -> Forcings {
             }
         });
     }
-    let with_rules = |&state_var: &Var| plan.quantities.with_rules(plan.rate(state_var));
+    let with_rules = |&var: &Var| plan.quantities.with_rules(plan.rate(var));
     let is_forced = |state_var: &Var| {
         !forcings.is_empty() && with_rules(state_var).any(|expr| dependence.reads_time(expr))
     };
     let forced: Vec<Var> = plan.state_variables.iter().copied().filter(is_forced).collect();
-    let formulas = || forced.iter().flat_map(with_rules);
-    let can_bound = formulas().map(Expr::size).sum::<usize>() <= MAX_BOUNDED_TERMS
-        && !formulas().any(Expr::reads_past)
-        && !forced.iter().any(|state_var| plan.lowered.implicit.contains(state_var));
-    Forcings { functions: forcings, clocks, forced: if can_bound { forced } else { Vec::new() } }
+    let can_bound = |vars: &Vec<Var>| {
+        let formulas = || vars.iter().flat_map(with_rules);
+        formulas().map(Expr::size).sum::<usize>() <= MAX_BOUNDED_TERMS
+            && !formulas().any(Expr::reads_past)
+            && !forced.iter().any(|state_var| plan.lowered.implicit.contains(state_var))
+    };
+    let entries = || Some(dependence.entries(plan)).filter(can_bound);
+    let bounded = Some(forced.clone()).filter(can_bound).or_else(entries).unwrap_or_default();
+    Forcings { functions: forcings, clocks, forced: bounded }
 }
 
 #[derive(Default)]
@@ -86,6 +91,21 @@ impl Dependence {
 
     fn reads_solution(&self, expr: &Expr) -> bool {
         expr.reads_past() || expr.any(&|e| matches!(e, Expr::Var(var) if self.on_solution.contains(var)))
+    }
+
+    /// The rules on time alone that the other formulas of the rates read, and those other formulas that read time or a
+    /// clock themselves.
+    fn entries(&self, plan: &Plan) -> Vec<Var> {
+        let is_rule = |var: Var| plan.quantities.rule(var).is_some();
+        let mut entries = BTreeSet::new();
+        for var in plan.rate_vars().into_iter().filter(|var| !self.on_time.contains(var)) {
+            plan.rate(var).walk(&mut |part| match *part {
+                Expr::Var(read) if self.on_time.contains(&read) && is_rule(read) => _ = entries.insert(read),
+                Expr::Var(_) | Expr::Time if self.reads_time(part) => _ = entries.insert(var),
+                _ => {}
+            });
+        }
+        entries.into_iter().collect()
     }
 
     /// Whether the outermost operation can turn a smooth change with time into a sharp one.

@@ -271,7 +271,10 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         switch_flags: list(plan.state_switches.iter().map(flags)),
         conditions: plan.conditions.len(),
         forcings: plan.forcings.functions.len(),
-        forced: list(plan.forcings.forced.iter().map(|&var| code.slot(var))),
+        forced: list(plan.forcings.forced.iter().map(|&var| match plan.quantities.rule(var) {
+            Some(_) => "STATE_VARIABLES".to_owned(),
+            None => code.slot(var),
+        })),
         forced_count: plan.forcings.forced.len(),
         clocks: list(
             plan.state_variables

@@ -120,7 +120,7 @@ fn binding(all: &Experiments, run: &Run, input: experiments::Binding) -> Binding
                 number: 0.0,
                 entry: entry as u32,
                 parameter: parameter.map_or(NONE, |place| place as u32),
-                is_logarithmic: 1,
+                is_logarithmic: all.is_logarithmic[entry].into(),
             }
         }
     }

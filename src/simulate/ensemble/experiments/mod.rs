@@ -23,9 +23,17 @@ use abi::{Batch, Uploaded};
 /// The words of a vector's status. The first is 0 unless one of its runs has failed.
 pub const STATUS_WORDS: usize = size_of::<FirstFault>() / size_of::<u64>();
 
-/// The most steps of one run, unless the user gives another limit. A search tries many absurd parameter values, and the
-/// few runs that need more would take most of its time.
-const MAX_WORK: u64 = 20_000;
+/// The most steps of one run, unless the user gives a limit. A search tries many absurd parameter values, and the few runs
+/// that explode or chatter would take most of its time. Runs that succeed seldom need a thousand steps at the default
+/// tolerance. More are allowed for a tighter one, and where many measurements show a long or eventful experiment.
+fn default_max_work(experiments: &Experiments, rtol: f64) -> u64 {
+    const STEPS: usize = 5000;
+    const STEPS_PER_STOP: usize = 20;
+    const ORDER: f64 = 5.0;
+    let stops = experiments.runs.iter().map(|run| run.times.len() + run.setup.changes.len()).max();
+    let tightening = libm::pow((Accuracy::DEFAULT.rtol / rtol).max(1.0), 1.0 / ORDER);
+    ((STEPS + STEPS_PER_STOP * stops.unwrap_or(0)) as f64 * tightening) as u64
+}
 
 /// The time limit of a launch, after which an interruption is noticed.
 const LAUNCH: Duration = Duration::from_millis(50);
@@ -83,7 +91,7 @@ impl<'a> Simulator<'a> {
             rtol: accuracy.rtol,
             atol: accuracy.atol,
             max_step: accuracy.max_step.unwrap_or(f64::INFINITY),
-            max_work: max_work.unwrap_or(MAX_WORK),
+            max_work: max_work.unwrap_or_else(|| default_max_work(experiments, accuracy.rtol)),
             input_count: experiments.estimated as u32,
             ..Job::default()
         };

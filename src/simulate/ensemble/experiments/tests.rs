@@ -24,7 +24,7 @@ const BEFORE: f64 = f64::NEG_INFINITY;
 const NEVER: f64 = 1e30;
 
 /// `A` is made at the rate `v * dose`, and from the time `onset` on at the rate `w` too. It decays into `waste`, which only
-/// accumulates. At time 3 an event notes its concentration.
+/// accumulates. So does `product`, while it is `secreted`. At time 3 an event notes the concentration of `A`.
 fn model() -> Source {
     let model =
         sbml::Model::default().size(2.0).species_with("A", r#"initialAmount="1""#).species("waste", 0.0);
@@ -36,30 +36,37 @@ fn model() -> Source {
         .parameter("noted", 0.0))
     .reaction("make", "-> A", "(times cell (plus (times v dose) (times w (geq time onset))))")
     .reaction("decay", "A -> waste", "(times cell k A)")
+    .species("product", 0.0)
+    .parameter("secreted", 0.0)
+    .reaction("secrete", "-> product", "(times v secreted)")
     .event(sbml::when("note", "(geq time 3)", &[("noted", "A")]));
     Source::new("test.xml".to_owned(), model.xml())
 }
 
-/// The problem, and its outputs: the concentration of `A`, its amount, and the concentration that has been noted.
+/// The problem, and its outputs: the concentration of `A`, its amount, the concentration that has been noted, and `product`.
 fn problem(source: &Source) -> (Problem, Vec<Expr>) {
     let Ok((Model::Reactions(network), _)) = read::model(source, &Default::default()) else { unreachable!() };
     let var = |name: &str| network.find(name).unwrap();
     let (of, number, span) = (|name| Expr::from(var(name)), Expr::Number, Span::default());
     let plain = |spare| vec![(0.0, vec![("[A]", of("A0")), ("onset", of("late")), ("spare", number(spare))])];
-    let at_rest = || (BEFORE, vec![("dose", number(1.0))]);
+    let at_rest = || (BEFORE, vec![("dose", number(1.0)), ("secreted", number(1.0))]);
+    let washed = || ("product", number(0.0));
     let resized = (3.0, vec![("cell", number(8.0)), ("dose", of("cell"))]);
     let designs = [
         (plain(1.0), vec![4.0, 0.0, 1.0]),
         (plain(2.0), vec![2.0, 4.0]),
-        (vec![at_rest(), (0.0, vec![("dose", number(3.0))])], vec![0.0, 1.0, f64::INFINITY]),
         (
-            vec![at_rest(), (1.0, vec![("[A]", number(2.0) * of("[A]") + of("A0"))]), resized],
+            vec![at_rest(), (0.0, vec![("dose", number(3.0)), ("secreted", number(0.0)), washed()])],
+            vec![0.0, 1.0, f64::INFINITY],
+        ),
+        (
+            vec![at_rest(), (1.0, vec![("[A]", number(2.0) * of("[A]") + of("A0")), washed()]), resized],
             vec![1.0, 3.0, 5.0],
         ),
         (vec![(-2.1, vec![("[A]", of("A0") * of("v")), ("onset", number(0.5))])], vec![-2.1, 1.0, 3.0]),
         (
             vec![(0.0, vec![("onset", of("early"))]), (3.0, vec![("[A]", of("[A]") + Expr::Time)])],
-            vec![2.0, 3.0],
+            vec![0.0, 2.0, 3.0],
         ),
     ];
     let (mut experiments, mut measurements) = (Vec::new(), Vec::new());
@@ -84,11 +91,11 @@ fn problem(source: &Source) -> (Problem, Vec<Expr>) {
         nominal: 1.0,
         lower: 0.0,
         upper: 10.0,
-        scale: Scale::Linear,
+        scale: if id == "k" { Scale::Log } else { Scale::Linear },
         objective_prior: None,
         initialisation_prior: None,
     });
-    let outputs = vec![of("[A]"), of("[A]") * of("cell"), of("noted")];
+    let outputs = vec![of("[A]"), of("[A]") * of("cell"), of("noted"), of("product")];
     let problem = Problem {
         title: String::new(),
         format: Format::Petab2,
@@ -104,7 +111,7 @@ fn problem(source: &Source) -> (Problem, Vec<Expr>) {
     (problem, outputs)
 }
 
-fn closed_form(&[k, v, w, a0, late, early, _]: &[f64; 7], experiment: usize, time: f64) -> [f64; 3] {
+fn closed_form(&[k, v, w, a0, late, early, _]: &[f64; 7], experiment: usize, time: f64) -> [f64; 4] {
     let relaxed =
         |from: f64, supply: f64, elapsed: f64| from + (from - supply / k) * (-k * elapsed.max(0.0)).exp_m1();
     let concentration = |t: f64| match experiment {
@@ -116,7 +123,13 @@ fn closed_form(&[k, v, w, a0, late, early, _]: &[f64; 7], experiment: usize, tim
         _ => relaxed(0.5, 0.0, t) + relaxed(0.0, w, t - early) + if t == 3.0 { t } else { 0.0 },
     };
     let size = if experiment == 3 && time >= 3.0 { 8.0 } else { 2.0 };
-    [concentration(time), size * concentration(time), if time >= 3.0 { concentration(3.0) } else { 0.0 }]
+    let noted = if time >= 3.0 { concentration(3.0) } else { 0.0 };
+    [
+        concentration(time),
+        size * concentration(time),
+        noted,
+        if experiment == 3 { v * (time - 1.0) } else { 0.0 },
+    ]
 }
 
 fn generated() -> (Problem, Program, Experiments) {
