@@ -15,6 +15,7 @@ import math
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,9 @@ def birth_death_model() -> str:
         def side(tag: str, count: int) -> str:
             return f'<{tag}><speciesReference species="X" stoichiometry="{count}" constant="true"/></{tag}>'
 
-        law = f'<math xmlns="http://www.w3.org/1998/Math/MathML"><apply><times/><ci>{name}</ci><ci>X</ci></apply></math>'
+        law = (
+            f'<math xmlns="http://www.w3.org/1998/Math/MathML"><apply><times/><ci>{name}</ci><ci>X</ci></apply></math>'
+        )
         sides = side("listOfReactants", 1) + (side("listOfProducts", products) if products else "")
         return f'<reaction id="a_{name}" reversible="false">{sides}<kineticLaw>{law}</kineticLaw></reaction>'
 
@@ -60,7 +63,7 @@ def lineage(birth: Array, death: Array) -> tuple[Array, Array]:
 
 def exact_posterior(counts: list[int]) -> tuple[Array, Array]:
     """A grid of rates, and the posterior's mass for each birth rate and each death rate on it."""
-    edges = np.linspace(*np.log(RATES), 121)
+    edges = np.linspace(math.log(RATES[0]), math.log(RATES[1]), 121)
     rates = np.exp((edges[1:] + edges[:-1]) / 2)
     lost, ratio = lineage(rates[:, None, None], rates[None, :, None])
     log_factorial = np.concatenate([[0], np.cumsum(np.log(np.arange(1, max(counts) + 1)))])
@@ -69,7 +72,7 @@ def exact_posterior(counts: list[int]) -> tuple[Array, Array]:
         return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
     total = np.zeros((len(rates), len(rates)))
-    for before, after in zip(counts, counts[1:], strict=False):
+    for before, after in pairwise(counts):
         if after == 0:
             total += before * np.log(lost[..., 0])
             continue
@@ -127,7 +130,7 @@ class Study:
 
     def birth_death(self, seed: int) -> dict[str, Outcome]:
         random, counts = np.random.default_rng(seed), [FIRST_COUNT]
-        planted = random.uniform(*np.log(RATES), size=2)
+        planted = random.uniform(math.log(RATES[0]), math.log(RATES[1]), size=2)
         lost, ratio = lineage(*np.exp(planted))
         for _ in range(INTERVALS):
             kept = random.binomial(counts[-1], 1 - float(lost))

@@ -85,8 +85,8 @@ class TileView extends FigureView {
       height: rows ? 80 + 26 * names.length : tile.x.names.length > 0 ? 330 : 270,
       margin: { l: 48, r: 14, t: 22, b: 36 },
       font: { family: "system-ui, sans-serif", size: 11.5, color: "#1c2128" },
-      xaxis: { ...xaxis, ...fewerTicks(xaxis, tile.xs) },
-      yaxis: { ...yaxis, ...fewerTicks(yaxis, [...lines, ...dots].flatMap(({ curves }) => curves.map(({ y }) => y))), ...rows, ...(range && { range }) },
+      xaxis: { ...xaxis, nticks: 7, ...fewerTicks(xaxis, tile.xs) },
+      yaxis: { ...yaxis, ...fewerTicks(yaxis, tile.y_range ? [tile.y_range] : [...lines, ...dots].flatMap(({ curves }) => curves.map(({ y }) => y))), ...rows, ...(range && { range }) },
       shapes,
     };
     return { data, layout, nonPositive: whole.nonPositive };
