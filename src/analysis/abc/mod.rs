@@ -28,6 +28,8 @@ use design::Design;
 use sampler::{Sampler, Settings};
 use setup::Inputs;
 
+const DEFAULT_LEVEL: f64 = 0.95;
+
 /// What a random stream is for.
 #[derive(Clone, Copy)]
 enum Purpose {
@@ -78,7 +80,7 @@ pub(super) fn fit(
         if adapts_max_work { Some(work_limit::FIRST_LIMIT) } else { request.run.reactions.max_work };
     let settings =
         Settings { particles: inputs.particles, budget: inputs.budget, seed, max_work, adapts_max_work };
-    let level = 0.95;
+    let level = request.uncertainty.level.unwrap_or(DEFAULT_LEVEL);
     let mut sampler = Sampler { simulator: &mut simulator, settings, control };
     let outcome = sampler.run(&mut state, &mut |state| checkpoint.save_if_due(state));
     let outcome = outcome.and_then(|()| results::fit(simulator, &state, settings, level, control));

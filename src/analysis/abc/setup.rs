@@ -34,7 +34,7 @@ const OWN_OPTIONS: &str =
     "particles simulations precision scale epsilon parameters dialect include state accuracy inconsistent at";
 /// The options that ABC shares with a fit by likelihood.
 const COMMON_OPTIONS: &str =
-    "data estimate method set strict templates seed device threads rtol atol max-step max-work";
+    "data estimate level method set strict templates seed device threads rtol atol max-step max-work";
 
 fn is_among(options: &str, name: &str) -> bool {
     options.split(' ').any(|own| own == name)

@@ -178,7 +178,7 @@ fn threads_devices_and_interruptions_change_no_byte() {
 #[test]
 fn what_does_not_apply_is_refused_by_name() {
     let (scratch, _) = birth_death();
-    for option in ["--starts 5", "--nominal", "--shard 1/2 --seed 1"] {
+    for option in ["--starts 5", "--nominal", "--shard 1/2 --seed 1", "--profile", "--sample 100"] {
         scratch
             .run(&format!("{FIT} {option}"))
             .fails(2, &[option.split(' ').next().unwrap(), "fitted by ABC"]);
