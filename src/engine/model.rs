@@ -58,9 +58,10 @@ impl Model {
     pub fn open_file(path: &Path, include: &[PathBuf], control: &dyn RunControl) -> Result<Self> {
         let folder = if path.ends_with(MAIN_FILE) { path.parent().unwrap_or(path) } else { path };
         if folder.join(MAIN_FILE).is_file() {
+            let command = if folder.join(emit::likelihood::FILE).is_file() { "fit" } else { "run" };
             let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.display();
             let error = Diagnostic::error(format!("{} is a generated program, not a model", path.display()));
-            return Err(error.help(format!("`cytoforge run {folder}` runs it")).into());
+            return Err(error.help(format!("`cytoforge {command} {folder}` runs it")).into());
         }
         let call = Call::new(control);
         let source = on_deep_stack(|| read::load(path, &call.files))?;

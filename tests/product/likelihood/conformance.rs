@@ -215,17 +215,17 @@ fn check_gradient(usual: &OpenProblem, tight: &OpenProblem, folder: &Path) {
         }
         return;
     }
-    // The nominal values are often an optimum, where the gradient shows little.
-    let sizes = sizes(usual);
-    let moved = usual
-        .nominal()
-        .into_iter()
-        .enumerate()
-        .map(|(k, value)| value + 0.001 * sizes[k] * (1.0 + k as f64).sin());
-    let point: Vec<f64> = moved
-        .zip(usual.priors().bounds())
-        .map(|(value, &[lower, upper])| value.max(lower).min(upper))
-        .collect();
+    // The nominal values are often an optimum, where the gradient shows little. Crauste's lie close to values whose
+    // solution blows up.
+    let (sizes, nominal, bounds) = (sizes(usual), usual.nominal(), usual.priors().bounds());
+    let moved = |distance: f64| -> Vec<f64> {
+        let value = |k: usize| nominal[k] + distance * sizes[k] * (1.0 + k as f64).sin();
+        (0..nominal.len()).map(|k| value(k).clamp(bounds[k][0], bounds[k][1])).collect()
+    };
+    let is_feasible = |point: &Vec<f64>| {
+        with_objective(usual, &|objective| evaluate(objective, point, Order::Value).values[0].is_finite())
+    };
+    let point = [1e-3, 1e-6].map(moved).into_iter().find(is_feasible).unwrap();
     let derivatives = |problem: &OpenProblem| {
         with_objective(problem, &|objective| {
             let found = evaluate(objective, &point, Order::GaussNewton);

@@ -31,6 +31,7 @@ fn the_likelihood_is_written_once_for_each_formula_with_the_problems_names() {
     assert_eq!(scratch.read("out/likelihood.cu"), code);
 
     scratch.run("run out --end 1").fails(2, &["fitting problem", "cytoforge fit out"]);
+    scratch.run("generate out").fails(1, &["generated program", "cytoforge fit out"]);
     scratch.run("generate problem.yaml -o out --vary k").fails(2, &["--vary", "PEtab problem"]);
     scratch.run("generate problem.yaml -o out --method ssa").fails(2, &["`ssa`"]);
     scratch.run("generate problem.yaml -o out --set noiseParameter1_blot=1").fails(2, &["placeholder"]);
