@@ -225,7 +225,7 @@ fn check_gradient(usual: &OpenProblem, tight: &OpenProblem, folder: &Path) {
     let is_feasible = |point: &Vec<f64>| {
         with_objective(usual, &|objective| evaluate(objective, point, Order::Value).values[0].is_finite())
     };
-    let point = [1e-3, 1e-6].map(moved).into_iter().find(is_feasible).unwrap();
+    let point = [1e-3, -1e-2].map(moved).into_iter().find(is_feasible).unwrap();
     let derivatives = |problem: &OpenProblem| {
         with_objective(problem, &|objective| {
             let found = evaluate(objective, &point, Order::GaussNewton);
