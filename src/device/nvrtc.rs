@@ -234,7 +234,7 @@ impl Nvrtc {
         let pointers = |texts: &[CString]| texts.iter().map(|text| text.as_ptr()).collect::<Vec<_>>();
         // The main file comes first.
         let mut files: Vec<_> = build.files.iter().collect();
-        files.sort_by_key(|(path, _)| *path != build.main);
+        tiny_sort::stable::sort_by_key(&mut files, |(path, _)| *path != build.main);
         let names = c_strings(files.iter().map(|file| &file.0[..]).collect())?;
         let texts = c_strings(files.iter().map(|file| &file.1[..]).collect())?;
         let mut options: Vec<_> = build.defines.iter().map(|name| format!("-D{name}")).collect();

@@ -34,7 +34,7 @@ pub fn of_kernels(log: &str) -> Vec<Resources> {
         })
     };
     let mut all: Vec<_> = log.split("Compiling entry function '").skip(1).filter_map(kernel).collect();
-    all.sort_by(|a, b| a.kernel.cmp(&b.kernel));
+    tiny_sort::stable::sort_by(&mut all, |a, b| a.kernel.cmp(&b.kernel));
     all
 }
 

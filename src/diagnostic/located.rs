@@ -61,9 +61,9 @@ impl Diagnostic {
     /// At most `limit` of the diagnostics, in their order. Errors are never crowded out by warnings.
     pub fn most_important(diagnostics: &[Self], limit: usize) -> impl Iterator<Item = &Self> {
         let mut ranked: Vec<_> = diagnostics.iter().enumerate().collect();
-        ranked.sort_by_key(|(_, diagnostic)| !diagnostic.is_error());
+        tiny_sort::stable::sort_by_key(&mut ranked, |(_, diagnostic)| !diagnostic.is_error());
         ranked.truncate(limit);
-        ranked.sort_by_key(|(place, _)| *place);
+        tiny_sort::stable::sort_by_key(&mut ranked, |(place, _)| *place);
         ranked.into_iter().map(|(_, diagnostic)| diagnostic)
     }
 

@@ -74,7 +74,7 @@ impl<'a> Archive<'a> {
                 is_master: matches!(attribute("master"), "true" | "1"),
             }
         })?;
-        entries.sort_by(|a, b| (&a.path, b.is_master).cmp(&(&b.path, a.is_master)));
+        tiny_sort::stable::sort_by(&mut entries, |a, b| (&a.path, b.is_master).cmp(&(&b.path, a.is_master)));
         entries.dedup_by(|a, b| a.path == b.path);
         Ok(entries)
     }

@@ -178,7 +178,7 @@ impl TableLayout {
 /// The outermost quantiles make a band. Further ones pair those below the median with those above, from the outside in.
 fn bands_of(percents: &[f64]) -> Vec<[usize; 2]> {
     let mut places = Vec::from_iter(0..percents.len());
-    places.sort_by(|&a, &b| percents[a].total_cmp(&percents[b]));
+    tiny_sort::stable::sort_by(&mut places, |&a, &b| percents[a].total_cmp(&percents[b]));
     let pairs = places.iter().zip(places.iter().rev()).take(MAX_BANDS.min(places.len() / 2));
     let is_band = |(depth, (low, high)): &(usize, (&usize, &usize))| {
         *depth == 0 || (percents[**low] < 50.0 && percents[**high] > 50.0)

@@ -118,7 +118,7 @@ impl Page<'_> {
     /// The source files to show: the main file first, and headers in subfolders last.
     fn listings(&self) -> Vec<Listing<'_>> {
         let mut files: Vec<_> = self.sources.iter().collect();
-        files.sort_by_key(|(path, _)| (*path != MAIN_FILE, path.contains('/')));
+        tiny_sort::stable::sort_by_key(&mut files, |(path, _)| (*path != MAIN_FILE, path.contains('/')));
         let (mut room, mut listings) = (MAX_SOURCE_BYTES, Vec::new());
         for (path, whole) in files {
             let fits = whole.floor_char_boundary(room.min(MAX_FILE_BYTES));

@@ -95,7 +95,7 @@ pub(super) fn fit(
 }
 
 fn sort(values: &mut [f64]) {
-    values.sort_unstable_by(f64::total_cmp);
+    values.sort_by(f64::total_cmp);
 }
 
 /// The places of the keys in ascending order. Equal keys keep their order.

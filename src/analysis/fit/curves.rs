@@ -64,7 +64,7 @@ fn rows_of_curves<'a>(problem: &Problem, overrides: &dyn Fn(usize) -> &'a str) -
 /// The times with about `points` more between them. Half of those are spread evenly, and the rest equally among the
 /// intervals, as times are measured closely where much happens.
 fn refined(mut times: Vec<f64>, points: usize) -> Vec<f64> {
-    times.sort_unstable_by(f64::total_cmp);
+    times.sort_by(f64::total_cmp);
     times.dedup();
     let (span, intervals) = (times[times.len() - 1] - times[0], times.len() as f64 - 1.0);
     let within = |pair: &[f64]| {

@@ -167,7 +167,7 @@ impl Search {
 /// The places of some starts by rising objective, and by number where that is equal. Each key has the two.
 pub fn ranking(keys: impl Iterator<Item = (f64, u64)>) -> impl Iterator<Item = usize> {
     let mut keys = Vec::from_iter(keys.enumerate());
-    keys.sort_unstable_by(|(_, a), (_, b)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+    tiny_sort::stable::sort_by(&mut keys, |(_, a), (_, b)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     keys.into_iter().map(|key| key.0)
 }
 

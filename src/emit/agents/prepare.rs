@@ -88,7 +88,7 @@ pub fn prepare(
             let breaks = source.text[line.range.clone()].matches('\n').count();
             edits.push((line.range, text + &"\n".repeat(breaks)));
         }
-        edits.sort_by_key(|edit| edit.0.start);
+        tiny_sort::stable::sort_by_key(&mut edits, |edit| edit.0.start);
         edits.dedup_by_key(|edit| edit.0.start);
         let name = shown(&source.name)
             .replace(|c: char| c.is_control(), " ")

@@ -120,7 +120,7 @@ pub fn source(
 /// A clause as C++. The variables that a word's membranes share come first, so that they are combined as scalars.
 fn code(clause: &Clause, names: &[String]) -> String {
     let mut places: Vec<_> = ones(clause.positive | clause.negative).collect();
-    places.sort_by_key(|&place| (place < WORD_VARIABLES, place));
+    tiny_sort::stable::sort_by_key(&mut places, |&place| (place < WORD_VARIABLES, place));
     let literal = |place: usize| {
         format!("{}<{}>(v)", if clause.positive >> place & 1 == 1 { "is" } else { "no" }, names[place])
     };

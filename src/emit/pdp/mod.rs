@@ -125,7 +125,7 @@ pub fn totals(system: &System, options: &Options) -> Result<Option<Diagnostic>, 
     }
     let mut finding =
         Diagnostic::warning(format!("the probabilities of {} do not total 1", count(wrong.len(), "block")));
-    wrong.sort_by_key(|(block, _)| block.rules[0].span);
+    tiny_sort::stable::sort_by_key(&mut wrong, |(block, _)| block.rules[0].span);
     wrong.dedup_by_key(|(block, _)| block.rules[0].span);
     for (block, (environment, total)) in wrong.into_iter().take(SHOWN) {
         let place = if block.is_local() {

@@ -111,7 +111,7 @@ fn compete(consumers: &mut [(&Block, u64)]) -> bool {
     let are_compatible = |a: &Block, b: &Block| {
         a.left.region != b.left.region || (a.left.before, a.left.after) == (b.left.before, b.left.after)
     };
-    consumers.sort_by_key(|consumer| consumer.0.environment);
+    tiny_sort::stable::sort_by_key(consumers, |consumer| consumer.0.environment);
     let (shared, own) =
         consumers.split_at(consumers.partition_point(|consumer| consumer.0.environment.is_none()));
     // There are nine pairs of charges, so each search is short.

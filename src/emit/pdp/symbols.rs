@@ -59,7 +59,7 @@ enum Word {
 impl<'a> Symbols<'a> {
     pub fn new(system: &'a System, places: &Places, arrivals: &'a [u32], are_compiled: bool) -> Self {
         let mut entries: Vec<_> = places.entries.iter().filter(|_| are_compiled).collect();
-        entries.sort_by_key(|entry| entry.word);
+        tiny_sort::stable::sort_by_key(&mut entries, |entry| entry.word);
         let places = entries.iter().map(|entry| entry.place).collect();
         let declared = RefCell::new(std::array::from_fn(|_| (Namer::new(&[]), Declared::new())));
         Self { system, places, arrivals, declared }

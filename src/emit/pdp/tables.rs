@@ -120,7 +120,7 @@ impl<'a> Tables<'a> {
             let left = &block.left;
             let mut needs: Vec<_> = left.needs.iter().map(|need| (places.entry(need.0), need.1)).collect();
             // An object that few blocks need is the most likely to be absent, so it is tested first.
-            needs.sort_by_key(|need| need.0.consumers);
+            tiny_sort::stable::sort_by_key(&mut needs, |need| need.0.consumers);
             let properties = [
                 (competes, COMPETES),
                 (new_charges[&(left.region, left.before)].count_ones() > 1, CONFLICTS),
@@ -211,7 +211,7 @@ impl<'a> Tables<'a> {
             (environment, (places.entries.len() as u32 + region, NONE, charge as u64))
         };
         let mut initial_counts: Vec<_> = contents.chain(system.charges.iter().map(charge)).collect();
-        initial_counts.sort_by_key(|start| start.0);
+        tiny_sort::stable::sort_by_key(&mut initial_counts, |start| start.0);
         let own = |environment| initial_counts.partition_point(|start| start.0 < Some(environment)) as u32;
         self.own_initial_counts = (0..=system.environments.len() as u32).map(own).collect();
         self.initial_counts = initial_counts.into_iter().map(|start| start.1).collect();

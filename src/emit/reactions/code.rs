@@ -46,7 +46,9 @@ impl<'a> Code<'a> {
         }
         // The modeller's own ids get first choice.
         let mut vars: Vec<Var> = network.vars().collect();
-        vars.sort_by_key(|&var| matches!(network[var].role, Role::Concentration | Role::LocalParameter));
+        tiny_sort::stable::sort_by_key(&mut vars, |&var| {
+            matches!(network[var].role, Role::Concentration | Role::LocalParameter)
+        });
         let mut names = vec![String::new(); vars.len()];
         for var in vars {
             let suffix = if network[var].role == Role::Concentration { "_conc" } else { "" };

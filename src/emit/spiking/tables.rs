@@ -178,7 +178,7 @@ impl Tables {
             system.rules[*rule as usize].counts.single().filter(|&k| k < bound).unwrap_or(u64::MAX)
         };
         let mut rules: Vec<_> = rules.iter().map(|rule| (key(rule), *rule)).collect();
-        rules.sort_by_key(|rule| rule.0);
+        tiny_sort::stable::sort_by_key(&mut rules, |rule| rule.0);
         let start = self.options.len() as u32;
         let place = |count: u64| start + rules.partition_point(|rule| rule.0 < count) as u32;
         let reach = rules.iter().rfind(|rule| rule.0 < bound).map_or(0, |rule| rule.0 + 1);

@@ -147,7 +147,7 @@ fn gather<'a>(paths: &'a [PathBuf], call: &Call) -> Result<(ShardHeader, Vec<&'a
         }
     }
     // The job with the most shards here is taken for the one that the user means.
-    jobs.sort_by_key(|job| std::cmp::Reverse(job.2.len()));
+    tiny_sort::stable::sort_by_key(&mut jobs, |job| std::cmp::Reverse(job.2.len()));
     let mut jobs = jobs.into_iter();
     let Some((header, example, files)) = jobs.next() else { return Err(Failure::Faults(faults)) };
     for (other, _, files) in jobs {

@@ -169,7 +169,9 @@ impl Counts {
     /// Joins progressions that continue one another, and drops those that others include.
     fn simplify(mut terms: Vec<Progression>) -> Option<Self> {
         const COMPARED_IN_PAIRS: usize = 64;
-        terms.sort_by_key(|term| (term.period, term.first % term.period, term.first));
+        tiny_sort::stable::sort_by_key(&mut terms, |term| {
+            (term.period, term.first % term.period, term.first)
+        });
         terms.dedup_by(|next, kept| {
             let in_step = next.period == kept.period && next.first % next.period == kept.first % kept.period;
             let joins = in_step && next.first <= kept.last.saturating_add(kept.period);
@@ -180,7 +182,7 @@ impl Counts {
             let all = terms.clone();
             terms.retain(|&term| !all.iter().any(|&other| other != term && other.includes(term)));
         }
-        terms.sort_by_key(|term| term.first);
+        tiny_sort::stable::sort_by_key(&mut terms, |term| term.first);
         if let [a, b] = terms[..]
             && a.is_single()
             && (b.is_single() || a.first + b.period == b.first)

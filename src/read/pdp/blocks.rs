@@ -79,7 +79,7 @@ impl Blocks {
                 )
             };
             let mut order: Vec<usize> = (0..rules.len()).collect();
-            order.sort_by_key(key);
+            tiny_sort::stable::sort_by_key(&mut order, key);
             let mut is_first = vec![true; rules.len()];
             order.windows(2).for_each(|pair| is_first[pair[1]] = key(&pair[0]) != key(&pair[1]));
             let mut is_first = is_first.into_iter();
@@ -91,7 +91,7 @@ impl Blocks {
     /// environments that has the same left-hand side.
     fn join_environments(mut self) -> Vec<(LeftSide, Rules)> {
         let mut lefts: Vec<_> = self.numbers.into_iter().collect();
-        lefts.sort_unstable_by_key(|entry| entry.1);
+        tiny_sort::stable::sort_by_key(&mut lefts, |entry| entry.1);
         let shared: FxHashMap<_, _> = lefts
             .iter()
             .filter(|((environment, left), _)| environment.is_none() && left.region == 0)
@@ -127,7 +127,7 @@ impl Blocks {
                 });
                 continue;
             }
-            rules.sort_by_key(|rule| rule.0);
+            tiny_sort::stable::sort_by_key(&mut rules, |rule| rule.0);
             let of = |environment: Option<u32>| {
                 &rules[rules.partition_point(|rule| rule.0 < environment)
                     ..rules.partition_point(|rule| rule.0 <= environment)]

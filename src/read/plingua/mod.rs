@@ -189,7 +189,7 @@ impl<'s> File<'s> {
         if settings.dialect.is_none() {
             warnings.extend(differences(&evaluator.differences, dialect));
         }
-        warnings.sort_by_key(|warning| warning.labels.first().map(|label| label.0));
+        tiny_sort::stable::sort_by_key(&mut warnings, |warning| warning.labels.first().map(|label| label.0));
         let inputs =
             required[settings.set.len()..].iter().map(|variable| evaluator.variables.initial(variable.1));
         Ok(Expansion {

@@ -178,7 +178,7 @@ impl Builder {
     /// output neuron for each neuron in `@mout`.
     fn finish(self) -> System {
         let mut system = self.system;
-        system.synapses.sort_by_key(|synapse| (synapse.from, synapse.to));
+        tiny_sort::stable::sort_by_key(&mut system.synapses, |synapse| (synapse.from, synapse.to));
         system.synapses.dedup_by_key(|synapse| (synapse.from, synapse.to));
         let (mut names, mut outputs) = (Vec::new(), Vec::new());
         for (number, Neuron { name, spikes, mut rules, is_output }) in (0..).zip(self.neurons) {

@@ -99,7 +99,7 @@ pub fn read(source: &Source) -> Read {
         let fault = Diagnostic::error(format!("{} goes on after its last rule", source.name)).at(words.span);
         return Err(fault.help(format!("its second number says that there are {rule_count} rules")).into());
     }
-    owned.sort_by_key(|&(owner, _)| owner);
+    tiny_sort::stable::sort_by_key(&mut owned, |&(owner, _)| owner);
     let mut rest = &owned[..];
     for (neuron, spikes) in (0..).zip(spikes) {
         let own;

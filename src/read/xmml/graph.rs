@@ -105,7 +105,7 @@ fn sorted_rows(
         }
         rows.push((number(part, &row, key), row));
     }
-    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    tiny_sort::stable::sort_by(&mut rows, |a, b| a.0.total_cmp(&b.0));
     Ok(rows)
 }
 

@@ -87,7 +87,7 @@ fn points(record: &SteadyRecord, axis: usize) -> Vec<Branch<'_>> {
 /// same set are joined as a fold.
 fn branches(record: &SteadyRecord, axis: usize) -> Vec<Branch<'_>> {
     let mut sets: Vec<&SetStates> = record.sets.iter().collect();
-    sets.sort_by(|a, b| a.swept[axis].total_cmp(&b.swept[axis]));
+    tiny_sort::stable::sort_by(&mut sets, |a, b| a.swept[axis].total_cmp(&b.swept[axis]));
     let all = || record.sets.iter().flat_map(|set| &set.states);
     let span = |place: usize| {
         finite_range(all().map(|state| state.values[place])).map_or(0.0, |(low, high)| high - low)

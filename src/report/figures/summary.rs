@@ -42,7 +42,7 @@ fn by_output(outputs: &Value) -> Vec<(String, &Value)> {
 fn pairs(object: &Value) -> Vec<(f64, f64)> {
     let pair = |(key, value): (&String, &Value)| Some((key.parse::<u64>().ok()? as f64, value.as_f64()?));
     let mut pairs: Vec<_> = object.as_object().into_iter().flatten().filter_map(pair).collect();
-    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    tiny_sort::stable::sort_by(&mut pairs, |a, b| a.0.total_cmp(&b.0));
     pairs
 }
 

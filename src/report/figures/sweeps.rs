@@ -52,8 +52,8 @@ pub fn sweep_figure(view: &ResultView, all_sets: Option<u64>) -> Option<Figure> 
         1 => ("", vec![sweep.against(&sweep.responses, &axes[0], 1, Marks::Lines)]),
         // The sets form a grid, which may still be filling.
         _ if cells < 2 * sets => {
-            axes.sort_by_key(|axis| std::cmp::Reverse(axis.1.len()));
-            axes[..2].sort_by_key(|axis| axis.0);
+            tiny_sort::stable::sort_by_key(&mut axes, |axis| std::cmp::Reverse(axis.1.len()));
+            tiny_sort::stable::sort_by_key(&mut axes[..2], |axis| axis.0);
             let panels: Vec<_> = sweep.maps(&axes).take(MAX_PANELS + 1).collect();
             left_out =
                 (panels.len() > MAX_PANELS).then(|| format!("Only the first {MAX_PANELS} maps are shown."));
@@ -156,7 +156,7 @@ impl Sweep<'_> {
     ) -> Panel {
         let swept = |set: usize| self.final_values[set].swept[*axis];
         let mut order: Vec<_> = (0..self.final_values.len()).step_by(stride).collect();
-        order.sort_by(|&a, &b| swept(a).total_cmp(&swept(b)));
+        tiny_sort::stable::sort_by(&mut order, |&a, &b| swept(a).total_cmp(&swept(b)));
         let mut curves = Curves::default();
         let has_bands = responses.iter().all(|response| !response.spreads.is_empty());
         for Response { name, y, spreads } in responses {

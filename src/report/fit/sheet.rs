@@ -76,7 +76,7 @@ pub fn grouped<K: Hash + Eq>(
 /// The items in ascending order of a number. Equal ones keep their order.
 pub fn ascending(items: &[usize], key: &dyn Fn(usize) -> f64) -> Vec<usize> {
     let mut items = items.to_vec();
-    items.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
+    tiny_sort::stable::sort_by(&mut items, |&a, &b| key(a).total_cmp(&key(b)));
     items
 }
 

@@ -61,7 +61,7 @@ impl<'a> PendingResults<'a> {
         if request.tallies() {
             return part.add(self.set, Sums { complete_rows: whole, ..std::mem::take(&mut self.sums) });
         }
-        self.counts.sort_by_key(|count| count.0);
+        tiny_sort::stable::sort_by_key(&mut self.counts, |count| count.0);
         let flushed = self.counts.partition_point(|count| count.0 < end * columns);
         let mut counts = self.counts.drain(..flushed).peekable();
         for line in std::mem::replace(&mut self.next, end)..end {

@@ -215,7 +215,7 @@ fn plan_runs(
         run.parameters = dependencies.in_run(&run.setup, roots).parameters;
     }
     for run in &mut runs {
-        run.times.sort_unstable_by(f64::total_cmp);
+        run.times.sort_by(f64::total_cmp);
         run.times.dedup();
         if let Some(inherited) = run.preequilibration.map(|index| &preequilibrations[index].parameters) {
             run.parameters.retain(|parameter| !inherited.contains(parameter));

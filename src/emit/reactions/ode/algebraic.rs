@@ -25,7 +25,9 @@ pub fn solve(network: &mut Network, findings: &mut Findings) -> Vec<Var> {
                         && !assigned[stored(var).0]
                 };
                 let mut free: Vec<Var> = rule.expr.vars().into_iter().filter(is_free).collect();
-                free.sort_by_key(|&var| (network[stored(var)].initial.is_some(), var));
+                tiny_sort::stable::sort_by_key(&mut free, |&var| {
+                    (network[stored(var)].initial.is_some(), var)
+                });
                 free.dedup();
                 free
             })

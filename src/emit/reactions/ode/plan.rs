@@ -93,7 +93,7 @@ impl Plan {
         let (mut state_variables, values): (Vec<_>, Vec<_>) =
             (network.vars().filter(|&var| quantities.kind(var) == Kind::State))
                 .partition(|&var| matches!(network[var].law, Law::Rate(_)));
-        state_variables.sort_by_key(|var| lowered.implicit.contains(var));
+        tiny_sort::stable::sort_by_key(&mut state_variables, |var| lowered.implicit.contains(var));
         let mut state_dependent = vec![false; network.variables.len()];
         for var in network.rule_order(network.vars()).sorted {
             state_dependent[var.0] = match &network[var].law {

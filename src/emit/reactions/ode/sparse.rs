@@ -61,7 +61,7 @@ impl Pattern {
         columns_of.iter().flatten().for_each(|&column| degrees[column] += 1);
         let hub_degree = 4 * degrees.iter().sum::<usize>() / degrees.len().max(1);
         let mut order: Vec<usize> = (0..degrees.len()).collect();
-        order.sort_by_key(|&i| degrees[i].max(hub_degree));
+        tiny_sort::stable::sort_by_key(&mut order, |&i| degrees[i].max(hub_degree));
         let mut positions = vec![0; order.len()];
         order.iter().enumerate().for_each(|(position, &i)| positions[i] = position);
 
@@ -70,7 +70,7 @@ impl Pattern {
             let others = columns_of[index].iter().copied().filter(|&column| column != index);
             let (mut lower, upper): (Vec<_>, Vec<_>) =
                 others.partition(|&column| positions[column] < positions[index]);
-            lower.sort_by_key(|&column| positions[column]);
+            tiny_sort::stable::sort_by_key(&mut lower, |&column| positions[column]);
             work += lower.iter().map(|&column| 1 + rows[positions[column]].upper.len()).sum::<usize>();
             rows.push(Row { index, lower, upper });
         }
@@ -181,7 +181,7 @@ impl Pattern {
         let forward = self.rows.iter().filter(|row| !row.lower.is_empty());
         let backward = self.rows.iter().rev().map(|row| {
             let mut columns = row.upper.clone();
-            columns.sort_by_key(|&column| std::cmp::Reverse(positions[column]));
+            tiny_sort::stable::sort_by_key(&mut columns, |&column| std::cmp::Reverse(positions[column]));
             step(row, columns, true)
         });
         forward.map(|row| step(row, row.lower.clone(), false)).chain(backward).collect()

@@ -221,7 +221,7 @@ impl Test {
             }
             Test::Any(tests) => {
                 let mut all: Vec<_> = tests.iter().flat_map(|test| test.regions(breaks)).collect();
-                all.sort_by_key(|range| range.start);
+                tiny_sort::stable::sort_by_key(&mut all, |range| range.start);
                 all
             }
             Test::Not(test) => {

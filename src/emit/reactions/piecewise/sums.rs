@@ -120,7 +120,7 @@ impl Builder {
         for (number, term) in terms.iter().enumerate() {
             changes.extend(term.breaks.iter().zip(&term.values[1..]).map(|(&at, value)| (at, number, value)));
         }
-        changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        tiny_sort::stable::sort_by(&mut changes, |a, b| a.0.total_cmp(&b.0));
         let (mut sum, mut operands) = (RunningSum::default(), Vec::new());
         let mut budget = MAX_TERMS_OF_PIECE * changes.len();
         terms.iter().enumerate().for_each(|(number, term)| sum.set(self, number, &term.values[0]));

@@ -127,7 +127,7 @@ impl Plan {
         for index in 0..plan.quantities.network.events.len() {
             plan.watch_trigger(index, &mut crowded);
         }
-        plan.derived.sort_by_key(|derived| derived.purpose);
+        tiny_sort::stable::sort_by_key(&mut plan.derived, |derived| derived.purpose);
         if plan.slot_count() > MAX_SLOTS && !plan.is_by_rejection {
             return Err(Failure::new(format!(
                 "a run of this model holds more than the limit of {MAX_SLOTS} values"

@@ -125,7 +125,9 @@ impl<'a> Shapes<'a> {
                 )
             };
             let mut sorted = Vec::from_iter(shape.rows.iter().map(|row| (key(row), row)));
-            sorted.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("the constants of a table are finite"));
+            tiny_sort::stable::sort_by(&mut sorted, |a, b| {
+                a.0.partial_cmp(&b.0).expect("the constants of a table are finite")
+            });
             for alike in sorted.chunk_by(|a, b| a.0.0 == b.0.0) {
                 self.add_tree(
                     shape,

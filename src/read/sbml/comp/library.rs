@@ -103,7 +103,7 @@ impl<'a> Library<'a> {
         let level = self.files[file].level;
         let mut found = Definition { model, level, file, targets: HashMap::new(), replacements: Vec::new() };
         found.index(model)?;
-        found.replacements.sort_by_key(|&(_, link)| is_comp(link, "replacedBy"));
+        tiny_sort::stable::sort_by_key(&mut found.replacements, |&(_, link)| is_comp(link, "replacedBy"));
         Ok(self.indexed.entry(xml::tag(model)).or_insert(Rc::new(found)).clone())
     }
 }

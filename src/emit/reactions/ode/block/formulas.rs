@@ -98,7 +98,7 @@ pub fn deal(quantities: &Quantities, groups: Vec<Vec<Store>>, warps: usize) -> (
         dealt[warp].push((number, group));
     }
     let in_order = |mut groups: Vec<(usize, Vec<Store>)>| {
-        groups.sort_by_key(|group| group.0);
+        tiny_sort::stable::sort_by_key(&mut groups, |group| group.0);
         groups.into_iter().flat_map(|group| group.1).collect()
     };
     (dealt.into_iter().map(in_order).collect(), loads.into_iter().max().unwrap_or(0))

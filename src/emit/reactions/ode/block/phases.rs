@@ -22,7 +22,7 @@ pub fn schedule(graph: &Graph, warps: usize) -> Vec<Phase> {
     let lengths = graph.chain_lengths();
     // Every value comes after those that it reads.
     let mut order: Vec<usize> = (0..graph.values.len()).collect();
-    order.sort_by_key(|&number| Reverse(lengths[number]));
+    tiny_sort::stable::sort_by_key(&mut order, |&number| Reverse(lengths[number]));
     let time = |phases: &Vec<Phase>| -> usize {
         let load = |pieces: &Vec<Value>| pieces.iter().map(cost).sum::<usize>();
         phases.iter().map(|phase| BARRIER_COST + phase.iter().map(load).max().unwrap_or(0)).sum()
@@ -109,7 +109,7 @@ fn take_piece(
         return None;
     }
     // The products whose operands came last are subtracted last, so that the others need not wait for them.
-    ready.sort_by_key(|(_, writers)| {
+    tiny_sort::stable::sort_by_key(&mut ready, |(_, writers)| {
         writers.iter().flatten().map(|&other| (progress[other].latest, other)).max()
     });
     let is_last = can_finish && ready.len() <= room + MIN_PARTIAL_PRODUCTS;

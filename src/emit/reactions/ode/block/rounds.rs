@@ -99,7 +99,7 @@ pub fn schedule(graph: Graph, workers: usize, spare: Range<usize>) -> Vec<Vec<Va
             return rounds;
         }
         // Neighbouring threads then read neighbouring places, which lie in different banks.
-        round.sort_by_key(|piece| piece.target);
+        tiny_sort::stable::sort_by_key(&mut round, |piece| piece.target);
         rounds.push(round);
         for &(number, how) in finished.into_iter().flat_map(|number| &users[number]) {
             let own = &mut progress[number];

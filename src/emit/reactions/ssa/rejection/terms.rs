@@ -122,6 +122,6 @@ fn possible_leads(plan: &Plan, terms: &[Option<Term>]) -> Vec<(Var, Vec<usize>)>
         }
     }
     let mut leads: Vec<_> = places.into_iter().collect();
-    leads.sort_by_key(|(_, places)| Reverse(places.len()));
+    tiny_sort::stable::sort_by_key(&mut leads, |(_, places)| Reverse(places.len()));
     leads
 }
