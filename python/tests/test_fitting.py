@@ -237,14 +237,12 @@ def test_ctrl_c_ends_a_fit(problem: cytoforge.petab.Problem) -> None:
 
 
 def test_scipy_minimises_it(problem: cytoforge.petab.Problem) -> None:
-    found = pytest.importorskip("scipy.optimize").minimize(
-        problem.evaluate, problem.nominal, jac=True, bounds=problem.bounds
-    )
+    found = optional("scipy.optimize").minimize(problem.evaluate, problem.nominal, jac=True, bounds=problem.bounds)
     assert_allclose(found.x, optimum(), rtol=1e-3)
 
 
 def test_pypesto_minimises_it(problem: cytoforge.petab.Problem) -> None:
-    optimize = pytest.importorskip("pypesto.optimize")
+    optimize = optional("pypesto.optimize")
     converted = problem.to_pypesto()
     assert_allclose(converted.objective.get_hess(problem.nominal), truth(problem.nominal)[2], rtol=1e-4)
     converted.set_x_guesses([problem.nominal])
@@ -253,5 +251,5 @@ def test_pypesto_minimises_it(problem: cytoforge.petab.Problem) -> None:
 
 
 def test_arviz_reads_the_sample(fit: cytoforge.Fit) -> None:
-    summary = pytest.importorskip("arviz").summary(fit.to_arviz(), round_to="none")
+    summary = optional("arviz").summary(fit.to_arviz(), round_to="none")
     assert_allclose(summary["mean"], fit["posterior"]["mean"])

@@ -1,6 +1,5 @@
 """The command, the Python in the manual, and the worked example."""
 
-import importlib.util
 import re
 from pathlib import Path
 
@@ -47,11 +46,9 @@ def test_the_readme_has_ten_lines_that_run(tmp_path: Path) -> None:
 
 
 def test_the_python_page_runs(tmp_path: Path) -> None:
-    for package in ("pandas", "xarray", "matplotlib"):
+    for package in ("pandas", "xarray", "matplotlib", "scipy"):
         optional(package)
     blocks = [block for block in python_blocks("docs/python.md") if "dask" not in block]
-    if importlib.util.find_spec("scipy") is None:
-        blocks = [block for block in blocks if "scipy" not in block]
     assert len(blocks) > 3
     run_as_script("\n".join(blocks), tmp_path)
 

@@ -7,6 +7,7 @@ use super::sheet::{Cell, Row};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::Expr;
 use crate::model::problem::{Experiment, Format, Period, TargetValue};
+use crate::model::reactions::{Formula, Role};
 
 /// A row of the experiment table.
 #[derive(Clone, Copy)]
@@ -54,8 +55,8 @@ impl<'a> Reader<'a> {
         let entries = Vec::from_iter(
             before.map(|index| entry(f64::NEG_INFINITY, index)).into_iter().chain([entry(0.0, main)]),
         );
-        let periods = self.periods(entries);
-        self.warn_of_kept_constants(&periods);
+        let mut periods = self.periods(entries);
+        self.restore_constants(&mut periods);
         let (main, before) = (&self.conditions[main], before.map(|index| &self.conditions[index]));
         Ok(Experiment {
             id: before.map_or_else(|| main.id.clone(), |before| format!("{}:{}", before.id, main.id)),
@@ -65,21 +66,20 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// PEtab 1 says what a blank cell means after a pre-equilibration only for values that change with time.
-    fn warn_of_kept_constants(&mut self, periods: &[Period]) {
+    /// In PEtab 1, a blank cell after a pre-equilibration keeps the values of the model's state. A parameter that the
+    /// model never changes is no part of that state, and goes back to the model's value.
+    fn restore_constants(&self, periods: &mut [Period]) {
         let [before, after] = periods else { return };
-        let is_kept = |change: &&TargetValue| {
-            let own = self.model_value(change.target).filter(|&own| change.value.expr != Expr::Number(own));
-            own.is_some() && after.changes.iter().all(|later| later.target != change.target)
-        };
-        if let Some(change) = before.changes.iter().find(is_kept) {
-            let name = &self.network[change.target].name;
-            let warning =
-                Diagnostic::warning(format!("`{name}` keeps this value after the pre-equilibration"))
-                    .at(change.value.span)
-                    .label(self.conditions[after.conditions[0]].span, "this condition gives it none")
-                    .help("some tools go back to the model's value, so give it one in both conditions");
-            self.report(warning);
+        for TargetValue { target, value } in &before.changes {
+            let mut assignments = self.network.events.iter().flat_map(|event| &event.assignments);
+            if let Some(own) = self.model_value(*target)
+                && self.network[*target].role != Role::Compartment
+                && assignments.all(|assignment| assignment.target != *target)
+                && after.changes.iter().all(|later| later.target != *target)
+            {
+                let value = Formula { expr: Expr::Number(own), span: value.span };
+                after.changes.push(TargetValue { target: *target, value });
+            }
         }
     }
 

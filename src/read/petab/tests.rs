@@ -96,6 +96,12 @@ fn format_1_becomes_experiments_with_periods() {
 }
 
 #[test]
+fn after_a_preequilibration_a_blank_cell_restores_a_constant_and_keeps_a_species() {
+    let problem = read(&edited(FIRST, "dose\tbasal", "dose\t"));
+    assert_eq!(schedule(&problem, 0), "-inf: dose=0 [A]=5 offset=0, 0: offset=0.5 dose=1");
+}
+
+#[test]
 fn format_2_has_schedules_aliases_and_scales_of_our_choice() {
     let problem = read(SECOND);
     assert_eq!(
@@ -279,7 +285,6 @@ fn what_is_left_out_or_doubtful_gets_one_warning() {
         ),
         (FIRST, "2.5\t1.2", "2.5\tNaN", "a row without a measurement is left out"),
         (FIRST, "0.8\t1", "800\t1", "a nominal value lies outside its bounds: `k_turn`"),
-        (FIRST, "dose\tbasal", "dose\t", "`dose` keeps this value after the pre-equilibration"),
         (
             FIRST,
             "datasetId\n0.4\tinf\tleft\thigh\tblot 2",
