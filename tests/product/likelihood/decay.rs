@@ -62,14 +62,14 @@ pub fn index(id: &str) -> usize {
 /// The experiments and the observables take turns. `twin` has more rows with the same parameters than fit a tile.
 pub fn rows() -> Vec<Row> {
     let row = |number: usize| Row {
-        observable: if number < 210 { number % 7 } else { usize::from(number % 4 != 0) },
+        observable: if number < 210 { number % 7 } else { usize::from(!number.is_multiple_of(4)) },
         is_low: number % 5 != 1,
         time: (number % 13) as f64 * 0.25,
         measured: 0.5 + (number * 37 % 101) as f64 / 50.0,
         gel: match number {
-            _ if number % 11 == 0 => None,
+            _ if number.is_multiple_of(11) => None,
             ..210 => Some(number / 7),
-            _ => Some(if number % 4 == 0 { number / 4 % GELS } else { 0 }),
+            _ => Some(if number.is_multiple_of(4) { number / 4 % GELS } else { 0 }),
         },
     };
     (0..480).map(row).collect()
