@@ -117,6 +117,9 @@ fn the_folder_holds_the_optimum_as_petab_tables_and_every_start() {
     scratch.run(&format!("{FIT} --starts 1 --nominal -o refined")).ok();
     assert!((numbers(&scratch, "refined/starts.tsv", "initial-objective")[0] - OBJECTIVE).abs() < 1e-3);
     scratch.run(&format!("{FIT} --starts 0 -o nominal")).ok();
+    // The reported objective has the accuracy of `--starts 0`, and not the search's.
+    let [reported, again] = [found, result(&scratch, "nominal")].map(|it| it["objective"].as_f64().unwrap());
+    assert!((reported - again).abs() < 1e-7, "{reported} {again}");
     assert_at_the_optimum(&result(&scratch, "nominal"));
     assert!(
         result(&scratch, "nominal")["starts"] == 0

@@ -13,7 +13,7 @@ use crate::engine::{OpenProblem, Simulation};
 use crate::results::Value;
 
 /// A start has reached the best value if it is this near.
-const REACHED: f64 = 0.1;
+pub const REACHED: f64 = 0.1;
 /// A parameter is at a bound if it is within this part of its range.
 const AT_BOUND: f64 = 1e-6;
 /// Of more parameters than this, only those at bounds are listed if the folder has them all.

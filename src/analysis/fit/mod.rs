@@ -138,6 +138,9 @@ impl<'a> Job<'a> {
         };
         if let Some(point) = point {
             let simulated = objective.simulate(&point)?.map_err(Failure::from)?;
+            if let Some(best) = best {
+                self.warn_of_solver_error(best.value, simulated.nllh + simulated.prior);
+            }
             tables::add_best(&mut fit, &self.open, &point, &simulated);
             answer::add_best(&mut fit, &self.open, &point, &simulated);
             if self.request.run.output.is_some() || self.request.wants_curves {
@@ -154,6 +157,17 @@ impl<'a> Job<'a> {
         fit.summary.seconds.simulate = started.elapsed().as_secs_f64() - (seconds.compile - compiled_before);
         fit.summary.seconds.compile = seconds.compile;
         Ok(fit)
+    }
+
+    /// A search can follow the solver's error to an optimum that the model does not have.
+    fn warn_of_solver_error(&self, searched: f64, reported: f64) {
+        if (searched - reported).abs() > answer::REACHED {
+            let message = format!(
+                "the best objective is {reported:.4} when it is simulated again, but was {searched:.4} in the search"
+            );
+            let help = "the solver's error may have misled the search; fit again with a smaller ‹rtol›";
+            self.control.diagnostics(&[Diagnostic::warning(message).help(help)]);
+        }
     }
 
     /// This shard's starts, the best first.

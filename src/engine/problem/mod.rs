@@ -20,6 +20,7 @@ use super::call::{Call, RunControl, with_source};
 use super::fit_request::FitRequest;
 use super::model::Model;
 use super::objective::Order;
+use super::request::ReactionsRequest;
 use super::workers::on_deep_stack;
 use crate::device::per_process::PerProcess;
 use crate::device::{Compiled, DevicePreference, OptLevel};
@@ -32,10 +33,17 @@ use crate::simulate::priors::Priors;
 use code::Code;
 use resident::Resident;
 
-/// The default `rtol` and `max-work` of a problem that is opened for values alone. It is evaluated seldom, and other tools'
-/// likelihoods are compared with the result.
+/// The default `rtol` and `max-work` of the likelihoods that are reported: at the nominal values, or at the end of a search.
+/// They are evaluated seldom, and other tools' likelihoods are compared with them.
 const VALUE_RTOL: f64 = 1e-9;
 const VALUE_MAX_WORK: u64 = 10_000_000;
+
+/// How closely a problem's ODEs are solved.
+#[derive(Clone, Copy)]
+struct Effort {
+    accuracy: Accuracy,
+    max_work: Option<u64>,
+}
 
 /// A problem with its programs and its options. Calls share it, and leave nothing in it that changes a result.
 pub struct OpenProblem {
@@ -46,8 +54,9 @@ pub struct OpenProblem {
     /// For each estimated parameter, its nominal value and its bounds, each after its scaled value.
     landmarks: Vec<[[f64; 2]; 3]>,
     code: Code,
-    accuracy: Accuracy,
-    max_work: Option<u64>,
+    effort: Effort,
+    /// The effort of a simulation that is reported, if that is greater.
+    reporting_effort: Option<Effort>,
     /// The most that is asked of the objective.
     order: Order,
     device: DevicePreference,
@@ -91,15 +100,17 @@ impl OpenProblem {
                 .map(|value| [parameter.scale.scaled(value), value])
         });
         let (run, (compiled, idle)) = (&request.run, Default::default());
-        let mut solver = run.reactions.clone();
-        if order == Order::Value {
-            solver.rtol.get_or_insert(VALUE_RTOL);
-            solver.max_work.get_or_insert(VALUE_MAX_WORK);
-        }
+        let mut strict = run.reactions.clone();
+        strict.rtol.get_or_insert(VALUE_RTOL);
+        strict.max_work.get_or_insert(VALUE_MAX_WORK);
+        let effort_of = |solver: &ReactionsRequest| {
+            solver.accuracy(code.interface()).map(|accuracy| Effort { accuracy, max_work: solver.max_work })
+        };
+        let (usual, strict) = (effort_of(&run.reactions)?, effort_of(&strict)?);
         Ok(Self {
             landmarks: landmarks.collect(),
-            accuracy: solver.accuracy(code.interface())?,
-            max_work: solver.max_work,
+            effort: if order == Order::Value { strict } else { usual },
+            reporting_effort: Some(strict).filter(|_| order > Order::Value && run.reactions.rtol.is_none()),
             order,
             device: run.device,
             threads: run.threads,

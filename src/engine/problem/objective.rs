@@ -107,7 +107,7 @@ impl Engine {
                 let mut idle = locked(open.idle.get());
                 idle.iter().position(|resident| resident.is_on(&device)).map(|place| idle.swap_remove(place))
             };
-            let resident = idle.map_or_else(|| Resident::new(open, device.clone()), Ok)?;
+            let resident = idle.map_or_else(|| Resident::new(open, open.effort, device.clone()), Ok)?;
             let (is_cancelled, on_slow) = (|| control.is_cancelled(), || call.notice_slow_compile());
             let opt_level = match open.opt_level {
                 // Optimising takes longer than evaluating one vector.
@@ -143,9 +143,21 @@ impl ProblemObjective<'_> {
         self.open
     }
 
-    /// The simulation of one scaled vector, or why it has no likelihood.
+    /// The simulation of one scaled vector, or why it has no likelihood. By default it is more accurate than a search's.
+    /// A vector that only the search's accuracy can simulate keeps that accuracy.
     pub fn simulate(&self, point: &[f64]) -> Result<Result<Simulation, Diagnostic>> {
-        let (Totals { nllh, chi2 }, rows) = match self.examine(point, Order::Value)? {
+        let accurate = self.open.reporting_effort.map(|effort| {
+            self.examine(
+                point,
+                Order::Value,
+                Some(&mut Resident::new(self.open, effort, self.device.clone())?),
+            )
+        });
+        let examined = match accurate.transpose()? {
+            Some(Ok(found)) => Ok(found),
+            _ => self.examine(point, Order::Value, None)?,
+        };
+        let (Totals { nllh, chi2 }, rows) = match examined {
             Ok(found) => found,
             Err(cause) => return Ok(Err(cause)),
         };
@@ -161,7 +173,9 @@ impl ProblemObjective<'_> {
             return Ok(Some(Vec::new()));
         }
         let open = &self.open.with_more(more)?;
-        let (mut resident, mut totals) = (Resident::new(open, self.device.clone())?, [Totals::default()]);
+        let mut resident =
+            Resident::new(open, open.reporting_effort.unwrap_or(open.effort), self.device.clone())?;
+        let mut totals = [Totals::default()];
         let mut rows = vec![Simulated::default(); open.problem.measurements.len()];
         let answers =
             Answers { totals: &mut totals, gradients: &mut [], matrices: &mut [], simulated: &mut rows };
@@ -172,7 +186,7 @@ impl ProblemObjective<'_> {
 
     /// Why the objective of one scaled vector is infinite, if it is.
     pub fn cause(&self, point: &[f64], order: Order) -> Result<Option<Diagnostic>> {
-        let of_simulation = self.examine(point, order)?.err();
+        let of_simulation = self.examine(point, order, None)?.err();
         Ok(of_simulation.or_else(|| {
             causes::of_priors(self.open, point, order).map(|cause| cause.within(&self.open.source))
         }))
@@ -190,7 +204,13 @@ impl ProblemObjective<'_> {
         }
     }
 
-    fn examine(&self, point: &[f64], order: Order) -> Result<Result<(Totals, Vec<Simulated>), Diagnostic>> {
+    /// Evaluates one vector with its rows, in `other` if that is given, and otherwise in the call's own memory.
+    fn examine(
+        &self,
+        point: &[f64],
+        order: Order,
+        other: Option<&mut Resident>,
+    ) -> Result<Result<(Totals, Vec<Simulated>), Diagnostic>> {
         let (open, n) = (self.open, self.open.landmarks.len());
         if point.len() != n {
             return Err(self.wrong_length(point));
@@ -201,6 +221,7 @@ impl ProblemObjective<'_> {
         results.reset(1, n, order);
         let Evaluations { gradients, matrices, .. } = &mut results;
         let State { resident, seconds, .. } = &mut *locked(&self.state);
+        let resident = other.unwrap_or(resident);
         let answers = Answers { totals: &mut totals, gradients, matrices, simulated: &mut rows };
         resident.evaluate(open, self.control, &open.unscaled(point), answers, seconds)?;
         let cause = causes::of_point(open, point)

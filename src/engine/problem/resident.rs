@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::OpenProblem;
+use super::{Effort, OpenProblem};
 use crate::device::{CompileControl, Device, Loader};
 use crate::diagnostic::Result;
 use crate::results::summary::{Seconds, timed};
@@ -32,12 +32,18 @@ impl Drop for Resident {
 }
 
 impl Resident {
-    pub fn new(open: &OpenProblem, device: Arc<dyn Device>) -> Result<Self> {
+    pub(super) fn new(open: &OpenProblem, effort: Effort, device: Arc<dyn Device>) -> Result<Self> {
         // SAFETY: the `Arc` keeps the device in place for as long as the fields that borrow it, which never leave `self`.
         let borrowed: &'static dyn Device = unsafe { &*Arc::as_ptr(&device) };
         Ok(Self {
             budget: [ensemble::batch_bytes(borrowed)?, borrowed.free_memory()? / 2],
-            simulator: Simulator::new(borrowed, &open.code.experiments, open.accuracy, open.max_work, None)?,
+            simulator: Simulator::new(
+                borrowed,
+                &open.code.experiments,
+                effort.accuracy,
+                effort.max_work,
+                None,
+            )?,
             likelihoods: None,
             device,
             is_compiled: [false; 2],
