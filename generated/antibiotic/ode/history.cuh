@@ -23,7 +23,6 @@ struct History {
     double shortest_delay;    // among the delays evaluated since the solver last reset this
     bool too_old, in_future;  // whether a delay has reached back beyond the buffer, or was negative
     Aim aim;
-    u64 crossed_switches;  // a bit for each switch that has changed since a step was last left uncut; see fit_layers
 
     CF_INLINE Step& step(u64 number) const { return ring[number % length]; }
 

@@ -70,7 +70,27 @@ CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solv
 #endif
 }
 
-template <class KeepGoing> CF_INLINE void advance_entry(const Job& job, u32 entry, KeepGoing keep_going) {
+#ifdef CF_EXPERIMENTS
+using KernelJob = experiments::Batch;
+
+// Each experiment is advanced as the only run of its own job.
+template <class KeepGoing>
+CF_INLINE void advance_record(const KernelJob& batch, Run* run, u32 record, Solver& solver, Attempt& attempt,
+                              KeepGoing keep_going) {
+    Job job = batch;
+    if (solver.phase == Phase::Free) experiments::take_experiment(batch, *run, solver, job);
+    else if (solver.phase != Phase::Idle) experiments::focus(batch, run->assignment, solver.id, job);
+    advance_record(job, run, record, solver, attempt, [&](bool busy) CF_LAMBDA {
+        if (!keep_going(busy)) return false;
+        if (solver.phase == Phase::Free) experiments::take_experiment(batch, *run, solver, job);
+        return true;
+    });
+}
+#else
+using KernelJob = Job;
+#endif
+
+template <class KeepGoing> CF_INLINE void advance_entry(const KernelJob& job, u32 entry, KeepGoing keep_going) {
     const bool present = entry < job.waiting_count;
     const u32 number = present ? record_of(job, entry) : 0;
     Record& record = aligned_array<Record>(job.records)[number * COPIES + own_copy()];
@@ -100,7 +120,7 @@ template <class KeepGoing> CF_INLINE void advance_entry(const Job& job, u32 entr
 constexpr u32 RESIDENT = N <= 6 ? 6 : 4;
 
 // The lanes of a warp reconverge after every batch of steps.
-CF_KERNEL(advance, Job, THREADS, RESIDENT) {
+CF_KERNEL(advance, KernelJob, THREADS, RESIDENT) {
     const long long started = clock64();
     advance_entry(job, (blockIdx.x * blockDim.x + threadIdx.x) / COPIES, [&](bool busy) {
         return __any_sync(ALL_LANES, busy && u64(clock64() - started) < job.ticks);
@@ -109,7 +129,7 @@ CF_KERNEL(advance, Job, THREADS, RESIDENT) {
 
 #else
 
-CF_KERNEL(advance, Job, 1, 1) {
+CF_KERNEL(advance, KernelJob, 1, 1) {
     const u64 started = nanoseconds();
     advance_entry(job, block, [&](bool busy) { return busy && nanoseconds() - started < job.ticks; });
 }

@@ -215,38 +215,7 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         CF_ALL(i) k[0][i] = -(model::RATES_READ_TIME ? fused(rodas::GAMMA[0], h_dfdt[i], dxdt[i]) : dxdt[i]);
         matrix.solve(k[0]);
         CF_WITH_TANGENTS(tape.pass_solution(0, k[0]);)
-        // After stage 5, what later stages and the dense output need of the earlier stages is summed. A GPU then
-        // keeps fewer vectors in its registers.
-        constexpr u32 COUPLING_7 = 0, DENSE_SUMS = 1, COUPLING_6 = 4;  // where in `k` these sums lie
-        unroll<1, 8>([&](auto stage) CF_LAMBDA {
-            constexpr u32 s = decltype(stage)::value;
-            CF_ALL(i) {
-                if constexpr (s < 6) x1[i] = x0[i] + combine<rodas::A_ROWS + s, s>(i);
-                else x1[i] += k[s - 1][i];
-                if constexpr (s == 6) {
-                    const Real sums[] = {combine<rodas::COUPLING_ROWS + 7, 6>(i), combine<rodas::DENSE_ROWS, 6>(i),
-                                         combine<rodas::DENSE_ROWS + 1, 6>(i), combine<rodas::DENSE_ROWS + 2, 6>(i),
-                                         combine<rodas::COUPLING_ROWS + 6, 6>(i)};
-                    unroll<0, 5>([&](auto sum) CF_LAMBDA { k[sum.value][i] = sums[sum.value]; });
-                } else if constexpr (s == 7) {
-                    k[COUPLING_7][i] = add_stage<rodas::COUPLING_ROWS + 7, 6>(i, k[COUPLING_7][i]);
-                    unroll<0, 3>([&](auto row) CF_LAMBDA {
-                        constexpr u32 r = decltype(row)::value;
-                        k[DENSE_SUMS + r][i] = add_stage<rodas::DENSE_ROWS + r, 6>(i, k[DENSE_SUMS + r][i]);
-                    });
-                }
-            }
-            rates(rodas::C[s], k[s]);
-            CF_ALL(i) {
-                Real coupling = k[s == 6 ? COUPLING_6 : COUPLING_7][i];
-                if constexpr (s < 6) coupling = combine<rodas::COUPLING_ROWS + s, s>(i);
-                Real rhs = fused(i < DIFFERENTIAL ? inverse_h : Real{}, coupling, k[s][i]);
-                if constexpr (model::RATES_READ_TIME && s < 5) rhs = fused(rodas::GAMMA[s], h_dfdt[i], rhs);
-                k[s][i] = -rhs;
-            }
-            matrix.solve(k[s]);
-            CF_WITH_TANGENTS(tape.pass_solution(s, k[s]);)
-        });
+        later_stages(inverse_h, h_dfdt);
         const auto quartic = [&](u32 i) CF_LAMBDA { return -add_stage<rodas::DENSE_ROWS + 2, 7>(i, k[DENSE_SUMS + 2][i]); };
         if (needs_dense) {
             CF_ALL(i) {
@@ -283,15 +252,73 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         return fused(weight, k[STAGE][i], sum);
     }
 
-    // The sum of the first STAGES stages for variable i, weighted by a row of the tableau.
+    // `later_stages` solves the stages 1 to 7 of Rodas5P. From k[DENSE_SUMS] on, it leaves the sums of the stages 0 to 6
+    // for the three rows of the dense output.
+    static constexpr u32 DENSE_SUMS = 1;
 #ifdef CF_DRAFT
-    template <u32 ROW, u32 STAGES> CF_LAMBDA inline Real combine(u32 i) const { return combine(rodas::TABLEAU[ROW], STAGES, i); }
-    CF_COLD Real combine(const double* weights, u32 stages, u32 i) const {
-        Real sum = weights[0] * k[0][i];
-        for (u32 stage = 1; stage != stages; ++stage) sum = fused(weights[stage], k[stage][i], sum);
+    // The same arithmetic as below, in a loop that compiles sooner.
+    void later_stages(Real inverse_h, const Real* h_dfdt) {
+        for (u32 s = 1; s != 8; ++s) {
+            CF_ALL(i) x1[i] = s < 6 ? step.x0[i] + combine(rodas::A_ROWS + s, s, i) : x1[i] + k[s - 1][i];
+            rates(rodas::C[s], k[s]);
+            CF_ALL(i) {
+                const Real coupling = combine(rodas::COUPLING_ROWS + s, s, i);
+                const Real rhs = fused(i < DIFFERENTIAL ? inverse_h : Real{}, coupling, k[s][i]);
+                k[s][i] = -(model::RATES_READ_TIME && s < 5 ? fused(rodas::GAMMA[s], h_dfdt[i], rhs) : rhs);
+            }
+            matrix.solve(k[s]);
+            CF_WITH_TANGENTS(tape.pass_solution(s, k[s]);)
+        }
+        CF_ALL(i) {
+            Real sums[3];
+            for (u32 row = 0; row != 3; ++row) sums[row] = combine(rodas::DENSE_ROWS + row, 7, i);
+            for (u32 row = 0; row != 3; ++row) k[DENSE_SUMS + row][i] = sums[row];
+        }
+    }
+
+    CF_COLD Real combine(u32 row, u32 stages, u32 i) const {
+        Real sum = rodas::TABLEAU[row][0] * k[0][i];
+        for (u32 stage = 1; stage != stages; ++stage) sum = fused(rodas::TABLEAU[row][stage], k[stage][i], sum);
         return sum;
     }
 #else
+    CF_INLINE void later_stages(Real inverse_h, const Real* h_dfdt) {
+        // After stage 5, what later stages and the dense output need of the earlier stages is summed. A GPU then
+        // keeps fewer vectors in its registers.
+        constexpr u32 COUPLING_7 = 0, COUPLING_6 = 4;  // where in `k` the sums for those stages lie
+        const auto& x0 = step.x0;
+        unroll<1, 8>([&](auto stage) CF_LAMBDA {
+            constexpr u32 s = decltype(stage)::value;
+            CF_ALL(i) {
+                if constexpr (s < 6) x1[i] = x0[i] + combine<rodas::A_ROWS + s, s>(i);
+                else x1[i] += k[s - 1][i];
+                if constexpr (s == 6) {
+                    const Real sums[] = {combine<rodas::COUPLING_ROWS + 7, 6>(i), combine<rodas::DENSE_ROWS, 6>(i),
+                                         combine<rodas::DENSE_ROWS + 1, 6>(i), combine<rodas::DENSE_ROWS + 2, 6>(i),
+                                         combine<rodas::COUPLING_ROWS + 6, 6>(i)};
+                    unroll<0, 5>([&](auto sum) CF_LAMBDA { k[sum.value][i] = sums[sum.value]; });
+                } else if constexpr (s == 7) {
+                    k[COUPLING_7][i] = add_stage<rodas::COUPLING_ROWS + 7, 6>(i, k[COUPLING_7][i]);
+                    unroll<0, 3>([&](auto row) CF_LAMBDA {
+                        constexpr u32 r = decltype(row)::value;
+                        k[DENSE_SUMS + r][i] = add_stage<rodas::DENSE_ROWS + r, 6>(i, k[DENSE_SUMS + r][i]);
+                    });
+                }
+            }
+            rates(rodas::C[s], k[s]);
+            CF_ALL(i) {
+                Real coupling = k[s == 6 ? COUPLING_6 : COUPLING_7][i];
+                if constexpr (s < 6) coupling = combine<rodas::COUPLING_ROWS + s, s>(i);
+                Real rhs = fused(i < DIFFERENTIAL ? inverse_h : Real{}, coupling, k[s][i]);
+                if constexpr (model::RATES_READ_TIME && s < 5) rhs = fused(rodas::GAMMA[s], h_dfdt[i], rhs);
+                k[s][i] = -rhs;
+            }
+            matrix.solve(k[s]);
+            CF_WITH_TANGENTS(tape.pass_solution(s, k[s]);)
+        });
+    }
+
+    // The sum of the first STAGES stages for variable i, weighted by a row of the tableau.
     template <u32 ROW, u32 STAGES> CF_INLINE Real combine(u32 i) const {
         constexpr double weight = rodas::TABLEAU[ROW][0];
         if constexpr (STAGES == 1) return weight * k[0][i];

@@ -45,7 +45,7 @@ CF_INLINE bool is_resolved_cell(const Job& job, u32 level, double time) {
 // then call `find_horizon`, which also sees whether the forcings matter.
 CF_INLINE double mapped_step_size(const Job& job, double now, double h) {
     constexpr u32 MAX_HALVINGS = 2;
-#ifdef CF_STEADY
+#if defined(CF_STEADY) || defined(CF_EXPERIMENTS)
     if (!job.pulse_map) return 0;
 #endif
     const u32 steps_in_run = u32(least(end_time(job) / h, double(1u << FINEST_LEVEL)));

@@ -9,6 +9,9 @@
 #ifdef CF_SENSITIVITIES
 #include "ode/sensitivity/stops.cuh"
 #endif
+#ifdef CF_EXPERIMENTS
+#include "ode/experiments/runs.cuh"
+#endif
 
 namespace cf {
 
@@ -44,17 +47,21 @@ CF_INLINE void start(const Job& job, Run& run, Solver& solver) {
     solver.implicit = model::METHOD == Method::Rosenbrock;
     run.draws = run.recent_cuts = 0;
     run.domain = {};
+    for (u32 which = 0; which != model::STATE_SWITCHES; ++which) run.crossing_times[which] = infinity();
     reset(run.events);
     start_firings(job, run, solver);
     start_measures(job, solver);
     const double* inputs = inputs_of(job, solver.id);
     if constexpr (model::HAS_DELAYS) {
         Step* ring = reinterpret_cast<Step*>(workspace_of(job, run.record, sizeof(Step)));
-        run.history = {ring, job.workspace_length, 0, inputs, job.key, solver.id.number, infinity(), false, false, {}, 0};
+        run.history = {ring, job.workspace_length, 0, inputs, job.key, solver.id.number, infinity(), false, false, {}};
     }
     solver.x.history = &run.history;
     model::initialise(solver.x, inputs, Random{job.key, solver.id.number, run.draws}, 0.0);
-    CF_WITH_TANGENTS(start_tangents(job, solver);)
+    CF_WITH_TANGENTS(start_tangents(job, run, solver);)
+#ifdef CF_EXPERIMENTS
+    experiments::leave_equilibrium(job, run, solver);
+#endif
     if constexpr (model::NOISE_SLOT < SLOTS) {
         // Wider than the tolerances, because errors accumulate over a run, and stages and rows are less accurate than
         // the ends of steps.
@@ -77,6 +84,9 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     CF_WITH_TANGENTS(Jumps jumps(solver); jumps.pass_switches();)
     const auto update = [&] {
         if (!settle_counts(job, solver, is_start, fault)) return false;
+        if constexpr (model::STATE_SWITCHES > 0 && (model::EVENTS > 0 || HAS_CHANGES)) {
+            drop_moved_layers(before, solver.x, solver.time, run.crossing_times);
+        }
         set_switches(solver.x, solver.time);
         if constexpr (model::ALGEBRAIC > 0) {
             if (!is_start) follow_root(before, solver.x, solver.time, *attempt, solver.abs_tol);
@@ -103,7 +113,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
             run.events, queue_of(job, run.record), job.queue_length, solver.x, solver.time, random, fault, !has_fired};
         CF_WITH_TANGENTS(executor.jumps = &jumps;)
         if constexpr (model::EVENTS > 0) {
-            if (!executor.run(update)) return false;
+            if (!changes_come_first(job, executor) && !executor.run(update)) return false;
         }
         if (!make_changes(job, executor, update, &keep_lag)) return false;
     }
@@ -111,7 +121,7 @@ CF_INLINE bool apply_discontinuities(const Job& job, Run& run, Solver& solver, A
     solver.jump_time = infinity();
     if constexpr (model::EVENTS + TIME_SWITCHES > 0) {
         u32 culprit = 0;
-        solver.jump_time = next_timed_jump(run.events, solver.x, solver.time, end_time(job), culprit);
+        solver.jump_time = next_timed_stop(run.events, solver.x, solver.time, end_time(job), culprit);
         if (solver.jump_time != solver.jump_time) {
             return fault = {FaultKind::UndecidedTrigger, culprit, 0, solver.time}, false;
         }
@@ -176,8 +186,10 @@ CF_INLINE bool restart(const Job& job, Run& run, Solver& solver, Attempt* attemp
 static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attempt* attempt) {
     const bool is_start = solver.phase == Phase::Free;
     if (is_start) {
-        if (take_run_for_copies(job, solver.id)) start(job, run, solver);
-        else return void(solver.phase = Phase::Idle);
+#ifndef CF_EXPERIMENTS  // there the kernel has taken the run already, and `job` describes it
+        if (!take_run_for_copies(job, solver.id)) return void(solver.phase = Phase::Idle);
+#endif
+        start(job, run, solver);
     }
     // ptxas 13.0 miscompiles a value that is unset on one path and loaded on another, so `fault` starts as zeros.
     Fault fault{};
@@ -198,6 +210,7 @@ static CF_COLD void handle_stop(const Job& job, Run& run, Solver& solver, Attemp
         CF_WITH_TANGENTS(write_tangents(job, run.record, solver, solver.x, solver.row_time, 0);)
         write_next_row(job, run, run.record, solver, solver.x);
     }
+    CF_WITH_TANGENTS(pass_switches_at_start(run, solver);)
 }
 
 }  // namespace cf

@@ -4,6 +4,7 @@
 #pragma once
 #include "common/clock.cuh"
 #include "ssa/direct.cuh"
+#include "ssa/lane_totals.cuh"
 
 namespace cf {
 
@@ -24,6 +25,7 @@ struct alignas(64) Bundle {
     real slots[SLOTS][LANES];
     real wait[LANES], pick[LANES], total[LANES], waiting[LANES], choice[LANES], remainder[LANES];
     Lane lanes[LANES];
+    LaneTotals<LANES, (LANES > 1 && CAN_MEASURE_IN_LANES)> totals;
 
     CF_INLINE State<LANES> state(u32 l) { return {&slots[0][l]}; }
 
@@ -40,7 +42,9 @@ struct alignas(64) Bundle {
         Lane& lane = lanes[l];
         const u32 number = lane.cursor.number;
         const bool first = lane.cursor.status == Status::Start;
+        totals.store(l, lane.cursor, state(l));
         handle_stop(job, *lane.run, lane.cursor, state(l));
+        totals.load(l, lane.cursor);
         if (first || lane.cursor.number != number) lane.draws.fill(job.key, lane.cursor);
     }
 
@@ -52,7 +56,7 @@ struct alignas(64) Bundle {
 
     CF_INLINE void fire_lane(const Job& job, u32 l) {
         Cursor& cursor = lanes[l].cursor;
-        State<LANES> x = state(l);
+        auto x = totals.for_firing(state(l));
         u32 channel = u32(int(choice[l]));
         if constexpr (!COMPARE_ALL) {
             const auto* group = model::REACTIONS + channel * GROUP_SIZE;
@@ -60,6 +64,7 @@ struct alignas(64) Bundle {
             channel = choose_within(channel, remainder[l], term, x);
         }
         if (reach_firing(cursor, total[l], waiting[l]) && accept(job, cursor, channel, x)) {
+            totals.note_firing(job, l, cursor, x);
             const auto& row = model::REACTIONS[channel];
             fire(cursor, [&](u32 i) CF_LAMBDA { return row.changes[i]; }, row.touched, x);
         }
@@ -70,7 +75,7 @@ struct alignas(64) Bundle {
     // Returns whether any run is left.
     CF_INLINE bool step(const Job& job) {
 #pragma omp simd
-        for (u32 l = 0; l < LANES; ++l) sum_and_choose(l);
+        for (u32 l = 0; l < LANES; ++l) sum_and_choose(l), totals.take_firing(l, state(l));
         bool running = false;
         for (u32 l = 0; l < LANES; ++l) {
             if (lanes[l].cursor.status != Status::Running) continue;
@@ -92,6 +97,7 @@ CF_KERNEL(advance, Job, 1, 1) {
         lane.cursor.status = Status::Idle;
         if (entry >= job.waiting_count) continue;
         lane.run = &resume(job, entry, lane.cursor, bundle.state(l));
+        bundle.totals.load(l, lane.cursor);
         if (lane.cursor.status == Status::Start) bundle.handle_lane_stop(job, l);
         else lane.draws.fill(job.key, lane.cursor);
         bundle.fetch_draw(job, l);
@@ -103,7 +109,9 @@ CF_KERNEL(advance, Job, 1, 1) {
     } while (running && nanoseconds() - started < job.ticks);
     for (u32 l = 0; l < LANES; ++l) {
         Lane& lane = bundle.lanes[l];
-        if (lane.run) suspend(job, *lane.run, lane.cursor, bundle.state(l));
+        if (!lane.run) continue;
+        bundle.totals.store(l, lane.cursor, bundle.state(l));
+        suspend(job, *lane.run, lane.cursor, bundle.state(l));
     }
 }
 

@@ -2,6 +2,9 @@
 #pragma once
 #include "common/distributions.cuh"
 #include "network/triggers.cuh"
+#ifdef CF_MANY_PRIORITIES
+#include "network/priorities.cuh"
+#endif
 
 namespace cf {
 
@@ -111,6 +114,9 @@ template <class State> struct EventExecutor {
     Fault& fault;
     bool only_time_passed;  // true if no reaction has fired to cause this stop
     u32 executed = 0;
+#ifdef CF_MANY_PRIORITIES
+    u32 ranked = 0;  // how many of the first entries are in the order of priorities.cuh, and not of their times
+#endif
     CF_WITH_TANGENTS(JumpsOf<State>* jumps = nullptr;)
 
     CF_INLINE bool fail(FaultKind kind, u32 event, double value = 0) {
@@ -137,6 +143,9 @@ template <class State> struct EventExecutor {
     }
 
     CF_INLINE void remove(u32 index) {
+#ifdef CF_MANY_PRIORITIES
+        ranked -= index < ranked;
+#endif
         if (2 * index < --events.pending) {
             for (; index > 0; --index) entry(index) = entry(index - 1);
             events.first = events.first + 1 < queue_length ? events.first + 1 : 0;
@@ -205,6 +214,13 @@ template <class State> struct EventExecutor {
     // highest priority wins, and ties are broken at random. Events without a priority come last, in the order they were
     // queued.
     CF_INLINE bool find_first(u32& first) {
+#ifdef CF_MANY_PRIORITIES
+        constexpr u32 MAX_UNRANKED = 32;
+        if (ranked > 0 || (events.pending > MAX_UNRANKED && entry(MAX_UNRANKED).due <= time)) {
+            return Ranking<EventExecutor>{*this}.find_first(first) ||
+                   fail(FaultKind::BadPriority, entry(first).event, not_a_number());
+        }
+#endif
         first = events.pending;
         double highest = 0;
         u32 ties = 0;

@@ -108,7 +108,9 @@ CF_INLINE bool is_unforced(const Job& job, const Origin& origin, const AbsoluteT
         const u32 which = trial / 2, i = model::FORCED[which];
         const Range rate =
             model::forced_rate(which, Extrapolated<Range>{origin, times - now, trial % 2 * h, {}}, times);
-        if (!((rate.hi - rate.lo) * h <= job.rtol * abs((*origin.x)[i]) + abs_tol[i])) return false;
+        // A case without a state variable is a rule of a large model, whose effect on the rates is not known.
+        const double allowed = i < N ? job.rtol * abs((*origin.x)[i]) + abs_tol[i] : 0;
+        if (!((rate.hi - rate.lo) * h <= allowed)) return false;
     }
     return model::FORCED_COUNT > 0;
 }

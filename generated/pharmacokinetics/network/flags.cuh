@@ -25,6 +25,7 @@ enum : u32 {
     VALUES_FROM_TRIGGER_TIME = 4,  // assignments are evaluated when the event is triggered
     HAS_PRIORITY = 8,
     TIMED_TRIGGER = 16,            // the trigger can change with time alone
+    FIXED_PRIORITY = 32,           // no event can change the priority; only a model with many events says so
 };
 
 // Where a formula of a model with many events is found: its case in a `switch`, and its row in that case's table.
@@ -37,6 +38,11 @@ struct TriggerNode {
     u32 event;  // the event of the first leaf
     u32 next;   // the first node that is not below this one
     u32 row;    // an inner node's row in the table of bounds
+};
+
+// A slot that the triggers of a group read; see triggers.cuh.
+struct TriggerInput {
+    u32 slot, group;
 };
 
 }  // namespace cf

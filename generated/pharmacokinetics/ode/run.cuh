@@ -5,6 +5,9 @@
 #include "ode/domain.cuh"
 #include "ode/history.cuh"
 #include "ode/jumps.cuh"
+#ifdef CF_EXPERIMENTS
+#include "ode/experiments/job.cuh"
+#endif
 
 namespace cf {
 
@@ -47,7 +50,24 @@ struct Solver : StepControl {
     Vector dxdt;
     AbsoluteTolerances abs_tol;
     CF_WITH_TANGENTS(Group groups[GROUPS];)
+#if defined(CF_SENSITIVITIES) && defined(CF_EXPERIMENTS)
+    u32 group_count;
+#endif
 };
+
+// The groups that a run uses. Each experiment of a fitting problem has only as many as its own parameters fill.
+#if defined(CF_SENSITIVITIES) && defined(CF_EXPERIMENTS)
+struct UsedGroups {
+    Group *first, *last;
+    CF_INLINE Group* begin() const { return first; }
+    CF_INLINE Group* end() const { return last; }
+};
+CF_INLINE u32 group_count(const Solver& solver) { return solver.group_count; }
+CF_INLINE UsedGroups used_groups(Solver& solver) { return {solver.groups, solver.groups + solver.group_count}; }
+#elif defined(CF_SENSITIVITIES)
+CF_INLINE u32 group_count(const Solver&) { return GROUPS; }
+CF_INLINE auto& used_groups(Solver& solver) { return solver.groups; }
+#endif
 
 // The part of a run's state that is seldom used, and stays in global memory.
 struct Run {
@@ -60,6 +80,7 @@ struct Run {
     double horizon;           // the time up to which no step can miss a smooth pulse; see pulses.cuh
     double horizon_distance;  // how far ahead the horizon was when it was found
     double tolerance_floor;   // the smallest provisional absolute tolerance; see tolerances.cuh
+    double crossing_times[greatest(model::STATE_SWITCHES, 1u)];  // when each switch last changed, or infinity
     DomainState domain;
     // For detecting runs that would never end; see progress.cuh.
     double time_at_progress_check, time_at_rejection_check;
@@ -69,6 +90,10 @@ struct Run {
 #ifdef CF_HYBRID
     Firings firings;
 #endif
+#ifdef CF_EXPERIMENTS
+    experiments::Assignment assignment;
+#endif
+    CF_WITH_TANGENTS(bool is_new;)  // whether the first stop is still to come
 };
 
 // As `take_run`, for all copies of a run together.
@@ -114,7 +139,11 @@ template <class X> CF_INLINE void write_due_row(const Job& job, u32 record, cons
 #ifdef CF_MEASURES
     if constexpr (measures::MEASURES > 0) return measures::write<X>(job, record, solver.id, solver.totals, x, solver.row_time);
 #endif
+#ifdef CF_EXPERIMENTS
+    experiments::write_outputs(job, solver.row, x, solver.row_time);
+#else
     write_row<const X&>(job, record, solver.id, solver.row, x, solver.row_time);
+#endif
 }
 
 // Writes the next row from `x`, and ends the run if that was the last.

@@ -6,6 +6,15 @@
 
 namespace cf {
 
+// Whether a change is due that goes ahead of the model's events, as a change of conditions in a fitting problem does.
+template <class Executor> CF_INLINE bool changes_come_first([[maybe_unused]] const Job& job, [[maybe_unused]] const Executor& executor) {
+#if defined(CF_EXPERIMENTS) && defined(CF_CHANGES)
+    return job.protocol->schedule[executor.events.changes_made].time <= executor.time;
+#else
+    return false;
+#endif
+}
+
 #ifdef CF_CHANGES
 constexpr bool HAS_CHANGES = true;
 

@@ -145,7 +145,7 @@ CF_INLINE bool judge_attempt(const Job& job, Run& run, Solver& solver, Attempt& 
 }
 
 // Ends the accepted step at `jump`, where a trigger or a switch changes.
-CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt& attempt, double jump) {
+CF_INLINE void cut_step(const Job& job, Run& run, Solver& solver, Attempt& attempt, double jump) {
     const Step& step = attempt.step;
     double fraction = step.fraction(jump);
     // In a very short step, the solution moves by more than its tolerance between neighbouring floating-point times.
@@ -159,7 +159,7 @@ CF_INLINE void cut_step(const Job& job, const Run& run, Solver& solver, Attempt&
         // Passing copies to a function that is not inlined lets `solver` stay in registers.
         State x = solver.x;
         const AbsoluteTolerances abs_tol = solver.abs_tol;
-        fit_layers(step, jump, x, abs_tol, job.rtol);
+        fit_layers(step, jump, x, run.crossing_times, abs_tol, job.rtol);
         if (any_layer(x) && model::METHOD == Method::Switching) solver.implicit = true;
         solver.x = x;
     }
@@ -181,7 +181,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     if (!judge_attempt(job, run, solver, attempt, plan, error) || watch == Watch::Nothing) return;
     const double stop = integration_end(job, solver);
     double next_stop = next_stop_time(solver), until = plan.until;
-    if constexpr (!model::HAS_DELAYS && (model::HAS_STATE_JUMPS || MEASURES_STEPS)) {
+    if constexpr (!model::HAS_DELAYS && (model::HAS_STATE_JUMPS || MEASURES_FIRINGS)) {
         CF_ALL(i) step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
     }
     if (plan.is_subresolution) {
@@ -208,7 +208,7 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
     }
     next_stop = least(next_stop, jump);
     if (!fire_within(job, run, record, solver, attempt, least(until, jump))) return;
-    if (!measure_step(job, solver, step, least(until, jump), !plan.is_subresolution && jump > until)) return;
+    if (!measure_step(job, solver, attempt, least(until, jump), !plan.is_subresolution && jump > until)) return;
 
     while (passes_row(solver, until, next_stop) && until > solver.time) {
         const State x = attempt.state_at(solver.row_time, job.rtol, solver.abs_tol);
@@ -224,7 +224,6 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
         cut_step(job, run, solver, attempt, jump);
     } else {
         if (!plan.is_subresolution) solver.stall_work = 0;
-        if (model::HAS_DELAYS && !plan.is_subresolution && until < stop) run.history.crossed_switches = 0;
         if ((is_first_in_batch || solver.early_steps > 0) && !solver.abs_tol.all_at_ceiling) {
             solver.early_steps -= solver.early_steps > 0;
             solver.abs_tol.update_after_step(job, step.x0, attempt.x1, plan.h,

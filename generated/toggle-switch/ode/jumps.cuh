@@ -23,15 +23,20 @@ namespace cf {
     });
 }
 
+// Whether a state-dependent switch has the same regime at `x` as at the step's start, `x0`.
+template <class X, class Time> CF_INLINE bool keeps_regime(u32 which, const State& x0, const X& x, Time time) {
+    const double regime = x0[model::FIRST_SWITCH + which];
+    if (model::SWITCH_FLAGS[which - TIME_SWITCHES] & IS_TIE && regime == 0) return true;
+    return is_constant_over(Range(model::jump(which, x, time)), regime);
+}
+
 // Whether the state-dependent triggers and switches have the same values at `x` as at the step's start, `x0`.
 template <class X, class Time>
 CF_INLINE bool is_unchanged(const EventQueue& events, const State& x0, const X& x, Time time) {
     const auto reads_state = [](u32 event) { return model::TRIGGER_READS_STATE[event]; };
     if (events.triggers.find_changing(x, time, reads_state) != model::EVENTS) return false;
     for (u32 which = TIME_SWITCHES; which != SWITCHES; ++which) {
-        const double regime = x0[model::FIRST_SWITCH + which];
-        if (model::SWITCH_FLAGS[which - TIME_SWITCHES] & IS_TIE && regime == 0) continue;
-        if (!is_constant_over(Range(model::jump(which, x, time)), regime)) return false;
+        if (!keeps_regime(which, x0, x, time)) return false;
     }
     return true;
 }
@@ -51,6 +56,48 @@ CF_INLINE bool is_unchanged(const EventQueue& events, const State& x0, const X& 
     }
     return after;
 }
+
+// The first time in (start, until] that is not `unchanged`, or infinity.
+template <class Unchanged> CF_INLINE double locate_change(double start, double until, const Unchanged& unchanged) {
+    double from = first_after(start);
+    constexpr u32 MAX_ITERATIONS = 400;  // of the search by interval arithmetic
+    const Search outcome = find_change(from, until, MAX_ITERATIONS, unchanged);
+    if (outcome != Search::Unfinished) return outcome == Search::Found ? from : infinity();
+
+    // Interval arithmetic cannot decide a comparison whose sides stay close together, so the rest of the step is
+    // sampled.
+    constexpr u32 SAMPLES = 64;
+    double before = just_before(from);
+    for (u32 sample = 1; sample <= SAMPLES; ++sample) {
+        double after = sample == SAMPLES ? until : least(from + (until - from) * sample / SAMPLES, until);
+        if (unchanged(after)) {
+            before = after;
+            continue;
+        }
+        while (just_after(before) < after) {
+            const double middle = from_bits((bits_of(before) + bits_of(after)) / 2);
+            (unchanged(middle) ? before : after) = middle;
+        }
+        return after;
+    }
+    return infinity();
+}
+
+}  // namespace cf
+
+#if defined(CF_TRIGGER_GROUPS) || defined(CF_MANY_SWITCHES)
+#define CF_MANY_JUMPS
+#include "ode/many_jumps.cuh"
+#endif
+
+namespace cf {
+
+#ifndef CF_MANY_JUMPS
+// As `next_timed_jump`, just after the triggers have been polled at `x` and `now`.
+CF_INLINE double next_timed_stop(EventQueue& events, const State& x, double now, double end, u32& culprit) {
+    return next_timed_jump(events, x, now, end, culprit);
+}
+#endif
 
 static CF_COLD double condition(u32 c, const Step& step, double time) {
     return model::jump(SWITCHES + c, Interpolated<double>(step, time), time);
@@ -73,34 +120,20 @@ static CF_COLD double find_jump(const EventQueue& events, const Step& step, doub
     }
     const auto unchanged = [&](auto time) {
         const Interpolated<decltype(time)> x(step, time);
+#ifndef CF_MANY_JUMPS
         if (!is_only_conditions && !is_unchanged(events, step.x0, x, time)) return false;
+#endif
         for (u32 c = 0; c != conditions; ++c) {
             if (was[c] == was[c] && !is_constant_over(Range(model::jump(SWITCHES + c, x, time)), was[c])) return false;
         }
         return true;
     };
-    double from = first_after(step.start);
-    constexpr u32 MAX_ITERATIONS = 400;  // of the search by interval arithmetic
-    const Search outcome = find_change(from, until, MAX_ITERATIONS, unchanged);
-    if (outcome != Search::Unfinished) return outcome == Search::Found ? from : infinity();
-
-    // Interval arithmetic cannot decide a comparison whose sides stay close together, so the rest of the step is
-    // sampled.
-    constexpr u32 SAMPLES = 64;
-    double before = just_before(from);
-    for (u32 sample = 1; sample <= SAMPLES; ++sample) {
-        double after = sample == SAMPLES ? until : least(from + (until - from) * sample / SAMPLES, until);
-        if (unchanged(after)) {
-            before = after;
-            continue;
-        }
-        while (just_after(before) < after) {
-            const double middle = from_bits((bits_of(before) + bits_of(after)) / 2);
-            (unchanged(middle) ? before : after) = middle;
-        }
-        return after;
-    }
-    return infinity();
+#ifdef CF_MANY_JUMPS
+    const double earliest = is_only_conditions ? infinity() : find_trigger_or_switch(events, step, until);
+    return conditions == 0 ? earliest : least(earliest, locate_change(step.start, least(earliest, until), unchanged));
+#else
+    return locate_change(step.start, until, unchanged);
+#endif
 }
 
 // Calls `find_jump`, and updates `recent_cuts`.

@@ -24,9 +24,13 @@ struct ToleranceBox {
     }
 };
 
-// `x` is the state at `time`, where `step` is cut. Of the switches that change there, those that stayed near their
-// threshold during the step get a boundary layer, and the others lose theirs.
-[[maybe_unused]] static CF_COLD void fit_layers(const Step& step, double time, State& x,
+// A switch's gap, compiled once for all its uses.
+template <class X> CF_COLD double gap_of(u32 which, X x, double time) { return model::gap(which, x, time); }
+
+// `x` is the state at `time`, where `step` is cut. Of the switches that change there, those that have stayed near their
+// threshold since they last changed get a boundary layer, and the others lose theirs. Staying near it during the step
+// alone is no sign of chattering, as an event, an echo or another switch may have stopped the run just short of it.
+[[maybe_unused]] static CF_COLD void fit_layers(const Step& step, double time, State& x, double* crossing_times,
                                                 const AbsoluteTolerances& abs_tol, double rtol) {
     constexpr double FRACTION_OF_TOLERANCE = 1.0 / 16;  // a layer's width, relative to the gap's uncertainty
     constexpr double MAX_ROUNDING_WIDTH = 0.25;         // for a floor or ceiling, whose thresholds are 1 apart
@@ -36,7 +40,7 @@ struct ToleranceBox {
                              step.x0[FIRST_STATE_SWITCH + which])) {
             continue;
         }
-        const auto gap_at = [&](double when) { return model::gap(which, Interpolated<double>(step, when), when); };
+        const auto gap_at = [&](double when) { return gap_of(which, Interpolated<double>(step, when), when); };
         // The width is estimated at two times, because a gap that reads an unlocked `floor` may jump at one of them.
         double width = model::SWITCH_FLAGS[which] & IS_ROUNDING ? MAX_ROUNDING_WIDTH : infinity();
         for (u32 third = 1; third <= 2; ++third) {
@@ -47,15 +51,27 @@ struct ToleranceBox {
             width = least(width, finite((bounds.hi - bounds.lo) / 2 * FRACTION_OF_TOLERANCE + travel));
         }
         double& layer = x[model::FIRST_LAYER + which];
-        if constexpr (model::HAS_DELAYS) {
-            // An echo may stop the run just short of a threshold, so only a second crossing shows chattering.
-            u64& crossed = x.history->crossed_switches;
-            const bool is_first = !(crossed >> which % 64 & 1);
-            crossed |= u64(1) << which % 64;
-            if (is_first && layer == 0) continue;
-        }
-        if (!(abs(gap_at((step.start + time) / 2)) <= 2 * greatest(width, layer))) layer = 0;
+        const auto was_near = [&](double since) { return abs(gap_at((since + time) / 2)) <= 2 * greatest(width, layer); };
+        // The dense output is extrapolated back towards the last crossing, unless the solution is leaving the layer.
+        const bool is_leaving = layer > 0 && is_in_layer(step.x0[FIRST_STATE_SWITCH + which]);
+        const double crossed = is_leaving ? step.start : crossing_times[which];
+        // `x` may lie a fraction of a rounding error before `time`, where only another switch has changed.
+        const double regime = model::jump(TIME_SWITCHES + which, CurrentState{x, {}}, time);
+        if (regime != step.x0[FIRST_STATE_SWITCH + which]) crossing_times[which] = time;
+        if (!(crossed <= time && was_near(crossed) && was_near(step.start))) layer = 0;
         else if (width > 2 * layer) layer = width;
+    }
+}
+
+// Takes the layer and the last crossing from each switch whose gap differs between `before` and `x`. An event may put the
+// solution exactly on a threshold, and the switch must then have the model's own value, and not that of a ramp.
+[[maybe_unused]] static CF_COLD void drop_moved_layers(const State& before, State& x, double time, double* crossing_times) {
+    for (u32 which = 0; which != model::STATE_SWITCHES; ++which) {
+        double& layer = x[model::FIRST_LAYER + which];
+        if (layer <= 0 && crossing_times[which] == infinity()) continue;
+        if (gap_of(which, CurrentState{x, {}}, time) == gap_of(which, CurrentState{before, {}}, time)) continue;
+        layer = least(layer, 0.0);
+        crossing_times[which] = infinity();
     }
 }
 

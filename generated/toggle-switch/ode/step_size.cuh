@@ -4,6 +4,14 @@
 
 namespace cf {
 
+// The runs of a fit are short, and each has a thread to itself. So they pay less for changing their method, and more for
+// needless steps.
+#ifdef CF_EXPERIMENTS
+constexpr bool IS_FIT = true;
+#else
+constexpr bool IS_FIT = false;
+#endif
+
 // A step below this fraction of the time is "subresolution": adding it to the time would lose most of it to rounding.
 // See `Run::uncounted_time`.
 constexpr double TIME_ROUNDING = 0x1p-48;
@@ -33,7 +41,7 @@ CF_INLINE bool passes_row(const StepControl& solver, double until, double next_s
 CF_INLINE double capped_step_size(const Job& job, const StepControl& solver) {
     double h = least(solver.h, job.max_step);
     // If the rates depend on time, a steady state now does not mean a steady state later, so the step size is capped.
-    constexpr double MIN_STEPS_IF_RATES_READ_TIME = 128;
+    constexpr double MIN_STEPS_IF_RATES_READ_TIME = IS_FIT ? 16 : 128;
     if constexpr (model::RATES_READ_TIME) h = least(h, end_time(job) / MIN_STEPS_IF_RATES_READ_TIME);
     return h;
 }
@@ -63,7 +71,7 @@ CF_INLINE bool adapt_step_size(StepControl& solver, double h_asked, double h_tak
 CF_INLINE void choose_method(const Job& job, Run& run, StepControl& solver, double stiffness) {
     // A step that favours the other method adds a vote, and any other step removes one.
     // Where implicit steps are dear, a run tries them only once it has spent as much on stiff explicit ones.
-    constexpr u32 VOTES_TO_CHANGE = 15;
+    constexpr u32 VOTES_TO_CHANGE = IS_FIT ? 5 : 15;
 #ifdef CF_LAYOUT_block
     constexpr u32 COST = 1;  // a whole block shares the linear algebra
 #else
@@ -75,7 +83,7 @@ CF_INLINE void choose_method(const Job& job, Run& run, StepControl& solver, doub
     constexpr u32 LONG_EXPLICIT_STRETCH = 3000;
     constexpr double STIFF_IN_LONG_STRETCH = 0.3;
     // Changing to the implicit method does not pay with fewer steps than this left in the run.
-    constexpr u32 MIN_STEPS_LEFT = 200 * COST;
+    constexpr u32 MIN_STEPS_LEFT = (IS_FIT ? 20 : 200) * COST;
     // An implicit step votes for the explicit method if its stiffness is below this.
     constexpr double NOT_STIFF = 0.25 + 3 * (COST - 1);
     const bool is_long = ++solver.steps_with_method > LONG_EXPLICIT_STRETCH;

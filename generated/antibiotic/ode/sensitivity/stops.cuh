@@ -9,13 +9,25 @@
 
 namespace cf {
 
-static CF_COLD void start_tangents(const Job& job, Solver& solver) {
-    CF_ROLLED for (u32 number = 0; number != GROUPS; ++number) {
+static CF_COLD void start_tangents(const Job& job, Run& run, Solver& solver) {
+    run.is_new = true;
+#ifdef CF_EXPERIMENTS
+    solver.group_count = (run.assignment.experiment->parameters + GROUP_SIZE - 1) / GROUP_SIZE;
+    const auto seeds = [&](u32 group) { return experiments::Seeds{group, run.assignment.experiment->bindings}; };
+#else
+    const auto seeds = [](u32 group) { return group; };
+#endif
+    CF_ROLLED for (u32 number = 0; number != group_count(solver); ++number) {
         Group& group = solver.groups[number];
         group.dx = {};
-        const Tangent size = abs(model::initialise_tangents(group.dx, inputs_of(job, solver.id), number, 0.0));
+        const Tangent size = abs(model::initialise_tangents(group.dx, inputs_of(job, solver.id), seeds(number), 0.0));
         group.max_scale = 1 / (size > 0 ? size : 1);
         group.scale = group.error = Tangent{};
+#ifdef CF_EXPERIMENTS
+        // A search in logarithms changes a parameter by fractions of its size, so a faint effect needs no closer control.
+        const Tangent counts = seeds(number).logarithmic(model::INPUTS);
+        group.scale = counts > 0 ? group.max_scale : group.scale;
+#endif
     }
 }
 
@@ -35,7 +47,7 @@ template <> struct JumpsOf<State> {
         : solver(solver), is_start(solver.time == 0), x_before(solver.x), is_stale(is_start) {
         velocity_before = {};
         CF_ALL(i) velocity_before[i] = for_all_parameters(rates[i] = is_start ? 0 : solver.dxdt[i]);
-        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
+        CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             dx_before[group] = solver.groups[group].dx;
             d_time[group] = Tangent{};
         }
@@ -46,15 +58,16 @@ template <> struct JumpsOf<State> {
     CF_COLD void find_d_time(u32 owner) {
         u32 crossed = model::THRESHOLDS;
         constexpr double MAX_DISTANCE = 0x1p-10;  // relative to the time
-        double nearest = MAX_DISTANCE * solver.time, speed = 0;
-        const u32 first = model::FIRST_THRESHOLD[owner], end = is_start ? first : model::FIRST_THRESHOLD[owner + 1];
+        // A threshold at time 0 is crossed at the start, or at the first time that a search examines.
+        double nearest = greatest(MAX_DISTANCE * solver.time, 2 * MIN_SEARCH_TIME), speed = 0;
+        const u32 first = model::FIRST_THRESHOLD[owner], end = model::FIRST_THRESHOLD[owner + 1];
         CF_ROLLED for (u32 entry = first; entry != end; ++entry) {
             const u32 which = model::OWNED_THRESHOLDS[entry];
             const Gap gap = model::threshold(which, x_before, velocity_before, solver.time, for_all_parameters(1));
             const double distance = abs(gap.value / in_lane(0, gap.tangent));
             if (distance < nearest) nearest = distance, crossed = which, speed = in_lane(0, gap.tangent);
         }
-        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
+        CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             d_time[group] = Tangent{};
             if (crossed == model::THRESHOLDS) continue;
             d_time[group] = -model::threshold(crossed, x_before, dx_before[group], solver.time, Tangent{}).tangent / speed;
@@ -63,8 +76,8 @@ template <> struct JumpsOf<State> {
 
     CF_INLINE bool time_moves() const {
         bool moves = false;
-        for (const Tangent& tangent : d_time) {
-            for (u32 lane = 0; lane != TANGENT_LANES; ++lane) moves |= in_lane(lane, tangent) != 0;
+        for (u32 group = 0; group != group_count(solver); ++group) {
+            for (u32 lane = 0; lane != TANGENT_LANES; ++lane) moves |= in_lane(lane, d_time[group]) != 0;
         }
         return moves;
     }
@@ -80,10 +93,14 @@ template <> struct JumpsOf<State> {
         CF_ALL(i) dx[i] += by == 0 ? by : velocity[i] * by;
     }
 
-    // Passes the switches that are about to change. The rates are continuous at a corner and within a boundary layer.
-    CF_COLD void pass_switches() {
-        State x = solver.x;
-        CF_ROLLED for (u32 which = 0; which != SWITCHES && !is_start; ++which) {
+    CF_INLINE void pass_switches() {
+        if (!is_start) pass_switches(solver.x, SWITCHES);
+    }
+
+    // Passes those of the first `count` switches whose regimes in `x` are out of date. The rates are continuous at a corner
+    // and within a boundary layer.
+    CF_COLD void pass_switches(State x, u32 count) {
+        CF_ROLLED for (u32 which = 0; which != count; ++which) {
             double& slot = x[model::FIRST_SWITCH + which];
             const double regime = model::jump(which, CurrentState{x, {}}, solver.time);
             if (regime == slot) continue;
@@ -97,7 +114,7 @@ template <> struct JumpsOf<State> {
             if (!jumps) continue;
             set_rates(x);
             CF_ALL(i) change[i] -= rates[i];
-            CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) shift(solver.groups[group].dx, group, change, 1);
+            CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) shift(solver.groups[group].dx, group, change, 1);
             is_stale = true;
         }
     }
@@ -107,7 +124,7 @@ template <> struct JumpsOf<State> {
         const u32 event = pending.event;
         if (by_time_alone) find_d_time(event);
         if (is_stale && time_moves()) set_rates(solver.x);
-        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
+        CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             Tangents dx = solver.groups[group].dx;
             shift(dx, group, rates, 1);
             auto& own = pending.tangents[group];
@@ -120,9 +137,9 @@ template <> struct JumpsOf<State> {
     // Executes an event on the tangents, before the state is assigned. They then include the motion of its time.
     CF_COLD void enter(PendingEvent& pending) {
         const u32 event = pending.event;
-        for (u32 group = 0; group != GROUPS; ++group) d_time[group] = pending.tangents[group].due;
+        for (u32 group = 0; group != group_count(solver); ++group) d_time[group] = pending.tangents[group].due;
         if (is_stale && time_moves()) set_rates(solver.x);
-        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
+        CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             Tangents& dx = solver.groups[group].dx;
             Tangent* d_values = pending.tangents[group].values;
             shift(dx, group, rates, 1);
@@ -136,7 +153,7 @@ template <> struct JumpsOf<State> {
 #ifdef CF_CHANGES
     // Makes a change of the `at` option, whose time does not move.
     CF_COLD void change(u32 shape, const double* numbers) {
-        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) {
+        CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             d_time[group] = Tangent{};
             model::change_tangents(shape, solver.x, solver.groups[group].dx, solver.time, Tangent{}, numbers);
         }
@@ -149,9 +166,22 @@ template <> struct JumpsOf<State> {
         is_stale = true;
         if (!time_moves()) return;
         set_rates(solver.x);
-        CF_ROLLED for (u32 group = 0; group != GROUPS; ++group) shift(solver.groups[group].dx, group, rates, -1);
+        CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) shift(solver.groups[group].dx, group, rates, -1);
     }
 };
 using Jumps = JumpsOf<State>;
+
+// A switch whose time is exactly 0 has happened before the first step, but acts on the run as soon as that time grows. So the
+// first stop passes it after any row at time 0, from the regime just before that time. That gives the derivative towards later times.
+CF_INLINE void pass_switches_at_start(Run& run, Solver& solver) {
+    if (model::THRESHOLDS == 0 || TIME_SWITCHES == 0 || !run.is_new) return;
+    run.is_new = false;
+    State x = solver.x;
+    CF_ROLLED for (u32 which = 0; which != TIME_SWITCHES; ++which) {
+        if (model::FIRST_THRESHOLD[model::EVENTS + which] == model::FIRST_THRESHOLD[model::EVENTS + which + 1]) continue;
+        x[model::FIRST_SWITCH + which] = model::jump(which, CurrentState{solver.x, {}}, -MIN_SEARCH_TIME);
+    }
+    Jumps(solver).pass_switches(x, TIME_SWITCHES);
+}
 
 }  // namespace cf

@@ -167,24 +167,26 @@ struct Bundle {
 
     // Adds the accepted steps to their runs' totals. A step that needs a closer look gets it from a copy of its lane.
     CF_INLINE void measure(const Job& job, LaneSet accepted) {
-        if constexpr (measures::HAS_CURVED) {
-            CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, abs_tol);
-        }
+        if constexpr (measures::HAS_CURVED) set_undershoot(job);
         measures::TotalsOf<Lanes> next = totals;
-        const LaneSet done = accepted & lanes_where(measures::follow_whole_step(job, next, attempt.step));
+        const LaneSet done = accepted & lanes_where(measures::follow_whole_step(job, next, attempt.step, attempt.x1));
         const LaneTruth is_done = true_in(done);
         unroll<0, measures::TOTALS>([&](auto i) CF_LAMBDA { totals[i.value] = is_done ? next[i.value] : totals[i.value]; });
         CF_LANES_IN(accepted & ~done, lane) measure_lane(job, lane);
     }
 
+    CF_INLINE void set_undershoot(const Job& job) {
+        CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, abs_tol);
+    }
+
     CF_COLD void measure_lane(const Job& job, u32 lane) {
         Solver& solver = records[lane]->solver;
-        CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, abs_tol);
+        set_undershoot(job);
         Step step;
         get_step(lane, attempt.step, step);
         get_lane(lane, N, attempt.step.undershoot, step.undershoot);
         save_totals(lane);
-        measure_step(job, solver, step, ordinary_steps[lane].until, true);
+        measure_whole_step(job, solver, step, state_in(lane, attempt.x1), ordinary_steps[lane].until);
         set_lane(lane, measures::PLACES, solver.totals.values, totals.values);
     }
 #else

@@ -5,6 +5,9 @@
 // on the state and the sensitivity equations together, and has the method's order. All parameters share the factorisation.
 #pragma once
 #include "ode/step_size.cuh"
+#ifdef CF_EXPERIMENTS
+#include "ode/experiments/tangents.cuh"
+#endif
 
 namespace cf {
 
@@ -23,10 +26,37 @@ struct StageState {
     }
 };
 
+// The partial derivatives of a step are the same for all groups. So on a CPU the first group keeps them, in the order in
+// which it needs them, and the others read them. The compiler then leaves out their formulas.
+#ifdef __CUDACC__
+constexpr bool KEEPS_PARTIALS = false;
+#else
+constexpr bool KEEPS_PARTIALS = GROUPS > 1;
+#endif
+constexpr u32 STEP_PARTIALS = (Tape::LENGTH + 2) * model::RATE_PARTIALS + model::JACOBIAN_PARTIALS;  // 2 for df/dt
+
+struct KeptPartials {
+    double* next;
+    bool are_known;
+
+    // Calls `tangents` with the `partial` that a function of sensitivities.cuh takes, which has `count` numbers.
+    template <class Function> CF_INLINE void lend(u32 count, Function tangents) {
+        if constexpr (KEEPS_PARTIALS) {
+            double* __restrict__ kept = next;
+            next += count;
+            if (are_known) tangents([kept](u32 number, double) CF_LAMBDA { return kept[number]; });
+            else tangents([kept](u32 number, double value) CF_LAMBDA { return kept[number] = value; });
+        } else {
+            tangents([](u32, double value) CF_LAMBDA { return value; });
+        }
+    }
+};
+
 template <> struct StateOf<Tangent, Linearised> {
     VectorOf<Tangent> slots;
     const Tangents* at_start;
     StageState x;  // the state whose tangents these are; its stage is null beyond the tape's end
+    KeptPartials* partials;
     CF_INLINE Tangent& operator[](u32 i) { return slots[i]; }
     CF_INLINE Tangent operator[](u32 slot) const { return slot < N ? slots[slot] : (*at_start)[slot]; }
 };
@@ -47,7 +77,9 @@ template <> struct MatrixOf<Tangent, Linearised> {
     Tangent d_jacobian[greatest(model::JACOBIAN_TANGENTS, 1u)];
 
     CF_INLINE Tangent factorise(const StageTangents& dx, Tangent time, Tangent /*shift*/) {
-        model::jacobian_tangents(dx.x, dx, in_lane(0, time), d_jacobian);
+        dx.partials->lend(model::JACOBIAN_PARTIALS, [&](auto partial) CF_LAMBDA {
+            model::jacobian_tangents(dx.x, dx, in_lane(0, time), partial, d_jacobian);
+        });
         solved = 0;
         return Tangent{};
     }
@@ -58,7 +90,10 @@ template <> struct MatrixOf<Tangent, Linearised> {
 };
 
 static CF_TANGENT_STAGE void evaluate_rates(const StageTangents& dx, Tangent time, Tangent* into) {
-    if (dx.x.stage) model::rate_tangents(dx.x, dx, in_lane(0, time), into);
+    if (!dx.x.stage) return;
+    dx.partials->lend(model::RATE_PARTIALS, [&](auto partial) CF_LAMBDA {
+        model::rate_tangents(dx.x, dx, in_lane(0, time), partial, into);
+    });
 }
 
 // The tape holds the regimes that the switches had.
@@ -66,11 +101,23 @@ CF_INLINE void follow_switches(StageTangents&, Tangent, u32) {}
 
 using TangentAttempt = AttemptOf<Tangent, Linearised>;
 
-// A sensitivity's tolerance is `rtol` times its size, plus its variable's resolution times its parameter's scale. The
-// resolution is the variable's absolute tolerance plus this fraction of its size.
+// A sensitivity's tolerance is `tangent_rtol` times its size, plus its variable's resolution times its parameter's scale. The
+// resolution is the variable's absolute tolerance plus `relative_resolution` times its size.
+#ifdef CF_EXPERIMENTS
+// A fit needs its gradient less accurately than its objective. With these tolerances the state nearly always chooses the
+// steps, and the tangents then follow about as closely. They still shorten steps where only they move, or would be unstable.
+CF_INLINE double tangent_rtol(const Job& job) {
+    constexpr double SLACK = 100, LOOSEST = 1e-3;
+    return least(SLACK * job.rtol, greatest(job.rtol, LOOSEST));
+}
+constexpr double RESOLUTION_IN_RTOLS = 1;
+#else
+CF_INLINE double tangent_rtol(const Job& job) { return job.rtol; }
+constexpr double RESOLUTION_IN_RTOLS = 1e-3;
+#endif
 CF_INLINE double relative_resolution(const Job& job) {
-    constexpr double FRACTION_OF_RTOL = 1e-3, ROUNDING = 1e-13;
-    return greatest(FRACTION_OF_RTOL * job.rtol, ROUNDING);
+    constexpr double ROUNDING = 1e-13;
+    return greatest(RESOLUTION_IN_RTOLS * job.rtol, ROUNDING);
 }
 
 // The scale is the largest relative change that the parameter has made to any variable, for each unit of its own, so a
@@ -85,10 +132,11 @@ template <bool STIFFNESS>
 CF_INLINE ErrorSums<Tangent> error_sums(const Job& job, const TangentAttempt& attempt, const double* resolutions,
                                         Tangent scale) {
     constexpr double MIN_TOLERANCE = 1e-150;  // for tangents that are all 0
+    const double rtol = tangent_rtol(job);
     ErrorSums<Tangent> sums{};
     CF_EACH(i) {
         const Tangent size = greatest(abs(attempt.step.x0[i]), abs(attempt.x1[i]));
-        const Tangent weight = rough_reciprocal(job.rtol * size + (resolutions[i] * scale + MIN_TOLERANCE));
+        const Tangent weight = rough_reciprocal(rtol * size + (resolutions[i] * scale + MIN_TOLERANCE));
         const Tangent error = attempt.k[7][i] * weight;
         sums.squared_errors += error * error + 0.0 * attempt.x1[i];
         if constexpr (STIFFNESS) {
@@ -125,8 +173,8 @@ struct TangentVerdict {
 };
 
 // Takes one group's tangents through the step that `of_state` has attempted.
-CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, const double* resolutions, bool is_implicit,
-                             bool needs_dense, TangentVerdict& verdict) {
+CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, KeptPartials partials,
+                             const double* resolutions, bool is_implicit, bool needs_dense, TangentVerdict& verdict) {
     TangentAttempt attempt;
     auto& step = attempt.step;
     step.start = for_all_parameters(of_state.step.start);
@@ -134,6 +182,7 @@ CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, co
     CF_ALL(i) step.x0[i] = group.dx[i];
     step.x0.at_start = attempt.x1.at_start = &group.dx;
     step.x0.x = attempt.x1.x = {&of_state.step.x0, of_state.tape.stages};
+    step.x0.partials = attempt.x1.partials = &partials;
     attempt.tape = {&of_state.tape, 1};
     attempt.matrix.attempt = &of_state;
     attempt.unlocked = attempt.is_time_frozen = false;
@@ -167,14 +216,15 @@ CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, co
 // Attempts the step of the tangents, and raises `error`, which is that of the state's attempt, to theirs. Returns false
 // after a fault.
 static CF_COLD bool attempt_tangents(const Job& job, Solver& solver, Attempt& attempt, bool needs_dense, double& error) {
-    if (N == 0 || !(error <= 1)) return true;
+    if (N == 0 || group_count(solver) == 0 || !(error <= 1)) return true;
     const bool is_implicit = model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && solver.implicit);
     Vector resolutions;
     CF_ALL(i) resolutions[i] = attempt.tolerance(i, relative_resolution(job), solver.abs_tol);
     const bool votes = model::METHOD == Method::Switching && !is_implicit;
     TangentVerdict verdict{error, votes ? attempt.stiffness : 0, 0};
-    CF_ROLLED for (Group& group : solver.groups) {
-        attempt_group(job, group, attempt, resolutions, is_implicit, needs_dense, verdict);
+    double kept[KEEPS_PARTIALS ? greatest(STEP_PARTIALS, 1u) : 1];
+    CF_ROLLED for (Group& group : used_groups(solver)) {
+        attempt_group(job, group, attempt, {kept, &group != solver.groups}, resolutions, is_implicit, needs_dense, verdict);
     }
     error = greatest_of_copies(verdict.error);
     if (votes) attempt.stiffness = greatest_of_copies(finite(verdict.stiffness));
@@ -185,7 +235,7 @@ static CF_COLD bool attempt_tangents(const Job& job, Solver& solver, Attempt& at
 
 // Moves the tangents to the end of the accepted step.
 CF_INLINE void accept_tangents(Solver& solver) {
-    CF_ROLLED for (Group& group : solver.groups) {
+    CF_ROLLED for (Group& group : used_groups(solver)) {
         CF_ALL(i) group.dx[i] = group.end[i];
         group.scale = greatest(group.scale, group.end_scale);
         group.error = Tangent{};
@@ -195,7 +245,7 @@ CF_INLINE void accept_tangents(Solver& solver) {
 // Moves the tangents to the `fraction` of the accepted step at which it is cut, where `solver.x` already is. Also sets
 // `solver.dxdt`, from which the stop finds how its time moves.
 static CF_COLD void cut_tangents(Solver& solver, const Attempt& attempt, double fraction) {
-    CF_ROLLED for (Group& group : solver.groups) {
+    CF_ROLLED for (Group& group : used_groups(solver)) {
         CF_ALL(i) group.end[i] = group.interpolated(i, fraction);
     }
     accept_tangents(solver);
@@ -213,6 +263,7 @@ static CF_COLD void cut_tangents(Solver& solver, const Attempt& attempt, double 
     }
 }
 
+#ifndef CF_EXPERIMENTS
 // Writes the sensitivities of the next row, whose state is `x`. They follow its `columns` values, column by column. The row
 // lies at `fraction` of the accepted step, or at the run's own time if that is 0. `value_of` gives the value of a column's
 // source, and where that is not finite its sensitivities are NaN.
@@ -243,5 +294,6 @@ static CF_COLD void write_tangents(const Job& job, u32 record, const Solver& sol
     const auto value_of = [&](u32 source) { return model::observe(source, x, time); };
     write_tangents(job, record, solver, x, time, fraction, value_columns(job), value_of);
 }
+#endif
 
 }  // namespace cf

@@ -86,7 +86,7 @@ CF_INLINE const Step& timed_step(LaneFields& lane) {
 
 [[maybe_unused]] static CF_COLD void measure_lane(const Job& job, u32 address) {
     LaneFields& lane = lane_at(address);
-    measure_step(job, lane.solver, timed_step(lane), lane.step.until, true);
+    measure_whole_step(job, lane.solver, timed_step(lane), lane.x, lane.step.until);
 }
 
 [[maybe_unused]] static CF_COLD bool may_jump(const Run& run, u32 address) {
