@@ -121,7 +121,11 @@ fn events_and_switches_move_with_the_parameters() {
         .integrated("from_onset", 0.0, "(piecewise (piece 0 (lt time onset)) (otherwise dose))")
         .integrated("past_onset", 0.0, "(piecewise (piece dose (gt time onset)) (otherwise 0))")
         .integrated("kicked", 0.0, "(times -1 k kicked)")
-        .event(when("kick", "(geq time onset)", &[("kicked", "1")]))
+        .parameter("is_on", 0.0)
+        .event(when("kick", "(geq time onset)", &[("kicked", "1"), ("is_on", "1")]))
+        .integrated("switched_twice", 0.0, "(piecewise (piece is_on (geq time onset)) (otherwise 0))")
+        .integrated("kicked_anyway", 0.0, "(times -1 k kicked_anyway)")
+        .event(when("at_the_start", "(leq time onset)", &[("kicked_anyway", "1")]))
         .species_with("C", r#"initialConcentration="1""#)
         .parameter("when", 0.0)
         .parameter("echo", 0.0)
@@ -183,12 +187,14 @@ fn events_and_switches_move_with_the_parameters() {
     let columns = Vec::from_iter(truths.iter().map(|truth| truth.0)).join(",");
     let scratch = Scratch::with(model.xml());
     let options = format!(
-        "--to {},onset --select {columns},from_onset,past_onset,kicked --end 4 --steps 20",
+        "--to {},onset --select {columns},from_onset,past_onset,kicked,switched_twice,kicked_anyway --end 4 --steps 20",
         names(&values)
     );
     for table in tables(&scratch, &options, false) {
         assert_differentiates(&table, &values, 1e-5, &truths);
         // A time of exactly 0 can only grow.
+        table.assert_follows("d(switched_twice)/d(onset)", 1e-9, |t| if t > 0.0 { -1.0 } else { 0.0 });
+        table.assert_follows("d(kicked_anyway)/d(onset)", 1e-9, |_| 0.0);
         table.assert_follows("d(from_onset)/d(onset)", 1e-9, |t| if t > 0.0 { -2.0 } else { 0.0 });
         table.assert_follows("d(past_onset)/d(onset)", 1e-9, |t| if t > 0.0 { -2.0 } else { 0.0 });
         table.assert_follows("d(kicked)/d(onset)", 1e-5, |t| 0.6 * (-0.6 * t).exp());

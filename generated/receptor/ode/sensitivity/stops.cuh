@@ -87,6 +87,18 @@ template <> struct JumpsOf<State> {
         is_stale = false;
     }
 
+    // Puts the time switches that move with the parameters into their regimes just before time 0.
+    CF_COLD State before_start() const {
+        State x = solver.x;
+        CF_ROLLED for (u32 which = 0; which != TIME_SWITCHES; ++which) {
+            if (model::FIRST_THRESHOLD[model::EVENTS + which] == model::FIRST_THRESHOLD[model::EVENTS + which + 1]) continue;
+            x[model::FIRST_SWITCH + which] = model::jump(which, CurrentState{solver.x, {}}, -MIN_SEARCH_TIME);
+        }
+        return x;
+    }
+
+    CF_INLINE void set_own_rates() { set_rates(is_start ? before_start() : solver.x); }
+
     // Adds `velocity` times `sign` times dT to a group's tangents.
     CF_COLD void shift(Tangents& dx, u32 group, const double* velocity, double sign) const {
         const Tangent by = sign * d_time[group];
@@ -123,7 +135,11 @@ template <> struct JumpsOf<State> {
     CF_COLD void queue(PendingEvent& pending, bool by_time_alone) {
         const u32 event = pending.event;
         if (by_time_alone) find_d_time(event);
-        if (is_stale && time_moves()) set_rates(solver.x);
+        // A trigger that held just before time 0 fires at the start, wherever its threshold moves.
+        if (is_start && by_time_alone && model::trigger(event, before_start(), -MIN_SEARCH_TIME)) {
+            for (Tangent& moved : d_time) moved = Tangent{};
+        }
+        if (is_stale && time_moves()) set_own_rates();
         CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             Tangents dx = solver.groups[group].dx;
             shift(dx, group, rates, 1);
@@ -138,7 +154,7 @@ template <> struct JumpsOf<State> {
     CF_COLD void enter(PendingEvent& pending) {
         const u32 event = pending.event;
         for (u32 group = 0; group != group_count(solver); ++group) d_time[group] = pending.tangents[group].due;
-        if (is_stale && time_moves()) set_rates(solver.x);
+        if (is_stale && time_moves()) set_own_rates();
         CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) {
             Tangents& dx = solver.groups[group].dx;
             Tangent* d_values = pending.tangents[group].values;
@@ -165,7 +181,7 @@ template <> struct JumpsOf<State> {
     CF_COLD void leave() {
         is_stale = true;
         if (!time_moves()) return;
-        set_rates(solver.x);
+        set_own_rates();
         CF_ROLLED for (u32 group = 0; group != group_count(solver); ++group) shift(solver.groups[group].dx, group, rates, -1);
     }
 };
@@ -176,12 +192,8 @@ using Jumps = JumpsOf<State>;
 CF_INLINE void pass_switches_at_start(Run& run, Solver& solver) {
     if (model::THRESHOLDS == 0 || TIME_SWITCHES == 0 || !run.is_new) return;
     run.is_new = false;
-    State x = solver.x;
-    CF_ROLLED for (u32 which = 0; which != TIME_SWITCHES; ++which) {
-        if (model::FIRST_THRESHOLD[model::EVENTS + which] == model::FIRST_THRESHOLD[model::EVENTS + which + 1]) continue;
-        x[model::FIRST_SWITCH + which] = model::jump(which, CurrentState{solver.x, {}}, -MIN_SEARCH_TIME);
-    }
-    Jumps(solver).pass_switches(x, TIME_SWITCHES);
+    Jumps jumps(solver);
+    jumps.pass_switches(jumps.before_start(), TIME_SWITCHES);
 }
 
 }  // namespace cf
