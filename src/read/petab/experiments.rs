@@ -8,6 +8,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::Expr;
 use crate::model::problem::{Experiment, Format, Period, TargetValue};
 use crate::model::reactions::{Formula, Role};
+use crate::read::estimated::is_constant;
 
 /// A row of the experiment table.
 #[derive(Clone, Copy)]
@@ -68,17 +69,29 @@ impl<'a> Reader<'a> {
 
     /// In PEtab 1, a blank cell after a pre-equilibration keeps the values of the model's state. A parameter that the
     /// model never changes is no part of that state, and goes back to the model's value.
-    fn restore_constants(&self, periods: &mut [Period]) {
+    fn restore_constants(&mut self, periods: &mut [Period]) {
         let [before, after] = periods else { return };
-        for TargetValue { target, value } in &before.changes {
-            let mut assignments = self.network.events.iter().flat_map(|event| &event.assignments);
-            if let Some(own) = self.model_value(*target)
-                && self.network[*target].role != Role::Compartment
-                && assignments.all(|assignment| assignment.target != *target)
-                && after.changes.iter().all(|later| later.target != *target)
+        for &TargetValue { target, value: Formula { span, .. } } in &before.changes {
+            if !is_constant(&self.network, target)
+                || self.network[target].role == Role::Compartment
+                || after.changes.iter().any(|later| later.target == target)
             {
-                let value = Formula { expr: Expr::Number(own), span: value.span };
-                after.changes.push(TargetValue { target: *target, value });
+                continue;
+            }
+            match self.model_value(target) {
+                Some(own) => after
+                    .changes
+                    .push(TargetValue { target, value: Formula { expr: Expr::Number(own), span } }),
+                None => {
+                    let name = &self.network[target].name;
+                    let message = format!(
+                        "`{name}` has no plain value in the model to go back to after the pre-equilibration"
+                    );
+                    let error = Diagnostic::error(message).at(span);
+                    let error = error
+                        .label(self.conditions[after.conditions[0]].span, "this condition gives it none");
+                    self.report(error.help("give it a value in both conditions"));
+                }
             }
         }
     }

@@ -99,6 +99,11 @@ fn format_1_becomes_experiments_with_periods() {
 fn after_a_preequilibration_a_blank_cell_restores_a_constant_and_keeps_a_species() {
     let problem = read(&edited(FIRST, "dose\tbasal", "dose\t"));
     assert_eq!(schedule(&problem, 0), "-inf: dose=0 [A]=5 offset=0, 0: offset=0.5 dose=1");
+    let (found, messages) = read_with(&edited(FIRST, "NaN\t0.5", "NaN\t"), &Settings::default());
+    assert!(
+        found.is_none() && messages[0].contains("`offset` has no plain value in the model"),
+        "{messages:?}"
+    );
 }
 
 #[test]
