@@ -16,7 +16,7 @@ use crate::model::agents::find_part;
 use crate::model::data::Estimate;
 use crate::model::{self, Family};
 use crate::read;
-use crate::read::estimated::is_constant;
+use crate::read::data::ModelNames;
 use crate::results::summary::Summary;
 
 /// Warnings beyond this number are dropped, as they may differ only in the values that they quote.
@@ -162,14 +162,13 @@ impl<'a> Batches<'a> {
 }
 
 impl Model {
-    /// The model's family, and the names of the values that it is given and that do not change in a run. A P system may
-    /// leave those of `estimates` without a value.
-    pub(crate) fn constants(
+    /// The model's family, and its names. A P system may leave those of `estimates` without a value.
+    pub(crate) fn names_for_data(
         &self,
         asked: &CompileOptions,
         estimates: &[Estimate],
         control: &dyn RunControl,
-    ) -> Result<(Family, Vec<String>)> {
+    ) -> Result<(Family, ModelNames)> {
         let parameters = resolve(asked, &self.call(control))?.parameters;
         let mut options = Options { parameters, dialect: asked.dialect, seed: Some(0), ..Options::default() };
         let given =
@@ -177,21 +176,15 @@ impl Model {
         let names = |options: &Options| {
             let parsed = self.parse(options)?.model;
             let names = match &parsed {
-                model::Model::Reactions(network) => network
-                    .vars()
-                    .filter(|&var| is_constant(network, var))
-                    .map(|var| network[var].name.clone())
-                    .collect(),
-                model::Model::Agents(own) => {
-                    own.constants.iter().flat_map(|constant| constant.parts()).collect()
-                }
+                model::Model::Reactions(network) => ModelNames::of_network(network),
+                model::Model::Agents(own) => ModelNames::of_constants(
+                    own.constants.iter().flat_map(|constant| constant.parts()).collect(),
+                ),
                 model::Model::Pdp(_) => {
-                    on_deep_stack(|| read::parameters(self.text()?, &options.settings()))?
-                        .into_iter()
-                        .map(|own| own.0)
-                        .collect()
+                    let parameters = on_deep_stack(|| read::parameters(self.text()?, &options.settings()))?;
+                    ModelNames::of_constants(parameters.into_iter().map(|own| own.0).collect())
                 }
-                _ => Vec::new(),
+                _ => ModelNames::default(),
             };
             Ok((parsed.family(), names))
         };

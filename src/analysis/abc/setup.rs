@@ -93,7 +93,7 @@ impl Inputs {
         if estimates.len() > MAX_ESTIMATES {
             return Err(Failure::usage(format!("‹estimate›: ABC takes at most {MAX_ESTIMATES} parameters")));
         }
-        let (family, constants) = model.constants(&request.run.compile, &estimates, control)?;
+        let (family, names) = model.names_for_data(&request.run.compile, &estimates, control)?;
         if !matches!(family, Family::Reactions | Family::Pdp | Family::Agents) {
             let error =
                 Diagnostic::error(format!("a model of the `{}` family cannot be fitted", family.name()));
@@ -108,16 +108,14 @@ impl Inputs {
         let (table, warning) = request.load_data(path, &log)?;
         overwrites::refuse(&outputs(request), &log)?;
         let table = Arc::new(table);
-        let is_condition = |heading: &str| {
-            constants.iter().any(|name| name == heading)
-                || (family == Family::Reactions && started(heading).is_some())
-        };
-        let (mut data, warnings) = read::data::read(&table, &is_condition)?;
+        let (mut data, warnings) = read::data::read(&table, &names)?;
         check(&data, &estimates, &table)?;
         control.diagnostics(&Vec::from_iter(warning.into_iter().chain(warnings)));
 
         let (mut set, mut noise) = (request.run.compile.set.clone(), Vec::new());
-        if let Some(both) = estimates.iter().find(|estimate| set.iter().any(|given| given.0 == estimate.name))
+        let plain = |name: &str| started(name).unwrap_or(name).trim_matches(['[', ']']).to_owned();
+        if let Some(both) =
+            estimates.iter().find(|estimate| set.iter().any(|given| plain(&given.0) == plain(&estimate.name)))
         {
             return Err(Failure::usage(format!("`{}` is given both to ‹estimate› and to ‹set›", both.name)));
         }
@@ -127,7 +125,7 @@ impl Inputs {
                 .iter_mut()
                 .filter(|point| point.measured == measured && point.sd.is_none())
                 .peekable();
-            let is_level = |given: &String| *given == name && !constants.contains(&name);
+            let is_level = |given: &String| *given == name && !names.constants.contains(&name);
             let estimate = estimates.iter().position(|estimate| is_level(&estimate.name));
             let given = set.extract_if(.., |given| is_level(&given.0)).last().map(|given| given.1);
             match estimate.map(|at| estimates[at].lower).or(given) {

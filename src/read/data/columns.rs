@@ -1,5 +1,6 @@
 //! What each column of a plain table of measurements holds, judging by its heading.
 
+use super::ModelNames;
 use crate::diagnostic::{Diagnostic, Findings, list_names};
 use crate::model::data::{Data, Heading};
 use crate::read::cells::Line;
@@ -12,6 +13,9 @@ const TIME_WORDS: [&str; 11] =
 const RUN_WORDS: [&str; 4] = ["run", "replicate", "rep", "id"];
 /// Headings of columns that are for people. `set` numbers the parameter sets in the tables that `run` writes.
 const REMARK_WORDS: [&str; 3] = ["note", "comment", "set"];
+/// Words in brackets that make a column a statistic of measurements, and that are no units.
+const STATISTIC_WORDS: [&str; 12] =
+    ["sd", "s.d.", "std", "stdev", "se", "s.e.", "sem", "s.e.m.", "err", "error", "cv", "ci"];
 /// The most columns of a table.
 const MAX_COLUMNS: usize = 10_000;
 
@@ -55,8 +59,9 @@ pub fn time(cells: &[Text]) -> Option<usize> {
 fn without_unit(heading: &str) -> &str {
     let Some((name, unit)) = heading.split_once(' ') else { return heading };
     let inner = unit.trim_start().strip_prefix(['(', '[']).and_then(|unit| unit.strip_suffix([')', ']']));
-    let is_unit =
-        inner.is_some_and(|inner| !inner.contains(['(', '[']) && inner != "0" && !is_among(inner, &["sd"]));
+    let is_unit = inner.is_some_and(|inner| {
+        !inner.contains(['(', '[']) && inner != "0" && !is_among(inner, &STATISTIC_WORDS)
+    });
     if is_unit && name.ends_with(|c: char| c.is_alphanumeric() || "_])}".contains(c)) {
         name
     } else {
@@ -92,12 +97,7 @@ pub fn name_of(heading: &str) -> &str {
 
 impl Columns {
     /// Also gives the table's [`Data`] with its headings, and no rows yet.
-    pub fn of(
-        header: &Line,
-        time: usize,
-        is_condition: &dyn Fn(&str) -> bool,
-        findings: &mut Findings,
-    ) -> (Self, Data) {
+    pub fn of(header: &Line, time: usize, names: &ModelNames, findings: &mut Findings) -> (Self, Data) {
         let heading = |column: usize, text: &str| {
             let start = header.cell(column).span().start;
             Heading { text: text.to_owned(), span: (start..start + text.len()).into() }
@@ -120,7 +120,8 @@ impl Columns {
             let owner = deviations_of(text).filter(|&(name, is_certain)| {
                 is_certain || name.is_empty() || things.iter().any(|thing| name_of(thing) == name)
             });
-            if is_condition(text) {
+            let is_of_model = is_upper_case(text) || names.is_computed(text);
+            if names.is_condition(text) {
                 if data.conditions.iter().any(|earlier| earlier.text == text) {
                     findings.push(
                         Diagnostic::error(format!("`{text}` has two columns")).at(header.cell(column).span()),
@@ -130,9 +131,9 @@ impl Columns {
                 data.conditions.push(heading(column, text));
             } else if let Some((name, _)) = owner {
                 deviations.push((column, name));
-            } else if is_among(text, &RUN_WORDS) && columns.run.is_none() && !is_upper_case(text) {
+            } else if is_among(text, &RUN_WORDS) && columns.run.is_none() && !is_of_model {
                 columns.run = Some(column);
-            } else if !is_among(text, &REMARK_WORDS) || is_upper_case(text) {
+            } else if !is_among(text, &REMARK_WORDS) || is_of_model {
                 let known = data.measured.iter().position(|earlier| earlier.text == things[column]);
                 let index = known.unwrap_or(data.measured.len());
                 data.measured.extend(known.is_none().then(|| heading(column, things[column])));

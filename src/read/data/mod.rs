@@ -1,6 +1,7 @@
 //! A plain table of measurements, and the `estimate` option that goes with it.
 
 mod columns;
+mod names;
 mod network;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source, count};
 use crate::model::data::{Data, Estimate, Point};
 use columns::Columns;
 pub use columns::name_of;
+pub use names::ModelNames;
 pub use network::{noise_level, problem, started};
 
 /// Reading stops after this many faulty rows.
@@ -60,21 +62,20 @@ pub fn estimate(typed: &str) -> Result<Estimate, String> {
     Ok(Estimate { name: name.trim().to_owned(), lower, upper, is_logarithmic })
 }
 
-/// Reads a table, and gives the warnings about it. `is_condition` says whether a heading names a value that the model is
-/// given, and not one that it computes.
-pub fn read(file: &Arc<Source>, is_condition: &dyn Fn(&str) -> bool) -> Result<(Data, Vec<Diagnostic>)> {
+/// Reads a table, and gives the warnings about it.
+pub fn read(file: &Arc<Source>, names: &ModelNames) -> Result<(Data, Vec<Diagnostic>)> {
     let within = |all: Vec<Diagnostic>| all.into_iter().map(|one| one.within(file)).collect();
-    match parse(file, is_condition) {
+    match parse(file, names) {
         Ok((data, warnings)) => Ok((data, within(warnings))),
         Err(Failure::Faults(faults)) => Err(Failure::Faults(within(faults))),
         Err(other) => Err(other),
     }
 }
 
-fn parse(file: &Source, is_condition: &dyn Fn(&str) -> bool) -> Result<(Data, Vec<Diagnostic>)> {
+fn parse(file: &Source, names: &ModelNames) -> Result<(Data, Vec<Diagnostic>)> {
     let (separator, header, time) = header(file)?;
     let mut findings = Findings::default();
-    let (columns, data) = Columns::of(&header, time, is_condition, &mut findings);
+    let (columns, data) = Columns::of(&header, time, names, &mut findings);
     let mut rows = Rows {
         columns,
         data,

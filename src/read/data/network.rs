@@ -1,5 +1,6 @@
 //! Makes a fitting problem of a reaction network, a plain table and the values to estimate.
 
+use super::ModelNames;
 use super::columns::name_of;
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source, Span};
 use crate::model::Model;
@@ -39,11 +40,7 @@ pub fn problem(
     estimated::apply_set(&mut network, settings);
     model.import(table.path.clone(), table);
     let file = model.files().last().unwrap_or(model);
-    let is_condition = |heading: &str| {
-        network.find(heading).is_some_and(|var| estimated::is_constant(&network, var))
-            || started(heading).is_some()
-    };
-    let (data, more) = super::parse(file, &is_condition)?;
+    let (data, more) = super::parse(file, &ModelNames::of_network(&network))?;
     let mut settings = settings.clone();
     settings.inputs.extend(estimates.iter().map(|estimate| (estimate.name.clone(), None)));
     let mut builder =
@@ -183,6 +180,10 @@ impl Builder {
         if let Some((_, span)) = targets.iter().find(|target| is_same_value(network, target.0, var)) {
             let error = Diagnostic::error(format!("`{name}` is estimated, but the table gives its values"));
             return Err(error.at(*span).into());
+        }
+        let mut set = self.settings.set.iter().filter_map(|set| network.find(&set.0));
+        if set.any(|set| is_same_value(network, set, var)) {
+            return Err(Failure::usage(format!("`{name}` is given both to ‹estimate› and to ‹set›")));
         }
         let mut earlier = self.estimated.iter().zip(&self.problem.parameters);
         if let Some((_, other)) = earlier.find(|earlier| is_same_value(network, *earlier.0, var)) {

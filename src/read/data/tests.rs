@@ -7,7 +7,11 @@ const TABLE: &str = include_str!("../../../fuzz/seeds/fitting/data.csv");
 
 /// The problem, and its warnings or faults with their help.
 fn fit(table: &str, estimate: &str, set: &[(&str, f64)]) -> (Option<Problem>, String) {
-    let mut model = Source::new("model.xml".to_owned(), MODEL.to_owned());
+    fit_to(MODEL, table, estimate, set)
+}
+
+fn fit_to(model: &str, table: &str, estimate: &str, set: &[(&str, f64)]) -> (Option<Problem>, String) {
+    let mut model = Source::new("model.xml".to_owned(), model.to_owned());
     let settings =
         Settings { set: set.iter().map(|it| (it.0.to_owned(), it.1)).collect(), ..Settings::default() };
     let table = Source::new("data.csv".to_owned(), table.to_owned());
@@ -28,8 +32,8 @@ fn fit(table: &str, estimate: &str, set: &[(&str, f64)]) -> (Option<Problem>, St
 
 /// Each point as `HEADING@TIME=VALUE±SD#RUN`.
 fn points(table: &str) -> String {
-    let data =
-        read(&Arc::new(Source::new("data.csv".to_owned(), table.to_owned())), &|name| name == "k").unwrap().0;
+    let names = ModelNames::of_constants(vec!["k".to_owned()]);
+    let data = read(&Arc::new(Source::new("data.csv".to_owned(), table.to_owned())), &names).unwrap().0;
     let point = |it: &Point| {
         let sd = it.sd.map_or(String::new(), |sd| format!("±{sd}"));
         format!("{}@{}={}{sd}#{}", data.measured[it.measured].text, it.time, it.value, it.run)
@@ -58,6 +62,23 @@ fn a_table_becomes_a_problem() {
     let sigmas = Vec::from_iter(problem.measurements.iter().map(|it| it.overrides[0]));
     assert_eq!(sigmas, [given(0.1), of_a, of_signal, given(0.2), of_signal, given(0.1)]);
     assert_eq!(problem.measurement_table.rows[5][..5], ["[A]", "condition2", "inf", "0.3", "0.1"]);
+}
+
+#[test]
+fn a_boundary_species_is_a_condition_and_a_species_may_be_called_rep() {
+    let ligand = r#"<species name="L" compartment="cell" initialAmount="1" boundaryCondition="true"/>"#;
+    let repressor = r#"<species name="Rep" compartment="cell" initialAmount="1"/>"#;
+    let model = MODEL.replace("<listOfSpecies>", &format!("<listOfSpecies>{ligand}{repressor}"));
+    let (problem, messages) = fit_to(&model, "time,[L],Rep\n1,1,2\n1,5,3\n", "k_turn=0:1", &[]);
+    let problem = problem.expect(&messages);
+    assert_eq!(Vec::from_iter(problem.experiments.iter().map(|it| &it.name[..])), ["[L] = 1", "[L] = 5"]);
+    assert_eq!(Vec::from_iter(problem.observables.iter().map(|it| &it.id[..])), ["Rep"]);
+}
+
+#[test]
+fn a_value_cannot_be_both_set_and_estimated_under_two_names() {
+    let (found, messages) = fit("time,B\n1,2\n", "A(0)=0:9", &[("[A]", 1.0)]);
+    assert!(found.is_none() && messages.contains("`A` is given both to"), "{messages}");
 }
 
 #[test]
@@ -104,6 +125,7 @@ fn each_fault_is_named_at_its_cell() {
             "k_turn=0:1",
             "1:8 these standard deviations have no column of measurements",
         ),
+        ("time,A (mean),A (SEM)\n1,2,1\n", "k_turn=0:1", "1:15 "),
         ("time,y=A,y=B\n1,2,1\n", "k_turn=0:1", "two different columns are called `y`"),
         ("time,A,B(0),[B](0)\n1,2,1,1\n", "k_turn=0:1", "two columns set `[B]`"),
         ("time,A,dose\n1,2,1\n", "dose=0:1", "1:8 `dose` is estimated, but the table gives its values"),
