@@ -5,7 +5,7 @@ use std::sync::Once;
 
 use serde_json::Value;
 
-use crate::support::{Output, Scratch};
+use crate::support::{Model, Output, Scratch};
 
 const FIT: &str = "fit receptor/problem.yaml --seed 1";
 
@@ -138,6 +138,33 @@ fn a_plain_table_gives_the_same_optimum() {
         ))
         .ok();
     assert_at_the_optimum(&result(&scratch, "fit"));
+}
+
+#[test]
+fn experiments_stay_apart_if_only_an_algebraic_rule_reads_their_difference() {
+    let model =
+        Model::default().species("P", 0.0).parameter("k", 1.0).parameter("dose", 1.0).parameter("x", 0.0);
+    let model = model.algebraic("(minus x (times 2 dose))").reaction("make", "-> P", "(times k x)").xml();
+    let constant = |model: String, id| {
+        let variable = format!(r#"id="{id}" value="1.0" constant="false""#);
+        assert!(model.contains(&variable), "{model}");
+        model.replace(&variable, &variable.replace("false", "true"))
+    };
+    let scratch = Scratch::with(["k", "dose"].into_iter().fold(model, constant));
+    scratch.write("data.csv", "time,dose,P\n1,1,2\n1,5,10\n");
+    scratch.quick("fit model.xml --data data.csv --estimate k=0.1:10 --starts 0 -o fit").ok();
+    let simulated = numbers(&scratch, "fit/simulation.tsv", "simulation");
+    assert!((simulated[0] - 2.0).abs() < 1e-6 && (simulated[1] - 10.0).abs() < 1e-6, "{simulated:?}");
+}
+
+#[test]
+fn parameters_that_were_read_with_decimal_commas_are_written_so_that_they_can_be_read_again() {
+    let scratch = example();
+    scratch.write("receptor/parameters.tsv", scratch.read("receptor/parameters.tsv").replace('.', ","));
+    scratch.run(&format!("{FIT} --starts 0 -o fit")).ok();
+    scratch.write("receptor/parameters.tsv", scratch.read("fit/parameters.tsv"));
+    scratch.run(&format!("{FIT} --starts 0 -o again")).ok();
+    assert_eq!(result(&scratch, "fit")["objective"], result(&scratch, "again")["objective"]);
 }
 
 #[test]

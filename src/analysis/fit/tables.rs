@@ -48,9 +48,17 @@ pub fn table(columns: Vec<Column>) -> ColumnTable {
 /// One of the problem's own tables, with `new` in the place of the column `old`, or else at the end.
 fn rewritten(original: &TextTable, old: &str, new: Column) -> ColumnTable {
     let copy = |(place, name): (usize, &String)| {
-        let cells = || original.rows.iter().map(|row| &row[place][..]);
+        // The new column has decimal points, and a table that mixes both marks could not be read again.
+        let has_numbers = ["time", "lowerBound", "upperBound"].contains(&&name[..]);
+        let has_lists = name.ends_with("Parameters");
+        let copies = original.rows.iter().map(|row| match has_numbers || has_lists {
+            true => row[place].replace(',', "."),
+            false => row[place].clone(),
+        });
+        let copies = Vec::from_iter(copies);
+        let cells = || copies.iter().map(String::as_str);
         let numbers: Option<Vec<f64>> = cells().map(|cell| cell.parse().ok()).collect();
-        match numbers.filter(|_| ["time", "lowerBound", "upperBound"].contains(&&name[..])) {
+        match numbers.filter(|_| has_numbers) {
             Some(numbers) => reals(name, numbers),
             None => texts(name, cells()),
         }

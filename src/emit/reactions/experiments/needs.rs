@@ -196,10 +196,12 @@ impl<'a> Search<'a> {
             match (moment, network[var].rule()) {
                 (Moment::Start, _) => match inputs.iter().position(|&input| input == var) {
                     Some(place) => {
-                        if let Some(Binding::Parameter(index)) = self.setup.map(|setup| setup.inputs[place]) {
+                        let binding = self.setup.map(|setup| setup.inputs[place]);
+                        if let Some(Binding::Parameter(index)) = binding {
                             needs.parameters.push(index);
-                            let _ = write!(needs.system, "parameter {index};");
                         }
+                        // A number counts too: one that an algebraic rule or a fast reaction reads is never known.
+                        let _ = write!(needs.system, "{binding:?};");
                     }
                     None => {
                         formulas.extend(network[var].start().map(|f| remainder(&f.expr, &self.known[0], &[])))
