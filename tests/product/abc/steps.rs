@@ -140,8 +140,8 @@ fn an_agent_model_is_fitted_with_a_whole_constant() {
         "data.csv",
         format!("step,cell\n{}", String::from_iter((0..4).map(|at| format!("{},{}\n", at + 1, counts[at])))),
     );
-    // More than 64 cells do not fit, so those runs fail. The runs are slow, so the budget ends the fit early.
-    scratch.run("fit model.xml --data data.csv --estimate DEATH=0:0.6,CELLS=25:70 -o fit --particles 50 --simulations 2500 --threads 1 --seed 1").ok();
+    // More than 64 cells do not fit, so those runs fail.
+    scratch.run("fit model.xml --data data.csv --estimate DEATH=0:0.6,CELLS=25:70 -o fit --particles 200 --threads 1 --seed 1").ok();
     let density = |cells: u32, death: f64| {
         let ways: f64 = (1..=counts[0]).map(|k| (f64::from(cells - counts[0] + k) / f64::from(k)).ln()).sum();
         ways + f64::from(cells - counts[3]) * death.ln()
@@ -152,11 +152,9 @@ fn an_agent_model_is_fitted_with_a_whole_constant() {
     });
     for (axis, name) in ["DEATH", "CELLS"].into_iter().enumerate() {
         let fitted = Marginal::fitted(&scratch, name, |value| value);
-        let exact = Marginal::exact(surface.clone().map(|(own, density)| (own[axis], density)).collect());
-        assert!(
-            (fitted.mean() - exact.mean()).abs() < exact.sd() && fitted.sd() < 1.6 * exact.sd(),
-            "{name}"
-        );
+        fitted.assert_like(&Marginal::exact(
+            surface.clone().map(|(own, density)| (own[axis], density)).collect(),
+        ));
         assert_eq!(fitted.0.iter().all(|one| one.0.fract() == 0.0), name == "CELLS");
     }
     assert!(result(&scratch)["abc"]["failed"].as_u64() > Some(0));
