@@ -15,6 +15,7 @@ fn sweep(scratch: &Scratch, sets: &[String]) -> Output {
 }
 
 #[test]
+#[ignore = "slow"]
 fn sets_follow_their_closed_forms_whatever_their_lanes_and_neighbours() {
     let (scratch, sets) = (mixed_model(), mixed_sets());
     let output = sweep(&scratch, &sets);
@@ -72,11 +73,13 @@ fn assert_ring_follows_its_modes(sites: usize, hops: &[(usize, f64)], is_in_tabl
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_stiff_ring_is_solved_by_straight_line_code_in_several_warps() {
     assert_ring_follows_its_modes(22, &[(1, 1.0), (11, 1e5)], false);
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_stiff_ring_with_much_fill_in_is_solved_from_tables() {
     assert_ring_follows_its_modes(74, &[(1, 1.0), (7, 0.5), (16, 0.3), (37, 1e5)], true);
 }

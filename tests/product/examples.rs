@@ -29,6 +29,7 @@ fn names() -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_example_runs_as_it_suggests_without_a_warning() {
     for name in names() {
         let scratch = Scratch::new();

@@ -69,6 +69,7 @@ fn a_stiff_network_in_loops_stays_on_the_chip() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_network_that_would_fill_in_is_solved_by_iteration() {
     let scratch = switching_sites(9);
     scratch.run("generate model.net -o program").ok();

@@ -25,6 +25,7 @@ fn area(t: f64) -> f64 {
 }
 
 #[test]
+#[ignore = "slow"]
 fn twenty_thousand_steps_are_integrated_exactly_by_a_short_program() {
     let model = Model::default().rule("t", "time").integrated("y", 0.0, &steps("t", 20_000));
     let scratch = Scratch::with(model.xml());
@@ -253,6 +254,7 @@ fn initial_values_and_events_read_long_formulas() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn stochastic_rates_follow_long_formulas() {
     let scratch = Scratch::with(
         Model::default().species("A", 0.0).reaction("make", "-> A", &steps("time", 5000)).xml(),

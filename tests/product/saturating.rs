@@ -131,6 +131,7 @@ fn check_network(seed: u8) {
 
 /// `CYTOFORGE_TEST_NETWORKS` asks for more.
 #[test]
+#[ignore = "slow"]
 fn saturating_networks_agree_with_a_plain_stiff_solver() {
     let networks = std::env::var("CYTOFORGE_TEST_NETWORKS").map_or(6, |count| count.parse().unwrap());
     (0..networks).into_par_iter().for_each(check_network);

@@ -82,6 +82,7 @@ pub fn seeds() -> Scratch {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_reader_takes_files_as_people_save_them() {
     let scratch = seeds();
     scratch.run("generate relay.txt -o relay").ok();

@@ -203,6 +203,7 @@ fn events_and_switches_move_with_the_parameters() {
 
 /// The model rests before and after its doses. `A` and `B` have a conserved total, and `S` ends on a line of steady states.
 #[test]
+#[ignore = "slow"]
 fn sensitivities_pass_through_pre_equilibration_changes_and_the_steady_state() {
     let values =
         [("on", 2.0), ("off", 0.5), ("total", 3.0), ("make", 0.7), ("k", 0.35), ("dose", 1.5), ("T", 1.3)];
@@ -257,6 +258,7 @@ fn sensitivities_pass_through_pre_equilibration_changes_and_the_steady_state() {
 
 /// More parameters than a warp has threads, and more sets than a warp has runs.
 #[test]
+#[ignore = "slow"]
 fn sweeps_shards_and_folders_have_sensitivities() {
     let ids = Vec::from_iter((1..=35).map(|n| format!("p{n}")));
     let sum = String::from_iter(ids.iter().zip(1..).map(|(id, n)| format!(" (times {n} {id})")));

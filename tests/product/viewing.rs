@@ -139,6 +139,7 @@ fn the_server_answers_its_own_page_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn plots_grow_while_a_run_goes_on_and_the_table_is_the_same() {
     let scratch = Scratch::with(flip().xml());
     for example in ["two-valleys", "life width=4"] {

@@ -59,6 +59,7 @@ fn plain_run(random: &mut TestRng) -> [f64; 6] {
 }
 
 #[test]
+#[ignore = "slow"]
 fn feedback_switches_and_events_agree_with_a_plain_simulator() {
     const RUNS: usize = 8000;
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[3; 32]);

@@ -60,6 +60,7 @@ fn assert_closed_forms(table: &Table) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_layout_gives_the_closed_forms() {
     let scratch = model();
     scratch

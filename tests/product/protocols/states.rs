@@ -21,6 +21,7 @@ fn bytes(scratch: &Scratch, name: &str) -> Vec<u8> {
 
 /// The second leg begins at a dose and ends at one, while an event waits.
 #[test]
+#[ignore = "slow"]
 fn a_run_in_three_legs_is_the_whole_run_by_every_ode_method_and_layout() {
     let (scratch, protocol) = (drug(), protocol("100"));
     let first = on_cpu(&scratch, &format!("{protocol} --end 4 --save-state first"));

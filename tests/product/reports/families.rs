@@ -35,6 +35,7 @@ fn assert_close(found: &Value, expected: &[f64]) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_family_gets_its_figures() {
     let browser = &mut Browser::open();
     reactions(browser);

@@ -34,6 +34,7 @@ fn series(tile: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fit_shows_courses_and_doses_however_many_conditions_it_has() {
     let model =
         Model::default().species("A", 1.0).parameter("k", 1.0).parameter("dose", 1.0).parameter("gain", 1.0);

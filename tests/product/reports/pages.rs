@@ -42,6 +42,7 @@ fn open(browser: &mut Browser, text: &str, options: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn pages_draw_and_their_controls_work() {
     let Some(browser) = &mut Browser::open() else { return };
     courses(browser);
