@@ -23,7 +23,9 @@ class Objective(pypesto.ObjectiveBase):  # type: ignore[misc]
     def check_sensi_orders(self, sensi_orders: tuple[int, ...], mode: str) -> bool:
         return self.check_mode(mode) and max(sensi_orders, default=0) <= 2
 
-    def call_unprocessed(self, x: Any, sensi_orders: tuple[int, ...], mode: str, **_: Any) -> dict[str, Any]:
+    def call_unprocessed(
+        self, x: Any, sensi_orders: tuple[int, ...], mode: str, return_dict: bool, **_: Any
+    ) -> dict[str, Any]:
         found = self.problem.evaluate(x, max(sensi_orders, default=0))
         return {("fval", "grad", "hess")[order]: found[order] for order in sensi_orders}
 
