@@ -28,6 +28,11 @@ fn frames(scratch: &Scratch, name: &str) -> usize {
 /// Starts a command that writes `out`, and freezes it once it has made a further checkpoint. A job that
 /// ends before that can be seen is started again.
 fn frozen(scratch: &Scratch, command: &str) -> Child {
+    frozen_after(scratch, command, 1)
+}
+
+/// As [`frozen`], once the checkpoint has grown by so many frames.
+fn frozen_after(scratch: &Scratch, command: &str, further: usize) -> Child {
     let interval = if command.contains("--checkpoint") { "" } else { "--checkpoint 0" };
     for _ in 0..20 {
         let before = frames(scratch, "out.checkpoint");
@@ -36,7 +41,7 @@ fn frozen(scratch: &Scratch, command: &str) -> Child {
         let mut has_ended = false;
         wait_until("there is a checkpoint", || {
             has_ended = child.try_wait().unwrap().is_some();
-            has_ended || frames(scratch, "out.checkpoint") > before
+            has_ended || frames(scratch, "out.checkpoint") >= before + further
         });
         if !has_ended {
             signal(&child, "STOP");
@@ -99,8 +104,9 @@ fn a_job_that_is_killed_twice_ends_with_the_same_bytes_and_its_drawn_seed() {
 fn rows_that_were_written_before_their_batch_was_cut_short_are_in_the_checkpoint() {
     let scratch = with_examples(&["enzyme"]);
     let command = "run enzyme.xml --method ssa --device cpu --threads 1 --layout scalar --end 0.01 --steps 999 \
-                   --select P --runs 1500 --each";
-    killed(frozen(&scratch, &format!("{command} --checkpoint 0.1")));
+                   --select P --runs 4000 --each";
+    // The rows fill about 30 frames, and only the last frame of each checkpoint ends with a mark.
+    killed(frozen_after(&scratch, &format!("{command} --checkpoint 0.1"), 10));
     assert_resumes(&scratch, command);
 }
 
