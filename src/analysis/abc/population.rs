@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn weights_turn_proposals_back_into_the_prior() {
         let mut stream = Stream::new(1, &[]);
-        // Correlated, of unequal weights and near a corner, so that the bounds cut off much of the proposal.
+        // The particles are correlated, of unequal weights and near a corner, so the bounds cut off much of the proposal.
         let lopsided = Vec::from_iter((0..50).map(|_| {
             let (a, b) = (stream.uniform().powi(2), stream.uniform());
             Particle { point: vec![a, 0.3 * a + 0.7 * b], weight: b / 25.0, distance: 0.0 }

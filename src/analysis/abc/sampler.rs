@@ -164,7 +164,7 @@ impl Sampler<'_, '_> {
         let left = (self.settings.budget.saturating_sub(state.simulations()) as f64 * success) as u64;
         let (cost, affordable) =
             (wanted + self.pilot_size(wanted), left.saturating_sub(self.pilot_size(left)));
-        // The last generation that the budget allows takes all that is left.
+        // The last generation that the budget allows takes all the remaining simulations.
         let choice = if 2 * cost > left { affordable } else { wanted };
         (!last.has_converged() && choice >= last.choice).then_some(choice)
     }

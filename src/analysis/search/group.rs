@@ -12,7 +12,7 @@ use crate::results::shards::records;
 const MOST_ATTEMPTS: u32 = 32;
 /// The tolerance of a group's best start, and that of the others.
 const TOLERANCES: [f64; 2] = [1e-9, 1e-5];
-/// A start's pace is its gain over this many iterations.
+/// A start's pace is the decrease of its objective over this many iterations.
 const WINDOW: u32 = 20;
 /// A start has converged if its pace is below so many times its tolerance.
 const CREEP: f64 = 100.0;

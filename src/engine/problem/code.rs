@@ -67,7 +67,7 @@ impl Code {
         Ok(code)
     }
 
-    /// The folder's sources as they stand, with the tables of its problem.
+    /// A program folder's sources, with any edits, and the tables of that folder's problem.
     pub fn of_folder(problem: &Problem, source: &Source, stored: &Program, call: &Call) -> Result<Self> {
         let mut code = Self::generate(problem, source, &stored.options, true, call)?;
         if stored.data.get(SEAL_FILE) != Some(&code.seal()) {

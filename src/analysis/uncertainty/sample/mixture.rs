@@ -18,7 +18,7 @@ pub struct Component {
 }
 
 impl Component {
-    /// A covariance that rounding has left indefinite loses its correlations.
+    /// If rounding has left the covariance matrix indefinite, only its diagonal is used.
     pub fn new(log_weight: f64, mean: Vec<f64>, mut covariance: Vec<f64>) -> Self {
         let (n, mut factor) = (mean.len(), covariance.clone());
         if !cholesky(&mut factor, n) {
