@@ -115,7 +115,7 @@ fn as_written(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagno
             .into());
     }
     if xmml::recognises(text) {
-        let (model, warnings) = xmml::read(source, xml::parse(source)?.root())?;
+        let (model, warnings) = xmml::read(source, settings.strict)?;
         return Ok((Model::Agents(Box::new(model)), warnings));
     }
     let documents = source.files().map(xml::parse).collect::<Result<Vec<_>>>()?;

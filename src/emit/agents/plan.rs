@@ -66,7 +66,11 @@ pub struct Plan<'a> {
     /// The identifiers in all the modeller's code, and those in the part that the kernels are built with.
     pub words: HashSet<&'a str>,
     pub device_words: HashSet<&'a str>,
-    pub uses_helper_math: bool,
+    /// Present if the code needs `helper_math.h`, with the names there that the model has taken for itself.
+    pub helper_math: Option<Vec<&'static str>>,
+    /// Whether host code uses CUDA's runtime, and whether it also needs the samples' `checkCudaErrors`.
+    pub uses_runtime: bool,
+    pub checks_errors: bool,
     /// The agent types for which agent functions generate ids.
     pub id_types: Vec<usize>,
     /// For each function, whether it may generate ids.
@@ -93,15 +97,21 @@ impl<'a> Plan<'a> {
                 if id_types.is_empty() { HashSet::new() } else { code.reachable_words(function, &on_device) };
             id_types.iter().any(|&agent| words.contains(&generator(agent)[..]))
         });
-        let mut included = code.files.iter().flat_map(|file| cpp::includes(&file.text));
-        let uses_helper_math = included.any(|line| {
-            ["helper_math", "cutil_math", "vector_operators"].iter().any(|name| line.name.contains(name))
-        });
+        let words = code.outline.words();
+        let needs = |word: &str| {
+            words.contains(word) && code.outline.named(word).next().is_none() && !code.outline.is_macro(word)
+        };
+        let checks_errors = needs("checkCudaErrors");
+        let uses_runtime = checks_errors
+            || cpp::RUNTIME_CALLS.into_iter().chain(["cudaSuccess", "cudaError_t"]).any(needs)
+            || words.iter().any(|word| word.starts_with("get_device_"));
         Self {
             model,
-            words: code.outline.words(),
+            words,
             device_words,
-            uses_helper_math,
+            helper_math: code.helper_math(model),
+            uses_runtime,
+            checks_errors,
             takes_ids: takes_ids.collect(),
             id_types,
         }

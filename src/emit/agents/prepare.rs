@@ -17,10 +17,6 @@ pub enum Side {
     Kernels,
 }
 
-/// Headers of C's library, which some files name in quotes.
-const STANDARD: &str =
-    "assert.h ctype.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
-
 /// `shown` gives the name that the compiler's messages use for a file of the program.
 pub fn prepare(
     files: &BTreeMap<String, String>,
@@ -43,7 +39,7 @@ pub fn prepare(
     let mut edits: BTreeMap<&str, Vec<(Range<usize>, String)>> = BTreeMap::new();
     for (declaration, is_on_device) in code.outline.declarations.iter().zip(on_device) {
         let edits = edits.entry(&code.files[declaration.file].name).or_default();
-        if side == Side::Kernels && !is_on_device {
+        if (side == Side::Kernels && !is_on_device) || declaration.repeats_constants(&interface.model) {
             edits.extend(declaration.tokens.iter().chain(&declaration.pragmas).map(blank));
             continue;
         }
@@ -72,9 +68,7 @@ pub fn prepare(
         let mut edits = edits.remove(&source.name[..]).unwrap_or_default();
         for line in cpp::includes(&source.text) {
             let named = |path: &str| sources.iter().find(|other| other.path == path);
-            let is_system = !line.is_quoted
-                || !line.name.contains('.')
-                || STANDARD.split(' ').any(|name| name == line.name);
+            let is_system = !line.is_quoted || cpp::is_standard(&line.name);
             let text = match cpp::find(&source.path, &line.name, |path| named(path).is_some())
                 .and_then(|path| named(&path))
             {

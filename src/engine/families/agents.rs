@@ -93,6 +93,7 @@ pub(super) fn plan(task: &mut Task, seconds: &mut Seconds) -> Result<Plan> {
     if task.request.agents.snapshot_format.is_some() && task.request.agents.snapshots.is_none() {
         return Err(Failure::usage("‹snapshot-format› needs ‹snapshots›"));
     }
+    super::check_folder_strictly(task)?;
     let request = request(task, interface, seconds)?;
     check_snapshots(task, &request, &interface.model)?;
     let suits_gpu = suits_gpu(interface, &request.state, task.threads());
@@ -287,6 +288,7 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
         format: own.snapshot_format.unwrap_or_default(),
         first_snapshot: 0,
         folder: folder.to_owned(),
+        is_strict: common.compile.strict || task.program().options.strict,
         keeps_final_states: own.keeps_final_states && (common.each || task.runs() == 1),
     };
     Ok(Request { first_snapshot: request.number_of_first_snapshot(), ..request })

@@ -11,8 +11,8 @@ pub mod spiking;
 
 use super::execution::Plan;
 use super::task::Task;
-use crate::diagnostic::Result;
-use crate::emit::program::Interface;
+use crate::diagnostic::{Failure, Result};
+use crate::emit::program::{Interface, Options};
 use crate::model::Family;
 use crate::results::summary::Seconds;
 
@@ -34,4 +34,15 @@ pub(super) fn plan(task: &mut Task, seconds: &mut Seconds) -> Result<Plan> {
             }
         }
     }
+}
+
+/// If the call is strict and runs a program folder, reads the folder's copy of the model strictly.
+fn check_folder_strictly(task: &Task) -> Result<()> {
+    if task.request.compile.strict && task.model.is_folder() {
+        task.model
+            .source()
+            .ok_or_else(|| Failure::usage("‹strict›: the folder no longer holds its model"))?;
+        task.model.parse(&Options { strict: true, ..task.program().options.clone() })?;
+    }
+    Ok(())
 }

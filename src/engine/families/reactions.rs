@@ -145,12 +145,7 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
 /// Checks a folder's model strictly if that is asked for, and warns if a table of these columns could mislead.
 fn review(task: &Task, interface: &Interface, columns: &[String]) -> Result<()> {
     let (request, cautions) = (&task.request, &interface.cautions);
-    if request.compile.strict && task.model.is_folder() {
-        task.model
-            .source()
-            .ok_or_else(|| Failure::usage("‹strict›: the folder no longer holds its model"))?;
-        task.model.parse(&Options { strict: true, ..task.program().options.clone() })?;
-    }
+    super::check_folder_strictly(task)?;
     let set = request.compile.set.iter().map(|(name, _)| ("‹set›", name));
     let swept = task.sweep.names.iter().map(|name| (request.sweeping_option(name), name));
     let changed = protocol::changed_names(task);

@@ -16,7 +16,7 @@ pub(crate) fn of_family(family: Family) -> impl Iterator<Item = &'static str> + 
              max-work to epsilon measure stop-when steady all preequilibrate all-units strict"
         }
         Family::Agents => {
-            "state snapshots snapshot-format include every select each set vary sweep params streams \
+            "state snapshots snapshot-format include strict every select each set vary sweep params streams \
              measure stop-when times at save-state"
         }
         Family::Pdp => {

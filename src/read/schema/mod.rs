@@ -1,6 +1,7 @@
 //! Validates XML against the XSD files in `schemas/`.
 
 mod declarations;
+pub mod lenient;
 mod values;
 
 use self::declarations::{ComplexType, Element, Name, Particle, Schema, Type};
@@ -16,6 +17,17 @@ const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 /// `schemas` holds each XSD file's name and text. An error points at the element, attribute or text that is wrong.
 pub fn validate(root: Node, schemas: &[(&str, &str)]) -> Result<()> {
+    let errors = with_schema(schemas, &mut |validator| {
+        let declaration = validator.root_declaration(root);
+        validator.element(root, declaration);
+    })?;
+    let mut findings = Findings::default();
+    errors.into_iter().for_each(|error| findings.push(error));
+    findings.finish().map(drop)
+}
+
+/// Reads the XSD files, and returns the errors that `check` finds with them.
+fn with_schema(schemas: &[(&str, &str)], check: &mut dyn FnMut(&mut Validator)) -> Result<Vec<Diagnostic>> {
     let names = schemas.iter().map(|schema| schema.0).collect::<Vec<_>>().join(" with ");
     let attempt = || format!("cannot read schemas/{names}");
     let documents = schemas.iter().map(|schema| roxmltree::Document::parse(schema.1));
@@ -23,17 +35,9 @@ pub fn validate(root: Node, schemas: &[(&str, &str)]) -> Result<()> {
     let schema = Schema::new(&documents).context(attempt)?;
 
     let mut validator = Validator { schema: &schema, errors: Vec::new() };
-    let declaration = validator.global_declaration(root);
-    if declaration.is_none() {
-        validator.element_error(root, "is not declared");
-    }
-    validator.element(root, declaration);
-
-    let mut findings = Findings::default();
-    for error in validator.errors {
-        findings.push(error.help(format!("Cytoforge's schemas/{names} says what may stand here")));
-    }
-    findings.finish().map(drop)
+    check(&mut validator);
+    let help = format!("Cytoforge's schemas/{names} says what may stand here");
+    Ok(validator.errors.into_iter().map(|error| error.help(&help)).collect())
 }
 
 fn name_of<'a>(node: Node<'a, '_>) -> Name<'a> {
@@ -104,6 +108,14 @@ impl<'a> Validator<'a> {
             self.element_error(child, "is not allowed at this position in the content model");
             self.schema.global(name)
         })
+    }
+
+    fn root_declaration(&mut self, root: Node) -> Option<&'a Element<'a>> {
+        let declaration = self.global_declaration(root);
+        if declaration.is_none() {
+            self.element_error(root, "is not declared");
+        }
+        declaration
     }
 
     /// The declaration of an element that no content model governs: the root, or the child of an undeclared element.

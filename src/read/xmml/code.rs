@@ -1,12 +1,12 @@
 //! Checks that a model's function files define its functions, and use nothing that cannot run.
 
-use std::collections::HashSet;
-
-use crate::diagnostic::{Diagnostic, Findings, Span};
-use crate::model::agents::cpp::{Code, Kind, Token};
+use super::leniency::Leniency;
+use super::unsupported;
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::model::agents::cpp::{Code, Kind};
 use crate::model::agents::{AgentModel, Function};
 
-pub(super) fn check<'a>(code: &Code<'a>, model: &'a AgentModel, findings: &mut Findings) {
+pub(super) fn check<'a>(code: &Code<'a>, model: &'a AgentModel, leniency: Leniency, findings: &mut Findings) {
     let missing =
         model.function_files.iter().filter(|(path, _)| code.files.iter().all(|file| file.path != *path));
     if let Some((path, span)) = missing.into_iter().next() {
@@ -25,7 +25,12 @@ pub(super) fn check<'a>(code: &Code<'a>, model: &'a AgentModel, findings: &mut F
         findings.push(error.at(span).help(format!("add it to {}", model.function_files[0].0)));
     }
     let on_device = code.on_device(model, &Code::condition_words(model));
-    refuse_unsupported(code, &on_device, findings);
+    unsupported::refuse(code, &on_device, findings);
+    for declaration in code.outline.declarations.iter().filter(|one| one.repeats_constants(model)) {
+        let fault = Diagnostic::error(format!("the model file already declares `{}`", declaration.names[0]));
+        let fault = fault.at(code.span_of(declaration.file, &declaration.tokens[0])).help("remove this line");
+        leniency.tolerate(fault, "this declaration is ignored", findings);
+    }
     model
         .layers
         .iter()
@@ -59,7 +64,7 @@ fn check_parameters(code: &Code, function: &Function, model: &AgentModel, findin
         {
             return;
         }
-        mismatch = head.clone().next().map(|name| span_of(code, definition.file, name));
+        mismatch = head.clone().next().map(|name| code.span_of(definition.file, name));
     }
     if let Some(span) = mismatch {
         let error = Diagnostic::error(format!(
@@ -72,32 +77,6 @@ fn check_parameters(code: &Code, function: &Function, model: &AgentModel, findin
                 .label(function.span, "declared here")
                 .help(format!("it takes ({})", wanted.join(", "))),
         );
-    }
-}
-
-fn span_of(code: &Code, file: usize, token: &Token) -> Span {
-    let start = code.files[file].start() + token.start;
-    (start..start + token.text.len()).into()
-}
-
-fn refuse_unsupported(code: &Code, on_device: &[bool], findings: &mut Findings) {
-    let declarations = &code.outline.declarations;
-    let own: HashSet<_> =
-        declarations.iter().filter(|one| one.kind != Kind::Prototype).flat_map(|one| &one.names).collect();
-    let mut seen = HashSet::new();
-    for (declaration, &is_on_device) in
-        declarations.iter().zip(on_device).filter(|pair| !pair.0.is_conditional)
-    {
-        for (at, token) in
-            declaration.tokens.iter().enumerate().filter(|(_, token)| !own.contains(&token.text))
-        {
-            let after: String = declaration.tokens[at + 1..].iter().take(2).map(|token| token.text).collect();
-            let Some((what, help)) = refusal(token.text, &after, is_on_device) else { continue };
-            if seen.insert(what.clone()) {
-                let error = Diagnostic::error(format!("{what} is not supported in a function file"));
-                findings.push(error.at(span_of(code, declaration.file, token)).help(help));
-            }
-        }
     }
 }
 
@@ -131,29 +110,4 @@ fn refuse_combinations<'a>(
             "agents are not counted before they meet the condition",
         );
     }
-}
-
-/// If `word` starts an unsupported construct, returns its description and a hint. `after` holds the next two
-/// tokens.
-fn refusal(word: &str, after: &str, is_on_device: bool) -> Option<(String, &'static str)> {
-    const COOPERATIVE: [&str; 8] =
-        ["__syncthreads", "__syncwarp", "__shared__", "__shfl", "__ballot", "__any", "__all", "__activemask"];
-    let is_call = after.starts_with('(');
-    let is_runtime = word.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let help = match word {
-        "<" if after == "<<" => return Some(("launching a kernel".to_owned(), "make it an agent function")),
-        "thrust" | "cub" if after == "::" => "use the reductions and getters of the host interface",
-        _ if is_call && is_runtime && word != "cudaDeviceSynchronize" => {
-            "pass values through constants, and read agents with their getters"
-        }
-        _ if is_call && word.starts_with("get_device_") => "`get_host_…_agents` gives a copy of the list",
-        _ if is_on_device && word.starts_with("curand") => {
-            "declare <gpu:RNG> for the function, and call `rnd`"
-        }
-        _ if is_on_device && COOPERATIVE.iter().any(|start| word.starts_with(start)) => {
-            "agents work alone, and meet through messages"
-        }
-        _ => return None,
-    };
-    Some((format!("`{word}`"), help))
 }

@@ -106,9 +106,13 @@ impl Names {
 
     /// The number of the thing that a child of `node` names.
     pub fn find(&self, node: Node, child: &str, findings: &mut Findings) -> Option<usize> {
+        self.look_up(node, child, findings).map_err(|error| findings.push(error)).ok()
+    }
+
+    /// The same, but it leaves the fault to the caller.
+    pub fn look_up(&self, node: Node, child: &str, findings: &Findings) -> Result<usize, Diagnostic> {
         let (name, span) = text_of(node, child);
-        let found = self.known.get(&name).map(|known| known.0);
-        if found.is_none() {
+        self.known.get(&name).map(|known| known.0).ok_or_else(|| {
             let mut names: Vec<_> = self.known.keys().take(MOST_NAMES).collect();
             names.sort();
             let help = if names.is_empty() {
@@ -117,9 +121,8 @@ impl Names {
                 format!("it may be {}", list_names(names).replace(" and ", " or "))
             };
             let error = Diagnostic::error(format!("there is no {} `{name}`", self.noun)).at(span).help(help);
-            findings.push(error.suggest(&name, findings.worth_comparing(self.known.keys())));
-        }
-        found
+            error.suggest(&name, findings.worth_comparing(self.known.keys()))
+        })
     }
 }
 

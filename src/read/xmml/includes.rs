@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Failure, Result, Source};
 use crate::files::log::{FileLog, Use};
-use crate::model::agents::cpp::{IMPORTED, find, includes};
+use crate::model::agents::cpp::{IMPORTED, find, includes, is_standard};
 use crate::read::text;
 
 const MOST_FILES: usize = 2000;
@@ -21,15 +21,21 @@ pub fn import(
         return Err(Failure::usage(format!("-I: there is no folder {}", missing.display())));
     }
     let home = Path::new(&source.name).parent().unwrap_or(Path::new("")).to_owned();
-    let on_disk = |path: &str| {
+    let places = |path: &str| {
         let imported = path.strip_prefix(IMPORTED).and_then(|rest| rest.strip_prefix('/'));
         let elsewhere = folders.iter().filter_map(|folder| Some(folder.join(imported?)));
-        [home.join(path)].into_iter().chain(elsewhere).find(|path| log.is_file(path))
+        [home.join(path)].into_iter().chain(elsewhere).collect::<Vec<_>>()
+    };
+    let on_disk = |path: &str| places(path).into_iter().find(|path| log.is_file(path));
+    // Projects from Windows need not spell a file's name with its own capitals.
+    let in_any_case = |path: &str| {
+        on_disk(path)
+            .or_else(|| places(path).iter().filter_map(|path| respell(path)).find(|path| log.is_file(path)))
     };
     let glm = find("", "glm/glm.hpp", |path| on_disk(path).is_some());
     let mut waiting: Vec<_> = glm.into_iter().chain(function_files.iter().rev().cloned()).collect();
     while let Some(path) = waiting.pop() {
-        let Some(place) = on_disk(&path).filter(|_| source.files().all(|file| file.path != path)) else {
+        let Some(place) = in_any_case(&path).filter(|_| source.files().all(|file| file.path != path)) else {
             continue;
         };
         if source.files().count() > MOST_FILES || source.end() as u64 > text::MAX_FILE_BYTES {
@@ -38,10 +44,22 @@ pub fn import(
             )));
         }
         let file = text::load(&place, log)?;
-        waiting.extend(
-            includes(&file.text).filter_map(|line| find(&path, &line.name, |path| on_disk(path).is_some())),
-        );
+        waiting.extend(includes(&file.text).filter_map(|line| {
+            let exists = |path: &str| !is_standard(&line.name) && in_any_case(path).is_some();
+            find(&path, &line.name, |path| on_disk(path).is_some())
+                .or_else(|| find(&path, &line.name, exists))
+        }));
         source.import(path, file);
     }
     Ok(())
+}
+
+/// The path that exists and differs from `path` at most in its capitals.
+fn respell(path: &Path) -> Option<PathBuf> {
+    if path.as_os_str().is_empty() || path.exists() {
+        return Some(path.to_owned());
+    }
+    let (folder, name) = (respell(path.parent()?)?, path.file_name()?);
+    let names = Path::new(".").join(&folder).read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    names.filter(|found| found.eq_ignore_ascii_case(name)).min().map(|found| folder.join(found))
 }

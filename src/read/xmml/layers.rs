@@ -1,6 +1,7 @@
 //! The order of the agent functions: as the model gives it, or derived from states and messages.
 
 use super::fields::{Names, items};
+use super::leniency::Leniency;
 use crate::diagnostic::{Diagnostic, Findings, list_names};
 use crate::model::agents::{AgentModel, Function, Partition};
 use crate::read::xml::{self, Node};
@@ -8,9 +9,13 @@ use crate::read::xml::{self, Node};
 /// The most functions in all layers together.
 const MOST_CALLS: usize = 10_000;
 
-pub fn read(root: Node, model: &mut AgentModel, findings: &mut Findings) {
+pub fn read(root: Node, model: &mut AgentModel, leniency: Leniency, findings: &mut Findings) {
     let names = Names::of("function", model.functions.iter().map(|function| &function.name));
-    let layer = |node| xml::elements(node).filter_map(|entry| names.find(entry, "name", findings)).collect();
+    let mut function = |entry| {
+        let found = names.look_up(entry, "name", findings);
+        found.map_err(|fault| leniency.tolerate(fault, "the layer skips it, as in FLAME GPU", findings)).ok()
+    };
+    let layer = |node| xml::elements(node).filter_map(&mut function).collect();
     model.layers = items(root, "layers").into_iter().map(layer).collect();
     if model.layers.iter().map(Vec::len).sum::<usize>() > MOST_CALLS {
         findings.push(Diagnostic::error(format!(

@@ -6,25 +6,22 @@ mod fields;
 pub mod graph;
 mod includes;
 mod layers;
+mod leniency;
 mod messages;
 pub mod state;
 mod state_csv;
 mod state_xml;
+mod unsupported;
 
 use std::path::PathBuf;
 
 use self::fields::{Names, items, name_of, text_of, variables, whole};
-use super::schema;
+use self::leniency::Leniency;
 use super::xml::{self, Node};
 use crate::diagnostic::{Diagnostic, Findings, Result, Source, Span};
 use crate::files::log::FileLog;
 use crate::model::agents::cpp::{self, Code};
 use crate::model::agents::{AgentModel, Graph, GraphPart};
-
-const SCHEMAS: [(&str, &str); 2] = [
-    ("xmml.xsd", include_str!("../../../schemas/xmml.xsd")),
-    ("xmml-gpu.xsd", include_str!("../../../schemas/xmml-gpu.xsd")),
-];
 
 pub fn recognises(text: &str) -> bool {
     text.trim_start().starts_with('<') && xml::root_name(text).is_some_and(|name| name == "xmodel")
@@ -38,12 +35,18 @@ pub fn import(source: &mut Source, folders: &[PathBuf], log: &FileLog) -> Result
 
 fn function_files(root: Node) -> Vec<(String, Span)> {
     let files = xml::child(root, "environment").into_iter().flat_map(|node| items(node, "functionFiles"));
+    let files = files.filter(|&file| xml::name(file) == "file");
     files.map(xml::text).map(|(name, span)| (cpp::join("", &name), span)).collect()
 }
 
-pub(super) fn read(source: &Source, root: Node) -> Result<(AgentModel, Vec<Diagnostic>)> {
-    schema::validate(root, &SCHEMAS)?;
-    let mut findings = Findings::default();
+pub(super) fn read(source: &Source, is_strict: bool) -> Result<(AgentModel, Vec<Diagnostic>)> {
+    let (leniency, mut findings) = (Leniency { is_strict }, Findings::default());
+    let cleaned = leniency.validate(source, &mut findings)?;
+    if findings.has_errors() {
+        return findings.finish().map(|warnings| (AgentModel::default(), warnings));
+    }
+    let document = xml::parse(&cleaned)?;
+    let root = document.root();
     let environment = xml::child(root, "environment").unwrap_or(root);
     let mut host = |kind: &str| {
         items(environment, &format!("{kind}Functions"))
@@ -62,8 +65,8 @@ pub(super) fn read(source: &Source, root: Node) -> Result<(AgentModel, Vec<Diagn
     model.messages = messages::read(root, &model.graphs, &mut findings);
     agents::read(root, &mut model, &mut findings);
     if !findings.has_errors() {
-        layers::read(root, &mut model, &mut findings);
-        code::check(&Code::of(source), &model, &mut findings);
+        layers::read(root, &mut model, leniency, &mut findings);
+        code::check(&Code::of(source), &model, leniency, &mut findings);
     }
     Ok((model, findings.finish()?))
 }

@@ -18,6 +18,12 @@ codes! { CODES:
     pub const IDS_EXHAUSTED: u64 = 6;
 }
 
+// The flags of `Control::overwritten`, which folder format 1 lacks.
+codes! { OVERWRITTEN:
+    pub const SECOND_CHILD: u64 = 1;
+    pub const SECOND_MESSAGE: u64 = 2;
+}
+
 mirrored! {
     #[derive(Default)]
     pub struct Header {
@@ -56,6 +62,7 @@ pub struct Control {
     pub agent_types: Vec<AgentType>,
     pub global_conditions: Vec<GlobalCondition>,
     message_counts: Vec<u64>,
+    pub overwritten: Vec<u64>,
 }
 
 impl Control {
@@ -66,19 +73,21 @@ impl Control {
             agent_types: vec![AgentType::default(); model.agents.len()],
             global_conditions: vec![GlobalCondition::default(); model.functions.len() + 1],
             message_counts: vec![0; model.messages.len() + 1],
+            overwritten: vec![0; model.functions.len() + 1],
         }
     }
 
     /// The bytes of each member, in their order on the device.
-    pub fn parts(&mut self) -> [&mut [u8]; 5] {
+    pub fn parts(&mut self) -> [&mut [u8]; 6] {
         use bytemuck::{bytes_of_mut, cast_slice_mut};
-        let Self { header, lists, agent_types, global_conditions, message_counts } = self;
+        let Self { header, lists, agent_types, global_conditions, message_counts, overwritten } = self;
         [
             bytes_of_mut(header),
             cast_slice_mut(lists),
             cast_slice_mut(agent_types),
             cast_slice_mut(global_conditions),
             cast_slice_mut(message_counts),
+            cast_slice_mut(overwritten),
         ]
     }
 }
@@ -150,6 +159,8 @@ const FORMER_NAMES: &[(&str, &str)] = &[
 ];
 
 pub fn checks(format: u64) -> [Checks; 3] {
+    let arrays = ["lists", "agent_types", "global_conditions", "message_counts", "overwritten"];
+    let (arrays, flags) = if format == 1 { (&arrays[..4], &[][..]) } else { (&arrays[..], OVERWRITTEN) };
     [
         Checks::of("step/job.cuh")
             .renamed_since_format_1(format, FORMER_NAMES)
@@ -158,7 +169,8 @@ pub fn checks(format: u64) -> [Checks; 3] {
             .twin::<List>("List")
             .twin::<AgentType>("AgentType")
             .twin::<GlobalCondition>("GlobalCondition")
-            .head::<Header>("Control", &["lists", "agent_types", "global_conditions", "message_counts"])
+            .head::<Header>("Control", arrays)
+            .codes(flags)
             .codes(CODES),
         Checks::of("step/reduce.cuh").twin::<ReduceJob>("ReduceJob"),
         Checks::of("flame/calls.cuh").codes(super::host::REQUESTS),

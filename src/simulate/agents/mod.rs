@@ -6,6 +6,7 @@ mod device_state;
 mod faults;
 mod host;
 mod overruled;
+mod overwritten;
 mod recorded;
 mod reduce;
 mod run;
@@ -74,6 +75,8 @@ pub struct Request {
     pub folder: PathBuf,
     /// Whether the agents with which each run ends are copied to the host.
     pub keeps_final_states: bool,
+    /// Whether a run fails if one of its agents outputs two children or messages in one call.
+    pub is_strict: bool,
 }
 
 impl Request {
@@ -142,7 +145,7 @@ pub trait Observer {
 pub struct Outcome {
     pub first: Option<Ending>,
     pub steps: u64,
-    /// For each constant that both the user and an init function set, the first warning about that.
+    /// The first warning of each number in [`Ending::overruled`].
     pub overruled: BTreeMap<usize, Diagnostic>,
     /// The set, the run and the final state of each run, if the request keeps them.
     pub final_states: Vec<(u64, u32, State)>,

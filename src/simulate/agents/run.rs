@@ -9,7 +9,7 @@ use super::columns::Column;
 use super::device_state::DeviceState;
 use super::host::{ConstantOverride, Host, Phase};
 use super::saved::SavedRun;
-use super::{Simulation, StepView, faults, overruled};
+use super::{Simulation, StepView, faults, overruled, overwritten};
 use crate::device::Sequence;
 use crate::device::cache::Binary;
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -52,7 +52,8 @@ pub struct Ending {
     pub counts: Vec<u64>,
     pub values: Vec<f64>,
     pub warnings: Vec<Diagnostic>,
-    /// Warnings about constants, by their numbers, which may differ from one parameter set to the next.
+    /// Warnings about discarded constants and outputs, which may differ from one run to the next. Each subject has
+    /// its own number.
     pub overruled: Vec<(usize, Diagnostic)>,
     /// For each function, how often it ran only because its global condition had reached `maxItterations`.
     pub forced: Vec<u64>,
@@ -96,7 +97,7 @@ impl Run<'_, '_> {
             host.set_global(&graph.symbol(), tables)?;
         }
         let warnings = begin(&mut host, self.saved.map_or(&request.state, |saved| &saved.0.state))?;
-        let overruled = match self.saved {
+        let mut overruled = match self.saved {
             Some((saved, renewed)) => resume(&mut host, saved, renewed).map(|()| Vec::new())?,
             None => overruled::warnings(&host, &request.state),
         };
@@ -106,6 +107,7 @@ impl Run<'_, '_> {
         let steps = self.advance(simulation, &mut host, &*step);
         self.seconds.simulate += started.elapsed().as_secs_f64() - (self.seconds.write - writing);
         let (steps, counts) = (steps?, host.device_state.counts());
+        overruled.extend(overwritten::review(&host.device_state, request.is_strict)?);
         let values = request
             .columns
             .iter()

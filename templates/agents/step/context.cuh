@@ -7,7 +7,7 @@ namespace cf {
 // The one message or new agent that an agent may output in a call. A second replaces the first.
 template <class Record> struct Staged {
     Record record;
-    bool is_set;
+    bool is_set, is_second;
 };
 
 // An agent's handle to a message list. The current message and the staged output are stored apart from the reader,

@@ -31,6 +31,9 @@ struct GlobalCondition {
     u64 failing, skips, forced;
 };
 
+// Flags that say that an agent has output two of something in one call, so that the first was lost.
+enum Overwritten : u64 { SECOND_CHILD = 1, SECOND_MESSAGE = 2 };
+
 struct Control {
     u64 fault, function, subject, needed;
     u64 iteration;
@@ -39,6 +42,7 @@ struct Control {
     AgentType agent_types[model::AGENT_TYPES];
     GlobalCondition global_conditions[model::FUNCTIONS + 1];
     u64 message_counts[model::MESSAGES + 1];
+    u64 overwritten[model::FUNCTIONS + 1];  // for each function, the flags of Overwritten
 };
 
 // A message list. The arrays after the first exist only if the messages are sorted into bins.

@@ -1,8 +1,10 @@
 //! Agent models, against plain simulators written from the format's description.
 
+mod cases;
 mod dropped;
 mod examples;
 mod function_files;
+mod legacy;
 mod lists;
 mod messages;
 mod questions;

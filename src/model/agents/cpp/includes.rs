@@ -36,9 +36,15 @@ pub fn is_supplied(name: &str) -> bool {
         "header.h helper_math.h cutil_math.h cutil_math_bugfixes.h cutil.h cutil_inline.h helper_cuda.h
         cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h vector_types.h
         vector_functions.h vector_operators.h math_functions.h math_constants.h device_atomic_functions.h
-        cuda_profiler_api.h cuda_gl_interop.h nvToolsExt.h curand.h curand_kernel.h";
+        cuda_profiler_api.h cuda_gl_interop.h nvToolsExt.h curand.h curand_kernel.h cufft.h cublas.h cublas_v2.h";
     NAMES.split_whitespace().any(|own| Some(own) == name.rsplit('/').next())
         || ["thrust/", "cub/"].iter().any(|folder| name.starts_with(folder))
+}
+
+/// Whether this is a header of the C or the C++ library, which some files name in quotes.
+pub fn is_standard(name: &str) -> bool {
+    const OF_C: &str = "assert.h ctype.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
+    !name.contains('.') || OF_C.split(' ').any(|own| own == name)
 }
 
 /// `name` within `folder`, with no `.` and with `..` only at the start.

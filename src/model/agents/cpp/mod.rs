@@ -6,8 +6,9 @@ mod includes;
 mod members;
 mod outline;
 mod tokens;
+mod vectors;
 
-pub use code::Code;
-pub use includes::{IMPORTED, find, includes, is_supplied, join};
+pub use code::{Code, RUNTIME_CALLS};
+pub use includes::{IMPORTED, find, includes, is_standard, is_supplied, join};
 pub use outline::{Kind, Outline};
 pub use tokens::{Token, tokens};
