@@ -36,6 +36,9 @@ pub struct Outline {
     /// The number of distinct objects that send-in rules consume.
     pub offered: usize,
     pub divides: bool,
+    /// Whether a membrane may divide while it holds others. Only then has the program the kernels for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub divides_nested: bool,
     /// Whether no step has a nondeterministic choice. A program folder does not store this.
     #[serde(skip)]
     pub is_deterministic: bool,
@@ -93,6 +96,8 @@ struct View {
     send_ins: bool,
     dissolution: bool,
     division: bool,
+    nested_division: bool,
+    side_effects: bool,
     rows: Option<Rows>,
 }
 
@@ -133,6 +138,8 @@ pub fn source(
         send_ins: tables.has(Action::SendIn),
         dissolution: tables.has(Action::Dissolve),
         division: outline.divides,
+        nested_division: outline.divides_nested,
+        side_effects: tables.sources.iter().any(|rule| rule.has_side_effects()),
         rows: is_compiled.then(|| {
             let spans: HashMap<_, _> = system.rules.iter().zip(&system.rule_spans).collect();
             let places: Vec<_> = tables.sources.iter().map(|rule| source.place(*spans[rule])).collect();
@@ -179,6 +186,8 @@ fn outline(system: &System, kinds: &Kinds, tables: &Tables) -> Outline {
         sites: std::iter::once(Site::default()).chain(sites).collect(),
         offered: tables.offers.len(),
         divides: tables.has(Action::Divide),
+        divides_nested: (tables.sources.iter())
+            .any(|rule| rule.action == Action::Divide && kinds.is_outer[rule.label as usize + 1]),
         is_deterministic: !system.may_offer_choice(),
     }
 }

@@ -110,7 +110,7 @@ impl<'a> Tables<'a> {
         for group in 0..2 * CHARGES {
             let (charge, evolves) = (group / 2, group % 2 == 0);
             let rules = kinds.rules.get(&(region, object)).into_iter().flatten();
-            (rules.filter(|rule| (rule.charge as usize, rule.action == Action::Evolve) == (charge, evolves)))
+            (rules.filter(|rule| (rule.charge as usize, !rule.is_blocking) == (charge, evolves)))
                 .for_each(|rule| self.add_rule(rule, kind, offer, kinds));
             first[group + 1] = self.rules.len() as u32;
             let added = &self.rules[first[group] as usize..];
@@ -121,6 +121,7 @@ impl<'a> Tables<'a> {
             if evolves {
                 self.is_random |= added.len() > 1;
                 row.becomes[charge] = match (added.len(), &self.products[added[0].products[0] as usize..]) {
+                    _ if self.sources[first[group] as usize].has_side_effects() => NONE,
                     (1, []) => 0,
                     (1, &[[1, made]]) => made as u32,
                     _ => NONE,

@@ -2,7 +2,7 @@
 
 mod formula;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::charge::Charge;
 use crate::diagnostic::Span;
@@ -45,6 +45,9 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rule {
     pub action: Action,
+    /// A membrane takes part in at most one blocking rule in a step. Any other rule applies to every copy that it
+    /// can, and is an evolution or a send-out rule.
+    pub is_blocking: bool,
     pub label: u32,
     pub charge: Charge,
     /// The object that it consumes, which is outside the membrane for a send-in rule and inside for any other.
@@ -53,16 +56,27 @@ pub struct Rule {
     pub outcomes: Vec<(Charge, Multiset)>,
 }
 
+impl Rule {
+    /// Whether the rule applies to every copy, and yet changes the charge or sends objects out.
+    pub fn has_side_effects(&self) -> bool {
+        !self.is_blocking && (self.action == Action::SendOut || self.outcomes[0].0 != self.charge)
+    }
+}
+
 impl System {
-    /// Whether a step may be nondeterministic: two rules could compete for an object or a membrane, or two
-    /// membranes for the object of a send-in rule.
+    /// Whether a step may be nondeterministic: two rules could compete for an object, a membrane or its
+    /// charge, or two membranes for the object of a send-in rule.
     pub(crate) fn may_offer_choice(&self) -> bool {
         let (mut objects, mut membranes) = (HashSet::new(), HashSet::new());
+        let mut new_charges = HashMap::new();
         self.rules.iter().any(|rule| {
-            let membrane = (rule.label, rule.charge);
+            let (membrane, after) = ((rule.label, rule.charge), rule.outcomes[0].0);
             rule.action == Action::SendIn
                 || !objects.insert((membrane, rule.object))
-                || (rule.action != Action::Evolve && !membranes.insert(membrane))
+                || (rule.is_blocking && !membranes.insert(membrane))
+                || (!rule.is_blocking
+                    && after != rule.charge
+                    && *new_charges.entry(membrane).or_insert(after) != after)
         })
     }
 
@@ -77,6 +91,7 @@ impl System {
         let (first, before, after) = (made(0), rule.charge, rule.outcomes[0].0);
         let or_nothing = if first.is_empty() { "#" } else { &first };
         let right = match rule.action {
+            Action::Evolve if after != before => membrane(after, &first),
             Action::Evolve => return membrane(before, &format!("{object} --> {or_nothing}")),
             Action::SendIn => {
                 return format!("{object} {} --> {}", membrane(before, ""), membrane(after, &first));

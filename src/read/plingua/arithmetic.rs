@@ -1,6 +1,8 @@
 //! The arithmetic of the two dialects. Every value is computed in both, so that a warning can show where they
 //! differ.
 
+use std::cmp::Ordering;
+
 use crate::model::expr::Function;
 
 use super::Dialect;
@@ -32,11 +34,26 @@ pub enum Operator {
     /// `pow(a, b)`.
     RealPower,
     Xor,
+    BitAnd,
+    BitOr,
+    ShiftLeft,
+    ShiftRight,
+    // These give 1 for true and 0 for false.
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Equal,
+    Unequal,
+    And,
+    Or,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     Negate,
+    Not,
+    BitNot,
     ToReal,
     ToWhole,
     Round,
@@ -82,14 +99,23 @@ impl Number {
                 Multiply => return exact(a.checked_mul(b)),
                 Remainder => return exact(a.checked_rem(b)),
                 Xor => return Self::Whole(a ^ b),
+                BitAnd => return Self::Whole(a & b),
+                BitOr => return Self::Whole(a | b),
+                ShiftLeft if (0..63).contains(&b) => return exact(a.checked_mul(1 << b)),
+                ShiftRight if (0..64).contains(&b) => return Self::Whole(a >> b),
                 Divide if dialect == Dialect::Pl5 || a.checked_rem(b) == Some(0) => {
                     return exact(a.checked_div(b));
                 }
                 Power if let Ok(b) = u32::try_from(b) => return exact(a.checked_pow(b)),
-                Divide | Power | RealPower => {}
+                _ => {}
             }
         }
         let (a, b) = (self.real(), other.real());
+        let order = match (self, other) {
+            (Self::Whole(a), Self::Whole(b)) => Some(a.cmp(&b)),
+            _ => a.partial_cmp(&b),
+        };
+        let truth = |holds: &dyn Fn(Ordering) -> bool| exact(order.map(|order| holds(order).into()));
         let real = match operator {
             Add => a + b,
             Subtract => a - b,
@@ -97,7 +123,15 @@ impl Number {
             Divide => a / b,
             Remainder => a % b,
             Power | RealPower => libm::pow(a, b),
-            Xor => f64::NAN,
+            Xor | BitAnd | BitOr | ShiftLeft | ShiftRight => f64::NAN,
+            Less => return truth(&Ordering::is_lt),
+            AtMost => return truth(&Ordering::is_le),
+            Greater => return truth(&Ordering::is_gt),
+            AtLeast => return truth(&Ordering::is_ge),
+            Equal => return truth(&Ordering::is_eq),
+            Unequal => return truth(&Ordering::is_ne),
+            And => return truth(&|_| a != 0.0 && b != 0.0),
+            Or => return truth(&|_| a != 0.0 || b != 0.0),
         };
         Self::Real(real).normalised(dialect)
     }
@@ -108,6 +142,8 @@ impl Number {
             (Unary::Negate, Self::Whole(a)) => whole(a.checked_neg()),
             (Unary::Call(Function::Abs), Self::Whole(a)) => whole(a.checked_abs()),
             (Unary::Negate, Self::Real(a)) => Self::Real(-a),
+            (Unary::Not, _) => self.binary(Operator::Equal, Self::Whole(0), dialect),
+            (Unary::BitNot, _) => self.binary(Operator::Xor, Self::Whole(-1), dialect),
             (Unary::ToWhole, _) => whole(self.truncated()),
             (Unary::ToReal, _) => Self::Real(self.real()),
             (Unary::Round, _) => Self::Real(self.real().round()),

@@ -1,32 +1,39 @@
-//! PL5's model definitions: patterns of rules, `!name { ... }`, and `@model(kind) = ...;`, which
-//! bounds how often rules of each pattern apply in a step. Cytoforge has one fixed semantics for
-//! each kind of system, so it refuses a definition that asks for another.
+//! PL5's model definitions: named patterns of rules, `!name { ... }`, and `@model(kind) = ...;`, which bounds how
+//! often the rules of each pattern apply in a step.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::lexer::{Kind, Token};
+use super::patterns::Pattern;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::membranes::Action;
 
 #[derive(Default)]
 pub struct Definitions<'s> {
-    /// The forms of the rules that each pattern matches, as rules of active membranes.
-    patterns: HashMap<&'s str, Vec<Action>>,
+    has_patterns: bool,
     models: Vec<Definition<'s>>,
 }
 
-struct Definition<'s> {
+pub struct Definition<'s> {
     kind: &'s str,
-    span: Span,
-    /// The patterns that it lists, each with the bounds around it.
-    members: Vec<(Token<'s>, Vec<Bound>)>,
+    pub span: Span,
+    pub members: Vec<Member<'s>>,
+}
+
+/// A name in a definition.
+pub struct Member<'s> {
+    pub name: Token<'s>,
+    /// The bounds around it, outermost first.
+    pub bounds: Vec<Bound>,
+    /// The patterns of that name, if there are any. One that no rule of active membranes can fit is None.
+    named: Option<Rc<Vec<Option<Pattern<'s>>>>>,
 }
 
 /// `@2{...}`: in one step a membrane applies at most that many rules of the patterns in the braces.
 #[derive(Clone, Copy, PartialEq)]
-struct Bound {
-    most: f64,
-    span: Span,
+pub struct Bound {
+    pub most: f64,
+    pub span: Span,
 }
 
 /// Deeper braces in a definition are refused.
@@ -36,14 +43,20 @@ impl<'s> Definitions<'s> {
     /// Takes the patterns and the definitions out of `tokens`.
     pub fn extract(tokens: &mut Vec<Token<'s>>) -> Result<Self, Diagnostic> {
         let mut found = Self::default();
+        let mut patterns = HashMap::<_, Vec<_>>::new();
         let (mut at, mut kept, mut depth) = (0, 0, 0usize);
         while at < tokens.len() {
+            // Within a formula, `!` is a negation.
+            let is_operand_due = |last: &Token| last.kind == Kind::Punctuation && !";}>".contains(last.text);
+            let is_between_statements = depth == 0 && !tokens[..kept].last().is_some_and(is_operand_due);
             match &tokens[at..] {
-                [Token { text: "!", .. }, name, Token { text: "{", .. }, rest @ ..] if depth == 0 => {
+                [Token { text: "!", .. }, name, Token { text: "{", .. }, rest @ ..]
+                    if is_between_statements =>
+                {
                     let unclosed = || Diagnostic::error("this pattern has no closing `}`").at(name.span());
                     let body = &rest[..before_closing_brace(rest).ok_or_else(unclosed)?];
-                    let forms = body.split(|token| token.text == ";").filter_map(form);
-                    found.patterns.entry(name.text).or_default().extend(forms);
+                    let rules = body.split(|token| token.text == ";").filter(|rule| !rule.is_empty());
+                    patterns.entry(name.text).or_default().extend(rules.map(Pattern::parse));
                     at += body.len() + 4;
                 }
                 [word, Token { text: "(", .. }, ..] if depth == 0 && word.text == "@model" => {
@@ -62,11 +75,17 @@ impl<'s> Definitions<'s> {
             }
         }
         tokens.truncate(kept);
+        found.has_patterns = !patterns.is_empty();
+        let patterns: HashMap<_, _> =
+            patterns.into_iter().map(|(name, rules)| (name, Rc::new(rules))).collect();
+        for member in found.models.iter_mut().flat_map(|model| &mut model.members) {
+            member.named = patterns.get(member.name.text).cloned();
+        }
         Ok(found)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.patterns.is_empty() && self.models.is_empty()
+        !self.has_patterns && self.models.is_empty()
     }
 
     fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Definition<'s>> {
@@ -76,53 +95,28 @@ impl<'s> Definitions<'s> {
     /// Refuses any bound, for a kind of system whose semantics already fixes how often rules apply.
     pub fn refuse_bounds(&self, kind: &str) -> Result<(), Diagnostic> {
         for model in self.of_kind(kind) {
-            if let Some(bound) = model.members.iter().find_map(|(_, bounds)| bounds.first()) {
-                let error = model.unsupported().label(bound.span, "a bound on how often rules apply");
+            if let Some(bound) = model.members.iter().find_map(|member| member.bounds.first()) {
+                let error = model.unsupported().at(model.span);
+                let error = error.label(bound.span, "a bound on how often rules apply");
                 return Err(error.help(format!("Cytoforge simulates `{kind}` with no such bounds")));
             }
         }
         Ok(())
     }
 
-    /// Refuses a definition under which any of `rules` would apply otherwise than with active membranes.
-    /// One rule of each form is enough.
-    pub fn require_active_membranes(&self, kind: &str, rules: &[(Action, Span)]) -> Result<(), Diagnostic> {
-        const HELP: &str = "Cytoforge applies any number of evolution rules, and in each membrane one rule of the \
-                            other forms: `evolution, @1{send_in, send_out, dissolution, division}`";
-        for model in self.of_kind(kind) {
-            let refuse = |span, why: &str| Err(model.unsupported().label(span, why).help(HELP));
-            if let Some((name, _)) =
-                model.members.iter().find(|(name, _)| !self.patterns.contains_key(name.text))
-            {
-                return refuse(name.span(), "no pattern has this name");
-            }
-            // The bounds of 1 that hold for all the rules so far that are not evolution rules.
-            let mut shared: Option<Vec<Bound>> = None;
-            for &(action, rule) in rules {
-                let matches = |member: &&(Token, _)| self.patterns[member.0.text].contains(&action);
-                let members: Vec<_> = model.members.iter().filter(matches).collect();
-                if members.is_empty() {
-                    return refuse(rule, "none of its patterns has the form of this rule");
-                }
-                for (name, bounds) in members {
-                    let is_evolution = action == Action::Evolve;
-                    if let Some(bound) = bounds.iter().find(|bound| is_evolution || bound.most < 1.0) {
-                        return refuse(bound.span, &format!("this bounds the rules of `{}`", name.text));
-                    }
-                    if !is_evolution {
-                        let shared = shared.get_or_insert_with(|| bounds.clone());
-                        shared.retain(|bound| bound.most == 1.0 && bounds.contains(bound));
-                        if shared.is_empty() {
-                            return refuse(
-                                name.span(),
-                                "a membrane could take part in several rules at once",
-                            );
-                        }
-                    }
-                }
-            }
+    /// The definition of a kind of system, if the file has one.
+    pub fn find(&self, kind: &str) -> Result<Option<&Definition<'s>>, Diagnostic> {
+        let Some(first) = self.of_kind(kind).next() else { return Ok(None) };
+        if let Some(second) = self.of_kind(kind).find(|other| other.outline() != first.outline()) {
+            let error = Diagnostic::error(format!("`{kind}` has two different definitions")).at(second.span);
+            return Err(error.label(first.span, "this is the first"));
         }
-        Ok(())
+        match first.members.iter().find(|member| member.named.is_none()) {
+            Some(Member { name, .. }) => {
+                Err(Diagnostic::error(format!("no pattern has the name `{}`", name.text)).at(name.span()))
+            }
+            None => Ok(Some(first)),
+        }
     }
 }
 
@@ -141,14 +135,15 @@ impl<'s> Definition<'s> {
                     open.push(Some(Bound { most, span: (first.start..number.span().end).into() }));
                     inside
                 }
-                ("{", _) => {
+                ("@", [Token { text: "{", .. }, inside @ ..]) | ("{", inside) => {
                     open.push(None);
-                    after
+                    inside
                 }
                 ("}", _) => open.pop().map(|_| after).ok_or_else(|| unreadable(first))?,
                 (",", _) => after,
                 _ if first.kind == Kind::Word => {
-                    members.push((*first, open.iter().flatten().copied().collect()));
+                    let bounds = open.iter().flatten().copied().collect();
+                    members.push(Member { name: *first, bounds, named: None });
                     after
                 }
                 _ => return Err(unreadable(first)),
@@ -160,9 +155,27 @@ impl<'s> Definition<'s> {
         Ok(Self { kind: kind.text, span: word.span(), members })
     }
 
-    fn unsupported(&self) -> Diagnostic {
-        let message = format!("this definition of `{}` has a semantics that is not supported", self.kind);
-        Diagnostic::error(message).at(self.span)
+    pub fn unsupported(&self) -> Diagnostic {
+        Diagnostic::error(format!("the definition of `{}` has a semantics that is not supported", self.kind))
+    }
+
+    /// The first name that has a pattern which no rule of active membranes can fit.
+    pub fn foreign_pattern(&self) -> Option<Span> {
+        let is_foreign =
+            |member: &&Member| member.named.iter().any(|named| named.iter().any(Option::is_none));
+        self.members.iter().find(is_foreign).map(|member| member.name.span())
+    }
+
+    /// Each name with the numbers of its bounds.
+    fn outline(&self) -> Vec<(&str, Vec<f64>)> {
+        let numbers = |member: &Member| member.bounds.iter().map(|bound| bound.most).collect();
+        self.members.iter().map(|member| (member.name.text, numbers(member))).collect()
+    }
+}
+
+impl<'s> Member<'s> {
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern<'s>> {
+        self.named.iter().flat_map(|named| named.iter().flatten())
     }
 }
 
@@ -179,48 +192,4 @@ fn before_closing_brace(tokens: &[Token]) -> Option<usize> {
         depth += i64::from(token.text == "{") - i64::from(token.text == "}");
         depth == 0
     })
-}
-
-/// The form of one rule of a pattern, such as `?[a]'h -> b ?[]'h`.
-fn form(rule: &[Token]) -> Option<Action> {
-    let arrow = rule.iter().position(|token| matches!(token.text, "->" | "-->"))?;
-    let (left, right) = (Side::of(&rule[..arrow]), Side::of(&rule[arrow + 1..]));
-    Some(match right.membranes {
-        _ if left.depth > 0 => Action::Evolve,
-        0 => Action::Dissolve,
-        1 if left.has_objects_outside => Action::SendIn,
-        1 if right.has_objects_outside || !right.has_objects_inside => Action::SendOut,
-        1 => Action::Evolve,
-        _ => Action::Divide,
-    })
-}
-
-#[derive(Default)]
-struct Side {
-    /// The number of outermost membranes.
-    membranes: usize,
-    /// The number of brackets still open at the end of the side.
-    depth: usize,
-    has_objects_outside: bool,
-    has_objects_inside: bool,
-}
-
-impl Side {
-    fn of(tokens: &[Token]) -> Self {
-        let (mut side, mut is_label) = (Self::default(), false);
-        for token in tokens.iter().take_while(|token| token.text != "::") {
-            match token.text {
-                "[" => {
-                    (side.membranes, side.depth) =
-                        (side.membranes + usize::from(side.depth == 0), side.depth + 1)
-                }
-                "]" => side.depth = side.depth.saturating_sub(1),
-                _ if token.kind != Kind::Word || is_label => {}
-                _ if side.depth == 0 => side.has_objects_outside = true,
-                _ => side.has_objects_inside = true,
-            }
-            is_label = token.text == "'";
-        }
-        side
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::arithmetic::{Number, Value};
+use super::arithmetic::{Number, Operator, Value};
 use super::inputs::Inputs;
 use super::names::{NUMBER, Name, Names, index_key};
 use super::syntax::{self, Form, Formula, Label, Reference, Term};
@@ -81,6 +81,13 @@ impl Evaluator {
             Form::Chain(first, rest) => {
                 let mut value = self.value(first)?;
                 for (operator, operand) in rest {
+                    // As in C, `&&` and `||` stop at the operand that decides them.
+                    let deciding = *operator == Operator::Or;
+                    if matches!(operator, Operator::And | Operator::Or)
+                        && self.is_true(value, span) == deciding
+                    {
+                        return Ok(Value::of(Number::Whole(deciding.into())));
+                    }
                     let operands = [value, self.value(operand)?];
                     value = value.binary(*operator, operands[1]);
                     if operands[0].formula.is_some() || operands[1].formula.is_some() {
@@ -125,6 +132,15 @@ impl Evaluator {
     pub fn fixed(&mut self, formula: &Formula, used: fn(f64) -> f64) -> Evaluated<Number> {
         let value = self.value(formula)?;
         Ok(self.fix(value, formula.span, used))
+    }
+
+    pub fn holds(&mut self, condition: &Formula) -> Evaluated<bool> {
+        let value = self.value(condition)?;
+        Ok(self.is_true(value, condition.span))
+    }
+
+    fn is_true(&mut self, value: Value, span: Span) -> bool {
+        self.fix(value, span, |number| f64::from(number != 0.0)).real() != 0.0
     }
 
     fn fix(&mut self, value: Value, span: Span, used: fn(f64) -> f64) -> Number {

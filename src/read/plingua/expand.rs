@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arithmetic::{Number, Value};
 use super::evaluate::{Evaluated, Evaluator, error};
 use super::names::Name;
-use super::syntax::{Action, Module, Program, Range, Statement};
+use super::syntax::{Action, Module, Program, Range, Signature, Statement};
 use super::system::{Emitted, Rule, System};
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Span, count};
@@ -20,6 +20,8 @@ const EMISSION_WORK: u64 = 32;
 /// The deepest nesting of calls, blocks and ranges together.
 const MAX_DEPTH: usize = 5000;
 const MAX_RECURSIVE_CALLS: u32 = 1 << 20;
+/// The most turns of one `while`, `do` or `for`.
+const MAX_TURNS: u32 = 1 << 20;
 
 struct Loop<'p> {
     range: &'p Range,
@@ -31,10 +33,10 @@ struct Loop<'p> {
 
 pub struct Expander<'p> {
     pub evaluator: Evaluator,
-    pub called: FxHashSet<Name>,
+    pub called: FxHashSet<Signature>,
     program: &'p Program<'p>,
     /// The modules by their names in lower case, as PL4 ignores case.
-    folded: FxHashMap<String, Name>,
+    folded: FxHashMap<(String, usize), Signature>,
     system: &'p mut dyn System,
     /// The running loops. An error leaves them and `calls` in place, for its message.
     loops: Vec<Loop<'p>>,
@@ -46,7 +48,7 @@ pub struct Expander<'p> {
 
 impl<'p> Expander<'p> {
     pub fn new(program: &'p Program, evaluator: Evaluator, system: &'p mut dyn System) -> Self {
-        let fold = |&name: &Name| (evaluator.names.text(name).to_ascii_lowercase(), name);
+        let fold = |&own: &Signature| ((evaluator.names.text(own.0).to_ascii_lowercase(), own.1), own);
         Self {
             folded: program.modules.keys().map(fold).collect(),
             evaluator,
@@ -70,6 +72,13 @@ impl<'p> Expander<'p> {
 
     fn block(&mut self, statements: &'p [Statement]) -> Evaluated<()> {
         statements.iter().try_for_each(|statement| self.repeat(statement, &statement.ranges))
+    }
+
+    fn inner_block(&mut self, statements: &'p [Statement], span: Span) -> Evaluated<()> {
+        self.descend(span)?;
+        self.block(statements)?;
+        self.depth -= 1;
+        Ok(())
     }
 
     fn repeat(&mut self, statement: &'p Statement, ranges: &'p [Range]) -> Evaluated<()> {
@@ -165,11 +174,22 @@ impl<'p> Expander<'p> {
                     arguments.iter().map(|argument| evaluator.value(argument)).collect::<Evaluated<_>>()?;
                 return self.call(*name, values, span);
             }
-            Action::Block(statements) => {
-                self.descend(span)?;
-                self.block(statements)?;
-                self.depth -= 1;
-                return Ok(());
+            Action::Block(statements) => return self.inner_block(statements, span),
+            Action::Branch { condition, then, otherwise } => {
+                let statements = if evaluator.holds(condition)? { then } else { otherwise };
+                return self.inner_block(statements, span);
+            }
+            Action::Loop { condition, body, runs_once } => {
+                for turn in 0..=MAX_TURNS {
+                    if (turn > 0 || !runs_once) && !self.evaluator.holds(condition)? {
+                        return Ok(());
+                    }
+                    self.inner_block(body, span)?;
+                }
+                return error(
+                    format!("this still holds after the limit of {MAX_TURNS} turns"),
+                    condition.span,
+                );
             }
             Action::Structure { parent, adds, membranes } => Emitted::Structure {
                 parent: parent.as_ref().map(|parent| evaluator.address(parent)).transpose()?,
@@ -200,17 +220,22 @@ impl<'p> Expander<'p> {
         self.system.take(emitted, span, &evaluator.names).map_err(placed)
     }
 
-    fn module(&self, name: Name) -> Option<(&'p Name, &'p Module<'p>)> {
-        let folded = || self.folded.get(&self.evaluator.names.text(name).to_ascii_lowercase());
-        self.program.modules.get_key_value(&name).or_else(|| self.program.modules.get_key_value(folded()?))
+    /// The module with this name and this many parameters, or else one with this name.
+    fn module(&self, name: Name, arguments: usize) -> Option<(&'p Signature, &'p Module<'p>)> {
+        let modules = &self.program.modules;
+        modules.get_key_value(&(name, arguments)).or_else(|| {
+            let folded = (self.evaluator.names.text(name).to_ascii_lowercase(), arguments);
+            let namesakes = self.folded.iter().filter(|known| known.0.0 == folded.0).map(|known| known.1);
+            modules.get_key_value(self.folded.get(&folded).or_else(|| namesakes.min())?)
+        })
     }
 
     fn call(&mut self, name: Name, values: Vec<Value>, span: Span) -> Evaluated<()> {
         let text = self.evaluator.names.text(name);
-        let Some((&name, module)) = self.module(name) else {
+        let Some((&signature, module)) = self.module(name, values.len()) else {
             let fault =
                 Diagnostic::error(format!("there is no module `{text}`; write `def {text}() {{ ... }}`"));
-            let known = self.program.modules.keys().map(|&known| self.evaluator.names.text(known));
+            let known = self.program.modules.keys().map(|known| self.evaluator.names.text(known.0));
             return Err(fault.at(span).suggest(text, known).into());
         };
         if module.parameters.len() != values.len() {
@@ -218,6 +243,7 @@ impl<'p> Expander<'p> {
             let error = Diagnostic::error(format!("`{text}` takes {wanted}, and is given {given}"));
             return Err(Box::new(error.at(span).label(module.span, "it is defined here")));
         }
+        let name = signature.0;
         self.recursive_calls += u32::from(self.calls.iter().rev().any(|call| call.0 == name));
         if self.recursive_calls > MAX_RECURSIVE_CALLS {
             return error(
@@ -227,7 +253,7 @@ impl<'p> Expander<'p> {
         }
         let body = module.body.as_ref().map_err(|mistake| Box::new(mistake.clone()))?;
         self.descend(span)?;
-        self.called.insert(name);
+        self.called.insert(signature);
         self.evaluator.work += EMISSION_WORK + self.calls.len() as u64 / 8;
         self.evaluator.variables.enter();
         let mut arguments = Vec::with_capacity(values.len());

@@ -2,22 +2,68 @@
 
 use super::Dialect;
 use super::arithmetic::{Number, Operator, Unary, Value};
-use super::lexer::Kind;
+use super::lexer::{Kind, Token};
 use super::parser::{Parsed, Parser};
 use super::syntax::{Form, Formula, Reference};
 use crate::diagnostic::Diagnostic;
 use crate::model::expr::Function;
 
-/// The precedence of operators, from the lowest. `^` has the lowest as an exclusive or, and the highest as a
-/// power.
-const XOR: u8 = 0;
-const SUM: u8 = 1;
-const PRODUCT: u8 = 2;
-const POWER: u8 = 3;
+/// The precedence of operators, from the lowest, as in C. As a power, `^` has the highest.
+const OR: u8 = 0;
+const AND: u8 = 1;
+const BIT_OR: u8 = 2;
+const XOR: u8 = 3;
+const BIT_AND: u8 = 4;
+const EQUALITY: u8 = 5;
+const ORDER: u8 = 6;
+const SHIFT: u8 = 7;
+const SUM: u8 = 8;
+const PRODUCT: u8 = 9;
+const POWER: u8 = 10;
+
+/// The operator with this sign, and its precedence. `^` is an exclusive or.
+fn binary_operator(sign: &str) -> Option<(Operator, u8)> {
+    Some(match sign {
+        "+" => (Operator::Add, SUM),
+        "-" => (Operator::Subtract, SUM),
+        "*" => (Operator::Multiply, PRODUCT),
+        "/" => (Operator::Divide, PRODUCT),
+        "%" => (Operator::Remainder, PRODUCT),
+        "<<" => (Operator::ShiftLeft, SHIFT),
+        ">>" => (Operator::ShiftRight, SHIFT),
+        "<" => (Operator::Less, ORDER),
+        "<=" | "=<" => (Operator::AtMost, ORDER),
+        ">" => (Operator::Greater, ORDER),
+        ">=" | "=>" => (Operator::AtLeast, ORDER),
+        "==" => (Operator::Equal, EQUALITY),
+        "!=" | "<>" => (Operator::Unequal, EQUALITY),
+        "&" => (Operator::BitAnd, BIT_AND),
+        "^" => (Operator::Xor, XOR),
+        "|" => (Operator::BitOr, BIT_OR),
+        "&&" => (Operator::And, AND),
+        "||" => (Operator::Or, OR),
+        _ => return None,
+    })
+}
+
+/// The operator of an assignment such as `*=`, from the sign before the `=`.
+pub(super) fn compound_operator(sign: &str) -> Option<Operator> {
+    binary_operator(sign).filter(|found| !is_logical(found.1)).map(|found| found.0)
+}
+
+/// Whether the operators of this precedence give a truth value.
+fn is_logical(rank: u8) -> bool {
+    matches!(rank, OR | AND | EQUALITY | ORDER)
+}
 
 impl Parser<'_, '_> {
     pub(super) fn formula(&mut self) -> Parsed<Formula> {
-        self.with_both_carets(|parser| parser.chain(XOR))
+        self.with_both_carets(|parser| parser.chain(OR, false))
+    }
+
+    /// A formula in a list of ranges, which ends before a comparison.
+    pub(super) fn bound(&mut self) -> Parsed<Formula> {
+        self.with_both_carets(|parser| parser.chain(OR, true))
     }
 
     /// What follows the `*` of a multiplicity.
@@ -49,31 +95,26 @@ impl Parser<'_, '_> {
     }
 
     /// Operands joined by operators of rank `least` or tighter.
-    fn chain(&mut self, least: u8) -> Parsed<Formula> {
+    fn chain(&mut self, least: u8, is_bound: bool) -> Parsed<Formula> {
         let start = self.peek().start;
         let mut formula = self.atom()?;
-        while let Some((_, rank)) = self.operator().filter(|found| found.1 >= least) {
+        while let Some((_, rank)) = self.operator(is_bound).filter(|found| found.1 >= least) {
+            self.seen[Dialect::Pl5 as usize] |= rank < SUM && rank != XOR;
             let mut rest = Vec::new();
-            while let Some((operator, _)) = self.operator().filter(|found| found.1 == rank) {
+            while let Some((operator, _)) = self.operator(is_bound).filter(|found| found.1 == rank) {
                 self.at += 1;
-                rest.push((operator, self.chain(rank + 1)?));
+                rest.push((operator, self.chain(rank + 1, is_bound)?));
             }
             formula = Formula { form: Form::Chain(Box::new(formula), rest), span: self.since(start) };
         }
         Ok(formula)
     }
 
-    fn operator(&self) -> Option<(Operator, u8)> {
-        Some(match self.peek().text.as_bytes() {
-            b"+" => (Operator::Add, SUM),
-            b"-" => (Operator::Subtract, SUM),
-            b"*" => (Operator::Multiply, PRODUCT),
-            b"/" => (Operator::Divide, PRODUCT),
-            b"%" => (Operator::Remainder, PRODUCT),
-            b"^" if self.caret_is_xor == Some(true) => (Operator::Xor, XOR),
-            b"^" => (Operator::Power, POWER),
-            _ => return None,
-        })
+    fn operator(&self, is_bound: bool) -> Option<(Operator, u8)> {
+        match self.peek().text {
+            "^" if self.caret_is_xor != Some(true) => Some((Operator::Power, POWER)),
+            sign => binary_operator(sign).filter(|found| !(is_bound && is_logical(found.1))),
+        }
     }
 
     fn atom(&mut self) -> Parsed<Formula> {
@@ -94,6 +135,14 @@ impl Parser<'_, '_> {
                 return Ok(Form::Literal(Value::of(number.ok_or_else(too_large)?)));
             }
             (Kind::Word, _) if self.ahead(1).text == "(" => return self.call(),
+            (_, "system") if (self.ahead(1).text, self.ahead(3).text) == ("::", "(") => {
+                self.at += 2;
+                return self.call();
+            }
+            (_, truth @ ("true" | "false")) if self.ahead(1).text != "{" => {
+                self.at += 1;
+                return Ok(Form::Literal(Value::of(Number::Whole((truth == "true").into()))));
+            }
             (Kind::Word, _) => return self.reference("a variable").map(Form::Variable),
             (Kind::Directive, text) => match &text.to_ascii_lowercase()[..] {
                 "@ceil" => (Unary::Call(Function::Ceil), 1, Some(Dialect::Pl4)),
@@ -103,6 +152,8 @@ impl Parser<'_, '_> {
                 _ => return Err(self.unexpected("`@ceil`, `@floor`, `@log` or `@max0`")),
             },
             (_, "-") => (Unary::Negate, 1, None),
+            (_, "!") => (Unary::Not, 1, Some(Dialect::Pl5)),
+            (_, "~") => (Unary::BitNot, 1, Some(Dialect::Pl5)),
             (_, "+") => return self.expect("+").and_then(|()| Ok(self.atom()?.form)),
             (_, "(") => match (self.ahead(1).text, self.ahead(2).text) {
                 ("double_t", ")") => (Unary::ToReal, 3, Some(Dialect::Pl5)),
@@ -125,6 +176,12 @@ impl Parser<'_, '_> {
     fn call(&mut self) -> Parsed<Form> {
         let name = self.next();
         self.seen[Dialect::Pl5 as usize] = true;
+        let is_definition = |pair: &[Token]| pair[0].text == "def" && pair[1].text == name.text;
+        let is_built_in = function(name.text).is_some() || OTHER_FUNCTIONS.contains(&name.text);
+        if !is_built_in && self.tokens.windows(2).any(is_definition) {
+            let error = Diagnostic::error("a formula that calls a module is not supported").at(name.span());
+            return Err(error.help("a module can leave its result in a global variable"));
+        }
         self.expect("(")?;
         let first = Box::new(self.formula()?);
         let form = match name.text {
@@ -139,15 +196,14 @@ impl Parser<'_, '_> {
             other => {
                 return Err(Diagnostic::error(format!("there is no function `{other}`"))
                     .at(name.span())
-                    .suggest(
-                        other,
-                        FUNCTIONS.map(|entry| entry.0).iter().chain(&["pow", "random", "round", "log2"]),
-                    ));
+                    .suggest(other, FUNCTIONS.map(|entry| entry.0).iter().chain(&OTHER_FUNCTIONS)));
             }
         };
         self.expect(")").map(|()| form)
     }
 }
+
+const OTHER_FUNCTIONS: [&str; 4] = ["pow", "random", "round", "log2"];
 
 /// The functions of one number, by their names in C.
 pub const FUNCTIONS: [(&str, Function); 16] = {

@@ -45,8 +45,8 @@ impl Inputs {
         }
     }
 
-    /// The formula for a binary operation. An operation that rounds gets none, and fixes its inputs, as the device
-    /// would not round as the dialect does.
+    /// The formula for a binary operation. An operation that rounds, compares or works on bits gets none, and fixes its
+    /// inputs, as the device would not compute it as the dialect does.
     pub fn binary(
         &mut self,
         operator: Operator,
@@ -62,7 +62,7 @@ impl Inputs {
             Operator::Divide if dialect == Dialect::Pl5 && operands.iter().all(is_whole) => None,
             Operator::Divide => Some(Op::Div),
             Operator::Power | Operator::RealPower => Some(Op::Pow),
-            Operator::Remainder | Operator::Xor => None,
+            _ => None,
         };
         self.apply(op, &operands, dialect, span)
     }
@@ -73,9 +73,12 @@ impl Inputs {
             Unary::AtLeastZero => {
                 return self.apply(Some(Op::Max), &[operand, Value::of(Number::Whole(0))], dialect, span);
             }
-            Unary::ToWhole | Unary::Round | Unary::Log2 | Unary::Call(Function::Floor | Function::Ceil) => {
-                None
-            }
+            Unary::Not
+            | Unary::BitNot
+            | Unary::ToWhole
+            | Unary::Round
+            | Unary::Log2
+            | Unary::Call(Function::Floor | Function::Ceil) => None,
             Unary::Negate => Some(Op::Neg),
             Unary::Call(function) => Some(Op::Call(function)),
         };

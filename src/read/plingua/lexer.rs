@@ -36,6 +36,10 @@ pub struct Lexed<'s> {
     pub commented_model: Option<(Span, Span)>,
 }
 
+/// The tokens of two punctuation marks.
+const PAIRS: [&[u8; 2]; 14] =
+    [b"->", b"<>", b"<=", b"=<", b">=", b"=>", b"==", b"!=", b"+=", b"::", b"<<", b">>", b"&&", b"||"];
+
 /// Splits text into tokens. An unknown character becomes a punctuation token, which the parser refuses if it
 /// reaches it.
 pub fn lex(text: &str, start: usize) -> Result<Lexed<'_>, Diagnostic> {
@@ -68,9 +72,7 @@ pub fn lex(text: &str, start: usize) -> Result<Lexed<'_>, Diagnostic> {
                 (Some(Kind::Directive), 1 + word_length(&bytes[at + 1..]))
             }
             [b'-', b'-', b'>', ..] => (Some(Kind::Punctuation), 3),
-            [b'-' | b'<', b'>', ..] | [b'<' | b'+', b'=', ..] | [b'=', b'<', ..] | [b':', b':', ..] => {
-                (Some(Kind::Punctuation), 2)
-            }
+            [first, second, ..] if PAIRS.contains(&&[first, second]) => (Some(Kind::Punctuation), 2),
             _ => {
                 let other = text[at..].chars().next().unwrap_or(' ');
                 ((!other.is_whitespace()).then_some(Kind::Punctuation), other.len_utf8())

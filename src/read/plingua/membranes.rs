@@ -2,9 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::File;
+use super::bounds::Bounds;
 use super::names::{Name, Names};
+use super::rules::DISSOLUTION;
 use super::system::{self, Address, Emitted, Side};
+use super::{Dialect, File};
 use crate::diagnostic::{Diagnostic, Findings, Result, Span};
 use crate::model::Model;
 use crate::model::charge::Charge;
@@ -19,7 +21,8 @@ const FORMS: &str = "the forms are evolution `[a --> b, c]'1`, send-in `a []'1 -
                      `[a]'1 --> b +[]'1`, dissolution `[a]'1 --> b` and division `[a]'1 --> +[b]'1 -[c]'1`";
 
 pub fn read(file: &File) -> Result<(Model, Vec<Diagnostic>)> {
-    let mut builder = Builder::default();
+    let mut builder =
+        Builder { bounds: file.definitions.find(&file.kind)?.map(Bounds::of), ..Builder::default() };
     let expansion = file.expand(&mut builder)?;
     let mut findings = Findings::default();
     expansion.warnings.into_iter().for_each(|warning| findings.push(warning));
@@ -30,10 +33,13 @@ pub fn read(file: &File) -> Result<(Model, Vec<Diagnostic>)> {
     let labels = builder.labels.texts(&expansion.names);
     builder.fill(&labels, &mut findings);
     let rules = builder.checked_rules(&labels, &mut findings);
-    let mut seen = FxHashSet::default();
-    let forms = rules.iter().map(|(rule, span)| (rule.action, *span)).filter(|form| seen.insert(form.0));
-    if let Err(fault) = file.definitions.require_active_membranes(&file.kind, &forms.collect::<Vec<_>>()) {
-        findings.push(fault);
+    let is_undefined_pl5 = expansion.dialect == Dialect::Pl5 && builder.bounds.is_none();
+    if let Some(span) = builder.marked_dissolution.filter(|_| is_undefined_pl5) {
+        let warning =
+            Diagnostic::warning("a rule with `@d` is taken as a dissolution rule, which consumes one copy");
+        findings.push(warning.at(span).help(
+            "P-Lingua 5 would apply it to every copy; write `[a]'2 --> b` to mean the same in both dialects",
+        ));
     }
     let (rules, rule_spans) = rules.into_iter().unzip();
     let objects = builder.objects.texts(&expansion.names);
@@ -63,7 +69,7 @@ impl Numbering {
 }
 
 #[derive(Default)]
-struct Builder {
+struct Builder<'d> {
     objects: Numbering,
     labels: Numbering,
     membranes: Vec<Membrane>,
@@ -74,10 +80,30 @@ struct Builder {
     /// The initial multiset that `@ms` gives each label.
     contents: FxHashMap<u32, (Multiset, Span)>,
     rules: Vec<(Rule, Span)>,
+    /// The file's own definition of how often rules apply.
+    bounds: Option<Bounds<'d>>,
+    /// The first rule that is written with `@d`.
+    marked_dissolution: Option<Span>,
 }
 
-impl system::System for Builder {
+impl system::System for Builder<'_> {
     fn take(&mut self, emitted: Emitted, span: Span, names: &Names) -> Result<(), Diagnostic> {
+        let is_misplaced = match &emitted {
+            Emitted::Structure { membranes, .. } => membranes.iter().any(|own| has_mark(&own.inside, names)),
+            Emitted::Contents { objects, .. } => objects.iter().any(|held| is_mark(held.0, names)),
+            Emitted::Setting { .. } => false,
+            Emitted::Rule(system::Rule { left, right, .. }) => {
+                let may_dissolve = left.objects.is_empty() && right.membranes.len() == 1;
+                has_mark(left, names)
+                    || right.objects.iter().any(|made| is_mark(made.0, names))
+                    || (!may_dissolve && has_mark(right, names))
+            }
+        };
+        if is_misplaced {
+            return Err(Diagnostic::error("`@d` cannot stand here").help(
+                "it dissolves the membrane of an evolution or send-out rule, as in `[a --> b, @d]'2`",
+            ));
+        }
         match emitted {
             Emitted::Structure { parent: None, membranes, .. } => match &membranes[..] {
                 [skin] if self.membranes.is_empty() => self.add_membrane(skin, None),
@@ -106,12 +132,22 @@ impl system::System for Builder {
                 Err(Diagnostic::error(format!("`@{name}` is not supported with active membranes"))
                     .suggest(name, ["mu", "ms"]))
             }
-            Emitted::Rule(rule) => self.rule(&rule).map(|rule| self.rules.push((rule, span))),
+            Emitted::Rule(written) => {
+                let mut rule = self.rule(&written, names)?;
+                if let Some(bounds) = &mut self.bounds {
+                    rule.is_blocking = bounds.is_blocking(&rule, (&written, span), names)?;
+                }
+                if rule.action == Action::Dissolve && !written.right.membranes.is_empty() {
+                    self.marked_dissolution.get_or_insert(span);
+                }
+                self.rules.push((rule, span));
+                Ok(())
+            }
         }
     }
 }
 
-impl Builder {
+impl Builder<'_> {
     fn multiset(&mut self, objects: &system::Multiset) -> Multiset {
         objects.iter().map(|&(name, copies)| (self.objects.number(name), copies)).collect()
     }
@@ -131,7 +167,7 @@ impl Builder {
         membrane.inside.membranes.iter().try_for_each(|inner| self.add_membrane(inner, Some(place)))
     }
 
-    fn rule(&mut self, rule: &system::Rule) -> Result<Rule, Diagnostic> {
+    fn rule(&mut self, rule: &system::Rule, names: &Names) -> Result<Rule, Diagnostic> {
         let refuse = |message: &str| Err(Diagnostic::error(message).help(FORMS));
         if let Some(span) = rule.weight.map(|weight| weight.span).or(rule.pattern.map(|pattern| pattern.1)) {
             return Err(
@@ -157,20 +193,27 @@ impl Builder {
             _ => return refuse("a rule of active membranes consumes exactly one object"),
         };
         let (before, stays_inside) = (membrane.charge, right.objects.is_empty());
+        let mut released;
         let (action, outcomes) = match &right.membranes[..] {
             [after] if from_outside && stays_inside => (Action::SendIn, vec![inside(after)]),
             _ if from_outside => return refuse("a send-in rule leaves one membrane, and nothing outside it"),
             [] => (Action::Dissolve, vec![(before, &right.objects)]),
+            [after] if has_mark(&after.inside, names) => {
+                released = [&right.objects[..], &after.inside.objects].concat();
+                released.retain(|made| !is_mark(made.0, names));
+                gather(&mut released).ok_or_else(too_many_copies)?;
+                (Action::Dissolve, vec![(before, &released)])
+            }
             [after] if !rule.is_short && after.inside.objects.is_empty() => {
                 (Action::SendOut, vec![(after.charge, &right.objects)])
             }
-            [after] if stays_inside && after.charge == before => (Action::Evolve, vec![inside(after)]),
-            [_] if stays_inside => return refuse("an evolution rule cannot change the membrane's charge"),
+            [after] if stays_inside => (Action::Evolve, vec![inside(after)]),
             [first, second] if stays_inside => (Action::Divide, vec![inside(first), inside(second)]),
             _ => return refuse("this rule has none of the five forms"),
         };
         Ok(Rule {
             action,
+            is_blocking: action != Action::Evolve,
             label: self.labels.number(label),
             charge: before,
             object: self.objects.number(object),
@@ -200,7 +243,7 @@ impl Builder {
                 gather(held).is_some()
             };
             if !labelled.iter().all(&mut fits) {
-                findings.push(Diagnostic::error("the copies of an object do not fit 64 bits").at(*span));
+                findings.push(too_many_copies().at(*span));
             }
         }
     }
@@ -241,6 +284,20 @@ impl Builder {
 
 fn inside(membrane: &system::Membrane) -> (Charge, &system::Multiset) {
     (membrane.charge, &membrane.inside.objects)
+}
+
+fn is_mark(object: Name, names: &Names) -> bool {
+    names.text(object) == DISSOLUTION
+}
+
+/// Whether `@d` stands anywhere in a side.
+fn has_mark(side: &Side, names: &Names) -> bool {
+    side.objects.iter().any(|held| is_mark(held.0, names))
+        || side.membranes.iter().any(|membrane| has_mark(&membrane.inside, names))
+}
+
+fn too_many_copies() -> Diagnostic {
+    Diagnostic::error("the copies of an object do not fit 64 bits")
 }
 
 fn no_label() -> Diagnostic {

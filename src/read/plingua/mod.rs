@@ -2,6 +2,8 @@
 //! P system, and the module for the file's kind of system makes a model of them.
 
 mod arithmetic;
+mod bounds;
+mod control;
 mod definitions;
 mod evaluate;
 mod expand;
@@ -13,6 +15,7 @@ mod membranes;
 mod names;
 pub mod parameters;
 mod parser;
+mod patterns;
 mod probabilistic;
 mod rules;
 mod spiking;
@@ -28,7 +31,7 @@ use crate::model::Model;
 use crate::model::expr::Expr;
 pub use crate::model::settings::{Dialect, Settings};
 use arithmetic::{Number, Value};
-use definitions::Definitions;
+use definitions::{Definition, Definitions};
 use evaluate::Evaluator;
 use expand::Expander;
 pub use includes::import;
@@ -64,7 +67,14 @@ pub fn read(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagnost
             spiking::read(&file)
         }
         "membrane_division" => membranes::read(&file),
-        _ => Err(unsupported.into()),
+        // A file may define a kind of its own from the rules of active membranes.
+        kind => match file.definitions.find(kind)?.map(Definition::foreign_pattern) {
+            Some(None) => membranes::read(&file),
+            Some(Some(name)) => Err(unsupported
+                .label(name, "this has a pattern that no rule of active membranes fits")
+                .into()),
+            None => Err(unsupported.into()),
+        },
     }
 }
 
@@ -95,6 +105,7 @@ struct File<'s> {
 /// The results of running a P-Lingua program, besides the statements that it emitted.
 struct Expansion {
     names: Names,
+    dialect: Dialect,
     /// The name of the format, such as "P-Lingua (PL4)".
     format: String,
     warnings: Vec<Diagnostic>,
@@ -145,7 +156,7 @@ impl<'s> File<'s> {
     fn expand(&self, system: &mut dyn System) -> Result<Expansion> {
         let settings = self.settings;
         let mut names = Names::default();
-        let mut parser = Parser::new(&self.lexed.tokens, &mut names, self.kind == "probabilistic");
+        let mut parser = Parser::new(&self.lexed.tokens, &mut names, &self.kind);
         let program = parser.program()?;
         let is_pl5 = !parser.seen[Dialect::Pl4 as usize]
             && (self.lexed.shows_pl5 || parser.seen[Dialect::Pl5 as usize]);
@@ -195,6 +206,7 @@ impl<'s> File<'s> {
         Ok(Expansion {
             inputs: inputs.collect(),
             parameters,
+            dialect,
             format: format!("P-Lingua ({dialect})"),
             names: evaluator.names,
             warnings,

@@ -17,6 +17,8 @@ pub struct Parser<'t, 's> {
     pub(super) names: &'t mut Names,
     /// Whether `'1,e` names an environment.
     pub(super) has_environments: bool,
+    /// Whether a rule may have `@d`.
+    pub(super) has_dissolution: bool,
     /// For each dialect, whether the file has syntax that only this dialect accepts.
     pub seen: [bool; 2],
     /// Inside a formula, whether `^` is an exclusive or.
@@ -25,8 +27,19 @@ pub struct Parser<'t, 's> {
 }
 
 impl<'t, 's> Parser<'t, 's> {
-    pub fn new(tokens: &'t [Token<'s>], names: &'t mut Names, has_environments: bool) -> Self {
-        Self { tokens, at: 0, names, has_environments, seen: [false; 2], caret_is_xor: None, depth: 0 }
+    pub fn new(tokens: &'t [Token<'s>], names: &'t mut Names, kind: &str) -> Self {
+        let has_environments = kind == "probabilistic";
+        let has_dissolution = !has_environments && kind != "spiking_psystems";
+        Self {
+            tokens,
+            at: 0,
+            names,
+            has_environments,
+            has_dissolution,
+            seen: [false; 2],
+            caret_is_xor: None,
+            depth: 0,
+        }
     }
 
     pub fn program(&mut self) -> Parsed<Program<'s>> {
@@ -36,7 +49,7 @@ impl<'t, 's> Parser<'t, 's> {
             } else if self.keyword("def") {
                 let (name, module) = self.module()?;
                 let span = module.span;
-                if let Some(first) = program.modules.insert(name, module) {
+                if let Some(first) = program.modules.insert((name, module.parameters.len()), module) {
                     let error = Diagnostic::error("this module is defined twice").at(span);
                     return Err(error.label(first.span, "here first"));
                 }
@@ -48,6 +61,8 @@ impl<'t, 's> Parser<'t, 's> {
                 let statement = self.ranges(assignment, start)?;
                 self.seen[Dialect::Pl5 as usize] |= !statement.ranges.is_empty();
                 program.globals.push(statement);
+            } else if self.is_feature() {
+                return Err(self.unsupported_feature());
             } else {
                 return Err(self.unexpected("`def` or an assignment"));
             }
@@ -80,7 +95,10 @@ impl<'t, 's> Parser<'t, 's> {
         Ok(statements)
     }
 
-    fn statement(&mut self) -> Parsed<Statement<'s>> {
+    pub(super) fn statement(&mut self) -> Parsed<Statement<'s>> {
+        if let Some(statement) = self.control()? {
+            return Ok(statement);
+        }
         let first = self.peek();
         let is_bare_call = first.kind == Kind::Word && self.ahead(1).text == "(";
         self.seen[Dialect::Pl5 as usize] |= is_bare_call || self.is_assignment();
@@ -100,17 +118,6 @@ impl<'t, 's> Parser<'t, 's> {
             self.rule()?
         };
         self.ranges(action, first.start)
-    }
-
-    fn is_assignment(&self) -> bool {
-        let next = if self.ahead(1).text == "{" { self.after_braces(self.at + 1) } else { Some(self.at + 1) };
-        self.peek().kind == Kind::Word && next.is_some_and(|next| self.tokens[next].text == "=")
-    }
-
-    fn assignment(&mut self) -> Parsed<Action<'s>> {
-        let variable = self.reference("a variable")?;
-        self.expect("=")?;
-        Ok(Action::Assign(variable, self.formula()?))
     }
 
     fn directive(&mut self) -> Parsed<Action<'s>> {
@@ -157,18 +164,17 @@ impl<'t, 's> Parser<'t, 's> {
 
     /// The end of a statement: its ranges and its semicolon, which a block can do without.
     fn ranges(&mut self, action: Action<'s>, start: usize) -> Parsed<Statement<'s>> {
-        let mut statement =
-            Statement { action, span: self.since(start), ranges: Vec::new(), exclusions: Vec::new() };
+        let mut statement = Statement::once(action, self.since(start));
         let mut goes_on = self.eat(":");
         while goes_on {
             let start = self.peek().start;
-            let low = self.formula()?;
-            if self.eat("<>") {
-                statement.exclusions.push([low, self.formula()?]);
+            let low = self.bound()?;
+            if self.eat("<>") || self.eat("!=") {
+                statement.exclusions.push([low, self.bound()?]);
             } else {
                 let low = (low, self.is_strict()?);
                 let variable = self.word("the range's variable")?;
-                let high: (bool, Formula) = (self.is_strict()?, self.formula()?);
+                let high: (bool, Formula) = (self.is_strict()?, self.bound()?);
                 statement.ranges.push(Range {
                     variable,
                     span: self.since(start),
@@ -204,7 +210,7 @@ impl<'t, 's> Parser<'t, 's> {
     }
 
     /// The token after the braces that open at `opening`.
-    fn after_braces(&self, opening: usize) -> Option<usize> {
+    pub(super) fn after_braces(&self, opening: usize) -> Option<usize> {
         let mut depth = 0;
         let length = self.tokens[opening..].iter().position(|token| {
             depth += i32::from(token.text == "{") - i32::from(token.text == "}");
@@ -237,7 +243,7 @@ impl<'s> Parser<'_, 's> {
     }
 
     /// Consumes a keyword. It must be followed by a word, so that an object may have a keyword's name.
-    fn keyword(&mut self, keyword: &str) -> bool {
+    pub(super) fn keyword(&mut self, keyword: &str) -> bool {
         let found = self.peek().text.eq_ignore_ascii_case(keyword) && self.ahead(1).kind == Kind::Word;
         self.at += usize::from(found);
         found

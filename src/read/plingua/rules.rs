@@ -3,11 +3,18 @@
 use super::Dialect;
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser};
-use super::syntax::{Action, Address, Label, Membrane, Side, Term};
+use super::syntax::{Action, Address, Label, Membrane, Reference, Side, Term};
 use super::system::Charge;
+use crate::diagnostic::Diagnostic;
+
+/// Among a rule's products, this dissolves the membrane. It is passed on as an object of that name.
+pub const DISSOLUTION: &str = "@d";
 
 impl<'s> Parser<'_, 's> {
     pub(super) fn rule(&mut self) -> Parsed<Action<'s>> {
+        if self.peek().text == "(" {
+            return Err(Diagnostic::error("priorities among rules are not supported").at(self.peek().span()));
+        }
         let (left, right, is_short) = if self.is_short_rule() {
             let charge = self.opening()?;
             let before = self.side()?;
@@ -39,10 +46,23 @@ impl<'s> Parser<'_, 's> {
                 // A hint for another simulator.
                 self.expect("=")?;
                 self.next();
+            } else if self.is_feature() {
+                return Err(self.unsupported_feature());
             } else {
                 return Ok(Action::Rule { left, right, is_short, pattern, weight });
             }
         }
+    }
+
+    /// Whether one of PL5's features, such as `@priority = 1`, starts here. Other directives start with `@m`.
+    pub(super) fn is_feature(&self) -> bool {
+        let token = self.peek();
+        token.kind == Kind::Directive && !token.text[1..].starts_with(['m', 'M']) && token.text != "@include"
+    }
+
+    pub(super) fn unsupported_feature(&self) -> Diagnostic {
+        let token = self.peek();
+        Diagnostic::error(format!("the feature `{}` is not supported", token.text)).at(token.span())
     }
 
     /// Whether the arrow comes before the first membrane closes.
@@ -56,6 +76,10 @@ impl<'s> Parser<'_, 's> {
     }
 
     fn arrow(&mut self) -> Parsed<()> {
+        if self.peek().text == "<" && matches!(self.ahead(1).text, "-->" | "->") {
+            let error = Diagnostic::error("rules that exchange objects by `<-->` are not supported");
+            return Err(error.at((self.peek().start..self.ahead(1).span().end).into()));
+        }
         if self.eat("->") {
             self.seen[Dialect::Pl5 as usize] = true;
             return Ok(());
@@ -70,7 +94,7 @@ impl<'s> Parser<'_, 's> {
             if self.at_membrane() {
                 side.membranes.push(self.membrane()?);
                 has_objects_last = false;
-            } else if !has_objects_last && (self.peek().kind == Kind::Word || self.peek().text == "#") {
+            } else if !has_objects_last && self.at_object() {
                 side.objects.append(&mut self.multiset()?);
                 has_objects_last = true;
             } else if side.membranes.is_empty() || !self.eat(",") {
@@ -82,7 +106,14 @@ impl<'s> Parser<'_, 's> {
     pub(super) fn multiset(&mut self) -> Parsed<Vec<Term>> {
         let mut terms = Vec::new();
         loop {
-            if !self.eat("#") {
+            if self.at_dissolution() {
+                let span = self.next().span();
+                if !self.has_dissolution {
+                    return Err(Diagnostic::error("only active membranes can dissolve by `@d`").at(span));
+                }
+                let object = Reference { word: self.names.word(DISSOLUTION), indexes: Vec::new(), span };
+                terms.push(Term { object, copies: None });
+            } else if !self.eat("#") {
                 let object = self.reference("an object, or `#` for none")?;
                 terms.push(Term { object, copies: if self.eat("*") { Some(self.copies()?) } else { None } });
             }
@@ -90,6 +121,14 @@ impl<'s> Parser<'_, 's> {
                 return Ok(terms);
             }
         }
+    }
+
+    fn at_object(&self) -> bool {
+        self.peek().kind == Kind::Word || self.peek().text == "#" || self.at_dissolution()
+    }
+
+    fn at_dissolution(&self) -> bool {
+        self.peek().text.eq_ignore_ascii_case(DISSOLUTION)
     }
 
     pub(super) fn at_membrane(&self) -> bool {

@@ -10,8 +10,11 @@ use crate::diagnostic::{Diagnostic, Span};
 pub struct Program<'s> {
     /// The assignments outside modules, in file order.
     pub globals: Vec<Statement<'s>>,
-    pub modules: FxHashMap<Name, Module<'s>>,
+    pub modules: FxHashMap<Signature, Module<'s>>,
 }
+
+/// A module's name and its number of parameters, by which PL5 tells modules of one name apart.
+pub type Signature = (Name, usize);
 
 pub struct Module<'s> {
     pub span: Span,
@@ -30,10 +33,28 @@ pub struct Statement<'s> {
     pub exclusions: Vec<[Formula; 2]>,
 }
 
+impl<'s> Statement<'s> {
+    /// A statement without ranges.
+    pub fn once(action: Action<'s>, span: Span) -> Self {
+        Self { action, span, ranges: Vec::new(), exclusions: Vec::new() }
+    }
+}
+
 pub enum Action<'s> {
     Assign(Reference, Formula),
     Call(Name, Vec<Formula>),
     Block(Vec<Statement<'s>>),
+    Branch {
+        condition: Formula,
+        then: Vec<Statement<'s>>,
+        otherwise: Vec<Statement<'s>>,
+    },
+    /// `while`, or `do ... while` if the body `runs_once` in any case.
+    Loop {
+        condition: Formula,
+        body: Vec<Statement<'s>>,
+        runs_once: bool,
+    },
     Structure {
         parent: Option<Address>,
         adds: bool,

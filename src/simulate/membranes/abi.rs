@@ -106,7 +106,7 @@ pub fn kernel_name(kernel: &str, format: u64) -> &str {
     }
 }
 
-pub fn checks(format: u64) -> [Checks; 4] {
+pub fn checks(format: u64) -> [Checks; 5] {
     [
         table_checks(format),
         Checks::of("stepwise/state.cuh")
@@ -118,6 +118,7 @@ pub fn checks(format: u64) -> [Checks; 4] {
             .size("Offer", OFFER_BYTES)
             .codes(&[("STEP", STEP)]),
         Checks::of("stepwise/kernels.cuh").twin::<Description>("Description"),
+        super::nested::checks(),
         super::hybrid::checks(),
     ]
 }

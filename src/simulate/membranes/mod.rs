@@ -4,6 +4,7 @@ mod abi;
 mod arena;
 pub mod configuration;
 pub mod hybrid;
+mod nested;
 mod recorded;
 pub mod report;
 pub mod setup;

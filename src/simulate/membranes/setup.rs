@@ -31,6 +31,17 @@ pub struct Setup<'a> {
     pub traces: bool,
 }
 
+/// What the tiles of a run take when it moves to new sites.
+#[derive(Clone, Copy)]
+pub(super) struct Demand {
+    pub step: u64,
+    pub membranes: u64,
+    pub tiles: u64,
+    pub bytes: u64,
+    /// The bytes of the run's former memory, which is freed only after the move.
+    pub held: u64,
+}
+
 pub struct Buffers<'a> {
     pub control: Box<dyn Memory + 'a>,
     pub sites: Box<dyn Memory + 'a>,
@@ -72,10 +83,12 @@ impl Launcher {
 }
 
 impl<'a> Setup<'a> {
-    /// Allocates the memory for runs that start from these sites. Also returns those as the kernels take them.
+    /// Allocates the memory for runs that start from these sites, or for one that moves to them with a `demand`.
+    /// Also returns the sites as the kernels take them.
     pub(super) fn allocate(
         self,
         sites: &[InitialSite],
+        demand: Option<Demand>,
     ) -> Result<(Buffers<'a>, Launcher, Arena<'a>, Vec<Site>)> {
         let Setup { device, module, outline, data, format, seed, memory, traces } = self;
         if !outline.is_sound() {
@@ -97,13 +110,15 @@ impl<'a> Setup<'a> {
         let fixed = sizes.iter().sum::<usize>() as u64;
         let tiles = sites.len() as u64;
         let bytes = tiles * description.tile_bytes + contents.len() as u64 * description.entry_bytes;
-        let free = device.free_memory()? as u64;
+        let Demand { step, membranes, tiles, bytes, held } =
+            demand.unwrap_or(Demand { step: 0, membranes: tiles - 1, tiles, bytes, held: 0 });
+        let free = device.free_memory()? as u64 + held;
         let limit = memory.map_or(
             free / 10 * if device.is_gpu() { GPU_MEMORY_TENTHS } else { CPU_MEMORY_TENTHS },
             |asked| asked.min(free),
         );
-        if fixed + bytes > limit {
-            return Err(out_of_memory(0, tiles - 1, fixed + bytes, limit));
+        if held + fixed + bytes > limit {
+            return Err(out_of_memory(step, membranes, held + fixed + bytes, limit));
         }
 
         let [arrivals, marks, offers, counted, totals] = sizes.map(|bytes| device.allocate(bytes));
@@ -125,7 +140,7 @@ impl<'a> Setup<'a> {
             control: buffers.control.address(),
             sites: buffers.sites.address(),
             contents: addresses[0],
-            site_count: tiles,
+            site_count: sites.len() as u64,
             mailboxes: addresses[1],
             arrivals: addresses[2],
             marks: addresses[3],
@@ -147,7 +162,11 @@ impl<'a> Setup<'a> {
         let many = if device.is_gpu() { units * description.resident as usize } else { 4 * units - 1 };
         let launcher =
             Launcher { job, format, threads: description.threads as u32, blocks: [1, many as u32] };
-        Ok((buffers, launcher, Arena::new(device, limit, fixed, bytes, tiles, outline.divides)?, sites))
+        // A run that has moved is likely to move again, which would waste ample spare room.
+        let mut arena =
+            Arena::new(device, limit - held, fixed, bytes, tiles, outline.divides && demand.is_none())?;
+        arena.limit = limit;
+        Ok((buffers, launcher, arena, sites))
     }
 }
 

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use super::abi::{Control, Listing, STEP, Site};
 use super::arena::Arena;
 use super::configuration::Configuration;
-use super::setup::{Buffers, Launcher, Setup, out_of_memory};
+use super::setup::{Buffers, Demand, Launcher, Setup, out_of_memory};
 use crate::device::{Memory, Sequence};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::membranes::{Outline, Site as InitialSite};
@@ -25,21 +25,21 @@ pub(super) type Membranes = BTreeMap<(u32, BTreeMap<u32, u128>), u64>;
 
 pub struct Stepper<'a> {
     pub outline: &'a Outline,
-    setup: Setup<'a>,
-    /// The sites from which the run has last started, unless they are the outline's.
+    pub(super) setup: Setup<'a>,
+    /// The run's sites, unless they are the outline's.
     own_sites: Option<Vec<InitialSite>>,
     /// For each kind, whether it is counted.
     counted: Vec<u32>,
-    launcher: Launcher,
+    pub(super) launcher: Launcher,
     /// The recorded launches of one pass and of a batch of passes, first for few tiles and then for many.
     passes: Vec<Box<dyn Sequence + 'a>>,
-    initial_sites: Vec<Site>,
+    pub(super) initial_sites: Vec<Site>,
     /// The run's index within its parameter set, from 0.
     run: u32,
     /// The host's copy of the device's control block.
-    control: Control,
-    arena: Arena<'a>,
-    buffers: Buffers<'a>,
+    pub(super) control: Control,
+    pub(super) arena: Arena<'a>,
+    pub(super) buffers: Buffers<'a>,
     /// The number of membranes in the first run, at the steps where the host paused it. Of a stretch of equal
     /// values, only the first and the last are kept.
     pub history: BTreeMap<u64, u64>,
@@ -47,13 +47,17 @@ pub struct Stepper<'a> {
 
 impl<'a> Stepper<'a> {
     pub fn new(setup: Setup<'a>) -> Result<Self> {
-        Self::for_sites(setup, None)
+        Self::for_sites(setup, None, None)
     }
 
-    fn for_sites(setup: Setup<'a>, own_sites: Option<Vec<InitialSite>>) -> Result<Self> {
+    pub(super) fn for_sites(
+        setup: Setup<'a>,
+        own_sites: Option<Vec<InitialSite>>,
+        demand: Option<Demand>,
+    ) -> Result<Self> {
         let Setup { module, outline, .. } = setup;
         let (buffers, launcher, arena, sites) =
-            setup.allocate(own_sites.as_ref().unwrap_or(&outline.sites))?;
+            setup.allocate(own_sites.as_ref().unwrap_or(&outline.sites), demand)?;
         let record = |(many, passes): (bool, u64)| {
             let pass = ["begin_pass", "apply_rules", "gather", "choose_rules"]
                 .map(|kernel| launcher.launch(kernel, many));
@@ -102,7 +106,11 @@ impl<'a> Stepper<'a> {
     }
 
     fn replace_sites(&mut self, sites: Option<Vec<InitialSite>>) -> Result<()> {
-        let fresh = Self::for_sites(self.setup, sites)?;
+        self.replace_by(Self::for_sites(self.setup, sites, None)?)
+    }
+
+    /// Goes on with the same run in the memory of `fresh`.
+    pub(super) fn replace_by(&mut self, fresh: Self) -> Result<()> {
         let Self { run, history, counted, .. } = std::mem::replace(self, fresh);
         (self.run, self.history) = (run, history);
         self.count_only(|kind| counted[kind] != 0)
@@ -135,7 +143,8 @@ impl<'a> Stepper<'a> {
         self.control.passes
     }
 
-    /// The sites from which the run has last started.
+    /// The run's sites. They change when it starts from another configuration, and when a membrane that holds others
+    /// divides.
     pub(super) fn sites(&self) -> &[InitialSite] {
         self.own_sites.as_ref().unwrap_or(&self.outline.sites)
     }
@@ -160,13 +169,12 @@ impl<'a> Stepper<'a> {
         while self.step() < stop && !self.has_halted() {
             self.drop_dead_tiles()?;
             let Control { step, tiles, contested, wanted_bytes, nested_division, .. } = self.control;
-            if let Some(rule) =
-                nested_division.checked_sub(1).and_then(|rule| self.outline.rules.get(rule as usize))
-            {
+            let rule = nested_division.checked_sub(1).and_then(|rule| self.outline.rules.get(rule as usize));
+            if let Some(rule) = rule.filter(|_| !self.outline.divides_nested) {
                 let message =
                     format!("at step {}, `{rule}` could divide a membrane that holds others", step + 1);
                 return Err(Diagnostic::error(message)
-                    .help("only the division of elementary membranes is supported")
+                    .help("this program has no code for that; run a model file in which that membrane starts with others inside")
                     .into());
             }
             if contested == 0 && !self.arena.reserve(&mut self.control)? {
@@ -176,6 +184,13 @@ impl<'a> Stepper<'a> {
                     self.arena.taken() + wanted_bytes,
                     self.arena.limit,
                 ));
+            }
+            // Each round of selection reports a nested division anew.
+            self.control.nested_division = 0;
+            if nested_division != 0 && contested == 0 {
+                self.step_with_nested_division()?;
+                between(self.step())?;
+                continue;
             }
             let many = self.has_many_tiles();
             let is_short = !many || (self.setup.device.is_gpu() && tiles < SHORT_PASS_TILES);
@@ -263,11 +278,11 @@ impl<'a> Stepper<'a> {
         self.launch(&["list"]).map(|()| self.control.listed)
     }
 
-    fn has_many_tiles(&self) -> bool {
+    pub(super) fn has_many_tiles(&self) -> bool {
         self.control.tiles > FEW_TILES || (self.setup.device.is_gpu() && self.outline.divides)
     }
 
-    fn launch(&mut self, kernels: &[&str]) -> Result<()> {
+    pub(super) fn launch(&mut self, kernels: &[&str]) -> Result<()> {
         self.buffers.control.write_bytes(bytemuck::bytes_of(&self.control))?;
         for kernel in kernels {
             // SAFETY: the job's memory lives as long as `self`, and is of the sizes that the job gives.
@@ -277,7 +292,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// Waits for the device, and reads its control block. An overflow is an error.
-    fn read_control(&mut self) -> Result<()> {
+    pub(super) fn read_control(&mut self) -> Result<()> {
         self.control = self.buffers.control.read(0)?;
         if self.control.overflow == 0 { Ok(()) } else { Err(self.overflow(self.control.overflow as usize)) }
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::stepper::{Membranes, Stepper};
 use crate::diagnostic::{Result, count};
-use crate::emit::membranes::Outline;
+use crate::emit::membranes::{Outline, Site};
 use crate::model::charge::Charge;
 use crate::model::membranes::spell_multiset;
 
@@ -24,22 +24,21 @@ pub fn text(stepper: &mut Stepper) -> Result<String> {
     let _ =
         write!(text, "configuration {step}: {}{halting}", count(stepper.membranes()? as usize, "membrane"));
     match stepper.membranes_by_site(MOST_LISTINGS)? {
-        Some(by_site) => draw(outline, &by_site, &mut text),
+        Some(by_site) => draw(outline, stepper.sites(), &by_site, &mut text),
         None => text += "\n  too large to list; the table has the total of each object",
     }
     Ok(text)
 }
 
-/// Writes the membrane structure as a tree. Equal membranes that descend from the same initial membrane share a
-/// line.
-fn draw(outline: &Outline, by_site: &[Membranes], text: &mut String) {
-    let mut inner = vec![Vec::new(); outline.sites.len()];
-    for (place, site) in outline.sites.iter().enumerate().skip(1).rev() {
+/// Writes the membrane structure as a tree. Equal membranes of one site share a line.
+fn draw(outline: &Outline, sites: &[Site], by_site: &[Membranes], text: &mut String) {
+    let mut inner = vec![Vec::new(); sites.len()];
+    for (place, site) in sites.iter().enumerate().skip(1).rev() {
         inner[site.parent as usize].push(place);
     }
     let mut waiting = vec![(0, 0)];
     while let Some((site, depth)) = waiting.pop() {
-        let label = &outline.regions[outline.sites[site].region as usize];
+        let label = &outline.regions[sites[site].region as usize];
         for ((charge, contents), copies) in &by_site[site] {
             let objects = contents.iter().map(|(&kind, &copies)| (outline.names(kind as usize).1, copies));
             let (objects, sign) = (spell_multiset(objects), Charge::ALL[*charge as usize].sign());

@@ -52,7 +52,6 @@ CF_COLD inline void reopen_losers(const Job& job, Tile& tile) {
 CF_COLD inline void consider_rule(const Job& job, Tile& tile, u32 number, const Lanes& able, bool can_evolve) {
     const Rule& rule = tables(job).rules[number];
     tile.need += rule.products[2] - rule.products[0];
-    if (rule.action == DIVIDE && tile.has_children) atomic_max(&job.control->nested_division, number + 1);
     const Offer* offer = offer_for(job, tile, rule);
     if (offer && offer->left == 0) return;
     if (tile.rule == NONE) {
@@ -116,6 +115,7 @@ CF_COLD inline void finish_selection(const Job& job, Tile& tile) {
         if (offer && any(lanes & tile.open)) bid(job, tile, *offer, lanes & tile.open);
         if (rule.action == SEND_IN) tile.need += rule.products[2] - rule.products[0];
         if (rule.action == DIVIDE) tile.dividing = tile.dividing | lanes;
+        if (rule.action == DIVIDE && tile.has_children) atomic_max(&job.control->nested_division, number + 1);
         if (rule.action == DISSOLVE && tile.has_children) job.sites[tile.site].dissolving = 1;
     });
     if (model::DIVISION && any(tile.dividing)) {

@@ -28,6 +28,10 @@ CF_COLD inline void evolve_entry(const Job& job, Tile& tile, u32 i) {
     if (!vacant) entries.lanes[i] = staying;
     const auto apply = [&](u32 rule, u64 times, const Lanes& where) CF_LAMBDA {
         if (job.applied) count_applied(job, rule, kind, times, size(where));
+#ifdef CF_SIDE_EFFECTS
+        note_new_charge(tile, t.rules[rule].charges[0], where);
+        if (t.rules[rule].action == SEND_OUT) return send_products(job, tile, t.rules[rule], times, where);
+#endif
         for (u32 p = t.rules[rule].products[0]; p < t.rules[rule].products[1]; ++p) {
             const Product product = t.products[p];
             if (high_product(product.count, times)) report_overflow(job, u32(product.what));

@@ -46,6 +46,9 @@ struct alignas(16) Tile {
     Lanes requesting;    // the membranes whose rule needs an object that other membranes may need too
     Lanes bidding;    // the requesting membranes that bid for their object in this round
     u32 rules[model::TILE];
+#ifdef CF_SIDE_EFFECTS
+    Lanes recharged[CHARGES];  // the membranes to which this step's evolution rules give each charge
+#endif
 
     CF_INLINE void reset_scan() { scanned = reactive_first = reactive_end = 0; }
     CF_INLINE u32 scan_end() const { return length > scanned ? length : reactive_end; }
@@ -97,7 +100,7 @@ struct Control {
 
     // The results of selecting rules for the coming step.
     u64 active, contested, wanted_bytes, wanted_tiles;
-    u64 nested_division;  // 1 + a rule that would divide a non-elementary membrane, or 0
+    u64 nested_division;  // 1 + a selected rule that divides a membrane which holds others, or 0
 
     u64 overflow;  // the kind whose multiplicity has overflowed, or 0
     u64 listed;
@@ -149,7 +152,7 @@ CF_INLINE void count_applied(const Job& job, u32 rule, u32 kind, u64 count, u64 
     if (job.applied && !add_to(job.applied + rule, count, times)) report_overflow(job, kind);
 }
 
-enum DrawKind : u32 { RANK, BID, NEW_STREAM, EVOLUTION };
+enum DrawKind : u32 { RANK, BID, NEW_STREAM, EVOLUTION, NEW_CHARGE };
 
 // A tile's random numbers in this pass of the kernels.
 struct RandomStream {

@@ -1,8 +1,10 @@
 //! P systems with active membranes, and formulas.
 
+mod cases;
 mod changes;
 mod conformance;
 mod definitions;
+mod forms;
 mod formulas;
 mod plain;
 mod random_systems;

@@ -20,7 +20,7 @@ pub type Outcome = (String, Objects);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    Evolve(Objects),
+    Evolve(Outcome),
     SendIn(Outcome),
     SendOut(Outcome),
     Dissolve(Objects),
@@ -33,6 +33,8 @@ pub struct Rule {
     pub charge: String,
     pub object: String,
     pub effect: Effect,
+    /// Whether a membrane applies at most one such rule in a step. Any other rule applies to every copy.
+    pub is_blocking: bool,
 }
 
 /// A membrane in a list of all, with the place of its parent.
@@ -40,6 +42,15 @@ struct Place<'a> {
     membrane: &'a Membrane,
     parent: usize,
     rules: Vec<&'a Rule>,
+}
+
+/// What the rules that are not blocking do in one membrane.
+#[derive(Clone, Default)]
+struct Evolved {
+    inside: Objects,
+    outside: Objects,
+    /// The charges that they give it, other than its own.
+    charges: BTreeSet<String>,
 }
 
 fn flatten<'a>(membrane: &'a Membrane, parent: usize, rules: &'a [Rule], places: &mut Vec<Place<'a>>) {
@@ -70,7 +81,7 @@ pub fn successors(root: &Membrane, rules: &[Rule]) -> Option<BTreeSet<Membrane>>
         _ => place,
     };
     let options = |place: usize| {
-        let rules = places[place].rules.iter().filter(|rule| !matches!(rule.effect, Effect::Evolve(_)));
+        let rules = places[place].rules.iter().filter(|rule| rule.is_blocking);
         let possible =
             rules.filter(|rule| places[source(place, rule)].membrane.objects.contains(&rule.object));
         possible.map(|&rule| Some(rule)).chain([None]).collect::<Vec<_>>()
@@ -88,11 +99,9 @@ pub fn successors(root: &Membrane, rules: &[Rule]) -> Option<BTreeSet<Membrane>>
         let mut fates = Vec::new();
         for (place, objects) in left.iter().enumerate() {
             for object in objects {
-                let own = places[place].rules.iter().filter(|rule| rule.object == *object);
-                let made = own.filter_map(|rule| {
-                    if let Effect::Evolve(made) = &rule.effect { Some(&made[..]) } else { None }
-                });
-                let mut made: Vec<_> = made.map(|made| (place, made)).collect();
+                let own =
+                    places[place].rules.iter().filter(|rule| rule.object == *object && !rule.is_blocking);
+                let mut made: Vec<_> = own.map(|rule| (place, object, Some(&rule.effect))).collect();
                 if made.is_empty() {
                     let wants = |free: usize| {
                         options[free]
@@ -103,26 +112,49 @@ pub fn successors(root: &Membrane, rules: &[Rule]) -> Option<BTreeSet<Membrane>>
                     if (0..places.len()).any(|free| picks[free].is_none() && wants(free)) {
                         continue 'picks;
                     }
-                    made.push((place, std::slice::from_ref(object)));
+                    made.push((place, object, None));
                 }
                 fates.push(made);
             }
         }
         for fate in combinations(&fates)? {
-            let mut evolved = vec![Objects::new(); places.len()];
-            fate.into_iter().for_each(|(place, made)| evolved[place].extend_from_slice(made));
-            found.extend(rebuild(0, &places, &picks, &evolved).inner);
+            let mut evolved = vec![Evolved::default(); places.len()];
+            for (place, object, effect) in fate {
+                let Evolved { inside, outside, charges } = &mut evolved[place];
+                let before = &places[place].membrane.charge;
+                let (objects, charge, made) = match effect {
+                    None => (inside, before, std::slice::from_ref(object)),
+                    Some(Effect::Evolve((charge, made))) => (inside, charge, &made[..]),
+                    Some(Effect::SendOut((charge, made))) => (outside, charge, &made[..]),
+                    Some(other) => panic!("{other:?} must be blocking"),
+                };
+                objects.extend_from_slice(made);
+                charges.extend((charge != before).then(|| charge.clone()));
+            }
+            // A membrane takes any one of the new charges.
+            let charges = evolved.iter().zip(&places).map(|(own, place)| match own.charges.len() {
+                0 => vec![&place.membrane.charge],
+                _ => own.charges.iter().collect(),
+            });
+            for charges in combinations(&charges.collect::<Vec<_>>())? {
+                found.extend(rebuild(0, &places, &picks, (&evolved, &charges)).inner);
+            }
         }
     }
     Some(found)
 }
 
-/// What a membrane leaves in its parent.
-fn rebuild(place: usize, places: &[Place], picks: &[Option<&Rule>], evolved: &[Objects]) -> Membrane {
+/// What a membrane leaves in its parent. `charges` are those of the membranes that pick no blocking rule.
+fn rebuild(
+    place: usize,
+    places: &[Place],
+    picks: &[Option<&Rule>],
+    (evolved, charges): (&[Evolved], &[&String]),
+) -> Membrane {
     let before = places[place].membrane;
-    let (mut objects, mut inner) = (evolved[place].clone(), Vec::new());
+    let (mut objects, mut inner) = (evolved[place].inside.clone(), Vec::new());
     for child in (place + 1..places.len()).filter(|&child| places[child].parent == place) {
-        let left = rebuild(child, places, picks, evolved);
+        let left = rebuild(child, places, picks, (evolved, charges));
         objects.extend(left.objects);
         inner.extend(left.inner);
     }
@@ -131,15 +163,17 @@ fn rebuild(place: usize, places: &[Place], picks: &[Option<&Rule>], evolved: &[O
         Membrane { label, charge: charge.clone(), objects, inner: inner.clone() }.sorted()
     };
     let (objects, inner) = match picks[place].map(|rule| &rule.effect) {
-        None | Some(Effect::Evolve(_)) => (vec![], vec![with(&before.charge, &[])]),
-        Some(Effect::SendIn((charge, made))) => (vec![], vec![with(charge, made)]),
+        None => (vec![], vec![with(charges[place], &[])]),
+        Some(Effect::Evolve((charge, made)) | Effect::SendIn((charge, made))) => {
+            (vec![], vec![with(charge, made)])
+        }
         Some(Effect::SendOut((charge, made))) => (made.clone(), vec![with(charge, &[])]),
         Some(Effect::Dissolve(made)) => ([&objects[..], made].concat(), inner.clone()),
         Some(Effect::Divide(daughters)) => {
             (vec![], daughters.iter().map(|(charge, made)| with(charge, made)).collect())
         }
     };
-    Membrane { objects, inner, ..Membrane::default() }
+    Membrane { objects: [&objects[..], &evolved[place].outside].concat(), inner, ..Membrane::default() }
 }
 
 impl Membrane {

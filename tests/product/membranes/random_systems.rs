@@ -7,7 +7,24 @@ use super::plain::{Effect, Membrane, Objects, Rule, successors};
 use super::{Dice, system};
 use crate::support::Scratch;
 
+/// Evolution rules are blocking in positive membranes alone, and send-out rules in all but negative ones.
+const DEFINITION: &str = "!evolve { [a]'h -> ?[v]'h; -[a]'h -> ?[v]'h; } !evolve_once { +[a]'h -> ?[v]'h; }
+    !leave { -[a]'h -> v ?[]'h; } !leave_once { [a]'h -> v ?[]'h; +[a]'h -> v ?[]'h; }
+    !others { a ?[]'h -> ?[v]'h; ?[a]'h -> v; ?[a]'h -> ?[u]'h ?[v]'h; }
+    @model(membrane_division) = evolve, leave, @1{evolve_once, leave_once, others};";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Forms {
+    /// The five forms, and only the membranes `cell` divide.
+    Elementary,
+    /// Any membrane may divide, and evolution may change the charge.
+    Nested,
+    /// The same under [`DEFINITION`].
+    Defined,
+}
+
 struct Maker {
+    forms: Forms,
     dice: Dice,
     number: usize,
 }
@@ -32,7 +49,7 @@ impl Maker {
         Membrane { label, charge: self.charge(), objects: self.objects(3), inner }.sorted()
     }
 
-    /// The skin with this system alone in it, and the rules. Only the membranes `cell` divide.
+    /// The skin with this system alone in it, and the rules.
     fn system(&mut self, evolves_at_random: bool) -> (Membrane, Vec<Rule>) {
         let cells = (0..1 + self.dice.below(2)).map(|_| self.membrane("cell", vec![])).collect();
         let mut inner = vec![self.membrane("sac", cells)];
@@ -45,21 +62,36 @@ impl Maker {
         let mut rules = Vec::<Rule>::new();
         for _ in 0..6 + self.dice.below(20) {
             let label = ["cell", "cell", "sac", "organ"][self.dice.below(4)];
-            let effect = match self.dice.below(10) {
+            let mut effect = match self.dice.below(10) {
                 0 | 1 => Effect::SendIn((self.charge(), self.objects(2))),
                 2 | 3 => Effect::SendOut((self.charge(), self.objects(2))),
                 4 => Effect::Dissolve(self.objects(1)),
-                5..8 if label == "cell" => Effect::Divide([(); 2].map(|()| (self.charge(), self.objects(1)))),
-                _ => Effect::Evolve(self.objects(2)),
+                roll @ 5..8 if label == "cell" || (roll < 7 && self.forms != Forms::Elementary) => {
+                    Effect::Divide([(); 2].map(|()| (self.charge(), self.objects(1))))
+                }
+                _ => Effect::Evolve((String::new(), self.objects(2))),
+            };
+            let charge = self.charge();
+            // With no products, a change of charge would be written as a send-out rule.
+            if let Effect::Evolve((after, made)) = &mut effect {
+                let may_change = self.forms != Forms::Elementary && !made.is_empty();
+                *after = if may_change { self.charge() } else { charge.clone() };
+            }
+            let is_blocking = match effect {
+                Effect::Evolve(_) => self.forms == Forms::Defined && charge == "+",
+                Effect::SendOut(_) => self.forms != Forms::Defined || charge != "-",
+                _ => true,
             };
             let rule = Rule {
                 label: format!("{label}_{}", self.number),
-                charge: self.charge(),
+                charge,
                 object: self.object(),
                 effect,
+                is_blocking,
             };
             let is_rival = |other: &Rule| {
-                matches!((&rule.effect, &other.effect), (Effect::Evolve(_), Effect::Evolve(_)))
+                !rule.is_blocking
+                    && !other.is_blocking
                     && (&rule.label, &rule.charge, &rule.object)
                         == (&other.label, &other.charge, &other.object)
             };
@@ -79,11 +111,15 @@ fn spell_membrane(Membrane { label, charge, objects, inner }: &Membrane) -> Stri
     )
 }
 
-fn spell_rule(Rule { label, charge, object, effect }: &Rule) -> String {
+fn spell_rule(Rule { label, charge, object, effect, .. }: &Rule) -> String {
     let list = |objects: &Objects| if objects.is_empty() { "#".to_owned() } else { objects.join(", ") };
     let filled = |(charge, made): &(String, Objects)| format!("{charge}[{}]", made.join(", "));
     match effect {
-        Effect::Evolve(made) => format!("{charge}[{object} --> {}]'{label};\n", list(made)),
+        Effect::Evolve((after, made)) if after == charge => {
+            format!("{charge}[{object} --> {}]'{label};\n", list(made))
+        }
+        Effect::Evolve(after) => format!("{charge}[{object}]'{label} --> {};\n", filled(after)),
+        Effect::Dissolve(made) if charge == "+" => format!("+[{object} --> {}, @d]'{label};\n", list(made)),
         Effect::SendIn(after) => format!("{object} {charge}[]'{label} --> {};\n", filled(after)),
         Effect::SendOut((after, made)) => {
             format!("{charge}[{object}]'{label} --> {after}[] {};\n", list(made))
@@ -95,8 +131,8 @@ fn spell_rule(Rule { label, charge, object, effect }: &Rule) -> String {
     }
 }
 
-fn many_systems(seed: u64, evolves_at_random: bool) -> (Scratch, Vec<(Membrane, Vec<Rule>)>) {
-    let mut maker = Maker { dice: Dice(seed), number: 0 };
+fn many_systems(seed: u64, evolves_at_random: bool, forms: Forms) -> (Scratch, Vec<(Membrane, Vec<Rule>)>) {
+    let mut maker = Maker { forms, dice: Dice(seed), number: 0 };
     let mut skin = Membrane { label: "skin".into(), ..Membrane::default() };
     let systems: Vec<_> = (0..100)
         .map(|number| {
@@ -108,7 +144,11 @@ fn many_systems(seed: u64, evolves_at_random: bool) -> (Scratch, Vec<(Membrane, 
         })
         .collect();
     let rules: String = systems.iter().flat_map(|system| &system.1).map(spell_rule).collect();
-    (system(&format!("@mu = {};\n{rules}", spell_membrane(&skin))), systems)
+    let scratch = system(&format!("@mu = {};\n{rules}", spell_membrane(&skin)));
+    if forms == Forms::Defined {
+        scratch.edit("model.pli", "def main", &format!("{DEFINITION}\ndef main"));
+    }
+    (scratch, systems)
 }
 
 /// The skin in each configuration of a trace.
@@ -160,12 +200,25 @@ fn part(membrane: &Membrane, number: usize) -> Membrane {
 
 #[test]
 fn every_step_of_a_random_system_is_one_that_the_plain_simulator_allows() {
-    for (seed, evolves_at_random) in [(1, false), (2, true), (3, false), (4, true)] {
-        let (scratch, systems) = many_systems(seed, evolves_at_random);
-        let command = format!("run model.pli --steps 7 --seed {seed}");
+    judge_steps(
+        &[(1, Forms::Elementary), (2, Forms::Elementary), (3, Forms::Elementary), (4, Forms::Elementary)],
+        7,
+    );
+}
+
+#[test]
+fn so_is_every_step_with_nested_division_changes_of_charge_and_a_definition() {
+    judge_steps(&[(1, Forms::Defined), (2, Forms::Defined), (3, Forms::Nested), (4, Forms::Nested)], 5);
+}
+
+/// Objects evolve at random in the systems of even seeds. Those of the seeds 1 and 2 run on the GPU too.
+fn judge_steps(seeds: &[(u64, Forms)], last_step: usize) {
+    for &(seed, forms) in seeds {
+        let (scratch, systems) = many_systems(seed, seed % 2 == 0, forms);
+        let command = format!("run model.pli --steps {last_step} --seed {seed}");
         let traced = scratch.run(&format!("{command} --trace --device cpu --threads 3"));
         let steps = configurations(&traced.ok().stderr);
-        assert_eq!(steps.len(), 8);
+        assert_eq!(steps.len(), last_step + 1);
         let mut changes = 0;
         for (number, (initial, rules)) in systems.iter().enumerate() {
             let steps: Vec<_> = steps.iter().map(|skin| part(skin, number)).collect();
@@ -182,7 +235,7 @@ fn every_step_of_a_random_system_is_one_that_the_plain_simulator_allows() {
                 changes += usize::from(pair[0] != pair[1]);
             }
         }
-        assert!(changes > 250, "only {changes} steps were judged");
+        assert!(changes > 36 * last_step, "only {changes} steps were judged");
         // Neither the trace, the threads nor the device changes a run.
         assert_eq!(scratch.run(&format!("{command} --device cpu --threads 1")).stdout, traced.stdout);
         if seed <= 2 {
@@ -194,8 +247,12 @@ fn every_step_of_a_random_system_is_one_that_the_plain_simulator_allows() {
 
 #[test]
 fn every_maximal_choice_is_made_in_some_run() {
+    [Forms::Elementary, Forms::Defined].into_iter().for_each(judge_choices);
+}
+
+fn judge_choices(forms: Forms) {
     const RUNS: usize = 300;
-    let (scratch, systems) = many_systems(5, true);
+    let (scratch, systems) = many_systems(5, true, forms);
     let output = scratch.run(&format!("run model.pli --steps 1 --seed 1 --runs {RUNS} --each --device cpu"));
     let mut seen = vec![vec![BTreeMap::new(); RUNS]; systems.len()];
     for line in output.ok().stdout.lines().skip(1) {

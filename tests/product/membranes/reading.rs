@@ -72,12 +72,29 @@ fn check_counts_each_rule_once_by_its_form() {
 }
 
 #[test]
+fn a_rule_with_the_sign_of_dissolution_is_a_dissolution_rule() {
+    let rules = "@mu = [[]'2]'1; [a]'2 --> b*2; [a --> b, @d, b]'2; [a]'2 --> b +[b, @D]; [c --> @d]'2; [c --> #, @d]'2;";
+    assert_eq!(system(rules).run("check model.pli").ok().stderr, "");
+    let output = system(&format!("{rules} // PL5")).run("check model.pli");
+    let listed = &output.says(&["consumes one copy"]).ok().stdout;
+    assert!(listed.ends_with("3 objects\n  2 dissolution rules\n"), "{listed}");
+}
+
+#[test]
 fn rules_of_other_forms_are_refused_by_name() {
     let mistakes = [
         ("[a*2 --> b]'2;", "exactly one object"),
         ("a [b]'2 --> [c]'2;", "exactly one object"),
         ("[a --> b]'2 :: 0.5;", "no probability"),
-        ("[a]'2 --> +[b]'2;", "cannot change the membrane's charge"),
+        ("a []'2 --> [b, @d]'2;", "`@d` cannot stand here"),
+        ("[a]'2 --> [b, @d] [c];", "`@d` cannot stand here"),
+        ("[a]'2 --> b, @d;", "`@d` cannot stand here"),
+        ("[@d --> b]'2;", "`@d` cannot stand here"),
+        ("@ms(2) = a, @d;", "`@d` cannot stand here"),
+        ("[a --> b, @d]'1;", "the skin, which cannot dissolve or divide"),
+        ("(1) [a --> b]'2;", "priorities among rules"),
+        ("[a --> b]'2 @priority = 1;", "the feature `@priority`"),
+        ("[a]'2 <--> [b]'1;", "`<-->`"),
         ("[a]'2 --> [b]'2 [c]'3;", "change a membrane's label"),
         ("[a]'2 --> [b] [c] [d];", "none of the five forms"),
         ("[a --> [b]'3]'2;", "a membrane inside another"),

@@ -214,10 +214,6 @@ fn what_cannot_be_simulated_ends_the_run_by_name() {
         "[a --> a*65536]'cell; [d]'cell --> [d*2] [d]; [a --> a*65536]'skin;",
         &["step 4", "`a` in `cell`"],
     );
-    fails("[a []'in]'out", "[a --> b]'out; [b]'out --> [c] [c];", &["step 2", "[b]'out -->", "elementary"]);
-    // A membrane may divide once those inside it have dissolved.
-    let scratch = in_skin("[[a]'in]'out", "[a]'in --> b; [b]'out --> [c] [c];");
-    assert_eq!(scratch.on_both("run model.pli --select c").ok().stdout, "step,c\n0,0\n1,0\n2,2\n");
 }
 
 #[test]

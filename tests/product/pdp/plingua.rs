@@ -68,6 +68,23 @@ fn ranges_nest_from_the_right_and_repeat_any_statement() {
 }
 
 #[test]
+fn pl5_has_the_operators_conditions_and_loops_of_c() {
+    let operators = "@ms(1) = a*(1 << 2 + 1 | 1), b*(13 & ~4), c*(40 >> 2), d*((2 < 3) + (3 <= 3) + (2 > 3) + (2.5 >= 2)),
+        e*(1 == 1 && 1 != 2 || unset), f*(!0 + !7 + true + false), g*(0 && unset), h*system::floor(2.5), i*(6 & 3 == 3);";
+    assert_eq!(contents(&model(operators, ""), "").0, "a*9 b*9 c*10 d*3 e*1 f*2 h*2");
+    let statements = "for (i = 1; i <= 4; i++) if (i % 2 == 0) @ms(1) += even{i}; else if (i > 1) { odd(i); } else odd(i, 5);
+        k = 27; turns = 0; while (k != 1) { if (k % 2) k = 3*k + 1; else k /= 2; turns += 1; } @ms(1) += collatz*turns;
+        do { k--; } while (k > 0); k -= -3; k *= 4; k <<= 1; k++ : 1 <= j <= 1 << 1, j != 2; @ms(1) += k*k;
+        do{1} []'2 --> [if]'2 :: 1; return []'2 --> [else]'2 :: 1;";
+    let scratch = model(statements, "def odd(i) { odd(i, 1); } def odd(i, n) { @ms(1) += odd{i}*n; }");
+    assert_eq!(contents(&scratch, "").0, "collatz*111 even{2}*1 even{4}*1 k*25 odd{1}*5 odd{3}*1");
+    // A value that a condition reads shapes the model.
+    let scratch = model("if (n > 1 && !off{1}) @ms(1) = a*7;", "n = 1; off{1} = 0; on = !off{1};");
+    scratch.run("generate m.pli --vary n -o out").fails(2, &["`n` shapes the model"]);
+    assert_eq!(contents(&scratch, "--set n=2").0, "a*7");
+}
+
+#[test]
 fn parameters_come_from_set_or_a_table_and_random_follows_the_seed() {
     let scratch = model("@ms(1) = a*n, b*q{1,2}, c*(10*rate);", "n = 1; rate = 0.5;");
     scratch.run("check m.pli").fails(1, &["`q{1,2}` has no value", "--set"]);
@@ -140,6 +157,10 @@ fn mistakes_are_shown_at_their_line_with_the_loop_variables() {
         ("call nothing();", &["no module `nothing`"]),
         ("call main(1);", &["takes 0 arguments"]),
         ("@marcs = (1,2);", &["`@marcs` is not supported"]),
+        ("[a --> b, @d]'2 :: 1;", &["only active membranes can dissolve"]),
+        ("return 1;", &["`return` is not supported"]),
+        ("@ms(1) = a*main(1);", &["a formula that calls a module"]),
+        ("@ms(1) = a*(1 << 63);", &["overflows 64 bits"]),
         ("/* open", &["never closed", "m.pli:3:1"]),
     ];
     cases.iter().for_each(|(statement, words)| model(statement, "").run("check m.pli").fails(1, words));
@@ -176,6 +197,7 @@ fn what_expands_without_end_is_refused_quickly() {
         ("{ let s = i : 1<=i<=j; } : 1<=j<=10000000;", "", "beyond the limit"),
         ("call f(1);", "def f(n) { call f(n+1); }", "nest deeper than the limit"),
         ("call f(60);", "def f(n) { { call f(n-1); call f(n-1); } : 1<=i<=1, n<>0; }", "recursion"),
+        ("while (1) {}", "", "still holds after the limit"),
         (&deep, "", "nests deeper than the limit"),
     ];
     for (statement, modules, words) in cases {
