@@ -16,11 +16,13 @@ pub struct Bounds<'d> {
     definition: &'d Definition<'d>,
     /// For each label and charge, the bound of 1 that its blocking rules share.
     shared: FxHashMap<(u32, Charge), Span>,
+    /// The first rule that is taken to send out nothing, although it fits a pattern of evolution without a bound.
+    pub ambiguous_rule: Option<Span>,
 }
 
 impl<'d> Bounds<'d> {
     pub fn of(definition: &'d Definition<'d>) -> Self {
-        Self { definition, shared: FxHashMap::default() }
+        Self { definition, shared: FxHashMap::default(), ambiguous_rule: None }
     }
 
     /// Whether the definition makes `rule` a blocking rule. `written` is the same rule, as the file has it at `span`.
@@ -42,6 +44,11 @@ impl<'d> Bounds<'d> {
             let why =
                 format!("the rule fits no pattern exactly, and has the form of this and of `{}`", name.text);
             return Err(refuse(other.name.span(), &why));
+        }
+        if rule.action == Action::SendOut && rule.outcomes[0].1.is_empty() && !bounds.is_empty() {
+            let first = first_fitting(&mut definition.members.iter(), written, names);
+            self.ambiguous_rule =
+                self.ambiguous_rule.or(first.filter(|first| first.bounds.is_empty()).map(|_| span));
         }
         let tightest = |a: &&Bound, b: &&Bound| a.most.total_cmp(&b.most);
         match (bounds.iter().min_by(tightest), rule.action) {
@@ -70,9 +77,16 @@ impl<'d> Bounds<'d> {
         let of_form: Vec<_> = all.clone().filter(has_form).collect();
         // `[a]'2 --> []'2` sends out nothing here, though it also fits the patterns of evolution.
         let is_ambiguous = rule.action == Action::SendOut && !of_form.is_empty();
-        let fitting = all
-            .filter(|member| !is_ambiguous || has_form(member))
-            .filter(|member| member.patterns().any(|pattern| pattern.fits(written, names)));
-        fitting.min_by_key(|member| member.name.text).map_or(of_form, |member| vec![member])
+        let mut eligible = all.filter(|member| !is_ambiguous || has_form(member));
+        first_fitting(&mut eligible, written, names).map_or(of_form, |member| vec![member])
     }
+}
+
+fn first_fitting<'d>(
+    members: &mut dyn Iterator<Item = &'d Member<'d>>,
+    rule: &system::Rule,
+    names: &Names,
+) -> Option<&'d Member<'d>> {
+    let fitting = members.filter(|member| member.patterns().any(|pattern| pattern.fits(rule, names)));
+    fitting.min_by_key(|member| member.name.text)
 }

@@ -41,6 +41,12 @@ pub fn read(file: &File) -> Result<(Model, Vec<Diagnostic>)> {
             "P-Lingua 5 would apply it to every copy; write `[a]'2 --> b` to mean the same in both dialects",
         ));
     }
+    if let Some(span) = builder.bounds.and_then(|bounds| bounds.ambiguous_rule) {
+        let warning = Diagnostic::warning("this rule is taken to send out nothing, so it consumes one copy");
+        findings.push(warning.at(span).help(
+            "P-Lingua 5 would apply it to every copy; for that, give it a product inside the membrane",
+        ));
+    }
     let (rules, rule_spans) = rules.into_iter().unzip();
     let objects = builder.objects.texts(&expansion.names);
     let system =

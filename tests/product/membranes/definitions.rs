@@ -42,6 +42,9 @@ fn the_bounds_decide_which_rules_block_a_membrane() {
     // Bounds count in each membrane, so rules of different labels need not share one.
     let apart = bounded("@1{evolve}, @1{leave}", "[x]'2 --> y []'2; [y --> b]'1;");
     assert_eq!(blocking(&apart), "y in 1, x in 2");
+    let empty = bounded("evolve, @1{leave}", "[a]'2 --> +[]'2;");
+    assert_eq!(blocking(&empty), "a in 2");
+    empty.run("check model.pli").says(&["taken to send out nothing"]).ok();
 }
 
 #[test]
