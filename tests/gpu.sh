@@ -22,6 +22,7 @@ cases=(
     "infection | --set generations=8 --set virions=300 --steps 14 --trace"
     "infection | --steps 9 --runs 3 --at 4:protein=protein/2 --save-state $scratch/cells"
     "life width=20 | --steps 2 --runs 2 --save-state $scratch/agents"
+    "$(dirname "$0")/../fuzz/seeds/nested.pli | --trace"
     "sat-random variables=24 clauses=60 | --method hybrid"
     "sat-random variables=12 clauses=30 | --method stepwise"
     "snp-sort n=20 | --runs 3 --layout grid"
