@@ -1,11 +1,11 @@
 """Measures how often the intervals of a fit by ABC hold the planted values.
 
     cargo build --release
-    python3 benches/abc_coverage.py [--fits N] [--particles N] [--device cpu|gpu] [--vulture FILE] [WORD]
+    python3 benches/abc_coverage.py [--fits N] [--particles N] [--device cpu|gpu] [--jobs N] [--vulture FILE] [WORD]
 
 Each fit has new simulated data, from values that are drawn from its prior. An exact posterior's intervals would then hold
 them at just their stated rate. The birth-death process is simulated here, and has an exact posterior to compare with.
-WORD picks the studies whose names hold it.
+WORD picks the studies whose names hold it. With `--jobs`, so many fits run at a time, each on one thread.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import json
 import math
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -112,19 +113,22 @@ class Outcome:
     exact: Marginal | None
 
 
-class Study:
+class Trial:
+    """One fit of a study, in a folder of its own."""
+
     def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
         self.arguments, self.folder = arguments, folder
         self.data = folder / "data.csv"
-        self.results: list[dict[str, float]] = []
+        self.result: dict[str, float] = {}
 
     def fit(self, model: Path, seed: int, options: list[str]) -> dict[str, Array]:
         """The columns of the fit's sample."""
         output, arguments = self.folder / "fit", self.arguments
         command = [str(arguments.binary), "fit", str(model), "--data", str(self.data), "-o", str(output), *options]
+        command += ["--threads=1"] if arguments.jobs > 1 else []
         output_of([*command, f"--seed={seed}", f"--particles={arguments.particles}", f"--device={arguments.device}"])
         result = json.loads((output / "summary.json").read_text())["result"]
-        self.results.append(result["abc"] | {"warnings": any("resembles" in text for text in result["warnings"])})
+        self.result = result["abc"] | {"warned": any("resembles" in text for text in result["warnings"])}
         header, *rows = csv.reader((output / "samples.tsv").read_text().splitlines(), delimiter="\t")
         return dict(zip(header, np.array(rows, dtype=float).T, strict=True))
 
@@ -162,30 +166,36 @@ class Study:
         """Predators and prey, whose counts depend on the parameter in a way that is far from linear."""
         planted, binary = np.random.default_rng(seed).uniform(0.5, 1), str(self.arguments.binary)
         model = self.folder / "two-valleys.pli"
-        if not model.exists():
-            output_of([binary, "example", "two-valleys", "-o", str(self.folder)])
+        output_of([binary, "example", "two-valleys", "-o", str(self.folder)])
         census = ["--times=7..140/7", "--select=Hare{*},Lynx{*}", "-o", str(self.data)]
         output_of([binary, "run", str(model), f"--set=lynxSurvives={planted}", f"--seed={10**6 + seed}", *census])
         sample = self.fit(model, seed, ["--estimate=lynxSurvives=0.5:1"])
         return {"survival": Outcome(planted, Marginal(sample["lynxSurvives"], sample["weight"]), None)}
 
-    def report(self, name: str, one_fit: Callable[[int], dict[str, Outcome]]) -> None:
-        self.results = []
-        fits = [one_fit(seed) for seed in range(1, self.arguments.fits + 1)]
-        converged, warned = (sum(result[key] for result in self.results) for key in ["converged", "warnings"])
-        simulations = np.median([result["simulations"] for result in self.results])
-        print(f"{name}: {converged} of {len(fits)} converged, with a median of {simulations:.0f} simulations")
-        print(f"  {warned} warned that no simulation resembles the data")
-        for parameter in fits[0]:
-            outcomes = [fit[parameter] for fit in fits]
-            print(f"  {parameter}: {coverage([(one.fitted, one.planted) for one in outcomes])}")
-            print(f"    median deviation {np.median([one.fitted.sd() for one in outcomes]):.3g}")
-            pairs = [(one.fitted, one.exact, one.planted) for one in outcomes if one.exact]
-            if pairs:
-                print(f"    exact posterior: {coverage([(exact, planted) for _, exact, planted in pairs])}")
-                width = np.median([fitted.sd() / exact.sd() for fitted, exact, _ in pairs])
-                shift = np.median([abs(fitted.mean() - exact.mean()) / exact.sd() for fitted, exact, _ in pairs])
-                print(f"    medians against it: {width:.2f} times as wide, and shifted by {shift:.2f} deviations")
+
+def report(name: str, study: Callable[[Trial, int], dict[str, Outcome]], arguments: argparse.Namespace) -> None:
+    def one_fit(seed: int) -> tuple[dict[str, Outcome], dict[str, float]]:
+        with tempfile.TemporaryDirectory() as folder:
+            trial = Trial(arguments, Path(folder))
+            return study(trial, seed), trial.result
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        fits, results = zip(*pool.map(one_fit, range(1, arguments.fits + 1)), strict=True)
+    converged = sum(result["converged"] for result in results)
+    simulations = np.median([result["simulations"] for result in results])
+    print(f"{name}: {converged} of {len(fits)} converged, with a median of {simulations:.0f} simulations")
+    warned = [seed for seed, result in enumerate(results, 1) if result["warned"]]
+    print(f"  seeds that warned that no simulation resembles the data: {warned or 'none'}")
+    for parameter in fits[0]:
+        outcomes = [fit[parameter] for fit in fits]
+        print(f"  {parameter}: {coverage([(one.fitted, one.planted) for one in outcomes])}")
+        print(f"    median deviation {np.median([one.fitted.sd() for one in outcomes]):.3g}")
+        pairs = [(one.fitted, one.exact, one.planted) for one in outcomes if one.exact]
+        if pairs:
+            print(f"    exact posterior: {coverage([(exact, planted) for _, exact, planted in pairs])}")
+            width = np.median([fitted.sd() / exact.sd() for fitted, exact, _ in pairs])
+            shift = np.median([abs(fitted.mean() - exact.mean()) / exact.sd() for fitted, exact, _ in pairs])
+            print(f"    medians against it: {width:.2f} times as wide, and shifted by {shift:.2f} deviations")
 
 
 def coverage(pairs: list[tuple[Marginal, float]]) -> str:
@@ -199,16 +209,15 @@ def main() -> None:
     parser.add_argument("--fits", type=int, default=100)
     parser.add_argument("--particles", type=int, default=300)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--binary", type=Path, default=ROOT / "target/release/cytoforge")
     vulture = ROOT.parent / "shared/data/psystems/probabilistic/bv_model_bwmc12.pli"
     parser.add_argument("--vulture", type=Path, default=vulture)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        study = Study(arguments, Path(folder))
-        studies = {"birth-death": study.birth_death, "bearded vulture": study.vulture, "two valleys": study.lynx}
-        for name, one_fit in studies.items():
-            if arguments.word in name:
-                study.report(name, one_fit)
+    studies = {"birth-death": Trial.birth_death, "bearded vulture": Trial.vulture, "two valleys": Trial.lynx}
+    for name, study in studies.items():
+        if arguments.word in name:
+            report(name, study, arguments)
 
 
 if __name__ == "__main__":

@@ -7,18 +7,22 @@
 DIR has a folder for each problem of the PEtab benchmark collection. FILE is a CSV table with the columns `problem` and
 `best_known`. Each WORD picks the problems whose names hold it; without one, the timed cases run too.
 
-A fit is timed as a whole command, once its code has been compiled. pyPESTO with AMICI and Fides makes a few starts on
-one core, and its time for compiling is given apart.
+A fit is timed as a whole command, once its code has been compiled. pyPESTO with AMICI and Fides makes independent starts on
+one core, and as many of ours are timed beside them, in CPU time. Both run at AMICI's default tolerances and at ours.
+AMICI compiles each model with the CMake and SWIG that pip has installed, so its virtual environment must be active.
 """
 
 import argparse
 import csv
 import importlib.util
 import json
+import logging
+import os
 import resource
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,11 +34,13 @@ NEAR = 0.1
 BOEHM = "Boehm_JProteomeRes2014"
 # The problem, its starts, its further options, and the goal on an H100.
 TIMED = [
-    (BOEHM, 10_000, "", "20 s"),
-    (BOEHM, 200, "--device cpu --threads 1", "86 ms a start"),
-    (BOEHM, 200, "--device cpu --threads 1 --group 1", "86 ms a start"),
-    ("Bachmann_MSB2011", 256, "", "120 s"),
+    (BOEHM, 10_000, "", "3 s"),
+    (BOEHM, 200, "--device cpu --threads 1", "a 20th of pyPESTO's time"),
+    (BOEHM, 200, "--device cpu --threads 1 --group 1", "a 20th of pyPESTO's time"),
+    ("Bachmann_MSB2011", 256, "", "15 s"),
 ]
+# The relative and the absolute tolerance that AMICI has by default, and those of our search.
+TOLERANCES = [(1e-8, 1e-16), (1e-6, 1e-12)]
 
 
 @dataclass
@@ -42,6 +48,8 @@ class Timing:
     summary: dict[str, Any]
     seconds: float
     cpu_seconds: float
+    # The objective at which each start ended.
+    objectives: list[float]
 
     def __str__(self) -> str:
         each = 1000 * self.cpu_seconds / self.summary["result"]["starts"]
@@ -62,23 +70,41 @@ def fit(arguments: argparse.Namespace, problem: str, starts: int, seed: int, opt
         began, cpu_before = time.perf_counter(), cpu_seconds_of_children()
         subprocess.run([*command, "--starts", str(starts), "-o", folder], check=True, capture_output=True, text=True)
         seconds, cpu_seconds = time.perf_counter() - began, cpu_seconds_of_children() - cpu_before
-        return Timing(json.loads((Path(folder) / "summary.json").read_text()), seconds, cpu_seconds)
+        rows = csv.DictReader((Path(folder) / "starts.tsv").read_text().splitlines(), delimiter="\t")
+        objectives = [float(row["objective"]) for row in rows]
+        return Timing(json.loads((Path(folder) / "summary.json").read_text()), seconds, cpu_seconds, objectives)
 
 
-def fit_with_peer(path: Path, starts: int, best_known: float) -> str:
+def beside_peer(arguments: argparse.Namespace, problem: str, best_known: float) -> Iterator[str]:
+    """The lines that compare independent starts on one core with pyPESTO's."""
     if any(importlib.util.find_spec(name) is None for name in ("pypesto", "amici", "fides", "petab")):
-        return "pyPESTO: not installed"
-    optimize, petab = (importlib.import_module(f"pypesto.{name}") for name in ("optimize", "petab"))
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.perf_counter()
-        problem = petab.PetabImporter.from_yaml(str(path), output_folder=str(Path(folder) / "model")).create_problem()
-        compiled = time.perf_counter()
-        optimizer = optimize.FidesOptimizer(verbose=0)
-        result = optimize.minimize(problem, optimizer=optimizer, n_starts=starts, progress_bar=False)
-        each = 1000 * (time.perf_counter() - compiled) / starts
-    gaps = [value - best_known for value in result.optimize_result.fval]
-    found = f"gap {min(gaps):.3f}, {sum(gap <= NEAR for gap in gaps)} of {starts} starts within {NEAR}"
-    return f"pyPESTO: {found}, {each:.3g} ms a start on one core, {compiled - began:.3g} s to compile"
+        yield "pyPESTO: not installed"
+        return
+    # The idle threads of a BLAS would count as the peer's CPU time, and so would its messages.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    logging.disable(logging.ERROR)
+    numpy, optimize, petab = map(importlib.import_module, ("numpy", "pypesto.optimize", "pypesto.petab"))
+    starts, path = arguments.peer_starts, arguments.problems / problem / f"{problem}.yaml"
+
+    def outcome(objectives: list[float], cpu_seconds: float) -> str:
+        near = sum(objective - best_known <= NEAR for objective in objectives)
+        return f"{1000 * cpu_seconds / starts:.0f} ms a start, {near} of {starts} within {NEAR}"
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, began = (arguments.peer_models or Path(scratch)) / problem, time.process_time()
+        began += cpu_seconds_of_children()
+        peer = petab.PetabImporter.from_yaml(str(path), output_folder=str(folder)).create_problem()
+        yield f"pyPESTO: {time.process_time() + cpu_seconds_of_children() - began:.3g} CPU-seconds to load and compile"
+        for rtol, atol in TOLERANCES:
+            peer.objective.amici_solver.set_relative_tolerance(rtol)
+            peer.objective.amici_solver.set_absolute_tolerance(atol)
+            numpy.random.seed(1)
+            began = time.process_time()
+            result = optimize.minimize(peer, optimizer=optimize.FidesOptimizer(), n_starts=starts, progress_bar=False)
+            theirs = time.process_time() - began
+            ours = fit(arguments, problem, starts, 1, f"--device cpu --threads 1 --group 1 --rtol {rtol} --atol {atol}")
+            yield f"rtol {rtol}: pyPESTO {outcome(result.optimize_result.fval, theirs)}"
+            yield f"    Cytoforge {outcome(ours.objectives, ours.cpu_seconds)}: {theirs / ours.cpu_seconds:.0f}x"
 
 
 def main() -> None:
@@ -91,6 +117,7 @@ def main() -> None:
     parser.add_argument("--starts", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--peer-starts", type=int, default=10, help="0 leaves pyPESTO out")
+    parser.add_argument("--peer-models", type=Path, help="a folder that keeps AMICI's compiled models")
     arguments = parser.parse_args()
     with arguments.reference.open() as table:
         known = {row["problem"]: float(row["best_known"]) for row in csv.DictReader(table) if row["best_known"]}
@@ -108,9 +135,8 @@ def main() -> None:
             gap = result["objective"] - best_known
             found += gap <= NEAR
             print(f"{problem}: gap {gap:.3f}, {result['reached_best']} starts reached it, {timing}", flush=True)
-        if arguments.peer_starts:
-            path = arguments.problems / problem / f"{problem}.yaml"
-            print(f"    {fit_with_peer(path, arguments.peer_starts, best_known)}", flush=True)
+        for line in beside_peer(arguments, problem, best_known) if arguments.peer_starts else []:
+            print(f"    {line}", flush=True)
     print(f"{found} of {len(picked) * arguments.seeds} fits came within {NEAR} of the best known objective")
 
     for problem, starts, options, goal in [] if arguments.words else TIMED:

@@ -253,3 +253,15 @@ def test_pypesto_minimises_it(problem: cytoforge.petab.Problem) -> None:
 def test_arviz_reads_the_sample(fit: cytoforge.Fit) -> None:
     summary = optional("arviz").summary(fit.to_arviz(), round_to="none")
     assert_allclose(summary["mean"], fit["posterior"]["mean"])
+
+
+@pytest.mark.filterwarnings("ignore::cytoforge.CytoforgeWarning")
+def test_arviz_opens_the_file_of_the_sample(decay: cytoforge.Model, tmp_path: Path) -> None:
+    arviz, _ = optional("arviz"), optional("h5netcdf")
+    estimate = {"k": ESTIMATE["k"], "[A]": ESTIMATE["A"]}
+    fit = decay.problem(DATA, estimate).fit(starts=2, seed=1, sample=20, chains=3, warmup=20, output=tmp_path)
+    stored = arviz.from_netcdf(str(tmp_path / "posterior.nc")).posterior
+    assert list(stored.data_vars) == list(estimate) and dict(stored.sizes) == {"chain": 3, "draw": 20}
+    for name in [*estimate, "chain", "draw"]:
+        assert stored[name].dims == fit.to_xarray()[name].dims
+        assert_array_equal(stored[name], fit.to_xarray()[name])

@@ -78,6 +78,6 @@ pub fn run(arguments: Arguments, engine: &Engine, console: &Console) -> Result<(
         ptx,
         arch,
     };
-    let model = Model::open_file(&model, &program.include, console)?;
+    let model = Model::open_file(&model, &program.common.include, console)?;
     print(&engine.generate(&model, &request, console)?.display().to_string())
 }

@@ -1,4 +1,4 @@
-//! The options from which a program is made, which `check`, `generate` and `run` share.
+//! The options that several commands share.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,35 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::console::as_flag;
 use crate::engine::options::parse;
-use crate::engine::{Change, CompileOptions, Dialect, Method, Precision, Scale, Semantics, spell};
+use crate::engine::{
+    Change, CompileOptions, DevicePreference, Dialect, Inconsistent, Method, PdpRequest, Precision,
+    ReactionsRequest, Scale, Semantics, spell,
+};
 use crate::keyword::{self, Keyword};
 
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
 pub struct ProgramArguments {
+    #[command(flatten)]
+    pub common: CommonProgram,
+    /// Spiking systems: whose rules for closed neurons to follow [default: standard]
+    #[arg(long, value_parser = one_of::<Semantics>())]
+    semantics: Option<Semantics>,
+    /// Reactions: add the derivative of each column by each of these parameters or initial values
+    #[arg(long, value_name = "LIST")]
+    to: Vec<String>,
+    /// Reactions: go to the steady state first, then start the clock at 0
+    #[arg(long)]
+    preequilibrate: bool,
+    /// Reactions: report steady states, as `cytoforge steady` does; with `generate`, write a program that can
+    #[arg(long)]
+    steady: bool,
+}
+
+/// The options of a program that `fit` takes too.
+#[derive(Args)]
+#[command(next_help_heading = "Program")]
+pub struct CommonProgram {
     /// How to simulate [default: the first of the model's family]
     #[arg(long, value_parser = one_of::<Method>())]
     method: Option<Method>,
@@ -22,18 +45,12 @@ pub struct ProgramArguments {
     /// Molecules in one unit of the model's amounts, or `avogadro` to go by the model's units
     #[arg(long, value_name = "N|avogadro", value_parser = parse::scale)]
     scale: Option<Scale>,
-    /// Spiking systems: whose rules for closed neurons to follow [default: standard]
-    #[arg(long, value_parser = one_of::<Semantics>())]
-    semantics: Option<Semantics>,
     /// Change a parameter, a constant, a size, or the initial amount `S` or concentration `[S]`; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse::setting)]
     set: Vec<(String, f64)>,
     /// Change a value during the run, at one time or several: `24:k=0`, `0,12,24:A=A+100` or `0..96/12:A=A+100`; repeatable
     #[arg(long, value_name = "WHEN:NAME=FORMULA", value_parser = parse::change)]
     at: Vec<Change>,
-    /// Reactions: add the derivative of each column by each of these parameters or initial values
-    #[arg(long, value_name = "LIST")]
-    to: Vec<String>,
     /// P-Lingua: parameters from a table as MeCoGUI saves it
     #[arg(long, value_name = "FILE")]
     pub parameters: Option<PathBuf>,
@@ -43,12 +60,6 @@ pub struct ProgramArguments {
     /// Agents: a folder of headers for the function file, such as GLM's; repeatable
     #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<PathBuf>,
-    /// Reactions: go to the steady state first, then start the clock at 0
-    #[arg(long)]
-    preequilibrate: bool,
-    /// Reactions: report steady states, as `cytoforge steady` does; with `generate`, write a program that can
-    #[arg(long)]
-    steady: bool,
     /// Refuse what is otherwise repaired with a warning: slightly invalid SBML, and PDP blocks whose probabilities do not total 1
     #[arg(long)]
     strict: bool,
@@ -57,29 +68,86 @@ pub struct ProgramArguments {
     templates: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, Args)]
+#[command(next_help_heading = "Device")]
+pub struct Processor {
+    /// Where to run
+    #[arg(long, value_parser = one_of::<DevicePreference>(), default_value = "auto")]
+    pub device: DevicePreference,
+    /// CPU threads [default: all]
+    #[arg(long, value_name = "N", value_parser = parse::threads)]
+    pub threads: Option<u16>,
+}
+
+#[derive(Clone, Copy, Args)]
+#[command(next_help_heading = "Reactions")]
+pub struct Tolerances {
+    /// The relative error allowed in an ODE step [default: 1e-6]
+    #[arg(long, value_name = "X", value_parser = parse::positive, allow_negative_numbers = true)]
+    rtol: Option<f64>,
+    /// The absolute error allowed in an ODE step [default: 1e-12]
+    #[arg(long, value_name = "X", value_parser = parse::positive, allow_negative_numbers = true)]
+    atol: Option<f64>,
+    /// The longest step of `ode`, `rk45` and `rosenbrock` [default: no limit]
+    #[arg(long, value_name = "T", value_parser = parse::positive, allow_negative_numbers = true)]
+    max_step: Option<f64>,
+    /// The most steps or firings of one run, past which it fails [default: only runs that could never end fail]
+    #[arg(long, value_name = "N", value_parser = parse::max_work, allow_negative_numbers = true)]
+    max_work: Option<u64>,
+    /// The part by which a leap of `tau` may change a propensity, at most 0.5 [default: 0.03]
+    #[arg(long, value_name = "X", value_parser = parse::epsilon, allow_negative_numbers = true)]
+    epsilon: Option<f64>,
+}
+
+#[derive(Clone, Copy, Args)]
+#[command(next_help_heading = "Population dynamics P systems")]
+pub struct Dcba {
+    /// The rounds in which objects are shared out in proportion [default: 2]
+    #[arg(long, value_name = "A", value_parser = parse::accuracy)]
+    accuracy: Option<u32>,
+    /// What to do when applicable rules give a membrane different charges [default: stop]
+    #[arg(long, value_parser = one_of::<Inconsistent>())]
+    inconsistent: Option<Inconsistent>,
+}
+
 impl ProgramArguments {
     pub fn options(&self, seed: Option<u64>) -> CompileOptions {
-        let Self { method, precision, scale, semantics, dialect, strict, steady, preequilibrate, .. } = *self;
-        let (set, parameters, include, templates) =
-            (self.set.clone(), self.parameters.clone(), self.include.clone(), self.templates.clone());
+        let Self { semantics, steady, preequilibrate, .. } = *self;
+        let to = parse::names(&self.to);
+        CompileOptions { semantics, to, steady, preequilibrate, ..self.common.options(seed) }
+    }
+}
+
+impl CommonProgram {
+    pub fn options(&self, seed: Option<u64>) -> CompileOptions {
+        let Self { method, precision, scale, dialect, strict, .. } = *self;
         CompileOptions {
-            formulas: Default::default(),
             method,
             precision,
             scale,
-            semantics,
-            set,
+            set: self.set.clone(),
             at: self.at.clone(),
-            to: parse::names(&self.to),
-            parameters,
+            parameters: self.parameters.clone(),
             dialect,
-            include,
+            include: self.include.clone(),
             strict,
-            steady,
-            preequilibrate,
-            templates,
+            templates: self.templates.clone(),
             seed,
+            ..Default::default()
         }
+    }
+}
+
+impl Tolerances {
+    pub fn request(self) -> ReactionsRequest {
+        let Self { rtol, atol, max_step, max_work, epsilon } = self;
+        ReactionsRequest { rtol, atol, max_step, max_work, epsilon, ..Default::default() }
+    }
+}
+
+impl Dcba {
+    pub fn request(self) -> PdpRequest {
+        PdpRequest { accuracy: self.accuracy, inconsistent: self.inconsistent, ..Default::default() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The options of `run` that cut a job into parts: shards, checkpoints and several GPUs.
+//! The options that cut a job into parts: shards, checkpoints and several GPUs.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -13,28 +13,42 @@ use crate::engine::{GpuCount, MAX_SHARDS, Shard, Share, ShareCommand, Sharing};
 const PASSED_ON: &[&str] = &["method", "runs", "steps", "threads", "layout", "templates", "checkpoint"];
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Long and shared jobs")]
+#[command(mut_arg("shard", |option| option.conflicts_with_all(["report", "plot"])))]
 #[group(id = "sharing")]
 pub struct Arguments {
-    /// Do only part I of N of the runs, and write it to -o, for `merge`
-    #[arg(long, value_name = "I/N", value_parser = shard, requires = "output", conflicts_with_all = ["report", "plot"])]
-    pub shard: Option<Shard>,
-    /// Continue from the checkpoint that the same command left beside -o, if there is one
-    #[arg(long, requires = "output")]
-    pub resume: bool,
-    /// The time between checkpoints [default: from 2 to 60, or more where they would slow the job]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "output")]
-    checkpoint: Option<Duration>,
+    #[command(flatten)]
+    parts: Parts,
     /// Share the runs among so many of the visible GPUs [default: 1]
     #[arg(long, value_name = "N|all", value_parser = gpu_count)]
     gpus: Option<GpuCount>,
 }
 
+/// The options that `fit` takes too.
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Long and shared jobs")]
+pub struct Parts {
+    /// Do only part I of N of the runs, and write it to -o, for `merge`
+    #[arg(long, value_name = "I/N", value_parser = shard, requires = "output")]
+    pub shard: Option<Shard>,
+    /// Continue from the checkpoint that the same command left beside -o, if there is one
+    #[arg(long, requires = "output")]
+    resume: bool,
+    /// The time between checkpoints [default: from 2 to 60, or more where they would slow the job]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "output")]
+    checkpoint: Option<Duration>,
+}
+
 impl Arguments {
     pub fn request(&self, model: &Path, given: &Given) -> Sharing {
-        let Self { shard, resume, checkpoint, gpus } = *self;
-        let gpus = gpus.map(|count| (count, share_command(model, given)));
-        Sharing { shard, resume, checkpoint, is_disposable: false, gpus, typed_options: typed_options(given) }
+        let gpus = self.gpus.map(|count| (count, share_command(model, given)));
+        Sharing { gpus, typed_options: typed_options(given), ..self.parts.request() }
+    }
+}
+
+impl Parts {
+    pub fn request(self) -> Sharing {
+        let Self { shard, resume, checkpoint } = self;
+        Sharing { shard, resume, checkpoint, ..Default::default() }
     }
 }
 
@@ -67,13 +81,13 @@ fn gpu_count(text: &str) -> Result<GpuCount, String> {
     }
 }
 
-pub fn shard(text: &str) -> Result<Shard, String> {
+fn shard(text: &str) -> Result<Shard, String> {
     let numbers = text.split_once('/').map(|(index, count)| (index.trim().parse(), count.trim().parse()));
     let Some((Ok(index), Ok(count))) = numbers else { return Err("expected I/N, such as 2/8".to_owned()) };
     let shard = Some(Shard { index, count }).filter(|shard| shard.is_valid() && count <= MAX_SHARDS);
     shard.ok_or_else(|| format!("I counts from 1 to N, and N is at most {MAX_SHARDS}"))
 }
 
-pub fn seconds(text: &str) -> Result<Duration, String> {
+fn seconds(text: &str) -> Result<Duration, String> {
     Duration::try_from_secs_f64(parse::finite(text)?).map_err(|_| "it must lie between 0 and 1e19".to_owned())
 }

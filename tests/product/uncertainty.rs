@@ -199,12 +199,10 @@ fn the_sample_has_the_known_posterior_with_its_two_modes() {
     let upper = mass(1.0) / (mass(1.0) + mass(-1.0));
     assert_mean("m", &|value| f64::from(value > 0.0), upper, upper * (1.0 - upper));
 
-    // The NetCDF file ends with the last parameter's draws, as big-endian numbers.
+    // Python's tests open the NetCDF file with ArviZ.
     let file = std::fs::read(scratch.path("fit/posterior.nc")).unwrap();
-    assert!(
-        file.starts_with(b"CDF\x02")
-            && file.ends_with(&Vec::from_iter(draws("k2").into_iter().flat_map(f64::to_be_bytes)))
-    );
+    let of_k2 = Vec::from_iter(draws("k2").into_iter().flat_map(f64::to_le_bytes));
+    assert!(file.starts_with(b"\x89HDF") && file.windows(of_k2.len()).any(|bytes| bytes == of_k2));
     assert_eq!((draws("chain")[1500], draws("draw")[1501]), (1.0, 1.0));
     assert_eq!(posterior["parameters"]["c"]["r_hat"], numbers(&scratch, "fit/posterior.tsv", "r-hat")[2]);
 }

@@ -13,6 +13,11 @@ const SIMULATIONS_PER_FEATURE: usize = 12;
 const NOISE_FEATURES: usize = 3;
 /// The penalty on the coefficients of standardised features, which may be collinear.
 const RIDGE: f64 = 1e-5;
+/// The most extreme values of a feature, which show how long its tail is.
+const TAIL: usize = 20;
+/// The data count as unlike the simulations only if they lie this many lengths of the tail beyond all of them. With an
+/// exponential tail, data from the model itself do so 400 times more seldom than they are the most extreme.
+const TAIL_LENGTHS: f64 = 6.0;
 
 /// How a value becomes its *innovation*: the standardised part of it that the run's previous value does not predict.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +52,16 @@ fn standardised(values: impl Iterator<Item = f64>) -> (Vec<f64>, f64, f64) {
     let factor = if is_constant || !factor.is_finite() { 0.0 } else { factor };
     values.iter_mut().for_each(|value| *value *= factor);
     (values, mean, factor)
+}
+
+/// How far `value` lies beyond all of a standardised `sample`, and the length of the sample's tail on that side: the mean
+/// by which its most extreme values exceed the next.
+fn beyond(value: f64, sample: &[f64]) -> (f64, f64) {
+    let mut outwards = Vec::from_iter(sample.iter().map(|other| other * value.signum()));
+    super::sort(&mut outwards);
+    let tail = &outwards[outwards.len().saturating_sub(TAIL + 1)..];
+    let length = tail.iter().map(|other| other - tail[0]).sum::<f64>() / TAIL as f64;
+    (value.abs() - tail[tail.len() - 1], length)
 }
 
 impl<'a> Features<'a> {
@@ -122,11 +137,10 @@ impl<'a> Summaries<'a> {
         let (mut used, mut columns, mut unmatched) = (Vec::new(), Vec::new(), Vec::new());
         for (feature, observed) in observed.iter().enumerate() {
             let (column, mean, factor) = standardised(rows.iter().map(|row| row[feature]));
-            let own = (observed - mean) * factor;
+            let (gap, tail) = beyond((observed - mean) * factor, &column);
             // The regression could only extrapolate to data that lie a standard deviation beyond all simulations.
-            if column.iter().all(|&value| own > value + 1.0) || column.iter().all(|&value| own < value - 1.0)
-            {
-                unmatched.push(features.measured(feature));
+            if gap > 1.0 {
+                unmatched.extend((gap > TAIL_LENGTHS * tail).then(|| features.measured(feature)));
             } else if factor > 0.0 {
                 used.push((feature, factor));
                 columns.push(column);
@@ -183,4 +197,29 @@ fn regress(features: &[Vec<f64>], points: &[&[f64]]) -> Vec<Vec<f64>> {
     let errors = Moments::of(&Vec::from_iter(errors.iter().map(|error| (&error[..], 1.0))));
     coefficients.iter_mut().for_each(|of_feature| solve_lower(&errors.factor, of_feature));
     coefficients
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::random::Stream;
+
+    #[test]
+    fn data_from_a_long_tail_are_seldom_unlike_the_simulations() {
+        let (mut stream, mut far, mut unlike) = (Stream::new(1, &[]), 0, 0);
+        for _ in 0..100 {
+            let mut draw = || -libm::log(1.0 - stream.uniform());
+            let (sample, mean, factor) = standardised((0..300).map(|_| draw()));
+            let (at_mean, tail) = beyond(0.0, &sample);
+            for gap in (0..3000).map(|_| (draw() - mean) * factor + at_mean) {
+                far += u32::from(gap > 1.0);
+                unlike += u32::from(gap > TAIL_LENGTHS * tail);
+            }
+            // The short tail on the other side excuses nothing.
+            let (gap, tail) = beyond(-2.5, &sample);
+            assert!(gap > 1.0 && gap > TAIL_LENGTHS * tail);
+        }
+        // 300,000 / 301 / e are expected to be a standard deviation beyond the sample.
+        assert!((250..500).contains(&far) && unlike < 20, "{far}, {unlike}");
+    }
 }

@@ -1,18 +1,30 @@
 //! The options of `fit`, and the request that they make.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::uncertainty::Uncertainty;
-use crate::cli::options::one_of;
-use crate::cli::sharing;
+use crate::cli::options::{CommonProgram, Dcba, Processor, Tolerances};
+use crate::cli::sharing::Parts;
 use crate::engine::options::parse;
-use crate::engine::{
-    CompileOptions, DevicePreference, FitRequest, Method, ReactionsRequest, RunRequest, SearchRequest, Shard,
-    Sharing,
-};
+use crate::engine::{AbcRequest, FitRequest, RunRequest, SearchRequest};
+
+/// The options that `run` has too, but that mean something else in a fit.
+const OWN_HELP: [(&str, &str); 6] = [
+    ("set", "Change a value of the model, or fix a parameter of a PEtab problem; repeatable"),
+    ("at", "Stochastic models: change a value during each run, as for `run`; repeatable"),
+    ("rtol", "The relative error allowed in an ODE step [default: 1e-6 in a search, 1e-9 for its result]"),
+    ("atol", "The absolute error allowed in an ODE step"),
+    ("max_work", "The most steps or firings of one simulation, past which its parameters are rejected"),
+    ("shard", "Do only part I of N of the starts, and write it to the file -o, for `merge`"),
+];
+
+fn with_own_help(option: clap::Arg) -> clap::Arg {
+    let own = OWN_HELP.iter().find(|own| option.get_id() == own.0);
+    own.into_iter().fold(option, |option, own| option.help(own.1))
+}
 
 #[derive(clap::Args)]
+#[command(mut_args(with_own_help))]
 #[group(id = "fit")]
 pub struct Arguments {
     /// A PEtab problem's YAML file, or a model to fit to --data
@@ -40,17 +52,15 @@ pub struct Arguments {
     #[command(flatten)]
     uncertainty: Uncertainty,
     #[command(flatten)]
-    simulation: Simulation,
+    stochastic: Stochastic,
     #[command(flatten)]
-    stochastic: super::stochastic::Arguments,
-
-    /// Where to run
-    #[arg(long, value_parser = one_of::<DevicePreference>(), default_value = "auto", help_heading = "Device")]
-    pub device: DevicePreference,
-    /// CPU threads [default: all]
-    #[arg(long, value_name = "N", value_parser = parse::threads, help_heading = "Device")]
-    pub threads: Option<u16>,
-
+    program: CommonProgram,
+    #[command(flatten)]
+    tolerances: Tolerances,
+    #[command(flatten)]
+    dcba: Dcba,
+    #[command(flatten)]
+    pub processor: Processor,
     #[command(flatten)]
     pub parts: Parts,
 }
@@ -73,71 +83,43 @@ struct Search {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Simulation")]
-struct Simulation {
-    /// How to simulate [default: the first of the model's family]
-    #[arg(long, value_parser = one_of::<Method>())]
-    method: Option<Method>,
-    /// Change a value that is not estimated; repeatable
-    #[arg(long, value_name = "NAME=VALUE", value_parser = parse::setting)]
-    set: Vec<(String, f64)>,
-    /// The relative error allowed in an ODE step
-    #[arg(long, value_name = "X", value_parser = parse::positive, allow_negative_numbers = true)]
-    rtol: Option<f64>,
-    /// The absolute error allowed in an ODE step
-    #[arg(long, value_name = "X", value_parser = parse::positive, allow_negative_numbers = true)]
-    atol: Option<f64>,
-    /// The longest ODE step [default: no limit]
-    #[arg(long, value_name = "T", value_parser = parse::positive, allow_negative_numbers = true)]
-    max_step: Option<f64>,
-    /// The most steps or firings of one simulation, past which its objective is infinite
-    #[arg(long, value_name = "N", value_parser = parse::max_work, allow_negative_numbers = true)]
-    max_work: Option<u64>,
-    /// Refuse slightly invalid SBML, which is otherwise repaired with a warning
-    #[arg(long)]
-    strict: bool,
-    /// Take the templates and headers in this folder in place of the built-in ones; see `cytoforge templates`
-    #[arg(long, value_name = "DIR")]
-    templates: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, clap::Args)]
-#[command(next_help_heading = "Long and shared jobs")]
-pub struct Parts {
-    /// Do only part I of N of the starts, and write it to the file -o, for `merge`
-    #[arg(long, value_name = "I/N", value_parser = sharing::shard, requires = "output")]
-    pub shard: Option<Shard>,
-    /// Continue from the checkpoint that the same command left beside -o, if there is one
-    #[arg(long, requires = "output")]
-    pub resume: bool,
-    /// The time between checkpoints [default: from 2 to 60, or more where they would slow the job]
-    #[arg(long, value_name = "SECONDS", value_parser = sharing::seconds, requires = "output")]
-    checkpoint: Option<Duration>,
+#[command(next_help_heading = "Stochastic models, by approximate Bayesian computation")]
+struct Stochastic {
+    /// The size of the posterior's weighted sample [default: 1000]
+    #[arg(long, value_name = "N", value_parser = parse::particles)]
+    particles: Option<u32>,
+    /// The most parameter sets to simulate [default: 1000 for each particle]
+    #[arg(long, value_name = "N", value_parser = parse::max_work)]
+    simulations: Option<u64>,
+    /// Agents: the agents and constants to start from
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
 }
 
 impl Arguments {
     pub fn request(&self) -> FitRequest {
         let Search { starts, group, max_iterations, nominal } = self.search;
-        let Simulation { method, rtol, atol, max_step, max_work, strict, .. } = self.simulation;
-        let Parts { shard, resume, checkpoint } = self.parts;
-        let (set, templates) = (self.simulation.set.clone(), self.simulation.templates.clone());
+        let Stochastic { particles, simulations, .. } = self.stochastic;
         let run = RunRequest {
-            compile: CompileOptions { method, set, strict, templates, seed: self.seed, ..Default::default() },
-            device: self.device,
-            threads: self.threads,
-            reactions: ReactionsRequest { rtol, atol, max_step, max_work, ..Default::default() },
+            compile: self.program.options(self.seed),
+            state: self.stochastic.state.clone(),
+            device: self.processor.device,
+            threads: self.processor.threads,
+            reactions: self.tolerances.request(),
+            pdp: self.dcba.request(),
             output: self.output.clone(),
             other_outputs: crate::files::overwrites::outputs([("--summary", &self.summary)]),
-            sharing: Sharing { shard, resume, checkpoint, ..Default::default() },
+            sharing: self.parts.request(),
             ..Default::default()
         };
-        self.stochastic.add_to(FitRequest {
+        FitRequest {
             run,
             data: self.data.clone(),
             estimate: parse::names(&self.estimate),
             search: SearchRequest { starts, group, max_iterations, nominal },
             uncertainty: self.uncertainty.request(),
+            abc: AbcRequest { particles, simulations },
             ..Default::default()
-        })
+        }
     }
 }

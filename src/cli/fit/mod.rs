@@ -1,7 +1,6 @@
 //! `cytoforge fit`
 
 mod arguments;
-mod stochastic;
 mod uncertainty;
 
 use std::path::{Path, PathBuf};

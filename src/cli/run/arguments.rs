@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use crate::cli::given::Given;
-use crate::cli::options::{ProgramArguments, one_of};
+use crate::cli::options::{Dcba, Processor, ProgramArguments, Tolerances, one_of};
 use crate::cli::report::Pictures;
 use crate::cli::{outputs, sharing, view};
 use crate::engine::options::parse;
 use crate::engine::{
-    AgentsRequest, DevicePreference, FormulaRequest, Grid, Inconsistent, ParameterSets, PdpRequest,
-    ReactionsRequest, RunRequest, SnapshotFormat, Streams, Times,
+    AgentsRequest, FormulaRequest, Grid, ParameterSets, PdpRequest, ReactionsRequest, RunRequest,
+    SnapshotFormat, Streams, Times,
 };
 use crate::files::overwrites;
 
@@ -62,12 +62,8 @@ pub struct Arguments {
     #[arg(long, help_heading = "Table")]
     trace: bool,
 
-    /// Where to run
-    #[arg(long, value_parser = one_of::<DevicePreference>(), default_value = "auto", help_heading = "Device")]
-    pub device: DevicePreference,
-    /// CPU threads [default: all]
-    #[arg(long, value_name = "N", value_parser = parse::threads, help_heading = "Device")]
-    pub threads: Option<u16>,
+    #[command(flatten)]
+    pub processor: Processor,
     /// Use this kernel layout alone, of those named at the head of the program; only an ODE's last digits depend on it
     #[arg(long, value_name = "L", help_heading = "Device")]
     layout: Option<String>,
@@ -124,24 +120,11 @@ struct Reactions {
     /// The time between rows, in place of --steps
     #[arg(long, value_name = "T", conflicts_with = "steps", value_parser = parse::finite, allow_negative_numbers = true)]
     dt: Option<f64>,
-    /// The relative error allowed in an ODE step [default: 1e-6]
-    #[arg(long, value_name = "X", value_parser = parse::positive, allow_negative_numbers = true)]
-    rtol: Option<f64>,
-    /// The absolute error allowed in an ODE step [default: 1e-12]
-    #[arg(long, value_name = "X", value_parser = parse::positive, allow_negative_numbers = true)]
-    atol: Option<f64>,
-    /// The longest step of `ode`, `rk45` and `rosenbrock` [default: no limit]
-    #[arg(long, value_name = "T", value_parser = parse::positive, allow_negative_numbers = true)]
-    max_step: Option<f64>,
-    /// The most steps or firings of one run, past which it fails [default: only runs that could never end fail]
-    #[arg(long, value_name = "N", value_parser = parse::max_work, allow_negative_numbers = true)]
-    max_work: Option<u64>,
+    #[command(flatten)]
+    tolerances: Tolerances,
     /// The step of `euler`
     #[arg(long, value_name = "T", value_parser = parse::positive, allow_negative_numbers = true)]
     step_size: Option<f64>,
-    /// The part by which a leap of `tau` may change a propensity, at most 0.5 [default: 0.03]
-    #[arg(long, value_name = "X", value_parser = parse::epsilon, allow_negative_numbers = true)]
-    epsilon: Option<f64>,
     /// With `steady`: search for all steady states, unstable ones too
     #[arg(long)]
     all: bool,
@@ -163,12 +146,8 @@ struct Agents {
 #[command(next_help_heading = "Population dynamics P systems")]
 #[group(id = "pdp")]
 struct Pdp {
-    /// The rounds in which objects are shared out in proportion [default: 2]
-    #[arg(long, value_name = "A", value_parser = parse::accuracy)]
-    accuracy: Option<u32>,
-    /// What to do when applicable rules give a membrane different charges [default: stop]
-    #[arg(long, value_parser = one_of::<Inconsistent>())]
-    inconsistent: Option<Inconsistent>,
+    #[command(flatten)]
+    dcba: Dcba,
     /// Say what part of the time each phase of DCBA takes; the run is then slower
     #[arg(long)]
     phases: bool,
@@ -188,10 +167,11 @@ struct Formulas {
 
 impl Arguments {
     pub fn request(&self, given: &Given) -> RunRequest {
-        let Self { runs, steps, every, each, trace, device, threads, memory, .. } = *self;
-        let Reactions { start, end, dt, rtol, atol, max_step, max_work, step_size, epsilon, all } =
-            self.reactions;
-        let (Pdp { accuracy, inconsistent, phases }, Formulas { first, hours }) = (self.pdp, self.formulas);
+        let Self {
+            runs, steps, every, each, trace, processor: Processor { device, threads }, memory, ..
+        } = *self;
+        let Reactions { start, end, dt, tolerances, step_size, all } = self.reactions;
+        let (Pdp { dcba, phases }, Formulas { first, hours }) = (self.pdp, self.formulas);
         let Agents { snapshots, snapshot_format } = self.agents.clone();
         let pictures = &self.pictures;
         let mut other_outputs = overwrites::outputs([
@@ -221,20 +201,9 @@ impl Arguments {
             sweep: self.sweeping.sweep.clone(),
             streams: self.sweeping.streams,
             population: self.population.request(),
-            reactions: ReactionsRequest {
-                start,
-                end,
-                dt,
-                rtol,
-                atol,
-                max_step,
-                max_work,
-                step_size,
-                epsilon,
-                all,
-            },
+            reactions: ReactionsRequest { start, end, dt, step_size, all, ..tolerances.request() },
             agents: AgentsRequest { snapshots, snapshot_format, keeps_final_states: false },
-            pdp: PdpRequest { accuracy, inconsistent, phases },
+            pdp: PdpRequest { phases, ..dcba.request() },
             formula: FormulaRequest { first, hours },
             output: self.output.clone(),
             other_outputs,
@@ -245,7 +214,7 @@ impl Arguments {
 
     /// The files that the command line names as inputs.
     pub fn named_inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.sweeping.params, &self.program.parameters, &self.state]
+        [&self.sweeping.params, &self.program.common.parameters, &self.state]
             .into_iter()
             .flatten()
             .chain(if let Some(Times::File(path)) = &self.times { Some(path) } else { None })

@@ -103,7 +103,7 @@ impl Runner {
         // A file that the command line names twice is refused before anything is read.
         arguments.named_inputs().for_each(|path| log.note(path, Use::Read));
         overwrites::refuse(&request.outputs(), &log)?;
-        let model = Model::open(&arguments.model, &arguments.program.include, console)?;
+        let model = Model::open(&arguments.model, &arguments.program.common.include, console)?;
         let opening = started.elapsed().as_secs_f64();
         let job = self
             .engine

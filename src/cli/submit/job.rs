@@ -84,14 +84,14 @@ impl Job {
             .gpus
             .take()
             .map(|(count, _)| if let GpuCount::Exactly(count) = count { count } else { 1 });
-        if gpus.is_some() && run.device == DevicePreference::Cpu {
+        if gpus.is_some() && run.processor.device == DevicePreference::Cpu {
             return Err(Failure::usage("--gpus cannot go with `--device cpu`"));
         }
         // Preparing the first shard here finds the errors that would otherwise occur in every task.
         (request.compile.seed, request.sharing.shard) =
             (Some(seed), Some(Shard { index: 1, count: cluster.shards }));
         let (engine, model) =
-            (given.invocation.engine(), Model::open(&run.model, &run.program.include, console)?);
+            (given.invocation.engine(), Model::open(&run.model, &run.program.common.include, console)?);
         let job = engine.prepare(&model, request, console)?;
         outputs::check_names(&job.request().other_outputs)?;
         if is_parquet(Some(&output)) && job.program().interface.method() == Method::Hybrid {
@@ -102,7 +102,7 @@ impl Job {
             DevicePreference::Auto => gpus.is_some() || cluster.asks_for_gpus(),
             named => named == DevicePreference::Gpu,
         };
-        let array_options = cluster.for_array(run.threads, on_gpu.then_some(gpus.unwrap_or(1)));
+        let array_options = cluster.for_array(run.processor.threads, on_gpu.then_some(gpus.unwrap_or(1)));
         let inputs = Inputs::of(&run.model, &given, job.program(), model.source())?;
         let program = own_program(&given)?;
         Ok(Self {
@@ -150,8 +150,8 @@ impl Job {
             job.check_sequel(&uncertainty)?;
             Inputs::of_fit(&fit.problem, &given, &job.open)?
         };
-        let on_gpu = fit.device == DevicePreference::Gpu
-            || fit.device == DevicePreference::Auto && cluster.asks_for_gpus();
+        let on_gpu = fit.processor.device == DevicePreference::Gpu
+            || fit.processor.device == DevicePreference::Auto && cluster.asks_for_gpus();
         Ok(Self {
             command: "fit",
             inputs,
@@ -163,7 +163,7 @@ impl Job {
             given,
             on_gpu,
             seed,
-            array_options: cluster.for_array(fit.threads, on_gpu.then_some(1)),
+            array_options: cluster.for_array(fit.processor.threads, on_gpu.then_some(1)),
         })
     }
 

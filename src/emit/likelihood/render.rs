@@ -1,7 +1,7 @@
 //! Differentiates the observables' formulas, and writes a function for each.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
@@ -11,7 +11,8 @@ use crate::emit::names::{Namer, comment};
 use crate::emit::print::{Printer, literal};
 use crate::emit::templates::Templates;
 use crate::model::expr::{Expr, Function, Op, Var};
-use crate::model::problem::{Noise, Problem};
+use crate::model::problem::{Noise, Observable, Override, Problem};
+use crate::model::reactions::Role;
 
 const TEMPLATE_NAMES: &str = "row simulated noise predict formula Row Prediction Noise Transformation";
 /// A part of a formula with more nodes than this gets a name if a derivative repeats it.
@@ -28,13 +29,20 @@ struct Written {
     name: String,
     about: String,
     shared_with: String,
-    loads: Vec<Definition>,
+    loads: Vec<Load>,
     value: String,
     sigma: String,
     parts: Vec<Definition>,
     partials: Vec<Partial>,
     noise: &'static str,
     transformation: &'static str,
+}
+
+#[derive(Serialize)]
+struct Load {
+    name: String,
+    code: String,
+    about: String,
 }
 
 #[derive(Serialize)]
@@ -100,8 +108,9 @@ fn write(
     let Formulas { observable, inputs, value, sigma, others } = formulas;
     let mut namer = Namer::new(&[TEMPLATE_NAMES]);
     let mut names: Vec<_> = inputs.iter().map(|input| namer.name(&problem.network[input.0].name)).collect();
-    let load = |(name, (_, input)): (&String, &(Var, Input))| Definition {
+    let load = |(name, (var, input)): (&String, &(Var, Input))| Load {
         name: name.clone(),
+        about: describe(problem, observable, (*var, *input), source),
         code: match *input {
             Input::Literal(number) => literal(number),
             Input::Argument(index) => format!("row.argument({index})"),
@@ -158,6 +167,43 @@ fn write(
         transformation: observable.transformation.name(),
     };
     (written, dependences)
+}
+
+/// Where the value of one of an observable's inputs comes from.
+fn describe(
+    problem: &Problem,
+    observable: &Observable,
+    (var, input): (Var, Input),
+    source: &Source,
+) -> String {
+    let variable = &problem.network[var];
+    let place = source.place(variable.initial.as_ref().map_or(variable.span, |initial| initial.span));
+    let Some(index) = observable.placeholders.iter().position(|&placeholder| placeholder == var) else {
+        return match input {
+            Input::Literal(_) => format!("fixed, {place}"),
+            Input::Output(_) if variable.role == Role::Concentration => {
+                "a simulated concentration".to_owned()
+            }
+            Input::Output(_) => "simulated".to_owned(),
+            _ if problem.estimated().any(|parameter| parameter.var == var) => format!("estimated, {place}"),
+            _ => "set by the conditions".to_owned(),
+        };
+    };
+    let own =
+        problem.measurements.iter().filter(|one| problem.observables[one.observable].id == observable.id);
+    let (mut rows, mut has_numbers) = (BTreeSet::new(), false);
+    for measurement in own {
+        match measurement.overrides[index] {
+            Override::Parameter(row) => drop(rows.insert(row)),
+            Override::Number(_) => has_numbers = true,
+        }
+    }
+    let names = list_names(rows.iter().map(|&row| &problem.parameters[row].id));
+    comment(&match (rows.is_empty(), has_numbers) {
+        (true, _) => "a number from the measurement's row".to_owned(),
+        (_, true) => format!("a placeholder for numbers, and for {names}"),
+        _ => format!("a placeholder for {names}"),
+    })
 }
 
 /// The derivative of `x^n` by `n` is `x^n ln(x)`, whose limit at `x = 0` is 0.

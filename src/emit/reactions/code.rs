@@ -35,6 +35,8 @@ pub struct Code<'a> {
     pub quantities: &'a Quantities,
     source: &'a Source,
     names: Vec<String>,
+    /// For each variable, whether any code has named it so far.
+    is_named: Vec<Cell<bool>>,
     rule_terms: Cell<usize>,
 }
 
@@ -54,10 +56,12 @@ impl<'a> Code<'a> {
             let suffix = if network[var].role == Role::Concentration { "_conc" } else { "" };
             names[var.0] = namer.name(&format!("{}{suffix}", network[var].name));
         }
-        Self { quantities, source, names, rule_terms: Cell::new(0) }
+        let is_named = vec![Cell::new(false); names.len()];
+        Self { quantities, source, names, is_named, rule_terms: Cell::new(0) }
     }
 
     pub fn name(&self, var: Var) -> &str {
+        self.is_named[var.0].set(true);
         &self.names[var.0]
     }
 
@@ -66,7 +70,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn line(&self, span: Span) -> String {
-        self.source.place(span)
+        if span == Span::default() { "added by Cytoforge".to_owned() } else { self.source.place(span) }
     }
 
     /// A channel's reaction, line and equation, for a comment.
@@ -118,10 +122,20 @@ impl<'a> Code<'a> {
     /// The definitions of the constants. A constant stays a formula if C++ can evaluate it at compile time,
     /// so that a hand edit of one constant reaches those derived from it.
     pub fn constants(&self) -> Vec<String> {
+        self.definitions(&|_| true)
+    }
+
+    /// Like [`Self::constants`], for just those that the code so far has read, and those that they are derived from.
+    pub fn constants_in_use(&self) -> Vec<String> {
+        self.definitions(&|var| self.is_named[var.0].get())
+    }
+
+    /// `is_wanted` is asked about a constant after all those that read it have been written.
+    fn definitions(&self, is_wanted: &dyn Fn(Var) -> bool) -> Vec<String> {
         let Quantities { network, .. } = self.quantities;
-        let order = network.initial_order(network.vars()).sorted.into_iter();
-        let constants = order.filter(|&var| self.quantities.kind(var) == Kind::Constant);
-        constants
+        let order = network.initial_order(network.vars()).sorted.into_iter().rev();
+        let constants = order.filter(|&var| self.quantities.kind(var) == Kind::Constant && is_wanted(var));
+        let mut lines: Vec<_> = constants
             .filter_map(|var| {
                 let value = Some(self.quantities.value(var)).filter(|value| value.is_finite())?;
                 let (name, formula) = (self.name(var), &network[var].start()?.expr);
@@ -136,8 +150,10 @@ impl<'a> Code<'a> {
                     ),
                 })
             })
-            .chain(self.tables())
-            .collect()
+            .collect();
+        lines.reverse();
+        lines.extend(self.tables());
+        lines
     }
 
     fn tables(&self) -> impl Iterator<Item = String> {

@@ -17,11 +17,17 @@ fn the_likelihood_is_written_once_for_each_formula_with_the_problems_names() {
         "const double noise = sd + sd_relative * (scale * A);",
         "const double gain = row.argument(0);",
         "Noise::laplace, Transformation::log10",
+        "// a placeholder for ",
     ];
     for part in parts {
         assert!(code.contains(part), "there is no {part} in\n{code}");
     }
     assert_eq!(code.matches("const double simulated").count(), 6);
+    // What only the likelihood reads is not among the simulation's fixed values.
+    let model = scratch.read("out/model.cu");
+    for absent in ["sd_relative", "fixed_sd", "observableParameter", "problem.yaml", "// line 1\n"] {
+        assert!(!model.contains(absent), "there is {absent} in\n{model}");
+    }
     let measurements = scratch.read("measurements.tsv");
     scratch.write(
         "measurements.tsv",

@@ -30,8 +30,8 @@ type Changes = BTreeMap<Var, Expr>;
 pub fn make_data(network: &mut Network, problem: &Problem) -> Conditions {
     let is_shifted = problem.experiments.iter().any(|experiment| experiment.start() != 0.0);
     let start_time = is_shifted.then(|| shift_time(network));
-    let is_timed =
-        network.add_initial("is_timed".to_owned(), Formula { expr: Expr::ONE, span: Span::default() });
+    let one = Formula { expr: Expr::ONE, span: Span::default() };
+    let is_timed = network.add_initial("preequilibration_is_over".to_owned(), one);
     let periods = Vec::from_iter(
         problem.experiments.iter().map(|experiment| periods(experiment, start_time, is_timed)),
     );
@@ -42,6 +42,10 @@ pub fn make_data(network: &mut Network, problem: &Problem) -> Conditions {
     let mut conditions = Conditions { inputs: estimated.clone(), setups, is_timed, warnings: Vec::new() };
     let first = Vec::from_iter(periods.iter().map(|own| &own[0].1));
     conditions.add_initial_values(network, &estimated, &first);
+    // The code cites the first cell that sets a value, and not the model's line that this overrides.
+    for change in problem.experiments.iter().rev().flat_map(|experiment| &experiment.periods[0].changes) {
+        network[change.target].initial.iter_mut().for_each(|initial| initial.span = change.value.span);
+    }
     conditions.add_changes(network, &periods);
     conditions
 }
@@ -142,12 +146,13 @@ impl Conditions {
             let expr = if choices.iter().all(|&choice| choice == Binding::Number(1.0)) {
                 formulas.remove(0)
             } else {
-                let [choice, given] = [("choice", choices), ("given", bindings)].map(|(what, bindings)| {
-                    let name = format!("{}_{what}", network[target].name.trim_matches(['[', ']']));
-                    let var = network.add_initial(name, Formula { expr: Expr::ZERO, span });
-                    self.bind(network, var, &bindings, estimated);
-                    Expr::from(var)
-                });
+                let [choice, given] =
+                    [("which_formula", choices), ("if_no_formula", bindings)].map(|(what, bindings)| {
+                        let name = format!("{}_{what}", network[target].name.trim_matches(['[', ']']));
+                        let var = network.add_initial(name, Formula { expr: Expr::ZERO, span });
+                        self.bind(network, var, &bindings, estimated);
+                        Expr::from(var)
+                    });
                 choose(&choice, formulas, given)
             };
             network.set_initial(target, Formula { expr, span });

@@ -141,6 +141,11 @@ pub fn program(
     }
     let inputs = Vec::from_iter(order.iter().map(|&place| inputs[place]));
 
+    // A formula may still name an estimated parameter that has become a constant, as where a fixed factor is 0.
+    for parameter in problem.estimated().filter(|parameter| !inputs.contains(&parameter.var)) {
+        network[parameter.var].name += "_without_effect";
+    }
+
     network.default_columns.clone_from(&outputs);
     piecewise::tabulate(&mut network, &inputs, true);
     let parameters = experiments.all_runs().map(|run| run.parameters.len()).max().unwrap_or(0);

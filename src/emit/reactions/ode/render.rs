@@ -147,12 +147,12 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
         .is_none_or(block::may_fit)
         .then(|| block::context(plan, &code, &rows, loops.as_ref()))
         .flatten();
-    let context = TemplateContext {
+    let mut context = TemplateContext {
         has_block: block.is_some(),
         layouts: layouts::explain(plan, block.is_some()),
         ..context(plan, &code, source, loops.as_ref())?
     };
-    let main = templates.text_of("reactions", "ode.cu.tera", &context)?;
+    let mut main = templates.text_of("reactions", "ode.cu.tera", &context)?;
     // The Jacobian is that of the model's rates, whatever the user's template has made of them.
     let original = (!templates.are_built_in())
         .then(|| Templates::default().text_of("reactions", "ode.cu.tera", &context));
@@ -181,6 +181,11 @@ pub fn render(plan: &mut Plan, source: &Source, templates: &Templates) -> Result
     if plan.settles {
         let text = templates.text_of("reactions", "steady.cuh.tera", &steady::context(plan, &code)?)?;
         files.insert(steady::FILE.to_owned(), text);
+    }
+    // A problem's network also has constants for what only its likelihood reads, such as estimated noise levels.
+    if plan.outputs.is_some() {
+        context.constants = code.constants_in_use();
+        main = templates.text_of("reactions", "ode.cu.tera", &context)?;
     }
     files.insert(MAIN_FILE.to_owned(), main);
     templates.with_headers("reactions", files)
@@ -217,7 +222,7 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
             Method::Rosenbrock => "implicit Rosenbrock steps.",
             _ => "explicit Runge-Kutta steps, and implicit Rosenbrock steps while a run is stiff.",
         },
-        constants: code.constants(),
+        constants: if plan.outputs.is_some() { Vec::new() } else { code.constants() },
         slots: code.sections([
             (
                 "state variables, which are integrated; a species is stored as its amount",

@@ -7,8 +7,8 @@ use crate::model::reactions::{Formula, Network};
 /// Adds a value that is 0 until the kernel starts the clock, and then 1, and returns it. While it is 0, formulas see the
 /// time 0, and a trigger that reads time keeps the value that it has before time 0.
 pub fn hold(network: &mut Network) -> Var {
-    let runs =
-        network.add_initial("clock_runs".to_owned(), Formula { expr: Expr::ZERO, span: Span::default() });
+    let zero = Formula { expr: Expr::ZERO, span: Span::default() };
+    let runs = network.add_initial("clock_has_started".to_owned(), zero);
     let mut is_timed = vec![false; network.variables.len()];
     let reads_time = |expr: &Expr, is_timed: &[bool]| {
         expr.any(&|e| matches!(e, Expr::Time) || matches!(e, Expr::Var(var) if is_timed[var.0]))
