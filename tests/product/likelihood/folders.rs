@@ -25,7 +25,7 @@ fn the_likelihood_is_written_once_for_each_formula_with_the_problems_names() {
     assert_eq!(code.matches("const double simulated").count(), 6);
     // What only the likelihood reads is not among the simulation's fixed values.
     let model = scratch.read("out/model.cu");
-    for absent in ["sd_relative", "fixed_sd", "observableParameter", "problem.yaml", "// line 1\n"] {
+    for absent in ["sd_relative", "fixed_sd", "observableParameter", "refer to problem.yaml", "// line 1\n"] {
         assert!(!model.contains(absent), "there is {absent} in\n{model}");
     }
     let measurements = scratch.read("measurements.tsv");

@@ -88,7 +88,7 @@ fn changes(code: &Code, store: Store) -> Result<Option<SwitchFunction>> {
         cases.push(Case::new(number, &format!("a change of {target}"), body));
     }
     let function = SwitchFunction::new(
-        "Makes a scheduled change: one of `--at`, or an experiment's later conditions. Its time and its `numbers` are data.",
+        "Makes a scheduled change: one of the `at` option, or an experiment's later conditions. Its time and its `numbers` are data.",
         "template <class State, class Random>\nCF_INLINE void assign_change",
         &[TIME, RANDOM, ("const double*", "numbers")],
         cases,
