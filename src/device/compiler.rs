@@ -16,6 +16,14 @@ const FLAGS: &str = "-std=c++17 -O2 -ffp-contract=off -fno-math-errno -fno-trapp
 /// A modeller's code may throw, and may rely on what `nvcc` tolerates.
 const FOREIGN_FLAGS: &str = "-fexceptions -frtti -fpermissive -fno-strict-aliasing -fwrapv -Wno-narrowing";
 
+/// A call of a function that no file defines must fail when the library is linked, as it would otherwise end the
+/// process when it is reached. Code that nothing calls may hold such calls. Other systems' linkers refuse them unasked.
+const FOREIGN_LINK_FLAGS: &str = if cfg!(target_os = "linux") {
+    "-pthread -ffunction-sections -Wl,--gc-sections,--no-undefined"
+} else {
+    ""
+};
+
 /// Ways to ask for this processor's instructions, in the order they are tried. GCC 12 gets some shuffles of
 /// eight doubles wrong, such as {0, 0, 5, 5, 5, 4, 6, 7}, so its vectoriser must not make vectors that wide.
 const TUNINGS: [&str; 4] = ["-march=native -mprefer-vector-width=256", "-march=native", "-mcpu=native", ""];
@@ -91,7 +99,7 @@ impl Compiler {
 
     /// Everything but the source that decides the compiler's output, for the cache's key.
     pub fn identity(&self) -> String {
-        format!("{:?} {:?} {FOREIGN_FLAGS}\n{}", self.path, self.arguments, self.macros)
+        format!("{:?} {:?} {FOREIGN_FLAGS} {FOREIGN_LINK_FLAGS}\n{}", self.path, self.arguments, self.macros)
     }
 
     /// The flags that lower the level. At `-O1` our code is still inlined as before, so the compiler folds the same calls of
@@ -137,6 +145,7 @@ impl Compiler {
             .args(&self.arguments)
             .args(further)
             .args(FOREIGN_FLAGS.split_whitespace().filter(|_| build.foreign))
+            .args(FOREIGN_LINK_FLAGS.split_whitespace().filter(|_| build.foreign))
             .args(build.defines.iter().map(|name| format!("-D{name}")))
             .args(["-x", "c++", build.main, "-o", "program.so"])
             .stdin(Stdio::null())

@@ -289,6 +289,9 @@ fn compile_error(compiler: &str, build: &Build, log: &str) -> Failure {
     const SHOWN: usize = 40;
     let lines: Vec<_> = log.lines().take(SHOWN).collect();
     let help = match build.foreign {
+        true if log.contains("undefined reference to") => {
+            "the function files call what none of them defines; add the file that does to <gpu:functionFiles>"
+        }
         true => "mend the function file at the line named above; `‹include DIR›` says where its headers are",
         false => {
             "if the source or a template was edited, mend the edit (`generate` writes the files named above); \

@@ -25,6 +25,13 @@ pub const EXAMPLES: &[Example] = &[
         make: keratinocyte,
     },
     Example {
+        name: "tumour",
+        about: "cells that divide, rest or die by the oxygen that diffuses to them",
+        options: "--steps 800 --every 100 --select cell,min(site.oxygen)",
+        settings: &[],
+        make: |_| Ok(project!("tumour").files()),
+    },
+    Example {
         name: "circles",
         about: "points that push and pull each other into shells",
         options: "--steps 100 --every 10 --select mean(circle.drift)",

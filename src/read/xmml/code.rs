@@ -24,6 +24,20 @@ pub(super) fn check<'a>(code: &Code<'a>, model: &'a AgentModel, leniency: Lenien
         let error = error.suggest(name, findings.worth_comparing(defined));
         findings.push(error.at(span).help(format!("add it to {}", model.function_files[0].0)));
     }
+    let mut tokens = code
+        .outline
+        .declarations
+        .iter()
+        .flat_map(|one| one.tokens.iter().map(move |token| (one.file, token)));
+    if let Some((file, token)) = tokens.find(|(_, token)| token.text == "random_device") {
+        let warning =
+            Diagnostic::warning("`random_device` does not follow the seed, so runs cannot be repeated");
+        findings.push(
+            warning
+                .at(code.span_of(file, token))
+                .help("seed the generator with `rand()` in an init function"),
+        );
+    }
     let on_device = code.on_device(model, &Code::condition_words(model));
     unsupported::refuse(code, &on_device, findings);
     for declaration in code.outline.declarations.iter().filter(|one| one.repeats_constants(model)) {

@@ -18,6 +18,9 @@ __FLAME_GPU_FUNC__ int act(xmachine_memory_cell* cell, xmachine_memory_cell_list
     return 0;
 }
 
+void draw();
+void never_called() { draw(); }
+
 static xmachine_memory_cell_list* kept;
 static bool begin() {
     xmachine_memory_cell* cell = h_allocate_agent_cell();
@@ -92,6 +95,8 @@ fn an_old_project_runs_as_it_is() {
     on_cpu("--set MODE=4").fails(1, &["cudaMemcpy: the copy reaches beyond the end"]);
     near(on_cpu("--set MODE=5").table().rows.last().unwrap(), [1.0, 5.0, 110.0, 7.0, 10.0, 101.0, 4.0]);
     on_cpu("--strict").fails(1, &["error: the model file already declares `MODE`", "functions.c:4:1"]);
+    scratch.edit("functions.c", "    return 1;", "    draw();");
+    on_cpu("").fails(1, &["draw()", "add the file that does to <gpu:functionFiles>"]);
 }
 
 fn plain(code: &str) -> Scratch {
@@ -189,6 +194,7 @@ fn what_has_no_meaning_is_refused_by_name() {
     for (code, words) in cases {
         plain(&code).run("check model.xml").fails(1, &[words]);
     }
+    plain("std::random_device entropy;").run("check model.xml").ok().says(&["does not follow the seed"]);
 }
 
 #[test]

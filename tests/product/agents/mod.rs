@@ -9,6 +9,7 @@ mod lists;
 mod messages;
 mod questions;
 mod reading;
+mod tumour;
 pub mod xmml;
 
 use std::collections::BTreeMap;
