@@ -12,6 +12,7 @@ cases=(
     "keratinocyte resolutions=1 | --steps 60 --select mean(cell.x)"
     "circles agents=700 messages=brute | --steps 2"
     "life width=20 | --steps 2"
+    "tumour | --steps 3 --set DIVISION=0.5"
     "two-valleys | --steps 14 --runs 6 --layout run"
     "two-valleys | --steps 14 --runs 3 --select Lynx{*} --layout environment"
     "two-valleys | --steps 14 --runs 40 --select n=Lynx{*}/2 --stop-when Lynx{*}>35 --at 7:Hare{*}=Hare{*}/2 --at 7:crosses=0"

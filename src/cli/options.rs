@@ -60,7 +60,7 @@ pub struct CommonProgram {
     /// Agents: a folder of headers for the function file, such as GLM's; repeatable
     #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<PathBuf>,
-    /// Refuse what is otherwise repaired with a warning: slightly invalid SBML, and PDP blocks whose probabilities do not total 1
+    /// Refuse what is otherwise repaired with a warning: slightly invalid SBML and XMML, and PDP blocks whose probabilities do not total 1
     #[arg(long)]
     strict: bool,
     /// Take the templates and headers in this folder in place of the built-in ones; see `cytoforge templates`

@@ -36,7 +36,7 @@ pub struct Settings {
     pub inputs: Vec<(String, Option<f64>)>,
     /// The seed of P-Lingua's `random()`.
     pub seed: u64,
-    /// Whether slightly invalid SBML is refused.
+    /// Whether slightly invalid SBML or XMML is refused.
     pub strict: bool,
 }
 
