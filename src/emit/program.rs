@@ -134,6 +134,10 @@ pub struct Options {
     /// The set or swept names that a run has from a saved state.
     #[serde(skip)]
     pub inherited: Vec<String>,
+    /// Whether it is the program of some of a sweep's sets. Active membranes then keep their rules as data, so that all
+    /// those programs can share their kernels.
+    #[serde(skip)]
+    pub is_one_of_many: bool,
 }
 
 impl Options {

@@ -63,6 +63,7 @@ impl CompiledModel {
             preequilibrate,
             swept,
             inherited,
+            is_one_of_many,
         } = &self.program.options;
         let is_same_input = |(own, asked): (&Swept, &Swept)| {
             (&own.name, own.option) == (&asked.name, asked.option)
@@ -73,6 +74,7 @@ impl CompiledModel {
             && (*steady, *preequilibrate) == (asked.steady, asked.preequilibrate)
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
             && *to == asked.to
+            && (self.kind.family != Family::Membranes || *is_one_of_many == asked.is_one_of_many)
             && (self.kind.family != Family::Reactions
                 || have_same_shapes(at, &asked.at)
                     && (formulas, inherited) == (&asked.formulas, &asked.inherited))

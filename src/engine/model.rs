@@ -299,6 +299,7 @@ pub(super) fn resolve(options: &CompileOptions, call: &Call) -> Result<Options> 
         templates: options.templates.as_deref().map(templates).transpose()?.unwrap_or_default(),
         swept: Vec::new(),
         inherited: Vec::new(),
+        is_one_of_many: false,
     })
 }
 

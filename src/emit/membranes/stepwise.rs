@@ -121,7 +121,7 @@ pub fn source(
     let tables = Tables::of(system, &kinds);
     let outline = outline(system, &kinds, &tables);
     let sizes = [tables.rules.len(), tables.kinds.len(), tables.labels.len(), tables.products.len() / 4];
-    let is_compiled = sizes.iter().all(|&rows| rows <= MAX_COMPILED_ROWS);
+    let is_compiled = !options.is_one_of_many && sizes.iter().all(|&rows| rows <= MAX_COMPILED_ROWS);
     if !is_compiled {
         data.extend(TABLE_FILES.map(str::to_owned).into_iter().zip(tables.bytes().map(<[u8]>::to_vec)));
     }

@@ -28,9 +28,11 @@ use crate::results::parts::{Axis, Columns, Total};
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::membranes::checks;
 use crate::simulate::membranes::configuration::SavedNames;
+use crate::simulate::membranes::ensemble::{self, Ensemble};
 use crate::simulate::membranes::report::{self, Request};
 use crate::simulate::membranes::setup::Setup;
-use crate::simulate::membranes::stepper::Stepper;
+use crate::simulate::membranes::stepper::{History, Stepper};
+use crate::simulate::part::Part;
 use crate::simulate::recorder::{Feed, Recorder, Recording};
 
 pub fn describe(system: &System) -> Description {
@@ -102,11 +104,20 @@ pub(super) fn load(
     method: Method,
     seconds: &mut Seconds,
 ) -> Result<Arc<dyn Module>> {
+    load_variant(target, compiled, (method, Vec::new()), seconds)
+}
+
+fn load_variant(
+    target: Target,
+    compiled: &CompiledModel,
+    (method, macros): (Method, Vec<String>),
+    seconds: &mut Seconds,
+) -> Result<Arc<dyn Module>> {
     let files =
         &|| with_checks(&membranes::sources(compiled.program(), method), checks(compiled.program().format));
     let part = if method == Method::Hybrid { "hybrid" } else { "stepwise" };
     timed(&mut seconds.compile, || {
-        target.loader(compiled).module(Sources { part, main: MAIN_FILE, files }, Vec::new())
+        target.loader(compiled).module(Sources { part, main: MAIN_FILE, files }, macros)
     })
 }
 
@@ -116,11 +127,14 @@ pub(super) fn start_driver<'a>(
     (program, outline): (&'a Program, &'a Outline),
     seconds: &mut Seconds,
 ) -> Result<Stepper<'a>> {
-    let memory = task.request.memory.map(|mebibytes| u64::from(mebibytes) << 20);
-    let (data, seed, traces) = (&program.data, task.seed, task.request.trace);
+    let (data, seed, memory, traces) = (&program.data, task.seed, memory_of(task), task.request.trace);
     timed(&mut seconds.read, || {
         Stepper::new(Setup { device, module, outline, data, format: program.format, seed, memory, traces })
     })
+}
+
+fn memory_of(task: &Task) -> Option<u64> {
+    task.request.memory.map(|mebibytes| u64::from(mebibytes) << 20)
 }
 
 fn outline_of(program: &Program) -> &Outline {
@@ -226,27 +240,87 @@ fn simulate(
         json!(SavedNames::of(outline_of(task.program()), Vec::from_iter(targets)))
     };
     let work = recording::shape(work, recording, &describe_states);
-    let mut history = None;
+    let plain = (recording.is_none() && !task.is_single()).then(|| recording::plain(task)).transpose()?;
+    let mut driver =
+        Driver { task, target, request, for_batches: recording.or(plain.as_ref()), history: History::new() };
     let report = execution.run_parts(work, |part, seconds| {
         programs.run(part, seconds, &mut |compiled, end_set, part, seconds| {
-            let (program, module) = (compiled.program(), load(target, compiled, Method::Stepwise, seconds)?);
-            match start_driver(task, (target.device, &*module), (program, outline_of(program)), seconds) {
-                Ok(mut stepper) => {
-                    let (loader, kinds) = (target.loader(compiled), stepper.outline.kinds.len());
-                    let feed = |recording| Recorder::new(loader, recording, kinds).and_then(Feed::new);
-                    let feed = timed(&mut seconds.compile, || recording.map(feed).transpose())?;
-                    request.run((&mut stepper, feed), end_set, part, seconds)?;
-                    history.get_or_insert(std::mem::take(&mut stepper.history));
-                    Ok(())
-                }
-                Err(failure) => reshape::fail(end_set, failure, part, seconds),
-            }
+            driver.run(compiled, end_set, part, seconds)
         })
     })?;
-    execution.detail.membranes_by_step = history.unwrap_or_default();
+    execution.detail.membranes_by_step = driver.history;
     say_ending(execution, &report.result, report.runs);
     recording::say_stopped(task, &report);
     Ok(report)
+}
+
+struct Driver<'a> {
+    task: &'a Task<'a>,
+    target: Target<'a>,
+    request: Request<'a>,
+    /// Runs that are made together always need a recorder.
+    for_batches: Option<&'a Recording>,
+    history: History,
+}
+
+impl Driver<'_> {
+    /// Makes the part's runs of the sets before `end_set`, and of the following ones that can share their kernels.
+    fn run(
+        &mut self,
+        compiled: &CompiledModel,
+        end_set: u64,
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
+        let (task, target, program) = (self.task, self.target, compiled.program());
+        let is_possible = program.files.contains_key(ensemble::HEADER) && outline_of(program).is_sound();
+        let Some(recording) = self.for_batches.filter(|_| is_possible && !task.is_single()) else {
+            return self.run_in_turn((compiled, program), (end_set, u64::MAX), part, seconds);
+        };
+        let alike = Programs::shaped_by_all(task).alike(compiled, end_set, part, seconds)?;
+        let alike = alike.iter().map(|(compiled, end_set)| (compiled.program(), *end_set));
+        let programs = Vec::from_iter(std::iter::once((program, end_set)).chain(alike));
+        let systems = Vec::from_iter(programs.iter().map(|&(program, end_set)| ensemble::System {
+            outline: outline_of(program),
+            data: &program.data,
+            end_set,
+        }));
+        let module =
+            load_variant(target, compiled, (Method::Stepwise, vec![ensemble::MACRO.to_owned()]), seconds)?;
+        let (request, code) = (self.request, (target.loader(&task.compiled), &*module));
+        let mut ensemble = Ensemble::new((&request, recording), &systems, code, memory_of(task), seconds)?;
+        loop {
+            let end_run = ensemble.run(&mut self.history, part, seconds)?;
+            let Some((set, _)) = part.next_run(programs[programs.len() - 1].1) else { return Ok(()) };
+            let (program, end_set) = programs[ensemble::system_of(&systems, set)];
+            self.run_in_turn((compiled, program), (end_set, end_run), part, seconds)?;
+        }
+    }
+
+    /// Makes runs of `program` one after another, with the kernels of `compiled`, up to a set and a run of the job.
+    fn run_in_turn(
+        &mut self,
+        (compiled, program): (&CompiledModel, &Program),
+        (end_set, end_run): (u64, u64),
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<()> {
+        let (task, target) = (self.task, self.target);
+        let module = load(target, compiled, Method::Stepwise, seconds)?;
+        let mut stepper =
+            match start_driver(task, (target.device, &*module), (program, outline_of(program)), seconds) {
+                Ok(stepper) => stepper,
+                Err(failure) => return reshape::fail(end_set, failure, part, seconds),
+            };
+        let (loader, kinds) = (target.loader(&task.compiled), stepper.outline.kinds.len());
+        let feed = |recording| Recorder::new(loader, recording, kinds).and_then(Feed::new);
+        let feed = timed(&mut seconds.compile, || self.request.recording.map(feed).transpose())?;
+        self.request.run((&mut stepper, feed), (end_set, end_run), part, seconds)?;
+        if self.history.is_empty() {
+            self.history = std::mem::take(&mut stepper.history);
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn say_ending(execution: &Execution, result: &Value, runs: u64) {

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{Interface, Options, Program, Swept};
@@ -9,6 +10,10 @@ use crate::engine::compiled::CompiledModel;
 use crate::engine::task::Task;
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::part::Part;
+
+/// Programs are generated ahead of their runs until they take this much memory or time.
+const MOST_BYTES_AHEAD: usize = 64 << 20;
+const MOST_TIME_AHEAD: Duration = Duration::from_secs(1);
 
 /// The programs of a job's parameter sets.
 pub struct Programs<'a> {
@@ -62,13 +67,10 @@ impl<'a> Programs<'a> {
         if self.shaping.is_empty() {
             return simulate(&self.task.compiled, u64::MAX, part, seconds);
         }
-        let (sweep, shown) = (part.sweep, &self.task.compiled.warnings);
         while let Some((first, _)) = part.next_run(u64::MAX) {
-            let shape = |set: u64| sweep.set(set).into_iter().filter(|swept| self.shaping.contains(&swept.0));
-            let differs = |&set: &u64| shape(set).ne(shape(first));
             // All neighbouring sets of this shape count, in this part or not, so that the part's bounds change nothing.
-            let start = (0..first).rev().find(differs).map_or(0, |set| set + 1);
-            let end = (first..sweep.sets()).find(differs).unwrap_or(sweep.sets());
+            let start = (0..first).rev().find(|&set| self.differ(set, first)).map_or(0, |set| set + 1);
+            let end = self.end_of_shape(first);
             let mut generated = self.generate(start, seconds);
             if generated.is_err() && end - start > 1 {
                 // The fault may lie with a value that is not yet known to shape the model.
@@ -80,13 +82,7 @@ impl<'a> Programs<'a> {
                         self.shaping.extend_from_slice(&found.shaping)
                     }
                     _ => {
-                        let is_new =
-                            |warning: &&Diagnostic| shown.iter().all(|known| known.help != warning.help);
-                        compiled
-                            .warnings
-                            .iter()
-                            .filter(is_new)
-                            .for_each(|warning| part.record.warn(warning.clone()));
+                        self.pass_on_warnings(&compiled, part);
                         simulate(&compiled, end, part, seconds)?;
                     }
                 },
@@ -96,6 +92,46 @@ impl<'a> Programs<'a> {
             }
         }
         Ok(())
+    }
+
+    fn differ(&self, set: u64, other: u64) -> bool {
+        let shape =
+            |set| self.task.sweep.set(set).into_iter().filter(|swept| self.shaping.contains(&swept.0));
+        shape(set).ne(shape(other))
+    }
+
+    /// The first later set that needs another program.
+    fn end_of_shape(&self, first: u64) -> u64 {
+        let sets = self.task.sweep.sets();
+        (first..sets).find(|&set| self.differ(set, first)).unwrap_or(sets)
+    }
+
+    fn pass_on_warnings(&self, compiled: &CompiledModel, part: &mut Part) {
+        let shown = &self.task.compiled.warnings;
+        let is_new = |warning: &&Diagnostic| shown.iter().all(|known| known.help != warning.help);
+        compiled.warnings.iter().filter(is_new).for_each(|warning| part.record.warn(warning.clone()));
+    }
+
+    /// The programs of the part's sets from `set` on, each with the first set that needs another, for as long as they have
+    /// the same source as `first` and differ only in their data. [`Self::run`] skips the sets that its caller does with them.
+    pub fn alike(
+        &self,
+        first: &CompiledModel,
+        mut set: u64,
+        part: &mut Part,
+        seconds: &mut Seconds,
+    ) -> Result<Vec<(Arc<CompiledModel>, u64)>> {
+        let (mut found, mut bytes, started) = (Vec::new(), 0, Instant::now());
+        let end_set = part.schema.set_of(part.left.end - 1) + 1;
+        while set < end_set && bytes < MOST_BYTES_AHEAD && started.elapsed() < MOST_TIME_AHEAD {
+            let is_alike = |compiled: &Arc<CompiledModel>| compiled.program().files == first.program().files;
+            let Some(compiled) = self.generate(set, seconds).ok().filter(is_alike) else { break };
+            self.pass_on_warnings(&compiled, part);
+            (set, bytes) = (self.end_of_shape(set), bytes + compiled.bytes());
+            found.push((compiled, set));
+            part.progress(0.0)?;
+        }
+        Ok(found)
     }
 
     /// The program of one set, in which the values that shape the model are literals and the other swept ones are inputs.
@@ -110,7 +146,12 @@ impl<'a> Programs<'a> {
             .map(|(name, first)| Swept { option: task.request.sweeping_option(&name), name, first })
             .collect();
         let options = &task.program().options;
-        let options = Options { set: [&options.set[..], &literals].concat(), swept, ..options.clone() };
+        let options = Options {
+            set: [&options.set[..], &literals].concat(),
+            swept,
+            is_one_of_many: true,
+            ..options.clone()
+        };
         task.model.program(&options, None, &task.given, seconds)
     }
 }

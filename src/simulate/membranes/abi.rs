@@ -106,7 +106,8 @@ pub fn kernel_name(kernel: &str, format: u64) -> &str {
     }
 }
 
-pub fn checks(format: u64) -> [Checks; 5] {
+pub fn checks(format: u64) -> [Checks; 7] {
+    let [batch, ensemble] = super::ensemble::checks();
     [
         table_checks(format),
         Checks::of("stepwise/state.cuh")
@@ -119,6 +120,8 @@ pub fn checks(format: u64) -> [Checks; 5] {
             .codes(&[("STEP", STEP)]),
         Checks::of("stepwise/kernels.cuh").twin::<Description>("Description"),
         super::nested::checks(),
+        batch,
+        ensemble,
         super::hybrid::checks(),
     ]
 }

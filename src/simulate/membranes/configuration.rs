@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::stepper::Stepper;
+use super::stepper::{Membranes, Stepper};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::membranes::{Outline, Site};
 
@@ -31,21 +31,34 @@ impl Configuration {
             let limits = format!("the limits are {MOST_MEMBRANES} membranes and {MOST_ENTRIES} entries");
             return Err(Diagnostic::error(message).help(limits).into());
         };
-        // For each of the stepper's sites, the new site that holds its inner membranes. It is the parent's if it has dissolved.
+        Self::of_membranes(stepper.sites(), by_site, stepper.passes())
+            .map_err(|kind| stepper.overflow(kind as usize))
+    }
+
+    /// Takes the membranes of each of a run's former sites. The error is a kind whose copies do not fit 64 bits.
+    pub(super) fn of_membranes(
+        former_sites: &[Site],
+        by_site: Vec<Membranes>,
+        passes: u64,
+    ) -> Result<Self, u32> {
+        // For each former site, the new site that holds its inner membranes. It is the parent's if it has dissolved.
         let (mut sites, mut holders) = (Vec::new(), Vec::<u32>::new());
-        for (former, membranes) in stepper.sites().iter().zip(by_site) {
+        for (former, membranes) in former_sites.iter().zip(by_site) {
             let parent = holders.get(former.parent as usize).copied().unwrap_or(0);
             holders.push(if membranes.is_empty() { parent } else { sites.len() as u32 });
             for ((charge, contents), copies) in membranes {
-                let entry = |(kind, count): (u32, u128)| {
-                    Ok((kind, u64::try_from(count).map_err(|_| stepper.overflow(kind as usize))?))
-                };
-                let contents = contents.into_iter().map(entry).collect::<Result<_>>()?;
+                let entry = |(kind, count): (u32, u128)| Ok((kind, u64::try_from(count).map_err(|_| kind)?));
+                let contents = contents.into_iter().map(entry).collect::<Result<_, u32>>()?;
                 let site = Site { parent, region: former.region, charge, contents };
                 sites.extend(std::iter::repeat_n(site, copies as usize));
             }
         }
-        Ok(Self { sites, passes: stepper.passes() })
+        Ok(Self { sites, passes })
+    }
+
+    /// Whether a lone run could be changed or saved with so many membranes.
+    pub(super) fn is_within_limits(&self) -> bool {
+        self.sites.len() as u64 <= MOST_MEMBRANES
     }
 
     /// The places that hold copies of these kinds, each a site and a kind, with their counts. A place without copies is
@@ -92,6 +105,11 @@ impl Configuration {
         }
         words
     }
+}
+
+/// The kinds that add to a column, given the columns of each kind.
+pub(super) fn kinds_of_column(columns: &[Vec<usize>], column: usize) -> Vec<u32> {
+    (0..).zip(columns).filter(|own| own.1.contains(&column)).map(|own| own.0).collect()
 }
 
 /// What the numbers in the records of a saved state stand for.

@@ -3,6 +3,7 @@
 mod abi;
 mod arena;
 pub mod configuration;
+pub mod ensemble;
 pub mod hybrid;
 mod nested;
 mod recorded;

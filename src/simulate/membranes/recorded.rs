@@ -78,7 +78,7 @@ impl Request<'_> {
         let Symbol::Selector(target) = feed.recorder.recording.formulas.changes[index].target else {
             return feed.change(step, index, &words, part).map(drop);
         };
-        let kinds = Vec::from_iter((0..).zip(columns).filter(|own| own.1.contains(&target)).map(|own| own.0));
+        let kinds = configuration::kinds_of_column(columns, target);
         let mut configuration = Configuration::of(stepper)?;
         let (places, before): (Vec<_>, Vec<_>) =
             configuration.places(&kinds, stepper.outline).into_iter().unzip();

@@ -15,6 +15,7 @@ use crate::simulate::Progress;
 use crate::simulate::part::Part;
 use crate::simulate::recorder::{Feed, Recording};
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The last step.
     pub steps: Option<u64>,
@@ -32,13 +33,14 @@ pub struct Request<'a> {
 
 /// The totals of a job with several runs, before any run is added.
 pub fn totals() -> Total {
-    of_run(true, 0, 0)
+    of_runs(0, 0, 0)
 }
 
-fn of_run(halted: bool, halted_runs: u128, steps: u64) -> Total {
+/// `steps` are those of the longest run.
+pub(super) fn of_runs(runs: u64, halted_runs: u64, steps: u64) -> Total {
     Total::map([
-        ("halted", Total::All(halted)),
-        ("halted_runs", Total::Sum(halted_runs)),
+        ("halted", Total::All(halted_runs == runs)),
+        ("halted_runs", Total::Sum(halted_runs.into())),
         ("steps", Total::Max(steps)),
     ])
 }
@@ -90,11 +92,12 @@ impl Request<'_> {
         self.recording.map_or(self.patterns.is_empty(), |recording| recording.formulas.lists_objects())
     }
 
-    /// Simulates the part's runs of the sets before `end_set`. A request with a recording needs a `feed`.
+    /// Simulates the part's runs in turn, up to the set `end_set` and the job's run `end_run`. A request with a recording
+    /// needs a `feed`.
     pub fn run(
         &self,
         (stepper, mut feed): (&mut Stepper, Option<Feed>),
-        end_set: u64,
+        (end_set, end_run): (u64, u64),
         part: &mut Part,
         seconds: &mut Seconds,
     ) -> Result<()> {
@@ -104,17 +107,14 @@ impl Request<'_> {
         if self.lists_objects() {
             timed(&mut seconds.write, || part.name_objects(places(outline)))?;
         }
-        while let Some((set, run)) = part.next_run(end_set) {
+        while let Some((set, run)) = part.next_run(end_set).filter(|_| part.left.start < end_run) {
             let outcome = match &mut feed {
                 Some(feed) => self.record_one((stepper, feed), &columns, (set, run), part, seconds),
                 None => self.run_one(stepper, &columns, (set, run), part, seconds),
             };
             match outcome {
                 Ok(()) if part.schema.total() == 1 => part.record.totals.add(Total::firsts(ending(stepper)?)),
-                Ok(()) => {
-                    let halted = stepper.has_halted();
-                    part.record.totals.add(of_run(halted, halted.into(), stepper.step()));
-                }
+                Ok(()) => part.record.totals.add(of_runs(1, stepper.has_halted().into(), stepper.step())),
                 Err(failure) => timed(&mut seconds.write, || part.fail_with(set, run, None, failure))?,
             }
             part.reach(part.left.start + 1, seconds)?;
@@ -167,7 +167,7 @@ impl Request<'_> {
     }
 
     /// For each kind, the columns that it adds to.
-    fn columns(&self, outline: &Outline) -> Vec<Vec<usize>> {
+    pub(super) fn columns(&self, outline: &Outline) -> Vec<Vec<usize>> {
         let patterns = self.patterns;
         let of_kind = |kind: usize| {
             if kind == 0 {
@@ -206,7 +206,7 @@ impl Request<'_> {
     }
 }
 
-fn places(outline: &Outline) -> ObjectColumns {
+pub(super) fn places(outline: &Outline) -> ObjectColumns {
     let first_object = 1 + outline.regions.len() as u32;
     let columns = outline.kinds.iter().map(|&(region, object)| [0, 1 + region, first_object + object]);
     // The kind 0 stands for no object.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use super::abi::{Control, Description, Job, OFFER_BYTES, Site, kernel_name};
 use super::arena::Arena;
@@ -94,7 +94,7 @@ impl<'a> Setup<'a> {
         if !outline.is_sound() {
             return Err(Failure::new("program.json is damaged: its numbers do not fit its lists"));
         }
-        let description = describe(device, module)?;
+        let description: Description = describe(device, module)?;
         let (mut sites, contents, mailboxes) = initial(sites);
         let (arrivals, marks) = place_arrivals(outline, &mut sites);
         let (kinds, units) = (outline.kinds.len(), device.units());
@@ -113,10 +113,7 @@ impl<'a> Setup<'a> {
         let Demand { step, membranes, tiles, bytes, held } =
             demand.unwrap_or(Demand { step: 0, membranes: tiles - 1, tiles, bytes, held: 0 });
         let free = device.free_memory()? as u64 + held;
-        let limit = memory.map_or(
-            free / 10 * if device.is_gpu() { GPU_MEMORY_TENTHS } else { CPU_MEMORY_TENTHS },
-            |asked| asked.min(free),
-        );
+        let limit = memory_limit(device, memory, free);
         if held + fixed + bytes > limit {
             return Err(out_of_memory(step, membranes, held + fixed + bytes, limit));
         }
@@ -170,8 +167,15 @@ impl<'a> Setup<'a> {
     }
 }
 
-fn describe(device: &dyn Device, module: &dyn Module) -> Result<Description> {
-    let memory = device.allocate(size_of::<Description>())?;
+/// The most bytes that a run may take when `free` bytes are free.
+pub(super) fn memory_limit(device: &dyn Device, asked: Option<u64>, free: u64) -> u64 {
+    let tenths = if device.is_gpu() { GPU_MEMORY_TENTHS } else { CPU_MEMORY_TENTHS };
+    asked.map_or(free / 10 * tenths, |asked| asked.min(free))
+}
+
+/// What the module's kernel `describe` says.
+pub(super) fn describe<T: Pod>(device: &dyn Device, module: &dyn Module) -> Result<T> {
+    let memory = device.allocate(size_of::<T>())?;
     let launch = Launch {
         kernel: "describe".to_owned(),
         blocks: 1,
@@ -187,7 +191,7 @@ fn describe(device: &dyn Device, module: &dyn Module) -> Result<Description> {
 
 /// The initial sites, their multisets as multiplicity and kind, and the indexes of the sites that contain
 /// membranes.
-fn initial(given: &[InitialSite]) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
+pub(super) fn initial(given: &[InitialSite]) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
     let (mut sites, mut contents, mut mailboxes) = (Vec::new(), Vec::new(), Vec::new());
     for site in given {
         let first = contents.len() as u32;
@@ -209,7 +213,7 @@ fn initial(given: &[InitialSite]) -> (Vec<Site>, Vec<[u64; 2]>, Vec<u32>) {
 
 /// Gives each site that contains membranes a counter and a bit for each kind of its label. Returns the total words
 /// of the counters, and of the bits.
-fn place_arrivals(outline: &Outline, sites: &mut [Site]) -> (u64, u64) {
+pub(super) fn place_arrivals(outline: &Outline, sites: &mut [Site]) -> (u64, u64) {
     let mut kinds = vec![0u64; outline.regions.len()];
     outline.kinds[1..].iter().for_each(|kind| kinds[kind.0 as usize] += 1);
     sites.iter_mut().filter(|site| site.inner > 0).fold((0, 0), |(arrivals, marks), site| {

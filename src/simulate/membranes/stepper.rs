@@ -23,6 +23,10 @@ const LONGEST_HISTORY: usize = 1 << 16;
 /// The membranes that descend from one site: how many there are with each charge and multiplicity of each kind.
 pub(super) type Membranes = BTreeMap<(u32, BTreeMap<u32, u128>), u64>;
 
+/// The number of membranes in a run, at the steps where it was sampled or paused. Of a stretch of equal values, only the
+/// first and the last are kept.
+pub type History = BTreeMap<u64, u64>;
+
 pub struct Stepper<'a> {
     pub outline: &'a Outline,
     pub(super) setup: Setup<'a>,
@@ -40,9 +44,8 @@ pub struct Stepper<'a> {
     pub(super) control: Control,
     pub(super) arena: Arena<'a>,
     pub(super) buffers: Buffers<'a>,
-    /// The number of membranes in the first run, at the steps where the host paused it. Of a stretch of equal
-    /// values, only the first and the last are kept.
-    pub history: BTreeMap<u64, u64>,
+    /// That of the first run of a set.
+    pub history: History,
 }
 
 impl<'a> Stepper<'a> {
@@ -125,12 +128,9 @@ impl<'a> Stepper<'a> {
     }
 
     fn record_history(&mut self) -> Result<()> {
-        if self.run == 0 && self.history.len() < LONGEST_HISTORY {
-            let mut latest = self.history.values().rev();
-            if latest.next().is_some_and(|last| latest.next() == Some(last)) {
-                self.history.pop_last();
-            }
-            self.history.insert(self.step(), self.membranes()?);
+        if self.run == 0 {
+            let (step, membranes) = (self.step(), self.membranes()?);
+            record_history(&mut self.history, step, membranes);
         }
         Ok(())
     }
@@ -256,19 +256,7 @@ impl<'a> Stepper<'a> {
         let memory = self.setup.device.allocate(size_of_val(&listings[..]))?;
         self.list(memory.address(), count)?;
         memory.read_bytes(0, bytemuck::cast_slice_mut(&mut listings))?;
-        let mut membranes = BTreeMap::<_, (u32, BTreeMap<u32, u128>)>::new();
-        for listing in listings {
-            let (charge, contents) = membranes.entry((listing.site, listing.tile, listing.lane)).or_default();
-            match listing.kind {
-                0 => *charge = listing.charge,
-                kind => *contents.entry(kind).or_default() += u128::from(listing.count),
-            }
-        }
-        let mut by_site = vec![Membranes::new(); self.sites().len()];
-        for ((site, ..), membrane) in membranes {
-            *by_site[site as usize].entry(membrane).or_default() += 1;
-        }
-        Ok(Some(by_site))
+        Ok(Some(group_by_site(&listings, self.sites().len())))
     }
 
     /// Writes as many listings as there is room for, and returns how many there are.
@@ -303,6 +291,33 @@ impl<'a> Stepper<'a> {
         Failure::new(format!(
             "in run {run}, at step {step}, the copies of `{object}` in `{label}` no longer fit 64 bits"
         ))
+    }
+}
+
+/// The membranes of each of a run's `sites` sites.
+pub(super) fn group_by_site(listings: &[Listing], sites: usize) -> Vec<Membranes> {
+    let mut membranes = BTreeMap::<_, (u32, BTreeMap<u32, u128>)>::new();
+    for listing in listings {
+        let (charge, contents) = membranes.entry((listing.site, listing.tile, listing.lane)).or_default();
+        match listing.kind {
+            0 => *charge = listing.charge,
+            kind => *contents.entry(kind).or_default() += u128::from(listing.count),
+        }
+    }
+    let mut by_site = vec![Membranes::new(); sites];
+    for ((site, ..), membrane) in membranes {
+        *by_site[site as usize].entry(membrane).or_default() += 1;
+    }
+    by_site
+}
+
+pub(super) fn record_history(history: &mut History, step: u64, membranes: u64) {
+    if history.len() < LONGEST_HISTORY {
+        let mut latest = history.values().rev();
+        if latest.next().is_some_and(|last| latest.next() == Some(last)) {
+            history.pop_last();
+        }
+        history.insert(step, membranes);
     }
 }
 

@@ -55,6 +55,7 @@ mirrored! {
         pub active_steps: u64,
         pub faults: u64,
         pub inputs: u64,
+        pub target_cells: u64,
         pub agents: u64,
         pub agent_count: u64,
         pub halting_step: u64,
@@ -113,6 +114,11 @@ impl Ending {
     /// The step at which the run has ended, if it has.
     pub fn ended_at(&self) -> Option<u64> {
         (self.cause != GOING).then_some(self.step)
+    }
+
+    /// Whether a change has failed in the run.
+    pub fn has_failed(&self) -> bool {
+        self.cause >= NOT_FINITE
     }
 
     pub fn has_stopped(&self) -> bool {

@@ -39,6 +39,8 @@ pub struct ModelMemory {
 
 pub struct Recorder<'a> {
     pub recording: &'a Recording,
+    /// Whether a batch may yet be given up, so that nothing of it is passed on before [`Self::report`].
+    pub holds_results: bool,
     pub(super) device: &'a dyn Device,
     module: Arc<dyn Module>,
     job: Job,
@@ -78,6 +80,7 @@ impl<'a> Recorder<'a> {
         };
         Ok(Self {
             recording,
+            holds_results: false,
             device,
             module,
             job,
@@ -200,6 +203,9 @@ impl<'a> Recorder<'a> {
         job.out = self.out.zeroed(8 * words)?;
         self.launch("report", self.stripes(job.reported_rows + job.may_end), abi::STRIPE, job)?;
         self.table.take(recording.reported.rows_before(steps[0]), reported.len(), self.out.read(words)?)?;
+        if self.holds_results {
+            return Ok(());
+        }
         if job.runs == 1 && job.tallies == 0 {
             self.table.endings = self.endings.read(job.may_end as usize)?;
             self.table.pass_on_rows(part)?;
@@ -236,6 +242,14 @@ impl<'a> Recorder<'a> {
             ..self.job
         };
         self.launch("change", job.runs.into(), abi::STRIPE, job)
+    }
+
+    /// The same where the target's cells differ in number between runs. `target_cells` is the address of those numbers.
+    pub fn change_cells(&mut self, state: Samples, target_cells: u64, step: u64, index: usize) -> Result<()> {
+        self.job.target_cells = target_cells;
+        let outcome = self.change(state, step, index);
+        self.job.target_cells = 0;
+        outcome
     }
 
     /// It depends on how many changes the step has already had, in this job or in the one that saved its state.
@@ -294,6 +308,11 @@ impl<'a> Recorder<'a> {
         self.parameters.read(self.job.runs as usize * self.job.parameter_count as usize)
     }
 
+    /// How each run has ended so far.
+    pub fn endings(&self) -> Result<Vec<Ending>> {
+        self.endings.read(self.job.runs as usize)
+    }
+
     /// Ends the batch, so that its sets can be asked for their faults and their results.
     pub fn end(&mut self) -> Result<()> {
         let runs = self.job.runs as usize;
@@ -318,7 +337,7 @@ impl<'a> Recorder<'a> {
     pub fn fault(&self, set: usize) -> Option<(u32, u64, Diagnostic)> {
         let runs = self.table.block.runs.clone();
         let endings = self.table.endings.iter().skip(set * runs.len());
-        let (run, ending) = runs.zip(endings).find(|(_, ending)| ending.cause >= abi::NOT_FINITE)?;
+        let (run, ending) = runs.zip(endings).find(|(_, ending)| ending.has_failed())?;
         let (formulas, step) = (&self.recording.formulas, ending.step);
         let change = &formulas.changes[ending.change as usize];
         let (name, value) = (formulas.name(change.target), number(ending.value));

@@ -45,7 +45,8 @@ CF_INLINE u64 hypergeometric(u64 own, u64 others, u64 drawn, Lots& lots) {
 CF_INLINE u32 assign_count(const Moment& now, u32 selector, double value, Lots& lots) {
     const double rounded = whole(value);
     if (!(rounded >= 0 && rounded < 0x1p53)) return NOT_A_COUNT;
-    const u32 first = now.first_cell(selector), end = now.first_cell(selector + 1);
+    const u32 first = now.first_cell(selector);
+    const u32 end = now.job.target_cells ? first + now.job.target_cells[now.run] : now.first_cell(selector + 1);
     u64 staying = u64(rounded), unvisited = now.word(selector);
     if (end - first == 1) {
         now.cell(first) = staying;

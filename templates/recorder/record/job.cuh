@@ -55,9 +55,10 @@ struct Job {
     u64* out;          // see table.cuh
     u64* finals;       // [run][column]: the last row of a run that has ended, if the table has each run
     // The model's own memory, where a family has it.
-    u32* active_steps;  // [run]: a spiking system has halted if this is no more than the step
+    u32* active_steps;  // [run]: a spiking or membrane system has halted if this is no more than the step
     u64* faults;        // [run][fault_words]: the log of a PDP system
     double* inputs;     // [run][input_count]: the inputs of a PDP system
+    const u32* target_cells;  // [run]: if not null, a change's target has only this many of its cells
     const u8* agents;
     u64 agent_count;
     u64 halting_step;  // where the host knows that all runs halt

@@ -4,6 +4,7 @@ mod cases;
 mod changes;
 mod conformance;
 mod definitions;
+mod ensembles;
 mod forms;
 mod formulas;
 mod plain;

@@ -8,7 +8,7 @@ use crate::support::Scratch;
 /// Rules that never apply, but move the tables into files, so that systems share a compile. The
 /// first have every form, and the second make evolution random too.
 const SPARE: &str = "@mu(skin) += []'spare; s []'spare --> [s{i}] : 1 <= i <= 501; [s{1}]'spare --> [s] [s]; [s{2}]'spare --> s{3};";
-const SPARE_CHOICE: &str = "[s{4} --> s{5}]'spare; [s{4} --> s{6}]'spare;";
+pub(super) const SPARE_CHOICE: &str = "[s{4} --> s{5}]'spare; [s{4} --> s{6}]'spare;";
 
 pub(super) fn in_skin(inner: &str, statements: &str) -> Scratch {
     system(&format!("@mu = [{inner}]'skin;\n{SPARE}\n{statements}"))

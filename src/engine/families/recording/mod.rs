@@ -14,7 +14,7 @@ use crate::engine::execution::Outcome;
 use crate::engine::sharing::JobShape;
 use crate::engine::task::Task;
 use crate::model::Family;
-use crate::model::step_formulas::{AgentVariable, Sampled};
+use crate::model::step_formulas::{AgentVariable, Sampled, Selector, StepFormulas, Symbol};
 use crate::read::infix::Text;
 use crate::results::parts::{Axis, Columns};
 use crate::results::states::StateLayout;
@@ -169,6 +169,31 @@ pub fn read(task: &Task, model: StepModel) -> Result<Option<Recording>> {
         saved: task.saved.clone(),
         saves: task.request.save_state.is_some(),
     }))
+}
+
+/// What a recorder needs to make the table of a job for which [`read`] gives None, in a model whose runs may halt.
+pub fn plain(task: &Task) -> Result<Recording> {
+    let selector =
+        |text: &String| Selector { text: text.clone(), sampled: Sampled::Count, over_agents: None };
+    let column = |(index, text): (usize, &String)| (text.clone(), Symbol::Selector(index).into());
+    let formulas = StepFormulas {
+        selectors: task.request.select.iter().map(selector).collect(),
+        columns: task.request.select.iter().enumerate().map(column).collect(),
+        ..StepFormulas::default()
+    };
+    Ok(Recording {
+        program: emit::recorder::program(&formulas, &task.program().options.templates)?,
+        formulas,
+        reported: Axis::steps(steps(task).unwrap_or(0), task.every()),
+        first_step: 0,
+        last_step: steps(task).unwrap_or(u64::MAX).min(u64::MAX - 1),
+        schedule: Vec::new(),
+        parameters: Vec::new(),
+        seed: task.seed,
+        may_halt: true,
+        saved: None,
+        saves: false,
+    })
 }
 
 /// The shape of a job, given the shape that it would have without a recording. `describe_states` says what the family's
