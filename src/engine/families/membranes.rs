@@ -193,12 +193,26 @@ pub(super) fn plan(task: &Task, seconds: &mut Seconds) -> Result<Plan> {
     let saved_kinds = recording.as_ref().map_or(Ok(Vec::new()), |recording| check_pauses(task, recording))?;
     let selectors = recording.as_ref().map_or(task.request.select.clone(), Recording::selectors);
     let patterns = selectors.iter().map(|text| pattern(text)).collect::<Result<Vec<_>>>()?;
-    // Nothing tells how far a system will grow, but one with few rules seldom grows far.
-    let outline = outline_of(task.program());
-    let is_large = outline.sites.len() > 10_000 || (outline.divides && outline.rules.len() > 2000);
-    Ok(Plan::new(None, is_large, move |execution| {
+    Ok(Plan::new(None, suits_gpu(task), move |execution| {
         simulate(execution, &patterns, recording.as_ref(), &saved_kinds)
     }))
+}
+
+/// Nothing tells how far a system will grow or when it will halt, but one with few rules seldom grows far.
+fn suits_gpu(task: &Task) -> bool {
+    /// A CPU thread takes this long for a step in one initial membrane or in its first few descendants.
+    const SECONDS_PER_MEMBRANE: f64 = 4e-7;
+    /// A job must take the CPU longer than a GPU takes to start, and have enough runs to make up for a GPU's slower
+    /// threads.
+    const LEAST_CPU_SECONDS: f64 = 0.5;
+    const LEAST_RUNS_PER_THREAD: f64 = 50.0;
+    let outline = outline_of(task.program());
+    let is_large = outline.sites.len() > 10_000 || (outline.divides && outline.rules.len() > 2000);
+    let runs = f64::from(task.runs()) * task.sweep.sets() as f64 / task.threads() as f64;
+    let steps = recording::steps(task).map_or(20, |steps| steps.min(1000)) as f64;
+    let seconds = runs * steps * outline.sites.len() as f64 * SECONDS_PER_MEMBRANE;
+    let shares_launches = task.program().files.contains_key(ensemble::HEADER) && !outline.divides_nested;
+    is_large || (shares_launches && runs >= LEAST_RUNS_PER_THREAD && seconds > LEAST_CPU_SECONDS)
 }
 
 /// Refuses what cannot go with changes and saved states. Gives the program's number for each kind of a saved state.

@@ -44,8 +44,9 @@ pub struct Stepper<'a> {
     pub(super) control: Control,
     pub(super) arena: Arena<'a>,
     pub(super) buffers: Buffers<'a>,
-    /// That of the first run of a set.
+    /// That of the first run that is made, if a set begins with it.
     pub history: History,
+    keeps_history: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -81,7 +82,8 @@ impl<'a> Stepper<'a> {
             control: Control::zeroed(),
             arena,
             buffers,
-            history: BTreeMap::new(),
+            history: History::new(),
+            keeps_history: false,
         })
     }
 
@@ -90,7 +92,7 @@ impl<'a> Stepper<'a> {
         if self.own_sites.is_some() {
             self.replace_sites(None)?;
         }
-        self.run = run;
+        (self.run, self.keeps_history) = (run, run == 0 && self.history.is_empty());
         self.begin(Control { run: stream.into(), ..Control::zeroed() })
     }
 
@@ -102,7 +104,7 @@ impl<'a> Stepper<'a> {
     ) -> Result<()> {
         let control = Control { run: self.control.run, step, passes: passes + 1, ..Control::zeroed() };
         self.replace_sites(Some(sites))?;
-        if self.history.last_key_value().is_some_and(|last| *last.0 == 0 && step > 0) {
+        if self.keeps_history && self.history.last_key_value().is_some_and(|last| *last.0 == 0 && step > 0) {
             self.history.clear();
         }
         self.begin(control)
@@ -114,8 +116,8 @@ impl<'a> Stepper<'a> {
 
     /// Goes on with the same run in the memory of `fresh`.
     pub(super) fn replace_by(&mut self, fresh: Self) -> Result<()> {
-        let Self { run, history, counted, .. } = std::mem::replace(self, fresh);
-        (self.run, self.history) = (run, history);
+        let Self { run, history, keeps_history, counted, .. } = std::mem::replace(self, fresh);
+        (self.run, self.history, self.keeps_history) = (run, history, keeps_history);
         self.count_only(|kind| counted[kind] != 0)
     }
 
@@ -128,7 +130,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn record_history(&mut self) -> Result<()> {
-        if self.run == 0 {
+        if self.keeps_history {
             let (step, membranes) = (self.step(), self.membranes()?);
             record_history(&mut self.history, step, membranes);
         }

@@ -177,9 +177,6 @@ impl<'a> DeviceBatch<'a> {
     fn team_threads(&self, blocks: u64) -> u64 {
         let Description { threads, group, .. } = self.description;
         let (tiles, runs) = (self.counters.most_tiles, u64::from(self.job.count));
-        if let Some(team) = std::env::var("CYTOFORGE_TEAM").ok().and_then(|team| team.parse::<u64>().ok()) {
-            return team.max(group);
-        }
         let suits = |&team: &u64| {
             let has_room = runs * team <= 2 * blocks * threads;
             2 * team <= tiles * group || (has_room && team <= 8 * tiles * group)
