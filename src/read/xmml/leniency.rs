@@ -78,8 +78,8 @@ fn describe(departure: &Departure) -> (Diagnostic, Option<&'static str>) {
     const IGNORED: Option<&str> = Some("it is ignored, as in FLAME GPU");
     let parent =
         |node: Node| node.parent_element().map_or(String::new(), |it| as_written(node.in_same_file(it.id())));
-    match departure {
-        &Departure::Unknown(node, ref known) => {
+    match *departure {
+        Departure::Unknown(node, ref known) => {
             let (tag, name) = (as_written(node), xml::name(node));
             if let Some((_, help)) = OF_FORKS.iter().find(|fork| fork.0 == name) {
                 let error =
@@ -105,12 +105,12 @@ fn describe(departure: &Departure) -> (Diagnostic, Option<&'static str>) {
             };
             (fault.help(help), IGNORED)
         }
-        &Departure::Surplus(node) => {
+        Departure::Surplus(node) => {
             let fault =
                 Diagnostic::error(format!("{} is one too many in {}", as_written(node), parent(node)));
             (fault.at(xml::tag(node)).help("only the first of its kind counts"), Some("it is ignored"))
         }
-        &Departure::Misplaced(node, other) => {
+        Departure::Misplaced(node, other) => {
             let (tag, other_tag) = (as_written(node), as_written(other));
             let (problem, help) = match tag == other_tag {
                 true => (format!("{tag} stands twice in {}", parent(node)), "join the two".to_owned()),
@@ -121,7 +121,7 @@ fn describe(departure: &Departure) -> (Diagnostic, Option<&'static str>) {
             };
             (Diagnostic::error(problem).at(xml::tag(node)).help(help), Some("it is read all the same"))
         }
-        &Departure::Attribute(span) => (Diagnostic::error("XMML has no attributes").at(span), IGNORED),
-        &Departure::Text(span) => (Diagnostic::error("this text belongs to no element").at(span), IGNORED),
+        Departure::Attribute(span) => (Diagnostic::error("XMML has no attributes").at(span), IGNORED),
+        Departure::Text(span) => (Diagnostic::error("this text belongs to no element").at(span), IGNORED),
     }
 }
