@@ -17,6 +17,8 @@ pub struct Kinds<'a> {
     pub rules: FxHashMap<Kind, Vec<&'a Rule>>,
     /// For each region, whether a membrane with that label initially contains others.
     pub is_outer: Vec<bool>,
+    /// For each region, whether a membrane with that label may come to contain no other.
+    pub may_be_elementary: Vec<bool>,
 }
 
 impl<'a> Kinds<'a> {
@@ -69,7 +71,16 @@ impl<'a> Kinds<'a> {
         let mut all: Vec<_> = found.into_iter().collect();
         all.sort_unstable();
         all.insert(0, (0, 0));
-        Ok(Self { all, rules, is_outer })
+        let (mut stays_outer, mut may_be_elementary) =
+            (vec![false; system.membranes.len()], vec![false; regions]);
+        for (place, membrane) in system.membranes.iter().enumerate().rev() {
+            let region = membrane.label as usize + 1;
+            may_be_elementary[region] |= !stays_outer[place];
+            if let Some(parent) = membrane.parent {
+                stays_outer[parent as usize] |= stays_outer[place] || !dissolves[region];
+            }
+        }
+        Ok(Self { all, rules, is_outer, may_be_elementary })
     }
 
     /// The number of a kind or, if it cannot occur, of the next kind that can.

@@ -125,8 +125,11 @@ pub fn source(
     if !is_compiled {
         data.extend(TABLE_FILES.map(str::to_owned).into_iter().zip(tables.bytes().map(<[u8]>::to_vec)));
     }
+    let shares_tiles = (tables.sources.iter())
+        .any(|rule| rule.action == Action::Divide && kinds.may_be_elementary[rule.label as usize + 1]);
     let (tile, why) = match (outline.divides, tables.is_random) {
         (_, true) => (64, "objects evolve at random and leave them little in common"),
+        (true, false) if !shares_tiles => (64, "all that divide hold others, and have a tile each"),
         (true, false) => (512, "daughters keep much in common"),
         (false, false) => (64, "nothing divides"),
     };

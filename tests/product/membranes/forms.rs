@@ -4,7 +4,7 @@ use super::systems::in_skin;
 use crate::support::Scratch;
 
 /// Rules that never apply, but give all these systems one compiled program.
-const SPARE: &str = "@mu(spare) += []'core; [s{5}]'spare --> +[s{6}];";
+const SPARE: &str = "@mu(spare) += [s]'core; +[s]'core --> [s] [s]; [s{5}]'spare --> +[s{6}];";
 
 fn system(inner: &str, rules: &str) -> Scratch {
     in_skin(inner, &format!("{SPARE} {rules}"))
@@ -72,6 +72,23 @@ fn nested_membranes_can_be_changed_saved_and_continued() {
 }
 
 #[test]
+fn tiles_are_narrow_if_no_elementary_membrane_can_divide() {
+    let cases = [
+        ("", 64),
+        ("[a]'core --> a;", 64),
+        ("[a]'cell --> a;", 64),
+        ("[a]'cell --> a; [a]'core --> a;", 512),
+    ];
+    for (dissolutions, width) in cases {
+        let scratch = super::system(&format!(
+            "@mu = [[a [[]'core]'cell]'sac]'skin; [a]'sac --> [b] [c]; {dissolutions}"
+        ));
+        scratch.run("generate model.pli -o out").ok();
+        assert!(scratch.read("out/model.cu").contains(&format!("TILE = {width};")), "{dissolutions}");
+    }
+}
+
+#[test]
 fn a_deep_structure_that_divides_everywhere_is_out_of_memory_at_once() {
     let inner = (0..70).fold(String::new(), |inner, _| format!("[d {inner}]'sac"));
     let scratch = system(&inner, "[d]'sac --> [d] [d];");
@@ -86,18 +103,25 @@ fn rival_charges_are_equally_likely_and_a_blocking_rule_overrides_both() {
                  { [a{0}]'{m} --> +[c]; [b{0}]'{m} --> -[c]; +[c --> up]'{m}; -[c --> down]'{m}; } : 1 <= m <= 2;
                  [d{0}]'2 --> [];";
     let scratch = system("[d{10}, a{10}*3, b{10}]'1 [d{10}, a{10}*3, b{10}]'2", rules);
-    let table = scratch.on_both("run model.pli --seed 3 --every 100 --select up@1,down@1,c@2").table();
+    let command = "run model.pli --seed 3 --every 100 --select up@1,down@1,c@2";
+    let table = scratch.on_both(command).table();
+    let together = scratch.on_both(&format!("{command} --runs 3 --each")).table();
+    assert_eq!(together.rows[1][1..], table.rows[1]);
     let [step, up, down, neutral] = table.rows[1][..] else { panic!() };
     assert_eq!((step, up + down, up % 4.0, neutral), (12.0, 4096.0, 0.0, 4096.0));
     assert!((up / 4.0 - 512.0).abs() < 4.0 * 16.0, "{up}");
 }
 
 #[test]
-fn too_many_copies_sent_out_at_once_end_the_run() {
-    let scratch = system("[a*4611686018427387904]'cell", "[a]'cell --> b*4 [];");
+fn all_copies_leave_at_once_if_the_definition_says_so() {
+    let scratch = system("[a*n, age]'cell", "[a]'cell --> b*4 +[]; +[age]'cell --> +[old];");
     let definition = "!each { ?[a]'h -> v ?[]'h; ?[a]'h -> ?[v]'h; }
                       !one { a ?[]'h -> ?[v]'h; ?[a]'h -> v; ?[a]'h -> ?[u]'h ?[v]'h; }
                       @model(membrane_division) = each, @1{one};";
-    scratch.edit("model.pli", "def main", &format!("{definition} def main"));
-    scratch.on_both("run model.pli -o out.csv").fails(1, &["step 1", "`b` in `skin`", "64 bits"]);
+    scratch.edit("model.pli", "def main", &format!("{definition} n = 1; def main"));
+    let table = scratch.on_both("run model.pli --sweep n=0:10:3 --times 5 --select b,old").table();
+    assert_eq!((table.column("b"), table.column("old")), (vec![0.0, 20.0, 40.0], vec![0.0, 1.0, 1.0]));
+    scratch
+        .on_both("run model.pli --set n=4611686018427387904 -o out.csv")
+        .fails(1, &["step 1", "`b` in `skin`", "64 bits"]);
 }
