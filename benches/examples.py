@@ -38,12 +38,16 @@ def agents(title: str, example: str, goal: float, peer: float, steps: int = 200)
 RANDOM = "pdp-random blocks=10000 objects=5000 environments=20"
 FIRST_STEP = "--steps 1 --runs 50 --select o1"
 SPECIES = ",".join(f"X{{{species},*}}" for species in range(1, 8))
+SMALL_PLATE = "keratinocyte cells=20 wound=50 resolutions=10"
+PLATE_RUNS = "--runs 200 --steps 100 --every 50 --select tick,stem,sum(cell.x)"
 FORMULA = "sat-random clauses=85 literals=256"
 CASES = [
     agents("Circles, 1,048,576", "circles agents=1048576", 1.2, 1.95),
     agents("Circles, 16,384", "circles agents=16384", 0.15, 0.296),
     agents("Circles by brute force, 131,072", "circles agents=131072 messages=brute", 36, 45.2, steps=20),
     agents("Boids, 1,048,576", "boids agents=1048576", 0.6, 0.929),
+    Case("Circles, 500 runs of 256", "circles agents=256", "--runs 500 --steps 100", 100, "in turn: 3,100"),
+    Case("Keratinocytes with a step function, 200 runs of 20", SMALL_PLATE, PLATE_RUNS, 800, "in turn: 2,400"),
     Case("PDP Test A", f"{RANDOM} size=3", FIRST_STEP, 3, "ABCD-GPU: 8.9"),
     Case("PDP Test B", f"{RANDOM} size=6", FIRST_STEP, 8, "ABCD-GPU: 26.0"),
     Case("PDP bearded vulture", "", f"--steps 42 --every 3 --runs 10000 --select {SPECIES}", 10, "ABCD-GPU: 22.8"),

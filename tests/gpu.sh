@@ -13,6 +13,8 @@ cases=(
     "circles agents=700 messages=brute | --steps 2"
     "life width=20 | --steps 2"
     "tumour | --steps 3 --set DIVISION=0.5"
+    "keratinocyte cells=20 wound=50 resolutions=1 | --steps 9 --runs 2 --sweep CELLS=9:20:2 --select mean(cell.x),count(cell.x>99)"
+    "boids agents=4400 density=100000000 | --steps 1 --runs 2"
     "two-valleys | --steps 14 --runs 6 --layout run"
     "two-valleys | --steps 14 --runs 3 --select Lynx{*} --layout environment"
     "two-valleys | --steps 14 --runs 40 --select n=Lynx{*}/2 --stop-when Lynx{*}>35 --at 7:Hare{*}=Hare{*}/2 --at 7:crosses=0"

@@ -209,15 +209,21 @@ impl Module for Loaded {
     }
 }
 
-/// Sets a variable that a library exports with `CF_EXPORT`.
-pub fn write_exported(library: &Library, name: &str, bytes: &[u8]) -> Result<()> {
-    // SAFETY: `CF_EXPORT` defines this symbol as the variable's address and size.
+/// The address and the size of a variable that a library exports with `CF_EXPORT`.
+pub fn exported(library: &Library, name: &str) -> Result<[usize; 2]> {
+    // SAFETY: `CF_EXPORT` defines this symbol as those two.
     unsafe {
         let symbol = library.get::<*const [usize; 2]>(format!("cf_export_{name}").as_str());
-        let [address, size] = **symbol.context(|| format!("the program has no variable `{name}`"))?;
-        check_size(name, size, bytes)?;
-        std::ptr::with_exposed_provenance_mut::<u8>(address).copy_from(bytes.as_ptr(), size);
+        Ok(**symbol.context(|| format!("the program has no variable `{name}`"))?)
     }
+}
+
+/// Sets such a variable.
+pub fn write_exported(library: &Library, name: &str, bytes: &[u8]) -> Result<()> {
+    let [address, size] = exported(library, name)?;
+    check_size(name, size, bytes)?;
+    // SAFETY: the variable has this size.
+    unsafe { std::ptr::with_exposed_provenance_mut::<u8>(address).copy_from(bytes.as_ptr(), size) };
     Ok(())
 }
 

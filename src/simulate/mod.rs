@@ -16,6 +16,7 @@ pub mod reducer;
 pub mod reminders;
 pub mod spiking;
 pub mod sweep;
+mod threads;
 
 use crate::diagnostic::Result;
 

@@ -36,11 +36,21 @@ pub enum Recipients {
 
 pub type Sink<'a> = &'a mut dyn FnMut(ResultChunk, CancelCheck) -> Result<()>;
 
+/// Something that is to be done with a part, in the order of the runs.
+pub type Call = Box<dyn FnOnce(&mut Part) -> Result<()> + Send>;
+
 /// Some whole sets, or some runs of one.
 pub struct Block {
     pub sets: Range<u64>,
     /// The runs within each of those sets.
     pub runs: Range<u32>,
+}
+
+impl Block {
+    /// The runs of all its sets.
+    pub fn count(&self) -> usize {
+        (self.sets.end - self.sets.start) as usize * self.runs.len()
+    }
 }
 
 /// How a part reaches the user while it runs.
@@ -69,6 +79,8 @@ pub struct Part<'a> {
     pub left: Range<u64>,
     /// Totals, layouts and warnings since the last checkpoint record.
     pub record: CheckpointRecord,
+    /// Given if the part is a thread's own. Its reals, sums, states and failures are then noted for the job's part.
+    pub(super) noted: Option<Vec<Call>>,
     start: u64,
     sink: Sink<'a>,
     progress: Progress<'a>,
@@ -108,6 +120,7 @@ impl<'a> Part<'a> {
             sweep,
             left,
             record,
+            noted: None,
             start,
             sink,
             progress,
@@ -262,8 +275,34 @@ impl<'a> Part<'a> {
         self.emit(ResultChunk::Checked(end))
     }
 
+    /// Makes a call once all earlier runs have been reported, which is now unless the part is a thread's own.
+    pub fn in_order(&mut self, call: Call) -> Result<()> {
+        let Some(noted) = &mut self.noted else { return call(self) };
+        noted.push(call);
+        Ok(())
+    }
+
+    /// Gives the reducer, if there is one, the values with which the latest run has ended.
+    pub fn set_final_values(&mut self, values: Vec<f64>) -> Result<()> {
+        self.in_order(Box::new(move |part| {
+            part.reducer.iter_mut().for_each(|reducer| reducer.set_final_values(&values));
+            Ok(())
+        }))
+    }
+
+    /// Tells the reducer, if there is one, that the latest run has halted.
+    pub fn note_halt(&mut self) -> Result<()> {
+        self.in_order(Box::new(|part| {
+            part.reducer.iter_mut().for_each(Reducer::note_halt);
+            Ok(())
+        }))
+    }
+
     /// Reports `rows` rows, starting at `row` of `run` and ending in `last_run`.
     pub fn reals(&mut self, [run, last_run]: [u64; 2], row: u64, rows: u64, values: Vec<f64>) -> Result<()> {
+        if self.noted.is_some() {
+            return self.in_order(Box::new(move |part| part.reals([run, last_run], row, rows, values)));
+        }
         if let Some((all, rows_per_run)) = self.trajectories.as_mut().zip(self.schema.axis.rows()) {
             let first = (run * rows_per_run + row) as usize * self.schema.columns.count();
             all[first..][..values.len()].copy_from_slice(&values);
@@ -280,12 +319,18 @@ impl<'a> Part<'a> {
 
     /// Reports the states in which consecutive runs have ended, starting with `run`: a record of `lengths[i]` words for each.
     pub fn states(&mut self, run: u64, lengths: Vec<u32>, words: Vec<u64>) -> Result<()> {
+        if self.noted.is_some() {
+            return self.in_order(Box::new(move |part| part.states(run, lengths, words)));
+        }
         let last_set = self.schema.set_of(run + lengths.len() as u64 - 1);
         let swept = self.sweep.values(self.schema.set_of(run)..last_set + 1);
         self.emit(ResultChunk::States { run, swept, lengths, words })
     }
 
     pub fn add(&mut self, set: u64, sums: Sums) -> Result<()> {
+        if self.noted.is_some() {
+            return self.in_order(Box::new(move |part| part.add(set, sums)));
+        }
         let is_whole = sums.complete_rows > 0;
         match &mut self.open_sums {
             Some((open_sums, total)) if *open_sums == set => total.add(&sums)?,
@@ -308,6 +353,9 @@ impl<'a> Part<'a> {
     pub fn fail(&mut self, set: u64, run: u32, facts: Value, error: Diagnostic) -> Result<()> {
         if self.sweep.is_empty() {
             return Err(error.into());
+        }
+        if self.noted.is_some() {
+            return self.in_order(Box::new(move |part| part.fail(set, run, facts, error)));
         }
         self.open_sums.take_if(|open_sums| open_sums.0 == set);
         self.emit_sums()?;

@@ -1,5 +1,6 @@
 //! Programs for agent models.
 
+mod independence;
 mod plan;
 mod prepare;
 mod render;
@@ -9,6 +10,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use independence::Ties;
 pub use plan::{Stage, Work};
 pub use prepare::{Side, prepare};
 
@@ -37,9 +39,35 @@ pub struct Interface {
     /// The modeller's C++ files, each with its path in the program and its path from the model file's folder.
     pub sources: Vec<(String, String)>,
     pub condition_words: Vec<String>,
+    /// For each constant, its offset among the constants of a run on the GPU. None if all runs there share it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_constants: Vec<Option<usize>>,
 }
 
 impl Interface {
+    pub fn run_constant(&self, number: usize) -> Option<usize> {
+        *self.run_constants.get(number)?
+    }
+
+    /// The distance from one run's constants to the next run's.
+    pub fn run_constant_bytes(&self) -> usize {
+        let ends = self.run_constants.iter().zip(&self.model.constants);
+        ends.filter_map(|(offset, constant)| Some((*offset)? + constant.bytes()))
+            .max()
+            .unwrap_or(0)
+            .next_multiple_of(16)
+    }
+
+    /// The modeller's C++ among a program's `files`.
+    fn sources_in(&self, files: &BTreeMap<String, String>) -> Vec<Source> {
+        let source = |(place, path): &(String, String)| {
+            let mut source = Source::new(place.clone(), files.get(place)?.clone());
+            source.path.clone_from(path);
+            Some(source)
+        };
+        self.sources.iter().filter_map(source).collect()
+    }
+
     /// Whether an agent function has a random stream, or the modeller's code among `files` names a generator of the
     /// C library that follows the seed.
     pub fn draws_random_numbers(&self, files: &BTreeMap<String, String>) -> bool {
@@ -83,6 +111,7 @@ pub fn program(model: AgentModel, source: &Source, options: &Options) -> Result<
         prints: plan.device_words.contains("printf"),
         sources,
         condition_words: Code::condition_words(&model).into_iter().map(str::to_owned).collect(),
+        run_constants: plan.run_constants.clone(),
         model: model.clone(),
     };
     Ok((Program::new(files, options, program::Interface::Agents(Box::new(interface))), Vec::new()))

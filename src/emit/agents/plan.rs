@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Ties;
 use crate::model::agents::cpp::{self, Code};
 use crate::model::agents::{AgentModel, Function, Partition};
 
@@ -75,6 +76,8 @@ pub struct Plan<'a> {
     pub id_types: Vec<usize>,
     /// For each function, whether it may generate ids.
     pub takes_ids: Vec<bool>,
+    /// As in the interface.
+    pub run_constants: Vec<Option<usize>>,
 }
 
 impl<'a> Plan<'a> {
@@ -113,6 +116,7 @@ impl<'a> Plan<'a> {
             uses_runtime,
             checks_errors,
             takes_ids: takes_ids.collect(),
+            run_constants: Ties::of_code(model, code, &Code::condition_words(model)).run_constants(model),
             id_types,
         }
     }
@@ -182,15 +186,15 @@ impl<'a> Plan<'a> {
                 Work::RunAgents,
                 agents,
                 "Runner",
-                "check_global_condition(job, CF_BLOCK_RANGE)",
+                "check_global_condition(run.job, run.range)",
             ),
-            (takes_ids, "dry_run", Work::RunAgents, agents, "Runner", "dry_run(job, CF_BLOCK_RANGE)"),
-            (takes_ids, "sum_ids", Work::Scan, agents, "Runner", "sum_ids<false>(job, CF_BLOCK_RANGE)"),
-            (takes_ids, "scan_ids", Work::Scan, agents, "Runner", "sum_ids<true>(job, CF_BLOCK_RANGE)"),
-            (true, "run", Work::RunAgents, slots, "Runner", "run(job, CF_BLOCK_RANGE)"),
-            (has_outcomes, "count", Work::Scan, agents, "Scatter", "count_outcomes(job, CF_BLOCK_RANGE)"),
-            (moves, "scatter", Work::Scan, agents, "Scatter", "scatter(job, CF_BLOCK_RANGE)"),
-            (closes, "commit", Work::Commit, agents, "Scatter", "commit(job)"),
+            (takes_ids, "dry_run", Work::RunAgents, agents, "Runner", "dry_run(run.job, run.range)"),
+            (takes_ids, "sum_ids", Work::Scan, agents, "Runner", "sum_ids<false>(run.job, run.range)"),
+            (takes_ids, "scan_ids", Work::Scan, agents, "Runner", "sum_ids<true>(run.job, run.range)"),
+            (true, "run", Work::RunAgents, slots, "Runner", "run(run.job, run.range)"),
+            (has_outcomes, "count", Work::Scan, agents, "Scatter", "count_outcomes(run.job, run.range)"),
+            (moves, "scatter", Work::Scan, agents, "Scatter", "scatter(run.job, run.range)"),
+            (closes, "commit", Work::Commit, agents, "Scatter", "commit(run.job)"),
         ];
         let name = &function.name;
         let kernel = |(_, verb, work, items, part, call)| Kernel {
@@ -221,7 +225,7 @@ impl<'a> Plan<'a> {
             name: format!("cf_bins_{verb}_{name}"),
             work,
             items,
-            body: format!("cf::Sort<cf_{name}_message>::{verb}(job, CF_BLOCK_RANGE)"),
+            body: format!("cf::Sort<cf_{name}_message>::{verb}(run.job, run.range)"),
         };
         kernels.into_iter().map(kernel).collect()
     }

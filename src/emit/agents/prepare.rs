@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Interface;
-use crate::diagnostic::Source;
 use crate::model::agents::cpp::{self, Code};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,13 +23,7 @@ pub fn prepare(
     side: Side,
     shown: impl Fn(&str) -> String,
 ) -> BTreeMap<String, String> {
-    let sources: Vec<_> = (interface.sources.iter())
-        .filter_map(|(place, path)| {
-            let mut source = Source::new(place.clone(), files.get(place)?.clone());
-            source.path.clone_from(path);
-            Some(source)
-        })
-        .collect();
+    let sources = interface.sources_in(files);
     let code = Code::of_files(sources.iter());
     let words: Vec<_> = interface.condition_words.iter().map(String::as_str).collect();
     let on_device = code.on_device(&interface.model, &words);

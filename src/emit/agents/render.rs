@@ -33,6 +33,9 @@ struct View {
     largest_capacity: u32,
     constant_space: &'static str,
     constants: Vec<VariableView>,
+    /// The same in two groups: those of which each run on the GPU has its own, and the others.
+    run_constants: Vec<ConstantView>,
+    common_constants: Vec<ConstantView>,
     graphs: Vec<GraphView>,
     agents: Vec<AgentView>,
     messages: Vec<MessageView>,
@@ -40,6 +43,13 @@ struct View {
     has_conditions: bool,
     host_functions: BTreeSet<String>,
     function_files: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ConstantView {
+    offset: Option<usize>,
+    #[serde(flatten)]
+    variable: VariableView,
 }
 
 #[derive(Serialize)]
@@ -104,6 +114,10 @@ pub fn render(
     let mut variables = (model.agents.iter().flat_map(|agent| &agent.variables))
         .chain(model.messages.iter().flat_map(|message| &message.variables));
     let has_doubles = variables.any(|variable| variable.kind.scalar == Scalar::F64);
+    let constants = model.constants.iter().enumerate().map(VariableView::of).zip(&plan.run_constants);
+    let (run_constants, common_constants) = constants
+        .map(|(variable, &offset)| ConstantView { offset, variable })
+        .partition(|constant| constant.offset.is_some());
     let view = View {
         title: comment(&model.name),
         file: comment(&source.path).replace('"', "'"),
@@ -127,6 +141,8 @@ pub fn render(
         largest_capacity: model.agents.iter().map(|agent| agent.capacity).max().unwrap_or(0),
         constant_space: if fits { "__constant__" } else { "__device__" },
         constants: model.constants.iter().enumerate().map(VariableView::of).collect(),
+        run_constants,
+        common_constants,
         graphs: model.graphs.iter().map(graph_view).collect(),
         agents: (0..model.agents.len()).map(|kind| AgentView::of(plan, kind)).collect(),
         messages: (0..model.messages.len()).map(|message_list| MessageView::of(plan, message_list)).collect(),

@@ -83,6 +83,7 @@ pub struct KernelView {
     name: String,
     /// The launch bounds: the threads in a block, and how many blocks must fit a multiprocessor.
     bounds: &'static str,
+    runs_agents: bool,
     body: String,
 }
 
@@ -91,7 +92,13 @@ impl KernelView {
         Self {
             name,
             body,
-            bounds: if work == Work::RunAgents { "cf::AGENT_THREADS, 4" } else { "cf::SCAN_THREADS, 3" },
+            runs_agents: work == Work::RunAgents,
+            bounds: match work {
+                Work::RunAgents => "cf::AGENT_THREADS, 4",
+                // The rare sort of a crowded bin must not take the registers that the usual path needs for its occupancy.
+                Work::Visit => "cf::SCAN_THREADS, 6",
+                Work::Scan | Work::Commit | Work::End => "cf::SCAN_THREADS, 3",
+            },
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::recording::{self, AgentVariables, StepModel};
 use crate::device::DevicePreference;
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
-use crate::emit::agents::{self, Interface};
+use crate::emit::agents::{self, Interface, Ties};
 use crate::emit::program::{self, Program};
 use crate::engine::description::Description;
 use crate::engine::execution::{Execution, Outcome, Plan};
@@ -16,7 +16,7 @@ use crate::engine::task::Task;
 use crate::files::log::{FileLog, Use};
 use crate::files::{hash, overwrites};
 use crate::keyword::{EnumMessage, VariantArray};
-use crate::model::agents::{AgentModel, Graph, Partition, Row, State};
+use crate::model::agents::{AgentModel, Graph, Partition, State};
 use crate::model::step_formulas::AgentVariable;
 use crate::read::xmml;
 use crate::results::agent_tables::AgentTable;
@@ -24,7 +24,7 @@ use crate::results::parts::{Axis, Columns, Quantity, Total};
 use crate::results::states::SavedState;
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::agents::saved::{self, SavedRun};
-use crate::simulate::agents::{self as driver, Binaries, Column, Recorded, Request, Simulation};
+use crate::simulate::agents::{self as driver, Binaries, Column, Recorded, Request, Simulation, Workload};
 use crate::simulate::recorder::{Feed, Recorder};
 
 const DEFAULT_STEPS: u64 = 100;
@@ -96,11 +96,13 @@ pub(super) fn plan(task: &mut Task, seconds: &mut Seconds) -> Result<Plan> {
     super::check_folder_strictly(task)?;
     let request = request(task, interface, seconds)?;
     check_snapshots(task, &request, &interface.model)?;
-    let suits_gpu = suits_gpu(interface, &request.state, task.threads());
-    Ok(Plan::new(implied, suits_gpu, move |execution| simulate(execution, &request)))
+    let Program { format, files, .. } = compiled.program();
+    let ties = (!request.is_single() && *format > 1).then(|| Ties::of(files, interface));
+    let suits_gpu = Workload { interface, request: &request, ties: ties.as_ref() }.suits_gpu(task.threads());
+    Ok(Plan::new(implied, suits_gpu, move |execution| simulate(execution, &request, ties.as_ref())))
 }
 
-fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
+fn simulate(execution: &mut Execution, request: &Request, ties: Option<&Ties>) -> Result<Outcome> {
     let (task, loader, devices) = (execution.task, execution.loader(), execution.devices);
     let interface = of_program(task.program());
     let model = &interface.model;
@@ -114,16 +116,11 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
         Binaries::compile(loader, host, task.program(), interface, &shown)
     })?;
     let observer = execution.viewer.and_then(|viewer| viewer.agent_observer(model));
-    let simulation = Simulation {
-        device: loader.device,
-        interface,
-        binaries: &binaries,
-        request,
-        observer: observer.as_deref(),
-    };
     let recording = request.recorded.as_ref().map(|recorded| &recorded.recording);
-    let feed = |recording| Recorder::new(loader, recording, 0).and_then(Feed::new);
-    let feed = timed(&mut execution.seconds.compile, || recording.map(feed).transpose())?;
+    let new_feed =
+        || recording.map(|recording| Recorder::new(loader, recording, 0).and_then(Feed::new)).transpose();
+    // The first feed compiles the recorder for all that follow.
+    timed(&mut execution.seconds.compile, new_feed)?;
     let names = task.selection().unwrap_or_else(|| default_columns(model));
     let quantity = |(name, column): (&String, &Column)| Quantity::sampled(name, column.sampled());
     let columns = Columns::Reals(names.iter().zip(&request.columns).map(quantity).collect());
@@ -134,7 +131,18 @@ fn simulate(execution: &mut Execution, request: &Request) -> Result<Outcome> {
         ..recording::shape(work, recording, &|| saved::describe(model))
     };
     let mut outcome = driver::Outcome::default();
-    let report = execution.run_parts(work, |part, seconds| simulation.run(feed, part, &mut outcome, seconds));
+    let report = execution.run_parts(work, |part, seconds| {
+        let (device, format, observer) = (loader.device, task.program().format, observer.as_deref());
+        let (runs, is_watched) = (part.left.end - part.left.start, observer.is_some() || part.is_live());
+        let (schedule, obstacle) =
+            Workload { interface, request, ties }.schedule(device, runs, is_watched)?;
+        if let Some(obstacle) = obstacle {
+            task.call.status(&format!("the runs go one after another, as {obstacle}"));
+        }
+        let simulation =
+            Simulation { device, interface, format, binaries: &binaries, request, schedule, observer };
+        simulation.run(&new_feed, part, &mut outcome, seconds)
+    });
     flush_c_streams();
     let (report, driver::Outcome { first, steps, overruled, final_states }) = (report?, outcome);
     if request.keeps_final_states {
@@ -328,17 +336,4 @@ pub fn graph_file(
         let error = Diagnostic::error(format!("the file `{file}` of the graph `{}` is missing", graph.name));
         error.at(graph.span).help("put it beside the state file or the model").into()
     })
-}
-
-/// Launching a step costs a GPU about as much time as some hundreds of agents cost a CPU thread. Agent lists that may
-/// grow are counted as full.
-fn suits_gpu(interface: &Interface, state: &State, threads: usize) -> bool {
-    let model = &interface.model;
-    let grows = interface.adds_agents || model.functions.iter().any(|function| function.births.is_some());
-    let sizes = model.lists().zip(&state.lists).map(|(list, rows)| {
-        let agent = &model.agents[list.agent];
-        if grows { agent.capacity as usize } else { rows.len() / Row::of(&agent.variables).bytes }
-    });
-    let is_brute = model.messages.iter().any(|message| matches!(message.partition, Partition::None));
-    sizes.max().unwrap_or(0) > if is_brute { 256 * threads.isqrt() } else { 256 * threads }
 }

@@ -2,7 +2,7 @@
 
 use crate::abi::{Checks, codes, mirrored};
 use crate::model::agents::AgentModel;
-use crate::simulate::random::Key;
+use crate::simulate::random;
 
 codes! { CODES:
     pub const AGENT_THREADS: u32 = 128;
@@ -24,6 +24,14 @@ codes! { OVERWRITTEN:
     pub const SECOND_MESSAGE: u64 = 2;
 }
 
+// Folder format 1 has no batches.
+codes! { BATCH_CODES:
+    pub const RECIPROCAL_BITS: u32 = 40;
+}
+
+/// The host stops one run of a batch with this fault, which no kernel raises.
+pub const STOPPED: u64 = u64::MAX;
+
 mirrored! {
     #[derive(Default)]
     pub struct Header {
@@ -35,7 +43,7 @@ mirrored! {
         pub steps: u64,
     }
 
-    #[derive(Default)]
+    #[derive(Default, PartialEq)]
     pub struct List {
         pub count: u64,
         pub buffer: u64,
@@ -56,6 +64,7 @@ mirrored! {
 }
 
 /// The host's copy of the device's `Control`. It is exchanged between steps, when every message list is empty.
+#[derive(Clone)]
 pub struct Control {
     pub header: Header,
     pub lists: Vec<List>,
@@ -63,6 +72,7 @@ pub struct Control {
     pub global_conditions: Vec<GlobalCondition>,
     message_counts: Vec<u64>,
     pub overwritten: Vec<u64>,
+    pub seed: u64,
 }
 
 impl Control {
@@ -74,13 +84,14 @@ impl Control {
             global_conditions: vec![GlobalCondition::default(); model.functions.len() + 1],
             message_counts: vec![0; model.messages.len() + 1],
             overwritten: vec![0; model.functions.len() + 1],
+            seed: 0,
         }
     }
 
     /// The bytes of each member, in their order on the device.
-    pub fn parts(&mut self) -> [&mut [u8]; 6] {
+    pub fn parts(&mut self) -> [&mut [u8]; 7] {
         use bytemuck::{bytes_of_mut, cast_slice_mut};
-        let Self { header, lists, agent_types, global_conditions, message_counts, overwritten } = self;
+        let Self { header, lists, agent_types, global_conditions, message_counts, overwritten, seed } = self;
         [
             bytes_of_mut(header),
             cast_slice_mut(lists),
@@ -88,6 +99,7 @@ impl Control {
             cast_slice_mut(global_conditions),
             cast_slice_mut(message_counts),
             cast_slice_mut(overwritten),
+            bytes_of_mut(seed),
         ]
     }
 }
@@ -105,6 +117,17 @@ mirrored! {
     }
 
     #[derive(Default)]
+    pub struct Batch {
+        pub runs: u32,
+        pub blocks_per_run: u32,
+        pub reciprocal: u64,
+        pub constants: u64,
+        pub constant_bytes: u32,
+        pub stride: u32,
+    }
+
+    /// All but the last member, which depends on the folder's format.
+    #[derive(Default)]
     pub struct Job {
         pub control: u64,
         pub log: u64,
@@ -117,17 +140,25 @@ mirrored! {
         pub output: MessageList,
         pub call: u64,
         pub blocks: u64,
-        pub key: Key,
     }
 }
 
 impl Job {
-    pub fn words(&self) -> Vec<u64> {
-        bytemuck::cast_slice(std::slice::from_ref(self)).to_vec()
+    /// The kernels of folder format 1 serve one run, and take the key of its `key_seed` in the place of the batch.
+    pub fn words(&self, batch: Batch, key_seed: Option<u64>) -> Vec<u64> {
+        let key = key_seed.map(random::key);
+        let last = key.as_ref().map_or(bytemuck::bytes_of(&batch), |key| bytemuck::bytes_of(key));
+        [bytemuck::bytes_of(self), last].concat().chunks(8).map(bytemuck::pod_read_unaligned).collect()
     }
 }
 
 mirrored! {
+    pub struct RunValues {
+        pub first: u64,
+        pub count: u64,
+        pub blocks: u64,
+    }
+
     pub struct ReduceJob {
         pub first: u64,
         pub stride: u64,
@@ -135,6 +166,8 @@ mirrored! {
         pub scalar: u64 => ["type"],
         pub wanted: u64,
         pub parts: u64,
+        pub runs: u64,
+        pub blocks_per_run: u64,
     }
 }
 
@@ -159,12 +192,16 @@ const FORMER_NAMES: &[(&str, &str)] = &[
 ];
 
 pub fn checks(format: u64) -> [Checks; 3] {
-    let arrays = ["lists", "agent_types", "global_conditions", "message_counts", "overwritten"];
+    let arrays = ["lists", "agent_types", "global_conditions", "message_counts", "overwritten", "seed"];
     let (arrays, flags) = if format == 1 { (&arrays[..4], &[][..]) } else { (&arrays[..], OVERWRITTEN) };
+    let (job, reduce) = (Checks::of("step/job.cuh"), Checks::of("step/reduce.cuh"));
+    let (job, reduce, last_member) = match format {
+        1 => (job, reduce, "key"),
+        _ => (job.twin::<Batch>("Batch").codes(BATCH_CODES), reduce.twin::<RunValues>("RunValues"), "batch"),
+    };
     [
-        Checks::of("step/job.cuh")
-            .renamed_since_format_1(format, FORMER_NAMES)
-            .twin::<Job>("Job")
+        job.renamed_since_format_1(format, FORMER_NAMES)
+            .head::<Job>("Job", &[last_member])
             .twin::<MessageList>("MessageList")
             .twin::<List>("List")
             .twin::<AgentType>("AgentType")
@@ -172,7 +209,7 @@ pub fn checks(format: u64) -> [Checks; 3] {
             .head::<Header>("Control", arrays)
             .codes(flags)
             .codes(CODES),
-        Checks::of("step/reduce.cuh").twin::<ReduceJob>("ReduceJob"),
+        reduce.grown_twin::<ReduceJob>("ReduceJob", format, "runs"),
         Checks::of("flame/calls.cuh").codes(super::host::REQUESTS),
     ]
 }

@@ -1,179 +1,43 @@
-//! One run's memory on the device, and the host's access to it between steps.
+//! One run's part of the device's memory, and the host's access to it between steps.
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
-use super::abi::{self, Control, Job, MessageList};
-use crate::device::{Device, Launch, Memory, Module};
-use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::emit::agents::{Interface, Stage, Work};
-use crate::model::agents::{Agent, AgentModel, Function, List, Partition, Progress, Record, Row, State};
-use crate::simulate::random;
+use super::abi::{self, Control};
+use super::memory::{BatchMemory, overwritten};
+use crate::diagnostic::Result;
+use crate::model::agents::{Agent, AgentModel, List, Partition, Progress, Record, Row, State};
 
 pub struct DeviceState<'a> {
-    pub device: &'a dyn Device,
-    pub module: &'a dyn Module,
+    pub memory: Rc<BatchMemory<'a>>,
+    /// The run's place in its batch.
+    pub index: usize,
     pub model: &'a AgentModel,
     pub lists: Vec<List>,
-    /// As of the last [`World::pull`], with the host's changes.
+    /// As of the last [`Self::pull`], with the host's changes.
     pub control: Control,
     pub constants: Vec<Vec<u8>>,
     pub seed: u64,
-    /// The address at which reductions store their partial results.
-    pub parts: u64,
-    /// The allocations, keyed by address, because the kernels swap the lists' buffers.
-    memory: HashMap<u64, Box<dyn Memory + 'a>>,
-    job: Job,
-    message_lists: Vec<MessageList>,
 }
 
 impl<'a> DeviceState<'a> {
-    pub fn new(
-        device: &'a dyn Device,
-        module: &'a dyn Module,
-        interface: &'a Interface,
-        seed: u64,
-    ) -> Result<Self> {
-        let model = &interface.model;
-        let (lists, control) = (model.lists().collect(), Control::new(model));
-        let (memory, job, message_lists, constants) = Default::default();
-        let mut device_state = Self {
-            device,
-            module,
-            model,
-            lists,
-            control,
-            constants,
-            seed,
-            parts: 0,
-            memory,
-            job,
-            message_lists,
-        };
-        device_state.allocate_all(interface).map_err(|failure| match failure {
-            Failure::Faults(faults) => Failure::Faults(
-                faults
-                    .into_iter()
-                    .map(|fault| fault.help("the model's buffers do not fit; lower a <gpu:bufferSize>"))
-                    .collect(),
-            ),
-            other => other,
-        })?;
-        Ok(device_state)
+    pub fn new(memory: Rc<BatchMemory<'a>>, index: usize, seed: u64) -> Self {
+        let (model, mut control) = (&memory.interface.model, memory.new_control(index));
+        control.seed = seed;
+        Self { memory, index, model, lists: model.lists().collect(), control, constants: Vec::new(), seed }
     }
 
-    fn allocate(&mut self, bytes: usize) -> Result<u64> {
-        let memory = self.device.allocate(bytes)?;
-        let address = memory.address();
-        self.memory.insert(address, memory);
-        Ok(address)
+    fn read(&self, address: u64, offset: usize, into: &mut [u8]) -> Result<()> {
+        self.memory.read(address.wrapping_add(offset as u64), into)
     }
 
-    fn allocate_all(&mut self, interface: &Interface) -> Result<()> {
-        let model = self.model;
-        let buffer =
-            |agent: &Agent| Record::of(&agent.variables).buffer(&agent.variables, agent.capacity).bytes;
-        for (number, list) in model.lists().enumerate() {
-            self.control.lists[number].buffer = self.allocate(buffer(&model.agents[list.agent]))?;
-        }
-        for (kind, agent) in model.agents.iter().enumerate().filter(|(kind, _)| interface.spares[*kind]) {
-            self.control.agent_types[kind].spare = self.allocate(buffer(agent))?;
-        }
-        for message in &model.messages {
-            let (capacity, bytes) = (message.capacity as usize, Record::of(&message.variables).bytes);
-            let mut list =
-                MessageList { messages: self.allocate(capacity * bytes)?, ..MessageList::default() };
-            if let Some(bins) = message.partition.bins() {
-                list.sorted = self.allocate(capacity * bytes)?;
-                for place in [&mut list.order, &mut list.ranks, &mut list.unsorted] {
-                    *place = self.allocate(4 * capacity)?;
-                }
-                for place in [&mut list.starts, &mut list.sizes] {
-                    *place = self.allocate(16 * (bins as usize / 4 + 1))?;
-                }
-            }
-            self.message_lists.push(list);
-        }
-        // The largest buffer that any function needs, given the bytes that it needs for each agent.
-        let most = |bytes: &dyn Fn(&Function) -> Option<usize>| {
-            let need = |f: &Function| Some(bytes(f)? * (model.agents[f.current.agent].capacity as usize + 1));
-            model.functions.iter().filter_map(need).max().unwrap_or(0)
-        };
-        let staged_messages = most(&|f| {
-            let message = f.output.filter(|_| f.is_output_optional || f.is_selective())?;
-            Some(Record::of(&model.messages[message].variables).bytes)
-        });
-        let scans = self.blocks(Work::Scan, u32::MAX) as usize;
-        let control_bytes = self.control.parts().concat().len();
-        self.parts = self.allocate(super::reduce::MOST_BYTES)?;
-        self.job = Job {
-            control: self.allocate(control_bytes)?,
-            log: self.allocate(8 * abi::LOG_STEPS as usize * self.lists.len())?,
-            partials: self.allocate(scans * (16 + 4 * interface.id_types))?,
-            outcomes: self.allocate(most(&|_| Some(1)))?,
-            ids: self.allocate(most(&|_| Some(4 * interface.id_types)))?,
-            new_agents: self
-                .allocate(most(&|f| Some(Record::of(&model.agents[f.births?.agent].variables).bytes)))?,
-            staged_messages: self.allocate(staged_messages)?,
-            key: random::key(self.seed),
-            ..Job::default()
-        };
-        Ok(())
+    fn write(&self, address: u64, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.memory.reductions.borrow_mut().note_change(self.index);
+        self.memory.write(address.wrapping_add(offset as u64), bytes)
     }
 
-    /// The blocks of a launch. Only the device knows a list's length, so a launch is sized for a full list, up to
-    /// what fills the device.
-    fn blocks(&self, work: Work, items: u32) -> u32 {
-        let (items_per_block, blocks_per_unit) = match (work, self.device.is_gpu()) {
-            (Work::Commit | Work::End, _) => return 1,
-            (Work::RunAgents, true) => (abi::AGENT_THREADS, 128),
-            (Work::Visit, true) => (abi::SCAN_THREADS, 32),
-            (Work::Scan, true) => (2 * abi::SCAN_THREADS, 8),
-            (Work::RunAgents, false) => (64, 16),
-            (Work::Visit | Work::Scan, false) => (16384, 2),
-        };
-        items.div_ceil(items_per_block).clamp(1, blocks_per_unit * self.device.units() as u32)
-    }
-
-    pub fn launch(&self, stage: &Stage) -> Launch {
-        let list = |message: Option<usize>| {
-            message.map_or(MessageList::default(), |message| self.message_lists[message])
-        };
-        let (input, output, blocks) =
-            (list(stage.input), list(stage.output), self.blocks(Work::Scan, stage.items).into());
-        let threads = match stage.work {
-            Work::RunAgents => abi::AGENT_THREADS,
-            Work::Visit | Work::Scan | Work::Commit => abi::SCAN_THREADS,
-            Work::End => 1,
-        };
-        Launch {
-            kernel: stage.kernel.clone(),
-            blocks: self.blocks(stage.work, stage.items),
-            threads,
-            shared_bytes: 0,
-            overlaps: false,
-            job: Job { input, output, blocks, call: stage.call as u64, ..self.job }.words(),
-        }
-    }
-
-    pub fn read(&self, address: u64, offset: usize, into: &mut [u8]) -> Result<()> {
-        self.memory.get(&address).ok_or_else(overwritten)?.read_bytes(offset, into)
-    }
-
-    fn write(&mut self, address: u64, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.memory.get_mut(&address).ok_or_else(overwritten)?.write_at(offset, bytes)
-    }
-
-    /// Waits for the steps that were started, and reads the counts.
+    /// Reads the counts that the last step has left.
     pub fn pull(&mut self) -> Result<()> {
-        self.device.wait()?;
-        let mut bytes = self.control.parts().concat();
-        self.read(self.job.control, 0, &mut bytes)?;
-        let mut rest = &bytes[..];
-        for part in self.control.parts() {
-            let own;
-            (own, rest) = rest.split_at(part.len());
-            part.copy_from_slice(own);
-        }
+        self.memory.get_control(self.index, &mut self.control);
         let mut lists = self.lists.iter().zip(&self.control.lists);
         match lists.any(|(list, on_device)| on_device.count > self.model.agents[list.agent].capacity.into()) {
             true => Err(overwritten()),
@@ -181,21 +45,13 @@ impl<'a> DeviceState<'a> {
         }
     }
 
-    pub fn push(&mut self) -> Result<()> {
-        let bytes = self.control.parts().concat();
-        self.write(self.job.control, 0, &bytes)
+    /// Gives the host's changes to the next step.
+    pub fn push(&mut self) {
+        self.memory.set_control(self.index, &mut self.control);
     }
 
     pub fn counts(&self) -> Vec<u64> {
         self.control.lists.iter().map(|list| list.count).collect()
-    }
-
-    /// The population counts after each of these steps, which must not wrap around the end of the log.
-    pub fn logged(&self, steps: std::ops::Range<u64>) -> Result<Vec<u64>> {
-        let mut counts = vec![0u64; (steps.end - steps.start) as usize * self.lists.len()];
-        let offset = 8 * (steps.start % abi::LOG_STEPS) as usize * self.lists.len();
-        self.read(self.job.log, offset, bytemuck::cast_slice_mut(&mut counts))?;
-        Ok(counts)
     }
 
     pub fn agent(&self, list: usize) -> &'a Agent {
@@ -277,15 +133,15 @@ impl<'a> DeviceState<'a> {
             .zip(&progress.skips)
             .for_each(|(condition, &skips)| condition.skips = skips);
         let mut grids = progress.cells.iter().enumerate().filter(|(_, cells)| !cells.is_empty());
-        grids.try_for_each(|(message, cells)| self.write(self.message_lists[message].messages, 0, cells))
+        grids.try_for_each(|(message, cells)| self.write(self.memory.messages(self.index, message), 0, cells))
     }
 
     /// All that a later run needs to go on from here, after `iteration` steps in all.
     pub fn state(&self, iteration: u64) -> Result<State> {
-        let cells = self.model.messages.iter().zip(&self.message_lists).map(|(message, list)| {
+        let cells = self.model.messages.iter().enumerate().map(|(number, message)| {
             let Partition::Discrete { .. } = message.partition else { return Ok(Vec::new()) };
             let mut cells = vec![0; message.capacity as usize * Record::of(&message.variables).bytes];
-            self.read(list.messages, 0, &mut cells).map(|()| cells)
+            self.read(self.memory.messages(self.index, number), 0, &mut cells).map(|()| cells)
         });
         let progress = Progress {
             iteration,
@@ -297,9 +153,4 @@ impl<'a> DeviceState<'a> {
         let lists = (0..self.lists.len()).map(|list| self.download(list)).collect::<Result<_>>()?;
         Ok(State { lists, constants: self.constants.clone(), progress: Some(progress) })
     }
-}
-
-fn overwritten() -> Failure {
-    let error = Diagnostic::error("the simulation's own memory was overwritten");
-    error.help("an agent function has probably written through a stray pointer or index").into()
 }

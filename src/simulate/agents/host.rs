@@ -1,14 +1,13 @@
 //! Runs a model's init, step and exit functions, and answers the requests of `flame/calls.cuh`.
 
-use std::ffi::{CString, c_int};
-
-use libloading::Library;
+use std::ffi::CString;
+use std::rc::Rc;
 
 use super::device_state::DeviceState;
 use super::faults;
+use super::library::HostLibrary;
 use crate::abi::codes;
-use crate::device::cpu::write_exported;
-use crate::diagnostic::{Context, Diagnostic, Failure, Result, Span};
+use crate::diagnostic::{Diagnostic, Failure, Result, Span};
 use crate::model::agents::{Number, Row};
 use crate::simulate::random::mix;
 
@@ -43,9 +42,11 @@ pub type ConstantOverride = (usize, usize, Vec<u8>);
 
 pub struct Host<'a> {
     pub device_state: DeviceState<'a>,
-    pub library: Option<&'a Library>,
+    library: Option<Rc<HostLibrary>>,
+    /// What the functions have printed, if that is held back.
+    pub output: Vec<u8>,
     /// The user's values, which init functions cannot change.
-    pub overrides: &'a [ConstantOverride],
+    pub overrides: Vec<ConstantOverride>,
     /// For each constant, the last init function that set it, and the bytes that it gave.
     pub initialised: Vec<Option<(String, Vec<u8>)>>,
     pub folder: CString,
@@ -85,12 +86,7 @@ unsafe extern "C" fn ask(host: &mut Host, request: u32, given: &[u64; 4], answer
 }
 
 impl<'a> Host<'a> {
-    pub fn new(
-        device_state: DeviceState<'a>,
-        library: Option<&'a Library>,
-        overrides: &'a [ConstantOverride],
-        folder: CString,
-    ) -> Self {
+    pub fn new(device_state: DeviceState<'a>, library: Option<Rc<HostLibrary>>, folder: CString) -> Self {
         let lists = device_state.lists.len();
         let row_bytes = (0..lists).map(|list| Row::of(&device_state.agent(list).variables).bytes).collect();
         let (copies, new_agents) = (vec![None; lists], vec![Default::default(); lists]);
@@ -107,7 +103,8 @@ impl<'a> Host<'a> {
             initialised: vec![None; device_state.model.constants.len()],
             device_state,
             library,
-            overrides,
+            output: Vec::new(),
+            overrides: Vec::new(),
             folder,
             bounds: [[0.0; 3]; 2],
             iteration: 0,
@@ -122,47 +119,41 @@ impl<'a> Host<'a> {
         self.has_exited || (self.exits_early && steps > 0)
     }
 
-    /// Sets a variable of the program, for the kernels and for the host functions.
-    pub fn set_global(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.library.map_or(Ok(()), |library| write_exported(library, name, bytes))?;
-        self.device_state.module.write_global(name, bytes)
-    }
-
     pub fn set_constant(&mut self, number: usize, mut bytes: Vec<u8>, is_overridden: bool) -> Result<()> {
         for (_, offset, value) in self.overrides.iter().filter(|given| is_overridden && given.0 == number) {
             bytes[*offset..][..value.len()].copy_from_slice(value);
         }
-        self.set_global(&self.device_state.model.constants[number].name, &bytes)?;
-        self.device_state.constants[number] = bytes;
+        let DeviceState { memory, index, model, constants, .. } = &mut self.device_state;
+        if let Some(library) = &self.library {
+            library.switch_to(*index);
+            library.write(&model.constants[number].name, &bytes)?;
+        }
+        memory.set_constant(*index, number, &bytes)?;
+        constants[number] = bytes;
         Ok(())
     }
 
     pub fn run(&mut self, phase: Phase, functions: &[(String, Span)]) -> Result<()> {
         (self.call.phase, self.call.draws) = (phase, 0);
-        let Some(library) = self.library else { return Ok(()) };
+        let Some(library) = self.library.clone() else { return Ok(()) };
+        library.switch_to(self.device_state.index);
         for (name, span) in functions {
             if self.has_exited {
                 break;
             }
             self.call.function.clone_from(name);
-            // SAFETY: `model.cu` exports each host function with this signature.
-            let status = unsafe {
-                let function =
-                    library.get::<unsafe extern "C" fn(&Link) -> c_int>(format!("cf_host_{name}").as_str());
-                function.context(|| format!("the program has no function `{name}`"))?(&Link {
-                    host: self,
-                    ask,
-                })
-            };
-            let when = if self.iteration == 0 {
-                "before the first step".to_owned()
-            } else {
-                format!("at step {}", self.iteration)
+            let link = Link { host: self, ask };
+            // SAFETY: the function takes a link, whose host outlives the call.
+            let status = unsafe { library.function(name)(std::ptr::from_ref(&link).cast()) };
+            library.take_output(&mut self.output);
+            let when = || match self.iteration {
+                0 => "before the first step".to_owned(),
+                step => format!("at step {step}"),
             };
             match self.call.failure.take() {
                 Some(Failure::Faults(faults)) => {
                     let flushed = |fault: Diagnostic| Diagnostic {
-                        message: format!("{when}, in `{name}`, {}", fault.message),
+                        message: format!("{}, in `{name}`, {}", when(), fault.message),
                         ..fault
                     };
                     return Err(Failure::Faults(faults.into_iter().map(flushed).collect()));
@@ -170,7 +161,8 @@ impl<'a> Host<'a> {
                 Some(other) => return Err(other),
                 None if status > 0 => {
                     return Err(Diagnostic::error(format!(
-                        "{when}, `{name}` ended the run with status {status}"
+                        "{}, `{name}` ended the run with status {status}",
+                        when()
                     ))
                     .at(*span)
                     .into());

@@ -1,8 +1,9 @@
-//! Gives a run's steps to the recorder, and applies the changes that it works out.
+//! Gives the steps of a batch's runs to the recorder, and applies the changes that it works out.
 
 use super::columns::Column;
 use super::host::Host;
-use super::reduce::{Reduced, Values};
+use super::reduce::Reduced;
+use super::run::Run;
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::recorder::agent_term;
@@ -32,76 +33,102 @@ impl Recorded {
         })
     }
 
-    /// Takes a step whose population counts are `counts`. Returns whether the run goes on.
-    pub fn take(
-        &self,
-        feed: &mut Feed,
-        host: &mut Host,
-        (step, counts): (u64, &[u64]),
-        part: &mut Part,
-    ) -> Result<bool> {
-        let (recording, mut counts) = (&self.recording, counts.to_vec());
+    /// Takes a step of the runs that are going, and makes its changes. The feed then knows which of them have ended.
+    pub fn take(&self, feed: &mut Feed, runs: &mut [Run], step: u64, part: &mut Part) -> Result<()> {
+        let (recording, width) = (&self.recording, self.columns.len());
         for index in recording.changes_at(step) {
-            let before = self.sample(feed, host, step, &counts)?;
+            let before = self.sample(feed, runs, step)?;
             let after = feed.change(step, index, &before, part)?;
-            if feed.recorder.have_all_ended() {
-                return Ok(false);
-            }
             let change = &recording.formulas.changes[index];
-            if let Symbol::Selector(target) = change.target
-                && let Some(column) = &self.columns[target]
-            {
-                let seed = mix(feed.recorder.seed_of_change(step, index), host.device_state.seed);
-                assign(host, column, [before[target], after[target]], seed)?.map_err(|problem| {
-                    Diagnostic::error(format!("at step {step}, `{}` cannot be made: {problem}", change.text))
-                })?;
-                counts = host.device_state.counts();
+            let Symbol::Selector(target) = change.target else { continue };
+            let Some(column) = &self.columns[target] else { continue };
+            let seed = feed.recorder.seed_of_change(step, index);
+            for (at, run) in runs.iter_mut().enumerate().filter(|(at, _)| !feed.has_ended(*at)) {
+                run.attempt(|run| {
+                    let words = [before[at * width + target], after[at * width + target]];
+                    let seed = mix(seed, run.host.device_state.seed);
+                    assign(&mut run.host, column, words, seed)?.map_err(|problem| {
+                        Diagnostic::error(format!(
+                            "at step {step}, `{}` cannot be made: {problem}",
+                            change.text
+                        ))
+                    })?;
+                    run.counts = run.host.device_state.counts();
+                    Ok(())
+                });
             }
         }
-        let halts = host.has_ended(step);
-        if halts || recording.next_sample(step) == step {
-            let words = self.sample(feed, host, step, &counts)?;
-            feed.push(step, &words, halts, part)?;
+        let mut is_due = recording.next_sample(step) == step;
+        for (at, _) in runs.iter().enumerate().filter(|(_, run)| run.is_going && run.host.has_ended(step)) {
+            feed.halt(at, step);
+            is_due = true;
         }
-        Ok(!feed.recorder.have_all_ended())
+        if is_due && runs.iter().enumerate().any(|(at, run)| run.is_going && !feed.has_ended(at)) {
+            let words = self.sample(feed, runs, step)?;
+            feed.push(step, &words, false, part)?;
+        }
+        Ok(())
     }
 
-    fn sample(&self, feed: &mut Feed, host: &Host, step: u64, counts: &[u64]) -> Result<Vec<u64>> {
-        let mut words = Vec::new();
-        for (selector, column) in self.recording.formulas.selectors.iter().zip(&self.columns) {
-            let value = match (column, &selector.over_agents) {
-                (Some(column), _) => column.value(&host.device_state, counts)?,
-                (None, Some(over)) => over_agents(over, feed, host, step, &words)?,
+    /// The selectors' values, as `[run][selector]`. They are 0 in the runs that are not going.
+    fn sample(&self, feed: &mut Feed, runs: &[Run], step: u64) -> Result<Vec<u64>> {
+        let width = self.columns.len();
+        let mut words = vec![0; runs.len() * width];
+        for (number, (selector, column)) in
+            self.recording.formulas.selectors.iter().zip(&self.columns).enumerate()
+        {
+            let of_run = |column: &Column, run: &Run| match run.is_going {
+                true => column.value(&run.host.device_state, &run.counts),
+                false => Ok(0.0),
+            };
+            let values = match (column, &selector.over_agents) {
+                (Some(column), _) => runs.iter().map(|run| of_run(column, run)).collect::<Result<_>>()?,
+                (None, Some(over)) => over_agents((number, over), feed, runs, step, &words)?,
                 (None, None) => unreachable!("a selector is a column or a statistic over agents"),
             };
-            words.push(if selector.sampled == Sampled::Count { value as u64 } else { value.to_bits() });
+            for (own, value) in words.chunks_mut(width).zip(values) {
+                own[number] = if selector.sampled == Sampled::Count { value as u64 } else { value.to_bits() };
+            }
         }
         Ok(words)
     }
 }
 
-/// `earlier` holds the values of the selectors before this one.
-fn over_agents(over: &OverAgents, feed: &mut Feed, host: &Host, step: u64, earlier: &[u64]) -> Result<f64> {
-    let lists =
-        || over.lists.iter().map(|&list| host.device_state.control.lists[list]).filter(|list| list.count > 0);
+/// The value in each run of the selector `number`. `words` has those of the selectors before it.
+fn over_agents(
+    (number, over): (usize, &OverAgents),
+    feed: &mut Feed,
+    runs: &[Run],
+    step: u64,
+    words: &[u64],
+) -> Result<Vec<f64>> {
+    let list_of = |run: &Run, list: usize| {
+        let own = run.host.device_state.control.lists[list];
+        [own.buffer, if run.is_going { own.count } else { 0 }]
+    };
+    // For each run, the reductions of its lists that have agents.
     let mut reduce = |is_condition: bool| {
-        let term = agent_term(earlier.len(), is_condition);
-        let of_list = |list: super::abi::List| {
-            let first = feed.evaluate_agents(step, earlier, term, (list.buffer, list.count))?;
-            host.device_state
-                .reduce_values(Values { first, stride: 8, count: list.count, scalar: Scalar::F64 }, 0)
-        };
-        lists().map(of_list).collect::<Result<Vec<Reduced>>>()
+        let mut reduced = vec![Vec::new(); runs.len()];
+        for &list in &over.lists {
+            let lists: Vec<_> = runs.iter().map(|run| list_of(run, list)).collect();
+            let arrays = feed.evaluate_agents(step, words, agent_term(number, is_condition), &lists)?;
+            let results = runs[0].host.device_state.memory.reduce(&arrays, 8, Scalar::F64, 0)?;
+            reduced.iter_mut().zip(results).for_each(|(all, result)| all.extend(result));
+        }
+        Result::<Vec<Vec<Reduced>>>::Ok(reduced)
     };
-    let agents = match over.condition {
-        Some(_) => reduce(true)?.iter().map(|list| list.sum.real() as u64).sum(),
-        None => lists().map(|list| list.count).sum(),
+    let agents: Vec<u64> = match over.condition {
+        Some(_) => {
+            reduce(true)?.iter().map(|all| all.iter().map(|list| list.sum.real() as u64).sum()).collect()
+        }
+        None => runs.iter().map(|run| over.lists.iter().map(|&list| list_of(run, list)[1]).sum()).collect(),
     };
-    match over.value {
-        Some(_) if agents > 0 => Ok(over.statistic.of(&reduce(false)?, agents)),
-        Some(_) => Ok(over.statistic.of(&[], 0)),
-        None => Ok(agents as f64),
+    if over.value.is_none() {
+        return Ok(agents.into_iter().map(|agents| agents as f64).collect());
     }
+    let statistic =
+        |(all, agents): (Vec<_>, u64)| over.statistic.of(if agents > 0 { &all } else { &[] }, agents);
+    Ok(reduce(false)?.into_iter().zip(agents).map(statistic).collect())
 }
 
 /// Gives a count or a constant its new word, or says why that cannot be done.
@@ -139,5 +166,6 @@ fn cull(host: &mut Host, lists: &[usize], [mut unvisited, mut staying]: [u64; 2]
         device_state.control.lists[list].count = 0;
         device_state.append(list, &kept)?;
     }
-    device_state.push()
+    device_state.push();
+    Ok(())
 }

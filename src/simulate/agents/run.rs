@@ -1,52 +1,44 @@
-//! One run of an agent model, from its init functions to its exit functions.
+//! One run of an agent model: what the host does for it before its first step, between steps, and after its last.
 
 use std::ffi::CString;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::rc::Rc;
 
-use super::abi::LOG_STEPS;
-use super::columns::Column;
 use super::device_state::DeviceState;
 use super::host::{ConstantOverride, Host, Phase};
-use super::saved::SavedRun;
-use super::{Simulation, StepView, faults, overruled, overwritten};
-use crate::device::Sequence;
-use crate::device::cache::Binary;
-use crate::diagnostic::{Context, Diagnostic, Result};
+use super::library::HostLibrary;
+use super::memory::BatchMemory;
+use super::rows::Rows;
+use super::saved::{self, SavedRun};
+use super::{Request, abi, faults, overruled, overwritten};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result};
+use crate::emit::agents;
 use crate::model::agents::{AgentModel, Row, State, find_part};
 use crate::results::snapshots;
-use crate::results::summary::{Seconds, timed};
+use crate::simulate::part::Part;
+use crate::simulate::random::mix;
 
-/// How long the steps that are started together should take.
-const BATCH: Duration = Duration::from_millis(40);
-/// The same when an observer is watching.
-const FRAME: Duration = Duration::from_millis(15);
-/// A batch has at most this many times the steps of the one before.
-const BATCH_GROWTH: f64 = 8.0;
-
-pub struct Run<'a, 'r> {
-    pub seed: u64,
-    pub overrides: &'a [ConstantOverride],
-    /// The run that this one continues, and those of the overrides that are new since then.
-    pub saved: Option<(&'a SavedRun, &'a [ConstantOverride])>,
+pub struct Run<'a> {
+    request: &'a Request,
+    pub set: u64,
+    pub run: u32,
+    pub host: Host<'a>,
+    /// Whether the run takes further steps. If not, it has ended or failed, or a lower run of its set has failed.
+    pub is_going: bool,
+    pub failure: Option<Failure>,
+    /// The steps that have been reported, and the population counts after the one that is being reported.
+    pub steps: u64,
+    pub counts: Vec<u64>,
+    pub rows: Rows,
     /// The folder of the run's snapshots.
-    pub folder: Option<PathBuf>,
-    pub report: Report<'r>,
-    /// Called now and then with the number of steps done.
-    pub progress: &'a mut dyn FnMut(u64) -> Result<()>,
-    pub seconds: &'a mut Seconds,
+    folder: Option<PathBuf>,
+    warnings: Vec<Diagnostic>,
+    overruled: Vec<(usize, Diagnostic)>,
 }
-
-pub enum Report<'a> {
-    /// Called with each reported step and its values.
-    Rows(&'a mut dyn FnMut(u64, &[f64]) -> Result<()>),
-    Recorder(TakeStep<'a>),
-}
-
-/// Called with every step and its population counts. It says whether the run goes on.
-type TakeStep<'a> = &'a mut dyn FnMut(&mut Host, u64, &[u64]) -> Result<bool>;
 
 pub struct Ending {
+    pub set: u64,
+    pub run: u32,
     pub steps: u64,
     /// The final count of each list, and the final value of each column.
     pub counts: Vec<u64>,
@@ -63,173 +55,197 @@ pub struct Ending {
     pub record: Option<Vec<u64>>,
 }
 
-impl Run<'_, '_> {
-    pub fn simulate(mut self, simulation: &Simulation) -> Result<Ending> {
-        let Simulation { device, interface, binaries, request, .. } = simulation;
-        let (model, started) = (&interface.model, Instant::now());
-        // Each run loads the code anew, so that no variable of the function file outlives its run.
-        let fresh = |binary: &Binary| Binary {
-            bytes: binary.bytes.clone(),
-            path: binary.path.clone().filter(|_| request.is_single()),
+impl<'a> Run<'a> {
+    /// Loads the state of the batch's `index`-th run, and runs its init functions.
+    pub fn start(
+        request: &'a Request,
+        (memory, index): (Rc<BatchMemory<'a>>, usize),
+        library: Option<Rc<HostLibrary>>,
+        (set, run): (u64, u32),
+        part: &Part,
+    ) -> Self {
+        let stream = part.stream(set, run);
+        let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
+        let folder = request.snapshot_folder(set, run);
+        let mut output_folder = folder.as_ref().unwrap_or(&request.folder).display().to_string();
+        if !output_folder.is_empty() && !output_folder.ends_with(std::path::is_separator) {
+            output_folder.push(std::path::MAIN_SEPARATOR);
+        }
+        let output_folder = CString::new(output_folder).unwrap_or_default();
+        let host = Host::new(DeviceState::new(memory, index, seed), library, output_folder);
+        let (failure, counts, rows, warnings, overruled) = Default::default();
+        let mut this = Self {
+            request,
+            set,
+            run,
+            host,
+            is_going: true,
+            failure,
+            steps: 0,
+            counts,
+            rows,
+            folder,
+            warnings,
+            overruled,
         };
-        let module = device.load(&fresh(&binaries.kernels))?;
-        let library =
-            binaries.host.as_ref().map(|(binary, cpu)| cpu.open_library(&fresh(binary))).transpose()?;
-        let device_state = DeviceState::new(*device, &*module, interface, self.seed)?;
-        let step = module
-            .record(&interface.stages.iter().map(|stage| device_state.launch(stage)).collect::<Vec<_>>())?;
+        match this.read_inputs(part) {
+            Ok(saved) => this.attempt(|this| this.initialise(saved)),
+            Err(failure) => {
+                this.failure = Some(failure);
+                this.stop();
+            }
+        }
+        this
+    }
+
+    /// Sets the user's values. Returns the run that this one continues, with those of the values that are new since.
+    fn read_inputs(&mut self, part: &Part) -> Result<Option<(SavedRun, Vec<ConstantOverride>)>> {
+        let (request, model, Self { set, run, .. }) = (self.request, self.host.device_state.model, &*self);
+        let recording = request.recorded.as_ref().map(|recorded| &recorded.recording);
+        recording.and_then(|recording| recording.missing_state(*set, *run, part)).map_or(Ok(()), Err)?;
+        let read = |(record, _)| {
+            let saved = SavedRun::read(record, model, request.seed).ok_or_else(saved::misfit)?;
+            overrides(request, model, *set, &request.inherited).map(|renewed| (saved, renewed))
+        };
+        let saved =
+            recording.and_then(|recording| recording.saved_record(*set, *run, part)).map(read).transpose()?;
+        self.host.overrides = overrides(request, model, *set, &[])?;
+        Ok(saved)
+    }
+
+    fn initialise(&mut self, saved: Option<(SavedRun, Vec<ConstantOverride>)>) -> Result<()> {
         // Init functions may open their own files there.
         if let Some(folder) = &self.folder {
             std::fs::create_dir_all(folder).context(|| format!("cannot create {}", folder.display()))?;
             crate::files::remove_abandoned(folder);
         }
-        let mut folder = self.folder.as_ref().unwrap_or(&request.folder).display().to_string();
-        if !folder.is_empty() && !folder.ends_with(std::path::is_separator) {
-            folder.push(std::path::MAIN_SEPARATOR);
+        let host = &mut self.host;
+        self.warnings = begin(host, saved.as_ref().map_or(&self.request.state, |saved| &saved.0.state))?;
+        match saved {
+            Some((saved, renewed)) => resume(host, &saved, &renewed)?,
+            None => self.overruled = overruled::warnings(host, &self.request.state),
         }
-        let mut host = Host::new(
-            device_state,
-            library.as_ref(),
-            self.overrides,
-            CString::new(folder).unwrap_or_default(),
-        );
-        for (graph, tables) in model.graphs.iter().zip(&request.graphs) {
-            host.set_global(&graph.symbol(), tables)?;
-        }
-        let warnings = begin(&mut host, self.saved.map_or(&request.state, |saved| &saved.0.state))?;
-        let mut overruled = match self.saved {
-            Some((saved, renewed)) => resume(&mut host, saved, renewed).map(|()| Vec::new())?,
-            None => overruled::warnings(&host, &request.state),
-        };
-        self.seconds.read += started.elapsed().as_secs_f64();
-
-        let (started, writing) = (Instant::now(), self.seconds.write);
-        let steps = self.advance(simulation, &mut host, &*step);
-        self.seconds.simulate += started.elapsed().as_secs_f64() - (self.seconds.write - writing);
-        let (steps, counts) = (steps?, host.device_state.counts());
-        overruled.extend(overwritten::review(&host.device_state, request.is_strict)?);
-        let values = request
-            .columns
-            .iter()
-            .map(|column| column.value(&host.device_state, &counts))
-            .collect::<Result<_>>()?;
-        let last_step = request.first_step + steps;
-        if !request.reported.is_reported(last_step) {
-            self.snapshot(simulation, &host, last_step)?;
-        }
-        let saves = request.recorded.as_ref().is_some_and(|recorded| recorded.recording.saves);
-        let record = |state| SavedRun { state, has_ended: host.has_ended(last_step) }.words();
-        let record = saves.then(|| host.device_state.state(host.iteration).map(record)).transpose()?;
-        let state =
-            request.keeps_final_states.then(|| host.device_state.state(host.iteration)).transpose()?;
-        timed(&mut self.seconds.write, || host.run(Phase::Exit, &model.exit))?;
-        let forced =
-            host.device_state.control.global_conditions.iter().map(|condition| condition.forced).collect();
-        Ok(Ending { steps, counts, values, warnings, overruled, forced, state, record })
+        self.counts = host.device_state.counts();
+        Ok(())
     }
 
-    /// Runs the steps, and says how many there were.
-    fn advance(&mut self, simulation: &Simulation, host: &mut Host, step: &dyn Sequence) -> Result<u64> {
-        let (request, model) = (simulation.request, host.device_state.model);
-        let reads_agents = self.folder.is_some()
-            || request.columns.iter().any(|column| matches!(column, Column::Over { .. }));
-        let (first_iteration, mut done, mut batch) = (host.iteration, 0, 1);
-        let first = request.first_step;
-        let mut goes_on = self.report(simulation, host, first, &host.device_state.counts())?;
-        while done < request.steps && goes_on && !host.has_ended(first + done) {
-            let now = first + done;
-            let bounds = [
-                batch,
-                self.show(simulation, host, now, false)?,
-                request.steps - done,
-                LOG_STEPS - done % LOG_STEPS,
-                if reads_agents { request.reported.next_step(now + 1) - now } else { u64::MAX },
-                request.recorded.as_ref().map_or(u64::MAX, |recorded| recorded.next_pause(now) - now),
-                if model.step.is_empty() && !simulation.interface.prints && !host.exits_early {
-                    u64::MAX
-                } else {
-                    1
-                },
-            ];
-            let (size, started) = (bounds.into_iter().min().unwrap_or(1), Instant::now());
-            // SAFETY: the launches were made for this run's memory, which outlives them.
-            (0..size).try_for_each(|_| unsafe { step.start() })?;
-            host.device_state.pull()?;
-            if let Some(fault) = faults::raised(model, host.device_state.control.header) {
-                return Err(fault.into());
-            }
-            let span = if simulation.observer.is_some() { FRAME } else { BATCH };
-            batch = (span.div_duration_f64(started.elapsed()) * size as f64)
-                .clamp(1.0, BATCH_GROWTH * batch.min(LOG_STEPS) as f64) as u64;
-            host.iteration = first_iteration + done + size;
-            let logged =
-                if size > 1 { host.device_state.logged(done..done + size)? } else { self.after_step(host)? };
-            for counts in logged.chunks(host.device_state.lists.len()) {
-                done += 1;
-                goes_on = self.report(simulation, host, first + done, counts)?;
-            }
-            (self.progress)(done)?;
+    /// Does `work` if the run is going. An error there fails the run, and leaves the others of its batch alone.
+    pub fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) {
+        if self.is_going
+            && let Err(failure) = work(self)
+        {
+            self.failure = Some(in_run(self.request, self.run, failure));
+            self.stop();
         }
-        self.show(simulation, host, first + done, true).map(|_| done)
     }
 
-    /// Shows the run to the observer, if there is one. Returns how many steps may pass before the next call.
-    fn show(&mut self, simulation: &Simulation, host: &Host, step: u64, is_last: bool) -> Result<u64> {
-        let Some(observer) = simulation.observer else { return Ok(u64::MAX) };
-        let lists =
-            || (0..host.device_state.lists.len()).map(|list| host.device_state.download(list)).collect();
-        timed(&mut self.seconds.write, || observer.observe(&StepView { step, is_last, lists: &lists }))
+    /// Leaves the run's agents as they are, while the rest of its batch goes on.
+    pub fn stop(&mut self) {
+        if std::mem::take(&mut self.is_going) {
+            self.host.device_state.control.header.fault = abi::STOPPED;
+            self.host.device_state.push();
+        }
     }
 
-    /// Runs the step functions, and gives the counts that they leave.
-    fn after_step(&mut self, host: &mut Host) -> Result<Vec<u64>> {
-        let functions = &host.device_state.model.step;
-        if !functions.is_empty() {
-            host.run(Phase::Step, functions)?;
+    /// Catches up with the steps that the device has taken, and runs the step functions. If there are any, that was
+    /// one step.
+    pub fn after_steps(&mut self, steps: u64) -> Result<()> {
+        let (model, host) = (self.host.device_state.model, &mut self.host);
+        host.device_state.pull()?;
+        faults::raised(model, host.device_state.control.header).map_or(Ok(()), Err)?;
+        host.iteration += steps;
+        if !model.step.is_empty() {
+            host.run(Phase::Step, &model.step)?;
             host.device_state.fill_grids()?;
-            host.device_state.push()?;
+            host.device_state.push();
         }
-        Ok(host.device_state.counts())
+        let lists = &host.device_state.control.lists;
+        self.counts.iter_mut().zip(lists).for_each(|(count, list)| *count = list.count);
+        Ok(())
     }
 
-    /// Takes any step, reported or not. Returns whether the run goes on.
-    fn report(
-        &mut self,
-        simulation: &Simulation,
-        host: &mut Host,
-        step: u64,
-        counts: &[u64],
-    ) -> Result<bool> {
-        let (request, mut goes_on) = (simulation.request, true);
-        let is_reported = request.reported.is_reported(step);
-        match &mut self.report {
-            Report::Recorder(take) => goes_on = take(host, step, counts)?,
-            Report::Rows(report) if is_reported => {
-                let values = request.columns.iter().map(|column| column.value(&host.device_state, counts));
-                let values = values.collect::<Result<Vec<_>>>()?;
-                timed(&mut self.seconds.write, || report(step, &values))?;
-            }
-            Report::Rows(_) => {}
+    pub fn add_row(&mut self) -> Result<()> {
+        for column in &self.request.columns {
+            self.rows.held.push(column.value(&self.host.device_state, &self.counts)?);
         }
-        if is_reported {
-            self.snapshot(simulation, host, step)?;
-        }
-        Ok(goes_on)
+        Ok(())
     }
 
-    fn snapshot(&mut self, simulation: &Simulation, host: &Host, step: u64) -> Result<()> {
+    pub fn snapshot(&self, step: u64) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
-        let (request, device_state) = (simulation.request, &host.device_state);
+        let (request, device_state) = (self.request, &self.host.device_state);
         let destination = snapshots::Destination {
             folder,
             format: request.format,
             number: request.first_snapshot.saturating_add(step),
             keep: request.state_file.as_deref(),
         };
-        timed(&mut self.seconds.write, || {
-            destination.write(device_state.model, &device_state.state(host.iteration)?)
-        })
+        destination.write(device_state.model, &device_state.state(self.host.iteration)?)
     }
+
+    /// Takes what the run has ended with, and runs its exit functions, unless it has failed.
+    pub fn finish(&mut self) -> Result<Ending> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        self.end().map_err(|failure| in_run(self.request, self.run, failure))
+    }
+
+    fn end(&mut self) -> Result<Ending> {
+        let Self { request, set, run, steps, .. } = *self;
+        let (device_state, last_step) = (&self.host.device_state, request.first_step + steps);
+        let (model, counts) = (device_state.model, device_state.counts());
+        self.overruled.extend(overwritten::review(device_state, request.is_strict)?);
+        let values = request
+            .columns
+            .iter()
+            .map(|column| column.value(device_state, &counts))
+            .collect::<Result<_>>()?;
+        if !request.reported.is_reported(last_step) {
+            self.snapshot(last_step)?;
+        }
+        let host = &mut self.host;
+        let saves = request.recorded.as_ref().is_some_and(|recorded| recorded.recording.saves);
+        let record = |state| SavedRun { state, has_ended: host.has_ended(last_step) }.words();
+        let record = saves.then(|| host.device_state.state(host.iteration).map(record)).transpose()?;
+        let state =
+            request.keeps_final_states.then(|| host.device_state.state(host.iteration)).transpose()?;
+        host.run(Phase::Exit, &model.exit)?;
+        let forced =
+            host.device_state.control.global_conditions.iter().map(|condition| condition.forced).collect();
+        let (warnings, overruled) = (std::mem::take(&mut self.warnings), std::mem::take(&mut self.overruled));
+        Ok(Ending { set, run, steps, counts, values, warnings, overruled, forced, state, record })
+    }
+}
+
+/// Names the run in a failure's messages, if its set has several.
+pub fn in_run(request: &Request, run: u32, mut failure: Failure) -> Failure {
+    if let (Failure::Faults(faults), 2..) = (&mut failure, request.runs) {
+        faults.iter_mut().for_each(|fault| fault.message = format!("in run {}, {}", run + 1, fault.message));
+    }
+    failure
+}
+
+/// The values that the user gives to constants in a set, but for those `left_out`.
+fn overrides(
+    request: &Request,
+    model: &AgentModel,
+    set: u64,
+    left_out: &[String],
+) -> Result<Vec<ConstantOverride>> {
+    let swept = request.sweep.set(set);
+    let given = |(name, value): &(String, f64)| {
+        let (number, part) = agents::constant(model, "‹set›", name)?;
+        let scalar = model.constants[number].kind.scalar;
+        let mut bytes = vec![0; scalar.bytes()];
+        scalar
+            .put(*value, &mut bytes)
+            .map_err(|problem| Failure::new(format!("`{name}` cannot be set: {problem}")))?;
+        Ok((number, part * scalar.bytes(), bytes))
+    };
+    // The other values are for the user's formulas.
+    let is_constant = |given: &&(String, f64)| {
+        find_part(&model.constants, &given.0).is_some() && !left_out.contains(&given.0)
+    };
+    request.set.iter().chain(&swept).filter(is_constant).map(given).collect()
 }
 
 /// Loads the state and runs the init functions. If the state is a snapshot, it is then loaded again, which undoes
@@ -261,7 +277,7 @@ fn begin(host: &mut Host, state: &State) -> Result<Vec<Diagnostic>> {
     });
     let warnings = filled.collect();
     host.device_state.control.header.iteration = host.iteration.saturating_add(1);
-    host.device_state.push()?;
+    host.device_state.push();
     Ok(warnings)
 }
 

@@ -48,6 +48,8 @@ pub struct Recorder<'a> {
     table: BatchTable<'a>,
     /// How many runs of the batch have ended.
     ended: u64,
+    /// How many had when their endings were last read.
+    endings_read: u64,
     steps: Buffer<'a>,
     parameters: Buffer<'a>,
     endings: Buffer<'a>,
@@ -87,6 +89,7 @@ impl<'a> Recorder<'a> {
             input_names: Vec::new(),
             table: BatchTable::new(recording, &columns, row_words),
             ended: 0,
+            endings_read: 0,
             steps: buffer()?,
             parameters: buffer()?,
             endings: buffer()?,
@@ -123,7 +126,7 @@ impl<'a> Recorder<'a> {
             fault_words: model.fault_words,
             inputs: model.inputs,
             input_count: model.input_names.len() as u32,
-            halting_step: u64::MAX,
+            halting_steps: 0,
             runs: count as u32,
             runs_per_set: runs.len() as u32,
             first_stream,
@@ -132,7 +135,7 @@ impl<'a> Recorder<'a> {
             tallies: tallies.into(),
             ..self.job
         };
-        (self.input_names, self.ended) = (model.input_names, 0);
+        (self.input_names, self.ended, self.endings_read) = (model.input_names, 0, 0);
         self.table.begin(block, tallies);
         Ok(())
     }
@@ -145,9 +148,18 @@ impl<'a> Recorder<'a> {
         self.ended == u64::from(self.job.runs)
     }
 
-    /// Declares that all runs halt at `step`, whose samples are still to be taken.
-    pub fn halt_at(&mut self, step: u64) {
-        self.job.halting_step = step;
+    /// Gives the address of a step for each run, at which that run halts. A new one must be a step whose samples are
+    /// still to be taken.
+    pub(super) fn halt_at(&mut self, steps: u64) {
+        self.job.halting_steps = steps;
+    }
+
+    /// Brings [`Self::ending`] up to date.
+    pub(super) fn read_endings(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.endings_read, self.ended) != self.ended {
+            self.table.endings = self.endings.read(self.job.runs as usize)?;
+        }
+        Ok(())
     }
 
     /// Takes the samples of the next window, which have a row for each of `steps`.
@@ -261,19 +273,20 @@ impl<'a> Recorder<'a> {
         [u64::MAX, step, earlier as u64].into_iter().fold(recording.seed, random::mix)
     }
 
-    /// Evaluates a term for each of the `count` agents of a list, and gives the address of the values.
+    /// Evaluates a term for each agent of the runs' `lists`. Gives the address of the values, `longest_list` for each run.
     pub(super) fn evaluate_agents(
         &mut self,
         (samples, step): (Samples, u64),
         term: usize,
-        (agents, count): (u64, u64),
+        (lists, longest_list): (u64, u64),
     ) -> Result<u64> {
+        let count = u64::from(self.job.runs) * longest_list;
         let job = Job {
             samples,
             steps: self.steps.fill(cast_slice(&[step]))?,
             formula: term as u32,
-            agents,
-            agent_count: count,
+            lists,
+            longest_list,
             out: self.out.reserve(8 * count.next_power_of_two() as usize)?,
             ..self.job
         };
@@ -311,6 +324,17 @@ impl<'a> Recorder<'a> {
     /// How each run has ended so far.
     pub fn endings(&self) -> Result<Vec<Ending>> {
         self.endings.read(self.job.runs as usize)
+    }
+
+    /// The same for the batch's `run`-th run alone.
+    pub(super) fn parameters_of(&self, run: usize) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; self.job.parameter_count as usize];
+        if !values.is_empty() {
+            self.parameters
+                .memory()
+                .read_bytes(run * size_of_val(&values[..]), bytemuck::cast_slice_mut(&mut values))?;
+        }
+        Ok(values)
     }
 
     /// Ends the batch, so that its sets can be asked for their faults and their results.

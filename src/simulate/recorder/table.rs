@@ -174,8 +174,7 @@ impl<'a> BatchTable<'a> {
             false if reported.is_reported(step) => self.write(run, row, words, part),
             false => self.write(run, Axis::row_of_ending(step), words, part),
         }?;
-        part.reducer.iter_mut().for_each(|reducer| reducer.note_halt());
-        Ok(())
+        part.note_halt()
     }
 
     fn write(&self, run: usize, first_row: u64, words: &[u64], part: &mut Part) -> Result<()> {

@@ -124,7 +124,7 @@ template <class F> struct Runner {
         Staged<typename F::Child::Record> child{};
         typename F::Child::ListHandle births{};
         births.cf_staged = &child;
-        RNG_rand48 random{{&job.key, index, u32(job.call), control.iteration << 32, {}}};
+        RNG_rand48 random{{control.seed, index, u32(job.call), control.iteration << 32, {}}};
 
         const bool dies = F::call(&agent, &births, &input, &output, &random) != 0 && F::DIES;
         if (IS_DRY_RUN) return;

@@ -26,7 +26,8 @@ CF_INLINE void follow_run(const Job& job, u32 run) {
     Reduced reduced[COUNT + 1] = {};
     Reduced* const saved = job.reduced + u64(run) * COUNT;
     unroll<0, COUNT>([&](auto i) CF_LAMBDA { reduced[i.value] = saved[i.value]; });
-    const u64 halting_step = job.active_steps && job.may_halt ? job.active_steps[run] : job.halting_step;
+    const u64 known_to_host = job.halting_steps ? job.halting_steps[run] : ~u64(0);
+    const u64 halting_step = job.active_steps && job.may_halt ? job.active_steps[run] : known_to_host;
     for (u32 row = 0; row < job.rows; ++row) {
         // A run that has halted between two samples has not changed since.
         const Moment now{job, run, row, least(job.steps[row], halting_step)};

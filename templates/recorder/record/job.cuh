@@ -41,6 +41,11 @@ enum Target : u32 { COUNT, REAL, PARAMETER };
 
 struct Reduced;
 
+struct AgentList {
+    const u8* buffer;
+    u64 count;
+};
+
 struct Job {
     Key key;
     Samples samples;
@@ -59,9 +64,9 @@ struct Job {
     u64* faults;        // [run][fault_words]: the log of a PDP system
     double* inputs;     // [run][input_count]: the inputs of a PDP system
     const u32* target_cells;  // [run]: if not null, a change's target has only this many of its cells
-    const u8* agents;
-    u64 agent_count;
-    u64 halting_step;  // where the host knows that all runs halt
+    const AgentList* lists;  // [run]
+    u64 longest_list;
+    const u64* halting_steps;  // [run], once the host knows of a run that halts
     u32 runs, runs_per_set, first_stream, streams;
     u32 window, rows, reported_rows, column_count, row_words;
     u32 tallies, may_end, may_halt;

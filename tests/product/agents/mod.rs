@@ -2,6 +2,7 @@
 
 mod cases;
 mod dropped;
+mod ensembles;
 mod examples;
 mod function_files;
 mod legacy;

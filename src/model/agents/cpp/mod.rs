@@ -2,6 +2,7 @@
 //! host code.
 
 mod code;
+mod effects;
 mod includes;
 mod members;
 mod outline;
