@@ -19,12 +19,40 @@ impl<'a> Line<'a> {
     }
 }
 
-/// The lines that are neither blank nor comments.
+/// The length of the row with which `text` starts. That is one line, unless a quoted cell holds line breaks, as a
+/// spreadsheet's may. A stray quote does not swallow the rows below, and nor does a ditto mark.
+fn row_length(text: &str, separator: u8) -> usize {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let ends_cell = |at: usize| bytes.get(at).is_none_or(|byte| [separator, b'\r', b'\n'].contains(byte));
+    loop {
+        if bytes.get(at) == Some(&b'"') && !ends_cell(at + 1) {
+            let mut closing = at + 1;
+            while closing < bytes.len() && (bytes[closing] != b'"' || bytes.get(closing + 1) == Some(&b'"')) {
+                closing += if bytes[closing] == b'"' { 2 } else { 1 };
+            }
+            if closing < bytes.len() && ends_cell(closing + 1) {
+                at = closing;
+            }
+        }
+        match bytes[at..].iter().position(|&byte| byte == separator || byte == b'\n') {
+            Some(length) if bytes[at + length] == separator => at += length + 1,
+            found => return found.map_or(bytes.len(), |length| at + length),
+        }
+    }
+}
+
+/// The rows that are neither blank nor comments.
 pub(super) fn lines(file: &Source, separator: u8) -> impl Iterator<Item = Line<'_>> {
-    let (mut splitter, mut next) = (Splitter::new(separator), file.start());
-    file.text.split('\n').zip(1..).filter_map(move |(line, number)| {
-        let (start, mut at) = (next, 0);
-        next += line.len() + 1;
+    let (mut splitter, mut next, mut next_number) = (Splitter::new(separator), 0, 1);
+    let rows = std::iter::from_fn(move || {
+        let rest = file.text.get(next..)?;
+        let (row, start, number) = (&rest[..row_length(rest, separator)], file.start() + next, next_number);
+        next += row.len() + 1;
+        next_number += 1 + row.matches('\n').count() as u64;
+        Some((row, start, number))
+    });
+    rows.filter_map(move |(line, start, number)| {
+        let mut at = 0;
         let cell_end =
             |from: usize| line[from..].find(char::from(separator)).map_or(line.len(), |end| from + end);
         let cells = splitter.cells(line)?.iter().map(|cell| {

@@ -165,6 +165,18 @@ pub fn parameters(source: &Source, settings: &Settings) -> Result<Vec<(String, f
 
 /// Whether a model can be told to be a reaction network without parsing it.
 pub fn is_plainly_a_network(source: &Source) -> bool {
-    let root = source.text.split('<').skip(1).find(|tag| tag.starts_with(char::is_alphabetic));
-    bionetgen::recognises(&source.text) || root.is_some_and(|root| root.starts_with("sbml"))
+    bionetgen::recognises(&source.text) || has_root(source, &["sbml"])
+}
+
+/// Whether a file can be told to be a model of a family that takes steps without parsing it.
+pub fn plainly_takes_steps(source: &Source) -> bool {
+    let text = source.text.trim_start();
+    let is_other =
+        || dimacs::recognises(text) || plingua::recognises(text) || spiking::reader(text).is_some();
+    !is_plainly_a_network(source) && (has_root(source, &["xmodel", "pdp", "content"]) || is_other())
+}
+
+fn has_root(source: &Source, names: &[&str]) -> bool {
+    let text = source.text.trim_start();
+    text.starts_with('<') && xml::root_name(text).is_some_and(|root| names.contains(&&root[..]))
 }

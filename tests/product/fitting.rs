@@ -280,3 +280,18 @@ fn what_cannot_be_fitted_or_written_is_refused() {
         (before, vec!["receptor".to_owned()])
     );
 }
+
+#[test]
+fn a_model_with_a_delay_is_refused_by_name_and_no_network_is_taken_for_a_stochastic_model() {
+    let model = Model::default().species("A", 1.0).parameter("k", 1.0).reaction(
+        "loss",
+        "A ->",
+        "(times k (delay A 0.5))",
+    );
+    let scratch = Scratch::with(model.xml().replacen("<sbml", "<!-- <b>Licence</b> --><sbml", 1));
+    scratch.write("data.csv", "time,A\n1,0.5\n");
+    let fit = "fit model.xml --data data.csv --estimate k=0.1:2 --starts 3";
+    scratch.run(fit).fails(1, &["through the `delay` function", "a fit needs them"]);
+    scratch.write("model.xml", "");
+    scratch.run(fit).fails(1, &["model.xml is empty"]);
+}

@@ -44,7 +44,7 @@ fn is_among(options: &str, name: &str) -> bool {
 pub fn applies(model: &Model, request: &FitRequest) -> Result<bool> {
     let is_stochastic = request.run.compile.method.is_some_and(|method| method.is_stochastic());
     let source = model.source().filter(|source| !read::petab::recognises(&source.text));
-    if source.is_some_and(|source| is_stochastic || !read::is_plainly_a_network(source)) {
+    if source.is_some_and(|source| is_stochastic || read::plainly_takes_steps(source)) {
         return Ok(true);
     }
     let given = request.options().find(|option| option.1 && is_among(OWN_OPTIONS, option.0));

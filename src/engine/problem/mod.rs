@@ -24,7 +24,7 @@ use super::request::ReactionsRequest;
 use super::workers::on_deep_stack;
 use crate::device::per_process::PerProcess;
 use crate::device::{Compiled, DevicePreference, OptLevel};
-use crate::diagnostic::{Result, Source};
+use crate::diagnostic::{Failure, Result, Source};
 use crate::emit::program::Method;
 use crate::model::problem::Problem;
 use crate::results::summary::{Seconds, timed};
@@ -173,7 +173,14 @@ impl OpenProblem {
     pub fn check_order(&self, order: Order) -> Result<()> {
         match &self.code.no_gradient {
             Some(refusal) if order > Order::Value => {
-                Err(with_source(&Some(self.source.clone()), refusal.clone()))
+                let mut refusal = refusal.clone();
+                if let Failure::Faults(faults) = &mut refusal
+                    && let Some(fault) = faults.iter_mut().rfind(|fault| fault.is_error())
+                {
+                    let help = "a fit needs them for its gradient; `‹starts 0›` still gives the likelihood";
+                    fault.help.get_or_insert_with(|| help.to_owned());
+                }
+                Err(with_source(&Some(self.source.clone()), refusal))
             }
             _ => Ok(()),
         }

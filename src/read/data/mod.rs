@@ -96,6 +96,12 @@ fn parse(file: &Source, names: &ModelNames) -> Result<(Data, Vec<Diagnostic>)> {
         let error = Diagnostic::error(format!("{} has no measurements", file.name)).at(data.time.span);
         findings.push(error.help("beside this column, give one for each thing that was measured"));
     }
+    for (index, heading) in data.measured.iter().enumerate() {
+        if !findings.has_errors() && data.points.iter().all(|point| point.measured != index) {
+            let message = format!("the column `{}` has no measurements", heading.text);
+            findings.push(Diagnostic::warning(message).at(heading.span));
+        }
+    }
     for (index, heading) in data.conditions.iter().enumerate() {
         if data.settings.iter().any(|setting| setting[index].is_nan()) {
             let warning =

@@ -82,6 +82,12 @@ fn a_value_cannot_be_both_set_and_estimated_under_two_names() {
 }
 
 #[test]
+fn a_column_without_measurements_gets_a_warning_at_its_line() {
+    let (found, messages) = fit("\"two\nlines\"\ntime,A,B\n1,2,\n", "k_turn=0:1", &[]);
+    assert!(found.is_some() && messages.starts_with("3:8 the column `B` has no measurements"), "{messages}");
+}
+
+#[test]
 fn a_noise_level_can_be_set_or_bounded() {
     let problem = fit("time,A,B\n1,2,3\n", "k_turn=0:1,sd_B=1:2", &[("sd_A", 0.25)]).0.unwrap();
     let rows = Vec::from_iter(problem.parameters[1..].iter().map(|it| (it.is_estimated, it.nominal)));
@@ -95,6 +101,8 @@ fn tables_are_read_as_people_write_them() {
         ("time,A,A-sd\n0,1.5,0.5\n1,,\n2,3,0.25\n", plain),
         ("Time, of day 3\n\nTime (min);A (nM);SD\n0;1,5;0,5\n2;3;0,25\n;;\n", plain),
         ("\tA_sd\tA-mean\tStep\tnotes\n0\t0.5\t1.5\t0\tcloudy, redo\n1\t0.25\t3\t2\n", plain),
+        ("time,note,A,sd\n0,\"a \"\"new\"\" lot,\n1,,7\",1.5,0.5\n2,,3,0.25\n", plain),
+        ("\"Blot 7\ntime,\"A\",sd,note\n0,1.5,0.5,\"\n2,3,0.25,\"\n", plain),
         ("day  A    sd(A)\n0  1.5  0.5\n2  3    0.25\n", plain),
         ("t,A,A,T\n1,2,3,4\n1,5,NA,\n", "A@1=2#0 A@1=3#1 T@1=4#0 A@1=5#2"),
         ("time,A,A-sd,A,A-sd\n1,2,3,4,5\n", "A@1=2±3#0 A@1=4±5#1"),

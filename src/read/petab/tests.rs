@@ -167,6 +167,7 @@ fn untidy_tables_mean_the_same() {
         tables_with(&|line| if line.contains('*') { line.to_owned() } else { line.replace('.', ",") }),
         tables_with(&|line| if line.contains("Id") { format!("\t{line}") } else { format!("7\t{line}") }),
         edited(FIRST, "0.8\t1", "8E-01\tTRUE"),
+        edited(FIRST, "Low dose", "\"Low\ndose\""),
         edited(FIRST, "gain\tsigma", "gain;\tsigma"),
         edited(FIRST, "A / total", "Abs(A)**1 / total + 0 * pi"),
         edited(FIRST, "sigma\tlin", "sigma\tlin\t\t\t0.1\t0\nsigma\tlin"),
