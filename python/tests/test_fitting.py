@@ -259,7 +259,7 @@ def test_arviz_reads_the_sample(fit: cytoforge.Fit) -> None:
 def test_arviz_opens_the_file_of_the_sample(decay: cytoforge.Model, tmp_path: Path) -> None:
     arviz, _ = optional("arviz"), optional("h5netcdf")
     estimate = {"k": ESTIMATE["k"], "[A]": ESTIMATE["A"]}
-    fit = decay.problem(DATA, estimate).fit(starts=2, seed=1, sample=20, chains=3, warmup=20, output=tmp_path)
+    fit = decay.problem(DATA, estimate).fit(starts=2, seed=1, sample=20, chains=3, warmup=20, folder=tmp_path)
     stored = arviz.from_netcdf(str(tmp_path / "posterior.nc")).posterior
     assert list(stored.data_vars) == list(estimate) and dict(stored.sizes) == {"chain": 3, "draw": 20}
     for name in [*estimate, "chain", "draw"]:
