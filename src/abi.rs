@@ -116,8 +116,8 @@ impl Checks {
         }
     }
 
-    /// Asserts that the C++ struct `name` starts with the members of `T`, followed by `arrays`, whose lengths
-    /// depend on the model.
+    /// Asserts that the C++ struct `name` has the members of `T`, and then only `arrays`, whose sizes depend on the
+    /// model or the folder's format.
     pub fn head<T: Mirrored>(mut self, name: &str, arrays: &[&str]) -> Self {
         let mut end = size_of::<T>().to_string();
         for array in arrays {
@@ -126,6 +126,7 @@ impl Checks {
             self.require(&format!("{offset} == {end}"), &format!("{name}::{array} in its original place"));
             end = format!("{offset} + sizeof(CF_MEMBER({name}, {array}))");
         }
+        self.require(&format!("sizeof({name}) == {end}"), &format!("{name} to have no further members"));
         self.members(name, T::FIELDS)
     }
 

@@ -21,7 +21,7 @@ fn an_edited_folder_of_any_family_is_held_to_the_hosts_layout_and_codes() {
             "MESSAGE_LIST_FULL, LIST_FULL",
             "LIST_FULL to be 1",
         ),
-        ("life", "step/job.cuh", "    Key key;", "    Key key; u64 mine;", "Job to have"),
+        ("life", "step/job.cuh", "    Batch batch;", "    Batch batch; u64 mine;", "Job to have"),
         ("two-valleys", "dcba/job.cuh", "u32 sets, runs;", "u32 runs, sets;", "Job::sets at byte"),
         ("two-valleys", "dcba/job.cuh", "COLUMN = 1", "COLUMN = 2", "Fault::COLUMN to be 1"),
         (

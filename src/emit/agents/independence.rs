@@ -36,14 +36,15 @@ impl Ties {
         let (outline, on_device) = (&code.outline, code.on_device(model, condition_words));
         let roots = model.functions.iter().map(|function| &function.name[..]).chain(condition_words.to_vec());
         let device_words = outline.reach(roots.collect(), |number| on_device[number]);
-        let mut for_device = outline.declarations.iter().zip(&on_device).filter(|pair| *pair.1);
-        let device_variable = for_device.find_map(|(one, _)| {
+        let for_device =
+            outline.declarations.iter().zip(&on_device).filter(|pair| *pair.1).map(|pair| pair.0);
+        let mut changeable = for_device.filter(|one| {
             // Agent functions cannot write to constant memory, but they can through a pointer that lies there.
             let has = |text: &str| one.tokens.iter().any(|token| token.text == text);
-            let is_fixed = one.repeats_constants(model)
-                || (one.kind != Kind::Function && has("__constant__") && !has("*"));
-            outline.lasting_variable(one, Some(&device_words)).filter(|_| !is_fixed)
+            let is_in_constant_memory = one.kind != Kind::Function && has("__constant__") && !has("*");
+            !is_in_constant_memory && !one.repeats_constants(model)
         });
+        let device_variable = outline.lasting_variable(&mut changeable, Some(&device_words));
         // A variable's constructor runs when the code is loaded.
         let variables = outline.declarations.iter().filter(|one| matches!(one.kind, Kind::Variable));
         let early = model.init.iter().chain(&model.step).map(|function| &function.0[..]);
@@ -53,7 +54,7 @@ impl Ties {
         Self {
             device_variable: device_variable.map(str::to_owned),
             has_host_variables: has_host_code
-                && outline.declarations.iter().any(|one| outline.lasting_variable(one, None).is_some()),
+                && outline.lasting_variable(&mut outline.declarations.iter(), None).is_some(),
             agents_print: device_words.contains("printf"),
             early_effect: outline.outside_effect(early).filter(|_| has_host_code).map(str::to_owned),
             exit_effect: outline.outside_effect(exit).map(str::to_owned),

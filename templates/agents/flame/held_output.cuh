@@ -34,9 +34,19 @@ extern "C" __attribute__((visibility("default"))) size_t cf_take_output(const ch
     return length;
 }
 
+// The buffer of the stream that holds the output must stay as it is.
+inline int cf_setvbuf(FILE* stream, char* buffer, int mode, size_t bytes) {
+    return stream == cf::host::held.stream ? 0 : setvbuf(stream, buffer, mode, bytes);
+}
+namespace std {
+using ::cf_setvbuf;
+}
+
 #undef stdout
 #undef printf
 #undef putchar
+#define setvbuf(...) cf_setvbuf(__VA_ARGS__)
+#define setbuf(stream, buffer) setvbuf(stream, buffer, (buffer) ? _IOFBF : _IONBF, BUFSIZ)
 #define stdout cf::host::output()
 #define printf(...) fprintf(stdout, __VA_ARGS__)
 #define vprintf(...) vfprintf(stdout, __VA_ARGS__)

@@ -13,12 +13,23 @@ const OUTSIDE: &str = "ofstream fstream filebuf cout wcout cin stdin scanf getch
 const OUTSIDE_IF_CALLED: [&str; 6] = ["open", "creat", "write", "system", "random", "rename"];
 
 impl<'a> Outline<'a> {
-    /// The name of a variable that a declaration defines, and that outlives a call. For a declaration in device code,
+    /// The name of the first variable that outlives a call, among those that some declarations define. For device code,
     /// `device_words` are the names that the agent functions lead to.
     pub fn lasting_variable(
         &self,
+        declarations: &mut dyn Iterator<Item = &Declaration<'a>>,
+        device_words: Option<&HashSet<&str>>,
+    ) -> Option<&'a str> {
+        let mut plain_macros = HashSet::new();
+        declarations.filter_map(|one| self.variable_in(one, device_words, &mut plain_macros)).next()
+    }
+
+    /// `plain_macros` are those that are known to hide no `static`.
+    fn variable_in(
+        &self,
         one: &Declaration<'a>,
         device_words: Option<&HashSet<&str>>,
+        plain_macros: &mut HashSet<&'a str>,
     ) -> Option<&'a str> {
         let texts: Vec<_> = one.tokens.iter().map(|token| token.text).collect();
         let name = one.names.first().copied().unwrap_or(texts[0]);
@@ -39,7 +50,12 @@ impl<'a> Outline<'a> {
         let body = &texts[texts.iter().position(|&text| text == "{")?..];
         (0..body.len()).find_map(|at| match body[at] {
             "static" | "thread_local" => static_variable(&body[at..], device_words.is_some()),
-            word if self.is_macro(word) && self.reach(vec![word], |_| false).contains("static") => Some(word),
+            word if self.is_macro(word) && !plain_macros.contains(word) => {
+                let words = self.reach(vec![word], |_| false);
+                let hides_static = words.contains("static");
+                plain_macros.extend(words);
+                hides_static.then_some(word)
+            }
             _ => None,
         })
     }
@@ -64,9 +80,9 @@ impl<'a> Outline<'a> {
                 }
             }
         }
-        let in_macro =
-            |word: &&str| self.is_macro(word) && self.reach(vec![word], |_| false).contains("fopen");
-        let hides_mode = words.contains("fopen") && (!reads_files || words.iter().any(in_macro));
+        let macros = words.iter().copied().filter(|word| self.is_macro(word)).collect();
+        let hides_mode =
+            words.contains("fopen") && (!reads_files || self.reach(macros, |_| false).contains("fopen"));
         let named = OUTSIDE.split_whitespace().find(|word| words.contains(word) && !is_own(word));
         effect.or(named).or(hides_mode.then_some("fopen"))
     }
@@ -139,7 +155,7 @@ mod tests {
         ];
         for (code, expected) in cases {
             let outline = Outline::of([code].into_iter());
-            let found = outline.declarations.iter().find_map(|one| outline.lasting_variable(one, None));
+            let found = outline.lasting_variable(&mut outline.declarations.iter(), None);
             assert_eq!(found, expected, "{code}");
         }
     }
