@@ -147,6 +147,7 @@ def _step_axis(step_of_row: Array, row_has_failed: Array, summary: dict[str, Any
     result = summary["result"]
     halted = result.get("halted_runs", sum(result.get("halting_steps", {}).values()))
     runs = summary["runs"] * (summary["sets"] - result.get("failed_count", 0))
+    is_kept[-1] |= summary.get("last_row", False)
     is_kept[-1] |= bool(result.get("halted")) or halted + result.get("stopped_runs", 0) >= runs
     kept: Array = steps[is_kept]
     return kept

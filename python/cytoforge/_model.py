@@ -107,6 +107,7 @@ class Model:
         dt: float | None = None,
         times: Iterable[float] | float | StrPath | None = None,
         every: int | None = None,
+        last_row: bool | None = None,
         select: str | Sequence[str] | Mapping[str, str] | None = None,
         measure: str | Sequence[str] | Mapping[str, str] | None = None,
         stop_when: str | None = None,
@@ -146,6 +147,8 @@ class Model:
         keep_agents: bool = True,
         snapshots: StrPath | None = None,
         snapshot_format: Literal["xml", "csv", "vtk"] | None = None,
+        continue_steps: bool | None = None,
+        value_names: Mapping[str, Sequence[str] | Mapping[int, str]] | str | Sequence[str] | None = None,
         include: StrPath | Sequence[StrPath] | None = None,
         parameters: StrPath | None = None,
         dialect: str | None = None,
@@ -174,6 +177,7 @@ class Model:
             times: The times of the rows, in place of the four above: ascending numbers, a text such as
                 "0,1..24/1", or a `Path` to a file of them.
             every: Other families than reactions: report step 0 and every so many steps; 1.
+            last_row: Also report the step at which a run ends, if `every` passes it over.
             select: The columns. Reactions: "S" is an amount, "[S]" a concentration, and any other id its value.
                 Agents: "A" is a count, and "mean(A.x)" a mean. P systems: "X{1,*}" sums what matches.
                 "NAME=FORMULA", or a dict of formulas by name, gives columns that are formulas of those.
@@ -221,6 +225,9 @@ class Model:
             keep_agents: Agents: whether the result holds the agents with which each run ends, which takes memory.
             snapshots: Agents: a folder into which to write all agents at each reported step.
             snapshot_format: Agents: the format of those files; "xml".
+            continue_steps: Agents: number the steps on from that of the XML snapshot in `state`, and not from 0.
+            value_names: Agents: names for the values of whole-number variables, as {"cell.type": ["stem", "mature"]}
+                or {"state": {-1: "dead", 1: "alive"}}. They replace those of the function file's enums and defines.
             include: Agents: folders of headers for the function file.
             parameters: P-Lingua: a table of parameters as MeCoGUI saves it.
             dialect: P-Lingua: "pl4" or "pl5", whose arithmetic the file was written for.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
@@ -20,8 +21,10 @@ Estimates: TypeAlias = Mapping[str, Sequence[float | str]] | str | Sequence[str]
 _FLAGS = frozenset(
     {
         "all",
+        "continue_steps",
         "each",
         "first",
+        "last_row",
         "nominal",
         "over_sets",
         "phases",
@@ -161,6 +164,8 @@ def as_options(keywords: Mapping[str, Any]) -> list[Option]:
             options += items
         elif keyword == "estimate":
             options += [(keyword, text) for text in _estimates(value)]
+        elif keyword == "value_names":
+            options += [("value-names", text) for text in _value_names(value)]
         elif keyword == "profile":
             if isinstance(value, str | Iterable):
                 options += [(keyword, str(name)) for name in listed(value)]
@@ -195,6 +200,18 @@ def _estimates(value: Any) -> list[str]:
         if not isinstance(bounds, Iterable):
             raise TypeError(f'`estimate` needs bounds for `{name}`, as in (0, 10) or (0.01, 100, "log")')
     return [f"{name}={':'.join(map(_text, listed(bounds)))}" for name, bounds in value.items()]
+
+
+def _value_names(value: Any) -> list[str]:
+    if not isinstance(value, Mapping):
+        return [str(text) for text in listed(value)]
+    texts = []
+    for variable, names in value.items():
+        if isinstance(names, str) or not isinstance(names, Iterable):
+            raise TypeError(f"`value_names` needs a list of names for `{variable}`, or a dict of them by value")
+        pairs = names.items() if isinstance(names, Mapping) else enumerate(names)
+        texts.append(f"{variable}=" + ",".join(f'{operator.index(number)}:"{name}"' for number, name in pairs))
+    return texts
 
 
 def _times(value: Any) -> str:

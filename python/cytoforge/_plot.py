@@ -20,8 +20,10 @@ _MOST_LINES = 200
 _MOST_LEGEND_ENTRIES = 20
 
 
-def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes | None) -> Axes:
-    """A colour for each name, a line for each set and run, and a band about each line of statistics."""
+def courses(
+    arrays: Arrays, has_statistics: bool, names: Sequence[str], colours: dict[str, str], ax: Axes | None
+) -> Axes:
+    """A line for each set and run, and a band about each line of statistics. A name not in `colours` takes the next."""
     axis = arrays.dims[-1] if arrays.dims else None
     if axis not in ("time", "step"):
         raise usage_error(
@@ -35,7 +37,7 @@ def courses(arrays: Arrays, has_statistics: bool, names: Sequence[str], ax: Axes
     for name in names:
         lines, *edges = map(_sample, _band(arrays, name) if has_statistics else [arrays.values[name]])
         opacity = max(len(lines) ** -0.5, 0.1)
-        colour = ax.plot(x, lines[0], label=name, alpha=opacity)[0].get_color()
+        colour = ax.plot(x, lines[0], label=name, alpha=opacity, color=colours.get(name))[0].get_color()
         if len(lines) > 1:
             ax.plot(x, lines[1:].T, color=colour, alpha=opacity)
         for low, high in zip(chain(*edges[::2]), chain(*edges[1::2]), strict=True):

@@ -101,6 +101,7 @@ class Result:
 
         There is a row for each agent and a column for each variable. `agent.state` is its state. With parameter
         sets, `agent.set` is its position on the axis "set", and with `each=True`, `agent.run` counts from 1.
+        A variable whose values have names, such as `type`, is followed by the categorical column `type.name`.
 
         Raises:
             UsageError: The model has no agents, its runs were reduced to statistics, or `keep_agents` was False.
@@ -110,9 +111,17 @@ class Result:
         if not self._solution["agents"]:
             help = "agent models keep them, from one run or with `each=True`, unless `keep_agents=False`"
             raise usage_error("this result holds no agents", help)
-        frame = optional_module("pandas", "pandas").DataFrame
+        pandas = optional_module("pandas", "pandas")
         axes = "set" in self.dims, "run" in self.dims
-        return {name: frame(agent_table(columns, *axes)) for name, columns in self._solution["agents"]}
+        frames = {}
+        for agent, columns in self._solution["agents"]:
+            named = {
+                name: pandas.Categorical.from_codes(codes, texts)
+                for name, codes, texts in columns
+                if name.endswith(".name")
+            }
+            frames[agent] = pandas.DataFrame(agent_table(columns, *axes) | named)
+        return frames
 
     def to_pandas(self) -> pd.DataFrame:
         """The table that the `cytoforge` command writes, as a new data frame."""
@@ -147,7 +156,7 @@ class Result:
         if "measures" in self.summary and "row" not in self.dims:
             return _plot.histograms(self._arrays, self.summary, names, ax)
         has_statistics = (self.summary["runs"] > 1 or "pooled_sets" in self.summary) and "run" not in self.dims
-        return _plot.courses(self._arrays, has_statistics, names, ax)
+        return _plot.courses(self._arrays, has_statistics, names, self.summary["result"].get("colours", {}), ax)
 
     def __repr__(self) -> str:
         return _display.as_text(*self._description())

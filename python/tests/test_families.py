@@ -62,6 +62,33 @@ def test_an_agent_model_has_nan_after_it_has_ended(tmp_path: Path) -> None:
     result = cytoforge.load(path).simulate(steps=6, every=2, sweep={"DENSITY": [0, 1]}, streams="common")
     assert_array_equal(result["step"], [0, 2, 4, 6])
     assert_array_equal(result["cell"], [[64, 64, np.nan, np.nan], [64] * 4])
+    ended = cytoforge.load(path).simulate(steps=6, every=2, set={"DENSITY": 0}, last_row=True)
+    assert_array_equal(ended["step"], [0, 2, 3])
+
+
+def test_a_snapshot_goes_on_numbering_its_steps(life: cytoforge.Model, tmp_path: Path) -> None:
+    whole = life.simulate(steps=9, seed=1, select="sum(cell.alive)", snapshots=tmp_path)
+    rest = life.simulate(
+        state=tmp_path / "4.xml", continue_steps=True, steps=5, every=2, last_row=True, select="sum(cell.alive)"
+    )
+    assert_array_equal(rest["step"], [4, 6, 8, 9])
+    assert_array_equal(rest["sum(cell.alive)"], whole["sum(cell.alive)"][[4, 6, 8, 9]])
+
+
+def test_names_of_values_are_categories_and_colour_the_plot(life: cytoforge.Model) -> None:
+    pytest.importorskip("pandas")
+    pytest.importorskip("matplotlib")
+    select = {"all": "cell", "living": "sum(cell.alive)"}
+    result = life.simulate(steps=1, seed=1, select=select, value_names={"cell.alive": ["dead, gone", "living", "rare"]})
+    cells = result.agents["cell"]
+    assert list(cells) == ["agent.state", "alive", "alive.name"]
+    assert list(cells["alive.name"].cat.categories) == ["dead, gone", "living", "rare"]
+    assert_array_equal(cells["alive.name"] == "living", cells["alive"] == 1)
+    assert result.plot().get_lines()[1].get_color() == result.summary["result"]["colours"]["living"] == "#d55e00"
+    cells = life.simulate(steps=1, seed=1, value_names={"alive": {1: "living"}}).agents["cell"]
+    assert_array_equal(cells["alive.name"] == "0", cells["alive"] == 0)
+    with pytest.raises(TypeError, match="list of names"):
+        life.simulate(value_names={"alive": "living"})
 
 
 def test_each_family_lists_its_values(life: cytoforge.Model) -> None:

@@ -9,13 +9,16 @@ use serde_json::Value;
 
 use super::console::{Console, as_flag};
 use super::outputs;
+use super::run::Capture;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::engine::options::parse::names;
 use crate::engine::{CheckRequest, CompileOptions, Method, Model, Program, Silent, spell};
 use crate::files::log::FileLog;
 use crate::files::{Replacement, gzip, overwrites};
 use crate::keyword;
+use crate::model::agents::legend::colours_in;
 use crate::read::text;
+use crate::report::figure::recolour;
 use crate::report::filters::{Selection, Survey};
 use crate::report::page::Page;
 use crate::report::plot::{self, Format};
@@ -61,7 +64,7 @@ pub struct Plotting {
     /// Draw a figure as .svg or .png
     #[arg(long, value_name = "FILE", value_parser = plot_file)]
     pub plot: Option<PathBuf>,
-    /// Which figure to plot, and perhaps which of its panels, as in `courses:A` [default: the report's first]
+    /// Which figure to plot, and perhaps which of its panels, as in `courses:A`; `agents:0,500,last` draws the agents at those steps [default: the report's first]
     #[arg(long, value_name = "NAME[:PANEL]", requires = "plot", value_parser = plot::Choice::parse)]
     plot_figure: Option<plot::Choice>,
     /// Plot values on a log scale
@@ -73,6 +76,13 @@ pub struct Plotting {
     /// The plot's width and height in millimetres [default: 160 wide, and as high as suits]
     #[arg(long, value_name = "WxH", requires = "plot", value_parser = plot_size)]
     plot_size: Option<(f64, f64)>,
+}
+
+impl Plotting {
+    /// The steps at which the agents are drawn, if they are the plot's figure.
+    pub fn steps_of_agents(&self) -> Option<&[u64]> {
+        self.plot_figure.as_ref()?.steps.as_deref()
+    }
 }
 
 fn plot_file(text: &str) -> Result<PathBuf, &'static str> {
@@ -99,6 +109,8 @@ struct Subject<'a> {
     summary: &'a Value,
     sources: &'a BTreeMap<String, String>,
     warnings: Vec<String>,
+    /// The agents, if the plot shows those.
+    agents: Option<&'a Capture>,
 }
 
 impl Pictures {
@@ -121,18 +133,24 @@ impl ReportOutputs<'_> {
         path: &Path,
         program: &Program,
         (summary, failure): (&Summary, Option<&Failure>),
-        recorder: &Recorder,
+        (recorder, capture): (&Recorder, Option<&Capture>),
         console: &Console,
     ) -> Result<()> {
         let summary = &serde_json::to_value(summary).context(|| "cannot write the report".to_owned())?;
         let faults = if let Some(Failure::Faults(faults)) = failure { &faults[..] } else { &[] };
         let warnings = faults.iter().map(|fault| spell(&fault.message, as_flag)).collect();
-        self.draw(&recorder.lock(), Subject { path, summary, sources: &program.files, warnings }, console)
+        let agents = capture.filter(|_| self.plotting.steps_of_agents().is_some());
+        self.draw(
+            &recorder.lock(),
+            Subject { path, summary, sources: &program.files, warnings, agents },
+            console,
+        )
     }
 
     fn draw(self, recording: &Recording, subject: Subject, console: &Console) -> Result<()> {
-        let Subject { path, summary, sources, mut warnings } = subject;
-        let figures = recording.figures(summary);
+        let Subject { path, summary, sources, mut warnings, agents } = subject;
+        let (mut figures, colours) = (recording.figures(summary), &colours_in(&summary["result"]));
+        recolour(&mut figures, colours);
         let save = |mut file: Replacement, bytes: &[u8], name: &str| {
             file.write_all(bytes).map_err(|error| Failure::of_writing(name, &error))?;
             file.commit()
@@ -158,10 +176,12 @@ impl ReportOutputs<'_> {
             log: *plot_log,
             label: plot_label.as_deref(),
             size: *plot_size,
+            colours,
         };
-        let (bytes, omissions) = match summary["result"]["satisfiable"].as_bool() {
+        let (bytes, omissions) = match (agents, summary["result"]["satisfiable"].as_bool()) {
+            (Some(agents), _) => agents.plot(&request),
             _ if !figures.is_empty() => request.draw(&figures),
-            Some(false) => request.placeholder("The formula has no solution."),
+            (_, Some(false)) => request.placeholder("The formula has no solution."),
             _ => request.placeholder(NO_VALUES),
         }?;
         console.show(
@@ -178,6 +198,12 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
 /// Gives the paths of the files that it has written.
 pub(super) fn draw(arguments: Arguments, console: &Console) -> Result<Vec<PathBuf>> {
     let Arguments { table, output, summary, model, select, plotting } = arguments;
+    if plotting.steps_of_agents().is_some() {
+        let error = Diagnostic::error("--plot-figure: a table does not hold the agents");
+        return Err(error
+            .help("draw a snapshot with `run MODEL --state FILE --steps 0` and these options")
+            .misuse());
+    }
     let report = output.or_else(|| {
         plotting.plot.is_none().then(|| table.with_file_name(gzip::inner_name(&table)).with_extension("html"))
     });
@@ -208,8 +234,13 @@ pub(super) fn draw(arguments: Arguments, console: &Console) -> Result<Vec<PathBu
     let failed = summary["result"]["failed_count"].as_u64().filter(|&failed| failed > 0);
     let effect = if summary["pooled_sets"].is_null() { "the table has nan there" } else { "gave no values" };
     warnings.extend(failed.map(|failed| format!("{failed} of the parameter sets failed, and {effect}.")));
-    let subject =
-        Subject { path: model.as_ref().unwrap_or(&table), summary: &summary, sources: &sources, warnings };
+    let subject = Subject {
+        path: model.as_ref().unwrap_or(&table),
+        summary: &summary,
+        sources: &sources,
+        warnings,
+        agents: None,
+    };
     report_outputs.draw(&recording, subject, console)?;
     Ok(written.into_iter().map(|(_, path)| path).collect())
 }

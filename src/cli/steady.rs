@@ -27,6 +27,9 @@ const HIDDEN: &[&str] = &[
     "include",
     "snapshots",
     "snapshot_format",
+    "continue_steps",
+    "value_names",
+    "last_row",
     "accuracy",
     "inconsistent",
     "phases",
@@ -41,7 +44,8 @@ const HIDDEN: &[&str] = &[
 
 pub fn declare(command: Command) -> Command {
     command.mut_arg("steady", |option| option.default_value("true")).mut_args(|option| {
-        if HIDDEN.contains(&option.get_id().as_str()) { option.hide(true) } else { option }
+        let is_for_agents = option.get_long().is_some_and(|name| run::TISSUE_OPTIONS.contains(&name));
+        if is_for_agents || HIDDEN.contains(&option.get_id().as_str()) { option.hide(true) } else { option }
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::call::{Call, RunControl};
 use super::description::Description;
-use super::families::{agents, formulas, membranes, pdp, reactions, spiking};
+use super::families::{agents, formulas, membranes, pdp, reactions, spiking, value_names};
 use super::model::{Model, Parsed, resolve};
 use super::options::Given;
 use super::request::CheckRequest;
@@ -67,7 +67,11 @@ impl Model {
                 }
                 reactions::describe(network, source, !request.is_brief && options.method.is_none())
             }
-            model::Model::Agents(model) => agents::describe(model),
+            model::Model::Agents(model) => {
+                let mut description = agents::describe(model);
+                description.contents.extend(value_names::describe(model, source));
+                description
+            }
             model::Model::Pdp(system) => {
                 // Generating the program gives the same warning.
                 call.warn(emit::pdp::totals(system, &options)?.filter(|_| !generates).as_slice());

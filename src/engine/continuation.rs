@@ -162,7 +162,7 @@ pub(super) fn check(
 impl Task<'_> {
     /// The time or the step at which the runs start.
     pub fn start_time(&self) -> f64 {
-        self.saved.as_ref().map_or(0.0, |saved| saved.header.layout.clock)
+        self.saved.as_ref().map_or(self.restored_step as f64, |saved| saved.header.layout.clock)
     }
 
     fn earlier_legs(&self) -> u64 {

@@ -10,12 +10,13 @@ use crate::device::{CompileControl, Device, DevicePreference, Devices, Loader};
 use crate::diagnostic::Result;
 use crate::files::Replacement;
 use crate::model::agents::AgentModel;
+use crate::model::agents::legend::Legend;
 use crate::results::Table;
 use crate::results::agent_tables::AgentTable;
 use crate::results::columns::ColumnTable;
 use crate::results::format::with_table;
 use crate::results::labels::Labelled;
-use crate::results::parts::{Assembly, JobTotals, ResultChunk, RunTotals, TableSchema};
+use crate::results::parts::{Assembly, Axis, JobTotals, ResultChunk, RunTotals, TableSchema};
 use crate::results::summary::{Detail, Seconds, timed};
 use crate::simulate::{Progress, agents};
 
@@ -37,7 +38,20 @@ pub trait Viewer: Sync {
     fn record<'t>(&self, table: Box<dyn Table + 't>, detail: &Detail) -> Box<dyn Table + 't>;
     /// Given only if the rows are shown while they come.
     fn live_feed<'s>(&self, schema: &'s TableSchema) -> Option<LiveFeed<'s>>;
-    fn agent_observer(&self, model: &AgentModel) -> Option<Box<dyn agents::Observer>>;
+    fn agent_observer(&self, job: &AgentJob) -> Result<Option<Box<dyn agents::Observer>>>;
+}
+
+/// What pictures of agents need to know of their job.
+pub struct AgentJob<'a> {
+    pub model: &'a AgentModel,
+    pub legend: &'a Legend,
+    /// The table's columns, as `select` takes them.
+    pub columns: &'a [String],
+    pub reported: &'a Axis,
+    /// The steps that a run may reach.
+    pub steps: std::ops::RangeInclusive<u64>,
+    /// Whether the job is one run.
+    pub is_single: bool,
 }
 
 /// Called after each chunk has gone into the table.

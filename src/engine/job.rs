@@ -91,7 +91,8 @@ impl<'a> Job<'a> {
         };
         let mut execution = Execution::new(&task, (devices, device, compile), output, destination, seconds);
         let Outcome { layouts, result, verdict, .. } = (plan.simulate)(&mut execution)?;
-        let Execution { seconds, detail, values, schema, failed_sets, agents, .. } = execution;
+        let Execution { seconds, detail, values, schema, failed_sets, mut agents, .. } = execution;
+        agents.iter_mut().for_each(|table| table.add_names(&task.legend.variables));
         let summary = Summary {
             version: env!("CARGO_PKG_VERSION"),
             family: task.program().interface.family().name().to_owned(),

@@ -53,7 +53,7 @@ pub(crate) use batches::{Batch, BatchPlan, BatchResult, Batches};
 pub use call::{RunControl, Silent};
 pub use compiled::CompiledModel;
 pub use description::Description;
-pub use execution::{Destination, LiveFeed, Viewer};
+pub use execution::{AgentJob, Destination, LiveFeed, Viewer};
 pub(crate) use families::agents::graph_file;
 pub use fit_request::{AbcRequest, FitRequest, SearchRequest, UncertaintyRequest};
 pub use job::Job;

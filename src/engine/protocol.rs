@@ -13,7 +13,7 @@ use crate::read;
 pub(super) fn listed_times(request: &RunRequest, given: &Given, call: &Call) -> Result<Option<Vec<f64>>> {
     let Some(times) = &request.times else { return Ok(None) };
     if let Some(option) =
-        ["start", "end", "dt", "steps", "every"].into_iter().find(|option| given.has(option))
+        ["start", "end", "dt", "steps", "every", "last-row"].into_iter().find(|option| given.has(option))
     {
         return Err(Failure::usage(format!("‹times› cannot go with ‹{option}›, as it gives all the rows")));
     }

@@ -91,6 +91,7 @@ pub struct RunRequest {
     pub runs: Option<u32>,
     pub steps: Option<u64>,
     pub every: Option<u64>,
+    pub last_row: bool,
     pub times: Option<Times>,
     pub state: Option<PathBuf>,
     pub save_state: Option<PathBuf>,
@@ -167,9 +168,18 @@ pub struct ReactionsRequest {
 pub struct AgentsRequest {
     pub snapshots: Option<PathBuf>,
     pub snapshot_format: Option<SnapshotFormat>,
+    pub continue_steps: bool,
+    pub value_names: Vec<GivenNames>,
     /// Whether the solution gets the agents with which each run ends. Runs that are reduced to statistics keep none.
     /// Models of other families ignore this.
     pub keeps_final_states: bool,
+}
+
+/// Names for the values of an agent variable, which is written with or without its agent type.
+#[derive(Clone)]
+pub struct GivenNames {
+    pub variable: String,
+    pub names: Vec<(i128, String)>,
 }
 
 #[derive(Clone, Default)]

@@ -15,6 +15,7 @@ use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
 use crate::emit::program::{Interface, Options, Program};
 use crate::keyword::{self, Keyword};
 use crate::model::Family;
+use crate::model::agents::legend::Legend;
 use crate::read::plingua;
 use crate::read::sets::Sets;
 use crate::results::labels::Labels;
@@ -40,6 +41,10 @@ pub(super) struct Task<'a> {
     pub saved: Option<Arc<SavedState>>,
     /// The set or swept names that a folder or a model which takes steps lacks, and that only the user's formulas read.
     pub formula_values: Vec<String>,
+    /// The step of the snapshot from which an agent model starts, if its steps are numbered on from there.
+    pub restored_step: u64,
+    /// The names of an agent model's values.
+    pub legend: Legend,
 }
 
 impl<'a> Task<'a> {
@@ -122,6 +127,8 @@ impl<'a> Task<'a> {
             times,
             saved,
             formula_values,
+            restored_step: 0,
+            legend: Legend::default(),
             population: Population::default(),
             seed,
         })

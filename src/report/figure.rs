@@ -5,20 +5,9 @@ use serde::{Serialize, Serializer};
 
 use super::layout::{Spread, TableLayout};
 use crate::diagnostic::numbers::number;
+pub use crate::model::agents::legend::COLOURS;
+use crate::model::agents::legend::Colours;
 
-/// Okabe and Ito's colours, which the colour-blind can tell apart, with a darker yellow and three more.
-pub const COLOURS: [[u8; 3]; 10] = [
-    [0, 114, 178],
-    [213, 94, 0],
-    [0, 158, 115],
-    [204, 121, 167],
-    [230, 159, 0],
-    [86, 180, 233],
-    [120, 94, 190],
-    [140, 86, 75],
-    [150, 160, 40],
-    [120, 120, 120],
-];
 /// The colour scale for values, from low to high. Its brightness rises evenly.
 pub const RAMP: [[u8; 3]; 6] =
     [[56, 16, 96], [58, 72, 146], [36, 124, 150], [38, 168, 130], [126, 204, 84], [240, 218, 40]];
@@ -39,6 +28,19 @@ pub struct Figure {
     /// The label of the page's menu of panels, such as "Environment". The page shows one panel at a time.
     pub choice: String,
     pub panels: Vec<Panel>,
+}
+
+/// Gives the series that `colours` names their own colours, unless colour shows a swept value.
+pub fn recolour(figures: &mut [Figure], colours: &Colours) {
+    for panel in
+        figures.iter_mut().flat_map(|figure| &mut figure.panels).filter(|panel| panel.scale.is_none())
+    {
+        if let Marks::Lines(curves) | Marks::Points(curves) = &mut panel.marks {
+            for series in &mut curves.series {
+                series.colour = colours.get(&series.name).copied().unwrap_or(series.colour);
+            }
+        }
+    }
 }
 
 #[derive(Clone, Serialize)]

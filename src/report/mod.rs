@@ -14,5 +14,6 @@ pub mod plot;
 mod recording;
 pub mod saved;
 mod steady;
+pub mod tissue;
 
 pub use recording::{MAX_PAGE_POINTS, Recorder, Recording, Tee};

@@ -2,7 +2,7 @@
 
 use super::Kind;
 use super::columns::{Categories, Cells, Column, ColumnTable};
-use crate::model::agents::{AgentModel, Row, Scalar, State};
+use crate::model::agents::{AgentModel, Row, Scalar, State, ValueNames};
 
 /// The agents of one type: a row for each agent of each run.
 pub struct AgentTable {
@@ -19,6 +19,27 @@ impl AgentTable {
     /// `final_states` holds the set, the run and the state of each run.
     pub fn of_each_type(model: &AgentModel, final_states: &[(u64, u32, State)]) -> Vec<Self> {
         (0..model.agents.len()).map(|agent| Self::of(model, agent, final_states)).collect()
+    }
+
+    /// Follows each variable that has names with a column of those, as `type.name`. A value without a name is its number.
+    pub fn add_names(&mut self, variables: &[ValueNames]) {
+        for own in variables.iter().filter(|own| own.agent == self.name) {
+            let columns = &mut self.table.columns;
+            let Some(place) = columns.iter().position(|column| column.name == own.variable) else { continue };
+            let mut names = Categories::default();
+            own.names.iter().for_each(|(_, name)| _ = names.code(name));
+            let mut push = |value: i128| match own.name_of(value) {
+                Some(name) => names.push(name),
+                None => names.push(&value.to_string()),
+            };
+            match &columns[place].cells {
+                Cells::Signed(values) => values.iter().for_each(|&value| push(value.into())),
+                Cells::Unsigned { values, .. } => values.iter().for_each(|&value| push(value.into())),
+                Cells::Reals(_) | Cells::Text(_) => continue,
+            }
+            let name = format!("{}.name", own.variable);
+            columns.insert(place + 1, Column { name, kind: Kind::Text, cells: Cells::Text(names) });
+        }
     }
 
     fn of(model: &AgentModel, agent: usize, final_states: &[(u64, u32, State)]) -> Self {

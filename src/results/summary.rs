@@ -41,6 +41,9 @@ pub struct Detail {
     /// The step at which runs have started from a saved state.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_step: Option<u64>,
+    /// Whether the step at which a run ends has a row, whatever `every` is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub last_row: bool,
     /// The number of membranes in the first run: at its first and last steps, and at each reported step where it has
     /// changed.
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
@@ -62,6 +65,7 @@ pub struct Detail {
 impl Detail {
     /// Sets the fields that describe a job's table.
     pub fn describe(&mut self, schema: &TableSchema) {
+        self.last_row = schema.axis.last().is_some();
         self.pooled_sets =
             (schema.shown_swept() != schema.swept || schema.sobol.is_some()).then(|| schema.sets_per_pool());
         if let (Axis::Measures | Axis::States, Columns::Reals(all)) = (&schema.axis, &schema.columns) {

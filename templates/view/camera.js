@@ -42,24 +42,24 @@ export class Camera {
     canvas.addEventListener("wheel", scroll, { passive: false });
   }
 
-  /** A flat world is seen from above. @param {boolean} isFlat */
-  reset(isFlat) {
-    [this.yaw, this.pitch] = isFlat ? [0, Math.PI / 2] : [0.45, 0.62];
+  /** A flat world is seen from above. @param {boolean} isFlat @param {number[]} angles The yaw and the pitch otherwise. */
+  reset(isFlat, angles) {
+    [this.yaw, this.pitch] = isFlat ? [0, Math.PI / 2] : angles;
     [this.zoom, this.shift] = [1, [0, 0]];
   }
 
   /**
    * `view` maps world to eye coordinates, in radii of the box's bounding sphere, and `projection` maps those to clip space.
-   * @param {Box} box @param {number} margin @param {number} aspect
+   * @param {Box} box @param {number} aspect
    */
-  matrices({ low, high }, margin, aspect) {
+  matrices({ low, high }, aspect) {
     const [sinYaw, cosYaw, sin, cos] = [Math.sin(this.yaw), Math.cos(this.yaw), Math.sin(this.pitch), Math.cos(this.pitch)];
     const axes = [[cosYaw, sinYaw, 0], [-sinYaw * sin, cosYaw * sin, cos], [sinYaw * cos, -cosYaw * cos, sin]];
     const centre = low.map((least, axis) => (least + high[axis]) / 2);
-    const sides = low.map((least, axis) => high[axis] - least + 2 * margin);
+    const sides = low.map((least, axis) => high[axis] - least);
     const scale = 2 / (Math.hypot(...sides) || 1);
-    // Zoom in on a flat box, which fills less of its bounding sphere.
-    const fill = 1 + 0.28 * (1 - Math.min(...sides) / (Math.max(...sides) || 1)) ** 2;
+    // Zoom in on a flat box, which fills less of its bounding sphere. Some room is left for the labels of the axes.
+    const fill = 0.92 + 0.28 * (1 - Math.min(...sides) / (Math.max(...sides) || 1)) ** 2;
     const distance = 1.04 / TAN_HALF_FOV;
     const place = [...this.shift, -distance].map((offset, row) => offset - scale * dot(axes[row], centre));
     const view = [...[0, 1, 2].flatMap((column) => [...axes.map((axis) => scale * axis[column]), 0]), ...place, 1];

@@ -1,8 +1,9 @@
 // Draws agents with WebGL 2. Each is an instanced quad: a cell of a grid, or a sphere impostor.
 
 /**
- * @typedef {{first: number, count: number, cell?: number[]}} Batch `cell` holds a grid's origin and its cells' sides.
- * @typedef {{colours: number[][], least: number, greatest: number, isSmooth: boolean}} Palette
+ * @typedef {{kind: "ramp" | "indexed" | "packed", colours: number[][], least: number, greatest: number}} Palette
+ *   A value lies along the colours, counts them from `least`, or is itself a colour as the number 0xRRGGBB.
+ * @typedef {{first: number, count: number, palette: Palette, cell?: number[]}} Batch `cell` holds a grid's origin and its cells' sides.
  */
 
 const VERTEX = `#version 300 es
@@ -12,7 +13,7 @@ uniform vec3 origin, colours[10];
 uniform vec2 cell, range;
 uniform float radius, pixel;
 uniform int shades;
-uniform bool isSmooth;
+uniform bool isSmooth, isPacked;
 out vec2 corner;
 flat out vec3 colour;
 flat out vec4 sphere;
@@ -20,6 +21,7 @@ flat out vec4 sphere;
 vec3 shade(float value) {
     // Tests the bits for NaN and infinity, as shader compilers may fold isnan() to false.
     if ((floatBitsToUint(value) & 0x7f800000u) == 0x7f800000u) return vec3(0.7);
+    if (isPacked) return vec3((uvec3(value) >> uvec3(16, 8, 0)) & 255u) / 255.0;
     if (!isSmooth) return colours[int(value - range.x + 0.5) % shades];
     float place = range.y > range.x ? clamp((value - range.x) / (range.y - range.x), 0.0, 1.0) : 0.5;
     place *= float(shades - 1);
@@ -114,9 +116,9 @@ export class Painter {
 
   /**
    * @param {{view: number[], projection: number[], scale: number}} matrices
-   * @param {{batches: Batch[], box: import("./camera.js").Box, radius: number, palette: Palette}} scene
+   * @param {{batches: Batch[], box: import("./camera.js").Box, radius: number}} scene `box` holds the spheres whole.
    */
-  paint({ view, projection, scale }, { batches, box, radius, palette }) {
+  paint({ view, projection, scale }, { batches, box, radius }) {
     const { gl } = this;
     const use = (/** @type {WebGLProgram} */ program) => {
       const at = (/** @type {string} */ name) => gl.getUniformLocation(program, name);
@@ -130,21 +132,22 @@ export class Painter {
 
     let at = use(this.edges);
     gl.disableVertexAttribArray(0);
-    gl.uniform3fv(at("low"), box.low.map((least) => least - radius));
-    gl.uniform3fv(at("high"), box.high.map((greatest) => greatest + radius));
+    gl.uniform3fv(at("low"), box.low);
+    gl.uniform3fv(at("high"), box.high);
     gl.depthMask(false);
     gl.drawArrays(gl.LINES, 0, 24);
     gl.depthMask(true);
 
     at = use(this.agents);
     gl.enableVertexAttribArray(0);
-    gl.uniform3fv(at("colours"), palette.colours.flat().map((part) => part / 255));
-    gl.uniform1i(at("shades"), palette.colours.length);
-    gl.uniform1i(at("isSmooth"), Number(palette.isSmooth));
-    gl.uniform2f(at("range"), palette.least, palette.greatest);
     gl.uniform1f(at("radius"), radius * scale);
     gl.uniform1f(at("pixel"), 2 / gl.drawingBufferHeight);
-    for (const { first, count, cell = [0, 0, 0, 0, 0] } of batches) {
+    for (const { first, count, palette, cell = [0, 0, 0, 0, 0] } of batches) {
+      gl.uniform3fv(at("colours"), palette.colours.flat().map((part) => part / 255));
+      gl.uniform1i(at("shades"), palette.colours.length);
+      gl.uniform1i(at("isSmooth"), Number(palette.kind === "ramp"));
+      gl.uniform1i(at("isPacked"), Number(palette.kind === "packed"));
+      gl.uniform2f(at("range"), palette.least, palette.greatest);
       gl.uniform3fv(at("origin"), cell.slice(0, 3));
       gl.uniform2fv(at("cell"), cell.slice(3));
       gl.vertexAttribPointer(0, 4, gl.FLOAT, false, 0, 16 * first);

@@ -1,22 +1,25 @@
 // The view of the agents, with its controls and legend.
 
 import { make } from "../report/web/dom.js";
-import { cssColour } from "../report/web/traces.js";
 import { Camera } from "./camera.js";
+import { Key } from "./key.js";
+import { drawAxes, picture } from "./lettering.js";
 import { Painter } from "./painter.js";
 
 /**
- * @typedef {{agent: string, count: number, drawn: number, width: number | null}} Group The agents of one state.
- * @typedef {{number: number, run: number, step: number, variables: string[], axes: string[], colour: string,
- *   isWhole: boolean, labels: string[], groups: Group[], colours: number[][], ramp: number[][]}} Header
+ * @typedef {{agent: string, count: number, drawn: number, width: number | null, key: number}} Group The agents of one state.
+ * @typedef {{number: number, run: number, step: number, model: string, groups: Group[], keys: import("./key.js").Shading[],
+ *   variables: string[], axes: string[], labels: string[], radius: number | null, angles: number[],
+ *   extent: number[][] | null}} Header `extent` has the ranges of x and y that a grid under other agents covers.
  */
 
-const ROLES = ["x", "y", "z", "colour"];
+const ROLES = ["x", "y", "z", "colour", "ground"];
 /** @type {Record<string, string>} */
 const SPECIALS = { "-type": "(agent type)", "-state": "(state)", "-none": "(none)" };
-const EMPTY_CELL = [236, 239, 243];
 /** How many agents are sampled to estimate the distance between nearest neighbours. */
 const SAMPLES = 101;
+/** A saved picture has this many pixels for one of the page's, so that it can be printed. */
+const PICTURE_RATIO = 2.5;
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -24,6 +27,7 @@ export const byId = (id) => /** @type {HTMLInputElement} */ (document.getElement
 /** Fills a menu. An unchanged menu is not rebuilt, as it may be open. @param {string} role @param {string[]} names @param {string} chosen */
 function fillMenu(role, names, chosen) {
   const select = byId(role);
+  if (!names.includes(chosen)) names.push(chosen);
   if (select.dataset.names !== names.join()) {
     select.replaceChildren(...names.map((value) => make("option", { value }, [value[0] === "-" ? SPECIALS[value] : value])));
     select.dataset.names = names.join();
@@ -35,6 +39,7 @@ export class Stage {
   /** @param {() => void} onChoice Called when the user chooses other variables. */
   constructor(onChoice) {
     this.canvas = /** @type {HTMLCanvasElement} */ (document.getElementById("canvas"));
+    this.lettering = /** @type {HTMLCanvasElement} */ (document.getElementById("lettering"));
     /** @type {Painter | undefined} */
     this.painter = undefined;
     this.camera = new Camera(this.canvas, () => void this.redraw());
@@ -45,9 +50,11 @@ export class Stage {
     /** @type {Header | undefined} */
     this.header = undefined;
     this.numbers = new Float32Array();
-    /** The least and the greatest x, y, z and value that this run has shown. */
-    this.low = [0, 0, 0, 0];
-    this.high = [0, 0, 0, 0];
+    /** The least and the greatest x, y and z that this run has shown. */
+    this.low = [0, 0, 0];
+    this.high = [0, 0, 0];
+    /** @type {Key[]} */
+    this.keys = [];
     this.spacing = 0;
     /** @type {Promise<void> | undefined} */
     this.drawing = undefined;
@@ -59,10 +66,15 @@ export class Stage {
     }
     byId("size").oninput = () => void this.redraw();
     byId("reset").onclick = () => {
-      this.camera.reset(this.isFlat);
+      if (this.header) this.camera.reset(this.isFlat, this.header.angles);
       void this.redraw();
     };
-    byId("save").onclick = () => make("a", { href: this.canvas.toDataURL(), download: `step-${this.header?.step}.png` }).click();
+    byId("save").onclick = () => {
+      const title = [this.header?.model, byId("census").textContent?.toLowerCase()].filter(Boolean).join(": ");
+      this.draw(PICTURE_RATIO);
+      make("a", { href: picture(title, this.keys, [this.canvas, this.lettering]), download: `step-${this.header?.step}.png` }).click();
+      this.draw();
+    };
     new ResizeObserver(() => void this.redraw()).observe(this.canvas);
     this.canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     this.canvas.addEventListener("webglcontextrestored", () => {
@@ -84,13 +96,14 @@ export class Stage {
     [this.header, this.numbers] = [header, new Float32Array(bytes, 4 + length)];
     const hasMoved = header.axes.join() !== earlier?.axes.join();
     const isNew = header.run !== earlier?.run;
-    for (const place of [0, 1, 2, 3]) {
-      const isOther = place < 3 ? hasMoved : header.colour !== earlier?.colour;
-      if (isNew || isOther) [this.low[place], this.high[place]] = [Infinity, -Infinity];
-    }
-    if (isNew || hasMoved) this.spacing = 0;
-    if (this.isFlat !== (earlier?.axes[2] === "-none") || !earlier) this.camera.reset(this.isFlat);
-    this.measure(header);
+    if (isNew || hasMoved) [this.low, this.high, this.spacing] = [Array(3).fill(Infinity), Array(3).fill(-Infinity), 0];
+    this.keys = header.keys.map((shading, at) => {
+      const key = !isNew && this.keys[at]?.shading.name === shading.name ? this.keys[at] : new Key(shading);
+      key.update(shading);
+      return key;
+    });
+    if (this.isFlat !== (earlier?.axes[2] === "-none") || !earlier) this.camera.reset(this.isFlat, header.angles);
+    this.measure();
     this.painter?.load(this.numbers);
     this.describe(header);
     return this.redraw();
@@ -102,18 +115,22 @@ export class Stage {
     return (this.header?.groups ?? []).map((group) => ({ ...group, first: (end += group.drawn) - group.drawn }));
   }
 
-  /** @param {Header} header */
-  measure(header) {
+  measure() {
     const { numbers, low, high } = this;
-    for (const { first, drawn, width } of this.groups) {
+    for (const { first, drawn, width, key: index } of this.groups) {
+      const key = this.keys[index];
       for (let at = 4 * first; at < 4 * (first + drawn); ++at) {
         const [place, number] = [at & 3, numbers[at]];
         if (!Number.isFinite(number) || (width && place < 3)) continue;
-        if (number < low[place]) low[place] = number;
-        if (number > high[place]) high[place] = number;
+        if (place === 3) {
+          if (number < key.least) key.least = number;
+          if (number > key.greatest) key.greatest = number;
+        } else {
+          if (number < low[place]) low[place] = number;
+          if (number > high[place]) high[place] = number;
+        }
       }
     }
-    if (header.labels.length > 0) [low[3], high[3]] = [0, header.labels.length - 1];
     this.spacing ||= this.estimateSpacing();
   }
 
@@ -138,41 +155,17 @@ export class Stage {
     return Math.min(side / 12, Math.max(nearest[nearest.length >> 1] ?? 0, (0.6 * side) / Math.sqrt(drawn)));
   }
 
-  /** A colour for each value if the values are a few whole numbers, or else a ramp. @returns {import("./painter.js").Palette} */
-  get palette() {
-    const { isWhole, labels, colours, ramp, groups } = /** @type {Header} */ (this.header);
-    const [least, greatest] = this.low[3] <= this.high[3] ? [this.low[3], this.high[3]] : [0, 0];
-    const first = Math.min(least, 0);
-    if (labels.length === 0 && !(isWhole && greatest - first < colours.length)) {
-      return { colours: ramp, least, greatest, isSmooth: true };
-    }
-    const hasEmptyCells = labels.length === 0 && first === 0 && groups.every(({ width }) => width);
-    return { colours: hasEmptyCells ? [EMPTY_CELL, ...colours.slice(0, -1)] : colours, least: first, greatest, isSmooth: false };
-  }
-
   /** @param {Header} header */
-  describe({ step, variables, axes, colour, labels, groups }) {
+  describe({ step, variables, axes, keys, groups }) {
     const sum = (/** @type {"count" | "drawn"} */ key) => groups.reduce((total, group) => total + group[key], 0);
     const [count, drawn] = [sum("count"), sum("drawn")].map((number) => number.toLocaleString("en"));
     const some = drawn === count ? "" : ` (${drawn} drawn)`;
     byId("census").textContent = `Step ${step.toLocaleString("en")}, ${count} agent${count === "1" ? "" : "s"}${some}`;
     axes.forEach((name, axis) => fillMenu(ROLES[axis], ["-none", ...variables], name));
-    fillMenu("colour", ["-type", "-state", ...variables], colour);
+    keys.forEach((key, at) => fillMenu(ROLES[3 + at], ["-type", "-state", ...key.variables], key.name));
+    byId("grounding").hidden = keys.length < 2;
     byId("placing").hidden = groups.every(({ width }) => width);
-
-    const { colours, least, greatest, isSmooth } = this.palette;
-    const swatch = (/** @type {string} */ background) => {
-      const element = make("i", { className: isSmooth ? "ramp" : "" });
-      element.style.background = background;
-      return element;
-    };
-    const short = (/** @type {number} */ value) => make("span", {}, [String(Number(value.toPrecision(4)))]);
-    const entry = (/** @type {unknown} */ _, /** @type {number} */ at) =>
-      make("span", {}, [swatch(cssColour(colours[at % colours.length])), labels[at] ?? String(least + at)]);
-    const entries = isSmooth
-      ? [short(least), swatch(`linear-gradient(to right, ${colours.map((one) => cssColour(one)).join()})`), short(greatest)]
-      : Array.from({ length: greatest - least + 1 }, entry);
-    byId("key").replaceChildren(...(labels.length > 0 ? [] : [make("strong", {}, [colour])]), ...entries);
+    byId("key").replaceChildren(...this.keys.flatMap((key) => key.elements));
 
     const kinds = [...new Set(groups.map(({ agent }) => agent))];
     if (byId("kinds").dataset.names === kinds.join()) return;
@@ -199,10 +192,10 @@ export class Stage {
     return this.drawing;
   }
 
-  draw() {
-    const { canvas, groups } = this;
-    if (!this.header || canvas.clientHeight === 0) return;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+  draw(ratio = devicePixelRatio) {
+    const { canvas, groups, header } = this;
+    if (!header || canvas.clientHeight === 0) return;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * ratio));
     if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
     if (!this.painter) {
       const gl = canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true });
@@ -210,17 +203,36 @@ export class Stage {
       this.painter = new Painter(gl);
       this.painter.load(this.numbers);
     }
-    // Grids lie under the other agents, and cover the same area.
-    const hasSpheres = [0, 1, 2].every((axis) => this.low[axis] <= this.high[axis]);
-    const box = hasSpheres ? { low: this.low.slice(0, 3), high: this.high.slice(0, 3) } : { low: [0, 0, 0], high: [1, 1, 0] };
-    const sides = box.high.map((greatest, axis) => greatest - box.low[axis]);
-    const radius = hasSpheres ? 2 ** Number(byId("size").value) * (this.spacing / 2 || Math.max(...sides) / 24 || 1) : 0;
     const shown = groups.filter(({ agent, drawn }) => drawn > 0 && !this.hidden.has(agent));
-    const batches = shown.map(({ first, drawn, width: cells }) => {
-      const ground = [0, 1].map((axis) => (sides[axis] + 2 * radius) / (cells ?? 1));
-      return { first, count: drawn, cell: cells ? [...box.low.map((least) => least - radius), ...ground] : undefined };
+    const { box, radius, ground } = this.layOut(header, groups.find((group) => group.width && group.drawn)?.width ?? 1);
+    const batches = shown.map(({ first, drawn, width: cells, key }) => {
+      const sides = ground.map(([least, greatest]) => (greatest - least) / (cells ?? 1));
+      const cell = cells ? [ground[0][0], ground[1][0], box.low[2], ...sides] : undefined;
+      return { first, count: drawn, palette: this.keys[key].palette, cell };
     });
-    this.painter.paint(this.camera.matrices(box, radius, width / height), { batches, box, radius, palette: this.palette });
-    canvas.dataset.drawn = `${this.header.step} ${this.header.colour}`;
+    const [matrices, { isGrid }] = [this.camera.matrices(box, width / height), header.keys[0]];
+    this.painter.paint(matrices, { batches, box, radius });
+    const labels = isGrid ? ["column", "row"] : header.labels.map((label, axis) => (header.axes[axis] === "-none" ? "" : label));
+    drawAxes(this.lettering, matrices, { box, labels, isGrid }, ratio);
+    canvas.dataset.drawn = `${header.step} ${header.keys[0].name}`;
+  }
+
+  /**
+   * The spheres' radius, the box that holds them, and the ranges of x and y that grids cover on its floor.
+   * @param {Header} header @param {number} cells The width of the grids.
+   */
+  layOut({ keys, extent, radius: given }, cells) {
+    if (keys[0].isGrid) {
+      const [least, greatest] = [-0.5, cells - 0.5];
+      return { box: { low: [least, least, 0], high: [greatest, greatest, 0] }, radius: 0, ground: [[least, greatest], [least, greatest]] };
+    }
+    const spans = this.low.map((least, axis) => (least <= this.high[axis] ? [least, this.high[axis]] : [0, 0]));
+    const longest = Math.max(...(extent ?? spans).map(([least, greatest]) => greatest - least));
+    const radius = 2 ** Number(byId("size").value) * (given ?? (this.spacing / 2 || longest / 48 || 1));
+    const low = spans.map(([least], axis) => Math.min(least - radius, extent?.[axis]?.[0] ?? Infinity));
+    const high = spans.map(([, greatest], axis) => Math.max(greatest + radius, extent?.[axis]?.[1] ?? -Infinity));
+    // In perspective, the axes of a flat box measure the spheres only if they lie at the same depth.
+    if (this.isFlat) low[2] = high[2] = 0;
+    return { box: { low, high }, radius, ground: extent ?? [0, 1].map((axis) => [low[axis], high[axis]]) };
   }
 }

@@ -28,6 +28,7 @@ mod hybrid;
 mod jumps;
 mod lanes;
 mod large;
+mod last_rows;
 mod layers;
 mod leniency;
 mod library;

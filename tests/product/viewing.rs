@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::support::{Browser, HAS_GPU, Model, Ongoing, Scratch};
@@ -312,6 +313,49 @@ fn the_page_draws_agents_and_its_controls_work() {
         return [pixels().orange, part('key').textContent]"
     ));
     assert_eq!(recoloured, json!([0, "boid"]));
+    viewed.assert_quiet(&mut browser);
+}
+
+#[test]
+fn the_key_the_agents_the_plot_and_a_saved_picture_give_a_name_one_colour() {
+    let Some(mut browser) = Browser::open() else { return };
+    let scratch = crate::agents::tissue::tissue();
+    let run =
+        "run model.xml --steps 3 --paused --select LAST,mature=0,stem --device cpu -o table.csv --radius 2";
+    let viewed = Viewed::start(scratch.command(&format!("{run} --length-unit µm --axes x=-5:40,y=-5:15")));
+    viewed.show_in(&mut browser);
+    let mut page = |body: &str| browser.evaluate(&format!("{PIXELS} {body}"));
+    let start = page("await drawn('0 type'); return [pixels(), part('key').textContent]");
+    assert!(start[0]["blue"].as_u64() > Some(500) && start[0]["orange"] == 0, "{start}");
+    assert_eq!(start[1], "typeSTEM5oxygen03");
+    let end = page(
+        "part('play').click(); await drawn('3 type');
+        await until(() => document.querySelector('.legend input'));
+        const digits = (colour) => colour.match(/\\d+/g).slice(0, 3).map(Number);
+        const key = [...part('key').querySelectorAll('i:not(.ramp)')].map((swatch) => [swatch.parentNode.textContent, digits(swatch.style.backgroundColor)]);
+        const legend = [...document.querySelectorAll('.legend input')].map((box) => [box.parentNode.textContent, digits(box.style.getPropertyValue('--colour'))]);
+        let saved;
+        HTMLAnchorElement.prototype.click = function () { saved = this.href; };
+        part('save').click();
+        return [pixels(), Object.fromEntries([...key, ...legend]), saved]",
+    );
+    let (colours, blue, orange) = (&end[1], json!([0, 114, 178]), json!([213, 94, 0]));
+    assert_eq!(
+        [&colours["STEM"], &colours["stem"], &colours["MATURE"], &colours["mature"]],
+        [&blue, &blue, &orange, &orange]
+    );
+    assert!(
+        colours["LAST"].is_array() && ![&blue, &orange, &colours["5"]].contains(&&colours["LAST"]),
+        "{colours}"
+    );
+    assert!(end[0]["orange"].as_u64() > Some(500), "{}", end[0]);
+    // No stem cell is left, so their colour in the saved picture is the key's.
+    let saved = BASE64_STANDARD.decode(end[2].as_str().unwrap().split_once(',').unwrap().1).unwrap();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(&saved)).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut bytes).unwrap();
+    assert!(bytes.chunks(4).filter(|pixel| pixel[..3] == [0, 114, 178]).count() > 50);
+    browser.screenshot("view-tissue");
     viewed.assert_quiet(&mut browser);
 }
 

@@ -8,7 +8,7 @@ use crate::cli::report::Pictures;
 use crate::cli::{outputs, sharing, view};
 use crate::engine::options::parse;
 use crate::engine::{
-    AgentsRequest, FormulaRequest, Grid, ParameterSets, PdpRequest, ReactionsRequest, RunRequest,
+    AgentsRequest, FormulaRequest, GivenNames, Grid, ParameterSets, PdpRequest, ReactionsRequest, RunRequest,
     SnapshotFormat, Streams, Times,
 };
 use crate::files::overwrites;
@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Report step 0 and every K-th [default: 1]
     #[arg(long, value_name = "K", value_parser = parse::every, help_heading = "Table")]
     every: Option<u64>,
+    /// Also report the step at which a run ends, if --every passes it over
+    #[arg(long, help_heading = "Table")]
+    last_row: bool,
     /// Report rows at just these times, as in `0,0.5,1..24/1`, or at those in a file
     #[arg(long, value_name = "LIST|@FILE", value_parser = parse::times, allow_hyphen_values = true, help_heading = "Table")]
     times: Option<Times>,
@@ -87,6 +90,8 @@ pub struct Arguments {
     reactions: Reactions,
     #[command(flatten)]
     agents: Agents,
+    #[command(flatten)]
+    pub tissue: super::tissue::Arguments,
     #[command(flatten)]
     pdp: Pdp,
     #[command(flatten)]
@@ -140,6 +145,12 @@ struct Agents {
     /// The format of the snapshots [default: xml]
     #[arg(long, value_name = "FORMAT", value_parser = one_of::<SnapshotFormat>(), requires = "snapshots")]
     snapshot_format: Option<SnapshotFormat>,
+    /// Number the steps on from that of the XML snapshot in --state, and not from 0
+    #[arg(long)]
+    continue_steps: bool,
+    /// Name a variable's values from 0 on, as in `cell.type=stem,mature` or `state=-1:dead,alive`; no names after `=` removes them [default: from the function file's enums and defines]
+    #[arg(long, value_name = "VARIABLE=NAME,...", value_parser = parse::value_names)]
+    value_names: Vec<GivenNames>,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -168,16 +179,25 @@ struct Formulas {
 impl Arguments {
     pub fn request(&self, given: &Given) -> RunRequest {
         let Self {
-            runs, steps, every, each, trace, processor: Processor { device, threads }, memory, ..
+            runs,
+            steps,
+            every,
+            last_row,
+            each,
+            trace,
+            processor: Processor { device, threads },
+            memory,
+            ..
         } = *self;
         let Reactions { start, end, dt, tolerances, step_size, all } = self.reactions;
         let (Pdp { dcba, phases }, Formulas { first, hours }) = (self.pdp, self.formulas);
-        let Agents { snapshots, snapshot_format } = self.agents.clone();
+        let Agents { snapshots, snapshot_format, continue_steps, value_names } = self.agents.clone();
         let pictures = &self.pictures;
         let mut other_outputs = overwrites::outputs([
             ("--summary", &self.summary),
             ("--report", &pictures.report),
             ("--plot", &pictures.plotting.plot),
+            ("--animation", &self.tissue.animation),
         ]);
         other_outputs.splice(..0, outputs::standard_output().filter(|_| self.output.is_none()));
         RunRequest {
@@ -185,6 +205,7 @@ impl Arguments {
             runs,
             steps,
             every,
+            last_row,
             times: self.times.clone(),
             state: self.state.clone(),
             save_state: self.save_state.clone(),
@@ -202,7 +223,13 @@ impl Arguments {
             streams: self.sweeping.streams,
             population: self.population.request(),
             reactions: ReactionsRequest { start, end, dt, step_size, all, ..tolerances.request() },
-            agents: AgentsRequest { snapshots, snapshot_format, keeps_final_states: false },
+            agents: AgentsRequest {
+                snapshots,
+                snapshot_format,
+                continue_steps,
+                value_names,
+                keeps_final_states: false,
+            },
             pdp: PdpRequest { phases, ..dcba.request() },
             formula: FormulaRequest { first, hours },
             output: self.output.clone(),

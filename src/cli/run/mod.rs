@@ -2,12 +2,14 @@
 
 mod arguments;
 mod population;
+mod tissue;
 mod viewer;
 
 use std::io::Write;
 use std::sync::Arc;
 
 pub use arguments::Arguments;
+pub use tissue::{Capture, OPTIONS as TISSUE_OPTIONS};
 
 use super::console::{Console, as_flag};
 use super::given::Given;
@@ -113,13 +115,22 @@ impl Runner {
         let compiled = job.compiled();
         self.on_program.iter_mut().for_each(|tell| tell(compiled.program()));
 
+        let plotted_steps = arguments.pictures.plotting.steps_of_agents();
+        arguments.tissue.check(given, compiled.program().interface.family(), plotted_steps.is_some())?;
+
         // These files are opened first, so that a wrong path does not cost a whole simulation.
-        let (summary_file, pictures) = match self.discards_outputs {
-            true => (None, None),
-            false => (Replacement::of_option(&arguments.summary)?, arguments.pictures.open()?),
+        let open = Replacement::of_option;
+        let (summary_file, pictures, animation) = match self.discards_outputs {
+            true => (None, None, None),
+            false => {
+                (open(&arguments.summary)?, arguments.pictures.open()?, open(&arguments.tissue.animation)?)
+            }
         };
-        let viewer =
-            RunViewer::new(compiled.program(), pictures.is_some(), self.view.clone(), self.cancel.clone());
+        let viewer = RunViewer {
+            style: arguments.tissue.style(),
+            capture: Capture::new(plotted_steps.filter(|_| pictures.is_some()), animation.is_some()),
+            ..RunViewer::new(compiled.program(), pictures.is_some(), self.view.clone(), self.cancel.clone())
+        };
         let has_native_code = compiled.program().interface.family() == Family::Agents;
         let diverted =
             (has_native_code && job.request().output.is_none()).then(foreign::divert_output).flatten();
@@ -144,9 +155,12 @@ impl Runner {
                 &arguments.model,
                 compiled.program(),
                 (&summary, failure.as_ref()),
-                &recorder,
+                (&recorder, viewer.capture.as_ref()),
                 console,
             )?;
+        }
+        if let Some((file, capture)) = animation.zip(viewer.capture) {
+            arguments.tissue.animate(file, &capture, &self.cancel, console)?;
         }
         failure.map_or(Ok(()), Err)
     }

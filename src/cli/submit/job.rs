@@ -20,7 +20,21 @@ use crate::results::format::is_parquet;
 /// The subfolder of a submission that holds the copies of its inputs.
 pub const COPIES: &str = "inputs";
 
-pub const REFUSED: &[&str] = &["shard", "trace", "view", "port", "paused", "from"];
+pub const REFUSED: &[&str] = &[
+    "shard",
+    "trace",
+    "view",
+    "port",
+    "paused",
+    "from",
+    "animation",
+    "fps",
+    "colour",
+    "axes",
+    "radius",
+    "length-unit",
+    "camera",
+];
 const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size"];
 /// Options that the scripts set themselves.
 const SET_BY_SCRIPTS: &[&str] = &["output", "summary", "seed", "device", "resume"];
@@ -74,6 +88,9 @@ impl Job {
         let is_history = |figure: &OsString| figure.as_encoded_bytes().starts_with(b"membranes");
         if given.values().any(|(name, values)| name == "plot-figure" && values.iter().any(is_history)) {
             return Err(Failure::usage("--plot-figure: shards do not keep the figure `membranes`"));
+        }
+        if run.pictures.plotting.steps_of_agents().is_some() {
+            return Err(Failure::usage("--plot-figure: shards do not keep the figure `agents`"));
         }
         run.pictures.open()?;
         let mut request = run.request(&given);

@@ -9,7 +9,8 @@ use super::scene::Frame;
 use super::state::{POLL_INTERVAL, View};
 use crate::cli::interrupt::Cancel;
 use crate::diagnostic::Result;
-use crate::model::agents::AgentModel;
+use crate::model::agents::legend::Colours;
+use crate::report::tissue::Scene;
 use crate::simulate::agents::{Observer, StepView};
 
 /// Copying agents takes at most one part in this many of a run's time.
@@ -17,7 +18,7 @@ const COPY_TIME_RATIO: u32 = 20;
 
 pub struct ViewObserver {
     view: Arc<View>,
-    model: Arc<AgentModel>,
+    scene: Arc<Scene>,
     cancel: Cancel,
     /// The earliest time for the next copy. None before the first.
     next_copy: Cell<Option<Instant>>,
@@ -26,18 +27,18 @@ pub struct ViewObserver {
 }
 
 impl ViewObserver {
-    pub fn new(view: Arc<View>, model: &AgentModel, cancel: Cancel) -> Self {
-        let (model, next_copy, released) =
-            (Arc::new(model.clone()), Cell::new(None), Cell::new(Instant::now()));
-        Self { view, model, cancel, next_copy, released }
+    /// `colours` are those of the table's columns.
+    pub fn new(view: Arc<View>, scene: Arc<Scene>, colours: Colours, cancel: Cancel) -> Self {
+        view.lock().colours = colours;
+        Self { view, scene, cancel, next_copy: Cell::new(None), released: Cell::new(Instant::now()) }
     }
 
     fn copy(&self, sight: &StepView) -> Result<()> {
         let (started, lists) = (Instant::now(), (sight.lists)()?);
         self.view.change(|shared| {
-            let (model, number, run, step) = (self.model.clone(), shared.revision, shared.run, sight.step);
+            let (scene, number, run, step) = (self.scene.clone(), shared.revision, shared.run, sight.step);
             (shared.frame, shared.wants_frame) =
-                (Some(Arc::new(Frame { model, number, run, step, lists })), false);
+                (Some(Arc::new(Frame { scene, number, run, step, lists })), false);
         });
         self.next_copy.set(Some(started + COPY_TIME_RATIO * started.elapsed()));
         Ok(())

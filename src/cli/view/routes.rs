@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::http::{Request, Response};
 use super::state::{OpenRequest, Phase, SharedState, View};
+use crate::report::figure::recolour;
 use crate::report::page::{BASE_STYLE, FIGURE_STYLE, PLOTLY_JS, bundle, figure_script};
 
 macro_rules! view_file {
@@ -38,6 +39,8 @@ pub fn answer(view: &Arc<View>, request: &Request) -> Response {
             let modules = [
                 view_file!("camera.js"),
                 view_file!("painter.js"),
+                view_file!("key.js"),
+                view_file!("lettering.js"),
                 view_file!("stage.js"),
                 view_file!("page.js"),
             ];
@@ -113,20 +116,19 @@ fn agents(view: &View, request: &Request) -> Response {
 
 fn figures(view: &View) -> Response {
     let shared = view.lock();
-    let (recorder, preview, summary) =
-        (shared.recorder.clone(), shared.preview.clone(), shared.summary.clone());
+    let (recorder, preview, summary, colours) =
+        (shared.recorder.clone(), shared.preview.clone(), shared.summary.clone(), shared.colours.clone());
     drop(shared);
     let Some(recording) = recorder.map(|recorder| recorder.lock().clone()) else {
         return as_json(&Value::Array(Vec::new()));
     };
-    match preview.filter(|_| recording.rows_seen() == 0) {
-        None => as_json(&recording.figures(&summary)),
-        Some((runs, recording)) => {
-            let mut figures = recording.figures(&summary);
-            figures
-                .iter_mut()
-                .for_each(|figure| figure.omissions.push(format!("These are the first {runs} runs.")));
-            as_json(&figures)
-        }
+    let preview = preview.filter(|_| recording.rows_seen() == 0);
+    let mut figures = preview.as_ref().map_or(&recording, |preview| &preview.1).figures(&summary);
+    if let Some((runs, _)) = preview {
+        figures
+            .iter_mut()
+            .for_each(|figure| figure.omissions.push(format!("These are the first {runs} runs.")));
     }
+    recolour(&mut figures, &colours);
+    as_json(&figures)
 }

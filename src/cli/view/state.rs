@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::scene::Frame;
 use crate::cli::interrupt::Cancel;
 use crate::diagnostic::Result;
+use crate::model::agents::legend::Colours;
 use crate::report::{Recorder, Recording};
 
 /// How long a page may be gone, as it is during a reload, before it counts as closed.
@@ -60,6 +61,8 @@ pub(super) struct SharedState {
     pub has_agents: bool,
     pub frame: Option<Arc<Frame>>,
     pub wants_frame: bool,
+    /// The colours of an agent model's columns, which agree with the key.
+    pub colours: Colours,
 
     pub recorder: Option<Recorder>,
     /// A number of finished runs and their statistics, shown until the table has its first row.
@@ -151,7 +154,9 @@ impl View {
             (shared.phase, shared.has_agents, shared.seed) = (Phase::Running, family == "agents", Some(seed));
             (shared.run, shared.figures_revision) = (shared.revision, shared.revision);
             (shared.recorder, shared.preview, shared.summary) = (recorder, None, json!({"family": family}));
-            shared.frame.take_if(|_| !shared.has_agents);
+            if !shared.has_agents {
+                (shared.frame, shared.colours) = Default::default();
+            }
         });
         let mut shared = self.lock();
         while shared.is_paused && !shared.has_agents {

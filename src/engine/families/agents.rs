@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::recording::{self, AgentVariables, StepModel};
+use super::value_names;
 use crate::device::DevicePreference;
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, count};
 use crate::emit::agents::{self, Interface, Ties};
 use crate::emit::program::{self, Program};
 use crate::engine::description::Description;
-use crate::engine::execution::{Execution, Outcome, Plan};
+use crate::engine::execution::{AgentJob, Execution, Outcome, Plan};
 use crate::engine::sharing::JobShape;
 use crate::engine::task::Task;
 use crate::files::log::{FileLog, Use};
@@ -94,6 +95,8 @@ pub(super) fn plan(task: &mut Task, seconds: &mut Seconds) -> Result<Plan> {
         return Err(Failure::usage("‹snapshot-format› needs ‹snapshots›"));
     }
     super::check_folder_strictly(task)?;
+    task.legend =
+        value_names::legend(interface, &compiled.program().files, &task.request.agents.value_names)?;
     let request = request(task, interface, seconds)?;
     check_snapshots(task, &request, &interface.model)?;
     let Program { format, files, .. } = compiled.program();
@@ -111,20 +114,30 @@ fn simulate(execution: &mut Execution, request: &Request, ties: Option<&Ties>) -
         let original = source.and_then(|source| original_name(&interface.sources, source, path));
         original.unwrap_or(task.model.path().join(path).display().to_string())
     };
+    let names = task.selection().unwrap_or_else(|| default_columns(model));
+    let job = AgentJob {
+        model,
+        legend: &task.legend,
+        columns: &names,
+        reported: &request.reported,
+        steps: request.first_step..=request.first_step.saturating_add(request.steps),
+        is_single: task.is_single(),
+    };
+    let observer = execution.viewer.map_or(Ok(None), |viewer| viewer.agent_observer(&job))?;
     let binaries = timed(&mut execution.seconds.compile, || {
         let host = model.host_functions().next().map(|_| devices.cpu()).transpose()?;
         Binaries::compile(loader, host, task.program(), interface, &shown)
     })?;
-    let observer = execution.viewer.and_then(|viewer| viewer.agent_observer(model));
     let recording = request.recorded.as_ref().map(|recorded| &recorded.recording);
     let new_feed =
         || recording.map(|recording| Recorder::new(loader, recording, 0).and_then(Feed::new)).transpose();
     // The first feed compiles the recorder for all that follow.
     timed(&mut execution.seconds.compile, new_feed)?;
-    let names = task.selection().unwrap_or_else(|| default_columns(model));
     let quantity = |(name, column): (&String, &Column)| Quantity::sampled(name, column.sampled());
     let columns = Columns::Reals(names.iter().zip(&request.columns).map(quantity).collect());
-    let totals = Total::map([("steps", Total::Default(json!(0))), ("population", Total::Default(json!({})))]);
+    let mut totals =
+        Total::map([("steps", Total::Default(json!(0))), ("population", Total::Default(json!({})))]);
+    totals.add(Total::firsts(task.legend.summary(&names)));
     let work = JobShape::new(request.reported.clone(), columns, totals.listing_failures());
     let work = JobShape {
         attachments: hash(&request.graphs),
@@ -222,20 +235,9 @@ fn recorded(task: &Task, model: &AgentModel, steps: u64) -> Result<Option<Record
     }))
 }
 
-fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Result<Request> {
-    let (common, own, model) = (&task.request, &task.request.agents, &interface.model);
-    let steps = recording::steps(task).unwrap_or(DEFAULT_STEPS);
-    let mut recorded = recorded(task, model, steps)?;
-    let names = task.selection().unwrap_or_else(|| default_columns(model));
-    let names = names.iter().filter(|_| recorded.is_none());
-    let columns = names.map(|name| Column::select(model, name)).collect::<Result<_>>()?;
-    let set: Vec<_> = task.program().options.set.iter().chain(task.settings_of_model()).cloned().collect();
-    agents::check_settings(model, &set)?;
-    let mut swept = task.sweep.names.iter().filter(|name| !task.formula_values.contains(name));
-    swept.try_for_each(|name| agents::constant(model, common.sweeping_option(name), name).map(drop))?;
-
-    let home = home(task.model.path());
-    let state = match (&task.saved, &common.state) {
+fn initial_state(task: &Task, interface: &Interface, seconds: &mut Seconds) -> Result<State> {
+    let (model, home) = (&interface.model, home(task.model.path()));
+    Ok(match (&task.saved, &task.request.state) {
         (Some(saved), _) if saved.header.layout.detail != saved::describe(model) => {
             return Err(saved::misfit());
         }
@@ -261,7 +263,38 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
                 Diagnostic::error("the model needs a state file, as none of its host functions adds agents");
             return Err(error.help(format!("give it with `‹state {file}›`")).into());
         }
-    };
+    })
+}
+
+/// If the steps are to be numbered on from a snapshot, reads that and has the task start at its step.
+fn continue_steps(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Result<Option<State>> {
+    if !task.request.agents.continue_steps || task.saved.is_some() {
+        return Ok(None);
+    }
+    let state = task.request.state.as_ref().map(|_| initial_state(task, interface, seconds)).transpose()?;
+    let step = state.as_ref().and_then(|state| Some(state.progress.as_ref()?.iteration));
+    task.restored_step = step.filter(|&step| step < 1 << 53).ok_or_else(|| {
+        let error =
+            Diagnostic::error("‹continue-steps› needs a ‹state› that says at which step it was taken");
+        error.help("the XML files that ‹snapshots› writes do").misuse()
+    })?;
+    Ok(state)
+}
+
+fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Result<Request> {
+    let restored = continue_steps(task, interface, seconds)?;
+    let (common, own, model) = (&task.request, &task.request.agents, &interface.model);
+    let steps = recording::steps(task).unwrap_or(DEFAULT_STEPS);
+    let mut recorded = recorded(task, model, steps)?;
+    let names = task.selection().unwrap_or_else(|| default_columns(model));
+    let names = names.iter().filter(|_| recorded.is_none());
+    let columns = names.map(|name| Column::select(model, name)).collect::<Result<_>>()?;
+    let set: Vec<_> = task.program().options.set.iter().chain(task.settings_of_model()).cloned().collect();
+    agents::check_settings(model, &set)?;
+    let mut swept = task.sweep.names.iter().filter(|name| !task.formula_values.contains(name));
+    swept.try_for_each(|name| agents::constant(model, common.sweeping_option(name), name).map(drop))?;
+
+    let state = restored.map_or_else(|| initial_state(task, interface, seconds), Ok)?;
     // Drawn sets already follow the job's own seed.
     let takes_seed = common.compile.seed.is_none() && task.sweep.drawn().is_none();
     if let Some(progress) = state.progress.as_ref().filter(|_| takes_seed) {
@@ -299,7 +332,8 @@ fn request(task: &mut Task, interface: &Interface, seconds: &mut Seconds) -> Res
         is_strict: common.compile.strict || task.program().options.strict,
         keeps_final_states: own.keeps_final_states && (common.each || task.runs() == 1),
     };
-    Ok(Request { first_snapshot: request.number_of_first_snapshot(), ..request })
+    let first_snapshot = if own.continue_steps { 0 } else { request.number_of_first_snapshot() };
+    Ok(Request { first_snapshot, ..request })
 }
 
 /// The names that the saved job has swept, or has set as `set` still does.

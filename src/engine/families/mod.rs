@@ -8,6 +8,7 @@ pub mod reactions;
 pub(super) mod recording;
 mod reshape;
 pub mod spiking;
+pub(super) mod value_names;
 
 use super::execution::Plan;
 use super::task::Task;

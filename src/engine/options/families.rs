@@ -17,19 +17,19 @@ pub(crate) fn of_family(family: Family) -> impl Iterator<Item = &'static str> + 
         }
         Family::Agents => {
             "state snapshots snapshot-format include strict every select each set vary sweep params streams \
-             measure stop-when times at save-state"
+             measure stop-when times at save-state last-row continue-steps value-names"
         }
         Family::Pdp => {
             "every select each set vary sweep params streams parameters dialect strict accuracy inconsistent phases \
-             measure stop-when times at state save-state"
+             measure stop-when times at state save-state last-row"
         }
         Family::Membranes => {
             "every select each set sweep params streams dialect parameters trace memory first hours \
-             measure stop-when times at state save-state"
+             measure stop-when times at state save-state last-row"
         }
         Family::Spiking => {
             "every select each set sweep params streams dialect parameters semantics trace memory \
-             measure stop-when times at state save-state"
+             measure stop-when times at state save-state last-row"
         }
     };
     names.split(' ')

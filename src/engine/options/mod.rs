@@ -78,6 +78,7 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     entry!("runs", runs, text parse::runs),
     entry!("steps", steps, text parse::whole),
     entry!("every", every, text parse::every),
+    entry!("last-row", last_row, flag),
     entry!("times", times, text parse::times),
     entry!("select", |request| !request.select.is_empty(), |request, value| {
         text(value).map(|list| request.select.extend(parse::names(&[list])))
@@ -124,6 +125,8 @@ const OF_RUNNING: &[Entry<RunRequest>] = &[
     entry!("save-state", save_state, path PathBuf::from),
     entry!("snapshots", agents.snapshots, path PathBuf::from),
     entry!("snapshot-format", agents.snapshot_format, text keyword::parse),
+    entry!("continue-steps", agents.continue_steps, flag),
+    entry!("value-names", agents.value_names, each parse::value_names),
     entry!("accuracy", pdp.accuracy, text parse::accuracy),
     entry!("inconsistent", pdp.inconsistent, text keyword::parse),
     entry!("phases", pdp.phases, flag),

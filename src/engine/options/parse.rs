@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::emit::program::Scale;
-use crate::engine::request::{Change, Times};
+use crate::engine::request::{Change, GivenNames, Times};
 use crate::read::infix;
 use crate::read::times;
 use crate::results::moments::MAX_RUNS;
@@ -146,6 +146,36 @@ pub fn times(text: &str) -> Result<Times, String> {
         Some(path) => Ok(Times::File(path.into())),
         None => times::list(text).map(Times::Listed),
     }
+}
+
+/// `VARIABLE=NAME,...`. The values count up from 0, or from the last one that is written as in `5:NAME`.
+pub fn value_names(text: &str) -> Result<GivenNames, String> {
+    const MOST_NAMES: usize = 1000;
+    let (variable, list) =
+        text.split_once('=').ok_or("expected VARIABLE=NAME,..., as in cell.type=stem,mature")?;
+    let mut names = Vec::<(i128, String)>::new();
+    for item in infix::split(list).filter(|_| !list.trim().is_empty()) {
+        let written =
+            item.split_once(':').and_then(|(value, name)| Some((value.trim().parse::<i128>().ok()?, name)));
+        let (value, name) =
+            written.unwrap_or((names.last().map_or(0, |last| last.0.saturating_add(1)), item));
+        let name = name.trim();
+        let name = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(name);
+        if name.is_empty() || name.contains(|c: char| c.is_control() || c == '"' || c == '=') {
+            return Err(format!("`{item}` is no name; to skip values, write the next as in 5:NAME"));
+        } else if name.parse::<i128>().is_ok() {
+            return Err(format!("the name `{name}` would be mistaken for a value"));
+        } else if let Some(earlier) = names.iter().find(|earlier| earlier.0 == value || earlier.1 == name) {
+            return Err(format!(
+                "`{}:{}` and `{value}:{name}` share a value or a name",
+                earlier.0, earlier.1
+            ));
+        } else if names.len() == MOST_NAMES {
+            return Err(format!("a variable may have at most {MOST_NAMES} names"));
+        }
+        names.push((value, name.to_owned()));
+    }
+    Ok(GivenNames { variable: variable.trim().to_owned(), names })
 }
 
 pub fn change(text: &str) -> Result<Change, String> {

@@ -1,12 +1,15 @@
 //! Agent models, as XMML describes them. Their behaviour is the modeller's own C++.
 
 pub mod cpp;
+pub mod legend;
+mod names;
 mod record;
 mod state;
 mod values;
 
 use serde::{Deserialize, Serialize};
 
+pub use names::ValueNames;
 pub use record::{Record, Row, StructLayout};
 pub use state::{Progress, State};
 pub use values::{Number, Scalar, Type};

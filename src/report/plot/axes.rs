@@ -70,6 +70,11 @@ impl AxisScale {
         if self.log { value.log10() } else { value / 2.0 }
     }
 
+    /// The value and the label of each tick.
+    pub fn into_ticks(self) -> Vec<(f64, String)> {
+        self.ticks
+    }
+
     /// The width of the widest tick label.
     pub fn widest_label(&self) -> f64 {
         self.ticks.iter().map(|tick| font::width(&tick.1, FONT_SIZE)).fold(0.0, f64::max)

@@ -14,6 +14,7 @@ use plotters_backend::{
 };
 
 use super::font;
+use super::spheres::Spheres;
 
 /// Canvas units per typographic point.
 pub const POINT: i32 = 20;
@@ -57,6 +58,12 @@ pub enum Shape {
         columns: u32,
         pixels: Vec<[u8; 4]>,
     },
+    Spheres(Spheres),
+}
+
+/// `text` with a space for each character that XML forbids.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 pub struct Canvas {
@@ -155,10 +162,7 @@ impl DrawingBackend for &Canvas {
         let (drop, is_vertical) =
             ((drop * FONT_SIZE) as i32, !matches!(style.transform(), FontTransform::None));
         let at = if is_vertical { (x + drop, y) } else { (x, y + drop) };
-        // XML forbids these characters.
-        let text = text
-            .replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ");
-        self.add(Shape::Text { text, at, share, is_vertical })
+        self.add(Shape::Text { text: printable(text), at, share, is_vertical })
     }
 
     fn estimate_text_size<S: BackendTextStyle>(&self, text: &str, _: &S) -> Outcome<(u32, u32)> {

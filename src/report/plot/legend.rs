@@ -7,6 +7,7 @@ use plotters_backend::text_anchor::{HPos, VPos};
 
 use super::canvas::{Area, DrawResult, FONT_SIZE, POINT, text_style};
 use super::font;
+use crate::model::agents::legend::Colours;
 use crate::report::figure::{COLOURS, Panel};
 
 const ROW: i32 = (1.45 * FONT_SIZE) as i32;
@@ -28,6 +29,7 @@ pub struct LineStyle {
 pub fn draw<'a, 'p>(
     area: Area<'a>,
     panels: &[&'p Panel],
+    colours: &Colours,
     omissions: &mut Vec<String>,
 ) -> DrawResult<(Area<'a>, HashMap<&'p str, LineStyle>)> {
     let unscaled =
@@ -36,6 +38,7 @@ pub fn draw<'a, 'p>(
     for series in unscaled.flat_map(|curves| &curves.series) {
         line_styles.entry(&series.name[..]).or_insert_with(|| {
             let (turn, colour) = (names.len() / COLOURS.len(), COLOURS[names.len() % COLOURS.len()]);
+            let colour = colours.get(&series.name).copied().unwrap_or(colour);
             names.push(&series.name[..]);
             LineStyle { colour, dashes: DASHES[(turn + usize::from(series.is_dashed)) % DASHES.len()] }
         });

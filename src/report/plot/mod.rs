@@ -6,7 +6,9 @@ mod chart;
 mod font;
 mod legend;
 mod png;
+mod spheres;
 mod svg;
+mod tissue;
 
 use std::path::Path;
 
@@ -14,10 +16,13 @@ use plotters::prelude::IntoDrawingArea;
 
 use super::figure::{Figure, Marks, Panel};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
+use crate::model::agents::legend::Colours;
+use crate::read::times;
 use canvas::{Canvas, FONT_SIZE, POINT, Shape};
+pub use tissue::{Frame, animate};
 
 /// The names that `--plot-figure` takes.
-const FIGURES: [&str; 15] = [
+const FIGURES: [&str; 16] = [
     "histograms",
     "sobol",
     "sweep",
@@ -33,9 +38,13 @@ const FIGURES: [&str; 15] = [
     "gaps",
     "totals",
     "halting",
+    "agents",
 ];
 const ATTEMPT: &str = "cannot draw the plot";
 const MAX_PANELS: usize = 6;
+const MAX_STEPS: usize = 12;
+/// Stands for the step at which a run ends.
+pub const LAST_STEP: u64 = u64::MAX;
 /// The default width, and the least height of a row of panels, in millimetres.
 const WIDTH: f64 = 160.0;
 const MIN_HEIGHT: f64 = 35.0;
@@ -58,18 +67,36 @@ impl Format {
 
 /// The value of `--plot-figure`: a figure, and perhaps one of its panels.
 #[derive(Clone)]
-pub struct Choice(String, Option<String>);
+pub struct Choice {
+    id: String,
+    panel: Option<String>,
+    /// Given for the figure `agents`: the steps that it shows, in ascending order.
+    pub steps: Option<Vec<u64>>,
+}
 
 impl Choice {
     pub fn parse(text: &str) -> Result<Self, String> {
         let (id, panel) =
             text.split_once(':').map_or((text, None), |(id, panel)| (id, Some(panel.to_owned())));
         if FIGURES.contains(&id) {
-            Ok(Self(id.to_owned(), panel))
+            let steps = (id == "agents").then(|| steps(panel.as_deref().unwrap_or("last"))).transpose()?;
+            Ok(Self { id: id.to_owned(), panel, steps })
         } else {
             Err(format!("the figures are {}", FIGURES.join(", ")))
         }
     }
+}
+
+/// A list of steps as `--times` takes it, which may end with `last`.
+fn steps(list: &str) -> Result<Vec<u64>, String> {
+    let earlier = list.trim().strip_suffix("last").map(|rest| rest.trim_end().trim_end_matches(','));
+    let times = if earlier == Some("") { Vec::new() } else { times::list(earlier.unwrap_or(list))? };
+    if times.len() + usize::from(earlier.is_some()) > MAX_STEPS
+        || times.iter().any(|time| time.fract() != 0.0)
+    {
+        return Err(format!("list at most {MAX_STEPS} whole steps, as in agents:0,500,last"));
+    }
+    Ok(times.into_iter().map(|time| time as u64).chain(earlier.map(|_| LAST_STEP)).collect())
 }
 
 pub struct Request<'a> {
@@ -81,6 +108,8 @@ pub struct Request<'a> {
     pub label: Option<&'a str>,
     /// The width and the height in millimetres.
     pub size: Option<(f64, f64)>,
+    /// The series that have colours of their own.
+    pub colours: &'a Colours,
 }
 
 impl Request<'_> {
@@ -134,7 +163,8 @@ impl Request<'_> {
         let canvas = canvas_of((width, height));
         let root = (&canvas).into_drawing_area().margin(4 * POINT, 2 * POINT, 2 * POINT, 2 * POINT);
         let attempt = || ATTEMPT.to_owned();
-        let (root, line_styles) = legend::draw(root, &panels, &mut omissions).context(attempt)?;
+        let (root, line_styles) =
+            legend::draw(root, &panels, self.colours, &mut omissions).context(attempt)?;
         let mut non_positive = 0;
         for (panel, area) in panels.iter().zip(root.split_evenly((rows, columns))) {
             let title = (figure.panels.len() > 1 && ![&panel.x.label, &panel.y.label].contains(&&panel.name))
@@ -154,14 +184,16 @@ impl Request<'_> {
                 "Values of zero or less have no place on a log scale, and are left blank: {non_positive} in all."
             )
         }));
-        let lacks_letters =
-            |shape: &Shape| matches!(shape, Shape::Text { text, .. } if !font::has_glyphs_for(text));
-        if matches!(self.format, Format::Png) && canvas.shapes.borrow().iter().any(lacks_letters) {
-            omissions
-                .push("The font lacks some letters, which are drawn as boxes. SVG keeps them.".to_owned());
-        }
+        omissions.extend(self.note_on_letters(&canvas));
         let description = [&figure.notes[..], &omissions].concat().join(" ");
         Ok((self.write(&canvas, &figure.title, &description)?, omissions))
+    }
+
+    fn note_on_letters(&self, canvas: &Canvas) -> Option<String> {
+        let lacks_letters =
+            |shape: &Shape| matches!(shape, Shape::Text { text, .. } if !font::has_glyphs_for(text));
+        (matches!(self.format, Format::Png) && canvas.shapes.borrow().iter().any(lacks_letters))
+            .then(|| "The font lacks some letters, which are drawn as boxes. SVG keeps them.".to_owned())
     }
 
     fn write(&self, canvas: &Canvas, title: &str, description: &str) -> Result<Vec<u8>> {
@@ -174,7 +206,9 @@ impl Request<'_> {
 
     fn choose<'f>(&self, figures: &'f [Figure]) -> Result<(&'f Figure, Vec<&'f Panel>)> {
         let first = &figures[0];
-        let Some(Choice(id, name)) = self.choice else { return Ok((first, first.panels.iter().collect())) };
+        let Some(Choice { id, panel: name, .. }) = self.choice else {
+            return Ok((first, first.panels.iter().collect()));
+        };
         let figure = figures.iter().find(|figure| figure.id == id).ok_or_else(|| {
             let error = Diagnostic::error(format!("--plot-figure: this result has no figure `{id}`"));
             error.help(format!("it has {}", list_names(figures.iter().map(|figure| figure.id))))

@@ -1,4 +1,6 @@
-//! Writes a canvas as PNG, at 300 dots per inch.
+//! Writes a canvas as PNG, at 300 dots per inch unless it is a frame of an animation.
+
+use std::io::Write;
 
 use plotters_backend::{BackendColor, BackendCoord};
 use tiny_skia::{
@@ -9,30 +11,53 @@ use tiny_skia::{
 use super::canvas::{Canvas, FONT_SIZE, POINT, Shape, TEXT_COLOUR};
 use super::font;
 
-const DOTS_PER_INCH: f32 = 300.0;
-const SCALE: f32 = DOTS_PER_INCH / 72.0 / POINT as f32;
+pub const DOTS_PER_INCH: f32 = 300.0;
+
+/// The pixels in a unit of the canvas.
+pub fn pixels_per_unit(dots_per_inch: f32) -> f32 {
+    dots_per_inch / 72.0 / POINT as f32
+}
+
+pub fn size_in_pixels(size: [u32; 2], dots_per_inch: f32) -> [u32; 2] {
+    size.map(|units| (units as f32 * pixels_per_unit(dots_per_inch)).round() as u32)
+}
 
 pub fn write(canvas: &Canvas) -> Option<Vec<u8>> {
-    let [width, height] = canvas.size.map(|units| (units as f32 * SCALE).round() as u32);
+    let (mut bytes, colours) = (Vec::new(), pixels(canvas, DOTS_PER_INCH)?);
+    encoder(&mut bytes, canvas.size, DOTS_PER_INCH).write_header().ok()?.write_image_data(&colours).ok()?;
+    Some(bytes)
+}
+
+/// An encoder for the [`pixels`] of canvases of this size.
+pub fn encoder(
+    out: &mut dyn Write,
+    size: [u32; 2],
+    dots_per_inch: f32,
+) -> png::Encoder<'static, &mut dyn Write> {
+    let [width, height] = size_in_pixels(size, dots_per_inch);
+    let mut encoder = png::Encoder::new(out, width, height);
+    let dots = (dots_per_inch / 0.0254).round() as u32;
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: dots, yppu: dots, unit: png::Unit::Meter }));
+    encoder
+}
+
+/// The red, green and blue of each pixel.
+pub fn pixels(canvas: &Canvas, dots_per_inch: f32) -> Option<Vec<u8>> {
+    let [width, height] = size_in_pixels(canvas.size, dots_per_inch);
     let mut image = Pixmap::new(width, height)?;
     image.fill(Color::WHITE);
     for shape in canvas.shapes.borrow().iter() {
         // A shape of no extent has no path, and nothing to draw.
-        draw(&mut image, shape);
+        draw(&mut image, shape, pixels_per_unit(dots_per_inch));
     }
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    let dots = (DOTS_PER_INCH / 0.0254).round() as u32;
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: dots, yppu: dots, unit: png::Unit::Meter }));
     let mut colours = Vec::with_capacity(image.data().len());
     image.data().chunks_exact(4).for_each(|pixel| colours.extend_from_slice(&pixel[..3]));
-    encoder.write_header().ok()?.write_image_data(&colours).ok()?;
-    Some(bytes)
+    Some(colours)
 }
 
-fn draw(image: &mut Pixmap, shape: &Shape) -> Option<()> {
-    let scale = Transform::from_scale(SCALE, SCALE);
+fn draw(image: &mut Pixmap, shape: &Shape, factor: f32) -> Option<()> {
+    let scale = Transform::from_scale(factor, factor);
     let mut fill = |path: &Path, colour, transform| {
         image.fill_path(path, &paint(colour), FillRule::Winding, transform, None)
     };
@@ -63,9 +88,10 @@ fn draw(image: &mut Pixmap, shape: &Shape) -> Option<()> {
                 )
             });
         }
+        Shape::Spheres(ref spheres) => spheres.paint(image, factor),
         Shape::Image { corners: [from, to], columns, ref pixels } => {
             let [left, top, right, bottom] =
-                [from.0, from.1, to.0, to.1].map(|units| (units as f32 * SCALE).round() as i32);
+                [from.0, from.1, to.0, to.1].map(|units| (units as f32 * factor).round() as i32);
             let cells = resampled(columns, pixels, [right - left, bottom - top])?;
             image.draw_pixmap(
                 left,

@@ -6,6 +6,13 @@ use quick_xml::escape::escape;
 
 use super::canvas::{Canvas, FONT_SIZE, POINT, Shape, TEXT_COLOUR};
 use super::png;
+use super::spheres::{RIM, RIM_DARKNESS, Spheres};
+
+/// More spheres than this become an image, as viewers and editors are slow with so many circles.
+const MAX_CIRCLES: usize = 20_000;
+/// Lights a circle that it is laid over as a sphere.
+const LIGHTING: &str = r#"<defs><radialGradient id="lit" fx="0.32" fy="0.26"><stop stop-color="white" stop-opacity="0.3"/><stop offset="0.35" stop-color="white" stop-opacity="0"/><stop offset="0.35" stop-opacity="0"/><stop offset="1" stop-opacity="0.35"/></radialGradient></defs>
+"#;
 
 pub fn write(canvas: &Canvas, title: &str, description: &str) -> Option<Vec<u8>> {
     let [width, height] = canvas.size;
@@ -19,14 +26,34 @@ pub fn write(canvas: &Canvas, title: &str, description: &str) -> Option<Vec<u8>>
 "#,
         TEXT_COLOUR.0, TEXT_COLOUR.1, TEXT_COLOUR.2
     );
+    if canvas
+        .shapes
+        .borrow()
+        .iter()
+        .any(|shape| matches!(shape, Shape::Spheres(Spheres { is_lit: true, .. })))
+    {
+        text += LIGHTING;
+    }
     for shape in canvas.shapes.borrow().iter() {
-        text += &element(shape)?;
+        text += &element(shape, canvas.size)?;
         text.push('\n');
     }
     Some((text + "</svg>\n").into_bytes())
 }
 
-fn element(shape: &Shape) -> Option<String> {
+fn circles(Spheres { all, radius, is_lit }: &Spheres) -> String {
+    let rim =
+        format!(r#" stroke="black" stroke-opacity="{RIM_DARKNESS}" stroke-width="{:.1}""#, RIM * radius);
+    let (mut text, radius) = (format!("<g{}>\n", if *is_lit { "" } else { &rim }), radius.max(2.0));
+    for ([x, y], [red, green, blue]) in all {
+        let circle = format!(r#"<circle cx="{x:.0}" cy="{y:.0}" r="{radius:.0}""#);
+        let lighting = if *is_lit { format!(r#"{circle} fill="url(#lit)"/>"#) } else { String::new() };
+        text += &format!("{circle} fill=\"#{red:02x}{green:02x}{blue:02x}\"/>{lighting}\n");
+    }
+    text + "</g>"
+}
+
+fn element(shape: &Shape, canvas_size: [u32; 2]) -> Option<String> {
     let list = |points: &[BackendCoord]| {
         points.iter().map(|(x, y)| format!("{x},{y}")).collect::<Vec<_>>().join(" ")
     };
@@ -53,6 +80,16 @@ fn element(shape: &Shape) -> Option<String> {
             let turn =
                 if *is_vertical { format!(r#" transform="rotate(-90 {x} {y})""#) } else { String::new() };
             format!(r#"<text x="{x}" y="{y}" text-anchor="{anchor}"{turn}>{}</text>"#, escape(text))
+        }
+        Shape::Spheres(spheres) if spheres.all.len() <= MAX_CIRCLES => circles(spheres),
+        Shape::Spheres(spheres) => {
+            let [width, height] = png::size_in_pixels(canvas_size, png::DOTS_PER_INCH);
+            let mut image = tiny_skia::Pixmap::new(width, height)?;
+            spheres.paint(&mut image, png::pixels_per_unit(png::DOTS_PER_INCH));
+            let ([width, height], image) = (canvas_size, BASE64_STANDARD.encode(image.encode_png().ok()?));
+            format!(
+                r#"<image width="{width}" height="{height}" xlink:href="data:image/png;base64,{image}"/>"#
+            )
         }
         Shape::Image { corners: [(left, top), (right, bottom)], columns, pixels } => {
             // Enlarged beforehand, as some viewers blur whatever they enlarge.

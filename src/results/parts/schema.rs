@@ -40,6 +40,9 @@ pub enum Axis {
         first: u64,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         listed: Vec<u64>,
+        /// The last step that a run may reach, if that is reported whatever `every` is.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        last: Option<u64>,
     },
     /// A run has one row, which has no time.
     Measures,
@@ -99,6 +102,7 @@ impl Axis {
             missing: (steps / every).min(MAX_MISSING_ROWS - 1) + 1,
             first: 0,
             listed: Vec::new(),
+            last: None,
         }
     }
 
@@ -110,9 +114,23 @@ impl Axis {
         self
     }
 
+    /// The same axis of steps, which also reports `step` as its last if that is given.
+    pub fn ending_at(mut self, step: Option<u64>) -> Self {
+        let rows_before = step.map(|step| self.rows_before(step));
+        if let Self::Steps { missing, last, .. } = &mut self {
+            (*missing, *last) = (*missing + u64::from(rows_before == Some(*missing)), step);
+        }
+        self
+    }
+
+    /// The step that [`Self::ending_at`] has given.
+    pub fn last(&self) -> Option<u64> {
+        if let Self::Steps { last, .. } = self { *last } else { None }
+    }
+
     /// `listed` has one or more steps, in ascending order.
     pub fn listed_steps(listed: Vec<u64>) -> Self {
-        Self::Steps { every: 1, missing: listed.len() as u64, first: 0, listed }
+        Self::Steps { every: 1, missing: listed.len() as u64, first: 0, listed, last: None }
     }
 
     pub fn is_listed(&self) -> bool {
@@ -169,6 +187,9 @@ impl Axis {
             (Axis::Steps { listed, .. }, _) if self.is_listed() => {
                 listed.get(row as usize).map_or(u64::MAX, |step| *step)
             }
+            (Axis::Steps { last: Some(last), .. }, _) if row >= self.rows_before(*last) => {
+                if row == self.rows_before(*last) { *last } else { u64::MAX }
+            }
             (Axis::Steps { every, first, .. }, _) => row.saturating_mul(*every).saturating_add(*first),
             _ => row,
         }
@@ -186,6 +207,7 @@ impl Axis {
             Axis::Steps { listed, .. } if self.is_listed() => {
                 listed.partition_point(|&own| own < step) as u64
             }
+            Axis::Steps { last: Some(last), .. } if step > *last => self.rows_before(*last) + 1,
             Axis::Steps { every, first, .. } => step.saturating_sub(*first).div_ceil(*every),
             _ => step,
         }
@@ -258,6 +280,7 @@ impl TableSchema {
         if self.ends_early()
             || skips_nan
             || is_irregular
+            || self.axis.last().is_some()
             || self.axis.width() == 0
             || ends_at_rest
             || self.pooling.is_some()

@@ -60,7 +60,8 @@ impl Request {
                     continue;
                 };
                 let path = folder.join(name);
-                let is_kept = step == 0 && self.state_file.iter().any(|state| is_same_file(&path, state));
+                let is_kept =
+                    step == self.first_step && self.state_file.iter().any(|state| is_same_file(&path, state));
                 paths.extend(
                     (step.checked_sub(self.first_step).is_some_and(|done| done <= self.steps) && !is_kept)
                         .then_some(path),

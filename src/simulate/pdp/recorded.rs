@@ -111,8 +111,9 @@ impl RecordedBatch<'_, '_> {
             let samples = self.device_batch.sample(first as u32, last as u32)?;
             let sampled = (first.next_multiple_of(every)..=last).step_by(every as usize);
             self.recorder.take(samples, &Vec::from_iter(sampled.filter(|&step| step != change)), part)?;
-            if last == change {
-                self.settle(change, part)?;
+            // The last step may be reported though it lies between those that are sampled.
+            if last == change || (!last.is_multiple_of(every) && recording.reported.last() == Some(last)) {
+                self.settle(last, part)?;
             }
             faults = self.device_batch.faults()?;
             first = last + 1;

@@ -8,8 +8,10 @@ mod function_files;
 mod legacy;
 mod lists;
 mod messages;
+mod names;
 mod questions;
 mod reading;
+pub mod tissue;
 mod tumour;
 pub mod xmml;
 

@@ -74,6 +74,8 @@ pub fn first_option(task: &Task) -> Option<&'static str> {
         ("‹state›", task.saved.is_some()),
         ("‹at›", !task.changes().is_empty()),
         ("‹save-state›", request.save_state.is_some()),
+        ("‹last-row›", request.last_row),
+        ("‹continue-steps›", task.restored_step > 0),
     ];
     options.into_iter().find(|option| option.1).map(|option| option.0)
 }
@@ -104,6 +106,7 @@ pub fn check_options(task: &Task) -> Result<()> {
     let clashes = [
         ("‹every›", request.every.is_some() && has_no_rows, no_rows),
         ("‹times›", task.times.is_some() && has_no_rows, no_rows),
+        ("‹last-row›", request.last_row && !request.measure.is_empty(), no_rows),
         (
             "‹save-state›",
             request.save_state.is_some() && request.stop_when.is_some(),
@@ -140,7 +143,9 @@ pub fn read(task: &Task, model: StepModel) -> Result<Option<Recording>> {
     let first_step = task.start_time() as u64;
     let last_step = first_step.saturating_add(model.steps.unwrap_or(u64::MAX)).min(u64::MAX - 1);
     let reported = match &task.times {
-        None => Axis::steps(model.steps.unwrap_or(0), task.every()).starting_at(first_step),
+        None => Axis::steps(model.steps.unwrap_or(0), task.every())
+            .starting_at(first_step)
+            .ending_at(task.request.last_row.then_some(last_step)),
         Some(times) => {
             let listed = whole_steps("‹times›", times)?;
             if let Some(step) = listed.iter().find(|step| !(first_step..=last_step).contains(step)) {

@@ -5,6 +5,7 @@ use super::{StepModel, is_formula};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::engine::task::Task;
 use crate::model::Family;
+use crate::model::agents::ValueNames;
 use crate::model::expr::{Distribution, Expr, Op};
 use crate::model::step_formulas::{
     Assignment, OverAgents, Sampled, Selector, Statistic, StepFormulas, Symbol,
@@ -25,6 +26,7 @@ pub fn read(task: &Task, model: &StepModel) -> Result<(StepFormulas, Vec<f64>)> 
         values: Vec::new(),
         functions: Vec::from_iter(OVER_AGENTS.into_iter().filter(|_| model.agent_variables.is_some())),
         agents_depth: 0,
+        arguments: Vec::new(),
     };
     let defaults =
         model.default_columns.iter().filter(|_| request.select.is_empty() && request.measure.is_empty());
@@ -76,6 +78,8 @@ struct Names<'a> {
     functions: Vec<&'static str>,
     /// How many statistics over agents enclose the text that is being read.
     agents_depth: usize,
+    /// The arguments of those statistics, each with the position of its text.
+    arguments: Vec<(usize, String)>,
 }
 
 impl Names<'_> {
@@ -136,6 +140,19 @@ impl Names<'_> {
         Some(Ok(Symbol::AgentVariable(index).into()))
     }
 
+    /// The names of the variable that `name` is tested against for equality, as in `cell.type == STEM`.
+    fn names_beside(&self, name: Text) -> Option<&ValueNames> {
+        let span = name.span();
+        let (before, after) = self.arguments.iter().rev().find_map(|(start, text)| {
+            Some((text.get(..span.start.checked_sub(*start)?)?, text.get(span.end - start..)?))
+        })?;
+        let (before, after) = (before.trim_end_matches([' ', '"']), after.trim_start_matches([' ', '"']));
+        let ends_selector = |c: char| !c.is_ascii_alphanumeric() && !"_.@".contains(c);
+        let left = |test| before.strip_suffix(test)?.trim_end().rsplit(ends_selector).next();
+        let right = |test| after.strip_prefix(test)?.trim_start().split(ends_selector).next();
+        ["==", "!="].into_iter().find_map(|test| self.task.legend.names_of(left(test).or(right(test))?))
+    }
+
     fn assignment(&mut self, text: Text) -> Result<(Symbol, Expr), Diagnostic> {
         let (name, formula) = text.definition().ok_or_else(|| text.expected("NAME=FORMULA"))?;
         self.agents_depth += 1;
@@ -194,8 +211,11 @@ impl Names<'_> {
         if let Ok(selector) = self.selector(&text) {
             return Ok(selector);
         }
+        let outer = self.arguments.len();
+        self.arguments.extend(arguments.iter().map(|one| (one.span().start, one.text.to_owned())));
         self.agents_depth += 1;
         let operands = self.arguments(arguments);
+        self.arguments.truncate(outer);
         self.agents_depth -= 1;
         let operands = operands?;
         let mut owners = operands.iter().flat_map(Expr::vars).filter_map(|var| match Symbol::of(var) {
@@ -252,6 +272,10 @@ impl Vocabulary for Names<'_> {
         if let Some(variable) = self.agent_variable(name) {
             return variable;
         }
+        let value_names = self.names_beside(name).cloned();
+        if let Some(value) = value_names.as_ref().and_then(|names| names.value_of(name.text)) {
+            return Ok(Expr::Number(value as f64));
+        }
         let failure = match self.selector(name.text) {
             Ok(selector) => return Ok(selector),
             Err(failure) => failure,
@@ -268,6 +292,7 @@ impl Vocabulary for Names<'_> {
             fault.message = fault.message.trim_start_matches("‹select›: ").to_owned();
             let variables = self.model.agent_variables.map_or(Vec::new(), |all| all.names());
             let others = self.parameters.names().into_iter().chain(variables).chain(["step".to_owned()]);
+            let others = others.chain(value_names.into_iter().flat_map(|own| own.names).map(|named| named.1));
             let known = Vec::from_iter(std::mem::take(&mut fault.suggestions).into_iter().chain(others));
             let fault = fault.at(name.span());
             fault.suggest(name.text, known)

@@ -71,8 +71,9 @@ pub(super) fn plan(task: &Task, limit: u32, seconds: &mut Seconds) -> Result<Pla
             let every = if shows_only_ends(task) { steps.max(1).into() } else { task.every() };
             if task.times.is_none() {
                 // A set that fails gets rows only for the steps that were asked for.
-                recording.reported =
-                    Axis::steps(options.steps.unwrap_or(0), every).starting_at(recording.first_step);
+                recording.reported = Axis::steps(options.steps.unwrap_or(0), every)
+                    .starting_at(recording.first_step)
+                    .ending_at(options.last_row.then_some(recording.last_step));
             }
         }
     }
