@@ -2,18 +2,15 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use parquet::basic::Type::BYTE_ARRAY;
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::Field;
 use serde_json::json;
 
 use super::layout::TableLayout;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::files::gzip;
+use crate::results::parquet::read::Reader;
 use crate::results::summary::literals;
 use crate::results::{Kind, Table, Value};
 
@@ -57,12 +54,7 @@ pub fn answer(path: &Path) -> Result<Option<serde_json::Value>> {
 pub fn replay(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let mut magic = [0; 4];
     match open(path)?.read_exact(&mut magic).is_ok() && magic == *b"PAR1" {
-        true => {
-            *parquet_being_read() = Some(path.to_owned());
-            let outcome = replay_parquet(path, measures, table);
-            *parquet_being_read() = None;
-            outcome
-        }
+        true => replay_parquet(path, measures, table),
         false => replay_csv(path, measures, table),
     }?;
     table.finish()
@@ -265,43 +257,24 @@ fn unescape_formula(text: &str) -> &str {
 
 fn replay_parquet(path: &Path, measures: &[String], table: &mut dyn Table) -> Result<()> {
     let attempt = || format!("cannot read {}", path.display());
-    let reader = SerializedFileReader::new(open(path)?).context(attempt)?;
-    let fields = reader.metadata().file_metadata().schema().get_fields();
-    let header: Vec<_> = fields.iter().map(|field| field.name().to_owned()).collect();
-    let texts =
-        fields.iter().take_while(|field| field.is_primitive() && field.get_physical_type() == BYTE_ARRAY);
+    let mut reader = Reader::open(BufReader::new(open(path)?)).context(attempt)?;
+    let header: Vec<_> = reader.columns().map(|(name, _)| name.to_owned()).collect();
+    let texts = reader.columns().take_while(|&(_, holds_text)| holds_text);
     let labels = texts.count().min(max_labels(&header, measures));
-    let mut rows = Rows::new(header, labels, (path, measures), table)?;
-    for (number, row) in (1u64..).zip(reader.get_row_iter(None).context(attempt)?) {
-        let row = row.context(attempt)?;
-        let mut fields = row.get_column_iter();
-        let label = |(_, field): (_, &Field)| {
-            if let Field::Str(text) = field { text.clone() } else { String::new() }
-        };
-        let labels: Vec<_> = fields.by_ref().take(labels).map(label).collect();
-        let cells = fields.enumerate().map(|(column, (_, field))| match *field {
-            Field::Null if rows.layout.text_columns().contains(&column) => Value::Text(""),
-            Field::Null => Value::Real(f64::NAN),
-            Field::Double(real) => Value::Real(real),
-            Field::Float(real) => Value::Real(real.into()),
-            Field::Int(whole) => Value::Real(whole.into()),
-            Field::Long(whole) => Value::Real(whole as f64),
-            Field::ULong(whole) => Value::Real(whole as f64),
-            Field::Str(ref text) => Value::Text(text),
-            _ => Value::Text("a value of another type"),
-        });
-        rows.push(&labels, &cells.collect::<Vec<_>>(), || format!("{}, row {number}", path.display()))?;
+    let (mut rows, mut number) = (Rows::new(header, labels, (path, measures), table)?, 0u64);
+    while let Some(mut cells) = reader.next_row().context(attempt)? {
+        number += 1;
+        let label = |cell| if let Value::Text(text) = cell { text.to_owned() } else { String::new() };
+        let labels: Vec<_> = cells.drain(..labels).map(label).collect();
+        // A column of nothing but nulls may be stored as numbers.
+        for (column, cell) in cells.iter_mut().enumerate() {
+            if matches!(cell, Value::Real(real) if real.is_nan())
+                && rows.layout.text_columns().contains(&column)
+            {
+                *cell = Value::Text("");
+            }
+        }
+        rows.push(&labels, &cells, || format!("{}, row {number}", path.display()))?;
     }
     Ok(())
-}
-
-fn parquet_being_read() -> MutexGuard<'static, Option<PathBuf>> {
-    static PATH: Mutex<Option<PathBuf>> = Mutex::new(None);
-    PATH.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The Parquet crate panics on some damaged files. This is the error to show for a panic while it reads one.
-pub fn cause_of_panic() -> Option<Diagnostic> {
-    let path = parquet_being_read().clone()?;
-    Some(Diagnostic::error(format!("cannot read {}: it is damaged", path.display())))
 }

@@ -11,7 +11,7 @@ pub mod moments;
 pub mod netcdf;
 pub mod objects;
 mod output;
-mod parquet;
+pub mod parquet;
 pub mod parts;
 pub mod population;
 pub mod shards;

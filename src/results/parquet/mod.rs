@@ -3,9 +3,11 @@
 //! The `parquet` crate takes a value for each cell and looks each up in a dictionary, while most cells of a sweep repeat
 //! the row above. Here such a run is stored, looked up and encoded once.
 
+mod codes;
 mod column;
 mod hybrid;
 mod pages;
+pub mod read;
 #[cfg(test)]
 mod tests;
 mod thrift;
@@ -19,11 +21,11 @@ use super::block::Block;
 use super::output::Output;
 use super::{Kind, Table, Value};
 use crate::diagnostic::Result;
+use codes::{MAGIC, OPTIONAL, REQUIRED, UINT_64, UTF8};
 use column::Column;
 use pages::ColumnChunk;
 use thrift::{List, Struct, Type};
 
-const MAGIC: &[u8] = b"PAR1";
 /// The limits of a row group. They decide the file's bytes, and so depend on nothing but the table.
 const MAX_GROUP_ROWS: usize = 1 << 18;
 const MAX_GROUP_CELLS: usize = 1 << 23;
@@ -112,10 +114,6 @@ impl<'scope, 'env> Parquet<'scope, 'env> {
     }
 
     fn footer(&mut self) -> Vec<u8> {
-        const REQUIRED: usize = 0;
-        const OPTIONAL: usize = 1;
-        const UTF8: usize = 0;
-        const UINT_64: usize = 14;
         let (mut schema, mut orders) = (List::default(), List::default());
         schema.push(Struct::default().binary(4, b"results").i32(5, self.header.len()));
         for (name, kind) in &self.header {

@@ -1,6 +1,4 @@
 //! Encodes a column of a row group as a column chunk: a page of data, after a dictionary if its values repeat.
-//!
-//! The numbers of the fields and of the codes are those of the format's `parquet.thrift`.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;
@@ -8,18 +6,12 @@ use std::iter::repeat_n;
 use bytemuck::cast_slice;
 use rustc_hash::FxHashMap;
 
+use super::codes::*;
 use super::column::Column;
 use super::hybrid;
 use super::thrift::{List, Struct, Type};
 use crate::results::Kind;
 use crate::results::output::Buffers;
-
-const DATA_PAGE: usize = 0;
-const DICTIONARY_PAGE: usize = 2;
-const PLAIN: usize = 0;
-const RLE: usize = 3;
-const RLE_DICTIONARY: usize = 8;
-const SNAPPY: usize = 1;
 
 /// Numbers get a dictionary if each occurs in this many rows on average.
 const MIN_ROWS_PER_ENTRY: usize = 2;
@@ -51,9 +43,6 @@ struct Dictionary {
 }
 
 pub fn physical_type(kind: Kind) -> usize {
-    const INT64: usize = 2;
-    const DOUBLE: usize = 5;
-    const BYTE_ARRAY: usize = 6;
     match kind {
         Kind::Index | Kind::Count => INT64,
         Kind::Real => DOUBLE,

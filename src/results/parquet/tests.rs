@@ -69,6 +69,13 @@ proptest! {
         };
         let expected: Vec<Vec<_>> = each_row().map(|row| kinds.into_iter().zip(row).map(field).collect()).collect();
         prop_assert_eq!(cells(&bytes), expected);
+
+        let mut own_reader = read::Reader::open(std::io::Cursor::new(&bytes)).unwrap();
+        for row in each_row() {
+            let row = row.map(|cell| if let Value::Whole(whole) = cell { Value::Real(whole as f64) } else { cell });
+            prop_assert_eq!(format!("{:?}", own_reader.next_row().unwrap().unwrap()), format!("{row:?}"));
+        }
+        prop_assert!(own_reader.next_row().unwrap().is_none());
     }
 }
 
