@@ -10,6 +10,7 @@ use libloading::{Library, Symbol};
 
 use super::cache::{Binary, Cache};
 use super::cpu::{Cpu, write_exported};
+use super::features::NewFeatures;
 use super::nvrtc::Nvrtc;
 use super::{Build, CompileControl, Device, Kernel, Launch, Memory, Module, OptLevel, Sequence, Shape};
 use crate::diagnostic::{Context, Result};
@@ -71,12 +72,14 @@ impl Device for Emulated {
     }
 
     fn compile(&self, build: &Build, control: CompileControl) -> Result<Binary> {
-        match &self.nvrtc {
-            Some((nvrtc, cache)) if nvrtc.tests_check_syntax_only() => {
-                nvrtc.check_syntax(cache, build, 90)?
+        if let Some((nvrtc, cache)) = &self.nvrtc {
+            nvrtc.check_syntax(cache, build, 90)?;
+            if !nvrtc.tests_check_syntax_only()
+                && let Some(features) = NewFeatures::of(build, cache)
+            {
+                nvrtc.compile_cached(cache, build, 90, control)?;
+                features.record();
             }
-            Some((nvrtc, cache)) => drop(nvrtc.compile_cached(cache, build, 90, control)?),
-            None => {}
         }
         let main = format!("#include \"warp_emulation.h\"\n#include \"{}\"\n", build.main);
         let mut files = build.files.clone();
@@ -87,7 +90,7 @@ impl Device for Emulated {
         files.insert("emulated.cpp".to_owned(), main);
         self.cpu.compile(
             &Build { files: &files, main: "emulated.cpp", defines: build.defines.clone(), ..*build },
-            CompileControl { opt_level: OptLevel::Full, ..control },
+            CompileControl { opt_level: OptLevel::Quick, ..control },
         )
     }
 

@@ -12,6 +12,8 @@ pub mod cpu;
 mod draft;
 #[cfg(any(test, debug_assertions))]
 pub mod emulated;
+#[cfg(any(test, debug_assertions))]
+mod features;
 pub mod gpu;
 mod graph;
 mod loader;
