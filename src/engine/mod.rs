@@ -70,7 +70,7 @@ pub use values::NamedValue;
 
 use crate::device::Devices;
 use crate::diagnostic::Result;
-#[cfg(any(test, fuzzing))]
+#[cfg(test)]
 pub(crate) use workers::DEEP_STACK_BYTES;
 use workers::Workers;
 
