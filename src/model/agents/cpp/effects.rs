@@ -35,7 +35,7 @@ impl<'a> Outline<'a> {
         let name = one.names.first().copied().unwrap_or(texts[0]);
         let is_used = |name: &str| device_words.is_none_or(|words| words.contains(name));
         let is_variable = match one.kind {
-            Kind::Variable => texts != [";"],
+            Kind::Variable => true,
             Kind::Function => false,
             // `T name(value);` looks like a prototype, and so does a macro that defines a variable.
             Kind::Prototype => {
@@ -96,6 +96,7 @@ fn may_define_variable(texts: &[&str]) -> bool {
         _ if has(&["typedef", "using", "namespace", "constexpr"]) => false,
         [.., "}", ";"] if has(&["struct", "class", "union", "enum"]) && !has(&["const"]) => false,
         ["struct" | "class" | "union" | "enum", _, ";"] => false,
+        [";"] => false,
         [.., ";"] => !has(&["const"]) || has(&["*", "&", "<"]),
         // A macro that declares things.
         _ => true,
