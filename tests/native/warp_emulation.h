@@ -125,8 +125,13 @@ inline unsigned lane() { return threadIdx.x % LANES; }
 
 inline void __threadfence() {}
 inline void __syncthreads() { emulation::wait(emulation::block_barrier, blockDim.x); }
-// All 32 lanes must come. Only the shuffles heed their masks.
-inline void __syncwarp() { emulation::wait(emulation::warp_barriers[threadIdx.x / emulation::LANES], emulation::LANES); }
+// Masks of only some lanes must not overlap. Of the functions below, only the shuffles heed their masks.
+inline void __syncwarp(unsigned mask = ~0u) {
+    static emulation::Barrier partial[emulation::MOST_THREADS];
+    const unsigned first = threadIdx.x - emulation::lane();
+    emulation::wait(~mask ? partial[first + __builtin_ctz(mask)] : emulation::warp_barriers[first / emulation::LANES],
+                    __builtin_popcount(mask));
+}
 
 inline int __syncthreads_count(bool vote) {
     static int votes;
@@ -152,18 +157,12 @@ inline unsigned __activemask() {
     return warp.mask;
 }
 
-// Masks of only some lanes must not overlap.
 template <class T> T __shfl_sync(unsigned mask, T value, unsigned lane) {
-    static emulation::Barrier partial[emulation::MOST_THREADS];
     const unsigned first = threadIdx.x - emulation::lane();
-    const auto meet = [&] {
-        if (~mask) emulation::wait(partial[first + __builtin_ctz(mask)], __builtin_popcount(mask));
-        else __syncwarp();
-    };
     memcpy(&emulation::offered[threadIdx.x], &value, sizeof value);
-    meet();
+    __syncwarp(mask);
     memcpy(&value, &emulation::offered[first + lane % emulation::LANES], sizeof value);
-    meet();
+    __syncwarp(mask);
     return value;
 }
 template <class T> T __shfl_xor_sync(unsigned mask, T value, unsigned distance) {

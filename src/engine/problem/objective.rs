@@ -146,16 +146,13 @@ impl ProblemObjective<'_> {
     /// The simulation of one scaled vector, or why it has no likelihood. By default it is more accurate than a search's.
     /// A vector that only the search's accuracy can simulate keeps that accuracy.
     pub fn simulate(&self, point: &[f64]) -> Result<Result<Simulation, Diagnostic>> {
-        let accurate = self.open.reporting_effort.map(|effort| {
-            self.examine(
-                point,
-                Order::Value,
-                Some(&mut Resident::new(self.open, effort, self.device.clone())?),
-            )
-        });
-        let examined = match accurate.transpose()? {
+        let examine = |effort| {
+            let mut resident = Resident::for_one_vector(self.open, effort, self.device.clone())?;
+            self.examine(point, Order::Value, Some(&mut resident))
+        };
+        let examined = match self.open.reporting_effort.map(examine).transpose()? {
             Some(Ok(found)) => Ok(found),
-            _ => self.examine(point, Order::Value, None)?,
+            _ => examine(self.open.effort)?,
         };
         let (Totals { nllh, chi2 }, rows) = match examined {
             Ok(found) => found,
@@ -173,8 +170,11 @@ impl ProblemObjective<'_> {
             return Ok(Some(Vec::new()));
         }
         let open = &self.open.with_more(more)?;
-        let mut resident =
-            Resident::new(open, open.reporting_effort.unwrap_or(open.effort), self.device.clone())?;
+        let mut resident = Resident::for_one_vector(
+            open,
+            open.reporting_effort.unwrap_or(open.effort),
+            self.device.clone(),
+        )?;
         let mut totals = [Totals::default()];
         let mut rows = vec![Simulated::default(); open.problem.measurements.len()];
         let answers =

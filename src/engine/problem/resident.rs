@@ -51,6 +51,17 @@ impl Resident {
         })
     }
 
+    /// For simulating single vectors, which do not repay compiling a kernel for values alone.
+    pub(super) fn for_one_vector(
+        open: &OpenProblem,
+        effort: Effort,
+        device: Arc<dyn Device>,
+    ) -> Result<Self> {
+        let mut resident = Self::new(open, effort, device)?;
+        resident.simulator.has_one_kernel = true;
+        Ok(resident)
+    }
+
     pub fn is_on(&self, device: &Arc<dyn Device>) -> bool {
         Arc::ptr_eq(&self.device, device)
     }

@@ -117,10 +117,18 @@ CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, At
     begin_attempt(solver, attempt, plan);
     if constexpr (model::HAS_DELAYS) run.history.shortest_delay = infinity();
 
+#ifdef CF_COPIES
+    if constexpr (team::IS_USED) {
+        const bool is_implicit = takes_implicit_steps(solver);
+        team::attempt_state(attempt, solver.dxdt, is_implicit, needs_dense_output(solver, plan));
+        return model::METHOD == Method::Switching && !is_implicit ? attempt.mean_square_error<true>(job.rtol, solver.abs_tol)
+                                                                  : attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
+    }
+#endif
     if constexpr (HAS_FIXED_STEPS) {
         attempt.euler(solver.dxdt);
         return attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
-    } else if (model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && solver.implicit)) {
+    } else if (takes_implicit_steps(solver)) {
         return attempt_adaptive_step<true>(job, solver, attempt, plan);
     } else {
         return attempt_adaptive_step<false>(job, solver, attempt, plan);
@@ -182,7 +190,7 @@ CF_INLINE void move_to_step_end(const Job& job, const Run& run, Solver& solver, 
         solver.abs_tol.update_after_step(job, attempt.step.x0, attempt.x1, plan.h,
                                          solver.time - run.stopped_at + run.uncounted_time, run.tolerance_floor);
     }
-    CF_EACH(i) {
+    CF_UNROLLED(i) {
         solver.x[i] = attempt.x1[i];
         solver.dxdt[i] = attempt.dxdt1[i];
     }

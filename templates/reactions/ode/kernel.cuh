@@ -15,7 +15,6 @@ namespace cf {
 // in its record, in global memory.
 constexpr u64 MAX_LOCAL_BYTES = 48 << 10;
 constexpr bool IN_RECORD = sizeof(Solver) + sizeof(Attempt) > MAX_LOCAL_BYTES;
-constexpr u32 THREADS = 64;
 
 template <bool PRESENT> struct AttemptStorage {
     Attempt attempt;
@@ -119,10 +118,17 @@ template <class KeepGoing> CF_INLINE void advance_entry(const KernelJob& job, u3
 // The smallest models gain more from further warps than they lose by having fewer registers.
 constexpr u32 RESIDENT = N <= 6 ? 6 : 4;
 
+// This thread's entry in the list of waiting records. Copied runs are dealt out among the warps in turn, so that a launch
+// with more threads than it needs gives each run a warp to itself, in which it waits for no other.
+CF_INLINE u32 own_entry() {
+    const u32 thread = blockIdx.x * blockDim.x + threadIdx.x, warps = gridDim.x * (blockDim.x / LANES);
+    return COPIES == 1 ? thread : thread % LANES / COPIES * warps + thread / LANES;
+}
+
 // The lanes of a warp reconverge after every batch of steps.
 CF_KERNEL(advance, KernelJob, THREADS, RESIDENT) {
     const long long started = clock64();
-    advance_entry(job, (blockIdx.x * blockDim.x + threadIdx.x) / COPIES, [&](bool busy) {
+    advance_entry(job, own_entry(), [&](bool busy) {
         return __any_sync(ALL_LANES, busy && u64(clock64() - started) < job.ticks);
     });
 }

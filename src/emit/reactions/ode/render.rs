@@ -18,7 +18,7 @@ use crate::emit::reactions::quantities::Kind;
 use crate::emit::reactions::switches::{self, Case, EventTable, SwitchFunction, with_rules};
 use crate::emit::templates::Templates;
 use crate::files;
-use crate::model::expr::{Expr, Var};
+use crate::model::expr::{Expr, Op, Var};
 use crate::model::reactions::Formula;
 
 /// The names that the ODE templates use beside the model's.
@@ -365,14 +365,30 @@ fn rates(plan: &Plan, code: &Code) -> Result<Vec<String>> {
     let state = reads.iter().filter(|&&var| plan.quantities.kind(var) == Kind::State);
     let loads: Vec<_> =
         state.map(|&var| format!("const auto {} = x[{}];", code.name(var), code.slot(var))).collect();
+    let text = |expr: &Expr| match plan.outputs {
+        Some(_) => code.number(&with_reciprocals(plan, expr), Access::Named),
+        None => code.number(expr, Access::Named),
+    };
     let sums = plan.state_variables.iter().map(|&var| {
         let variable = &plan.quantities.network[var];
         let line = code.line(variable.law.formula().map_or(variable.span, |rate| rate.span));
-        format!("rate[{}] = {};  // {line}", code.slot(var), code.number(plan.rate(var), Access::Named))
+        format!("rate[{}] = {};  // {line}", code.slot(var), text(plan.rate(var)))
     });
-    let mut paragraphs = vec![loads, code.rule_locals(reads, Access::Generic)?, sums.collect()];
+    let mut paragraphs = vec![loads, code.rule_locals_as(reads, Access::Generic, &text)?, sums.collect()];
     paragraphs.retain(|lines| !lines.is_empty());
     Ok(paragraphs.join(&String::new()))
+}
+
+/// Multiplies by the reciprocal of a compartment's size or a parameter in place of dividing by it. The compiler finds each
+/// reciprocal once, and divisions would take most of a fit's time on a GPU. Only a fit does this, as it rounds otherwise.
+fn with_reciprocals(plan: &Plan, expr: &Expr) -> Expr {
+    expr.replace(&mut |part| {
+        let Expr::Apply(Op::Div, operands) = part else { return None };
+        let [dividend, divisor @ (Expr::Var(_) | Expr::Number(_))] = &operands[..] else { return None };
+        let reciprocal = || Expr::binary(Op::Div, Expr::Number(1.0), divisor.clone());
+        (plan.depends_on_state(dividend) && !plan.depends_on_state(divisor))
+            .then(|| Expr::binary(Op::Mul, with_reciprocals(plan, dividend), reciprocal()))
+    })
 }
 
 fn denominators(plan: &Plan, code: &Code) -> Result<Vec<String>> {

@@ -38,6 +38,8 @@ fn default_max_work(experiments: &Experiments, rtol: f64) -> u64 {
 /// The time limit of a launch, after which an interruption is noticed.
 const LAUNCH: Duration = Duration::from_millis(50);
 
+const WARP_LANES: usize = 32;
+
 /// Keeps its kernels and its memory from call to call.
 pub struct Simulator<'a> {
     device: &'a dyn Device,
@@ -49,8 +51,11 @@ pub struct Simulator<'a> {
     counts: [usize; 2],
     /// The numbers that a vector has in the table, without sensitivities and with them.
     cells: [usize; 2],
-    /// The kernels for values alone and for sensitivities. A CPU uses only the second, for both.
+    /// The kernels for values alone and for sensitivities.
     variants: [Option<Variant<'a>>; 2],
+    /// Whether the second kernel serves for both. A GPU simulates many vectors faster with the first, which gives a run one
+    /// thread and not one for each parameter.
+    pub has_one_kernel: bool,
     control: Box<dyn Memory + 'a>,
     vectors: Buffer<'a>,
     table: Buffer<'a>,
@@ -104,6 +109,7 @@ impl<'a> Simulator<'a> {
             cells: [false, true]
                 .map(|sensitivities| experiments.starts(sensitivities)[experiments.runs.len()]),
             variants: [None, None],
+            has_one_kernel: !device.is_gpu(),
             control,
             vectors: Buffer::new(device)?,
             table: Buffer::new(device)?,
@@ -112,9 +118,8 @@ impl<'a> Simulator<'a> {
         })
     }
 
-    /// On a GPU, values alone have their own kernel, which gives a run one thread and not one for each parameter.
     fn variant_for(&self, sensitivities: bool) -> usize {
-        usize::from(sensitivities || !self.device.is_gpu() || self.cells[0] == self.cells[1])
+        usize::from(sensitivities || self.has_one_kernel || self.cells[0] == self.cells[1])
     }
 
     /// Compiles the kernel for such calls, unless that has been done.
@@ -199,7 +204,7 @@ impl<'a> Simulator<'a> {
             for (first, runs) in [(0, self.counts[0]), (self.counts[0], self.counts[1])] {
                 let (first_stream, runs_per_set, runs) = (first as u32, runs as u32, (count * runs) as u32);
                 batch.job = records.serving(Job { first_stream, runs_per_set, runs, ..batch.job });
-                faults += self.launch_until_done(&*kernel, batch, records, is_cancelled)?;
+                faults += self.launch_until_done(&*kernel, variant.shape, batch, records, is_cancelled)?;
             }
             let statuses: Vec<FirstFault> = self.statuses.read(if faults > 0 { count } else { 0 })?;
             let has_failed_by =
@@ -213,19 +218,24 @@ impl<'a> Simulator<'a> {
     fn launch_until_done(
         &mut self,
         kernel: &dyn Kernel,
+        shape: Shape,
         mut batch: Batch,
         records: &Records,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<u64> {
         let mut control = Control::default();
+        let runs_a_warp = if self.device.is_gpu() { WARP_LANES / shape.threads_a_run as usize } else { 1 };
         while let Some(waiting) = records.resume(&mut batch.job, &mut control) {
             if is_cancelled() {
                 return Err(Failure::Interrupted);
             }
             self.control.write_bytes(bytemuck::bytes_of(&control))?;
+            // Where there is room, each run that has copies gets a warp to itself.
+            let spread =
+                if shape.threads_a_run > 1 { kernel.capacity().min(waiting * runs_a_warp) } else { 0 };
             // SAFETY: `Batch` is what `advance` takes. The records hold at least `waiting` entries, and the other buffers
             // have been reserved for the job's sets.
-            unsafe { kernel.launch(waiting, bytemuck::cast_slice(&[batch])) }?;
+            unsafe { kernel.launch(waiting.max(spread), bytemuck::cast_slice(&[batch])) }?;
             control = self.control.read(0)?;
         }
         Ok(control.faults)
