@@ -3,6 +3,7 @@
 use crate::device::Compiled;
 use crate::diagnostic::Diagnostic;
 use crate::emit::program::{Interface, Options, Program, Swept};
+use crate::model::protocol::Change;
 use crate::model::{Family, Model};
 use crate::read::changes::have_same_shapes;
 
@@ -74,7 +75,9 @@ impl CompiledModel {
             && (*steady, *preequilibrate) == (asked.steady, asked.preequilibrate)
             && (set, vary, parameters) == (&asked.set, &asked.vary, &asked.parameters)
             && *to == asked.to
-            && (self.kind.family != Family::Membranes || *is_one_of_many == asked.is_one_of_many)
+            && (self.kind.family != Family::Membranes
+                || *is_one_of_many == asked.is_one_of_many
+                    && at.iter().map(Change::target).eq(asked.at.iter().map(Change::target)))
             && (self.kind.family != Family::Reactions
                 || have_same_shapes(at, &asked.at)
                     && (formulas, inherited) == (&asked.formulas, &asked.inherited))

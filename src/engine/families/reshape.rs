@@ -4,6 +4,8 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::program::{Interface, Options, Program, Swept};
 use crate::engine::compiled::CompiledModel;
@@ -14,6 +16,7 @@ use crate::simulate::part::Part;
 /// Programs are generated ahead of their runs until they take this much memory or time.
 const MOST_BYTES_AHEAD: usize = 64 << 20;
 const MOST_TIME_AHEAD: Duration = Duration::from_secs(1);
+const PROGRAMS_PER_THREAD: usize = 4;
 
 /// The programs of a job's parameter sets.
 pub struct Programs<'a> {
@@ -124,18 +127,36 @@ impl<'a> Programs<'a> {
         let (mut found, mut bytes, started) = (Vec::new(), 0, Instant::now());
         let end_set = part.schema.set_of(part.left.end - 1) + 1;
         while set < end_set && bytes < MOST_BYTES_AHEAD && started.elapsed() < MOST_TIME_AHEAD {
-            let is_alike = |compiled: &Arc<CompiledModel>| compiled.program().files == first.program().files;
-            let Some(compiled) = self.generate(set, seconds).ok().filter(is_alike) else { break };
-            self.pass_on_warnings(&compiled, part);
-            (set, bytes) = (self.end_of_shape(set), bytes + compiled.bytes());
-            found.push((compiled, set));
+            // All threads generate, but little more than has proved to be of use.
+            let bounds =
+                std::iter::successors(Some(set), |&set| (set < end_set).then(|| self.end_of_shape(set)));
+            let bounds =
+                Vec::from_iter(bounds.take(2 + found.len().min(PROGRAMS_PER_THREAD * self.task.threads())));
+            let options = Vec::from_iter(bounds[..bounds.len() - 1].iter().map(|&set| self.options_of(set)));
+            let (model, given) = (self.task.model, &self.task.given);
+            let generate = |options| model.program(options, None, given, &mut Seconds::default()).ok();
+            let generated: Vec<_> =
+                timed(&mut seconds.generate, || options.par_iter().map(generate).collect());
+            for (compiled, &end) in generated.into_iter().zip(&bounds[1..]) {
+                let Some(compiled) = compiled.filter(|own| own.program().files == first.program().files)
+                else {
+                    return Ok(found);
+                };
+                self.pass_on_warnings(&compiled, part);
+                (set, bytes) = (end, bytes + compiled.bytes());
+                found.push((compiled, end));
+            }
             part.progress(0.0)?;
         }
         Ok(found)
     }
 
-    /// The program of one set, in which the values that shape the model are literals and the other swept ones are inputs.
     fn generate(&self, set: u64, seconds: &mut Seconds) -> Result<Arc<CompiledModel>> {
+        self.task.model.program(&self.options_of(set), None, &self.task.given, seconds)
+    }
+
+    /// In the program of one set, the values that shape the model are literals and the other swept ones are inputs.
+    fn options_of(&self, set: u64) -> Options {
         let task = self.task;
         let of_model =
             task.sweep.set(set).into_iter().filter(|swept| !task.formula_values.contains(&swept.0));
@@ -146,13 +167,12 @@ impl<'a> Programs<'a> {
             .map(|(name, first)| Swept { option: task.request.sweeping_option(&name), name, first })
             .collect();
         let options = &task.program().options;
-        let options = Options {
+        Options {
             set: [&options.set[..], &literals].concat(),
             swept,
             is_one_of_many: true,
             ..options.clone()
-        };
-        task.model.program(&options, None, &task.given, seconds)
+        }
     }
 }
 

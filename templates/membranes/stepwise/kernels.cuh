@@ -14,7 +14,7 @@ namespace cf {
 #endif
 
 struct Description {
-    u64 threads, resident;
+    u64 threads, resident;        // the threads of a block, and the blocks for each multiprocessor
     u64 tile_bytes, entry_bytes;  // a new tile takes at most tile_bytes, plus entry_bytes for each entry
 };
 
@@ -22,7 +22,13 @@ struct DescribeJob {
     Description* description;
 };
 
-CF_KERNEL(describe, DescribeJob, 1, 1) { *job.description = {THREADS, RESIDENT, first_tile_bytes(), FIRST_ENTRY_BYTES}; }
+// Tiles differ widely in their work. A launch has several times the blocks that fit on the GPU, which hands them out as
+// others finish.
+constexpr u32 WAVES = 4;
+
+CF_KERNEL(describe, DescribeJob, 1, 1) {
+    *job.description = {THREADS, WAVES * RESIDENT, first_tile_bytes(), FIRST_ENTRY_BYTES};
+}
 
 // Builds the initial configuration, with one tile for each site.
 CF_KERNEL(start, Job, THREADS, RESIDENT) {

@@ -64,6 +64,12 @@ CF_INLINE u32 outcome(const Kind& kind, u32 charges) {
     return differ ? SEVERAL : first;
 }
 
+// Whether a kind is only renamed, erased or left as it is, under each charge in the bit set `charges`.
+CF_INLINE bool is_only_renamed(const Kind& kind, u32 charges) {
+    return !(charges & 1 && kind.becomes[0] == SEVERAL) && !(charges & 2 && kind.becomes[1] == SEVERAL) &&
+           !(charges & 4 && kind.becomes[2] == SEVERAL);
+}
+
 CF_INLINE u32 kind_of(const Tables& tables, u32 label, u32 object) {
     u32 low = tables.labels[label].kinds[0], high = tables.labels[label].kinds[1];
     while (high - low > 1) {

@@ -34,6 +34,7 @@ struct alignas(16) Tile {
 
     // The rules selected for the coming step.
     bool busy, evolves;  // whether the step has any work here, and whether an object evolves
+    bool is_dormant;     // no rule applies, and nothing can enter it, so it will never change again
     bool has_children;       // it has one membrane, which contains other membranes
     bool needs_new_tile;      // division needs a new tile, for the second daughters or for both
     u32 rule;         // the blocking rule of all engaged membranes, or NONE, or VARIED if `rules` has one for each lane
@@ -53,6 +54,19 @@ struct alignas(16) Tile {
     CF_INLINE void reset_scan() { scanned = reactive_first = reactive_end = 0; }
     CF_INLINE u32 scan_end() const { return length > scanned ? length : reactive_end; }
     CF_INLINE Lanes live() const { return charged[0] | charged[1] | charged[2]; }
+    // The charges, out of the bit set `among`, that some of these membranes have.
+    CF_INLINE u32 charges_of(const Lanes& lanes, u32 among) const {
+        u32 found = 0;
+        each_word<CHARGES>([&](u32 charge) CF_LAMBDA {
+            if (among >> charge & 1) found |= u32(any(lanes & charged[charge])) << charge;
+        });
+        return found;
+    }
+    CF_INLINE Lanes with_charges(u32 among) const {
+        Lanes lanes = {};
+        for (; among; among &= among - 1) lanes = lanes | charged[lowest_one(among)];
+        return lanes;
+    }
     CF_INLINE u32 rule_of(u32 lane) const { return rule == VARIED ? rules[lane] : rule; }
     CF_INLINE u64 bytes() const { return sizeof(Tile) + capacity * ENTRY_BYTES; }
     CF_INLINE Entries entries() const {

@@ -49,6 +49,18 @@ fn a_change_brings_objects_in_and_sets_a_halted_system_going() {
 }
 
 #[test]
+fn a_later_call_of_the_library_gets_room_for_what_its_changes_bring_in() {
+    // A state without steps is refused after the targets have been checked, and before anything is compiled.
+    let scratch = tumour();
+    let model = cytoforge::Model::load(scratch.path("model.pli")).unwrap();
+    for change in ["1:pen=0", "1:drug@skin=5"] {
+        let error =
+            model.run(&cytoforge::Options::new().with("at", change).with_path("save-state", scratch.path("saved"))).err().unwrap();
+        assert!(error.to_string().contains("must all be at one step"), "{error}");
+    }
+}
+
+#[test]
 fn a_cull_takes_every_copy_equally_likely() {
     // Four cells are left with a `d{4}` each and two with a `pen`, so each `pen` ends in 16 cells.
     let table = tumour().run(&format!("{RUN} --device cpu --at 2:pen=2 --select pen --times 2,6")).table();

@@ -1,5 +1,7 @@
 //! Runs that are made together give what they give in turn.
 
+use serde_json::Value;
+
 use super::systems::{SPARE_CHOICE, in_skin};
 use crate::support::{Output, Scratch, repository};
 
@@ -28,7 +30,7 @@ fn tissue(more: &str) -> Scratch {
 /// The exit status, the table, the errors, what the summary says of the runs, and the saved state.
 fn outcome(scratch: &Scratch, output: &Output) -> String {
     let errors = Vec::from_iter(output.stderr.lines().filter(|line| line.starts_with("error")));
-    let summary = scratch.path("summary.json").exists().then(|| scratch.summary()).unwrap_or_default();
+    let summary = if scratch.path("summary.json").exists() { scratch.summary() } else { Value::Null };
     let state = std::fs::read(scratch.path("saved")).ok();
     for name in ["summary.json", "saved"] {
         let _ = std::fs::remove_file(scratch.path(name));

@@ -72,7 +72,7 @@ impl<'a> DeviceBatch<'a> {
     }
 
     /// Gives the address of the runs' ending steps, or None if the device has no memory for the runs.
-    pub fn begin(&mut self, statuses: &[RunStatus]) -> Result<Option<u64>> {
+    pub fn begin(&mut self, statuses: &[RunStatus], most_sites: usize) -> Result<Option<u64>> {
         let count = statuses.len() as u64;
         // `Run` is aligned to a cache line, and the CPU's allocations are not.
         let runs =
@@ -88,7 +88,8 @@ impl<'a> DeviceBatch<'a> {
         self.write_statuses(statuses)?;
         self.write_ending_steps(&vec![NEVER; statuses.len()])?;
         // The size of the last batch's runs is the best guess at that of these.
-        self.counters = Counters { most_tiles: self.counters.most_tiles, ..Counters::zeroed() };
+        let most_tiles = self.counters.most_tiles.max(most_sites as u64);
+        self.counters = Counters { most_tiles, ..Counters::zeroed() };
         let (taken, wanted) = (self.pool_bytes(), count * FIRST_BYTES_PER_RUN);
         if self.pool.len() != 1 || taken < wanted {
             self.release_pool();
@@ -178,8 +179,8 @@ impl<'a> DeviceBatch<'a> {
         let Description { threads, group, .. } = self.description;
         let (tiles, runs) = (self.counters.most_tiles, u64::from(self.job.count));
         let suits = |&team: &u64| {
-            let has_room = runs * team <= 2 * blocks * threads;
-            2 * team <= tiles * group || (has_room && team <= 8 * tiles * group)
+            let has_room = runs * team <= blocks * threads;
+            2 * team <= tiles * group || (has_room && team <= 16 * tiles * group)
         };
         [threads, WARP].into_iter().find(suits).unwrap_or(group)
     }

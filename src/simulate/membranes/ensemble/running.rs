@@ -133,6 +133,7 @@ impl<'a, 'b> RunningBatch<'a, 'b> {
                 ),
             };
         let origins = self.ensemble.origins.upload(&starts)?;
+        let most_sites = starts.iter().map(|start| start.sites.len()).max().unwrap_or(0);
         let status = |(number, (set, run))| RunStatus {
             origin: origins[if saved.is_empty() { system_of(systems, set) - first_system } else { number }],
             stream: part.stream(set, run),
@@ -140,7 +141,7 @@ impl<'a, 'b> RunningBatch<'a, 'b> {
             ..RunStatus::zeroed()
         };
         let Some(active_steps) =
-            self.ensemble.batch.begin(&Vec::from_iter(runs().enumerate().map(status)))?
+            self.ensemble.batch.begin(&Vec::from_iter(runs().enumerate().map(status)), most_sites)?
         else {
             return Ok(Err(Setback::TooLarge));
         };
