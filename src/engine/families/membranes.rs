@@ -288,7 +288,10 @@ impl Driver<'_> {
     ) -> Result<()> {
         let (task, target, program) = (self.task, self.target, compiled.program());
         let is_possible = program.files.contains_key(ensemble::HEADER) && outline_of(program).is_sound();
-        let Some(recording) = self.for_batches.filter(|_| is_possible && !task.is_single()) else {
+        // A live view shows the rows of a run while it goes on, and a batch would hold them back.
+        let is_watched = part.is_live() && task.request.each;
+        let Some(recording) = self.for_batches.filter(|_| is_possible && !is_watched && !task.is_single())
+        else {
             return self.run_in_turn((compiled, program), (end_set, u64::MAX), part, seconds);
         };
         let alike = Programs::shaped_by_all(task).alike(compiled, end_set, part, seconds)?;

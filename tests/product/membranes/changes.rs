@@ -54,8 +54,10 @@ fn a_later_call_of_the_library_gets_room_for_what_its_changes_bring_in() {
     let scratch = tumour();
     let model = cytoforge::Model::load(scratch.path("model.pli")).unwrap();
     for change in ["1:pen=0", "1:drug@skin=5"] {
-        let error =
-            model.run(&cytoforge::Options::new().with("at", change).with_path("save-state", scratch.path("saved"))).err().unwrap();
+        let error = model
+            .run(&cytoforge::Options::new().with("at", change).with_path("save-state", scratch.path("saved")))
+            .err()
+            .unwrap();
         assert!(error.to_string().contains("must all be at one step"), "{error}");
     }
 }

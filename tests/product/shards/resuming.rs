@@ -124,7 +124,7 @@ fn the_states_of_finished_runs_are_in_the_checkpoint() {
 #[test]
 fn other_families_resume() {
     let scratch = with_examples(&["infection", "sat-random variables=38 clauses=130"]);
-    for command in ["run infection.pli --runs 600 --every 4", "run sat-random.cnf"] {
+    for command in ["run infection.pli --runs 12000 --every 4", "run sat-random.cnf"] {
         let command = format!("{command} --device cpu --threads 1");
         killed(frozen(&scratch, &command));
         assert_resumes(&scratch, &command);
@@ -177,7 +177,7 @@ fn with_nothing_to_resume_it_just_runs_and_harms_no_other_file() {
 #[test]
 fn damage_to_a_checkpoint_is_named_and_costs_only_the_runs_after_it() {
     let scratch = with_examples(&["infection"]);
-    let command = "run infection.pli --runs 600 --every 4 --device cpu --threads 1 --seed 1";
+    let command = "run infection.pli --runs 12000 --every 4 --device cpu --threads 1 --seed 1";
     killed(frozen(&scratch, command));
     killed(frozen(&scratch, &format!("{command} --resume")));
     let (intact, expected) =

@@ -32,8 +32,7 @@ pub struct Sizing {
 
 impl Sizing {
     pub fn new(device: &dyn Device, most_runs: u64) -> Self {
-        let (first, width, most) = if device.is_gpu() { (64, 16, 1024) } else { (16, 2, 512) };
-        let most = std::env::var("CYTOFORGE_MOST").ok().and_then(|most| most.parse().ok()).unwrap_or(most);
+        let (first, width, most) = if device.is_gpu() { (64, 16, 1024) } else { (2, 2, 512) };
         let [size, width, most] = [first, width, most].map(|runs| runs * device.units() as u64);
         Self { size, width, ceiling: most.min(most_runs), alone: BTreeSet::new(), alone_end: 0, patience: 1 }
     }
@@ -68,7 +67,7 @@ impl Sizing {
     pub fn note_setback(&mut self, first: u64, count: u64, setback: Setback) {
         match setback {
             Setback::TooLarge => self.ceiling = count / 2,
-            // A failure is noticed before the other runs have got far, but it may take many tries to find them all.
+            // Other runs may fail at later steps. Smaller batches waste less on finding those.
             Setback::Alone { runs, outgrown } => {
                 self.alone.extend(runs.into_iter().map(|run| first + run as u64));
                 self.size = self.size.min(count.div_ceil(2).max(self.width));
