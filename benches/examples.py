@@ -53,6 +53,7 @@ CASES = [
     Case("PDP bearded vulture", "", f"--steps 42 --every 3 --runs 10000 --select {SPECIES}", 10, "ABCD-GPU: 22.8"),
     Case("SAT hybrid, n = 36", f"{FORMULA} variables=36", "", 10, "PCUDASAT: 232 at n = 26"),
     Case("SAT stepwise, n = 22", f"{FORMULA} variables=22", "--method stepwise", 500, "PCUDASAT: 31"),
+    Case("Active membranes, 5,000 runs of infection", "infection", "--runs 5000", 50, "in turn: 6,500"),
     Case("Spiking sorter of 500", "snp-sort n=500", "", 10, "sparse_snp: 102.9"),
     Case("Spiking bitonic network of 512", "snp-bitonic n=512", "", 15, "sparse_snp: 184.9"),
     Case("Spiking subset sum of 20", "snp-subset-sum n=20", "--method explore", 500, "GPUSnapse stops at 9"),

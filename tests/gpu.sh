@@ -24,6 +24,8 @@ cases=(
     "pdp-random blocks=1500 objects=700 environments=3 size=4 | --steps 2 --runs 2 --layout environment"
     "infection | --set generations=8 --set virions=300 --steps 14 --trace"
     "infection | --steps 9 --runs 3 --at 4:protein=protein/2 --save-state $scratch/cells"
+    "infection | --runs 3000 --sweep virions=2:3:2 --stop-when signal>1"
+    "infection | --set generations=11 --set virions=300 --steps 16 --runs 20"
     "life width=20 | --steps 2 --runs 2 --save-state $scratch/agents"
     "$(dirname "$0")/../fuzz/seeds/nested.pli | --trace"
     "sat-random variables=24 clauses=60 | --method hybrid"
