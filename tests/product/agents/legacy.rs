@@ -21,35 +21,34 @@ __FLAME_GPU_FUNC__ int act(xmachine_memory_cell* cell, xmachine_memory_cell_list
 void draw();
 void never_called() { draw(); }
 
-static xmachine_memory_cell_list* kept;
 static bool begin() {
     xmachine_memory_cell* cell = h_allocate_agent_cell();
     for (cell->id = 0; cell->id < 5; ++cell->id) {
         cell->tags[1] = 10 * cell->id;
         h_add_agent_cell_default(cell);
     }
-    kept = get_device_cell_default_agents();
 }
 
 __FLAME_GPU_STEP_FUNC__ int edit() {
+    xmachine_memory_cell_list* on_device = get_device_cell_default_agents();
     // The whole list, there and back.
     const size_t bytes = sizeof(xmachine_memory_cell_list);
-    checkCudaErrors(cudaMemcpy(get_host_cell_default_agents(), kept, bytes, cudaMemcpyDeviceToHost));
+    checkCudaErrors(cudaMemcpy(get_host_cell_default_agents(), on_device, bytes, cudaMemcpyDeviceToHost));
     get_host_cell_default_agents()->x[1] += 100;
     get_host_cell_default_agents()->tags[xmachine_memory_cell_MAX + 3] += 1;
-    cudaError_t status = cudaMemcpy(kept, get_host_cell_default_agents(), bytes, cudaMemcpyHostToDevice);
+    cudaError_t status = cudaMemcpy(on_device, get_host_cell_default_agents(), bytes, cudaMemcpyHostToDevice);
     printf("sum %.0f %s\n", reduce_cell_default_x_variable(), cudaGetErrorString(status));
     // Parts of it: one element, one array to another, and an array that is longer than the population.
     const char flag = 7;
-    cudaMemcpy(&kept->flag[4], &flag, 1, cudaMemcpyHostToDevice);
-    cudaMemcpy(kept->tags, kept->id, 5 * sizeof(int), cudaMemcpyDeviceToDevice);
+    cudaMemcpy(&on_device->flag[4], &flag, 1, cudaMemcpyHostToDevice);
+    cudaMemcpy(on_device->tags, on_device->id, 5 * sizeof(int), cudaMemcpyDeviceToDevice);
     int* tags;
     cudaMallocHost(&tags, 8 * sizeof(int));
     tags[3] = -1;
-    cudaMemcpy(tags, kept->tags + xmachine_memory_cell_MAX + 2, 6 * sizeof(int), cudaMemcpyDefault);
+    cudaMemcpy(tags, on_device->tags + xmachine_memory_cell_MAX + 2, 6 * sizeof(int), cudaMemcpyDefault);
     printf("tags %d %d %d %d flag %d\n", tags[0], tags[1], tags[2], tags[3], get_cell_default_variable_flag(4));
-    if (*get_MODE() == 3) cudaMemcpy(tags, kept->tags, 4, cudaMemcpyHostToDevice);
-    if (*get_MODE() == 4) cudaMemcpy(get_host_cell_default_agents(), kept->x, bytes, cudaMemcpyDeviceToHost);
+    if (*get_MODE() == 3) cudaMemcpy(tags, on_device->tags, 4, cudaMemcpyHostToDevice);
+    if (*get_MODE() == 4) cudaMemcpy(get_host_cell_default_agents(), on_device->x, bytes, cudaMemcpyDeviceToHost);
     cudaFreeHost(tags);
     if (*get_MODE() == 5) exit(0);
     return 1;
@@ -85,11 +84,15 @@ fn an_old_project_runs_as_it_is() {
 
         let output = run("--set MODE=1");
         assert_eq!(output.says(&["`act` added more than one child"]).table().last("max(cell.id)"), 101.0);
-        // Only the last of the sets posts twice.
-        let swept = run("--sweep MODE=0:2:2");
-        assert!(
-            !swept.ok().says(&["`act` added more than one message"]).stderr.contains("more than one child")
-        );
+        // Sets that run together each edit their own agents, and only the last one posts twice.
+        let swept = run("--sweep MODE=0:2:3");
+        swept.says(&["`act` added more than one message", "`act` added more than one child"]);
+        let table = swept.table();
+        let ends: Vec<_> =
+            table.rows.iter().map(|row| &row[row.len() - 7..]).filter(|row| row[0] == 2.0).collect();
+        assert_eq!(ends.iter().map(|row| row[1]).collect::<Vec<_>>(), [5.0, 7.0, 5.0]);
+        assert_eq!((ends[1], ends[0]), (&output.table().rows[2][..], ends[2]));
+        near(ends[2], [2.0, 5.0, 220.0, 7.0, 10.0, 102.0, 4.0]);
     }
     on_cpu("--set MODE=3").fails(1, &["cudaMemcpy: its direction does not fit", "at step 1, `edit`"]);
     on_cpu("--set MODE=4").fails(1, &["cudaMemcpy: the copy reaches beyond the end"]);
