@@ -26,10 +26,10 @@ function ticks(low, high, most, least = 0) {
  * Labels x and y along the nearer edges of the box's floor, and z up its leftmost edge.
  * @param {HTMLCanvasElement} canvas
  * @param {{view: number[], projection: number[]}} matrices
- * @param {{box: import("./camera.js").Box, labels: string[], isGrid: boolean}} axes An axis without a label is left out.
+ * @param {{box: import("./camera.js").Box, labels: string[], isWhole: boolean}} axes An axis without a label is left out.
  * @param {number} ratio
  */
-export function drawAxes(canvas, { view, projection }, { box: { low, high }, labels, isGrid }, ratio) {
+export function drawAxes(canvas, { view, projection }, { box: { low, high }, labels, isWhole }, ratio) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const pen = blank(canvas, width, height, ratio);
   pen.textAlign = "center";
@@ -63,7 +63,7 @@ export function drawAxes(canvas, { view, projection }, { box: { low, high }, lab
     };
     let clearance = 0;
     pen.beginPath();
-    for (const value of ticks(low[axis], high[axis], Math.min(Math.ceil(length / (4.5 * EM)), 200), Number(isGrid))) {
+    for (const value of ticks(low[axis], high[axis], Math.min(Math.ceil(length / (4.5 * EM)), 200), Number(isWhole))) {
       const [x, y] = moved(edge, axis, value);
       pen.moveTo(x, y);
       pen.lineTo(x + 4 * dx, y + 4 * dy);

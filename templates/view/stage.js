@@ -10,7 +10,7 @@ import { Painter } from "./painter.js";
  * @typedef {{agent: string, count: number, drawn: number, width: number | null, key: number}} Group The agents of one state.
  * @typedef {{number: number, run: number, step: number, model: string, groups: Group[], keys: import("./key.js").Shading[],
  *   variables: string[], axes: string[], labels: string[], radius: number | null, angles: number[],
- *   extent: number[][] | null}} Header `extent` has the ranges of x and y that a grid under other agents covers.
+ *   extent: number[][] | null}} Header `extent` has the ranges of x and y that a grid covers, if they are known.
  */
 
 const ROLES = ["x", "y", "z", "colour", "ground"];
@@ -204,27 +204,26 @@ export class Stage {
       this.painter.load(this.numbers);
     }
     const shown = groups.filter(({ agent, drawn }) => drawn > 0 && !this.hidden.has(agent));
-    const { box, radius, ground } = this.layOut(header, groups.find((group) => group.width && group.drawn)?.width ?? 1);
+    const { box, radius, ground } = this.layOut(header);
     const batches = shown.map(({ first, drawn, width: cells, key }) => {
       const sides = ground.map(([least, greatest]) => (greatest - least) / (cells ?? 1));
       const cell = cells ? [ground[0][0], ground[1][0], box.low[2], ...sides] : undefined;
       return { first, count: drawn, palette: this.keys[key].palette, cell };
     });
-    const [matrices, { isGrid }] = [this.camera.matrices(box, width / height), header.keys[0]];
+    const [matrices, { labels }] = [this.camera.matrices(box, width / height), header];
     this.painter.paint(matrices, { batches, box, radius });
-    const labels = isGrid ? ["column", "row"] : header.labels.map((label, axis) => (header.axes[axis] === "-none" ? "" : label));
-    drawAxes(this.lettering, matrices, { box, labels, isGrid }, ratio);
+    drawAxes(this.lettering, matrices, { box, labels, isWhole: header.keys[0].isGrid && labels[0] === "column" }, ratio);
     canvas.dataset.drawn = `${header.step} ${header.keys[0].name}`;
   }
 
   /**
    * The spheres' radius, the box that holds them, and the ranges of x and y that grids cover on its floor.
-   * @param {Header} header @param {number} cells The width of the grids.
+   * @param {Header} header
    */
-  layOut({ keys, extent, radius: given }, cells) {
-    if (keys[0].isGrid) {
-      const [least, greatest] = [-0.5, cells - 0.5];
-      return { box: { low: [least, least, 0], high: [greatest, greatest, 0] }, radius: 0, ground: [[least, greatest], [least, greatest]] };
+  layOut({ keys, extent, radius: given }) {
+    if (keys[0].isGrid && extent) {
+      const [x, y] = extent;
+      return { box: { low: [x[0], y[0], 0], high: [x[1], y[1], 0] }, radius: 0, ground: extent };
     }
     const spans = this.low.map((least, axis) => (least <= this.high[axis] ? [least, this.high[axis]] : [0, 0]));
     const longest = Math.max(...(extent ?? spans).map(([least, greatest]) => greatest - least));

@@ -322,7 +322,9 @@ fn the_key_the_agents_the_plot_and_a_saved_picture_give_a_name_one_colour() {
     let scratch = crate::agents::tissue::tissue();
     let run =
         "run model.xml --steps 3 --paused --select LAST,mature=0,stem --device cpu -o table.csv --radius 2";
-    let viewed = Viewed::start(scratch.command(&format!("{run} --length-unit µm --axes x=-5:40,y=-5:15")));
+    let viewed = Viewed::start(
+        scratch.command(&format!("{run} --length-unit µm --axes x,y --grid-extent -5:40,-5:15")),
+    );
     viewed.show_in(&mut browser);
     let mut page = |body: &str| browser.evaluate(&format!("{PIXELS} {body}"));
     let start = page("await drawn('0 type'); return [pixels(), part('key').textContent]");

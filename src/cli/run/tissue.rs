@@ -12,11 +12,12 @@ use crate::engine::options::parse;
 use crate::engine::{AgentJob, Axis, Family};
 use crate::files::Replacement;
 use crate::report::plot::{self, Frame, LAST_STEP};
-use crate::report::tissue::{Limited, Scene, Style};
+use crate::report::tissue::{Extent, Limited, Scene, Style};
 use crate::simulate::agents::{Observer, StepView};
 
 /// The options of this file.
-pub const OPTIONS: [&str; 7] = ["animation", "fps", "colour", "axes", "radius", "length-unit", "camera"];
+pub const OPTIONS: [&str; 8] =
+    ["animation", "fps", "colour", "axes", "radius", "length-unit", "grid-extent", "camera"];
 const DEFAULT_FRAMES_PER_SECOND: f64 = 10.0;
 /// Beyond either of these, an animation keeps only every other of its frames.
 const MAX_FRAMES: usize = 1024;
@@ -44,6 +45,9 @@ pub struct Arguments {
     /// The unit that the axes' labels name, as in µm
     #[arg(long, value_name = "TEXT")]
     length_unit: Option<String>,
+    /// The ranges of x and y that a grid of discrete agents covers [default: its columns and rows, or a guess from the other agents]
+    #[arg(long, value_name = "LOW:HIGH,LOW:HIGH", value_parser = extent, allow_hyphen_values = true)]
+    grid_extent: Option<Extent>,
     /// Where three axes are seen from, in degrees [default: 26,36]
     #[arg(long, value_name = "AZIMUTH,ELEVATION", value_parser = camera, allow_hyphen_values = true)]
     camera: Option<[f64; 2]>,
@@ -63,6 +67,15 @@ fn radius(text: &str) -> Result<f64, String> {
     Some(parse::positive(text)?)
         .filter(fits)
         .ok_or_else(|| "it must lie within the range of a `float`".to_owned())
+}
+
+fn extent(text: &str) -> Result<Extent, &'static str> {
+    let range = |text: &str| {
+        Some(Limited::parse(&format!("x={text}")).ok()?.limits)
+            .filter(|ends| ends.iter().all(|end| end.is_finite()))
+    };
+    let ranges = text.split_once(',').and_then(|(x, y)| range(x).zip(range(y)));
+    ranges.map(Into::into).ok_or("write it as in 0:500,0:500")
 }
 
 fn camera(text: &str) -> Result<[f64; 2], &'static str> {
@@ -100,12 +113,13 @@ impl Arguments {
     }
 
     pub fn style(&self) -> Style {
-        let Self { radius, camera, .. } = *self;
+        let Self { radius, grid_extent, camera, .. } = *self;
         Style {
             colour: self.colour.clone(),
             axes: self.axes.clone(),
             radius,
             length_unit: self.length_unit.clone(),
+            grid_extent,
             camera,
         }
     }

@@ -33,6 +33,7 @@ pub const REFUSED: &[&str] = &[
     "axes",
     "radius",
     "length-unit",
+    "grid-extent",
     "camera",
 ];
 const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size"];

@@ -79,9 +79,9 @@ impl Frame {
         let header = json!({
             "number": self.number, "run": self.run, "step": self.step, "model": model.name, "groups": groups, "keys": keys,
             "variables": variable_names(model.agents.iter().filter(|agent| agent.width.is_none())),
-            "axes": scene.axes, "labels": scene.axes.each_ref().map(|name| style.label(name)),
+            "axes": scene.axes, "labels": scene.labels(),
             "radius": style.radius, "angles": style.angles(),
-            "extent": width.filter(|_| scene.ground.is_some()).and_then(|width| scene.ground_extent(width, &bounds)),
+            "extent": width.and_then(|width| scene.likely_extent(width, &bounds)),
         });
         let mut header = header.to_string().into_bytes();
         header.resize(header.len().next_multiple_of(4), b' ');

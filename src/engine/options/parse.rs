@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use crate::emit::program::Scale;
 use crate::engine::request::{Change, GivenNames, Times};
+use crate::model::agents::ValueNames;
 use crate::read::infix;
 use crate::read::times;
 use crate::results::moments::MAX_RUNS;
@@ -150,7 +151,6 @@ pub fn times(text: &str) -> Result<Times, String> {
 
 /// `VARIABLE=NAME,...`. The values count up from 0, or from the last one that is written as in `5:NAME`.
 pub fn value_names(text: &str) -> Result<GivenNames, String> {
-    const MOST_NAMES: usize = 1000;
     let (variable, list) =
         text.split_once('=').ok_or("expected VARIABLE=NAME,..., as in cell.type=stem,mature")?;
     let mut names = Vec::<(i128, String)>::new();
@@ -170,8 +170,8 @@ pub fn value_names(text: &str) -> Result<GivenNames, String> {
                 "`{}:{}` and `{value}:{name}` share a value or a name",
                 earlier.0, earlier.1
             ));
-        } else if names.len() == MOST_NAMES {
-            return Err(format!("a variable may have at most {MOST_NAMES} names"));
+        } else if names.len() == ValueNames::LIMIT {
+            return Err(format!("a variable may have at most {} names", ValueNames::LIMIT));
         }
         names.push((value, name.to_owned()));
     }

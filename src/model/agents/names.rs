@@ -11,6 +11,9 @@ pub struct ValueNames {
 }
 
 impl ValueNames {
+    /// The most names of one variable.
+    pub const LIMIT: usize = 1000;
+
     /// The variable as formulas write it: `cell.type`.
     pub fn selector(&self) -> String {
         format!("{}.{}", self.agent, self.variable)

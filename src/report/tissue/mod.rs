@@ -4,6 +4,6 @@ mod scene;
 mod shading;
 mod style;
 
-pub use scene::{Bounds, NOTHING, Point, Scene, variable_names};
+pub use scene::{Bounds, Point, Scene, variable_names};
 pub use shading::{MISSING, Shading};
-pub use style::{Limited, Style};
+pub use style::{Extent, Limited, Style};

@@ -1,13 +1,13 @@
 //! Chooses the variables that place and colour agents, and reads those from the agents' rows.
 
 use super::shading::{BY_STATE, BY_TYPE, Place, Shading};
-use super::style::{Limited, Style};
+use super::style::{Extent, Limited, Style};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
 use crate::model::agents::legend::{Legend, TELLING_VARIABLES};
 use crate::model::agents::{Agent, AgentModel, Partition, Row, Variable};
 
 /// Stands for an axis that no variable gives.
-pub const NOTHING: &str = "-none";
+const NOTHING: &str = "-none";
 /// The most elements of an array variable that are offered.
 const MAX_ARRAY_ELEMENTS: usize = 256;
 /// How positions are spelt, with `#` for the axis.
@@ -132,8 +132,11 @@ impl Scene {
             let name = name.unwrap_or_else(|| default_colour(model, legend, &axes, covers));
             Shading::new(model, legend, &name, covers, role == "ground")
         };
+        // A grid lies in the plane of x and y, so it has no place among other axes.
+        let is_in_plane = position.is_none_or(|[x, y, _]| [x, y] == [Some(&axes[0]), Some(&axes[1])]);
+        let has_ground = has_grid && (is_in_plane || style.grid_extent.is_some());
         let (colour, ground) = match model.agents.iter().any(is_placed) {
-            true => (shading("colour", &is_placed), has_grid.then(|| shading("ground", &is_grid))),
+            true => (shading("colour", &is_placed), has_ground.then(|| shading("ground", &is_grid))),
             false => (shading("colour", &is_grid), None),
         };
         Self {
@@ -184,9 +187,9 @@ impl Scene {
                 [special.is_some() || has(name, &is_main), placed.ground.is_some() && has(name, &is_grid)];
             let Some(layer) = (0..2).find(|&layer| suits[layer] && chosen[layer].is_none()) else {
                 return Err(match suits {
-                    [false, false] => {
-                        unknown("--colour", name, "agent that is drawn", &|own| is_main(own) || is_grid(own))
-                    }
+                    [false, false] => unknown("--colour", name, "agent that is drawn", &|own| {
+                        is_main(own) || placed.draws(own)
+                    }),
                     _ => Failure::usage(format!(
                         "--colour: `{name}` is for agents that an earlier name already colours"
                     )),
@@ -200,14 +203,27 @@ impl Scene {
     }
 
     fn refuse_idle_options(&self) -> Result<()> {
-        let Style { colour, radius, length_unit, camera, .. } = &self.style;
+        let Style { colour, radius, length_unit, grid_extent, camera, .. } = &self.style;
         let is_on_scale = |name: &str| {
             self.ground.iter().chain([&self.colour]).any(|own| own.name == name && own.categories.is_empty())
         };
-        let only_cells = "is for continuous agents, and only a grid is drawn";
+        let (has_spheres, has_grid) = (self.has_spheres(), self.model.agents.iter().any(is_grid));
         let idle = [
-            ("--radius", radius.is_some() && !self.has_spheres(), only_cells),
-            ("--length-unit", length_unit.is_some() && !self.has_spheres(), only_cells),
+            (
+                "--radius",
+                radius.is_some() && !has_spheres,
+                "is for continuous agents, and only a grid is drawn",
+            ),
+            (
+                "--length-unit",
+                length_unit.is_some() && !has_spheres && grid_extent.is_none(),
+                "needs --grid-extent, as only a grid is drawn",
+            ),
+            (
+                "--grid-extent",
+                grid_extent.is_some() && !has_grid,
+                "is for discrete agents, and the model has none",
+            ),
             ("--camera", camera.is_some() && self.axes[2] == NOTHING, "needs three axes"),
             (
                 "a range in --colour",
@@ -228,11 +244,12 @@ impl Scene {
         self.ground.as_ref().filter(|_| is_grid(agent)).unwrap_or(&self.colour)
     }
 
-    /// Continuous agents are drawn if they have a place, and grids if they have a colour.
+    /// Continuous agents are drawn if they have a place, and grids if they have a colour too.
     pub fn draws(&self, agent: &Agent) -> bool {
         let shading = self.shading_of(agent);
         let has_colour = shading.label().is_empty() || Place::of(agent, &shading.name).is_some();
-        if is_grid(agent) { has_colour } else { is_placed(agent, &self.axes) }
+        let has_place = || self.ground.is_some() || !self.has_spheres();
+        if is_grid(agent) { has_colour && has_place() } else { is_placed(agent, &self.axes) }
     }
 
     /// Adds every `stride`-th agent among the `rows` of the list number `list`, unless it lies beyond the axes' limits.
@@ -270,26 +287,39 @@ impl Scene {
         }
     }
 
-    /// The ranges of x and y of each spatial message.
-    pub fn extents_of_messages(&self) -> impl Iterator<Item = [[f64; 2]; 2]> {
+    /// The labels of the axes. One that no variable gives has none.
+    pub fn labels(&self) -> [String; 3] {
+        let names = match self.style.grid_extent {
+            _ if self.has_spheres() => self.axes.each_ref().map(String::as_str),
+            Some(_) => ["x", "y", NOTHING],
+            None => ["column", "row", NOTHING],
+        };
+        names.map(|name| if name == NOTHING { String::new() } else { self.style.label(name) })
+    }
+
+    fn extents_of_messages(&self) -> impl Iterator<Item = Extent> {
         self.model.messages.iter().filter_map(|message| match message.partition {
             Partition::Spatial { low, high, .. } => Some([[low[0], high[0]], [low[1], high[1]]]),
             _ => None,
         })
     }
 
-    /// The ranges of x and y that a grid of this width covers, under agents that lie within `bounds`. XMML does not say,
-    /// so it is the first of these that holds those agents: the user's limits, a spatial message's bounds, or a unit for
-    /// each cell.
-    pub fn ground_extent(&self, width: u32, bounds: &Bounds) -> Option<[[f64; 2]; 2]> {
-        let limits = [0, 1].map(|axis| Limited::of(&self.style.axes, &self.axes[axis]));
+    /// Where a grid of this width lies, if there is no doubt. XMML does not say, but the user may, and so does a spatial
+    /// message whose bounds are those of the grid. A grid by itself counts its columns and rows.
+    pub fn known_extent(&self, width: u32) -> Option<Extent> {
+        let (side, cells) = (f64::from(width), [[0.0, width.into()]; 2]);
+        let alone = (!self.has_spheres()).then_some([[-0.5, side - 0.5]; 2]);
+        self.style.grid_extent.or(alone).or_else(|| self.extents_of_messages().find(|own| *own == cells))
+    }
+
+    /// The same, or else a guess that holds the agents within `bounds`: a spatial message's bounds, or a unit for each cell.
+    pub fn likely_extent(&self, width: u32, bounds: &Bounds) -> Option<Extent> {
         let of_cells = (bounds[0][1].max(bounds[1][1]) > 1.0).then_some([[0.0, width.into()]; 2]);
-        let is_given = limits.as_flattened().iter().all(|end| end.is_finite());
-        let mut extents =
-            is_given.then_some(limits).into_iter().chain(self.extents_of_messages()).chain(of_cells);
         let holds = |[low, high]: [f64; 2], [least, greatest]: [f64; 2]| {
             low as f32 <= least as f32 && greatest as f32 <= high as f32
         };
-        extents.find(|extent| holds(extent[0], bounds[0]) && holds(extent[1], bounds[1]))
+        let mut guesses = self.extents_of_messages().chain(of_cells);
+        self.known_extent(width)
+            .or_else(|| guesses.find(|own| holds(own[0], bounds[0]) && holds(own[1], bounds[1])))
     }
 }

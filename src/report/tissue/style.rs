@@ -1,5 +1,8 @@
 //! The user's choices of how agents are drawn.
 
+/// The ranges of x and y that a grid covers.
+pub type Extent = [[f64; 2]; 2];
+
 /// A variable, and perhaps the range of it that is shown.
 #[derive(Clone)]
 pub struct Limited {
@@ -45,6 +48,7 @@ pub struct Style {
     /// In the units of the axes.
     pub radius: Option<f64>,
     pub length_unit: Option<String>,
+    pub grid_extent: Option<Extent>,
     /// The azimuth and the elevation, in degrees.
     pub camera: Option<[f64; 2]>,
 }

@@ -213,7 +213,7 @@ fn a_plot_puts_each_agent_where_its_axes_say_in_the_colour_of_its_name() {
     assert!(![BLUE, ORANGE, GREEN].map(hex).contains(&other) && !svg.contains("DEAD"));
     assert!(svg.contains(">test, step 2: 4 agents<") && svg.contains(">oxygen<"));
 
-    let (svg, output) = draw("agents:2 --axes x=0:20,y=-10:10");
+    let (svg, output) = draw("agents:2 --axes x=0:20,y=-10:10 --grid-extent 0:40,0:40");
     assert!(
         discs(&svg) == expected[..2] && svg.contains("2 of 4 agents") && !output.stderr.contains("warning")
     );
@@ -225,6 +225,7 @@ fn a_plot_puts_each_agent_where_its_axes_say_in_the_colour_of_its_name() {
     );
     let (svg, _) = draw("agents --set RISE=1 --camera 0,45 --axes x,y,z=0:");
     assert!(svg.contains(">z<") && svg.matches("url(#lit)").count() == 4);
+    draw("agents --axes x,z").1.says(&["`site` is left out"]);
     let ended = run(&scratch, "--set LAST=3 --plot plot.svg --plot-figure agents:2,50,60");
     ended.ok().says(&["ended before step 50, so step 3 is the last"]);
     assert_eq!(scratch.read("plot.svg").matches(">Step ").count(), 2);
@@ -273,17 +274,35 @@ fn an_animation_has_each_reported_step_and_the_last_on_fixed_axes() {
 }
 
 #[test]
-fn a_grid_is_drawn_with_its_first_row_at_the_bottom() {
+fn a_grid_has_its_first_row_at_the_bottom_and_is_cut_by_the_axes() {
     let scratch = tissue();
-    run(&scratch, "--steps 0 --plot plot.png --plot-figure agents --plot-size 60x60 --axes x=-40:40,y=-40:40 --radius 1").ok();
-    let (width, frames) = frames(&scratch, "plot.png");
-    let centre = |colour: [u8; 3]| {
-        let places = Vec::from_iter((0..frames[0].len()).filter(|&at| frames[0][at] == colour));
-        [places.iter().map(|at| at % width).sum::<usize>(), places.iter().map(|at| at / width).sum()]
-            .map(|sum| sum / places.len())
+    // The area and the centre of the first, the second and the last site, which hold 0, 1 and 3.
+    let sites = |options: &str| {
+        let plot = "--steps 0 --plot plot.png --plot-figure agents --plot-size 60x60 --radius 0.1";
+        run(&scratch, &format!("{plot} --grid-extent -40:40,-40:40 {options}")).ok();
+        let (width, frames) = frames(&scratch, "plot.png");
+        [[104, 98, 88], [154, 148, 138], [250, 248, 242]].map(|colour| {
+            let places = Vec::from_iter((0..frames[0].len()).filter(|&at| frames[0][at] == colour));
+            let mean = |part: &dyn Fn(&usize) -> usize| {
+                places.iter().map(part).sum::<usize>() as f64 / places.len() as f64
+            };
+            [places.len() as f64, mean(&|at| at % width), mean(&|at| at / width)]
+        })
     };
-    // The sites hold 0 to 3, and these are the colours of the first, the second and the last.
-    let [first, second, last] = [[104, 98, 88], [154, 148, 138], [250, 248, 242]].map(centre);
-    assert!(first[0] + 80 < second[0] && first[1].abs_diff(second[1]) < 9, "{first:?} {second:?}");
-    assert!(last[1] + 80 < second[1] && last[0].abs_diff(second[0]) < 9, "{last:?} {second:?}");
+    for (options, ratios) in
+        [("", [1.0, 1.0]), ("--axes x=-20:,y=:20", [2.0, 1.0]), ("--camera 0,60", [1.0, 1.0])]
+    {
+        let [first, second, last] = sites(options);
+        assert!(
+            first[1] + 80.0 < second[1] && (first[2] - second[2]).abs() < 9.0,
+            "{options} {first:?} {second:?}"
+        );
+        assert!(
+            last[2] + 80.0 < second[2] && (last[1] - second[1]).abs() < 9.0,
+            "{options} {last:?} {second:?}"
+        );
+        for (site, ratio) in [second, last].into_iter().zip(ratios) {
+            assert!((site[0] / first[0] / ratio - 1.0).abs() < 0.08, "{options} {site:?} {first:?}");
+        }
+    }
 }

@@ -54,7 +54,9 @@ pub fn value_names(model: &AgentModel, files: &[&str]) -> Vec<ValueNames> {
                 .uses
                 .get(&(number, index))
                 .filter(|_| variable.can_have_names() && variable.name != "id");
-            let names = uses.and_then(|uses| uses.names(&survey.constants));
+            let names = uses
+                .and_then(|uses| uses.names(&survey.constants))
+                .filter(|all| all.len() <= ValueNames::LIMIT);
             if let Some(names) = names.and_then(|names| as_stored(&names, variable.kind.scalar)) {
                 found.push(ValueNames { agent: agent.name.clone(), variable: variable.name.clone(), names });
             }

@@ -4,7 +4,7 @@ use super::space::Space;
 use crate::diagnostic::numbers::rounded;
 use crate::model::agents::Row;
 use crate::report::figure::Axis;
-use crate::report::tissue::{Bounds, Limited, NOTHING, Point, Scene};
+use crate::report::tissue::{Bounds, Extent, Limited, Point, Scene};
 
 /// How many agents are sampled to estimate the distance between nearest neighbours.
 const SAMPLES: usize = 101;
@@ -64,28 +64,28 @@ pub struct Geometry {
     pub space: Space,
     /// The radius of an agent, in the units that [`Space::scale`] multiplies.
     pub radius: f64,
-    /// The ranges of x and y that the grid covers.
-    pub ground: [[f64; 2]; 2],
+    pub ground: Extent,
 }
 
 impl Geometry {
     /// Adds to `notes` what it has had to assume.
     pub fn of(scene: &Scene, frames: &[&Frame], notes: &mut Vec<String>) -> Self {
         let (style, width) = (&scene.style, frames.iter().find_map(|frame| Some(frame.grid.as_ref()?.0)));
-        if !scene.has_spheres() {
-            let range = [-0.5, f64::from(width.unwrap_or(1)) - 0.5];
-            let space =
-                Space::new([range, range, [0.0; 2]], ["column", "row", ""].map(Axis::whole), [1.0; 3], None);
-            return Self { space, radius: 0.0, ground: [range; 2] };
+        let is_whole = !scene.has_spheres() && style.grid_extent.is_none();
+        let axes = scene.labels().map(|label| Axis { label, whole: is_whole, ..Axis::default() });
+        if let Some(ground @ [x, y]) = scene.known_extent(width.unwrap_or(1)).filter(|_| !scene.has_spheres())
+        {
+            return Self { space: Space::new([x, y, [0.0; 2]], axes, [1.0; 3], None), radius: 0.0, ground };
         }
         let mut spanned: Bounds = [[f64::INFINITY, f64::NEG_INFINITY]; 3];
         frames.iter().for_each(|frame| Scene::widen(&mut spanned, &frame.spheres));
         let limits = scene.axes.each_ref().map(|name| Limited::of(&style.axes, name));
-        let spanned = spanned.map(|range| if range[0] <= range[1] { range } else { [0.0; 2] });
-        let mut bounds = [0, 1, 2].map(|axis| Limited::apply(limits[axis], spanned[axis]));
+        let extent = width.and_then(|width| scene.likely_extent(width, &spanned));
+        let mut bounds = [0, 1, 2].map(|axis| {
+            let own = Some(spanned[axis]).filter(|[low, high]| low <= high).unwrap_or([0.0; 2]);
+            Limited::apply(limits[axis], extent.and_then(|extent| extent.get(axis).copied()).unwrap_or(own))
+        });
         let is_flat = bounds[2][0] == bounds[2][1] && style.camera.is_none();
-        let extent = width.and_then(|width| scene.ground_extent(width, &bounds));
-        extent.iter().for_each(|extent| bounds[..2].copy_from_slice(extent));
 
         let sides = bounds.map(|[low, high]| high - low);
         let stretch = [0, 1, 2]
@@ -107,24 +107,14 @@ impl Geometry {
                 if scene.is_space || sides[axis] > 0.0 { radius / stretch[axis] } else { SIDES[axis] / 2.0 };
             let [low, high] = if axis < 2 && extent.is_some() { spanned[axis] } else { bounds[axis] };
             // Far from 0, a small margin would be rounded away.
-            let margin = margin.max(1e-9 * low.abs());
+            let margin = margin.max(1e-9 * bounds[axis][0].abs());
             bounds[axis] = [bounds[axis][0].min(low - margin), bounds[axis][1].max(high + margin)];
         }
         let ground = extent.unwrap_or([bounds[0], bounds[1]]);
-        // A spatial message that is just as wide as the grid leaves no doubt.
-        let is_certain = |width: u32| {
-            ground == [[0.0, width.into()]; 2] && scene.extents_of_messages().any(|own| own == ground)
-        };
-        if width.is_some_and(|width| !is_certain(width)) && ground != [limits[0], limits[1]] {
-            let [x, y] = [0, 1].map(|axis| {
-                format!("{}={}:{}", scene.axes[axis], rounded(ground[axis][0]), rounded(ground[axis][1]))
-            });
-            notes.push(format!("The grid is taken to cover {x},{y}. --axes sets that."));
+        if width.is_some_and(|width| scene.known_extent(width).is_none()) {
+            let [x, y] = ground.map(|[low, high]| format!("{}:{}", rounded(low), rounded(high)));
+            notes.push(format!("The grid is taken to cover {x},{y}. --grid-extent sets that."));
         }
-        let axes = scene
-            .axes
-            .each_ref()
-            .map(|name| Axis::of(&if name == NOTHING { String::new() } else { style.label(name) }));
         Self { space: Space::new(bounds, axes, stretch, (!is_flat).then(|| style.angles())), radius, ground }
     }
 }

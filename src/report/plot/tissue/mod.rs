@@ -69,6 +69,9 @@ impl<'a> Picture<'a> {
         let mut keys = vec![key(&scene.colour, !scene.has_spheres(), true)];
         keys.extend(scene.ground.iter().map(|ground| key(ground, true, false)));
         notes.extend(omissions(scene, frames));
+        if request.log && scene.ground.iter().chain([&scene.colour]).all(|own| !own.categories.is_empty()) {
+            notes.push("The colours show names, which have no log scale.".to_owned());
+        }
         let mut geometry = Geometry::of(scene, frames, notes);
 
         let size = request.size.map(|(width, height)| [width * MILLIMETRE, height * MILLIMETRE]);
@@ -184,50 +187,53 @@ impl<'a> Picture<'a> {
         })
     }
 
-    /// The grid, on the floor of the box.
+    /// The part of the grid that lies within the box, on its floor.
     fn ground(&self, frame: &Frame, space: &Space) -> Option<Shape> {
-        let ((width, values), key, [x, y]) = (frame.grid.as_ref()?, self.keys.last()?, self.geometry.ground);
+        let ((width, values), key, extent) = (frame.grid.as_ref()?, self.keys.last()?, self.geometry.ground);
         let opaque = |&value: &f32| {
             let [red, green, blue] = key.colour(value);
             [red, green, blue, 255]
         };
-        let pixels = Vec::from_iter(values.chunks(*width as usize).rev().flatten().map(opaque));
-        let corners =
-            [[0, 1], [1, 1], [0, 0], [1, 0]].map(|[a, b]| space.spot([x[a], y[b], space.bounds[2][0]]));
-        if space.is_flat {
+        let shown = [0, 1]
+            .map(|axis| extent[axis].map(|end| end.max(space.bounds[axis][0]).min(space.bounds[axis][1])));
+        let spot = |[x, y]: [usize; 2]| space.spot([shown[0][x], shown[1][y], space.bounds[2][0]]);
+        let corners = [[0, 0], [1, 0], [0, 1], [1, 1]].map(spot);
+        if space.is_flat && shown == extent {
+            let pixels = values.chunks(*width as usize).rev().flatten().map(opaque).collect();
             return Some(Shape::Image {
-                corners: [corners[0], corners[3]].map(rounded),
+                corners: [corners[2], corners[1]].map(rounded),
                 columns: *width,
                 pixels,
             });
         }
-        // At a slant, the cell under each pixel of an upright image is looked up.
+        // Otherwise the cell under each pixel of an upright image is looked up.
         let end = |pick: fn(f64, f64) -> f64| {
             [0, 1].map(|row| corners.iter().fold(corners[0][row], |a, b| pick(a, b[row])))
         };
         let (least, greatest) = (end(f64::min), end(f64::max));
-        let [columns, rows] =
-            [0, 1].map(|row| ((greatest[row] - least[row]) / GROUND_PIXEL).ceil().max(1.0) as usize);
-        let [across, down] = [1, 2].map(|corner| [0, 1].map(|row| corners[corner][row] - corners[0][row]));
-        let (area, side) = (across[0] * down[1] - across[1] * down[0], f64::from(*width));
-        let under = |pixel: usize| {
-            let at =
-                |row: usize, index: usize| least[row] + (index as f64 + 0.5) * GROUND_PIXEL - corners[0][row];
-            let (x, y) = (at(0, pixel % columns), at(1, pixel / columns));
-            let (column, row) =
-                (side * (x * down[1] - y * down[0]) / area, side * (y * across[0] - x * across[1]) / area);
-            let is_inside = (0.0..side).contains(&column) && (0.0..side).contains(&row);
-            pixels
-                .get(row as usize * *width as usize + column as usize)
-                .filter(|_| is_inside)
-                .map_or([0; 4], |own| *own)
+        let size = [0, 1].map(|row| ((greatest[row] - least[row]) / GROUND_PIXEL).ceil().max(1.0));
+        let [along_x, along_y] =
+            [1, 2].map(|corner| [0, 1].map(|row| corners[corner][row] - corners[0][row]));
+        let cross = |a: Spot, b: Spot| a[0] * b[1] - a[1] * b[0];
+        let cell = |axis: usize, share: f64| {
+            let (at, [low, high]) =
+                (shown[axis][0] + share * (shown[axis][1] - shown[axis][0]), extent[axis]);
+            let index = (((at - low) / (high - low) * f64::from(*width)) as u32).min(width - 1);
+            (0.0..1.0).contains(&share).then_some(index as usize)
         };
-        let far = [least[0] + columns as f64 * GROUND_PIXEL, least[1] + rows as f64 * GROUND_PIXEL];
-        Some(Shape::Image {
-            corners: [least, far].map(rounded),
-            columns: columns as u32,
-            pixels: (0..columns * rows).map(under).collect(),
-        })
+        let under = |pixel: [usize; 2]| {
+            let centre = |row: usize| {
+                least[row] + (greatest[row] - least[row]) * (pixel[row] as f64 + 0.5) / size[row]
+            };
+            let (offset, area) = ([0, 1].map(|row| centre(row) - corners[0][row]), cross(along_x, along_y));
+            let (column, row) =
+                (cell(0, cross(offset, along_y) / area)?, cell(1, cross(along_x, offset) / area)?);
+            values.get(row * *width as usize + column).map(opaque)
+        };
+        let [columns, rows] = size.map(|pixels| pixels as usize);
+        let pixels =
+            (0..columns * rows).map(|at| under([at % columns, at / columns]).unwrap_or_default()).collect();
+        Some(Shape::Image { corners: [least, greatest].map(rounded), columns: columns as u32, pixels })
     }
 }
 
@@ -239,6 +245,9 @@ fn omissions(scene: &Scene, frames: &[&Frame]) -> Vec<String> {
         match agent.width {
             None if !is_drawn => {
                 notes.push(format!("`{name}` is left out, as it has no position. --axes chooses one."))
+            }
+            Some(_) if scene.has_spheres() && scene.ground.is_none() => {
+                notes.push(format!("The grid `{name}` is left out, as it does not lie along these axes."))
             }
             Some(_) if !is_drawn || std::mem::replace(&mut has_grid, true) => {
                 notes.push(format!("The grid `{name}` is left out. --colour {name}.VARIABLE shows it."))
