@@ -46,6 +46,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("Sweep a parameter", "run enzyme.xml --sweep k_cat=0.1:1:10 -o sweep.parquet"),
             ("Look at the result in a browser", "run enzyme.xml --report report.html"),
             ("Agents", "run circles/XMLModelFile.xml --steps 100 --select 'mean(circle.x)'"),
+            ("Draw them", "run circles/XMLModelFile.xml --steps 100 --plot circles.png --plot-figure agents"),
             (
                 "A population dynamics P system",
                 "run two-valleys.pli --steps 140 --every 7 --select 'Hare{*}'",
