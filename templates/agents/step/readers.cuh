@@ -5,7 +5,7 @@
 
 namespace cf {
 
-// The address of a run's messages. ptxas would work it out anew for every message that is read, which it cannot do
+// The address of a run's messages or bins. ptxas would work it out anew each time that it is used, which it cannot do
 // once the address has been through a shuffle.
 template <class T> CF_INLINE T* in_registers(void* address) {
 #ifdef __CUDACC_RTC__
@@ -110,7 +110,7 @@ template <class M> struct SpatialReader {
 
     CF_INLINE void attach(const MessageList& list, u32 message_count, u32) {
         sorted = in_registers<const Message>(list.sorted);
-        starts = list.starts;
+        starts = in_registers<const u32>(list.starts);
         count = message_count;
         at = end = next_at = next_end = x = y = z = 0;
         visited = AROUND + 1;
@@ -158,7 +158,7 @@ template <class M> struct EdgeReader {
 
     CF_INLINE void attach(const MessageList& list, u32 message_count, u32) {
         sorted = in_registers<const Message>(list.sorted);
-        starts = list.starts;
+        starts = in_registers<const u32>(list.starts);
         count = message_count;
         at = end = 0;
     }
