@@ -37,7 +37,10 @@ impl Encoder {
     #[inline(always)]
     fn add(&mut self, value: u32, length: usize, out: &mut Vec<u8>) {
         if length < MIN_RUN {
-            return (0..length).for_each(|_| self.pack(value));
+            for _ in 0..length {
+                self.pack(value);
+            }
+            return;
         }
         let left = length - self.end_packed(value, out);
         push_varint(out, (left as u64) << 1);
