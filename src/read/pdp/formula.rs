@@ -52,28 +52,27 @@ impl Parser<'_> {
     fn binary(&mut self, least: u8) -> Parsed {
         let mut left = self.operand()?;
         loop {
-            let (op, rank, length) =
-                match (self.tokens[0].text, self.tokens.get(1).map_or("", |next| next.text)) {
-                    ("|", "|") => (Op::Or, 0, 2),
-                    ("&", "&") => (Op::And, 1, 2),
-                    ("=", "=") => (Op::Eq, 2, 2),
-                    ("!", "=") => (Op::Ne, 2, 2),
-                    (">", "=") => (Op::Ge, 2, 2),
-                    (">", _) => (Op::Gt, 2, 1),
-                    ("<=", _) => (Op::Le, 2, 1),
-                    ("<", _) => (Op::Lt, 2, 1),
-                    ("+", _) => (Op::Add, 3, 1),
-                    ("-", _) => (Op::Sub, 3, 1),
-                    ("*", _) => (Op::Mul, 4, 1),
-                    ("/", _) => (Op::Div, 4, 1),
-                    ("%", _) => (Op::Rem, 4, 1),
-                    ("^", _) => (Op::Pow, POWER, 1),
-                    _ => return Ok(left),
-                };
+            let (op, rank) = match self.tokens[0].text {
+                "||" => (Op::Or, 0),
+                "&&" => (Op::And, 1),
+                "==" => (Op::Eq, 2),
+                "!=" => (Op::Ne, 2),
+                ">=" => (Op::Ge, 2),
+                ">" => (Op::Gt, 2),
+                "<=" => (Op::Le, 2),
+                "<" => (Op::Lt, 2),
+                "+" => (Op::Add, 3),
+                "-" => (Op::Sub, 3),
+                "*" => (Op::Mul, 4),
+                "/" => (Op::Div, 4),
+                "%" => (Op::Rem, 4),
+                "^" => (Op::Pow, POWER),
+                _ => return Ok(left),
+            };
             if rank < least {
                 return Ok(left);
             }
-            self.tokens = &self.tokens[length..];
+            self.tokens = &self.tokens[1..];
             left = Expr::binary(op, left, self.binary((rank + 1).min(POWER))?);
         }
     }
