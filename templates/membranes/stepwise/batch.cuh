@@ -50,6 +50,7 @@ struct alignas(64) Run {
     Control control;
     Job job;
     const u32 *first_cells, *cells;
+    Chunk slot;                    // what is left of its slot
     Chunk of_sites, arena, spare;  // the tiles move back and forth between the last two
     u64 counted_step;              // the step up to which Counters::steps has this run's steps
     Task task;
@@ -59,8 +60,9 @@ struct Batch {
     Run* runs;
     RunStatus* statuses;
     Counters* counters;
-    unsigned char* pool;
-    u64 pool_bytes;
+    // Each run first uses up its own slot. Only then does it take from the pool, whose counter all cores contend for.
+    unsigned char *slots, *pool;
+    u64 slot_bytes, pool_bytes;
     // A window is a list of steps. A sample has the selectors, maybe every kind, and last the number of membranes.
     const u64* steps;
     u64* samples;       // [run][row][cell]
@@ -76,10 +78,15 @@ struct Batch {
 
 // Gives `chunk` at least `least_bytes`, and if it needs new memory for that, `bytes`. Returns false if the pool is
 // exhausted. The pool takes nothing back, but a run's chunks grow by a factor, which bounds the waste.
-CF_INLINE bool provide(const Batch& batch, Chunk& chunk, u64 least_bytes, u64 bytes) {
+CF_INLINE bool provide(const Batch& batch, Run& run, Chunk& chunk, u64 least_bytes, u64 bytes) {
     constexpr u64 CACHE_LINE = 128;
     if (chunk.bytes >= least_bytes) return true;
     bytes = (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    if (bytes <= run.slot.bytes) {
+        chunk = {run.slot.start, bytes};
+        run.slot = {run.slot.start + bytes, run.slot.bytes - bytes};
+        return true;
+    }
     const u64 offset = atomic_add(&batch.counters->pool_used, bytes);
     if (offset + bytes > batch.pool_bytes) return false;
     chunk = {batch.pool + offset, bytes};
@@ -91,7 +98,7 @@ CF_INLINE bool open_arena(const Batch& batch, Run& run, u64 bytes) {
     // A chunk ends with a directory that has room for as many tiles as the rest could hold.
     constexpr u64 SHARE = sizeof(Tile) + sizeof(Tile*);
     const u64 least_bytes = (bytes / sizeof(Tile) + 1) * SHARE;
-    if (!provide(batch, run.spare, least_bytes + least_bytes / 2, 2 * least_bytes)) return false;
+    if (!provide(batch, run, run.spare, least_bytes + least_bytes / 2, 2 * least_bytes)) return false;
     const Chunk chunk = run.spare;
     run.spare = run.arena;
     run.arena = chunk;
@@ -115,7 +122,7 @@ CF_INLINE bool open_run(const Batch& batch, Run& run, const RunStatus& status) {
     const u64 sites = origin.job.site_count, mailboxes = origin.job.mailbox_count, offers = mailboxes * origin.job.offered;
     const u64 bytes = sites * sizeof(Site) + (origin.arrival_words + origin.mark_words) * sizeof(u64) +
                       offers * sizeof(Offer) + mailboxes * sizeof(u32);
-    if (!provide(batch, run.of_sites, bytes, greatest(bytes, 2 * run.of_sites.bytes))) return false;
+    if (!provide(batch, run, run.of_sites, bytes, greatest(bytes, 2 * run.of_sites.bytes))) return false;
     run.control = {};
     if (!open_arena(batch, run, first_tiles_bytes(origin))) return false;
     Control& c = run.control;

@@ -6,6 +6,8 @@
 
 namespace cf {
 
+constexpr u32 RESIDENT = 4;
+
 struct Description {
     u64 threads, resident, group, run_bytes;
 };
@@ -34,8 +36,13 @@ CF_INLINE Task leave_unfinished(const Batch& batch) {
     return LEAVE;
 }
 
-CF_INLINE Task plan_start(const Batch& batch, Run& run, RunStatus& status) {
-    if (status.stage == NEW) run.of_sites = run.arena = run.spare = {};
+CF_INLINE Task plan_start(const Batch& batch, u32 number) {
+    Run& run = batch.runs[number];
+    RunStatus& status = batch.statuses[number];
+    if (status.stage == NEW) {
+        run.of_sites = run.arena = run.spare = {};
+        run.slot = {batch.slots + number * batch.slot_bytes, batch.slot_bytes};
+    }
     status.stage = RESTARTED;
     const Origin& origin = *status.origin;
     if (origin.job.site_count > batch.most_tiles || first_tiles_bytes(origin) > batch.most_bytes) {
@@ -76,14 +83,13 @@ CF_INLINE Task next_task(const Batch& batch, u32 number, Task done, bool is_late
     if (status.stage == GOING && c.overflow) return leave_to_host(batch, status, FAILED);
     if (done == SAMPLE && has_halted(c) && batch.may_halt) {
         batch.ending_steps[number] = u32(c.step);
-        atomic_add(&batch.counters->halted, 1);
         status.row = batch.rows;
     } else if (done == SAMPLE) {
         ++status.row;
     }
     if (status.row == batch.rows) return LEAVE;
     if (is_late) return leave_unfinished(batch);
-    if (status.stage != GOING) return plan_start(batch, run, status);
+    if (status.stage != GOING) return plan_start(batch, number);
 
     c.stop = batch.steps[status.row];
     if (has_halted(c)) {
@@ -145,9 +151,10 @@ CF_INLINE void do_task(const Team& team, const Batch& batch, u32 number) {
 // Takes the runs to the end of the window, as far as time and the pool allow.
 CF_KERNEL(advance_runs, Batch, THREADS, RESIDENT) {
     const Team team = CF_TEAM(job);
-    u64 deadline = 0, steps = 0, most_tiles = 0;
+    u64 deadline = 0, steps = 0, halted = 0, most_tiles = 0;
     for (u32 number = team.first_run; number < team.end_run; number += team.run_stride) {
         Run& run = job.runs[number];
+        const bool has_ended = team.thread == 0 && job.ending_steps[number] != NEVER;
         for (Task task = LEAVE;;) {
             team.on_leader([&]() CF_LAMBDA { run.task = next_task(job, number, task, deadline && Team::now() > deadline); });
             task = run.task;
@@ -157,11 +164,13 @@ CF_KERNEL(advance_runs, Batch, THREADS, RESIDENT) {
             do_task(team, job, number);
         }
         if (team.thread == 0 && job.statuses[number].stage == GOING) {
+            halted += !has_ended && job.ending_steps[number] != NEVER;
             steps += run.control.step - run.counted_step;
             run.counted_step = run.control.step;
             most_tiles = greatest(most_tiles, run.control.tiles);
         }
     }
+    if (halted) atomic_add(&job.counters->halted, halted);
     if (steps) atomic_add(&job.counters->steps, steps);
     if (most_tiles > atomic_load(&job.counters->most_tiles)) atomic_max(&job.counters->most_tiles, most_tiles);
 }

@@ -20,11 +20,9 @@ CF_INLINE u32 ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
 CF_INLINE u64 group_sum(u64 value) { return warp_sum(value); }
 CF_INLINE u32 group_min(u32 value) { return warp_min(value); }
 
-// A single thread may call these. They return the previous value.
+// A single thread may call these two.
 CF_INLINE u32 next_index(u32* counter) { return atomicAdd(counter, 1u); }
 CF_INLINE u32 exchange(u32* at, u32 value) { return atomicExch(at, value); }
-CF_INLINE u32 replace_if(u32* at, u32 expected, u32 value) { return atomic_swap_if(at, expected, value); }
-CF_INLINE u64 set_bits(u64* at, u64 bits) { return atomic_or(at, bits); }
 
 #else
 
@@ -37,13 +35,11 @@ CF_INLINE u64 group_sum(u64 value) { return value; }
 CF_INLINE u32 group_min(u32 value) { return value; }
 
 CF_INLINE u32 next_index(u32* counter) { return (*counter)++; }
-template <class T> CF_INLINE T exchange(T* at, T value) {
-    const T before = *at;
+CF_INLINE u32 exchange(u32* at, u32 value) {
+    const u32 before = *at;
     *at = value;
     return before;
 }
-CF_INLINE u32 replace_if(u32* at, u32 expected, u32 value) { return exchange(at, *at == expected ? value : *at); }
-CF_INLINE u64 set_bits(u64* at, u64 bits) { return exchange(at, *at | bits); }
 
 #endif
 

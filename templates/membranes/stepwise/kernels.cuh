@@ -5,6 +5,8 @@
 
 namespace cf {
 
+constexpr u32 RESIDENT = 5;
+
 #ifdef __CUDACC__
 #define CF_WORKER ((blockIdx.x * blockDim.x + threadIdx.x) / GROUP)
 #define CF_WORKERS (gridDim.x * blockDim.x / GROUP)

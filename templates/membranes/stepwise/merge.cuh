@@ -140,44 +140,14 @@ CF_COLD inline void merge(const Job& job, Tile& tile) {
     on_leader([&]() CF_LAMBDA { tile.merge_at = next_merge(tile.length); });
 }
 
-// A quicker merge, for entries that have been split by their membranes' charges: an entry hands its lanes to the first one
-// with the same kind and count, and keeps only those that the other has too.
-CF_COLD inline void unite(Tile& tile) {
-    const Entries entries = tile.entries();
-    const u32 length = tile.length, slots = 2 * length;  // the table fills both `heads` and `links`
-    parallel_for(0, slots, [&](u32 slot) CF_LAMBDA { entries.heads[slot] = NONE; });
-    parallel_for(0, length, [&](u32 i) CF_LAMBDA {
-        const u32 kind = entries.kinds[i];
-        const u64 count = entries.counts[i];
-        if (kind == UNUSED) return;
-        u32 slot = high_product((kind + u32(count ^ count >> 32) * 0x85EBCA6Bu) * 0x9E3779B1u, slots), first = NONE;
-        do {
-            first = replace_if(&entries.heads[slot], NONE, i);
-            slot = slot + 1 == slots ? 0 : slot + 1;
-        } while (first != NONE && ((entries.kinds[first] != kind) | (entries.counts[first] != count)));
-        if (first == NONE) return;
-        Lanes lanes = entries.lanes[i];
-        each_word([&](u32 w) CF_LAMBDA {
-            if (lanes.words[w]) lanes.words[w] &= set_bits(&entries.lanes[first].words[w], lanes.words[w]);
-        });
-        if (any(lanes)) entries.lanes[i] = lanes;
-        if (!any(lanes)) entries.kinds[i] = UNUSED;
-    });
-    compact(tile, entries);
-}
-
-// Merges once the list has grown by half, or once about a quarter of it is unused.
+// Merges once the list has grown by half, or once about a quarter of it is unused. A merge takes several times as long as
+// the rest of a step, and a pass as long as its slowest tile. So tiles merge in the same steps, unless they are long overdue.
 CF_INLINE void merge_if_due(const Job& job, Tile& tile) {
+    constexpr u64 MERGING_PERIOD = 8, OVERDUE = 3;
     if (tile.length <= tile.merge_at && tile.unused <= tile.length / 4 + 4) return;
-    // Random evolution depends on the order of the entries, and so on how they are merged.
-    if (!CF_RANDOM_EVOLUTION && !tile.has_children) {
-        // A pass lasts as long as its slowest tile. So tiles merge in the same steps, unless they cannot wait.
-        constexpr u64 MERGING_PERIOD = 8, OVERDUE = 3;
-        if (job.control->step % MERGING_PERIOD != 0 && tile.length <= OVERDUE * tile.merge_at) return;
-        unite(tile);
-        if (tile.length <= tile.merge_at) return;
-    }
-    merge(job, tile);
+    // Random evolution depends on the order of the entries, and so on when they are merged.
+    const bool may_wait = !CF_RANDOM_EVOLUTION && !tile.has_children && tile.length <= OVERDUE * tile.merge_at;
+    if (!may_wait || job.control->step % MERGING_PERIOD == 0) merge(job, tile);
 }
 
 }  // namespace cf

@@ -6,7 +6,7 @@
 
 namespace cf {
 
-constexpr u32 THREADS = 128, RESIDENT = 4;
+constexpr u32 THREADS = 128;
 
 // A site's first tile takes at most this, plus FIRST_ENTRY_BYTES for each entry.
 CF_INLINE u64 first_tile_bytes() { return tile_bytes(0) + 4 * ENTRY_BYTES; }

@@ -8,6 +8,11 @@
 
 namespace cf {
 
+#ifdef __CUDACC__
+// Inlined, this would be a predicated barrier, which the warps of smaller teams pass at different places.
+CF_COLD inline void sync_block() { __syncthreads(); }
+#endif
+
 struct Team {
     u32 threads, thread;
     u32 first_run, end_run, run_stride;  // the runs that it makes
@@ -23,7 +28,7 @@ struct Team {
 
     CF_INLINE void sync() const {
         if (threads >= LANES) __syncwarp();
-        if (threads > LANES) __syncthreads();
+        if (threads > LANES) sync_block();
     }
 
     static CF_INLINE u64 now() { return u64(clock64()); }

@@ -16,8 +16,9 @@ const LAUNCH: Duration = Duration::from_millis(10);
 /// Each CPU thread gets several blocks, which evens out runs of different lengths.
 const BLOCKS_PER_THREAD: u32 = 4;
 const WARP: u64 = 32;
-/// The pool starts with this much for each run, which a system of a few membranes does not outgrow.
+/// The pool starts with this much for each run. Most of it is the run's own slot, which holds a few membranes.
 const FIRST_BYTES_PER_RUN: u64 = 12 << 10;
+const SLOT_BYTES: u64 = 10 << 10;
 /// The host takes no more listings of a batch than this.
 const MOST_LISTINGS: u64 = 1 << 22;
 
@@ -97,7 +98,9 @@ impl<'a> DeviceBatch<'a> {
                 return Ok(None);
             }
         }
-        Ok(Some(self.job.ending_steps))
+        self.counters.pool_used = count * SLOT_BYTES;
+        (self.job.slots, self.job.slot_bytes) = (self.job.pool, SLOT_BYTES);
+        Ok(Some(self.job.ending_steps).filter(|_| self.counters.pool_used <= self.job.pool_bytes))
     }
 
     /// Beyond this many tiles, runs in turn keep the device as busy as teams do.

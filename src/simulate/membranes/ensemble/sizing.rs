@@ -32,7 +32,7 @@ pub struct Sizing {
 
 impl Sizing {
     pub fn new(device: &dyn Device, most_runs: u64) -> Self {
-        let (first, width, most) = if device.is_gpu() { (64, 16, 1024) } else { (2, 2, 512) };
+        let (first, width, most) = if device.is_gpu() { (64, 16, 1024) } else { (2, 2, 256) };
         let [size, width, most] = [first, width, most].map(|runs| runs * device.units() as u64);
         Self { size, width, ceiling: most.min(most_runs), alone: BTreeSet::new(), alone_end: 0, patience: 1 }
     }
