@@ -37,6 +37,7 @@ cases=(
     "toggle-switch | --to A,B --end 200 --steps 4 --runs 3"
     "toggle-switch | --to A,B --end 200 --steps 4 --runs 3 --layout thread"
     "enzyme | --end 0.01 --steps 2 --layout thread --draw k_cat=lognormal(0,1) --sets 20000 --over-sets --quantiles 50"
+    "toggle-switch | --end 200 --sweep k_decay=0.1:900:70:log --measure peak=max(A),share=auc(A/(A+B)),flip=first(B>A)"
     "antibiotic | --method ssa --end 6 --steps 3 --runs 70"
     "toggle-switch | --preequilibrate --times 0,100,inf --sweep k_make=10:50:70"
     "receptor | --starts 6 --max-iterations 2"

@@ -80,4 +80,5 @@ mod units;
 #[cfg(unix)]
 mod viewing;
 #[cfg(unix)]
+mod warps;
 mod watching;

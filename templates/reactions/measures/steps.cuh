@@ -4,7 +4,7 @@
 // steps. So the usual peak and crossing are found here too, by a few of Newton's steps. The rest is left to `follow`.
 #pragma once
 #include "measures/follow.cuh"
-#include "ode/step.cuh"
+#include "ode/branch_free.cuh"
 
 namespace cf::measures {
 
@@ -36,7 +36,7 @@ struct StepPath {
 };
 
 template <class Real> CF_INLINE Real curve_within(u32 which, const StepOf<Real>& step, Real fraction, const Real* totals) {
-    return curve(which, WithinStep<Real>{step, fraction, step.x0.history}, fused(fraction, step.h, step.start), totals);
+    return curve(which, branch_free(WithinStep<Real>{step, fraction, step.x0.history}), fused(fraction, step.h, step.start), totals);
 }
 
 CF_INLINE bool in_any_run(bool holds) { return holds; }
@@ -135,14 +135,14 @@ CF_INLINE auto follow_whole_step(const Job& job, TotalsOf<Real>& totals, const S
         Sampled<Real> fit{};
         auto is_clear = Real{} == 0;
         if constexpr (track.course == Course::Linear) {
-            fit.start = curve(which, step.x0, step.start, totals.values);
+            fit.start = curve(which, branch_free(step.x0), step.start, totals.values);
             unroll<0, 4>([&](auto term) CF_LAMBDA {
                 constexpr u32 i = decltype(term)::value;
                 fit.d[i] = change(which, step.x0, totals.values, step.dense[i], i == 0 ? step.h : Real{});
             });
         } else {
             const auto value_at = [&](double f) CF_LAMBDA {
-                return f == 0 ? curve(which, step.x0, step.start, totals.values)
+                return f == 0 ? curve(which, branch_free(step.x0), step.start, totals.values)
                               : curve_within(which, step, Real{} + f, totals.values);
             };
             fit.sample(value_at);

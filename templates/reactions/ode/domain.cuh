@@ -214,12 +214,9 @@ static CF_COLD double check_crossings(const Job& job, Attempt& attempt, Absolute
     return fraction;
 }
 
-struct SignChanges {
-    bool turned_negative, changed_denominator;
-};
-
-// Compares signs at the two ends of the step.
-CF_INLINE SignChanges sign_changes(const Attempt& attempt, const DomainState& domain) {
+// Compares signs at the two ends of the step, and runs the checks above only if a sign has changed or there are
+// algebraic rules.
+CF_INLINE double check_domain(const Job& job, Attempt& attempt, AbsoluteTolerances& abs_tol, DomainState& domain) {
     const State &x0 = attempt.step.x0, &x1 = attempt.x1;
     u64 any_negative = 0;
     CF_EACH(i) any_negative |= bits_of(x0[i]) | bits_of(x1[i]);
@@ -235,12 +232,6 @@ CF_INLINE SignChanges sign_changes(const Attempt& attempt, const DomainState& do
         changed_denominator =
             model::denominator_signs(x0, attempt.step.start) != model::denominator_signs(x1, attempt.time_at(1));
     }
-    return {turned_negative, changed_denominator};
-}
-
-// Runs the checks above only if a sign has changed or there are algebraic rules.
-CF_INLINE double check_domain(const Job& job, Attempt& attempt, AbsoluteTolerances& abs_tol, DomainState& domain) {
-    const auto [turned_negative, changed_denominator] = sign_changes(attempt, domain);
     if (!turned_negative && !changed_denominator && model::ALGEBRAIC == 0) return 1;
     if constexpr (!CF_IN_REGISTERS || model::SLOW_FACTOR_SLOT < SLOTS) {
         return check_crossings(job, attempt, abs_tol, domain, turned_negative);
@@ -251,8 +242,8 @@ CF_INLINE double check_domain(const Job& job, Attempt& attempt, AbsoluteToleranc
     AbsoluteTolerances tolerances = abs_tol;
     copy.step.start = attempt.step.start;
     copy.step.h = attempt.step.h;
-    copy.step.x0 = attempt.step.x0;
-    copy.x1 = attempt.x1;
+    copy.step.x0 = x0;
+    copy.x1 = x1;
     copy.unlocked = attempt.unlocked;
     CF_EACH(i) copy.dxdt1[i] = attempt.dxdt1[i];
     const double fraction = check_crossings(job, copy, tolerances, domain, turned_negative);

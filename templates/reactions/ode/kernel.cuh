@@ -8,6 +8,11 @@
 #else
 #include "common/clock.cuh"
 #endif
+#if defined(__CUDACC__) && CF_IN_REGISTERS && !defined(CF_SENSITIVITIES) && !defined(CF_EXPERIMENTS) && \
+    !defined(CF_STEADY) && !defined(CF_HYBRID)
+#define CF_WARP_STEPS
+#include "ode/warp_steps.cuh"
+#endif
 
 namespace cf {
 
@@ -28,6 +33,9 @@ struct Record {
 #ifdef CF_STEADY
     steady::Progress progress;
 #endif
+#ifdef CF_WARP_STEPS
+    u32 steps_in_batch;
+#endif
 };
 
 CF_KERNEL(describe, DescribeJob, 1, 1) {
@@ -46,6 +54,15 @@ CF_KERNEL(describe, DescribeJob, 1, 1) {
 template <class KeepGoing>
 CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solver, Attempt& attempt,
                               KeepGoing keep_going) {
+#ifdef CF_WARP_STEPS
+    if constexpr (HAS_WARP_STEPS) {
+        u32& kept_steps = aligned_array<Record>(job.records)[record].steps_in_batch;
+        u32 steps = solver.phase == Phase::Stepping ? kept_steps : 0;
+        advance_warp(job, *run, record, solver, steps, keep_going);
+        if (solver.phase == Phase::Stepping) kept_steps = steps;
+        return suspend(job, record, solver);
+    }
+#endif
 #ifdef CF_STEADY
     steady::Progress& progress = aligned_array<Record>(job.records)[record * COPIES + own_copy()].progress;
     steady::advance(job, *run, record, solver, attempt, progress, keep_going);

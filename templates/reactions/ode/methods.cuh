@@ -103,7 +103,7 @@ static CF_COLD
 #else
 CF_INLINE
 #endif
-void evaluate_rates(const State& x, double time, double* into) { model::rates(x, time, into); }
+void evaluate_rates(const State& x, double time, double* into) { model::rates(branch_free(x), time, into); }
 
 // An implicit step needs h times the partial derivative of the rates by time. That is a one-sided difference of second
 // order times its scale, from the rates at the step's start and `dt` and twice `dt` later.
@@ -360,7 +360,8 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     CF_INLINE Real undershoot(u32 i, double rtol, const Tolerances& abs_tol) const {
         constexpr double RTOLS = 10, ATOLS = 100;  // the interpolation error, in multiples of each tolerance
         const Real lower = least(step.x0[i], x1[i]), noise = RTOLS * rtol * greatest(step.x0[i], x1[i]);
-        return lower < 0 ? 0 : ATOLS * abs_tol[i] + (lower <= noise ? noise : 0);
+        const Real allowed = ATOLS * abs_tol[i] + (lower <= noise ? noise : 0);
+        return lower < 0 ? 0 : allowed;
     }
 
     // Interpolates the state at a time within the accepted step.
