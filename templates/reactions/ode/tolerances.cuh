@@ -94,7 +94,7 @@ template <class Real, class Held = AllVariables> struct TolerancesOf {
         // Without branches, a GPU works on all variables at once.
         const auto rises = (size > steep * abs(x0)) | (size < MIN_GROWN_SIZE * model::ATOL_SCALES[i]);
         const Real while_rising = -least(provisional, max_tolerance);
-        return (value < 0) & rises & (measured < max_tolerance) ? while_rising : measured;
+        return ((value < 0) & rises & (measured < max_tolerance)) ? while_rising : measured;
     }
 
     // Updates the tolerances after an accepted step of size `h` from `x0` to `x1`, which began `elapsed` after the last
