@@ -96,7 +96,7 @@ CF_INLINE bool provide(const Batch& batch, Run& run, Chunk& chunk, u64 least_byt
 // Gives the run an empty arena for `bytes` of tiles, with room to grow. Its former tiles are then in the spare chunk.
 CF_INLINE bool open_arena(const Batch& batch, Run& run, u64 bytes) {
     // A chunk ends with a directory that has room for as many tiles as the rest could hold.
-    constexpr u64 SHARE = sizeof(Tile) + sizeof(Tile*);
+    constexpr u64 SHARE = sizeof(Tile) + sizeof(void*);
     const u64 least_bytes = (bytes / sizeof(Tile) + 1) * SHARE;
     if (!provide(batch, run, run.spare, least_bytes + least_bytes / 2, 2 * least_bytes)) return false;
     const Chunk chunk = run.spare;
