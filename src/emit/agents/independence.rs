@@ -21,7 +21,7 @@ pub struct Ties {
     pub early_effect: Option<String>,
     /// The same for exit functions.
     pub exit_effect: Option<String>,
-    /// For each constant, whether the code names its `set_` function.
+    /// For each constant, whether the code may name its `set_` function.
     pub sets_constant: Vec<bool>,
 }
 
@@ -35,7 +35,7 @@ impl Ties {
     pub(super) fn of_code<'a>(model: &'a AgentModel, code: &Code<'a>, condition_words: &[&'a str]) -> Self {
         let (outline, on_device) = (&code.outline, code.on_device(model, condition_words));
         let roots = model.functions.iter().map(|function| &function.name[..]).chain(condition_words.to_vec());
-        let device_words = outline.reach(roots.collect(), |number| on_device[number]);
+        let device_words = outline.reachable(roots.collect(), &|number| on_device[number]);
         let for_device =
             outline.declarations.iter().zip(&on_device).filter(|pair| *pair.1).map(|pair| pair.0);
         let mut changeable = for_device.filter(|one| {
@@ -45,21 +45,28 @@ impl Ties {
             !is_in_constant_memory && !one.repeats_constants(model)
         });
         let device_variable = outline.lasting_variable(&mut changeable, Some(&device_words));
-        // A variable's constructor runs when the code is loaded.
-        let variables = outline.declarations.iter().filter(|one| matches!(one.kind, Kind::Variable));
         let early = model.init.iter().chain(&model.step).map(|function| &function.0[..]);
-        let early = early.chain(variables.flat_map(|one| one.names.clone())).collect();
+        let early = early.chain(outline.global_variables()).collect();
         let exit = model.exit.iter().map(|function| &function.0[..]).collect();
-        let (words, has_host_code) = (outline.words(), model.host_functions().next().is_some());
+        let words = outline.reachable(outline.words().into_iter().collect(), &|_| true);
+        let has_host_code = model.host_functions().next().is_some();
+        // These give out the library's copy of a list, where what is written beyond the last agent stays.
+        let copies_lists = model.lists().any(|list| {
+            let agent = &model.agents[list.agent];
+            let (agent, state) = (&agent.name, &agent.states[list.state]);
+            words.may_name(&format!("get_host_{agent}_{state}_agents"))
+                || words.may_name(&format!("sort_{agent}s_{state}"))
+        });
         Self {
             device_variable: device_variable.map(str::to_owned),
             has_host_variables: has_host_code
-                && outline.lasting_variable(&mut outline.declarations.iter(), None).is_some(),
-            agents_print: device_words.contains("printf"),
+                && (copies_lists
+                    || outline.lasting_variable(&mut outline.declarations.iter(), None).is_some()),
+            agents_print: device_words.may_name("printf"),
             early_effect: outline.outside_effect(early).filter(|_| has_host_code).map(str::to_owned),
             exit_effect: outline.outside_effect(exit).map(str::to_owned),
             sets_constant: (model.constants.iter())
-                .map(|constant| words.contains(&format!("set_{}", constant.name)[..]))
+                .map(|constant| words.may_name(&format!("set_{}", constant.name)))
                 .collect(),
         }
     }

@@ -207,7 +207,7 @@ impl Batch<'_> {
             if is_reported && request.snapshots.is_some() {
                 timed(&mut seconds.write, || run.attempt(|run| run.snapshot(step)));
             }
-            if run.host.has_ended(step) || feed.as_ref().is_some_and(|(feed, _)| feed.has_ended(index)) {
+            if run.host.has_ended(run.steps) || feed.as_ref().is_some_and(|(feed, _)| feed.has_ended(index)) {
                 run.stop();
             }
         }

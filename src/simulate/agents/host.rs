@@ -114,7 +114,7 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// Whether the model has ended its run, after `steps` steps.
+    /// Whether the model has ended its run, after `steps` steps of this job, whatever their numbers.
     pub fn has_ended(&self, steps: u64) -> bool {
         self.has_exited || (self.exits_early && steps > 0)
     }

@@ -3,6 +3,7 @@
 mod abi;
 mod batch;
 mod columns;
+mod device_choice;
 mod device_state;
 mod faults;
 mod host;

@@ -58,8 +58,8 @@ impl Recorded {
                 });
             }
         }
-        let mut is_due = recording.next_sample(step) == step;
-        for (at, _) in runs.iter().enumerate().filter(|(_, run)| run.is_going && run.host.has_ended(step)) {
+        let (mut is_due, done) = (recording.next_sample(step) == step, step - recording.first_step);
+        for (at, _) in runs.iter().enumerate().filter(|(_, run)| run.is_going && run.host.has_ended(done)) {
             feed.halt(at, step);
             is_due = true;
         }

@@ -204,7 +204,7 @@ impl<'a> Run<'a> {
         }
         let host = &mut self.host;
         let saves = request.recorded.as_ref().is_some_and(|recorded| recorded.recording.saves);
-        let record = |state| SavedRun { state, has_ended: host.has_ended(last_step) }.words();
+        let record = |state| SavedRun { state, has_ended: host.has_ended(steps) }.words();
         let record = saves.then(|| host.device_state.state(host.iteration).map(record)).transpose()?;
         let state =
             request.keeps_final_states.then(|| host.device_state.state(host.iteration)).transpose()?;

@@ -6,7 +6,7 @@ use super::{Request, memory};
 use crate::device::{Device, cpu};
 use crate::diagnostic::Result;
 use crate::emit::agents::{Interface, Ties};
-use crate::model::agents::{Partition, Row, Variable, find_part};
+use crate::model::agents::{Row, Variable, find_part};
 use crate::model::step_formulas::Symbol;
 
 /// A batch has at most this many runs, and room for about this many agents, which is several times what fills a GPU.
@@ -23,11 +23,6 @@ const LEAD_PER_THREAD: usize = 32;
 /// A lone run keeps about one CPU thread busy for each this many agents, and at most this share of all threads.
 const AGENTS_PER_THREAD: usize = 1024;
 const SHARE_OF_THREADS: f64 = 0.7;
-/// Launching a step costs a GPU about as much time as this many agents cost a CPU thread.
-const AGENTS_PER_LAUNCH: usize = 256;
-/// The host's work for one run's step in a batch, and the start of a GPU, in the same unit.
-const AGENTS_PER_RUN_STEP: usize = 2;
-const AGENTS_PER_START: f64 = 5e5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grouping {
@@ -117,7 +112,7 @@ impl Workload<'_> {
     }
 
     /// Why the runs cannot go at once, if they cannot.
-    fn obstacle(&self, is_gpu: bool) -> Option<String> {
+    pub(super) fn obstacle(&self, is_gpu: bool) -> Option<String> {
         let Some(ties) = self.ties else { return Some("the program folder has format 1".to_owned()) };
         // A batch runs its exit functions in order. Threads do not.
         let effect = ties.early_effect.as_ref().or(ties.exit_effect.as_ref().filter(|_| !is_gpu));
@@ -184,7 +179,7 @@ impl Workload<'_> {
     }
 
     /// The agents in the longest list. Lists that may grow are counted as full.
-    fn agents(&self) -> usize {
+    pub(super) fn agents(&self) -> usize {
         let model = &self.interface.model;
         let grows =
             self.interface.adds_agents || model.functions.iter().any(|function| function.births.is_some());
@@ -193,24 +188,5 @@ impl Workload<'_> {
             if grows { agent.capacity as usize } else { rows.len() / Row::of(&agent.variables).bytes }
         });
         sizes.max().unwrap_or(0)
-    }
-
-    /// Whether a GPU should finish the whole job before this many CPU threads do.
-    pub fn suits_gpu(&self, threads: usize) -> bool {
-        let (request, agents) = (self.request, self.agents());
-        let is_brute =
-            self.interface.model.messages.iter().any(|one| matches!(one.partition, Partition::None));
-        // The work of a step, counted in agents that each read some hundreds of messages.
-        let work = if is_brute { agents.max(agents * agents / AGENTS_PER_LAUNCH) } else { agents };
-        let runs = u64::from(request.runs).saturating_mul(request.sweep.sets());
-        if work > AGENTS_PER_LAUNCH * threads {
-            return true;
-        }
-        let busy = if self.obstacle(false).is_none() { runs.min(threads as u64) as f64 } else { 1.0 };
-        let on_cpu = work as f64 * runs as f64 / busy;
-        let on_gpu = AGENTS_PER_LAUNCH as f64 + AGENTS_PER_RUN_STEP as f64 * runs as f64;
-        runs > 1
-            && self.obstacle(true).is_none()
-            && (on_cpu - on_gpu) * request.steps as f64 > AGENTS_PER_START
     }
 }

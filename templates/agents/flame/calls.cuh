@@ -45,7 +45,8 @@ struct Shape {
     u64 capacity, row_bytes, list_bytes;
 };
 
-// What the host keeps of a list. Only the memory outlasts the call of a host function.
+// What the host keeps of a list. Only the copy outlasts the call of a host function, so runs that use it each load the
+// host functions for themselves.
 struct ListState {
     const Shape* shape;
     char* copy;       // the struct of arrays that get_host_..._agents() returns
@@ -182,9 +183,9 @@ template <class A> void add(u32 list, typename A::Memory* const* agents, u32 cou
     list_states[list].is_current = false;
 }
 
-// A copy of a list, with one array for each variable. What the caller writes there stays until its host function
-// returns or adds agents.
-template <class A> typename A::ListHandle* host_list(u32 list) {
+// A copy of a list, with one array for each variable. Each call makes it afresh, unless `keeps_edits`: then what the
+// caller has written there stays until its host function returns or changes the number of agents.
+template <class A> typename A::ListHandle* host_list(u32 list, bool keeps_edits = false) {
     ListState& state = list_states[list];
     state.shape = &A::SHAPE;
     if (!state.copy) state.copy = static_cast<char*>(calloc(1, A::SHAPE.list_bytes));
@@ -192,8 +193,8 @@ template <class A> typename A::ListHandle* host_list(u32 list) {
         fputs("there is no memory for a copy of the list of agents\n", stderr);
         leave(1);
     }
-    if (!state.is_current) {
-        const u64 count = ask(COUNT, list);
+    const u64 count = ask(COUNT, list);
+    if (!keeps_edits || !state.is_current || count != state.copied) {
         if (count < state.copied) memset(state.copy, 0, A::SHAPE.list_bytes);
         copy_columns(list, state.copy, 0, A::SHAPE.list_bytes, FROM_AGENTS);
         state.copied = count;
@@ -205,7 +206,6 @@ template <class A> typename A::ListHandle* host_list(u32 list) {
 // Runs the modeller's kernel once for each agent, and reorders the list by the keys that it gives.
 template <class A, u32 LIST> void sort(void (*kernel)(u32*, u32*, typename A::ListHandle*)) {
     const u32 count = u32(ask(COUNT, LIST));
-    list_states[LIST].is_current = false;
     typename A::ListHandle* agents = host_list<A>(LIST);
     list_states[LIST].is_current = false;
     u32 *keys = new u32[count](), *values = new u32[count]();

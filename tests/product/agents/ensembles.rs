@@ -232,3 +232,50 @@ fn crowded_bins_keep_the_order_of_posting_and_device_variables_stay_in_their_run
     assert_eq!(table.column("sum(a.heard)")[1], heard(0) + heard(1));
     assert_eq!(table.column("max(a.calls)"), [0.0, 4500.0, 9000.0].repeat(2));
 }
+
+/// Each run must find the `static`, the host's copy of the list and the table as if no other run had been there.
+#[test]
+fn nothing_passes_from_run_to_run() {
+    let code = r#"
+#include <sstream>
+#define SET(name, value) set_##name(value)
+struct Log { int puts(int n) { return n; } int printf() { return 0; } };
+void begin() {
+    xmachine_memory_a* a = h_allocate_agent_a();
+    if (get_agent_a_default_count() == 0) h_add_agent_a_default(a);
+    h_free_agent_a(&a);
+    int table[2000] = {*get_RATE()};
+    SET(TABLE, table);
+    if (*get_RATE() == 0) set_exit_early();
+}
+void tick() {
+    get_host_a_default_agents()->v[0] = 100;
+    xmachine_memory_a_list* list = get_host_a_default_agents();
+    const int seen = 1000 * ++list->v[7] + Log().puts(list->v[0]);
+    SET(SEEN, &seen);
+}
+__FLAME_GPU_FUNC__ int act(xmachine_memory_a* a) {
+    /* kept */ const int twice = 2 * RATE;
+    a->v = twice + TABLE[0];
+    return 0;
+}"#;
+    let scratch = (Xmml::default().constants("int RATE, int SEEN, int TABLE[2000]"))
+        .agent("a continuous 8 default", "int v", &["act"])
+        .host("init", "begin")
+        .host("step", "tick")
+        .with(code);
+    let job = "run model.xml --steps 2 --sweep RATE=1:3:3 --select SEEN";
+    let seen = [0.0, 1003.0, 2003.0, 0.0, 1006.0, 2006.0, 0.0, 1009.0, 2009.0];
+    assert_eq!(scratch.on_gpu(job).says(&[IN_TURN, "`TABLE`"]).table().column("SEEN"), seen);
+    scratch.edit("functions.c", "/* kept */", "static");
+    assert_eq!(scratch.run(&format!("{job} --device cpu --threads 1")).table().column("SEEN"), seen);
+
+    // An init function that asks for an early end gets one step, whatever that step's number.
+    scratch.run("run model.xml --steps 5 --set RATE=1 --snapshots first --device cpu").ok();
+    for columns in ["a", "count(a.v>0)"] {
+        let job = format!(
+            "run model.xml --state first/5.xml --set RATE=0 --steps 3 --continue-steps --select {columns} --device cpu"
+        );
+        assert_eq!(scratch.run(&job).table().column("step"), [5.0, 6.0]);
+    }
+}

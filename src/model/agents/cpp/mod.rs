@@ -8,6 +8,7 @@ mod includes;
 mod members;
 mod naming;
 mod outline;
+mod reachable;
 mod tokens;
 mod vectors;
 

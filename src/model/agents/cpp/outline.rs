@@ -8,7 +8,8 @@ const DEVICE_QUALIFIERS: [&str; 3] = ["__FLAME_GPU_FUNC__", "__device__", "__con
 /// Keywords that are followed by parentheses, but do not name a function.
 const ATTRIBUTES: [&str; 6] =
     ["__attribute__", "__align__", "alignas", "__launch_bounds__", "__declspec", "decltype"];
-const NUMBERS: [&str; 9] = ["int", "float", "double", "bool", "unsigned", "uint", "long", "short", "char"];
+pub(super) const NUMBERS: [&str; 9] =
+    ["int", "float", "double", "bool", "unsigned", "uint", "long", "short", "char"];
 /// Names in the standard library and thrust that device code cannot use.
 const HOST_LIBRARY: &str = "string wstring string_view vector list deque set map unordered_set unordered_map function
     cout cerr endl ofstream ifstream fstream stringstream chrono filesystem literals string_literals chrono_literals
@@ -42,7 +43,7 @@ pub struct Declaration<'a> {
 pub struct Outline<'a> {
     pub declarations: Vec<Declaration<'a>>,
     /// The tokens of each macro's bodies.
-    macros: HashMap<&'a str, Vec<Token<'a>>>,
+    pub(super) macros: HashMap<&'a str, Vec<Token<'a>>>,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
