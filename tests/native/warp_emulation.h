@@ -125,6 +125,7 @@ inline unsigned lane() { return threadIdx.x % LANES; }
 
 inline void __threadfence() {}
 inline void __syncthreads() { emulation::wait(emulation::block_barrier, blockDim.x); }
+inline void __barrier_sync(unsigned) { __syncthreads(); }
 // Masks of only some lanes must not overlap. Of the functions below, only the shuffles heed their masks.
 inline void __syncwarp(unsigned mask = ~0u) {
     static emulation::Barrier partial[emulation::MOST_THREADS];

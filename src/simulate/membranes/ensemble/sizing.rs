@@ -26,7 +26,8 @@ pub struct Sizing {
     alone: BTreeSet<u64>,
     /// All runs below this one are made alone too.
     alone_end: u64,
-    /// For how many batches' worth of runs that holds, the next time that most of a batch outgrows it.
+    /// If most runs of a batch grow too large for it, later runs will too. So this many times the batch's number of runs
+    /// are then made alone, before another batch is tried.
     patience: u64,
 }
 
