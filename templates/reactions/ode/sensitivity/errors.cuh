@@ -4,6 +4,9 @@
 
 namespace cf {
 
+// The stages in which an attempt leaves its errors, and an explicit one also the differences of `ErrorSums`.
+constexpr u32 ERRORS = 7, RATE_DIFFERENCES = 2, STATE_DIFFERENCES = 1;
+
 // A sensitivity's tolerance is `tangent_rtol` times its size, plus its variable's resolution times its parameter's scale. The
 // resolution is the variable's absolute tolerance plus `relative_resolution` times its size.
 #ifdef CF_EXPERIMENTS
@@ -40,10 +43,10 @@ CF_INLINE ErrorSums<Tangent> error_sums(const Job& job, const Group& group, cons
     CF_EACH(i) {
         const Tangent size = greatest(abs(group.dx[i]), abs(group.end[i]));
         const Tangent weight = rough_reciprocal(rtol * size + (resolutions[i] * group.end_scale + MIN_TOLERANCE));
-        const Tangent error = k[7][i] * weight;
+        const Tangent error = k[ERRORS][i] * weight;
         sums.squared_errors += error * error + 0.0 * group.end[i];
         if constexpr (STIFFNESS) {
-            const Tangent rates = weight * k[2][i], states = weight * k[1][i];
+            const Tangent rates = weight * k[RATE_DIFFERENCES][i], states = weight * k[STATE_DIFFERENCES][i];
             sums.rate_differences += rates * rates;
             sums.state_differences += states * states;
         }

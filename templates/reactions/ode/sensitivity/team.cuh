@@ -83,7 +83,8 @@ CF_INLINE void prepare_implicit_step(Shared& own, const Times& times) {
     }
 }
 
-// Does for an attempt that has begun what its own methods would. `dxdt` holds the rates at its start.
+// Takes the state through the step, and fills in each copy's `attempt` as the methods in methods.cuh would. `dxdt` holds the
+// rates at the step's start.
 static CF_COLD void attempt_state(Attempt& __restrict__ attempt, const double* __restrict__ dxdt, bool is_implicit,
                                   bool needs_dense) {
     Shared& own = shared();
@@ -113,12 +114,13 @@ static CF_COLD void attempt_state(Attempt& __restrict__ attempt, const double* _
     }
     wait_for_copies();
 
-    CF_ALL(i) attempt.x1[i] = own.x[i], attempt.dxdt1[i] = own.rates[i], attempt.k[7][i] = own.results[ERROR][i];
+    CF_ALL(i) attempt.x1[i] = own.x[i], attempt.dxdt1[i] = own.rates[i], attempt.k[ERRORS][i] = own.results[ERROR][i];
     for (u32 slot = FIRST_STATE_SWITCH; slot != SLOTS; ++slot) attempt.x1[slot] = own.x[slot];
     if (is_implicit) {
         attempt.stiffness = own.stiffness;
     } else {
-        CF_ALL(i) attempt.k[2][i] = own.results[RATE_DIFFERENCE][i], attempt.k[1][i] = own.results[STATE_DIFFERENCE][i];
+        CF_ALL(i) attempt.k[RATE_DIFFERENCES][i] = own.results[RATE_DIFFERENCE][i];
+        CF_ALL(i) attempt.k[STATE_DIFFERENCES][i] = own.results[STATE_DIFFERENCE][i];
     }
     CF_ROLLED for (u32 term = 0; term != 4 && needs_dense; ++term) {
         CF_ALL(i) attempt.step.dense[term][i] = own.results[CHANGE + term][i];
@@ -173,7 +175,9 @@ CF_INLINE void finish_group(Group& __restrict__ group, Vector* dk, bool is_impli
             const u32 i = least(first + n, N - 1);
             group.end[i] = start[n] + results[n][CHANGE];
             for (u32 term = 0; term != 4 && needs_dense; ++term) group.dense[term][i] = results[n][CHANGE + term];
-            dk[7][i] = results[n][ERROR], dk[2][i] = results[n][RATE_DIFFERENCE], dk[1][i] = results[n][STATE_DIFFERENCE];
+            dk[ERRORS][i] = results[n][ERROR];
+            dk[RATE_DIFFERENCES][i] = results[n][RATE_DIFFERENCE];
+            dk[STATE_DIFFERENCES][i] = results[n][STATE_DIFFERENCE];
         }
     }
 }
