@@ -75,8 +75,10 @@ impl<'d> Bounds<'d> {
         let all = self.definition.members.iter();
         let has_form = |member: &&Member| member.patterns().any(|pattern| pattern.form() == rule.action);
         let of_form: Vec<_> = all.clone().filter(has_form).collect();
-        // `[a]'2 --> []'2` sends out nothing here, though it also fits the patterns of evolution.
-        let is_ambiguous = rule.action == Action::SendOut && !of_form.is_empty();
+        // `[a]'2 --> []'2` also fits the patterns of evolution. Where sending out is blocking, the rule sends out nothing, as
+        // it does without a definition.
+        let is_ambiguous =
+            rule.action == Action::SendOut && of_form.iter().any(|member| !member.bounds.is_empty());
         let mut eligible = all.filter(|member| !is_ambiguous || has_form(member));
         first_fitting(&mut eligible, written, names).map_or(of_form, |member| vec![member])
     }

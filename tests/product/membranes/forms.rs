@@ -113,6 +113,15 @@ fn rival_charges_are_equally_likely_and_a_blocking_rule_overrides_both() {
 }
 
 #[test]
+fn a_rule_without_products_takes_the_bound_of_evolution_if_sending_out_has_none() {
+    let scratch = system("[a*3]'cell", "[a]'cell --> [#]'cell;");
+    let definition = "!evolve { ?[a -> v]'h; } !leave { ?[a]'h -> b ?[]'h; }
+                      @model(membrane_division) = @1{evolve}, leave;";
+    scratch.edit("model.pli", "def main", &format!("{definition} def main"));
+    assert_eq!(scratch.on_both("run model.pli --times 1,2 --select a").table().column("a"), [2.0, 1.0]);
+}
+
+#[test]
 fn all_copies_leave_at_once_if_the_definition_says_so() {
     let scratch = system("[a*n, age]'cell", "[a]'cell --> b*4 +[]; +[age]'cell --> +[old];");
     let definition = "!each { ?[a]'h -> v ?[]'h; ?[a]'h -> ?[v]'h; }
