@@ -31,23 +31,15 @@ struct RNG_rand48 {
 };
 template <int = CONTINUOUS> CF_INLINE float rnd(RNG_rand48* rand48) { return rand48->cf_stream.next(); }
 
-// Environment constants. The host sets them, so a new value needs no recompiling.
-extern "C" {
-__constant__ float WALL;
-__constant__ float PERSONAL_SPACE;
-__constant__ float SEPARATION;
-__constant__ float COHESION;
-__constant__ float ALIGNMENT;
-__constant__ float AGILITY;
-__constant__ float TIME_STEP;
-}
-CF_EXPORT(WALL)
-CF_EXPORT(PERSONAL_SPACE)
-CF_EXPORT(SEPARATION)
-CF_EXPORT(COHESION)
-CF_EXPORT(ALIGNMENT)
-CF_EXPORT(AGILITY)
-CF_EXPORT(TIME_STEP)
+// Environment constants. The host sets them, so a new value needs no recompiling. On the GPU each block has those of
+// its own run in shared memory.
+CF_RUN_CONSTANT(float, WALL)
+CF_RUN_CONSTANT(float, PERSONAL_SPACE)
+CF_RUN_CONSTANT(float, SEPARATION)
+CF_RUN_CONSTANT(float, COHESION)
+CF_RUN_CONSTANT(float, ALIGNMENT)
+CF_RUN_CONSTANT(float, AGILITY)
+CF_RUN_CONSTANT(float, TIME_STEP)
 
 // The agent `boid`.
 #define xmachine_memory_boid_MAX 4000
@@ -79,13 +71,13 @@ struct alignas(16) cf_boid_record {
 struct xmachine_memory_boid_list {
     cf::Staged<cf_boid_record>* cf_staged;
 #ifdef CF_HOST
-    int* id;
-    float* x;
-    float* y;
-    float* z;
-    float* vx;
-    float* vy;
-    float* vz;
+    int id[4000];
+    float x[4000];
+    float y[4000];
+    float z[4000];
+    float vx[4000];
+    float vy[4000];
+    float vz[4000];
 #endif
 };
 
@@ -127,7 +119,7 @@ struct cf_boid_agent {
 
 template <int = CONTINUOUS>
 CF_INLINE void add_boid_agent(xmachine_memory_boid_list* cf_list, int id, float x, float y, float z, float vx, float vy, float vz) {
-    *cf_list->cf_staged = { {id, x, y, z, vx, vy, vz}, true};
+    *cf_list->cf_staged = { {id, x, y, z, vx, vy, vz}, true, cf_list->cf_staged->is_set};
 }
 
 // The message `location`: sorted into 24 x 24 x 24 bins.
@@ -170,7 +162,7 @@ struct xmachine_message_location_list : cf::ListHandle<xmachine_message_location
 struct xmachine_message_location_PBM;
 
 CF_INLINE void add_location_message(xmachine_message_location_list* cf_list, int id, float x, float y, float z, float vx, float vy, float vz) {
-    *cf_list->cf_staged = { {id, x, y, z, vx, vy, vz}, true};
+    *cf_list->cf_staged = { {id, x, y, z, vx, vy, vz}, true, cf_list->cf_staged->is_set};
 }
 CF_INLINE xmachine_message_location* get_first_location_message(xmachine_message_location_list* list, xmachine_message_location_PBM*, float x, float y, float z) {
     list->cf_reader.start(x, y, z);

@@ -54,22 +54,16 @@ struct cf_boid_host : cf_boid_agent {
         row.record.vz = agent.vz;
     }
 
-    static void spread(const Row* rows, cf::u32 count, ListHandle& columns) {
-        cf::host::make_room(columns.id, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.id[i] = rows[i].record.id;
-        cf::host::make_room(columns.x, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.x[i] = rows[i].record.x;
-        cf::host::make_room(columns.y, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.y[i] = rows[i].record.y;
-        cf::host::make_room(columns.z, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.z[i] = rows[i].record.z;
-        cf::host::make_room(columns.vx, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.vx[i] = rows[i].record.vx;
-        cf::host::make_room(columns.vy, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.vy[i] = rows[i].record.vy;
-        cf::host::make_room(columns.vz, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.vz[i] = rows[i].record.vz;
-    }
+    static constexpr cf::host::Column COLUMNS[] = {
+        {offsetof(ListHandle, id), offsetof(Row, record.id), sizeof(int), 1},
+        {offsetof(ListHandle, x), offsetof(Row, record.x), sizeof(float), 1},
+        {offsetof(ListHandle, y), offsetof(Row, record.y), sizeof(float), 1},
+        {offsetof(ListHandle, z), offsetof(Row, record.z), sizeof(float), 1},
+        {offsetof(ListHandle, vx), offsetof(Row, record.vx), sizeof(float), 1},
+        {offsetof(ListHandle, vy), offsetof(Row, record.vy), sizeof(float), 1},
+        {offsetof(ListHandle, vz), offsetof(Row, record.vz), sizeof(float), 1},
+        {}};
+    static constexpr cf::host::Shape SHAPE{COLUMNS, CAPACITY, sizeof(Row), sizeof(ListHandle)};
 };
 
 inline int get_agent_boid_MAX_count() { return 4000; }
@@ -84,7 +78,7 @@ inline int get_agent_boid_default_count() { return int(cf::host::ask(cf::host::C
 inline void reset_boid_default_count() { cf::host::ask(cf::host::CLEAR, 0); }
 inline void h_add_agent_boid_default(xmachine_memory_boid* agent) { cf::host::add<cf_boid_host>(0, &agent, 1); }
 inline void h_add_agents_boid_default(xmachine_memory_boid** agents, unsigned int count) { cf::host::add<cf_boid_host>(0, agents, count); }
-inline xmachine_memory_boid_list* get_host_boid_default_agents() { return cf::host::columns<cf_boid_host, 0>(); }
+inline xmachine_memory_boid_list* get_host_boid_default_agents() { return cf::host::host_list<cf_boid_host>(0); }
 inline void sort_boids_default(void (*kernel)(unsigned int*, unsigned int*, xmachine_memory_boid_list*)) { cf::host::sort<cf_boid_host, 0>(kernel); }
 inline int get_boid_default_variable_id(unsigned int index) { return cf::host::row<cf_boid_host>(0, index, __func__).record.id; }
 inline int reduce_boid_default_id_variable() { return cf::host::reduce<int, int>(0, 0, cf::host::SUM); }

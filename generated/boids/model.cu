@@ -5,6 +5,7 @@
 // Layouts, one for each device, as the agents of a function are independent:
 //   thread   GPU, one thread per agent
 //   stretch  CPU, a contiguous stretch of agents per thread
+// Many runs share each launch on the GPU, and take a thread each on the CPU.
 // A step is these launches, which the GPU takes as one graph:
 //   cf_run_publish, cf_commit_publish
 //   cf_bins_count_location, cf_bins_sum_location, cf_bins_scan_location, cf_bins_place_location, cf_bins_order_location, cf_run_steer
@@ -16,12 +17,30 @@
 
 #ifdef CF_HOST
 #include "host.h"
-void populate();
-extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, populate); }
+#include "flame/held_output.cuh"
+void cf_call_populate();
+extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, cf_call_populate); }
 #else
+#include "step/batch.cuh"
 #include "step/scatter.cuh"
 #include "step/reduce.cuh"
 #include "step/sort.cuh"
+
+// On the GPU, gives a block the constants of its run.
+CF_INLINE void cf_load_constants([[maybe_unused]] const cf::u8* cf_values) {
+#ifdef __CUDACC__
+    if (threadIdx.x == 0) {
+        cf::load_constant(WALL, cf_values + 0);
+        cf::load_constant(PERSONAL_SPACE, cf_values + 4);
+        cf::load_constant(SEPARATION, cf_values + 8);
+        cf::load_constant(COHESION, cf_values + 12);
+        cf::load_constant(ALIGNMENT, cf_values + 16);
+        cf::load_constant(AGILITY, cf_values + 20);
+        cf::load_constant(TIME_STEP, cf_values + 24);
+    }
+    __syncthreads();
+#endif
+}
 
 // publish: boid in state default (line 32).
 // A message `location` goes straight into the list, as every agent outputs one.
@@ -36,8 +55,15 @@ struct cf_publish_function : cf::FunctionDefaults {
         return ::publish(agent, output);
     }
 };
-CF_KERNEL(cf_run_publish, cf::Job, cf::AGENT_THREADS, 4) { cf::Runner<cf_publish_function>::run(job, CF_BLOCK_RANGE); }
-CF_KERNEL(cf_commit_publish, cf::Job, cf::SCAN_THREADS, 3) { cf::Scatter<cf_publish_function>::commit(job); }
+CF_KERNEL(cf_run_publish, cf::Job, cf::AGENT_THREADS, 4) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf_load_constants(run.job.batch.constants);
+    cf::Runner<cf_publish_function>::run(run.job, run.range);
+}
+CF_KERNEL(cf_commit_publish, cf::Job, cf::SCAN_THREADS, 3) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf::Scatter<cf_publish_function>::commit(run.job);
+}
 
 // steer: boid in state default (line 39).
 // From `location`, an agent reads the bins around it; agents run in the order of the bins, as their type outputs these messages.
@@ -52,18 +78,42 @@ struct cf_steer_function : cf::FunctionDefaults {
         return ::steer(agent, input, nullptr);
     }
 };
-CF_KERNEL(cf_run_steer, cf::Job, cf::AGENT_THREADS, 4) { cf::Runner<cf_steer_function>::run(job, CF_BLOCK_RANGE); }
+CF_KERNEL(cf_run_steer, cf::Job, cf::AGENT_THREADS, 4) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf_load_constants(run.job.batch.constants);
+    cf::Runner<cf_steer_function>::run(run.job, run.range);
+}
 
 // Sorting `location` into its bins by counting, so that a reader visits only those that it needs.
-CF_KERNEL(cf_bins_count_location, cf::Job, cf::SCAN_THREADS, 3) { cf::Sort<cf_location_message>::count(job, CF_BLOCK_RANGE); }
-CF_KERNEL(cf_bins_sum_location, cf::Job, cf::SCAN_THREADS, 3) { cf::Sort<cf_location_message>::sum(job, CF_BLOCK_RANGE); }
-CF_KERNEL(cf_bins_scan_location, cf::Job, cf::SCAN_THREADS, 3) { cf::Sort<cf_location_message>::scan(job, CF_BLOCK_RANGE); }
-CF_KERNEL(cf_bins_place_location, cf::Job, cf::SCAN_THREADS, 3) { cf::Sort<cf_location_message>::place(job, CF_BLOCK_RANGE); }
-CF_KERNEL(cf_bins_order_location, cf::Job, cf::SCAN_THREADS, 3) { cf::Sort<cf_location_message>::order(job, CF_BLOCK_RANGE); }
+CF_KERNEL(cf_bins_count_location, cf::Job, cf::SCAN_THREADS, 6) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf::Sort<cf_location_message>::count(run.job, run.range);
+}
+CF_KERNEL(cf_bins_sum_location, cf::Job, cf::SCAN_THREADS, 3) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf::Sort<cf_location_message>::sum(run.job, run.range);
+}
+CF_KERNEL(cf_bins_scan_location, cf::Job, cf::SCAN_THREADS, 3) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf::Sort<cf_location_message>::scan(run.job, run.range);
+}
+CF_KERNEL(cf_bins_place_location, cf::Job, cf::SCAN_THREADS, 6) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf::Sort<cf_location_message>::place(run.job, run.range);
+}
+CF_KERNEL(cf_bins_order_location, cf::Job, cf::SCAN_THREADS, 6) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf::Sort<cf_location_message>::order(run.job, run.range);
+}
 
-CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(job); }
+CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(cf::OwnRun(job, CF_BLOCK_RANGE).job); }
 CF_KERNEL(cf_reduce, cf::ReduceJob, cf::SCAN_THREADS, 1) { cf::reduce(job, CF_BLOCK_RANGE); }
 #endif
 
 #include "flame/as_launched.cuh"
 #include "source/functions.c"
+
+// A host function is called after its definition, as it may return anything.
+#ifdef CF_HOST
+void cf_call_populate() { populate(); }
+#endif

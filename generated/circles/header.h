@@ -31,11 +31,9 @@ struct RNG_rand48 {
 };
 template <int = CONTINUOUS> CF_INLINE float rnd(RNG_rand48* rand48) { return rand48->cf_stream.next(); }
 
-// Environment constants. The host sets them, so a new value needs no recompiling.
-extern "C" {
-__constant__ float REPULSION;
-}
-CF_EXPORT(REPULSION)
+// Environment constants. The host sets them, so a new value needs no recompiling. On the GPU each block has those of
+// its own run in shared memory.
+CF_RUN_CONSTANT(float, REPULSION)
 
 // The agent `circle`.
 #define xmachine_memory_circle_MAX 4096
@@ -63,11 +61,11 @@ struct alignas(16) cf_circle_record {
 struct xmachine_memory_circle_list {
     cf::Staged<cf_circle_record>* cf_staged;
 #ifdef CF_HOST
-    int* id;
-    float* x;
-    float* y;
-    float* z;
-    float* drift;
+    int id[4096];
+    float x[4096];
+    float y[4096];
+    float z[4096];
+    float drift[4096];
 #endif
 };
 
@@ -107,7 +105,7 @@ struct cf_circle_agent {
 
 template <int = CONTINUOUS>
 CF_INLINE void add_circle_agent(xmachine_memory_circle_list* cf_list, int id, float x, float y, float z, float drift) {
-    *cf_list->cf_staged = { {id, x, y, z, drift}, true};
+    *cf_list->cf_staged = { {id, x, y, z, drift}, true, cf_list->cf_staged->is_set};
 }
 
 // The message `location`: sorted into 14 x 14 x 14 bins.
@@ -147,7 +145,7 @@ struct xmachine_message_location_list : cf::ListHandle<xmachine_message_location
 struct xmachine_message_location_PBM;
 
 CF_INLINE void add_location_message(xmachine_message_location_list* cf_list, int id, float x, float y, float z) {
-    *cf_list->cf_staged = { {id, x, y, z}, true};
+    *cf_list->cf_staged = { {id, x, y, z}, true, cf_list->cf_staged->is_set};
 }
 CF_INLINE xmachine_message_location* get_first_location_message(xmachine_message_location_list* list, xmachine_message_location_PBM*, float x, float y, float z) {
     list->cf_reader.start(x, y, z);

@@ -32,18 +32,14 @@ struct cf_circle_host : cf_circle_agent {
         row.record.drift = agent.drift;
     }
 
-    static void spread(const Row* rows, cf::u32 count, ListHandle& columns) {
-        cf::host::make_room(columns.id, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.id[i] = rows[i].record.id;
-        cf::host::make_room(columns.x, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.x[i] = rows[i].record.x;
-        cf::host::make_room(columns.y, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.y[i] = rows[i].record.y;
-        cf::host::make_room(columns.z, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.z[i] = rows[i].record.z;
-        cf::host::make_room(columns.drift, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.drift[i] = rows[i].record.drift;
-    }
+    static constexpr cf::host::Column COLUMNS[] = {
+        {offsetof(ListHandle, id), offsetof(Row, record.id), sizeof(int), 1},
+        {offsetof(ListHandle, x), offsetof(Row, record.x), sizeof(float), 1},
+        {offsetof(ListHandle, y), offsetof(Row, record.y), sizeof(float), 1},
+        {offsetof(ListHandle, z), offsetof(Row, record.z), sizeof(float), 1},
+        {offsetof(ListHandle, drift), offsetof(Row, record.drift), sizeof(float), 1},
+        {}};
+    static constexpr cf::host::Shape SHAPE{COLUMNS, CAPACITY, sizeof(Row), sizeof(ListHandle)};
 };
 
 inline int get_agent_circle_MAX_count() { return 4096; }
@@ -58,7 +54,7 @@ inline int get_agent_circle_default_count() { return int(cf::host::ask(cf::host:
 inline void reset_circle_default_count() { cf::host::ask(cf::host::CLEAR, 0); }
 inline void h_add_agent_circle_default(xmachine_memory_circle* agent) { cf::host::add<cf_circle_host>(0, &agent, 1); }
 inline void h_add_agents_circle_default(xmachine_memory_circle** agents, unsigned int count) { cf::host::add<cf_circle_host>(0, agents, count); }
-inline xmachine_memory_circle_list* get_host_circle_default_agents() { return cf::host::columns<cf_circle_host, 0>(); }
+inline xmachine_memory_circle_list* get_host_circle_default_agents() { return cf::host::host_list<cf_circle_host>(0); }
 inline void sort_circles_default(void (*kernel)(unsigned int*, unsigned int*, xmachine_memory_circle_list*)) { cf::host::sort<cf_circle_host, 0>(kernel); }
 inline int get_circle_default_variable_id(unsigned int index) { return cf::host::row<cf_circle_host>(0, index, __func__).record.id; }
 inline int reduce_circle_default_id_variable() { return cf::host::reduce<int, int>(0, 0, cf::host::SUM); }

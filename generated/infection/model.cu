@@ -124,4 +124,9 @@ namespace cf {
 CF_INLINE Tables tables(const Job&) { return {model::KINDS, model::KIND_RULES, model::RULES, model::PRODUCTS, model::LABELS}; }
 }  // namespace cf
 
+// Cytoforge defines CF_ENSEMBLE to make many runs at once.
+#ifdef CF_ENSEMBLE
+#include "stepwise/ensemble.cuh"
+#else
 #include "stepwise/kernels.cuh"
+#endif

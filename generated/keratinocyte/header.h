@@ -31,39 +31,23 @@ struct RNG_rand48 {
 };
 template <int = CONTINUOUS> CF_INLINE float rnd(RNG_rand48* rand48) { return rand48->cf_stream.next(); }
 
-// Environment constants. The host sets them, so a new value needs no recompiling.
-extern "C" {
-__constant__ int CELLS;
-__constant__ float WOUND;
-__constant__ float PLATE;
-__constant__ int LAST_TICK;
-__constant__ int CYCLE_LENGTH[5];
-__constant__ float SUBSTRATE_FORCE[5];
-__constant__ float DOWNWARD_FORCE[5];
-__constant__ float ADHESION[25];
-__constant__ float REPULSION;
-__constant__ float DAMPING;
-__constant__ int tick;
-__constant__ int stem;
-__constant__ int amplifying;
-__constant__ int committed;
-__constant__ int corneocytes;
-}
-CF_EXPORT(CELLS)
-CF_EXPORT(WOUND)
-CF_EXPORT(PLATE)
-CF_EXPORT(LAST_TICK)
-CF_EXPORT(CYCLE_LENGTH)
-CF_EXPORT(SUBSTRATE_FORCE)
-CF_EXPORT(DOWNWARD_FORCE)
-CF_EXPORT(ADHESION)
-CF_EXPORT(REPULSION)
-CF_EXPORT(DAMPING)
-CF_EXPORT(tick)
-CF_EXPORT(stem)
-CF_EXPORT(amplifying)
-CF_EXPORT(committed)
-CF_EXPORT(corneocytes)
+// Environment constants. The host sets them, so a new value needs no recompiling. On the GPU each block has those of
+// its own run in shared memory.
+CF_RUN_CONSTANT(int, CELLS)
+CF_RUN_CONSTANT(float, WOUND)
+CF_RUN_CONSTANT(float, PLATE)
+CF_RUN_CONSTANT(int, LAST_TICK)
+CF_RUN_CONSTANT(int, CYCLE_LENGTH, [5])
+CF_RUN_CONSTANT(float, SUBSTRATE_FORCE, [5])
+CF_RUN_CONSTANT(float, DOWNWARD_FORCE, [5])
+CF_RUN_CONSTANT(float, ADHESION, [25])
+CF_RUN_CONSTANT(float, REPULSION)
+CF_RUN_CONSTANT(float, DAMPING)
+CF_RUN_CONSTANT(int, tick)
+CF_RUN_CONSTANT(int, stem)
+CF_RUN_CONSTANT(int, amplifying)
+CF_RUN_CONSTANT(int, committed)
+CF_RUN_CONSTANT(int, corneocytes)
 
 // The agent `cell`.
 #define xmachine_memory_cell_MAX 10000
@@ -112,21 +96,21 @@ struct alignas(16) cf_cell_record {
 struct xmachine_memory_cell_list {
     cf::Staged<cf_cell_record>* cf_staged;
 #ifdef CF_HOST
-    int* type;
-    float* x;
-    float* y;
-    float* z;
-    float* movement;
-    int* flat_bonds;
-    int* upper_bonds;
-    int* stem_bonds;
-    int* phase;
-    int* inhibited_ticks;
-    int* dying_ticks;
-    int* clock;
-    float* reach;
-    float* direction;
-    float* motility;
+    int type[10000];
+    float x[10000];
+    float y[10000];
+    float z[10000];
+    float movement[10000];
+    int flat_bonds[10000];
+    int upper_bonds[10000];
+    int stem_bonds[10000];
+    int phase[10000];
+    int inhibited_ticks[10000];
+    int dying_ticks[10000];
+    int clock[10000];
+    float reach[10000];
+    float direction[10000];
+    float motility[10000];
 #endif
 };
 
@@ -180,7 +164,7 @@ struct cf_cell_agent {
 
 template <int = CONTINUOUS>
 CF_INLINE void add_cell_agent(xmachine_memory_cell_list* cf_list, int type, float x, float y, float z, float movement, int flat_bonds, int upper_bonds, int stem_bonds, int phase, int inhibited_ticks, int dying_ticks, int clock, float reach, float direction, float motility) {
-    *cf_list->cf_staged = { {type, x, y, z, movement, flat_bonds, upper_bonds, stem_bonds, phase, inhibited_ticks, dying_ticks, clock, reach, direction, motility}, true};
+    *cf_list->cf_staged = { {type, x, y, z, movement, flat_bonds, upper_bonds, stem_bonds, phase, inhibited_ticks, dying_ticks, clock, reach, direction, motility}, true, cf_list->cf_staged->is_set};
 }
 
 // The message `location`: sorted into 7 x 7 x 5 bins.
@@ -221,7 +205,7 @@ struct xmachine_message_location_list : cf::ListHandle<xmachine_message_location
 struct xmachine_message_location_PBM;
 
 CF_INLINE void add_location_message(xmachine_message_location_list* cf_list, int type, float x, float y, float z, float motility) {
-    *cf_list->cf_staged = { {type, x, y, z, motility}, true};
+    *cf_list->cf_staged = { {type, x, y, z, motility}, true, cf_list->cf_staged->is_set};
 }
 CF_INLINE xmachine_message_location* get_first_location_message(xmachine_message_location_list* list, xmachine_message_location_PBM*, float x, float y, float z) {
     list->cf_reader.start(x, y, z);
@@ -268,7 +252,7 @@ struct xmachine_message_contact_list : cf::ListHandle<xmachine_message_contact, 
 struct xmachine_message_contact_PBM;
 
 CF_INLINE void add_contact_message(xmachine_message_contact_list* cf_list, int type, float x, float y, float z) {
-    *cf_list->cf_staged = { {type, x, y, z}, true};
+    *cf_list->cf_staged = { {type, x, y, z}, true, cf_list->cf_staged->is_set};
 }
 CF_INLINE xmachine_message_contact* get_first_contact_message(xmachine_message_contact_list* list, xmachine_message_contact_PBM*, float x, float y, float z) {
     list->cf_reader.start(x, y, z);

@@ -94,38 +94,24 @@ struct cf_cell_host : cf_cell_agent {
         row.record.motility = agent.motility;
     }
 
-    static void spread(const Row* rows, cf::u32 count, ListHandle& columns) {
-        cf::host::make_room(columns.type, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.type[i] = rows[i].record.type;
-        cf::host::make_room(columns.x, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.x[i] = rows[i].record.x;
-        cf::host::make_room(columns.y, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.y[i] = rows[i].record.y;
-        cf::host::make_room(columns.z, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.z[i] = rows[i].record.z;
-        cf::host::make_room(columns.movement, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.movement[i] = rows[i].record.movement;
-        cf::host::make_room(columns.flat_bonds, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.flat_bonds[i] = rows[i].record.flat_bonds;
-        cf::host::make_room(columns.upper_bonds, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.upper_bonds[i] = rows[i].record.upper_bonds;
-        cf::host::make_room(columns.stem_bonds, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.stem_bonds[i] = rows[i].record.stem_bonds;
-        cf::host::make_room(columns.phase, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.phase[i] = rows[i].record.phase;
-        cf::host::make_room(columns.inhibited_ticks, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.inhibited_ticks[i] = rows[i].record.inhibited_ticks;
-        cf::host::make_room(columns.dying_ticks, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.dying_ticks[i] = rows[i].record.dying_ticks;
-        cf::host::make_room(columns.clock, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.clock[i] = rows[i].record.clock;
-        cf::host::make_room(columns.reach, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.reach[i] = rows[i].record.reach;
-        cf::host::make_room(columns.direction, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.direction[i] = rows[i].record.direction;
-        cf::host::make_room(columns.motility, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.motility[i] = rows[i].record.motility;
-    }
+    static constexpr cf::host::Column COLUMNS[] = {
+        {offsetof(ListHandle, type), offsetof(Row, record.type), sizeof(int), 1},
+        {offsetof(ListHandle, x), offsetof(Row, record.x), sizeof(float), 1},
+        {offsetof(ListHandle, y), offsetof(Row, record.y), sizeof(float), 1},
+        {offsetof(ListHandle, z), offsetof(Row, record.z), sizeof(float), 1},
+        {offsetof(ListHandle, movement), offsetof(Row, record.movement), sizeof(float), 1},
+        {offsetof(ListHandle, flat_bonds), offsetof(Row, record.flat_bonds), sizeof(int), 1},
+        {offsetof(ListHandle, upper_bonds), offsetof(Row, record.upper_bonds), sizeof(int), 1},
+        {offsetof(ListHandle, stem_bonds), offsetof(Row, record.stem_bonds), sizeof(int), 1},
+        {offsetof(ListHandle, phase), offsetof(Row, record.phase), sizeof(int), 1},
+        {offsetof(ListHandle, inhibited_ticks), offsetof(Row, record.inhibited_ticks), sizeof(int), 1},
+        {offsetof(ListHandle, dying_ticks), offsetof(Row, record.dying_ticks), sizeof(int), 1},
+        {offsetof(ListHandle, clock), offsetof(Row, record.clock), sizeof(int), 1},
+        {offsetof(ListHandle, reach), offsetof(Row, record.reach), sizeof(float), 1},
+        {offsetof(ListHandle, direction), offsetof(Row, record.direction), sizeof(float), 1},
+        {offsetof(ListHandle, motility), offsetof(Row, record.motility), sizeof(float), 1},
+        {}};
+    static constexpr cf::host::Shape SHAPE{COLUMNS, CAPACITY, sizeof(Row), sizeof(ListHandle)};
 };
 
 inline int get_agent_cell_MAX_count() { return 10000; }
@@ -138,7 +124,7 @@ inline int get_agent_cell_settling_count() { return int(cf::host::ask(cf::host::
 inline void reset_cell_settling_count() { cf::host::ask(cf::host::CLEAR, 0); }
 inline void h_add_agent_cell_settling(xmachine_memory_cell* agent) { cf::host::add<cf_cell_host>(0, &agent, 1); }
 inline void h_add_agents_cell_settling(xmachine_memory_cell** agents, unsigned int count) { cf::host::add<cf_cell_host>(0, agents, count); }
-inline xmachine_memory_cell_list* get_host_cell_settling_agents() { return cf::host::columns<cf_cell_host, 0>(); }
+inline xmachine_memory_cell_list* get_host_cell_settling_agents() { return cf::host::host_list<cf_cell_host>(0); }
 inline void sort_cells_settling(void (*kernel)(unsigned int*, unsigned int*, xmachine_memory_cell_list*)) { cf::host::sort<cf_cell_host, 0>(kernel); }
 inline int get_cell_settling_variable_type(unsigned int index) { return cf::host::row<cf_cell_host>(0, index, __func__).record.type; }
 inline int reduce_cell_settling_type_variable() { return cf::host::reduce<int, int>(0, 0, cf::host::SUM); }
@@ -213,7 +199,7 @@ inline int get_agent_cell_living_count() { return int(cf::host::ask(cf::host::CO
 inline void reset_cell_living_count() { cf::host::ask(cf::host::CLEAR, 1); }
 inline void h_add_agent_cell_living(xmachine_memory_cell* agent) { cf::host::add<cf_cell_host>(1, &agent, 1); }
 inline void h_add_agents_cell_living(xmachine_memory_cell** agents, unsigned int count) { cf::host::add<cf_cell_host>(1, agents, count); }
-inline xmachine_memory_cell_list* get_host_cell_living_agents() { return cf::host::columns<cf_cell_host, 1>(); }
+inline xmachine_memory_cell_list* get_host_cell_living_agents() { return cf::host::host_list<cf_cell_host>(1); }
 inline void sort_cells_living(void (*kernel)(unsigned int*, unsigned int*, xmachine_memory_cell_list*)) { cf::host::sort<cf_cell_host, 1>(kernel); }
 inline int get_cell_living_variable_type(unsigned int index) { return cf::host::row<cf_cell_host>(1, index, __func__).record.type; }
 inline int reduce_cell_living_type_variable() { return cf::host::reduce<int, int>(1, 0, cf::host::SUM); }

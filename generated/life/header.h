@@ -31,11 +31,9 @@ struct RNG_rand48 {
 };
 template <int = CONTINUOUS> CF_INLINE float rnd(RNG_rand48* rand48) { return rand48->cf_stream.next(); }
 
-// Environment constants. The host sets them, so a new value needs no recompiling.
-extern "C" {
-__constant__ float DENSITY;
-}
-CF_EXPORT(DENSITY)
+// Environment constants. The host sets them, so a new value needs no recompiling. On the GPU each block has those of
+// its own run in shared memory.
+CF_RUN_CONSTANT(float, DENSITY)
 
 // The agent `cell`.
 #define xmachine_memory_cell_MAX 10000
@@ -55,7 +53,7 @@ struct alignas(4) cf_cell_record {
 struct xmachine_memory_cell_list {
     cf::Staged<cf_cell_record>* cf_staged;
 #ifdef CF_HOST
-    int* alive;
+    int alive[10000];
 #endif
 };
 
@@ -112,7 +110,7 @@ struct xmachine_message_presence_list : cf::ListHandle<xmachine_message_presence
 
 template <int READER = DISCRETE_2D>
 CF_INLINE void add_presence_message(xmachine_message_presence_list* cf_list, int alive) {
-    *cf_list->cf_staged = { {alive}, true};
+    *cf_list->cf_staged = { {alive}, true, cf_list->cf_staged->is_set};
 }
 template <int READER = DISCRETE_2D>
 CF_INLINE xmachine_message_presence* get_first_presence_message(xmachine_message_presence_list* list, int x, int y) {

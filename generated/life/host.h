@@ -24,10 +24,10 @@ struct cf_cell_host : cf_cell_agent {
         row.record.alive = agent.alive;
     }
 
-    static void spread(const Row* rows, cf::u32 count, ListHandle& columns) {
-        cf::host::make_room(columns.alive, CAPACITY);
-        for (cf::u32 i = 0; i < count; ++i) columns.alive[i] = rows[i].record.alive;
-    }
+    static constexpr cf::host::Column COLUMNS[] = {
+        {offsetof(ListHandle, alive), offsetof(Row, record.alive), sizeof(int), 1},
+        {}};
+    static constexpr cf::host::Shape SHAPE{COLUMNS, CAPACITY, sizeof(Row), sizeof(ListHandle)};
 };
 
 inline int get_agent_cell_MAX_count() { return 10000; }
@@ -41,7 +41,7 @@ inline int get_agent_cell_default_count() { return int(cf::host::ask(cf::host::C
 inline void reset_cell_default_count() { cf::host::ask(cf::host::CLEAR, 0); }
 inline void h_add_agent_cell_default(xmachine_memory_cell* agent) { cf::host::add<cf_cell_host>(0, &agent, 1); }
 inline void h_add_agents_cell_default(xmachine_memory_cell** agents, unsigned int count) { cf::host::add<cf_cell_host>(0, agents, count); }
-inline xmachine_memory_cell_list* get_host_cell_default_agents() { return cf::host::columns<cf_cell_host, 0>(); }
+inline xmachine_memory_cell_list* get_host_cell_default_agents() { return cf::host::host_list<cf_cell_host>(0); }
 inline void sort_cells_default(void (*kernel)(unsigned int*, unsigned int*, xmachine_memory_cell_list*)) { cf::host::sort<cf_cell_host, 0>(kernel); }
 inline int get_cell_default_variable_alive(unsigned int index) { return cf::host::row<cf_cell_host>(0, index, __func__).record.alive; }
 inline int reduce_cell_default_alive_variable() { return cf::host::reduce<int, int>(0, 0, cf::host::SUM); }

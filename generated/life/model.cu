@@ -5,6 +5,7 @@
 // Layouts, one for each device, as the agents of a function are independent:
 //   thread   GPU, one thread per agent
 //   stretch  CPU, a contiguous stretch of agents per thread
+// Many runs share each launch on the GPU, and take a thread each on the CPU.
 // A step is these launches, which the GPU takes as one graph:
 //   cf_run_show
 //   cf_run_update
@@ -16,12 +17,24 @@
 
 #ifdef CF_HOST
 #include "host.h"
-void populate();
-extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, populate); }
+#include "flame/held_output.cuh"
+void cf_call_populate();
+extern "C" __attribute__((visibility("default"))) int cf_host_populate(const cf::host::Link* cf_link) { return cf::host::call(cf_link, cf_call_populate); }
 #else
+#include "step/batch.cuh"
 #include "step/scatter.cuh"
 #include "step/reduce.cuh"
 #include "step/sort.cuh"
+
+// On the GPU, gives a block the constants of its run.
+CF_INLINE void cf_load_constants([[maybe_unused]] const cf::u8* cf_values) {
+#ifdef __CUDACC__
+    if (threadIdx.x == 0) {
+        cf::load_constant(DENSITY, cf_values + 0);
+    }
+    __syncthreads();
+#endif
+}
 
 // show: cell in state default (line 20).
 // A message `presence` goes to the agent's own cell, as the list is a grid.
@@ -36,7 +49,11 @@ struct cf_show_function : cf::FunctionDefaults {
         return ::show(agent, output);
     }
 };
-CF_KERNEL(cf_run_show, cf::Job, cf::AGENT_THREADS, 4) { cf::Runner<cf_show_function>::run(job, CF_BLOCK_RANGE); }
+CF_KERNEL(cf_run_show, cf::Job, cf::AGENT_THREADS, 4) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf_load_constants(run.job.batch.constants);
+    cf::Runner<cf_show_function>::run(run.job, run.range);
+}
 
 // update: cell in state default (line 27).
 // From `presence`, an agent reads the cells around it, as the list is a grid.
@@ -50,11 +67,20 @@ struct cf_update_function : cf::FunctionDefaults {
         return ::update(agent, input);
     }
 };
-CF_KERNEL(cf_run_update, cf::Job, cf::AGENT_THREADS, 4) { cf::Runner<cf_update_function>::run(job, CF_BLOCK_RANGE); }
+CF_KERNEL(cf_run_update, cf::Job, cf::AGENT_THREADS, 4) {
+    const cf::OwnRun run(job, CF_BLOCK_RANGE);
+    cf_load_constants(run.job.batch.constants);
+    cf::Runner<cf_update_function>::run(run.job, run.range);
+}
 
-CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(job); }
+CF_KERNEL(cf_end_step, cf::Job, 1, 1) { cf::end_step(cf::OwnRun(job, CF_BLOCK_RANGE).job); }
 CF_KERNEL(cf_reduce, cf::ReduceJob, cf::SCAN_THREADS, 1) { cf::reduce(job, CF_BLOCK_RANGE); }
 #endif
 
 #include "flame/as_launched.cuh"
 #include "source/functions.c"
+
+// A host function is called after its definition, as it may return anything.
+#ifdef CF_HOST
+void cf_call_populate() { populate(); }
+#endif

@@ -10,8 +10,8 @@ namespace cf::observables {
 
 // The observable `active_receptor`, line 2 of observables.tsv.
 CF_INLINE Prediction active_receptor([[maybe_unused]] const Row& row) {
-    const double active = row.output(0);
-    const double sd_active = row.argument(0);
+    const double active = row.output(0);  // simulated
+    const double sd_active = row.argument(0);  // estimated, line 7 of parameters.tsv
     const double simulated = active;
     const double noise = sd_active;
     if (row.wants_derivatives()) {
@@ -23,8 +23,8 @@ CF_INLINE Prediction active_receptor([[maybe_unused]] const Row& row) {
 
 // The observable `phospho_kinase`, line 3 of observables.tsv.
 CF_INLINE Prediction phospho_kinase([[maybe_unused]] const Row& row) {
-    const double pKinase = row.output(1);
-    const double sd_pKinase = row.argument(0);
+    const double pKinase = row.output(1);  // simulated
+    const double sd_pKinase = row.argument(0);  // estimated, line 8 of parameters.tsv
     const double simulated = pKinase;
     const double noise = sd_pKinase;
     if (row.wants_derivatives()) {

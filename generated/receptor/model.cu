@@ -1,6 +1,10 @@
 // A receptor that adapts to its ligand
-// Differential equations, written by Cytoforge. Line numbers refer to problem.yaml.
-// After an edit, `cytoforge fit` on this folder compiles and runs the edited program. likelihood.cu has the observables.
+// The experiments of a fitting problem, as differential equations. Written by Cytoforge.
+// Line numbers refer to the problem's files, whose copies are in source/.
+//
+// A run is one experiment with one vector of parameters. This file simulates it, and likelihood.cu compares its outputs with
+// the measurements. What cannot change an output is left out, or held at its initial value.
+// After an edit, `cytoforge fit` on this folder compiles and runs the edited program.
 //
 // Method: explicit Runge-Kutta steps, and implicit Rosenbrock steps while a run is stiff.
 // Layouts:
@@ -18,12 +22,6 @@
 
 namespace cf::model {
 constexpr Method METHOD = Method::Switching;
-
-// Fixed values.
-constexpr double cell = 1.0;  // line 15 of model.xml
-constexpr double sd_active = 0.1;  // line 7 of parameters.tsv
-constexpr double sd_pKinase = 0.1;  // line 8 of parameters.tsv
-constexpr double is_timed = 1.0;  // line 1
 
 // A run's state is an array `x`. These are its indices, called slots.
 namespace at {
@@ -54,7 +52,7 @@ CF_TABLE double ATOL_SCALES[STATE_VARIABLES + 1] = {
 };
 constexpr u32 NOISE_SLOT = SLOTS;  // the first of two slots that bound the solver's error under roots, or SLOTS
 
-// Sets the initial state. `inputs` holds the values that are given to each run.
+// Sets the initial state. `inputs` holds the estimated parameters, unscaled, and what the experiment's first conditions set.
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
     const double free = 1.0;  // line 18 of model.xml
@@ -62,7 +60,7 @@ CF_INLINE void initialise(State& x, const double* inputs, Random random, double 
     const double internal = 0.0;  // line 20 of model.xml
     const double kinase = 1.0;  // line 21 of model.xml
     const double pKinase = 0.0;  // line 22 of model.xml
-    const double ligand = inputs[5];  // line 25 of model.xml
+    const double ligand = inputs[5];  // line 2 of conditions.tsv
     const double k_bind = inputs[0];  // line 2 of parameters.tsv
     const double k_internalise = inputs[1];  // line 3 of parameters.tsv
     const double k_recycle = inputs[2];  // line 4 of parameters.tsv

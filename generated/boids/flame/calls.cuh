@@ -34,17 +34,82 @@ template <class T> T* ask_address(Request request, u64 a = 0, u64 b = 0) {
     return reinterpret_cast<T*>(ask(request, a, b));  // NOLINT(performance-no-int-to-ptr)
 }
 
+// Where a variable lies in a list's struct of arrays and in an agent's row, and the size and number of its elements.
+struct Column {
+    u64 in_list, in_row, bytes, elements;
+};
+
+// The layout of one type's lists. An empty column ends `columns`.
+struct Shape {
+    const Column* columns;
+    u64 capacity, row_bytes, list_bytes;
+};
+
+// What the host keeps of a list. Only the copy outlasts the call of a host function, so runs that use it each load the
+// host functions for themselves.
+struct ListState {
+    const Shape* shape;
+    char* copy;       // the struct of arrays that get_host_..._agents() returns
+    u64 copied;       // the agents in that copy
+    bool is_current;  // whether the copy was made during this call, and after the last agent was added
+    bool is_edited;   // whether the list's rows have changes that the device lacks
+
+    ~ListState() { free(copy); }
+};
+static ListState list_states[model::LISTS];
+
+// Sends edited rows to the device.
+inline void store_edits(u32 list) {
+    if (!list_states[list].is_edited) return;
+    list_states[list].is_edited = false;
+    const u64 count = ask(COUNT, list), bytes = count * list_states[list].shape->row_bytes;
+    if (count == 0) return;
+    void* edited = memcpy(malloc(bytes), ask_address<void>(READ, list), bytes);
+    ask(CLEAR, list);
+    memcpy(ask_address<void>(APPEND, list, count), edited, bytes);
+    free(edited);
+}
+
+enum Direction { FROM_AGENTS, TO_AGENTS };
+
+// Copies between a list's rows and `memory`, which stands for the bytes from `start` to `end` of its struct of
+// arrays. Places that hold no agent are skipped.
+inline void copy_columns(u32 list, char* memory, u64 start, u64 end, Direction direction) {
+    const Shape& shape = *list_states[list].shape;
+    const u64 count = ask(COUNT, list);
+    char* rows = ask_address<char>(READ, list);
+    for (const Column* column = shape.columns; column->bytes; ++column) {
+        const u64 size = column->bytes;
+        for (u64 element = 0; element < column->elements; ++element) {
+            const u64 first = column->in_list + element * shape.capacity * size, last = min(end, first + count * size);
+            for (u64 at = max(start, first); at < last;) {
+                const u64 agent = (at - first) / size, skipped = (at - first) % size, bytes = min(size - skipped, last - at);
+                char* in_row = rows + agent * shape.row_bytes + column->in_row + element * size + skipped;
+                if (direction == TO_AGENTS) memcpy(in_row, memory + (at - start), bytes);
+                else memcpy(memory + (at - start), in_row, bytes);
+                at += bytes;
+            }
+        }
+    }
+}
+
 // Calls a host function. Returns -1 if the function returned, and otherwise the status with which it called
 // `exit`.
 inline int call(const Link* to, void (*function)()) {
     link = *to;
     exit_status = -1;
+    for (ListState& state : list_states) state.is_current = state.is_edited = false;
     if (!setjmp(exit_jump)) {
         try {
             function();
         } catch (...) {
             fputs("a host function threw an exception\n", stderr);
             exit_status = 1;
+        }
+    }
+    if (exit_status <= 0) {
+        if (!setjmp(exit_jump)) {
+            for (u32 list = 0; list < model::LISTS; ++list) store_edits(list);
         }
     }
     fflush(nullptr);
@@ -71,6 +136,7 @@ enum Statistic : u32 { SUM, LEAST, GREATEST, MATCHES };
 
 // T is a number, or a vector of numbers of type S.
 template <class T, class S> T reduce(u32 list, u32 variable, Statistic statistic, long long wanted = 0) {
+    store_edits(list);
     S parts[4];
     for (u32 lane = 0; lane * sizeof(S) < sizeof(T); ++lane) {
         const u64 bits = ask(REDUCE, list, variable << 2 | lane, statistic, wanted);
@@ -114,23 +180,34 @@ template <class A> void release_many(typename A::Memory*** agents, u32 count) {
 template <class A> void add(u32 list, typename A::Memory* const* agents, u32 count) {
     auto* rows = ask_address<typename A::Row>(APPEND, list, count);
     for (u32 i = 0; i < count; ++i) A::pack(*agents[i], rows[i]);
+    list_states[list].is_current = false;
 }
 
-// A copy of a list, with one array for each variable. The next call for the same list overwrites it.
-template <class A, u32 LIST> typename A::ListHandle* columns() {
-    static typename A::ListHandle all;
-    A::spread(rows<A>(LIST), u32(ask(COUNT, LIST)), all);
-    return &all;
-}
-
-template <class T> void make_room(T*& column, u64 length) {
-    if (!column) column = static_cast<T*>(calloc(length, sizeof(T)));
+// A copy of a list, with one array for each variable. Each call makes it afresh, unless `keeps_edits`: then what the
+// caller has written there stays until its host function returns or changes the number of agents.
+template <class A> typename A::ListHandle* host_list(u32 list, bool keeps_edits = false) {
+    ListState& state = list_states[list];
+    state.shape = &A::SHAPE;
+    if (!state.copy) state.copy = static_cast<char*>(calloc(1, A::SHAPE.list_bytes));
+    if (!state.copy) {
+        fputs("there is no memory for a copy of the list of agents\n", stderr);
+        leave(1);
+    }
+    const u64 count = ask(COUNT, list);
+    if (!keeps_edits || !state.is_current || count != state.copied) {
+        if (count < state.copied) memset(state.copy, 0, A::SHAPE.list_bytes);
+        copy_columns(list, state.copy, 0, A::SHAPE.list_bytes, FROM_AGENTS);
+        state.copied = count;
+        state.is_current = true;
+    }
+    return reinterpret_cast<typename A::ListHandle*>(state.copy);
 }
 
 // Runs the modeller's kernel once for each agent, and reorders the list by the keys that it gives.
 template <class A, u32 LIST> void sort(void (*kernel)(u32*, u32*, typename A::ListHandle*)) {
     const u32 count = u32(ask(COUNT, LIST));
-    typename A::ListHandle* agents = columns<A, LIST>();
+    typename A::ListHandle* agents = host_list<A>(LIST);
+    list_states[LIST].is_current = false;
     u32 *keys = new u32[count](), *values = new u32[count]();
     u64* order = new u64[count];
     for (context().index = 0; context().index < count; ++context().index) kernel(keys, values, agents);

@@ -34,6 +34,8 @@ struct Sums {
 #ifdef __CUDACC__
 
 CF_INLINE bool is_first_thread() { return threadIdx.x == 0; }
+CF_INLINE u32 thread_in_block() { return threadIdx.x; }
+CF_INLINE u32 threads_in_block() { return blockDim.x; }
 CF_INLINE void wait_for_block() { __syncthreads(); }
 
 // Tells the compiler that an address read from memory is not one of shared memory.
@@ -75,9 +77,17 @@ CF_INLINE void scan_over(u32 first, u32 end, T sum, const Value& value, const Vi
 #else
 
 CF_INLINE bool is_first_thread() { return true; }
+CF_INLINE u32 thread_in_block() { return 0; }
+CF_INLINE u32 threads_in_block() { return 1; }
 CF_INLINE void wait_for_block() {}
 
 template <class T> CF_INLINE T* in_global(void* address) { return static_cast<T*>(address); }
+
+template <class T> struct Scanned {
+    T before, total;
+};
+
+template <class T> CF_INLINE Scanned<T> block_scan(T value) { return {T{}, value}; }
 
 template <class Body> CF_INLINE void each(BlockRange range, u32 n, const Body& body) {
     for (u32 i = range.first(n), end = range.end(n); i < end; ++i) body(i);

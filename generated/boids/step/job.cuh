@@ -31,6 +31,9 @@ struct GlobalCondition {
     u64 failing, skips, forced;
 };
 
+// Flags that say that an agent has output two of something in one call, so that the first was lost.
+enum Overwritten : u64 { SECOND_CHILD = 1, SECOND_MESSAGE = 2 };
+
 struct Control {
     u64 fault, function, subject, needed;
     u64 iteration;
@@ -39,6 +42,8 @@ struct Control {
     AgentType agent_types[model::AGENT_TYPES];
     GlobalCondition global_conditions[model::FUNCTIONS + 1];
     u64 message_counts[model::MESSAGES + 1];
+    u64 overwritten[model::FUNCTIONS + 1];  // for each function, the flags of Overwritten
+    u64 seed;
 };
 
 // A message list. The arrays after the first exist only if the messages are sorted into bins.
@@ -52,9 +57,20 @@ struct MessageList {
     u32* unsorted;  // the messages' indexes, grouped by bin but in that arbitrary order
 };
 
+constexpr u32 RECIPROCAL_BITS = 40;
+
+// The runs that a launch serves. batch.cuh gives each its own part of the Job.
+struct Batch {
+    u32 runs, blocks_per_run;
+    u64 reciprocal;       // 2^RECIPROCAL_BITS / blocks_per_run, rounded up
+    const u8* constants;  // [run][constant_bytes], on the GPU
+    u32 constant_bytes;
+    u32 stride;  // the bytes from one run's working arrays and messages to the next run's
+};
+
 struct Job {
-    Control* control;
-    u64* log;
+    Control* control;  // [run]
+    u64* log;          // [step][run][list]
     u64* partials;  // a sum for each block
     u8* outcomes;   // this and the next three have an entry for each agent of the function's list
     u32* ids;
@@ -62,11 +78,11 @@ struct Job {
     void* staged_messages;
     MessageList input, output;
     u64 call;    // the function's position in the layers
-    u64 blocks;  // the blocks of the launch that made the partial sums
-    Key key;
+    u64 blocks;  // the blocks that each run had in the launch that made the partial sums
+    Batch batch;
 };
 
-// Records the first fault. After it, every kernel does nothing.
+// Records the first fault. After it, no kernel does anything for that run.
 CF_INLINE void raise(Control& control, Fault fault, u32 function, u32 subject, u64 needed) {
     if (atomic_swap_if(&control.fault, u64(NO_FAULT), u64(fault)) != NO_FAULT) return;
     control.function = function;

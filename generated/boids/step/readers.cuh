@@ -5,6 +5,15 @@
 
 namespace cf {
 
+// The address of a run's messages or bins. ptxas would work it out anew each time that it is used, which it cannot do
+// once the address has been through a shuffle.
+template <class T> CF_INLINE T* in_registers(void* address) {
+#ifdef __CUDACC_RTC__
+    address = __cvta_global_to_generic(__shfl_sync(__activemask(), __cvta_generic_to_global(address), threadIdx.x % LANES));
+#endif
+    return static_cast<T*>(address);
+}
+
 // No partitioning: every message, in the order of output.
 template <class M> struct BruteForceReader {
     using Message = typename M::Message;
@@ -100,8 +109,8 @@ template <class M> struct SpatialReader {
     }
 
     CF_INLINE void attach(const MessageList& list, u32 message_count, u32) {
-        sorted = static_cast<const Message*>(list.sorted);
-        starts = list.starts;
+        sorted = in_registers<const Message>(list.sorted);
+        starts = in_registers<const u32>(list.starts);
         count = message_count;
         at = end = next_at = next_end = x = y = z = 0;
         visited = AROUND + 1;
@@ -148,8 +157,8 @@ template <class M> struct EdgeReader {
     static CF_INLINE u32 bin_of(const Message& message) { return u32(least(M::edge(message), u64(NONE))); }
 
     CF_INLINE void attach(const MessageList& list, u32 message_count, u32) {
-        sorted = static_cast<const Message*>(list.sorted);
-        starts = list.starts;
+        sorted = in_registers<const Message>(list.sorted);
+        starts = in_registers<const u32>(list.starts);
         count = message_count;
         at = end = 0;
     }
@@ -177,7 +186,7 @@ template <class M> struct DiscreteReader {
     int x, y, dx, dy;
 
     CF_INLINE void attach(const MessageList& list, u32, u32 cell) {
-        cells = static_cast<const Message*>(list.messages);
+        cells = in_registers<const Message>(list.messages);
         own_cell = cell;
         x = y = 0;
         dx = dy = RADIUS;

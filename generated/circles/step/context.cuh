@@ -2,12 +2,22 @@
 #pragma once
 #include "step/readers.cuh"
 
+#ifdef __CUDACC__
+#define CF_RUN_CONSTANT(Type, name, ...) __shared__ Type name __VA_ARGS__;
+#else
+#define CF_RUN_CONSTANT(Type, name, ...) \
+    extern "C" {                         \
+    Type name __VA_ARGS__;               \
+    }                                    \
+    CF_EXPORT(name)
+#endif
+
 namespace cf {
 
 // The one message or new agent that an agent may output in a call. A second replaces the first.
 template <class Record> struct Staged {
     Record record;
-    bool is_set;
+    bool is_set, is_second;
 };
 
 // An agent's handle to a message list. The current message and the staged output are stored apart from the reader,
@@ -25,17 +35,27 @@ template <class Message, class Reader> struct ListHandle {
     }
 };
 
+// Philox's round keys, as in simulate/random.rs. Each run has a seed of its own, so they are not among the arguments.
+CF_INLINE Key key_of(u64 seed) {
+    Key key{};
+    unroll<0, PHILOX_ROUNDS>([&](auto round) CF_LAMBDA {
+        key.words[round.value][0] = u32(seed) + round.value * 0x9E3779B9u;
+        key.words[round.value][1] = u32(seed >> 32) + round.value * 0xBB67AE85u;
+    });
+    return key;
+}
+
 // The random numbers of one agent in one call. They depend on the run's seed, the iteration, the call's position
 // in the layers, and the agent's index in its list.
 struct Stream {
-    const Key* key;
+    u64 seed;
     u32 agent, call;
     u64 draw;
     RandomBits bits;
 
     // Uniform, and neither 0 nor 1.
     CF_INLINE float next() {
-        if (draw % 4 == 0) bits = philox(*key, agent, call, draw);
+        if (draw % 4 == 0) bits = philox(key_of(seed), agent, call, draw);
         const u64 word = bits.first;
         bits = {bits.first >> 32 | bits.second << 32, bits.second >> 32};
         ++draw;

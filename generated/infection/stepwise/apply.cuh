@@ -128,7 +128,15 @@ CF_INLINE void execute_rules(const Job& job, Tile& tile) {
     if (tile.need > tile.capacity) enlarge(job, tile);
     if (model::SEND_INS && tile.has_children) remove_granted(job, tile);
     if (engaged) consume(job, tile);
+#ifdef CF_SIDE_EFFECTS
+    forget_new_charges(tile);
+#endif
     if (tile.evolves) evolve(job, tile);
+#ifdef CF_SIDE_EFFECTS
+    on_leader([&]() CF_LAMBDA {
+        each_new_charge(job, tile, [&](const Lanes& lanes, u32 charge) CF_LAMBDA { set_charge(tile, lanes, charge); });
+    });
+#endif
     if (engaged) {
         const bool divides = model::DIVISION && any(tile.dividing);
         Tile& daughters = divides && tile.needs_new_tile ? new_daughter_tile(job, tile, daughters_need) : tile;

@@ -52,7 +52,6 @@ CF_COLD inline void reopen_losers(const Job& job, Tile& tile) {
 CF_COLD inline void consider_rule(const Job& job, Tile& tile, u32 number, const Lanes& able, bool can_evolve) {
     const Rule& rule = tables(job).rules[number];
     tile.need += rule.products[2] - rule.products[0];
-    if (rule.action == DIVIDE && tile.has_children) atomic_max(&job.control->nested_division, number + 1);
     const Offer* offer = offer_for(job, tile, rule);
     if (offer && offer->left == 0) return;
     if (tile.rule == NONE) {
@@ -93,8 +92,11 @@ CF_COLD inline void bid(const Job& job, Tile& tile, Offer& offer, const Lanes& r
 // The smallest rotation that moves every dividing membrane to a lane that is not taken, or 0 if there is none.
 CF_COLD inline u32 room_for_sisters(const Lanes& dividing, const Lanes& taken) {
     if (size(taken) + size(dividing) > model::TILE) return 0;
+    u32 word = 0;
+    while (dividing.words[word] == 0) ++word;
+    const u32 first = 64 * word + lowest_one(dividing.words[word]);
     for (u32 distance = 1; distance < model::TILE; ++distance) {
-        if (!any(rotated(dividing, distance) & taken)) return distance;
+        if (!taken.has((first + distance) % model::TILE) && !any(rotated(dividing, distance) & taken)) return distance;
     }
     return 0;
 }
@@ -116,6 +118,7 @@ CF_COLD inline void finish_selection(const Job& job, Tile& tile) {
         if (offer && any(lanes & tile.open)) bid(job, tile, *offer, lanes & tile.open);
         if (rule.action == SEND_IN) tile.need += rule.products[2] - rule.products[0];
         if (rule.action == DIVIDE) tile.dividing = tile.dividing | lanes;
+        if (rule.action == DIVIDE && tile.has_children) atomic_max(&job.control->nested_division, number + 1);
         if (rule.action == DISSOLVE && tile.has_children) job.sites[tile.site].dissolving = 1;
     });
     if (model::DIVISION && any(tile.dividing)) {
@@ -156,6 +159,14 @@ CF_COLD inline Forecast forecast_of(const Job& job, const Tile& tile, u32 i) {
     return {(entries.counts[i] > 1 ? after * (1 + rules) : after) - 1, evolves, rules > 0};
 }
 
+// The same for a kind that is only renamed, and has no blocking rule.
+CF_INLINE Forecast forecast_of_renaming(const Kind& kind, u32 present) {
+    const u32 evolving = kind.flags & present * EVOLVES;
+    u32 after = evolving != present;
+    each_word<CHARGES>([&](u32 charge) CF_LAMBDA { after += evolving >> charge & 1 && kind.becomes[charge] != UNUSED; });
+    return {greatest(after, 1u) - 1, evolving != 0, false};
+}
+
 // Finds the rules that the tile's objects make applicable, and bounds the entries that the step needs.
 CF_INLINE void scan_entries(const Job& job, Tile& tile) {
     const Tables t = tables(job);
@@ -169,8 +180,12 @@ CF_INLINE void scan_entries(const Job& job, Tile& tile) {
         const u32 flags = kind.flags & charges * (EVOLVES | BLOCKING);
         unused += entries.kinds[i] == UNUSED;
         if (flags == 0) return false;
-        const bool is_renamed = flags == charges * EVOLVES && outcome(kind, charges) != SEVERAL;
-        const Forecast forecast = is_renamed ? Forecast{0, true, false} : forecast_of(job, tile, i);
+        Forecast forecast{0, true, false};
+        if (flags != charges * EVOLVES || outcome(kind, charges) == SEVERAL) {
+            forecast = flags < BLOCKING && is_only_renamed(kind, charges)
+                           ? forecast_of_renaming(kind, tile.charges_of(entries.lanes[i], charges))
+                           : forecast_of(job, tile, i);
+        }
         if (forecast.evolves || forecast.has_blocking_rule) {
             first = least(first, i);
             end = i + 1;
@@ -204,24 +219,29 @@ CF_INLINE void scan_entries(const Job& job, Tile& tile) {
     });
 }
 
-// Finds the send-in rules whose objects the parent membrane offers.
-CF_INLINE void scan_send_ins(const Job& job, Tile& tile) {
+// Finds the send-in rules whose objects the parent membrane offers. Returns whether the tile's charges have any send-in
+// rule at all.
+CF_INLINE bool scan_send_ins(const Job& job, Tile& tile) {
     const Tables t = tables(job);
     const u32* first = t.labels[job.sites[tile.site].label].send_ins;
-    if (first[0] == first[CHARGES]) return;
+    u32 charges = 0;
+    each_word<CHARGES>([&](u32 charge) CF_LAMBDA { charges |= u32(first[charge] != first[charge + 1]) << charge; });
+    charges &= tile.charges;
+    if (charges == 0) return false;
     const Offer* offers = offers_of(job, outer_before(job, tile.site));
     for (u32 charge = 0; charge < CHARGES; ++charge) {
-        if (!(tile.charges >> charge & 1)) continue;
+        if (!(charges >> charge & 1)) continue;
         const auto is_offered = [&](u32 rule) CF_LAMBDA { return offers[t.rules[rule].offer].left > 0; };
         for_selected(first[charge], first[charge + 1], is_offered, [&](u32 rule) CF_LAMBDA {
             consider_rule(job, tile, rule, tile.charged[charge], offers[t.rules[rule].offer].evolves);
         });
     }
+    return true;
 }
 
 CF_INLINE void select_rules(const Job& job, Tile& tile) {
     constexpr u64 MOST_ENTRIES = 1 << 30, MORE_THAN_ANY_MEMORY = u64(1) << 60;
-    if (tile.charges == 0) return;
+    if (tile.charges == 0 || tile.is_dormant) return;
     Control& control = *job.control;
     Site& site = job.sites[tile.site];
     on_leader([&]() CF_LAMBDA {
@@ -237,12 +257,13 @@ CF_INLINE void select_rules(const Job& job, Tile& tile) {
         if (model::SEND_INS && tile.rule != NONE) reopen_losers(job, tile);
     });
     if (tile.reactive_first < tile.scan_end()) scan_entries(job, tile);
-    if (model::SEND_INS) scan_send_ins(job, tile);
+    const bool has_send_ins = model::SEND_INS && scan_send_ins(job, tile);
     on_leader([&]() CF_LAMBDA {
         if (tile.rule != NONE) finish_selection(job, tile);
         const bool active = tile.evolves || (tile.rule != NONE && any(tile.engaged));
         if (active) set_flag(&control.active);
         tile.busy = active || tile.has_children;
+        tile.is_dormant = !tile.busy && !has_send_ins;
         if (!tile.busy || tile.need <= tile.capacity) return;
         atomic_add(&control.wanted_bytes, larger_capacity(tile.need) * ENTRY_BYTES);
         if (tile.need > MOST_ENTRIES) atomic_max(&control.wanted_bytes, MORE_THAN_ANY_MEMORY);

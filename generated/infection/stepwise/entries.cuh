@@ -28,7 +28,7 @@ CF_INLINE Tile& new_tile(const Job& job, u32 site, u64 need) {
         tile.length = tile.unused = tile.charges = 0;
         tile.merge_at = next_merge(u32(need));
         tile.site = site;
-        tile.busy = tile.has_children = false;
+        tile.busy = tile.is_dormant = tile.has_children = false;
         tile.reset_scan();
     });
     return tile;
@@ -50,9 +50,9 @@ CF_COLD inline u32 copy_entries(const Entries from, u32 length, const Lanes amon
     u32 copied = 0;
     for (u32 base = 0; base < length; base += GROUP) {
         const u32 i = base + rank(), kind = i < length ? from.kinds[i] : UNUSED;
-        const Lanes lanes = kind != UNUSED ? from.lanes[i] & among : Lanes{};
-        const u64 count = kind != UNUSED ? from.counts[i] : 0;
-        const u32 kept = ballot(any(lanes));
+        const Lanes lanes = i < length ? from.lanes[i] & among : Lanes{};
+        const u64 count = i < length ? from.counts[i] : 0;
+        const u32 kept = ballot(kind != UNUSED && any(lanes));
         sync_group();
         if (kept >> rank() & 1) put(to, copied + count_ones(kept & ((1u << rank()) - 1)), kind, count, lanes);
         copied += count_ones(kept);

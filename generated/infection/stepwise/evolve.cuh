@@ -28,6 +28,10 @@ CF_COLD inline void evolve_entry(const Job& job, Tile& tile, u32 i) {
     if (!vacant) entries.lanes[i] = staying;
     const auto apply = [&](u32 rule, u64 times, const Lanes& where) CF_LAMBDA {
         if (job.applied) count_applied(job, rule, kind, times, size(where));
+#ifdef CF_SIDE_EFFECTS
+        note_new_charge(tile, t.rules[rule].charges[0], where);
+        if (t.rules[rule].action == SEND_OUT) return send_products(job, tile, t.rules[rule], times, where);
+#endif
         for (u32 p = t.rules[rule].products[0]; p < t.rules[rule].products[1]; ++p) {
             const Product product = t.products[p];
             if (high_product(product.count, times)) report_overflow(job, u32(product.what));
@@ -51,6 +55,27 @@ CF_COLD inline void evolve_entry(const Job& job, Tile& tile, u32 i) {
     if (vacant) entries.kinds[i] = UNUSED;
 }
 
+// Does the same as `evolve_entry` for a kind that is renamed under some charges, without looking up any rule.
+CF_INLINE void rename_by_charge(Tile& tile, const Entries& entries, u32 i, const Kind& kind, u32 charges) {
+    const u32 evolving = kind.flags & charges * EVOLVES;
+    const Lanes lanes = entries.lanes[i];
+    const u32 present = tile.charges_of(lanes, charges);
+    if (!(present & evolving)) return;
+    bool vacant = !(present & ~evolving);
+    if (!vacant) entries.lanes[i] = lanes & tile.with_charges(present & ~evolving);
+    for (u32 rest = present & evolving; rest; rest &= rest - 1) {
+        const u32 charge = lowest_one(rest), becomes = outcome(kind, 1u << charge);
+        if (becomes == UNUSED) continue;
+        if (present == 1u << charge) {
+            entries.kinds[i] = becomes;
+        } else {
+            put(entries, vacant ? i : next_index(&tile.length), becomes, entries.counts[i], lanes & tile.charged[charge]);
+        }
+        vacant = false;
+    }
+    if (vacant) entries.kinds[i] = UNUSED;
+}
+
 CF_COLD inline void count_renaming(const Job& job, const Tile& tile, u32 i) {
     const Entries entries = tile.entries();
     const u32 kind = entries.kinds[i];
@@ -63,11 +88,16 @@ CF_COLD inline void count_renaming(const Job& job, const Tile& tile, u32 i) {
 
 CF_INLINE void evolve(const Job& job, Tile& tile) {
     const Kind* kinds = tables(job).kinds;
-    u32* held = tile.entries().kinds;
+    const Entries entries = tile.entries();
+    u32* held = entries.kinds;
     const u32 charges = tile.charges;
     const bool counts_rules = job.applied;
     parallel_for(tile.reactive_first, tile.scan_end(), [&](u32 i) CF_LAMBDA {
-        const u32 becomes = outcome(kinds[held[i]], charges);
+        const Kind kind = kinds[held[i]];
+        const u32 becomes = outcome(kind, charges);
+        if (becomes == SEVERAL && is_only_renamed(kind, charges) && !counts_rules) {
+            return rename_by_charge(tile, entries, i, kind, charges);
+        }
         if (becomes == SEVERAL) return evolve_entry(job, tile, i);
         if (counts_rules) count_renaming(job, tile, i);
         held[i] = becomes;

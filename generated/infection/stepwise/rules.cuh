@@ -12,8 +12,8 @@ constexpr u32 NONE = 0xffffffffu;
 constexpr u32 UNUSED = 0;
 constexpr u32 SEVERAL = NONE;  // in `Kind::becomes`: the evolution is no simple renaming or erasure
 
-// The flags of a kind. The first two are shifted left by the membrane's charge. A blocking rule is any rule but
-// evolution: a membrane takes part in at most one in a step.
+// The flags of a kind. The first two are shifted left by the membrane's charge. A membrane takes part in at most one
+// blocking rule in a step. The other rules apply to every copy, and are called evolution rules here.
 constexpr u32 EVOLVES = 1;  // the object has an evolution rule
 constexpr u32 BLOCKING = 8;   // the object has a blocking rule
 constexpr u32 OFFERED = 64;  // an inner membrane may take the object by a send-in rule
@@ -62,6 +62,12 @@ CF_INLINE u32 outcome(const Kind& kind, u32 charges) {
     const u32 first = charges & 1 ? kind.becomes[0] : charges & 2 ? kind.becomes[1] : kind.becomes[2];
     const bool differ = (charges & 2 && kind.becomes[1] != first) || (charges & 4 && kind.becomes[2] != first);
     return differ ? SEVERAL : first;
+}
+
+// Whether a kind is only renamed, erased or left as it is, under each charge in the bit set `charges`.
+CF_INLINE bool is_only_renamed(const Kind& kind, u32 charges) {
+    return !(charges & 1 && kind.becomes[0] == SEVERAL) && !(charges & 2 && kind.becomes[1] == SEVERAL) &&
+           !(charges & 4 && kind.becomes[2] == SEVERAL);
 }
 
 CF_INLINE u32 kind_of(const Tables& tables, u32 label, u32 object) {

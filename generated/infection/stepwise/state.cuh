@@ -34,6 +34,7 @@ struct alignas(16) Tile {
 
     // The rules selected for the coming step.
     bool busy, evolves;  // whether the step has any work here, and whether an object evolves
+    bool is_dormant;     // no rule applies, and nothing can enter it, so it will never change again
     bool has_children;       // it has one membrane, which contains other membranes
     bool needs_new_tile;      // division needs a new tile, for the second daughters or for both
     u32 rule;         // the blocking rule of all engaged membranes, or NONE, or VARIED if `rules` has one for each lane
@@ -46,10 +47,26 @@ struct alignas(16) Tile {
     Lanes requesting;    // the membranes whose rule needs an object that other membranes may need too
     Lanes bidding;    // the requesting membranes that bid for their object in this round
     u32 rules[model::TILE];
+#ifdef CF_SIDE_EFFECTS
+    Lanes recharged[CHARGES];  // the membranes to which this step's evolution rules give each charge
+#endif
 
     CF_INLINE void reset_scan() { scanned = reactive_first = reactive_end = 0; }
     CF_INLINE u32 scan_end() const { return length > scanned ? length : reactive_end; }
     CF_INLINE Lanes live() const { return charged[0] | charged[1] | charged[2]; }
+    // The charges, out of the bit set `among`, that some of these membranes have.
+    CF_INLINE u32 charges_of(const Lanes& lanes, u32 among) const {
+        u32 found = 0;
+        each_word<CHARGES>([&](u32 charge) CF_LAMBDA {
+            if (among >> charge & 1) found |= u32(any(lanes & charged[charge])) << charge;
+        });
+        return found;
+    }
+    CF_INLINE Lanes with_charges(u32 among) const {
+        Lanes lanes = {};
+        for (; among; among &= among - 1) lanes = lanes | charged[lowest_one(among)];
+        return lanes;
+    }
     CF_INLINE u32 rule_of(u32 lane) const { return rule == VARIED ? rules[lane] : rule; }
     CF_INLINE u64 bytes() const { return sizeof(Tile) + capacity * ENTRY_BYTES; }
     CF_INLINE Entries entries() const {
@@ -97,7 +114,7 @@ struct Control {
 
     // The results of selecting rules for the coming step.
     u64 active, contested, wanted_bytes, wanted_tiles;
-    u64 nested_division;  // 1 + a rule that would divide a non-elementary membrane, or 0
+    u64 nested_division;  // 1 + a selected rule that divides a membrane which holds others, or 0
 
     u64 overflow;  // the kind whose multiplicity has overflowed, or 0
     u64 listed;
@@ -149,7 +166,7 @@ CF_INLINE void count_applied(const Job& job, u32 rule, u32 kind, u64 count, u64 
     if (job.applied && !add_to(job.applied + rule, count, times)) report_overflow(job, kind);
 }
 
-enum DrawKind : u32 { RANK, BID, NEW_STREAM, EVOLUTION };
+enum DrawKind : u32 { RANK, BID, NEW_STREAM, EVOLUTION, NEW_CHARGE };
 
 // A tile's random numbers in this pass of the kernels.
 struct RandomStream {

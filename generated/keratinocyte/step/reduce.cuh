@@ -5,12 +5,20 @@
 
 namespace cf {
 
+// The values of one run in a batch, and the blocks that reduce them.
+struct RunValues {
+    const u8* first;
+    u64 count, blocks;
+};
+
 struct ReduceJob {
     const u8* first;
     u64 stride, count;
     u64 type;  // a `Scalar` of model/agents/values.rs
     u64 wanted;
     u64* parts;
+    const RunValues* runs;  // for a batch, in the place of `first` and `count`
+    u64 blocks_per_run;
 };
 
 // T is double, long long or u64.
@@ -26,14 +34,29 @@ template <class T> struct Part {
     }
 };
 
-template <class Stored, class T> CF_INLINE void reduce_as(const ReduceJob& job, BlockRange range) {
+#ifdef __CUDACC__
+constexpr u32 PARTS_PER_BLOCK = SCAN_THREADS / LANES;
+#else
+constexpr u32 PARTS_PER_BLOCK = 1;
+#endif
+
+template <class Stored, class T> CF_INLINE void reduce_as(ReduceJob job, BlockRange range) {
+    u32 first_block = 0;
+    if (job.runs) {
+        const u32 run = range.block / u32(job.blocks_per_run);
+        first_block = run * u32(job.blocks_per_run);
+        range = {range.block - first_block, u32(job.runs[run].blocks)};
+        if (range.block >= range.blocks) return;
+        job.first = job.runs[run].first;
+        job.count = job.runs[run].count;
+    }
     const auto value = [&](u32 i) CF_LAMBDA { return T(*reinterpret_cast<const Stored*>(job.first + i * job.stride)); };
     Part<T> part{0, value(0), value(0), 0};
     each(range, u32(job.count), [&](u32 i) CF_LAMBDA {
         const T own = value(i);
         part.take({own, own, own, own == T(job.wanted)});
     });
-    auto* parts = reinterpret_cast<Part<T>*>(job.parts);
+    auto* parts = reinterpret_cast<Part<T>*>(job.parts) + first_block * PARTS_PER_BLOCK;
 #ifdef __CUDACC__
     for (u32 distance = 1; distance < LANES; distance *= 2) {
         part.take({__shfl_xor_sync(ALL_LANES, part.sum, distance), __shfl_xor_sync(ALL_LANES, part.low, distance),

@@ -96,6 +96,14 @@ CF_INLINE bool measure_from_memory(const Job& job, Solver& solver, Attempt& atte
     return has_worked;
 }
 
+// `measure_at_once` for an attempt.
+CF_INLINE bool measure_easy_step(const Job& job, Solver& solver, Attempt& attempt) {
+    if constexpr (measures::HAS_CURVED) {
+        CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
+    }
+    return !MEASURES_STEPS || measure_at_once(job, solver, attempt.step, attempt.x1);
+}
+
 // Takes in an accepted attempt up to `until`. Returns false if the run has failed, or has stopped at the step's start.
 CF_INLINE bool measure_step(const Job& job, Solver& solver, Attempt& attempt, double until, bool is_whole) {
     if constexpr (MEASURES_STEPS && !MEASURES_FIRINGS) {
@@ -127,6 +135,7 @@ CF_INLINE void measure_departure(Solver&) {}
 CF_INLINE bool measure_firing(StepControl&, const Step&, double) { return true; }
 CF_INLINE bool measure_part(const Job&, StepControl&, const Step&, double, double) { return true; }
 template <class X> CF_INLINE void measure_whole_step(const Job&, StepControl&, const Step&, const X&, double) {}
+CF_INLINE bool measure_easy_step(const Job&, Solver&, Attempt&) { return true; }
 CF_INLINE bool measure_step(const Job&, Solver&, Attempt&, double, bool) { return true; }
 
 #endif

@@ -16,6 +16,10 @@ constexpr bool IS_FIT = false;
 // See `Run::uncounted_time`.
 constexpr double TIME_ROUNDING = 0x1p-48;
 
+CF_INLINE bool takes_implicit_steps(const StepControl& solver) {
+    return model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && solver.implicit);
+}
+
 // The time at which the run next stops for an event or a switch that is already known, or infinity.
 CF_INLINE double next_stop_time(const StepControl& solver) { return least(solver.event_time, solver.jump_time); }
 

@@ -113,7 +113,7 @@ template <class F> struct Runner {
         }
 
         typename Input::Message current;
-        Staged<typename Input::Message> unused_output;
+        Staged<typename Input::Message> unused_output{};
         typename Input::ListHandle input;
         input.cf_reader.attach(job.input, u32(control.message_counts[Input::MESSAGE_LIST]), A::WIDTH ? index : NONE);
         input.cf_current = &current;
@@ -124,11 +124,13 @@ template <class F> struct Runner {
         Staged<typename F::Child::Record> child{};
         typename F::Child::ListHandle births{};
         births.cf_staged = &child;
-        RNG_rand48 random{{&job.key, index, u32(job.call), control.iteration << 32, {}}};
+        RNG_rand48 random{{control.seed, index, u32(job.call), control.iteration << 32, {}}};
 
         const bool dies = F::call(&agent, &births, &input, &output, &random) != 0 && F::DIES;
         if (IS_DRY_RUN) return;
         A::store(agent, before, agents.records[index]);
+        if (child.is_second) atomic_or(&job.control->overwritten[F::NUMBER], u64(SECOND_CHILD));
+        if (message.is_second) atomic_or(&job.control->overwritten[F::NUMBER], u64(SECOND_MESSAGE));
 
         auto* messages = static_cast<typename Output::Message*>(job.output.messages);
         const bool outputs_message = F::OUTPUT_MODE == F::COMPACTED && (message.is_set || !F::IS_OPTIONAL);

@@ -158,7 +158,7 @@ CF_INLINE void end_step(const Job& job) {
     Control& control = *job.control;
     if (control.fault) return;
     for (u32 list = 0; list < model::LISTS; ++list) {
-        job.log[control.steps % LOG_STEPS * model::LISTS + list] = control.lists[list].count;
+        job.log[control.steps % LOG_STEPS * job.batch.runs * model::LISTS + list] = control.lists[list].count;
     }
     for (u64& count : control.message_counts) count = 0;
     ++control.steps;

@@ -8,6 +8,11 @@
 #else
 #include "common/clock.cuh"
 #endif
+#if defined(__CUDACC__) && CF_IN_REGISTERS && !defined(CF_SENSITIVITIES) && !defined(CF_EXPERIMENTS) && \
+    !defined(CF_STEADY) && !defined(CF_HYBRID)
+#define CF_WARP_STEPS
+#include "ode/warp_steps.cuh"
+#endif
 
 namespace cf {
 
@@ -15,7 +20,6 @@ namespace cf {
 // in its record, in global memory.
 constexpr u64 MAX_LOCAL_BYTES = 48 << 10;
 constexpr bool IN_RECORD = sizeof(Solver) + sizeof(Attempt) > MAX_LOCAL_BYTES;
-constexpr u32 THREADS = 64;
 
 template <bool PRESENT> struct AttemptStorage {
     Attempt attempt;
@@ -28,6 +32,9 @@ struct Record {
     AttemptStorage<IN_RECORD> storage;
 #ifdef CF_STEADY
     steady::Progress progress;
+#endif
+#ifdef CF_WARP_STEPS
+    u32 steps_in_batch;
 #endif
 };
 
@@ -47,6 +54,15 @@ CF_KERNEL(describe, DescribeJob, 1, 1) {
 template <class KeepGoing>
 CF_INLINE void advance_record(const Job& job, Run* run, u32 record, Solver& solver, Attempt& attempt,
                               KeepGoing keep_going) {
+#ifdef CF_WARP_STEPS
+    if constexpr (HAS_WARP_STEPS) {
+        u32& kept_steps = aligned_array<Record>(job.records)[record].steps_in_batch;
+        u32 steps = solver.phase == Phase::Stepping ? kept_steps : 0;
+        advance_warp(job, *run, record, solver, steps, keep_going);
+        if (solver.phase == Phase::Stepping) kept_steps = steps;
+        return suspend(job, record, solver);
+    }
+#endif
 #ifdef CF_STEADY
     steady::Progress& progress = aligned_array<Record>(job.records)[record * COPIES + own_copy()].progress;
     steady::advance(job, *run, record, solver, attempt, progress, keep_going);
@@ -119,10 +135,17 @@ template <class KeepGoing> CF_INLINE void advance_entry(const KernelJob& job, u3
 // The smallest models gain more from further warps than they lose by having fewer registers.
 constexpr u32 RESIDENT = N <= 6 ? 6 : 4;
 
+// This thread's entry in the list of waiting records. Copied runs are dealt out among the warps in turn, so that a launch
+// with more threads than it needs gives each run a warp to itself, in which it waits for no other.
+CF_INLINE u32 own_entry() {
+    const u32 thread = blockIdx.x * blockDim.x + threadIdx.x, warps = gridDim.x * (blockDim.x / LANES);
+    return COPIES == 1 ? thread : thread % LANES / COPIES * warps + thread / LANES;
+}
+
 // The lanes of a warp reconverge after every batch of steps.
 CF_KERNEL(advance, KernelJob, THREADS, RESIDENT) {
     const long long started = clock64();
-    advance_entry(job, (blockIdx.x * blockDim.x + threadIdx.x) / COPIES, [&](bool busy) {
+    advance_entry(job, own_entry(), [&](bool busy) {
         return __any_sync(ALL_LANES, busy && u64(clock64() - started) < job.ticks);
     });
 }

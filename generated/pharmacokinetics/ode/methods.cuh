@@ -10,10 +10,31 @@
 
 namespace cf {
 
-// c0 * k0[i] + c1 * k1[i] + ...
-template <class Real> CF_INLINE Real weighted_sum(u32 i, double c, const Real* k) { return c * k[i]; }
-template <class Real, class... Rest> CF_INLINE Real weighted_sum(u32 i, double c, const Real* k, Rest... rest) {
-    return fused(c, k[i], weighted_sum(i, rest...));
+// The tableau of Dormand and Prince. Row s gives the state of stage s.
+namespace dopri {
+CF_TABLE double C[7] = {0, 0.2, 0.3, 0.8, 8.0 / 9, 1, 1};
+constexpr u32 DENSE_ROW = 7, ERROR_ROW = 8;
+CF_TABLE double TABLEAU[9][7] = {
+    {},
+    {1.0 / 5},
+    {3.0 / 40, 9.0 / 40},
+    {44.0 / 45, -56.0 / 15, 32.0 / 9},
+    {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729},
+    {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656},
+    {35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84},
+    {-12715105075.0 / 11282082432, 0, 87487479700.0 / 32700410799, -10690763975.0 / 1880347072,
+     701980252875.0 / 199316789632, -1453857185.0 / 822651844, 69997945.0 / 29380423},
+    {71.0 / 57600, 0, -71.0 / 16695, 71.0 / 1920, -17253.0 / 339200, 22.0 / 525, -1.0 / 40},
+};
+}  // namespace dopri
+
+// The sum of the given stages for variable i, weighted by a row of that tableau.
+template <u32 ROW, u32 STAGE = 0, class Real, class... Rest>
+CF_INLINE Real explicit_sum(u32 i, const Real* k, const Rest*... rest) {
+    constexpr double weight = dopri::TABLEAU[ROW][STAGE];
+    if constexpr (sizeof...(rest) == 0) return weight * k[i];
+    else if constexpr (weight == 0) return explicit_sum<ROW, STAGE + 1>(i, rest...);
+    else return fused(weight, k[i], explicit_sum<ROW, STAGE + 1>(i, rest...));
 }
 
 // The tableau of Rodas5P.
@@ -82,7 +103,33 @@ static CF_COLD
 #else
 CF_INLINE
 #endif
-void evaluate_rates(const State& x, double time, double* into) { model::rates(x, time, into); }
+void evaluate_rates(const State& x, double time, double* into) { model::rates(branch_free(x), time, into); }
+
+// An implicit step needs h times the partial derivative of the rates by time. That is a one-sided difference of second
+// order times its scale, from the rates at the step's start and `dt` and twice `dt` later.
+constexpr double DIFFERENCE_STEP = 0x1p-14;  // `dt` as a fraction of h
+template <class Real> CF_INLINE Real difference_scale(Real h, Real dt) { return dt > 0 ? h / (2 * dt) : 0; }
+template <class Real> CF_INLINE Real one_sided_difference(Real now, Real later, Real latest) {
+    return 4 * (later - now) - (latest - now);
+}
+
+// The error of an implicit step in one variable, from its last stage and the quartic term of its dense output.
+//
+// A stiff variable that tracks time or a slow variable is accurate at the end of any step, however long, but
+// not in between. So the quartic term counts as an error too. If the rates do not read time, the
+// slow variables usually keep steps short enough, and the term is only a safeguard with a small weight.
+template <class Real> CF_INLINE Real implicit_error(Real last_stage, Real quartic) {
+    constexpr double QUARTIC_DIVISOR = 16;  // f^2 (1 - f)^2 is at most 1/16
+    constexpr double SAFEGUARD_DIVISOR = 32;
+#ifdef CF_HYBRID
+    constexpr bool IS_SAFEGUARD = false;  // firings start fast transients, and propensities read the dense output
+#else
+    constexpr bool IS_SAFEGUARD = !model::RATES_READ_TIME;
+#endif
+    const Real interpolation_error = abs(quartic) / QUARTIC_DIVISOR;
+    return IS_SAFEGUARD ? greatest(abs(last_stage), interpolation_error / SAFEGUARD_DIVISOR)
+                        : abs(last_stage) + interpolation_error;
+}
 
 // Limits on the ratio of the next step size to the last.
 constexpr double MIN_STEP_FACTOR = 0.2;
@@ -155,29 +202,17 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     CF_INLINE void dormand_prince(const Real* k0) {
         const Real h = step.h;
         const auto& x0 = step.x0;
-        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 1.0 / 5, k0), x0[i]);
-        rates(0.2, k[1]);
-        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 3.0 / 40, k0, 9.0 / 40, k[1]), x0[i]);
-        rates(0.3, k[2]);
-        CF_ALL(i) x1[i] = fused(h, weighted_sum(i, 44.0 / 45, k0, -56.0 / 15, k[1], 32.0 / 9, k[2]), x0[i]);
-        rates(0.8, k[3]);
-        CF_ALL(i) {
-            x1[i] = fused(
-                h, weighted_sum(i, 19372.0 / 6561, k0, -25360.0 / 2187, k[1], 64448.0 / 6561, k[2], -212.0 / 729, k[3]),
-                x0[i]);
-        }
-        rates(8.0 / 9, k[4]);
-        CF_ALL(i) {
-            const Real sum = weighted_sum(i, 9017.0 / 3168, k0, -355.0 / 33, k[1], 46732.0 / 5247, k[2], 49.0 / 176,
-                                            k[3], -5103.0 / 18656, k[4]);
-            k[1][i] = x1[i] = fused(h, sum, x0[i]);
-        }
+        CF_ALL(i) x1[i] = fused(h, explicit_sum<1>(i, k0), x0[i]);
+        rates(dopri::C[1], k[1]);
+        CF_ALL(i) x1[i] = fused(h, explicit_sum<2>(i, k0, k[1]), x0[i]);
+        rates(dopri::C[2], k[2]);
+        CF_ALL(i) x1[i] = fused(h, explicit_sum<3>(i, k0, k[1], k[2]), x0[i]);
+        rates(dopri::C[3], k[3]);
+        CF_ALL(i) x1[i] = fused(h, explicit_sum<4>(i, k0, k[1], k[2], k[3]), x0[i]);
+        rates(dopri::C[4], k[4]);
+        CF_ALL(i) k[1][i] = x1[i] = fused(h, explicit_sum<5>(i, k0, k[1], k[2], k[3], k[4]), x0[i]);
         rates(1, k[5]);
-        CF_ALL(i) {
-            const Real sum = weighted_sum(i, 35.0 / 384, k0, 500.0 / 1113, k[2], 125.0 / 192, k[3], -2187.0 / 6784,
-                                            k[4], 11.0 / 84, k[5]);
-            x1[i] = fused(h, sum, x0[i]);
-        }
+        CF_ALL(i) x1[i] = fused(h, explicit_sum<6>(i, k0, k[1], k[2], k[3], k[4], k[5]), x0[i]);
         rates(1, dxdt1);
 
         CF_ALL(i) {
@@ -187,11 +222,8 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
             step.dense[0][i] = change;
             step.dense[1][i] = bend;
             step.dense[2][i] = fused(-h, dxdt1[i], change) - bend;
-            step.dense[3][i] = h * weighted_sum(i, -12715105075.0 / 11282082432, k0, 87487479700.0 / 32700410799, k[2],
-                                       -10690763975.0 / 1880347072, k[3], 701980252875.0 / 199316789632, k[4],
-                                       -1453857185.0 / 822651844, k[5], 69997945.0 / 29380423, dxdt1);
-            k[7][i] = h * weighted_sum(i, 71.0 / 57600, k0, -71.0 / 16695, k[2], 71.0 / 1920, k[3], -17253.0 / 339200,
-                                       k[4], 22.0 / 525, k[5], -1.0 / 40, dxdt1);
+            step.dense[3][i] = h * explicit_sum<dopri::DENSE_ROW>(i, k0, k[1], k[2], k[3], k[4], k[5], dxdt1);
+            k[7][i] = h * explicit_sum<dopri::ERROR_ROW>(i, k0, k[1], k[2], k[3], k[4], k[5], dxdt1);
             k[2][i] = rate_difference;
         }
     }
@@ -203,14 +235,12 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         const auto& x0 = step.x0;
         stiffness = h * matrix.factorise(x0, step.start, inverse_h / rodas::GAMMA[0]);
 
-        // h times the partial derivative of the rates by time, from a one-sided difference of second order.
         Real* h_dfdt = dxdt1;
         if constexpr (model::RATES_READ_TIME) {
-            constexpr double DIFFERENCE_STEP = 0x1p-14;  // as a fraction of h
-            const Real dt = time_at(DIFFERENCE_STEP) - step.start, scale = dt > 0 ? h / (2 * dt) : 0;
+            const Real dt = time_at(DIFFERENCE_STEP) - step.start, scale = difference_scale(h, dt);
             evaluate_rates(x0, step.start + dt, k[0]);
             evaluate_rates(x0, step.start + 2 * dt, k[1]);
-            CF_ALL(i) h_dfdt[i] = (4 * (k[0][i] - dxdt[i]) - (k[1][i] - dxdt[i])) * scale;
+            CF_ALL(i) h_dfdt[i] = one_sided_difference(dxdt[i], k[0][i], k[1][i]) * scale;
         }
         CF_ALL(i) k[0][i] = -(model::RATES_READ_TIME ? fused(rodas::GAMMA[0], h_dfdt[i], dxdt[i]) : dxdt[i]);
         matrix.solve(k[0]);
@@ -227,21 +257,9 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
         } else if constexpr (CF_IN_REGISTERS) {
             CF_ALL(i) step.dense[0][i] = step.dense[1][i] = step.dense[2][i] = step.dense[3][i] = Real{};
         }
-        // A stiff variable that tracks time or a slow variable is accurate at the end of any step, however long, but
-        // not in between. So the dense output's quartic term counts as an error too. If the rates do not read time, the
-        // slow variables usually keep steps short enough, and the term is only a safeguard with a small weight.
-        constexpr double QUARTIC_DIVISOR = 16;  // f^2 (1 - f)^2 is at most 1/16
-        constexpr double SAFEGUARD_DIVISOR = 32;
-#ifdef CF_HYBRID
-        constexpr bool IS_SAFEGUARD = false;  // firings start fast transients, and propensities read the dense output
-#else
-        constexpr bool IS_SAFEGUARD = !model::RATES_READ_TIME;
-#endif
         CF_ALL(i) {
             x1[i] += k[7][i];
-            const Real interpolation_error = abs(quartic(i)) / QUARTIC_DIVISOR;
-            k[7][i] = IS_SAFEGUARD ? greatest(abs(k[7][i]), interpolation_error / SAFEGUARD_DIVISOR)
-                                   : abs(k[7][i]) + interpolation_error;
+            k[7][i] = implicit_error(k[7][i], quartic(i));
         }
         rates(1, dxdt1);
     }
@@ -342,7 +360,8 @@ template <class Real, class Held = AllVariables> struct AttemptOf {
     CF_INLINE Real undershoot(u32 i, double rtol, const Tolerances& abs_tol) const {
         constexpr double RTOLS = 10, ATOLS = 100;  // the interpolation error, in multiples of each tolerance
         const Real lower = least(step.x0[i], x1[i]), noise = RTOLS * rtol * greatest(step.x0[i], x1[i]);
-        return lower < 0 ? 0 : ATOLS * abs_tol[i] + (lower <= noise ? noise : 0);
+        const Real allowed = ATOLS * abs_tol[i] + (lower <= noise ? noise : 0);
+        return lower < 0 ? 0 : allowed;
     }
 
     // Interpolates the state at a time within the accepted step.

@@ -91,8 +91,10 @@ template <class Real, class Held = AllVariables> struct TolerancesOf {
         const double max_tolerance = ceiling(job, i);
         const Real size = abs(x1), measured = greatest(value, least(for_size(job, size), max_tolerance));
         const Real provisional = fused(PROVISIONAL_FRACTION * job.rtol, size, floor * model::ATOL_SCALES[i]);
-        const auto rises = size > steep * abs(x0) || size < MIN_GROWN_SIZE * model::ATOL_SCALES[i];
-        return value < 0 && rises && measured < max_tolerance ? -least(provisional, max_tolerance) : measured;
+        // Without branches, a GPU works on all variables at once.
+        const auto rises = (size > steep * abs(x0)) | (size < MIN_GROWN_SIZE * model::ATOL_SCALES[i]);
+        const Real while_rising = -least(provisional, max_tolerance);
+        return ((value < 0) & rises & (measured < max_tolerance)) ? while_rising : measured;
     }
 
     // Updates the tolerances after an accepted step of size `h` from `x0` to `x1`, which began `elapsed` after the last

@@ -100,22 +100,38 @@ CF_INLINE void begin_attempt(const Solver& solver, Attempt& attempt, const StepP
     CF_WITH_TANGENTS(attempt.tape.start(solver.x);)
 }
 
-// Attempts the planned step, and returns its mean square error.
+// Attempts the planned step by an adaptive method, and returns its mean square error.
+template <bool IMPLICIT>
+CF_INLINE double attempt_adaptive_step(const Job& job, const Solver& solver, Attempt& attempt, const StepPlan& plan) {
+    if constexpr (IMPLICIT) {
+        attempt.matrix.set_tolerances(solver.x, job.rtol, solver.abs_tol);
+        attempt.rosenbrock(solver.dxdt, needs_dense_output(solver, plan));
+    } else {
+        attempt.dormand_prince(solver.dxdt);
+    }
+    return attempt.mean_square_error<!IMPLICIT && model::METHOD == Method::Switching>(job.rtol, solver.abs_tol);
+}
+
+// The same by the run's own method.
 CF_INLINE double attempt_step(const Job& job, Run& run, const Solver& solver, Attempt& attempt, const StepPlan& plan) {
     begin_attempt(solver, attempt, plan);
     if constexpr (model::HAS_DELAYS) run.history.shortest_delay = infinity();
 
-    constexpr bool SWITCHING = model::METHOD == Method::Switching;
+#ifdef CF_COPIES
+    if constexpr (team::IS_USED) {
+        const bool is_implicit = takes_implicit_steps(solver);
+        team::attempt_state(attempt, solver.dxdt, is_implicit, needs_dense_output(solver, plan));
+        return model::METHOD == Method::Switching && !is_implicit ? attempt.mean_square_error<true>(job.rtol, solver.abs_tol)
+                                                                  : attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
+    }
+#endif
     if constexpr (HAS_FIXED_STEPS) {
         attempt.euler(solver.dxdt);
         return attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
-    } else if (model::METHOD == Method::Rosenbrock || (SWITCHING && solver.implicit)) {
-        attempt.matrix.set_tolerances(solver.x, job.rtol, solver.abs_tol);
-        attempt.rosenbrock(solver.dxdt, needs_dense_output(solver, plan));
-        return attempt.mean_square_error<false>(job.rtol, solver.abs_tol);
+    } else if (takes_implicit_steps(solver)) {
+        return attempt_adaptive_step<true>(job, solver, attempt, plan);
     } else {
-        attempt.dormand_prince(solver.dxdt);
-        return attempt.mean_square_error<SWITCHING>(job.rtol, solver.abs_tol);
+        return attempt_adaptive_step<false>(job, solver, attempt, plan);
     }
 }
 
@@ -163,6 +179,29 @@ CF_INLINE void cut_step(const Job& job, Run& run, Solver& solver, Attempt& attem
         if (any_layer(x) && model::METHOD == Method::Switching) solver.implicit = true;
         solver.x = x;
     }
+}
+
+// Advances the run by the whole of an accepted step, to the time `until`. It is left Stopped if it has reached a stop.
+CF_INLINE void move_to_step_end(const Job& job, const Run& run, Solver& solver, const Attempt& attempt, const StepPlan& plan,
+                                double until, bool is_first_in_batch) {
+    if (!plan.is_subresolution) solver.stall_work = 0;
+    if ((is_first_in_batch || solver.early_steps > 0) && !solver.abs_tol.all_at_ceiling) {
+        solver.early_steps -= solver.early_steps > 0;
+        solver.abs_tol.update_after_step(job, attempt.step.x0, attempt.x1, plan.h,
+                                         solver.time - run.stopped_at + run.uncounted_time, run.tolerance_floor);
+    }
+    CF_UNROLLED(i) {
+        solver.x[i] = attempt.x1[i];
+        solver.dxdt[i] = attempt.dxdt1[i];
+    }
+    CF_WITH_TANGENTS(accept_tangents(solver);)
+    if (until < integration_end(job, solver)) {
+        solver.time = until;
+        if (solver.needs_review) solver.phase = Phase::Stopped;
+        return;
+    }
+    solver.needs_review = false;
+    stop_at(solver, next_stop_time(solver));
 }
 
 // Judges an attempt that had this mean square error. If it is accepted, locates events in it, writes its rows and
@@ -222,27 +261,10 @@ CF_INLINE void finish_step(const Job& job, Run& run, u32 record, Solver& solver,
                                 ? solver.stall_work + (model::STATE_SWITCHES > 0 ? STALL_WORK_OF_SWITCH : 0)
                                 : 0;
         cut_step(job, run, solver, attempt, jump);
-    } else {
-        if (!plan.is_subresolution) solver.stall_work = 0;
-        if ((is_first_in_batch || solver.early_steps > 0) && !solver.abs_tol.all_at_ceiling) {
-            solver.early_steps -= solver.early_steps > 0;
-            solver.abs_tol.update_after_step(job, step.x0, attempt.x1, plan.h,
-                                             solver.time - run.stopped_at + run.uncounted_time,
-                                             run.tolerance_floor);
-        }
-        CF_EACH(i) {
-            solver.x[i] = attempt.x1[i];
-            solver.dxdt[i] = attempt.dxdt1[i];
-        }
-        CF_WITH_TANGENTS(accept_tangents(solver);)
-        if (until < stop) {
-            solver.time = until;
-            if (solver.needs_review) solver.phase = Phase::Stopped;
-            return;
-        }
+        solver.needs_review = false;
+        return stop_at(solver, next_stop);
     }
-    solver.needs_review = false;
-    stop_at(solver, next_stop);
+    move_to_step_end(job, run, solver, attempt, plan, until, is_first_in_batch);
 }
 
 CF_INLINE void take_step(const Job& job, Run& run, u32 record, Solver& solver, Attempt& attempt,

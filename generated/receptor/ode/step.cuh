@@ -27,6 +27,13 @@
 #define CF_ALL(i) CF_PRAGMA(omp simd) for (u32 i = 0; i < N; ++i)
 #define CF_SUMMING(i, ...) CF_PRAGMA(omp simd reduction(+ : __VA_ARGS__)) for (u32 i = 0; i < N; ++i)
 #endif
+// CF_EACH for the loops of every step. The layout `warp` unrolls them at any length, so that their vectors can stay in
+// registers, and their loads need not wait for their stores.
+#if defined(__CUDACC_RTC__) && defined(CF_COPIES)
+#define CF_UNROLLED(i) CF_PRAGMA(unroll) for (u32 i = 0; i != N; ++i)
+#else
+#define CF_UNROLLED(i) CF_EACH(i)
+#endif
 // Goes before a loop that is seldom run and has a long body.
 #ifdef __CUDACC_RTC__
 #define CF_ROLLED CF_PRAGMA(unroll 1)

@@ -1,6 +1,7 @@
 // The linear systems of implicit steps: (J - M * shift) x = b, where J is the Jacobian and M is 1
 // for each differential equation and 0 for each algebraic one.
 #pragma once
+#include "ode/branch_free.cuh"
 #include "ode/krylov.cuh"
 
 namespace cf {
@@ -31,7 +32,7 @@ template <class Real, class Held = AllVariables> struct MatrixOf : IterativePart
     Real entries[greatest(model::ENTRIES + model::PARTIALS, 1u)];
 
     template <class Tables = model::Sparse> CF_INLINE void set_to_jacobian(const StateOf<Real>& x, Real time) {
-        model::jacobian(x, time, as_output(entries));
+        model::jacobian(branch_free(x), time, as_output(entries));
         if constexpr (Tables::TERM_COUNT > 0) {
             for (u32 i = 0; i < model::ENTRIES; ++i) entries[i] = Real{};
             for (u32 i = 0; i < Tables::TERM_COUNT; ++i) {

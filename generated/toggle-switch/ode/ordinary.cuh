@@ -30,11 +30,16 @@ struct OrdinaryStep {
         reaches_stop = !ends_before(stop, solver.time, h_asked);
         until = reaches_stop ? stop : solver.time + h_asked;
         h = until - solver.time;
+        const bool passes_horizon = model::FORCINGS > 0 && mapped == 0 && until > run.horizon;
+        return has_ordinary_plan(job, solver) && !passes_horizon;
+    }
+
+    // Whether the step's size is ordinary, and no check of the run's progress is due.
+    CF_INLINE bool has_ordinary_plan(const Job& job, const StepControl& solver) const {
         const bool is_too_short = h_asked < solver.time * TIME_ROUNDING || h * MIN_STEP_FACTOR < MIN_STEP_SIZE;
         const bool is_check_due = solver.steps >= job.max_work || (solver.steps + 1) % STEPS_PER_PROGRESS_CHECK == 0 ||
                                   solver.stall_work > MAX_STALL_WORK;
-        const bool passes_horizon = model::FORCINGS > 0 && mapped == 0 && until > run.horizon;
-        return !(is_too_short || is_check_due || passes_horizon || solver.unlocked);
+        return !(is_too_short || is_check_due || solver.unlocked);
     }
 
     // Whether `judge` can deal with an attempt that has this mean square error.

@@ -73,9 +73,16 @@ CF_INLINE double max(double a, double b) { return CF_LIBM(fmax)(a, b); }
 CF_INLINE double rem(double a, double b) { return CF_LIBM(fmod)(a, b); }
 
 CF_IN_LIBRARY(pow, double, double)
+#if defined(__CUDACC__) && defined(CF_EXPERIMENTS)
+// A GPU's `pow` takes several times as long as this, for a last digit or two that a fit does not need.
+static CF_COLD double any_power(double x, double n) {
+    return x > 0 && abs(n) < infinity() && n != trunc(n) ? ::exp(n * ::log(x)) : ::pow(x, n);
+}
+#else
 CF_MATH double any_power(double x, double n) {
     return CF_CALL(pow, __builtin_constant_p(n) && (__builtin_constant_p(x) || n == -1), x, n);
 }
+#endif
 
 // Whole powers up to 16 are products, which are faster and the same on every device.
 CF_INLINE double power(double x, double n) {

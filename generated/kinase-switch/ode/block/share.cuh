@@ -6,7 +6,7 @@
 namespace cf::block {
 
 CF_INLINE bool needs_dense_output(const LaneFields& lane) {
-    return model::HAS_STATE_JUMPS || MEASURES_STEPS || lane.solver.row_time <= lane.step.until;
+    return lane.takes_part & (model::HAS_STATE_JUMPS || MEASURES_STEPS || lane.solver.row_time <= lane.step.until);
 }
 
 using AttemptSlice = AttemptOf<double, OwnVariables>;
@@ -70,7 +70,7 @@ struct Share {
     template <bool IMPLICIT> CF_INLINE void try_step(const Job& job, AttemptSlice& attempt) const {
         LaneFields& lane = my_lane();
         attempt.step.start = lane.solver.time;
-        attempt.step.h = lane.step.h;
+        attempt.step.h = lane.takes_part ? lane.step.h : 1;  // dividing by what an empty lane holds could be slow
         attempt.step.x0 = x;
         if constexpr (IMPLICIT) attempt.rosenbrock(dxdt, true);
         else attempt.dormand_prince(dxdt);

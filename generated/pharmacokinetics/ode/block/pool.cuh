@@ -110,8 +110,9 @@ CF_INLINE void review_lanes(const Job& job, Task method, Task mine) {
     const Demand in_lanes{warp_sum(Demand::of_one(mine).counts)};
     const u32 stepping = in_lanes[method];
     bool refills = own.is_late(job) || stepping == 0;
-    if (stepping < RUNS) {
-        const Demand demand{own.parked.counts + in_lanes.counts};
+    const Demand demand{own.parked.counts + in_lanes.counts};
+    const bool all_step = demand.counts == stepping * Demand::of_one(method).counts;
+    if (stepping < RUNS && !all_step) {
         const u32 lanes = demand.usable_lanes();
         // A change of method is due within a few steps, even if it fills no more lanes.
         const u32 better = demand.lanes_for(demand.method()), least_loss = demand.method() != method ? 1 + lanes / 8 : 0;

@@ -34,7 +34,20 @@ struct Stage {
 
     CF_INLINE void set(const State& x) {
         CF_ALL(i) variables[i] = x[i];
+        set_regimes(x);
+    }
+    CF_INLINE void set_regimes(const State& x) {
         for (u32 which = 0; which != model::STATE_SWITCHES; ++which) regimes[which] = x[FIRST_STATE_SWITCH + which];
+    }
+};
+
+// The state at a stage, for the model's formulas.
+struct StageState {
+    const State* x0;
+    const Stage* stage;
+    CF_INLINE double operator[](u32 slot) const {
+        if (slot < N) return stage->variables[slot];
+        return slot >= FIRST_STATE_SWITCH ? stage->regimes[slot - FIRST_STATE_SWITCH] : (*x0)[slot];
     }
 };
 

@@ -1,10 +1,13 @@
-// Steps of the sensitivities, with their error control and their rows.
+// Steps of the sensitivities, and their rows.
 //
 // Once the state's own attempt has met its tolerances, the same stepper takes the tangents through the same stages, which
 // it reads from the tape. That differentiates the whole step, its Jacobian included. So the result is the method's step
 // on the state and the sensitivity equations together, and has the method's order. All parameters share the factorisation.
 #pragma once
-#include "ode/step_size.cuh"
+#include "ode/sensitivity/errors.cuh"
+#ifdef CF_COPIES
+#include "ode/sensitivity/team.cuh"
+#endif
 #ifdef CF_EXPERIMENTS
 #include "ode/experiments/tangents.cuh"
 #endif
@@ -14,16 +17,6 @@ namespace cf {
 // In the place of `AllVariables`, makes the stepper work on tangents.
 struct Linearised {
     static constexpr u32 N = cf::N, SLOTS = cf::N;
-};
-
-// The state at a stage, for the model's formulas.
-struct StageState {
-    const State* x0;
-    const Stage* stage;
-    CF_INLINE double operator[](u32 slot) const {
-        if (slot < N) return stage->variables[slot];
-        return slot >= FIRST_STATE_SWITCH ? stage->regimes[slot - FIRST_STATE_SWITCH] : (*x0)[slot];
-    }
 };
 
 // The partial derivatives of a step are the same for all groups. So on a CPU the first group keeps them, in the order in
@@ -101,77 +94,6 @@ CF_INLINE void follow_switches(StageTangents&, Tangent, u32) {}
 
 using TangentAttempt = AttemptOf<Tangent, Linearised>;
 
-// A sensitivity's tolerance is `tangent_rtol` times its size, plus its variable's resolution times its parameter's scale. The
-// resolution is the variable's absolute tolerance plus `relative_resolution` times its size.
-#ifdef CF_EXPERIMENTS
-// A fit needs its gradient less accurately than its objective. With these tolerances the state nearly always chooses the
-// steps, and the tangents then follow about as closely. They still shorten steps where only they move, or would be unstable.
-CF_INLINE double tangent_rtol(const Job& job) {
-    constexpr double SLACK = 100, LOOSEST = 1e-3;
-    return least(SLACK * job.rtol, greatest(job.rtol, LOOSEST));
-}
-constexpr double RESOLUTION_IN_RTOLS = 1;
-#else
-CF_INLINE double tangent_rtol(const Job& job) { return job.rtol; }
-constexpr double RESOLUTION_IN_RTOLS = 1e-3;
-#endif
-CF_INLINE double relative_resolution(const Job& job) {
-    constexpr double ROUNDING = 1e-13;
-    return greatest(RESOLUTION_IN_RTOLS * job.rtol, ROUNDING);
-}
-
-// The scale is the largest relative change that the parameter has made to any variable, for each unit of its own, so a
-// faint effect is followed as closely as a strong one. It is at most 1 over the parameter's size.
-CF_INLINE Tangent scale_after(const Job& job, const Group& group, const StageTangents& dx, const double* resolutions) {
-    Tangent largest{};
-    CF_EACH(i) largest = greatest(largest, abs(dx[i]) * rough_reciprocal(resolutions[i]));
-    return least(greatest(group.scale, relative_resolution(job) * largest), group.max_scale);
-}
-
-template <bool STIFFNESS>
-CF_INLINE ErrorSums<Tangent> error_sums(const Job& job, const TangentAttempt& attempt, const double* resolutions,
-                                        Tangent scale) {
-    constexpr double MIN_TOLERANCE = 1e-150;  // for tangents that are all 0
-    const double rtol = tangent_rtol(job);
-    ErrorSums<Tangent> sums{};
-    CF_EACH(i) {
-        const Tangent size = greatest(abs(attempt.step.x0[i]), abs(attempt.x1[i]));
-        const Tangent weight = rough_reciprocal(rtol * size + (resolutions[i] * scale + MIN_TOLERANCE));
-        const Tangent error = attempt.k[7][i] * weight;
-        sums.squared_errors += error * error + 0.0 * attempt.x1[i];
-        if constexpr (STIFFNESS) {
-            const Tangent rates = weight * attempt.k[2][i], states = weight * attempt.k[1][i];
-            sums.rate_differences += rates * rates;
-            sums.state_differences += states * states;
-        }
-    }
-    return sums;
-}
-
-// The verdict on the attempts of all groups.
-struct TangentVerdict {
-    double error;      // the largest mean square error of any parameter, or infinity
-    double stiffness;  // after explicit steps, the largest estimate of any parameter
-    u32 undefined;     // 1 plus a state variable whose tangent, or its rate, is not finite at the step's start, or 0
-
-    CF_INLINE void add(const ErrorSums<Tangent>& sums) {
-        for (u32 lane = 0; lane != TANGENT_LANES; ++lane) {
-            const ErrorSums<double> own{in_lane(lane, sums.squared_errors), in_lane(lane, sums.rate_differences),
-                                        in_lane(lane, sums.state_differences)};
-            error = own.squared_errors == own.squared_errors ? greatest(error, own.mean_square_error()) : infinity();
-            stiffness = greatest(stiffness, own.stiffness());
-        }
-    }
-
-    CF_INLINE void find_undefined(const StageTangents& dx, const Tangent* rates) {
-        CF_ROLLED for (u32 i = 0; i != N; ++i) {
-            for (u32 lane = 0; lane != TANGENT_LANES; ++lane) {
-                if (!is_finite(in_lane(lane, dx[i] + rates[i]))) undefined = greatest(undefined, i + 1);
-            }
-        }
-    }
-};
-
 // Takes one group's tangents through the step that `of_state` has attempted.
 CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, KeptPartials partials,
                              const double* resolutions, bool is_implicit, bool needs_dense, TangentVerdict& verdict) {
@@ -192,24 +114,29 @@ CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, Ke
     if (is_implicit) attempt.rosenbrock(rates, needs_dense);
     else attempt.dormand_prince(rates);
 
-    group.end_scale = scale_after(job, group, attempt.x1, resolutions);
-    const ErrorSums<Tangent> sums = model::METHOD == Method::Switching && !is_implicit
-                                        ? error_sums<true>(job, attempt, resolutions, group.end_scale)
-                                        : error_sums<false>(job, attempt, resolutions, group.end_scale);
-    verdict.add(sums);
-    if (verdict.error == infinity()) verdict.find_undefined(step.x0, rates);
-
-    // An error that a shorter step hardly reduces is rounding, as where a parameter cancels out of the rates. Then its
-    // apparent effect is no guide to the scale.
-    constexpr double EXPECTED_FALL = 0.1;
-    const Tangent error = sums.mean_square_error();
-    group.scale = group.error > 1 && error > 1 && error > EXPECTED_FALL * group.error ? group.max_scale : group.scale;
-    group.error = error;
-
     CF_ALL(i) group.end[i] = attempt.x1[i];
+    judge_group(job, group, attempt.k, rates, resolutions, is_implicit, verdict);
     if (!needs_dense) return;
     for (u32 term = 0; term != 4; ++term) {
         CF_ALL(i) group.dense[term][i] = step.dense[term][i];
+    }
+}
+
+CF_INLINE void attempt_groups(const Job& job, Solver& solver, Attempt& attempt, const double* resolutions, bool is_implicit,
+                              bool needs_dense, TangentVerdict& verdict) {
+#ifdef CF_COPIES
+    if constexpr (team::IS_USED) {
+        const Step& step = attempt.step;
+        team::find_partials(step, solver.groups[0].dx, is_implicit);
+        CF_ROLLED for (Group& group : used_groups(solver)) {
+            team::attempt_group(job, group, step.start, step.h, resolutions, is_implicit, needs_dense, verdict);
+        }
+        return;
+    }
+#endif
+    double kept[KEEPS_PARTIALS ? greatest(STEP_PARTIALS, 1u) : 1];
+    CF_ROLLED for (Group& group : used_groups(solver)) {
+        attempt_group(job, group, attempt, {kept, &group != solver.groups}, resolutions, is_implicit, needs_dense, verdict);
     }
 }
 
@@ -217,15 +144,12 @@ CF_INLINE void attempt_group(const Job& job, Group& group, Attempt& of_state, Ke
 // after a fault.
 static CF_COLD bool attempt_tangents(const Job& job, Solver& solver, Attempt& attempt, bool needs_dense, double& error) {
     if (N == 0 || group_count(solver) == 0 || !(error <= 1)) return true;
-    const bool is_implicit = model::METHOD == Method::Rosenbrock || (model::METHOD == Method::Switching && solver.implicit);
+    const bool is_implicit = takes_implicit_steps(solver);
     Vector resolutions;
     CF_ALL(i) resolutions[i] = attempt.tolerance(i, relative_resolution(job), solver.abs_tol);
     const bool votes = model::METHOD == Method::Switching && !is_implicit;
     TangentVerdict verdict{error, votes ? attempt.stiffness : 0, 0};
-    double kept[KEEPS_PARTIALS ? greatest(STEP_PARTIALS, 1u) : 1];
-    CF_ROLLED for (Group& group : used_groups(solver)) {
-        attempt_group(job, group, attempt, {kept, &group != solver.groups}, resolutions, is_implicit, needs_dense, verdict);
-    }
+    attempt_groups(job, solver, attempt, resolutions, is_implicit, needs_dense, verdict);
     error = greatest_of_copies(verdict.error);
     if (votes) attempt.stiffness = greatest_of_copies(finite(verdict.stiffness));
     const u32 undefined = error == infinity() ? greatest_of_copies(verdict.undefined) : 0;
@@ -236,7 +160,7 @@ static CF_COLD bool attempt_tangents(const Job& job, Solver& solver, Attempt& at
 // Moves the tangents to the end of the accepted step.
 CF_INLINE void accept_tangents(Solver& solver) {
     CF_ROLLED for (Group& group : used_groups(solver)) {
-        CF_ALL(i) group.dx[i] = group.end[i];
+        CF_UNROLLED(i) group.dx[i] = group.end[i];
         group.scale = greatest(group.scale, group.end_scale);
         group.error = Tangent{};
     }

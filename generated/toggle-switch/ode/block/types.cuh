@@ -1,7 +1,7 @@
 // The definitions that block.cuh uses.
 #pragma once
 #include "common/warp.cuh"
-#include "ode/step.cuh"
+#include "ode/branch_free.cuh"
 
 namespace cf {
 
@@ -36,24 +36,6 @@ CF_INLINE void for_rows(u32 thread, const Row (&table)[ROWS], Body body) {
     CF_ROLLED for (u32 first = 0; first < ROWS; first += THREADS) {
         if (first + turn < ROWS) body(table[first + turn], first + turn);
     }
-}
-
-// a / b. A GPU's own division has a branch, which keeps one warp from working on several divisions at once.
-CF_INLINE double divide(double a, double b) {
-#ifdef __CUDACC_RTC__
-    // The first guess at 1 / b needs both that and `b` to be normal numbers.
-    const double scale = abs(b) < 0x1p-900 ? 0x1p128 : abs(b) > 0x1p900 ? 0x1p-128 : 1;
-    a *= scale;
-    b *= scale;
-    double guess;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(b));
-    const double error = fused(-b, guess, 1.0), inverse = fused(guess, fused(error, error, error), guess);
-    const double quotient = a * inverse, corrected = fused(fused(-b, quotient, a), inverse, quotient);
-    // The corrections give NaN if `b` is 0 or anything is infinite, where the guess is already right.
-    return corrected == corrected ? corrected : a * guess;
-#else
-    return a / b;
-#endif
 }
 
 }  // namespace cf

@@ -1,0 +1,74 @@
+// The team that makes one run of a batch: one group, or on the GPU a warp or a block of groups. The host chooses its
+// size for each launch. All threads of a team must call a function here together.
+#pragma once
+#include "stepwise/group.cuh"
+#ifndef __CUDACC__
+#include "common/clock.cuh"
+#endif
+
+namespace cf {
+
+#ifdef __CUDACC__
+// Inlined, this would be a predicated barrier, which the warps of smaller teams pass at different places.
+CF_COLD inline void sync_block() { __syncthreads(); }
+#endif
+
+struct Team {
+    u32 threads, thread;
+    u32 first_run, end_run, run_stride;  // the runs that it makes
+
+#ifdef __CUDACC__
+    // The lanes of a warp seldom take the same path through different runs. So teams of one thread fill the first lane
+    // of every warp before the second.
+    CF_INLINE Team(u32 threads, u32 runs) : threads(threads), thread(threadIdx.x % threads), end_run(runs) {
+        const u32 all = gridDim.x * blockDim.x, own = blockIdx.x * blockDim.x + threadIdx.x;
+        first_run = threads == 1 ? own % LANES * (all / LANES) + own / LANES : own / threads;
+        run_stride = all / threads;
+    }
+
+    CF_INLINE void sync() const {
+        if (threads >= LANES) __syncwarp();
+        if (threads > LANES) sync_block();
+    }
+
+    static CF_INLINE u64 now() { return u64(clock64()); }
+#else
+    CF_INLINE Team(u32 block, u32 blocks, u32 runs)
+        : threads(1), thread(0), first_run(u64(runs) * block / blocks), end_run(u64(runs) * (block + 1) / blocks), run_stride(1) {}
+
+    CF_INLINE void sync() const {}
+
+    static CF_INLINE u64 now() { return nanoseconds(); }
+#endif
+
+    // The first thread runs `body`, between two barriers.
+    template <class Body> CF_INLINE void on_leader(const Body& body) const {
+        sync();
+        if (thread == 0) body();
+        sync();
+    }
+
+    // Calls body(i) for each i below `end`, spread over the threads. A barrier follows.
+    template <class Body> CF_INLINE void by_threads(u64 end, const Body& body) const {
+        for (u64 base = 0; base < end; base += threads) {
+            if (base + thread < end) body(base + thread);
+        }
+        sync();
+    }
+
+    // The same, where all threads of a group take each i together.
+    template <class Body> CF_INLINE void by_groups(u64 end, const Body& body) const {
+        for (u64 base = 0; base < end; base += threads / GROUP) {
+            if (base + thread / GROUP < end) body(u32(base + thread / GROUP));
+        }
+        sync();
+    }
+};
+
+#ifdef __CUDACC__
+#define CF_TEAM(batch) Team((batch).team_threads, (batch).count)
+#else
+#define CF_TEAM(batch) Team(block, blocks, (batch).count)
+#endif
+
+}  // namespace cf
