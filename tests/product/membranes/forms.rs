@@ -114,7 +114,7 @@ fn rival_charges_are_equally_likely_and_a_blocking_rule_overrides_both() {
 
 #[test]
 fn a_rule_without_products_takes_the_bound_of_evolution_if_sending_out_has_none() {
-    let scratch = system("[a*3]'cell", "[a]'cell --> [#]'cell;");
+    let scratch = super::system("@mu = [[a*3]'cell]'skin; [a]'cell --> [#]'cell;");
     let definition = "!evolve { ?[a -> v]'h; } !leave { ?[a]'h -> b ?[]'h; }
                       @model(membrane_division) = @1{evolve}, leave;";
     scratch.edit("model.pli", "def main", &format!("{definition} def main"));
