@@ -3,9 +3,12 @@
 use crate::support::{Model, Output, Scratch, when};
 
 /// Reactions whose ids start with `fast` are.
+fn with_fast_reactions(model: &Model) -> Scratch {
+    Scratch::with(model.xml().replace("<reaction id=\"fast", "<reaction fast=\"true\" id=\"fast"))
+}
+
 fn run(model: &Model, options: &str) -> Output {
-    let xml = model.xml().replace("<reaction id=\"fast", "<reaction fast=\"true\" id=\"fast");
-    Scratch::with(xml).quick_ode(&format!("{options} --max-work 20000"))
+    with_fast_reactions(model).quick_ode(&format!("{options} --max-work 20000"))
 }
 
 fn pair() -> Model {
@@ -51,6 +54,16 @@ fn competing_fast_reactions_keep_their_ratio() {
     // The second takes its share only of the initial amount, while that lasts.
     let quadratic = model.reaction("fast_b", "A -> B", "A").reaction("fast_c", "A -> C", "(times 3 A A)");
     run(&quadratic, "--end 10").table().assert_follows("C", 1e-5, |_| 1.0 - 4f64.ln() / 3.0);
+}
+
+#[test]
+fn a_gpu_thread_sums_the_fluxes_of_three_fast_reactions() {
+    let model =
+        Model::default().species("A", 1.0).species("B", 0.0).species("C", 0.0).reaction("feed", "-> A", "1");
+    let model = model.reaction("fast_b", "A -> B", "A").reaction("fast_c", "A -> C", "(times 2 A)");
+    let scratch = with_fast_reactions(&model.reaction("fast_loss", "A ->", "(times 7 A)"));
+    let table = scratch.on_gpu("run model.xml --end 10 --layout thread").table();
+    table.assert_follows("B", 1e-6, |t| (1.0 + t) / 10.0);
 }
 
 #[test]

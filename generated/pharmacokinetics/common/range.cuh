@@ -13,6 +13,9 @@ struct Range {
     CF_CONSTEXPR Range(double lo, double hi) : lo(lo), hi(hi) {}
 };
 
+template <class T> constexpr bool IS_RANGE = false;
+template <> constexpr bool IS_RANGE<Range> = true;
+
 // Bounds on a condition: whether it holds everywhere in a range, and whether it may hold anywhere.
 struct Truth {
     bool always, ever;

@@ -23,7 +23,7 @@ CF_INLINE double finite(double x) { return is_finite(x) ? x : 0; }
 // Adds up the fluxes of fast reactions, with each addition's rounding error carried along (Knuth's two-sum).
 // They nearly cancel and are then multiplied by a large factor, so plain rounding would make or destroy matter.
 template <class... Terms> CF_INLINE auto exact_sum(Terms... terms) {
-    if constexpr (((sizeof(Terms) == sizeof(Range)) || ...)) {
+    if constexpr ((IS_RANGE<Terms> || ...)) {
         return (Range(terms) + ...);
     } else {
         double sum = 0, lost = 0;

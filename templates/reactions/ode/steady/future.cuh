@@ -13,7 +13,7 @@ template <class Time> struct Resting {
     NoPast history;
 
     CF_INLINE Time operator[](u32 slot) const {
-        if constexpr (sizeof(Time) == sizeof(Range)) {
+        if constexpr (IS_RANGE<Time>) {
             if (radii && slot < N) return Range{x[slot] - radii[slot], x[slot] + radii[slot]};
         }
         return x[slot];
