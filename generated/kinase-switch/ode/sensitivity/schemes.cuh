@@ -20,7 +20,8 @@ struct Scheme {
 };
 
 CF_CONSTEXPR Scheme explicit_scheme() {
-    Scheme scheme{7, 6};
+    Scheme scheme{};
+    scheme.stages = 7, scheme.last_state = 6;
     for (u32 j = 0; j != 7; ++j) {
         scheme.c[j] = dopri::C[j];
         for (u32 s = 0; s != 7; ++s) scheme.a[s][j] = dopri::TABLEAU[s][j];
@@ -37,7 +38,8 @@ CF_CONSTEXPR Scheme explicit_scheme() {
 }
 
 CF_CONSTEXPR Scheme implicit_scheme() {
-    Scheme scheme{8, 8};
+    Scheme scheme{};
+    scheme.stages = scheme.last_state = 8;
     for (u32 j = 0; j != 8; ++j) {
         scheme.c[j] = rodas::C[j];
         scheme.gamma[j] = j < 5 ? rodas::GAMMA[j] : 0;
