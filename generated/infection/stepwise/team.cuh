@@ -8,11 +8,6 @@
 
 namespace cf {
 
-#ifdef __CUDACC__
-// Inlined, this would be a predicated barrier, which the warps of smaller teams pass at different places.
-CF_COLD inline void sync_block() { __syncthreads(); }
-#endif
-
 struct Team {
     u32 threads, thread;
     u32 first_run, end_run, run_stride;  // the runs that it makes
@@ -26,9 +21,11 @@ struct Team {
         run_stride = all / threads;
     }
 
+    // The lanes of a warp take different paths through their tiles. Unlike __syncthreads, __barrier_sync lets them arrive
+    // separately.
     CF_INLINE void sync() const {
         if (threads >= LANES) __syncwarp();
-        if (threads > LANES) sync_block();
+        if (threads > LANES) __barrier_sync(0);
     }
 
     static CF_INLINE u64 now() { return u64(clock64()); }
