@@ -15,4 +15,4 @@ for word, following in zip(words, [*words[1:], "--"], strict=False):
     if word.startswith("--") and word != "--trace":
         keywords[word[2:].replace("-", "_")] = True if following.startswith("--") else following
 result = cytoforge.load(path).simulate(**keywords)
-assert list(result.status) == ["ok"] and all(result[name].size > 0 for name in result), result
+assert set(result.status) == {"ok"} and all(result[name].size > 0 for name in result), result
