@@ -7,6 +7,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+/// The threads of a GPU's warp.
+pub const WARP_LANES: usize = 32;
+
 pub struct Field {
     /// The C++ members that the field corresponds to: usually one, several of equal size for an array, and
     /// none for padding.

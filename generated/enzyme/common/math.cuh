@@ -74,7 +74,7 @@ CF_INLINE double rem(double a, double b) { return CF_LIBM(fmod)(a, b); }
 
 CF_IN_LIBRARY(pow, double, double)
 #if defined(__CUDACC__) && defined(CF_EXPERIMENTS)
-// A GPU's `pow` takes several times as long as this, for a last digit or two that a fit does not need.
+// A fit takes fractional powers as exp(n log x). A GPU's `pow` is slower, and gains only a last digit or two.
 static CF_COLD double any_power(double x, double n) {
     return x > 0 && abs(n) < infinity() && n != trunc(n) ? ::exp(n * ::log(x)) : ::pow(x, n);
 }

@@ -11,7 +11,7 @@ use crate::model::step_formulas::Statistic;
 
 const MOST_BLOCKS: u64 = 256;
 const AGENTS_PER_BLOCK: u64 = 4096;
-const WARP: u32 = 32;
+const WARP: u32 = crate::abi::WARP_LANES as u32;
 /// A partial result is four words.
 const PART_BYTES: usize = 32;
 /// Runs that each ask for another value to be counted gain nothing from reducing all together. So between two steps

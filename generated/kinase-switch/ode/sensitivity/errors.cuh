@@ -4,7 +4,8 @@
 
 namespace cf {
 
-// The stages in which an attempt leaves its errors, and an explicit one also the differences of `ErrorSums`.
+// The rows of `k` in which an attempted step leaves its error estimates, and an explicit step also the differences from
+// which its stiffness is estimated.
 constexpr u32 ERRORS = 7, RATE_DIFFERENCES = 2, STATE_DIFFERENCES = 1;
 
 // A sensitivity's tolerance is `tangent_rtol` times its size, plus its variable's resolution times its parameter's scale. The

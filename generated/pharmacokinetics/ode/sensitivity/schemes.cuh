@@ -7,7 +7,8 @@
 
 namespace cf::team {
 
-// What a step makes of its stages. The last two are the differences of `ErrorSums`, and are 0 in an implicit step.
+// The weighted sums of a step's stages: the change of the state, the dense output, the error estimate, and the two
+// differences from which an explicit step estimates stiffness. Those differences are 0 in an implicit step.
 enum Result : u32 { CHANGE, DENSE_1, DENSE_2, DENSE_3, ERROR, RATE_DIFFERENCE, STATE_DIFFERENCE, RESULTS };
 
 struct Scheme {
@@ -55,7 +56,7 @@ CF_CONSTEXPR Scheme implicit_scheme() {
     return scheme;
 }
 
-// Indexed by whether a step is implicit.
+// The explicit method's table, and then the implicit method's.
 CF_OPERANDS Scheme SCHEMES[2] = {explicit_scheme(), implicit_scheme()};
 
 // Sums the stages of variable i into its `results`.

@@ -9,7 +9,7 @@
 
 namespace cf::team {
 
-// Where the rates read time, an implicit step also evaluates them at its start at two later times, for df/dt.
+// If the rates depend on time, an implicit step finds df/dt by evaluating them with its initial state at two later times.
 constexpr u32 LATER_TIMES = model::RATES_READ_TIME ? 2 : 0, EVALUATIONS = LATER_TIMES + Scheme::MAX_STAGES;
 
 // What the copies of a run share during an attempt.
@@ -32,7 +32,7 @@ CF_INLINE Shared& shared() {
     return reinterpret_cast<Shared*>(memory)[threadIdx.x / COPIES];
 }
 
-// The times of a step's evaluations. The later times come first.
+// The times at which a step evaluates the rates. The LATER_TIMES for df/dt are numbered before the stages.
 struct Times {
     const Scheme& scheme;
     double start, h;

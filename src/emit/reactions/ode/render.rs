@@ -380,7 +380,7 @@ fn rates(plan: &Plan, code: &Code) -> Result<Vec<String>> {
 }
 
 /// Multiplies by the reciprocal of a compartment's size or a parameter in place of dividing by it. The compiler finds each
-/// reciprocal once, and divisions would take most of a fit's time on a GPU. Only a fit does this, as it rounds otherwise.
+/// reciprocal once, and divisions would take most of a fit's time on a GPU. Only a fit does this, as the product rounds differently.
 fn with_reciprocals(plan: &Plan, expr: &Expr) -> Expr {
     expr.replace(&mut |part| {
         let Expr::Apply(Op::Div, operands) = part else { return None };

@@ -86,7 +86,7 @@ pub fn explain(plan: &Plan) -> Vec<String> {
 /// How many groups the channels are searched in, and how many channels a group has.
 /// Per candidate, the search for a group costs about half as much as the search within a group.
 pub fn grouping(channels: usize) -> (usize, usize) {
-    const WARP_LANES: usize = 32;
+    use crate::abi::WARP_LANES;
     let channels = channels.max(1);
     let size = (channels / 2).isqrt().max(8).max(channels.div_ceil(WARP_LANES));
     let groups = channels.div_ceil(size);

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::abi::{Control, Description, Fault, FirstFault, Job};
 use super::records::{RecordSizes, Records};
 use super::{Accuracy, faults, kernels};
-use crate::abi::with_checks;
+use crate::abi::{WARP_LANES, with_checks};
 use crate::device::buffer::Buffer;
 use crate::device::{Device, Kernel, Loader, Memory, Module, Shape, Sources};
 use crate::diagnostic::{Diagnostic, Failure, Result};
@@ -38,8 +38,6 @@ fn default_max_work(experiments: &Experiments, rtol: f64) -> u64 {
 /// The time limit of a launch, after which an interruption is noticed.
 const LAUNCH: Duration = Duration::from_millis(50);
 
-const WARP_LANES: usize = 32;
-
 /// Keeps its kernels and its memory from call to call.
 pub struct Simulator<'a> {
     device: &'a dyn Device,
@@ -53,8 +51,8 @@ pub struct Simulator<'a> {
     cells: [usize; 2],
     /// The kernels for values alone and for sensitivities.
     variants: [Option<Variant<'a>>; 2],
-    /// Whether the second kernel serves for both. A GPU simulates many vectors faster with the first, which gives a run one
-    /// thread and not one for each parameter.
+    /// Whether the kernel for sensitivities also serves calls that need only values. A GPU simulates many vectors faster with
+    /// the kernel for values, which gives a run one thread and not one for each parameter.
     pub has_one_kernel: bool,
     control: Box<dyn Memory + 'a>,
     vectors: Buffer<'a>,
@@ -230,7 +228,7 @@ impl<'a> Simulator<'a> {
                 return Err(Failure::Interrupted);
             }
             self.control.write_bytes(bytemuck::bytes_of(&control))?;
-            // Where there is room, each run that has copies gets a warp to itself.
+            // Where there is room, each run with a thread for each parameter gets a warp to itself.
             let spread =
                 if shape.threads_a_run > 1 { kernel.capacity().min(waiting * runs_a_warp) } else { 0 };
             // SAFETY: `Batch` is what `advance` takes. The records hold at least `waiting` entries, and the other buffers

@@ -15,7 +15,7 @@ use crate::simulate::recorder::Samples;
 const LAUNCH: Duration = Duration::from_millis(10);
 /// Each CPU thread gets several blocks, which evens out runs of different lengths.
 const BLOCKS_PER_THREAD: u32 = 4;
-const WARP: u64 = 32;
+const WARP: u64 = crate::abi::WARP_LANES as u64;
 /// The pool starts with this much for each run. Most of it is the run's own slot, which holds a few membranes.
 const FIRST_BYTES_PER_RUN: u64 = 12 << 10;
 const SLOT_BYTES: u64 = 10 << 10;

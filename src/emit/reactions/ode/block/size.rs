@@ -8,7 +8,7 @@ use crate::emit::reactions::ode::plan::Plan;
 /// With more state variables, even a whole block has too few registers for the stages of one run.
 pub const MAX_VARIABLES: usize = 1024;
 
-const LANES: usize = 32;
+const LANES: usize = crate::abi::WARP_LANES;
 /// What a multiprocessor of an H100 has. On a card with less shared memory fewer blocks are resident, and
 /// if not even one fits, the layout is not used.
 const REGISTERS: usize = 65_536;
