@@ -64,8 +64,7 @@ impl Viewed {
 
     /// In a small window, as WebGL is drawn by the processor here.
     fn show_in(&self, browser: &mut Browser) {
-        let window = json!({"width": 700, "height": 540, "deviceScaleFactor": 1, "mobile": false});
-        browser.call("Emulation.setDeviceMetricsOverride", window);
+        browser.resize(700, 540);
         browser.visit(&format!("http://localhost:{}/", self.1));
     }
 
@@ -296,16 +295,10 @@ fn the_page_draws_agents_and_its_controls_work() {
     let first = look(&mut browser, &Value::Null);
     assert!(first["blue"].as_u64() > Some(1000) && first["orange"].as_u64() > Some(50), "{first}");
     assert_eq!(browser.evaluate("return part('census').textContent"), "Step 0, 500 agents");
-    for (kind, x, buttons) in [("mousePressed", 300, 1), ("mouseMoved", 340, 1), ("mouseReleased", 340, 0)] {
-        let event =
-            json!({"type": kind, "x": x, "y": 330, "button": "left", "buttons": buttons, "clickCount": 1});
-        browser.call("Input.dispatchMouseEvent", event);
-    }
+    let (x, y) = browser.centre("#canvas");
+    browser.drag((x, y), (x + 40, y));
     let turned = look(&mut browser, &first);
-    browser.call(
-        "Input.dispatchMouseEvent",
-        json!({"type": "mouseWheel", "x": 300, "y": 330, "deltaX": 0, "deltaY": 400}),
-    );
+    browser.scroll((x, y), 400);
     let far = look(&mut browser, &turned);
     assert!(far["blue"].as_u64().unwrap() * 2 < turned["blue"].as_u64().unwrap(), "{far} {turned}");
     let recoloured = browser.evaluate(&format!(

@@ -102,11 +102,27 @@ fn the_page_agrees_with_the_native_program() {
         status.starts_with(&format!("Overflow at step 3: neuron {name} ")) && results.is_null(),
         "{status}"
     );
+}
 
-    browser
-        .0
-        .call("Page.addScriptToEvaluateOnNewDocument", json!({"source": "delete Navigator.prototype.gpu"}));
-    assert!(browser.show(&generator, "").contains("no WebGPU"));
+#[test]
+#[ignore = "slow"]
+fn in_firefox_the_page_runs_or_says_that_it_has_no_webgpu() {
+    let Some(mut browser) = Browser::firefox().map(Page) else { return };
+    let generator = example("snp-generator");
+    let status = browser.show(&generator, "");
+    if browser.0.evaluate("return !!(await navigator.gpu?.requestAdapter())") == true {
+        browser.assert_run(&generator, "", 1, 100);
+    } else {
+        assert!(status.contains("no WebGPU"), "{status}");
+    }
+    browser.0.screenshot("spiking-web");
+    browser.0.resize(700, 540);
+    browser.0.set_dark(true);
+    browser.0.click("summary");
+    browser.0.press('\n');
+    assert_eq!(browser.0.evaluate("return document.querySelector('details').open"), false);
+    browser.0.screenshot("spiking-web-dark");
+    browser.0.assert_quiet();
 }
 
 #[test]

@@ -1,47 +1,38 @@
 //! Headless Chromium, driven through its DevTools protocol on a pair of pipes.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::Scratch;
+use super::{Driver, Mouse};
+use crate::support::Scratch;
 
-const FLAGS: &str = "--headless --remote-debugging-pipe --window-size=1200,900 --hide-scrollbars \
+const FLAGS: &str = "--headless --remote-debugging-pipe --hide-scrollbars \
     --enable-unsafe-webgpu --use-webgpu-adapter=swiftshader --enable-unsafe-swiftshader \
-    --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-quic";
+    --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-quic \
+    --disable-breakpad --disable-domain-reliability --disable-extensions --metrics-recording-only --no-pings \
+    --disable-features=NetworkTimeServiceQuerying,OptimizationHints,Translate --no-proxy-server";
+const ONLY_LOOPBACK: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
 
-pub struct Browser {
+pub struct Chromium {
     process: Child,
     replies: BufReader<ChildStdout>,
     session: Value,
     calls: u64,
-    /// What the page has logged as an error or thrown, and what the browser has refused it.
-    pub errors: Vec<String>,
-    /// The addresses that the page has asked for, its own first. Those of `data:` and `blob:` are left out.
-    pub requests: Vec<String>,
+    errors: Vec<String>,
+    requests: Vec<String>,
     _profile: Scratch,
 }
 
-impl Browser {
-    /// None if the test is to be skipped.
-    pub fn open() -> Option<Self> {
-        let is_there = |name: &&str| Command::new(name).arg("--version").output().is_ok();
-        let Some(program) = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_there)
-        else {
-            assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "Chromium is missing");
-            let name = std::thread::current().name().unwrap_or_default().to_owned();
-            let _ = writeln!(std::io::stderr(), "skipped: {name} needs `chromium` on the PATH");
-            return None;
-        };
+impl Chromium {
+    pub fn start(program: &str) -> Self {
         // Chromium will not start as root with its sandbox. A page that hangs is ended by `timeout`.
         let script = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox
-            exec timeout 600 "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
+            exec timeout 900 "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
         let profile = Scratch::new();
         let mut command = Command::new("sh");
-        command.args(["-c", script, "sh", program]).args(FLAGS.split_whitespace());
+        command.args(["-c", script, "sh", program, ONLY_LOOPBACK]).args(FLAGS.split_whitespace());
         command.arg(format!("--user-data-dir={}", profile.path("").display()));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(process.stdout.take().unwrap());
@@ -55,12 +46,11 @@ impl Browser {
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        Some(browser)
+        browser
     }
 
     /// A command of the protocol, and its result.
-    #[track_caller]
-    pub fn call(&mut self, method: &str, parameters: Value) -> Value {
+    fn call(&mut self, method: &str, parameters: Value) -> Value {
         self.calls += 1;
         let mut message = json!({"id": self.calls, "method": method, "params": parameters});
         if !self.session.is_null() {
@@ -69,7 +59,7 @@ impl Browser {
         write!(self.process.stdin.as_ref().unwrap(), "{message}\0").unwrap();
         let id = self.calls;
         let mut reply = self.next(|reply| reply["id"] == id);
-        assert!(reply["error"].is_null() && reply["result"]["exceptionDetails"].is_null(), "{reply}");
+        assert!(reply["error"].is_null(), "{method}: {reply}");
         reply["result"].take()
     }
 
@@ -100,55 +90,79 @@ impl Browser {
             }
         }
     }
+}
 
-    /// Opens an address, with no errors or requests noted yet, and waits for its page to load.
-    pub fn visit(&mut self, address: &str) {
-        self.errors.clear();
-        self.requests.clear();
+impl Driver for Chromium {
+    fn navigate(&mut self, address: &str) {
         self.call("Page.navigate", json!({"url": address}));
         self.next(|event| event["method"] == "Page.loadEventFired");
     }
 
-    pub fn visit_file(&mut self, page: &Path) {
-        self.visit(&format!("file://{}", page.display()));
+    fn evaluate(&mut self, promise: &str) -> Result<Value, String> {
+        let request = json!({"expression": promise, "awaitPromise": true, "returnByValue": true});
+        let mut reply = self.call("Runtime.evaluate", request);
+        match reply.get("exceptionDetails") {
+            Some(details) => Err(details["exception"].to_string()),
+            None => Ok(reply["result"]["value"].take()),
+        }
     }
 
-    /// What the body of an asynchronous function returns. In it `part(id)` is an element, and
-    /// `await until(() => ...)` waits for a condition.
-    #[track_caller]
-    pub fn evaluate(&mut self, body: &str) -> Value {
-        let expression = format!(
-            "(async () => {{
-                const part = (id) => document.getElementById(id);
-                const until = async (holds) => {{
-                    while (!holds()) await new Promise((go) => setTimeout(go, 10));
-                }};
-                {body}
-            }})()"
-        );
-        let request = json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
-        self.call("Runtime.evaluate", request)["result"]["value"].take()
+    fn take_news(&mut self) -> (Vec<String>, Vec<String>) {
+        (std::mem::take(&mut self.errors), std::mem::take(&mut self.requests))
     }
 
-    /// The page has had no error, and has asked for nothing but itself.
-    #[track_caller]
-    pub fn assert_quiet(&mut self) {
-        self.evaluate("");
-        assert!(self.errors.is_empty() && self.requests.len() == 1, "{:?} {:?}", self.errors, self.requests);
+    fn use_mouse(&mut self, actions: &[Mouse]) {
+        let (mut at, mut buttons) = ((0, 0), 0);
+        for action in actions {
+            let mut event = match *action {
+                Mouse::Move(to) => {
+                    at = to;
+                    json!({"type": "mouseMoved", "button": if buttons == 1 { "left" } else { "none" }})
+                }
+                Mouse::Press | Mouse::Release => {
+                    buttons = 1 - buttons;
+                    let kind = if buttons == 1 { "mousePressed" } else { "mouseReleased" };
+                    json!({"type": kind, "button": "left", "clickCount": 1})
+                }
+                Mouse::Scroll(pixels) => json!({"type": "mouseWheel", "deltaX": 0, "deltaY": pixels}),
+            };
+            (event["x"], event["y"], event["buttons"]) = (json!(at.0), json!(at.1), json!(buttons));
+            self.call("Input.dispatchMouseEvent", event);
+        }
     }
 
-    /// Saves the whole page as `<name>.png`, if `CYTOFORGE_TEST_SCREENSHOTS` names a folder.
-    pub fn screenshot(&mut self, name: &str) {
-        let Some(folder) = std::env::var_os("CYTOFORGE_TEST_SCREENSHOTS") else { return };
+    fn press(&mut self, key: char) {
+        let (name, text, code) = match key {
+            '\n' => ("Enter".to_owned(), '\r', 13),
+            '\t' => ("Tab".to_owned(), key, 9),
+            '.' => (key.to_string(), key, 190),
+            _ => (key.to_string(), key, u32::from(key.to_ascii_uppercase())),
+        };
+        for kind in ["keyDown", "keyUp"] {
+            let event = json!({"type": kind, "key": name, "text": text, "windowsVirtualKeyCode": code});
+            self.call("Input.dispatchKeyEvent", event);
+        }
+    }
+
+    fn resize(&mut self, width: u32, height: u32) {
+        let window = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", window);
+    }
+
+    fn set_dark(&mut self, is_dark: bool) {
+        let scheme = json!({"name": "prefers-color-scheme", "value": if is_dark { "dark" } else { "light" }});
+        self.call("Emulation.setEmulatedMedia", json!({"features": [scheme]}));
+    }
+
+    fn screenshot(&mut self) -> Value {
         let size = self.call("Page.getLayoutMetrics", json!({}))["cssContentSize"].take();
         let clip = json!({"x": 0, "y": 0, "width": size["width"], "height": size["height"], "scale": 1});
-        let shot = self.call("Page.captureScreenshot", json!({"clip": clip, "captureBeyondViewport": true}));
-        let image = BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap();
-        std::fs::write(Path::new(&folder).join(format!("{name}.png")), image).unwrap();
+        self.call("Page.captureScreenshot", json!({"clip": clip, "captureBeyondViewport": true}))["data"]
+            .take()
     }
 }
 
-impl Drop for Browser {
+impl Drop for Chromium {
     fn drop(&mut self) {
         // Chromium ends when its pipe closes, as it does here.
         let _ = self.process.wait();
