@@ -40,7 +40,7 @@ impl Source {
         std::iter::once(self).chain(&self.imports)
     }
 
-    /// The files from the one with this index on, as a source whose positions are still those of this one.
+    /// A source made of the files from `index` on. Its positions are the same as in `self`, so spans stay valid.
     pub fn files_from(&self, index: usize) -> Source {
         let mut files = self.files().skip(index).cloned();
         let first = files.next().unwrap_or_else(|| Self::new(self.name.clone(), String::new()));

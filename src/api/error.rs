@@ -63,7 +63,7 @@ impl std::error::Error for Error {}
 pub struct Message(Located);
 
 impl Message {
-    /// Whether it is an error, and not a mere remark.
+    /// Whether the message is an error, and not a warning or a note.
     pub fn is_error(&self) -> bool {
         self.0.severity == Severity::Error
     }

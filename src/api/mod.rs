@@ -15,8 +15,8 @@ pub use results::Results;
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(Engine::new);
 
-/// A model file that has been checked. Each later call reads the file again, as it then stands, and compiles only if the
-/// file or the options call for another program.
+/// A model file that has been checked. Each later call reads the file again, and compiles only if the file or the options
+/// now need another program.
 #[derive(Clone, Debug)]
 pub struct Model {
     path: PathBuf,
@@ -32,8 +32,8 @@ impl Model {
         Self::load_with(path, &Options::new())
     }
 
-    /// The same with options of `check`, such as the `parameters` that a P-Lingua file needs.
-    /// They also hold for [`generate`](Self::generate) and [`run`](Self::run).
+    /// As [`load`](Self::load), with options of `check`, such as the `parameters` that a P-Lingua file needs. The options
+    /// also hold for [`generate`](Self::generate) and [`run`](Self::run).
     pub fn load_with(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         let path = path.as_ref().to_owned();
         let (family, warnings) = error::collect(|control| {
@@ -75,7 +75,7 @@ impl Model {
     }
 }
 
-/// A program folder: CUDA for one model, which runs as it stands, edits included.
+/// A program folder: the CUDA source for one model. Running it compiles the files in the folder, edits included.
 #[derive(Clone, Debug)]
 pub struct Program {
     folder: PathBuf,

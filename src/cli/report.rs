@@ -109,7 +109,7 @@ struct Subject<'a> {
     summary: &'a Value,
     sources: &'a BTreeMap<String, String>,
     warnings: Vec<String>,
-    /// The agents, if the plot shows those.
+    /// The captured agents, if the plot shows agents.
     agents: Option<&'a Capture>,
 }
 

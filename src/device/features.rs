@@ -8,7 +8,7 @@ use super::cache::Cache;
 
 /// The features of a build for which no code has been made yet in the same layout.
 pub struct NewFeatures {
-    /// Lists those for which it has, one to a line. Test processes share it.
+    /// The file that lists, one to a line, the features for which code has been made. Test processes share the file.
     record: Option<PathBuf>,
     names: Vec<String>,
 }

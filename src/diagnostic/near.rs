@@ -45,7 +45,7 @@ pub fn question(names: &[String]) -> Option<String> {
     ))
 }
 
-/// The same question for the end of a message that is plain text, with a semicolon before it.
+/// The question "did you mean …?" after a semicolon, for the end of a plain message. Empty if no name is near.
 pub fn aside<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
     question(&nearest(name, known)).map_or(String::new(), |question| format!("; {question}"))
 }

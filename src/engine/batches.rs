@@ -28,7 +28,7 @@ pub(crate) struct BatchPlan<'a> {
     pub model: &'a Model,
     /// The options for compiling and for the family. Its sets, times, columns and output are not used.
     pub options: &'a RunRequest,
-    /// These take the place of the options' own `set`.
+    /// The values to set, in place of `options`' own `set`.
     pub set: &'a [(String, f64)],
     /// The values that each set gives.
     pub names: Vec<String>,
@@ -162,7 +162,7 @@ impl<'a> Batches<'a> {
 }
 
 impl Model {
-    /// The model's family, and its names. A P system may leave those of `estimates` without a value.
+    /// The model's family, and its names. A P system may leave the parameters in `estimates` without a value.
     pub(crate) fn names_for_data(
         &self,
         asked: &CompileOptions,

@@ -91,7 +91,7 @@ impl Model {
 fn warn_of_units(warnings: &[Diagnostic], wants_all: bool, call: &Call) {
     let (shown, rest) =
         warnings.split_at(if wants_all { warnings.len() } else { warnings.len().min(UNIT_WARNINGS) });
-    // One at a time, as a front cuts a long list short.
+    // Each warning is sent alone, because the command and the libraries cut a long list short.
     shown.chunks(1).for_each(|warning| call.warn(warning));
     if !rest.is_empty() {
         let summary =

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use problem::ProblemSize;
 
-/// Its JSON is the `model` of the checker's report.
+/// What a model holds. Serialised, this is the key `model` of the checker's JSON report.
 #[derive(Clone, Debug, Serialize)]
 pub struct Description {
     pub family: &'static str,

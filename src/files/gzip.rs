@@ -43,7 +43,8 @@ pub struct Writer<W: Write> {
 }
 
 impl<W: Write> Writer<W> {
-    /// It uses as many threads as the caller's pool has. They are its own, as a table is written from outside that pool.
+    /// The writer compresses on as many threads as the caller's pool has. It starts threads of its own, because a table
+    /// is written from outside that pool.
     pub fn new(out: W) -> Self {
         let threads = rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads());
         Self { out, threads, waiting: Vec::new(), checksum: None }

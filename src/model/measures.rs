@@ -40,7 +40,7 @@ pub struct Measures {
 /// The options `select`, `measure` and `stop-when` as they were typed, for a reaction network's program.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Formulas {
-    /// These become the program's default columns.
+    /// The program's default columns.
     pub select: Vec<String>,
     pub measure: Vec<String>,
     pub stop_when: Option<String>,

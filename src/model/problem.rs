@@ -125,7 +125,7 @@ pub struct Experiment {
     /// The name for figures.
     pub name: String,
     pub span: Span,
-    /// Their starts ascend strictly, and the last is finite.
+    /// The periods, in strictly ascending order of their starts. The last start is finite.
     pub periods: Vec<Period>,
 }
 

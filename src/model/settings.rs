@@ -28,7 +28,8 @@ pub struct Settings {
     /// Changes during a run, which become events of a reaction network.
     pub at: Vec<Change>,
     pub formulas: Formulas,
-    /// Names with values from a saved state. Those that only its job's formulas read are not the model's, and are kept.
+    /// The names to which a saved state gives values. A name that only the saving job's formulas read is kept too,
+    /// although the model lacks it.
     pub inherited: Vec<String>,
     /// Values from a table, of which the model must use at least one.
     pub parameters: Vec<(String, f64)>,

@@ -175,7 +175,8 @@ impl TableLayout {
     }
 }
 
-/// The outermost quantiles make a band. Further ones pair those below the median with those above, from the outside in.
+/// The outermost quantiles make a band. Each further band pairs a quantile below the median with a quantile above it,
+/// from the outside in.
 fn bands_of(percents: &[f64]) -> Vec<[usize; 2]> {
     let mut places = Vec::from_iter(0..percents.len());
     tiny_sort::stable::sort_by(&mut places, |&a, &b| percents[a].total_cmp(&percents[b]));

@@ -21,7 +21,8 @@ impl AgentTable {
         (0..model.agents.len()).map(|agent| Self::of(model, agent, final_states)).collect()
     }
 
-    /// Follows each variable that has names with a column of those, as `type.name`. A value without a name is its number.
+    /// Adds a column of names, such as `type.name`, after each variable whose values have names. A value without a name
+    /// is written as its number.
     pub fn add_names(&mut self, variables: &[ValueNames]) {
         for own in variables.iter().filter(|own| own.agent == self.name) {
             let columns = &mut self.table.columns;

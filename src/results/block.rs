@@ -83,7 +83,7 @@ impl<'a> Block<'a> {
         })
     }
 
-    /// Gives the rows to a table with all their cells written out, but for those after the end of their run.
+    /// Gives the rows to a table with all their cells written out. Rows after the end of their run are left out.
     pub fn expand_into<T: Table + ?Sized>(&self, table: &mut T) -> Result<()> {
         const CELLS_PER_CALL: usize = 1 << 16;
         let (schema, width, mut numbers) = (self.schema, self.width(), Vec::new());

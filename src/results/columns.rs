@@ -28,7 +28,7 @@ pub enum Cells {
         values: Vec<u64>,
         missing: Vec<usize>,
     },
-    /// Only agents' variables have these.
+    /// Only agents' variables are signed integers.
     Signed(Vec<i64>),
     Text(Categories),
 }

@@ -39,7 +39,7 @@ pub type Sink<'a> = &'a mut dyn FnMut(ResultChunk, CancelCheck) -> Result<()>;
 /// Something that is to be done with a part, in the order of the runs.
 pub type Call = Box<dyn FnOnce(&mut Part) -> Result<()> + Send>;
 
-/// Some whole sets, or some runs of one.
+/// Some whole sets, or some runs of a single set.
 pub struct Block {
     pub sets: Range<u64>,
     /// The runs within each of those sets.

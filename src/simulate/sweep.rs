@@ -125,7 +125,8 @@ impl Sweep {
         }
     }
 
-    /// Like [`Self::drawn`], together with the sets that were drawn for a saved state. All of those change fastest.
+    /// Like [`Self::drawn`], together with the sets that were drawn for a saved state. Both kinds of drawn set change
+    /// fastest in the sweep.
     pub(crate) fn population(&self) -> Option<(u64, usize)> {
         let both = self.saved_draws.into_iter().chain(self.drawn());
         both.reduce(|saved, own| (saved.0 * own.0, saved.1 + own.1))

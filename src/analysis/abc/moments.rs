@@ -12,7 +12,7 @@ pub struct Moments {
 }
 
 impl Moments {
-    /// Of one or more finite vectors, each with its weight.
+    /// The weighted moments of `sample`, which must hold at least one vector and only finite numbers.
     pub fn of(sample: &[(&[f64], f64)]) -> Self {
         let (n, total) = (sample[0].0.len(), sample.iter().map(|one| one.1).sum::<f64>());
         let (mut mean, mut factor) = (vec![0.0; n], vec![0.0; n * n]);

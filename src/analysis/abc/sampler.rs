@@ -29,7 +29,7 @@ const MAX_PILOT_VALUES: u64 = 1 << 24;
 /// What a finished generation did.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Generation {
-    /// With those of the pilot and those that failed.
+    /// All the generation's simulations, including the pilot and the simulations that failed.
     pub simulations: u64,
     pub failed: u64,
     /// The simulations from which the particles were chosen.
@@ -71,13 +71,14 @@ impl Tally {
 pub struct State {
     pub generations: Vec<Generation>,
     pub population: Vec<Particle>,
-    /// The unfinished generation's simulations after its pilot, and those of them that may yet be chosen.
+    /// The counts of the unfinished generation's simulations after its pilot. `candidates` has the simulations that may
+    /// yet be chosen.
     tally: Tally,
     candidates: Vec<Candidate>,
 }
 
 impl State {
-    /// Those of the finished generations.
+    /// The number of simulations in the finished generations.
     pub fn simulations(&self) -> u64 {
         self.generations.iter().map(|generation| generation.simulations).sum()
     }
@@ -102,7 +103,7 @@ pub struct Sampler<'s, 'a> {
 /// The parameters of a simulation that has succeeded, and its values.
 type Simulated = (Vec<f64>, Vec<f64>);
 
-/// What the batches of a pilot, or those after it, have in common.
+/// The settings shared by all batches of a pilot, or by all batches after the pilot.
 struct Phase<'p> {
     purpose: Purpose,
     generation: u64,

@@ -31,7 +31,7 @@ pub struct Selection {
 }
 
 pub struct Chosen {
-    /// They have no weights yet.
+    /// The chosen particles, which have no weights yet.
     pub population: Vec<Particle>,
     /// The greatest mean squared offset of a summary: about the variance that the tolerance adds, as a share of the
     /// posterior's. None if that cannot be told.

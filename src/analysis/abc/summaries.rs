@@ -103,7 +103,7 @@ impl<'a> Features<'a> {
         }
         for [count, sum, squares, signed_squares, products] in totals {
             let variance = if count > 1.0 { (squares - sum * sum / count) / count } else { 0.0 };
-            // The offset keeps a run that stands still from being an outlier.
+            // The offset keeps a run with no variance from being an outlier.
             features.extend([libm::log(variance.max(0.0) + 0.01), signed_squares, products]);
         }
         features

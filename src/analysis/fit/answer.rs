@@ -16,7 +16,7 @@ use crate::results::Value;
 pub const REACHED: f64 = 0.1;
 /// A parameter is at a bound if it is within this part of its range.
 const AT_BOUND: f64 = 1e-6;
-/// Of more parameters than this, only those at bounds are listed if the folder has them all.
+/// If there are more parameters than this and the folder lists them, the answer prints only those at a bound.
 const MOST_LISTED: usize = 30;
 
 /// Adds all that follows from the best point alone. The answer then has a line for each estimated parameter.
@@ -87,7 +87,8 @@ struct Tally {
     best_stop: Option<Stop>,
     /// The starts that have reached the best value.
     reached: usize,
-    /// How many of those did so without a hint from one another: each drawn start, or else one for its whole group.
+    /// How many starts reached the best value independently. Each start from a random point counts. A group in which only
+    /// other starts reached the value counts once.
     independent: usize,
 }
 

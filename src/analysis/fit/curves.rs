@@ -61,8 +61,8 @@ fn rows_of_curves<'a>(problem: &Problem, overrides: &dyn Fn(usize) -> &'a str) -
     rows.collect()
 }
 
-/// The times with about `points` more between them. Half of those are spread evenly, and the rest equally among the
-/// intervals, as times are measured closely where much happens.
+/// `times` with about `points` new times between them. Half of the new times are spread evenly. The rest are shared
+/// equally among the intervals, because people measure closely where much happens.
 fn refined(mut times: Vec<f64>, points: usize) -> Vec<f64> {
     times.sort_by(f64::total_cmp);
     times.dedup();

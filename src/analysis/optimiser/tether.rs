@@ -11,10 +11,10 @@ const SETTLED: f64 = 0.05;
 /// A weaker tether is cut.
 const LEAST_STRENGTH: f64 = 1e-3;
 
-/// Its energy is half its strength times the squared distance from its centre, in the descent's units.
+/// A penalty of half `strength` times the squared distance from `centre`, in the descent's units.
 pub struct Tether {
     pub centre: Vec<f64>,
-    /// It is 0 once the tether is cut.
+    /// The penalty's weight, which is 0 once the tether is cut.
     pub strength: f64,
 }
 

@@ -93,7 +93,7 @@ fn vary(parent: &[f64], mate: Option<&[f64]>, drawn: &[f64], plan: &Plan, stream
         2 => (0..n).filter(|_| stream.uniform() < 0.4).for_each(|index| point[index] = mate[index]),
         // Each moves a part of the way to the mate's value.
         3 => (0..n).for_each(|index| point[index] += stream.uniform() * (mate[index] - point[index])),
-        // Many of those in the outer tenths of their ranges are drawn anew, and the others move a little.
+        // Many parameters in the outer tenths of their ranges are drawn anew, and the others move a little.
         _ => {
             let chance = 0.3 + 0.7 * stream.uniform();
             for (index, value) in point.iter_mut().enumerate() {

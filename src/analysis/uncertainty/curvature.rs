@@ -10,7 +10,7 @@ pub struct Curvature {
 }
 
 impl Curvature {
-    /// One for each point. Where the derivatives cannot be computed, they count as 0.
+    /// The curvature at each point. Derivatives that cannot be computed count as 0.
     pub fn at(objective: &dyn Objective, points: &[&[f64]]) -> Result<Vec<Self>> {
         let (n, mut results) = (objective.bounds().len(), Evaluations::default());
         objective.evaluate(&points.concat(), Order::GaussNewton, &mut results)?;

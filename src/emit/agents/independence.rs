@@ -19,7 +19,7 @@ pub struct Ties {
     pub agents_print: bool,
     /// A library name through which init or step functions act outside their run, as by writing a file.
     pub early_effect: Option<String>,
-    /// The same for exit functions.
+    /// A library name through which exit functions act outside their run.
     pub exit_effect: Option<String>,
     /// For each constant, whether the code may name its `set_` function.
     pub sets_constant: Vec<bool>,
@@ -50,7 +50,7 @@ impl Ties {
         let exit = model.exit.iter().map(|function| &function.0[..]).collect();
         let words = outline.reachable(outline.words().into_iter().collect(), &|_| true);
         let has_host_code = model.host_functions().next().is_some();
-        // These give out the library's copy of a list, where what is written beyond the last agent stays.
+        // `get_host_…_agents` gives out the library's copy of a list, which keeps what is written beyond the last agent.
         let copies_lists = model.lists().any(|list| {
             let agent = &model.agents[list.agent];
             let (agent, state) = (&agent.name, &agent.states[list.state]);

@@ -35,7 +35,7 @@ pub enum Work {
     Visit,
     /// Either half of a prefix sum.
     Scan,
-    /// One block, after a prefix sum over the items.
+    /// Work for a single block, after a prefix sum over the items.
     #[serde(rename = "close")]
     Commit,
     /// One thread.

@@ -33,7 +33,7 @@ struct View {
     largest_capacity: u32,
     constant_space: &'static str,
     constants: Vec<VariableView>,
-    /// The same in two groups: those of which each run on the GPU has its own, and the others.
+    /// The constants of which each run on the GPU has its own copy. `common_constants` has the rest.
     run_constants: Vec<ConstantView>,
     common_constants: Vec<ConstantView>,
     graphs: Vec<GraphView>,

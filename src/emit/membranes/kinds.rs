@@ -23,7 +23,7 @@ pub struct Kinds<'a> {
 
 impl<'a> Kinds<'a> {
     /// Over-approximates the reachable kinds: it ignores charges, and assumes that every send-in rule applies.
-    /// `brought_in` are those that changes may bring in.
+    /// `brought_in` lists the kinds that a change during the run may add.
     pub fn of(system: &'a System, brought_in: Vec<Kind>) -> Result<Self, Diagnostic> {
         let regions = system.labels.len() + 1;
         let (mut outer, mut is_outer) = (vec![FxHashSet::default(); regions], vec![false; regions]);

@@ -69,7 +69,7 @@ impl Outline {
             && self.are_sound(&self.sites)
     }
 
-    /// The same for the sites from which a run starts.
+    /// Whether `sites`, from which a run starts, are consistent with this outline.
     pub fn are_sound(&self, sites: &[Site]) -> bool {
         let is_site = |(site, place): (&Site, u32)| {
             let is_held = |&(kind, copies): &(u32, u64)| {

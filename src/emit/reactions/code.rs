@@ -125,12 +125,13 @@ impl<'a> Code<'a> {
         self.definitions(&|_| true)
     }
 
-    /// Like [`Self::constants`], for just those that the code so far has read, and those that they are derived from.
+    /// Like [`Self::constants`], but only the constants that the code so far has read, and the constants from which they
+    /// are derived.
     pub fn constants_in_use(&self) -> Vec<String> {
         self.definitions(&|var| self.is_named[var.0].get())
     }
 
-    /// `is_wanted` is asked about a constant after all those that read it have been written.
+    /// `is_wanted` is asked about a constant only after every constant that reads it has been written.
     fn definitions(&self, is_wanted: &dyn Fn(Var) -> bool) -> Vec<String> {
         let Quantities { network, .. } = self.quantities;
         let order = network.initial_order(network.vars()).sorted.into_iter().rev();

@@ -7,7 +7,7 @@ use crate::diagnostic::{Source, count};
 use crate::engine::families::reactions;
 use crate::model::problem::Problem;
 
-/// Its JSON is the `problem` in the `model` of the checker's report.
+/// The size of a fitting problem. Serialised, this is the key `model.problem` of the checker's JSON report.
 #[derive(Clone, Debug, Serialize)]
 pub struct ProblemSize {
     pub estimated: usize,

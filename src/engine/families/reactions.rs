@@ -162,7 +162,7 @@ fn review(task: &Task, interface: &Interface, columns: &[String]) -> Result<()> 
 }
 
 fn warn_of_untuned_values(task: &Task, interface: &Interface, request: &Request) {
-    /// Of a larger sweep, only about this many sets are looked at.
+    /// A larger sweep is sampled at about this many sets.
     const MAX_SETS: u64 = 1 << 20;
     let (sweep, sets) = (&request.sweep, request.sweep.sets());
     for (input, &given) in interface.inputs.iter().zip(&request.inputs) {

@@ -22,7 +22,7 @@ use crate::{files, read};
 const SEAL_FILE: &str = "tables.sha256";
 
 pub struct Code {
-    /// It simulates the experiments.
+    /// The program that simulates the experiments.
     pub program: Program,
     pub experiments: Experiments,
     pub likelihood: Likelihood,

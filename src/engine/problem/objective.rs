@@ -38,7 +38,7 @@ struct State {
     evaluations: u64,
 }
 
-/// What one parameter vector makes of the measurements. Each list is in their order.
+/// The simulation of a problem's measurements for one parameter vector. Each list is in the order of the measurements.
 #[derive(Clone, Debug)]
 pub struct Simulation {
     /// The negative log-likelihood, without the priors.

@@ -10,7 +10,7 @@ use crate::simulate::ensemble::{self, Simulator};
 use crate::simulate::likelihood::{self, Answers, Likelihoods};
 
 pub struct Resident {
-    // These two borrow `device`. They are declared before it, so they are dropped first.
+    // `simulator` and `likelihoods` borrow `device`. They are declared before it, so they are dropped first.
     simulator: Simulator<'static>,
     likelihoods: Option<Likelihoods<'static>>,
     device: Arc<dyn Device>,

@@ -193,7 +193,7 @@ impl Counts {
     }
 }
 
-/// `a^3`, or `a` for one.
+/// A count of spikes as text: `a^3` for 3, and `a` for 1.
 pub fn power(count: u64) -> String {
     if count == 1 { "a".to_owned() } else { format!("a^{count}") }
 }

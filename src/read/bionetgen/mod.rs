@@ -24,7 +24,7 @@ struct Reader<'a> {
     names: FxHashMap<&'a str, Var>,
     /// Each species' index in the network, by its number in the file.
     species: FxHashMap<u32, usize>,
-    /// Where each reaction's number stands.
+    /// The place in the file of each reaction's number.
     reactions: FxHashMap<u32, Span>,
     findings: Findings,
 }

@@ -174,7 +174,8 @@ impl Columns {
     }
 }
 
-/// Proteins are called `SET`, `REP` and `RUN`, so such headings are left to the model. `ID` is too common to be one.
+/// Proteins are called `SET`, `REP` and `RUN`, so a heading in capitals is left to the model. The exception is `ID`,
+/// which is too common as a heading.
 fn is_upper_case(text: &str) -> bool {
     text != "ID" && !text.contains(char::is_lowercase)
 }

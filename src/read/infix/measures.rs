@@ -7,7 +7,8 @@ use crate::model::expr::{Expr, Var};
 use crate::model::measures::{Measures, Reduced};
 
 const REDUCTIONS: [&str; 7] = ["max", "min", "argmax", "argmin", "auc", "final", "first"];
-/// A formula is copied into those that name it, so without a limit their sizes could double from one to the next.
+/// A formula is copied into each later formula that names it, so without a limit each formula could be twice the size of
+/// the last.
 const MAX_REUSED_SIZE: usize = 200;
 
 /// Reads one item of the option `select`. None if it is a plain selector, and not `NAME=FORMULA`.

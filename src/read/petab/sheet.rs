@@ -29,7 +29,7 @@ pub struct Cell<'a> {
 struct Columns {
     required: &'static str,
     optional: &'static str,
-    /// Those that mean something only in another version of PEtab.
+    /// The columns that mean something only in another version of PEtab.
     foreign: &'static str,
 }
 

@@ -38,7 +38,7 @@ pub enum Operator {
     BitOr,
     ShiftLeft,
     ShiftRight,
-    // These give 1 for true and 0 for false.
+    // The operators from here on give 1 for true and 0 for false.
     Less,
     AtMost,
     Greater,

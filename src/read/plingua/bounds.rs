@@ -1,5 +1,5 @@
-//! Follows a PL5 model definition for active membranes: decides for each rule whether it applies to every copy of
-//! its object, or is one of those of which a membrane applies one in a step.
+//! Follows a PL5 model definition for active membranes. It decides whether each rule applies to every copy of its object,
+//! or is blocking. A membrane applies at most one blocking rule in a step.
 
 use rustc_hash::FxHashMap;
 
@@ -69,8 +69,8 @@ impl<'d> Bounds<'d> {
         }
     }
 
-    /// The pattern that PL5 gives the rule, which is the first by name that it fits. If it fits none, as when it
-    /// has more products than they have, those of its form are taken.
+    /// The pattern that PL5 gives the rule: the first, in order of name, that the rule fits. If the rule fits no pattern,
+    /// as when it has too many products, all patterns of the rule's form are taken.
     fn members_for(&self, rule: &Rule, written: &system::Rule, names: &Names) -> Vec<&'d Member<'d>> {
         let all = self.definition.members.iter();
         let has_form = |member: &&Member| member.patterns().any(|pattern| pattern.form() == rule.action);

@@ -296,7 +296,7 @@ fn is_mark(object: Name, names: &Names) -> bool {
     names.text(object) == DISSOLUTION
 }
 
-/// Whether `@d` stands anywhere in a side.
+/// Whether `@d` occurs anywhere in a side.
 fn has_mark(side: &Side, names: &Names) -> bool {
     side.objects.iter().any(|held| is_mark(held.0, names))
         || side.membranes.iter().any(|membrane| has_mark(&membrane.inside, names))

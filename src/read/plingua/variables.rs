@@ -21,7 +21,7 @@ struct Slot {
     is_given: bool,
     /// The variable's index among the inputs, if it is one.
     input: Option<u32>,
-    /// Its value before any module ran.
+    /// The variable's value before any module ran.
     initial: f64,
     /// Whether the program has assigned it outside modules, or read it as a global. It is then a parameter of the
     /// model.

@@ -109,7 +109,7 @@ impl Names {
         self.look_up(node, child, findings).map_err(|error| findings.push(error)).ok()
     }
 
-    /// The same, but it leaves the fault to the caller.
+    /// As `find`, but returns the error instead of adding it to `findings`.
     pub fn look_up(&self, node: Node, child: &str, findings: &Findings) -> Result<usize, Diagnostic> {
         let (name, span) = text_of(node, child);
         self.known.get(&name).map(|known| known.0).ok_or_else(|| {

@@ -9,9 +9,10 @@ use crate::report::figure::{Axis, format_label};
 
 /// More series than this are spread over several tiles.
 const MAX_SERIES: usize = 5;
-/// The same for conditions that stand side by side on an axis.
+/// More conditions than this, side by side on an axis, are spread over several tiles.
 const MAX_CATEGORIES: usize = 12;
-/// An observable's further tiles come after those of all others, so that it does not fill the first pages.
+/// An observable's tiles beyond this number come after all other observables' tiles, so that one observable does not fill
+/// the first pages.
 const MAX_FIRST_TILES: usize = 6;
 /// Fewer values of an input are not drawn as a dose.
 const MIN_DOSES: usize = 3;

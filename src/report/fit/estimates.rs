@@ -16,7 +16,7 @@ const AT_BOUND: f64 = 1e-4;
 
 pub struct Parameter {
     pub name: String,
-    /// Its place among the estimated parameters.
+    /// The parameter's index among the estimated parameters.
     pub index: usize,
     pub estimate: f64,
     bounds: [f64; 2],

@@ -8,7 +8,7 @@ use super::tiles::{Gallery, Mark, Tile};
 use crate::diagnostic::count;
 use crate::report::figure::Axis;
 
-/// Of more starts than this, an even sample is drawn.
+/// If there are more starts than this, the figure shows an evenly spaced sample.
 const MAX_STARTS: usize = 2000;
 /// The second tile has this many of the best starts.
 const BEST_STARTS: usize = 50;

@@ -16,7 +16,7 @@ pub struct Spheres {
     /// The centre and the colour of each, from the farthest to the nearest.
     pub all: Vec<([f32; 2], Colour)>,
     pub radius: f32,
-    /// Whether they are lit as spheres, and not flat discs with a rim.
+    /// Whether the agents are drawn as lit spheres, and not as flat discs with a rim.
     pub is_lit: bool,
 }
 

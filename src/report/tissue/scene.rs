@@ -312,7 +312,8 @@ impl Scene {
         self.style.grid_extent.or(alone).or_else(|| self.extents_of_messages().find(|own| *own == cells))
     }
 
-    /// The same, or else a guess that holds the agents within `bounds`: a spatial message's bounds, or a unit for each cell.
+    /// The grid's extent if it is known. Otherwise a guess that holds the agents within `bounds`: a spatial message's
+    /// bounds, or a unit for each cell.
     pub fn likely_extent(&self, width: u32, bounds: &Bounds) -> Option<Extent> {
         let of_cells = (bounds[0][1].max(bounds[1][1]) > 1.0).then_some([[0.0, width.into()]; 2]);
         let holds = |[low, high]: [f64; 2], [least, greatest]: [f64; 2]| {

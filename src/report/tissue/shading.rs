@@ -9,12 +9,12 @@ pub const BY_TYPE: &str = "-type";
 pub const BY_STATE: &str = "-state";
 /// The colour of agents that lack the variable, or whose value has no place in the key.
 pub const MISSING: Colour = [178, 178, 178];
-/// The colour scale of a grid under other agents, which leaves the hues to those.
+/// The colour scale of a grid that lies under other agents. It is nearly grey, which leaves the hues to those agents.
 const GROUND: [Colour; 6] =
     [[104, 98, 88], [134, 128, 118], [164, 158, 148], [194, 188, 178], [222, 218, 210], [250, 248, 242]];
-/// Beside values that have names, those from 0 up to this one have colours of their own.
+/// If a variable has named values, its unnamed values from 0 up to this number get colours of their own too.
 const LAST_UNNAMED_VALUE: i128 = 15;
-/// Those colours start this far into the spare ones, of which the table's columns take the first.
+/// Unnamed values take the spare colours from this index on, because the table's columns take the first spare colours.
 const FIRST_UNNAMED_COLOUR: usize = 2;
 
 /// The type and the offset of a number in an agent's row.

@@ -19,7 +19,7 @@ pub struct PoolAssembly<'a> {
     cell: Cell,
     /// The pool whose chunks are arriving.
     number: u64,
-    /// Its swept values. None until it has a chunk.
+    /// That pool's swept values, or None until its first chunk has arrived.
     swept: Option<Vec<f64>>,
     /// The runs of its sets that have succeeded.
     pool: Tallies,

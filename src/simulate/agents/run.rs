@@ -98,7 +98,8 @@ impl<'a> Run<'a> {
         this
     }
 
-    /// Sets the user's values. Returns the run that this one continues, with those of the values that are new since.
+    /// Sets the user's values. Returns the saved run that this run continues, with the values that are given anew and not
+    /// inherited from it.
     fn read_inputs(&mut self, part: &Part) -> Result<Option<(SavedRun, Vec<ConstantOverride>)>> {
         let (request, model, Self { set, run, .. }) = (self.request, self.host.device_state.model, &*self);
         let recording = request.recorded.as_ref().map(|recorded| &recorded.recording);
@@ -224,7 +225,7 @@ pub fn in_run(request: &Request, run: u32, mut failure: Failure) -> Failure {
     failure
 }
 
-/// The values that the user gives to constants in a set, but for those `left_out`.
+/// The values that the user gives to constants in a set, except for the constants in `left_out`.
 fn overrides(
     request: &Request,
     model: &AgentModel,

@@ -34,7 +34,7 @@ pub struct Distribution {
     name: String,
     arguments: Vec<f64>,
     law: Law,
-    /// No value lies outside these.
+    /// No drawn value lies outside these bounds.
     bounds: [f64; 2],
 }
 

@@ -20,7 +20,7 @@ pub struct Draw {
 /// An axis of a sweep.
 pub struct Draws {
     draws: Vec<Draw>,
-    /// One for each draw. Saltelli's scheme has as many again, for its second sample.
+    /// A coordinate for each draw. Saltelli's scheme has as many again, for its second sample.
     coordinates: Vec<Coordinate>,
     /// The points of the design.
     points: u64,

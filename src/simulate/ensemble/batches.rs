@@ -19,7 +19,7 @@ use crate::simulate::reducer::Reducer;
 
 /// A limit on the memory for the inputs and faults of a batch's sets, which the host also holds.
 const SETS_BYTES: usize = 256 << 20;
-/// The same limit for a job that keeps only tallies, where these take most of the host's memory.
+/// `SETS_BYTES` for a job that keeps only tallies, where the sets' inputs and faults take most of the host's memory.
 const TALLIED_SETS_BYTES: usize = 32 << 20;
 /// Statistics are summed in several copies, so that atomic additions do not contend for one address.
 const MAX_COPIES: usize = 64;

@@ -22,7 +22,7 @@ fn ratios(interface: &Interface) -> Ratios {
     let (latency, throughput) = match interface.state_variables.len() {
         // A large network has only a warp for each run.
         _ if !interface.is_integrated() => (5.0, if has(Layout::Shared) { 450.0 } else { 100.0 }),
-        // Sensitivities fill the CPU's vector lanes, and those of larger models do not fit a GPU's caches.
+        // Sensitivities fill the CPU's vector lanes. In larger models, the sensitivities do not fit a GPU's caches.
         ..=12 if has(Layout::Warp) => (10.0, 80.0),
         _ if has(Layout::Warp) => (10.0, 35.0),
         // The CPU's vector lanes are about three times as fast as one run at a time.

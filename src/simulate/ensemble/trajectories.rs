@@ -34,9 +34,9 @@ pub struct Trajectories<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Early {
     None,
-    /// Those of a job of a single run, for a live view.
+    /// The rows so far of a job that has a single run, for a live view.
     Rows,
-    /// Those of the runs before the first unfinished one.
+    /// The rows of the runs before the first unfinished run.
     Runs(Recipients),
 }
 

@@ -50,7 +50,7 @@ mirrored! {
         pub chi2: f64,
     }
 
-    /// What one vector makes of one measurement.
+    /// The simulation of one measurement for one parameter vector.
     #[derive(Debug, Default)]
     pub struct Simulated {
         /// Not transformed.

@@ -6,7 +6,7 @@ use crate::emit::likelihood::Likelihood;
 use crate::emit::reactions::experiments::{Binding, Experiments};
 use crate::model::problem::{Problem, Scale};
 
-/// Each row of a tile pays for all of its columns, so a tile has at most about this many beside those of its run.
+/// Each row of a tile pays for all of the tile's columns, so a tile has at most about this many columns beyond its run's.
 const MAX_OWN_COLUMNS: usize = 24;
 
 /// The kernel's constant data.

@@ -9,7 +9,7 @@ use super::stepper::{Membranes, Stepper};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::emit::membranes::{Outline, Site};
 
-/// These are the limits of an initial configuration.
+/// A listed configuration has the same limits on its size as an initial configuration.
 const MOST_MEMBRANES: u64 = 1 << 20;
 const MOST_ENTRIES: u64 = 1 << 24;
 

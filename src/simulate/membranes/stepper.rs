@@ -44,7 +44,7 @@ pub struct Stepper<'a> {
     pub(super) control: Control,
     pub(super) arena: Arena<'a>,
     pub(super) buffers: Buffers<'a>,
-    /// That of the first run that is made, if a set begins with it.
+    /// The history of the first run that this stepper makes, if that run is the first of its set.
     pub history: History,
     keeps_history: bool,
 }

@@ -256,7 +256,8 @@ impl<'a> Recorder<'a> {
         self.launch("change", job.runs.into(), abi::STRIPE, job)
     }
 
-    /// The same where the target's cells differ in number between runs. `target_cells` is the address of those numbers.
+    /// As `change`, for a target whose number of cells differs between runs. `target_cells` is the address of those
+    /// numbers.
     pub fn change_cells(&mut self, state: Samples, target_cells: u64, step: u64, index: usize) -> Result<()> {
         self.job.target_cells = target_cells;
         let outcome = self.change(state, step, index);
@@ -264,7 +265,7 @@ impl<'a> Recorder<'a> {
         outcome
     }
 
-    /// It depends on how many changes the step has already had, in this job or in the one that saved its state.
+    /// The seed depends on how many changes the step has already had, in this job or in the job that saved its state.
     pub fn seed_of_change(&self, step: u64, index: usize) -> u64 {
         let recording = self.recording;
         let saved = recording.saved.as_ref().filter(|_| step == recording.first_step);
@@ -326,7 +327,7 @@ impl<'a> Recorder<'a> {
         self.endings.read(self.job.runs as usize)
     }
 
-    /// The same for the batch's `run`-th run alone.
+    /// The values of the parameters in the batch's `run`-th run.
     pub(super) fn parameters_of(&self, run: usize) -> Result<Vec<f64>> {
         let mut values = vec![0.0; self.job.parameter_count as usize];
         if !values.is_empty() {

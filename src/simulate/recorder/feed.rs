@@ -105,7 +105,8 @@ impl<'a> Feed<'a> {
         self.on_device.read(words.len())
     }
 
-    /// The same, in one run, for a change whose `target` is the sum of some cells, which have these `counts`. Gives their new counts.
+    /// Makes a change in one run, where the change's `target` is the sum of cells that have these `counts`. Returns the
+    /// cells' new counts.
     pub fn change_cells(
         &mut self,
         (step, index): (u64, usize),
@@ -169,7 +170,7 @@ impl<'a> Feed<'a> {
         self.save_run((0, part.left.start), words, part)
     }
 
-    /// The same for the batch's `run`-th run, which has `number` in the job.
+    /// Saves the state of the batch's `run`-th run, which has `number` in the job.
     pub fn save_run(&self, (run, number): (usize, u64), words: &[u64], part: &mut Part) -> Result<()> {
         if u32::try_from(words.len() + self.recorder.recording.parameters.len()).is_err() {
             return Err(Failure::new("the run's state is too large to save"));

@@ -94,7 +94,7 @@ impl Recording {
         (8 * row.max(1)).saturating_mul(if self.formulas.has_measures() { 1 } else { rows.max(1) as usize })
     }
 
-    /// The first step from `step` on whose samples the recorder needs. The last step is always among those.
+    /// The first step, from `step` on, whose samples the recorder needs. The recorder always needs the last step.
     pub fn next_sample(&self, step: u64) -> u64 {
         match () {
             () if self.formulas.watch_every_step() => step,

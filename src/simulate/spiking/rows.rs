@@ -1,5 +1,5 @@
-//! Turns a batch's samples into results: the counts of a single run as they come, those of several runs one run
-//! after another, or their sums for statistics.
+//! Turns a batch's samples into results. A single run's counts are reported as they come. Several runs are reported one
+//! after another, or summed for statistics.
 
 use super::batch::Batch;
 use super::runs::Request;

@@ -45,7 +45,7 @@ pub struct Job<'a> {
 
 pub struct Profiles {
     pub each: Vec<Profile>,
-    /// The point from which the profiles rise. It is better than the fit's if they have found such a one.
+    /// The optimum from which the profiles rise: the fit's, or a better point if the profiles have found one.
     pub best: Optimum,
     /// Whether the last profiles have again found lower values than `best`.
     pub is_still_falling: bool,

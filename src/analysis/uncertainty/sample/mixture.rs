@@ -129,8 +129,8 @@ impl Mixture {
         }
     }
 
-    /// Moves the mixture towards `points`, which are worth `effective` independent ones. It gains a component where
-    /// they are clearly not normal, and loses those that explain none of them.
+    /// Moves the mixture towards `points`, whose effective sample size is `effective`. The mixture gains a component
+    /// where the points are clearly not normal, and loses any component that explains no point.
     pub fn learn(&mut self, points: &[f64], effective: f64) {
         let n = self.dimension();
         let worth = effective / (points.len() / n) as f64;

@@ -41,7 +41,7 @@ pub struct Run {
     pub name: String,
     /// The time at which its clock starts.
     pub start: f64,
-    /// They ascend, and the last may be infinite.
+    /// The times of the run's rows, in ascending order. The last may be infinite.
     pub times: Vec<f64>,
     /// The entries of a parameter vector by which the run is differentiated. Its pre-equilibration's come first.
     pub parameters: Vec<usize>,

@@ -81,7 +81,7 @@ impl<'a> Dependencies<'a> {
         self.network.rule_order(read).sorted.into_iter().filter(|&var| self.evolves(var)).collect()
     }
 
-    /// The variables that conditions set, and on which none of those that are `carried_over` depends.
+    /// The variables that conditions set, and on which no variable in `carried_over` depends.
     pub fn set_afresh(&self, carried_over: &[Var]) -> Vec<Var> {
         let [_, is_needed] = self.in_any_run(carried_over).is_needed;
         let is_set = |var: &Var| self.assignments[var.0].iter().any(|(event, _)| event.is_scheduled);
@@ -274,7 +274,8 @@ impl Needs {
         (0..is_needed.len()).filter(|&index| is_needed[index]).map(Var)
     }
 
-    /// Makes constants of what is not needed. A species that only collects a product is among those, unless it is observed.
+    /// Turns each variable that is not needed into a constant, such as a species that only collects a product and is not
+    /// observed.
     pub fn prune(&self, network: &mut Network) {
         let (values, is_needed) = (network.initial_values(), &self.is_needed[Moment::Always as usize]);
         for var in network.vars() {

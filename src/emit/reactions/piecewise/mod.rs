@@ -76,7 +76,7 @@ fn may_depend_on_state(expr: &Expr, state_dependent: &[bool]) -> bool {
 /// A long piecewise formula, whether it was written flat or with each `otherwise` holding the next piece.
 struct Pieces<'e> {
     conditions: Vec<&'e Expr>,
-    /// One for each condition, and then the value where none holds.
+    /// The value for each condition, and then the value where no condition holds.
     values: Vec<&'e Expr>,
 }
 

@@ -1,4 +1,4 @@
-//! Hands the runs of a job to an ensemble, and to a stepper those that must be made alone.
+//! Hands a job's runs to an ensemble. A run that must be simulated alone goes to a stepper instead.
 
 use super::super::reshape::{self, Programs};
 use super::{load, load_variant, memory_of, outline_of, start_driver};

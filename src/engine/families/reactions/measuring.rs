@@ -15,8 +15,8 @@ fn formula_name(item: &str) -> Option<&str> {
     Text::new(item, 0).definition().map(|sides| sides.0.text)
 }
 
-/// Gives a request the formulas that its program must have. A folder's program has its own, and refuses any others.
-/// Those of a folder that takes steps are only defaults.
+/// Gives a request the formulas that its program must have. A program folder has its own formulas, and refuses any
+/// others. In a family that takes steps, the folder's formulas are only defaults.
 pub fn settle_formulas(request: &mut RunRequest, model: &Model) -> Result<()> {
     let select = request.select.iter().filter(|item| formula_name(item).is_some()).cloned().collect();
     let asked = Formulas { select, measure: request.measure.clone(), stop_when: request.stop_when.clone() };
@@ -72,7 +72,8 @@ pub(super) fn check(task: &Task) -> Result<()> {
     Ok(())
 }
 
-/// The columns of the job's table, and the times at which its kernels write rows, given those of its time course.
+/// The columns of the job's table, and the times at which the kernels write rows. `times` are the times of the job's time
+/// course.
 pub(super) fn table(task: &Task, interface: &Interface, times: Vec<f64>) -> Result<(Columns, Vec<f64>)> {
     let request = &task.request;
     let names = |items: &[String]| {

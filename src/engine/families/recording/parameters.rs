@@ -45,7 +45,8 @@ pub fn formula_values(
     };
     let options = Options { set: others, vary: Vec::new(), ..options.clone() };
     let of_p_system = || {
-        // The model may need one of the values. Those of a table need not all be used.
+        // The model may need one of the wanted values. They are passed as a table of parameters, because a model need not
+        // use all of a table's values.
         let with_table =
             || Settings { parameters: [&options.parameters[..], &wanted].concat(), ..options.settings() };
         let read = |settings: Settings| on_deep_stack(|| read::parameters(source, &settings));
@@ -73,7 +74,7 @@ pub struct Parameters<'a> {
     task: &'a Task<'a>,
     /// What the request gives, with the values of the first set.
     given: Values,
-    /// Those of a P system.
+    /// The values that a P system's own file gives its parameters.
     own: OnceCell<Values>,
 }
 

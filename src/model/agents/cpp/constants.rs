@@ -19,7 +19,7 @@ const MAX_DEFINITION_WORDS: usize = 16;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Constant {
     pub value: i128,
-    /// Its place in [`Constants::enumerations`], if it is an enumerator.
+    /// If the constant is an enumerator, the index of its enumeration in [`Constants::enumerations`].
     pub enumeration: Option<usize>,
 }
 

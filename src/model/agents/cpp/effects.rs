@@ -14,7 +14,8 @@ const OUTSIDE: &str = "ofstream fstream filebuf wofstream wfstream wfilebuf basi
     random_shuffle srandom initstate setstate mrand48 erand48 nrand48 jrand48 seed48 lcong48
     strtok localtime gmtime ctime asctime tmpnam ecvt fcvt signgam hsearch getopt
     setlocale setenv putenv unsetenv fesetround fesetenv feenableexcept atexit";
-/// More of those, which are common as names of variables too. They do not count where they are that.
+/// More names with effects outside a run. These are common as names of variables too, and do not count where they name a
+/// variable.
 const OUTSIDE_UNLESS_VARIABLE: [&str; 10] =
     ["open", "creat", "write", "system", "random", "rename", "remove", "fork", "signal", "locale"];
 /// Macros give a call of one of these to its run. Any other use, as of a pointer to it, gets the C library's.

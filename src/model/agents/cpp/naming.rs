@@ -7,7 +7,8 @@ use super::Outline;
 use super::constants::{Constant, Constants, WHOLE_TYPES, is_name, list_items, nesting, words};
 use crate::model::agents::{AgentModel, Scalar, ValueNames};
 
-/// The operators that change a variable as a quantity or a set of bits, and those that read it as one.
+/// The operators that change a variable as a quantity or a set of bits. `ARITHMETIC` has the operators that read a
+/// variable in that way.
 const UPDATES: [&str; 10] = ["++", "--", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^="];
 const ARITHMETIC: [&str; 14] = ["+", "-", "*", "/", "%", "|", "&", "^", "<<", ">>", "<", ">", "<=", ">="];
 /// A last enumerator with one of these among the parts of its name only counts the others.
@@ -26,9 +27,9 @@ struct Uses<'a> {
     constants: Vec<(&'a str, Constant)>,
     is_compared: bool,
     is_given_a_constant: bool,
-    /// Whether it is given anything but constants, literals and copies of itself.
+    /// Whether the variable is assigned anything but constants, literals and copies of itself.
     is_computed: bool,
-    /// Whether it is given a value that is worked out from its own, as a counter is.
+    /// Whether the variable is assigned a value computed from its old value, as a counter is.
     is_updated: bool,
     is_operand: bool,
 }

@@ -16,7 +16,7 @@ const MARKER_RADIUS: [f64; 2] = [0.004, 0.008];
 #[derive(Clone)]
 pub struct Frame {
     pub step: u64,
-    /// The continuous agents, of which `spheres` holds those within the axes' limits.
+    /// The number of continuous agents. `spheres` holds only the agents within the axes' limits.
     pub count: usize,
     pub spheres: Vec<Point>,
     /// The width of the grid, and the values of its cells row by row.

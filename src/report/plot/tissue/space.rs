@@ -18,7 +18,7 @@ pub struct Space {
     pub is_flat: bool,
     /// How far a unit of each axis goes to the right, downwards, and towards the viewer.
     basis: [Vector; 3],
-    /// Canvas units for each of those, and the spot of the box's least corner.
+    /// The canvas units for each unit of `basis`. `origin` is the spot of the box's least corner.
     pub scale: f64,
     origin: Spot,
 }

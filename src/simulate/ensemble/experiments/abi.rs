@@ -49,14 +49,14 @@ pub fn checks() -> Checks {
 pub struct Uploaded<'a> {
     /// Without sensitivities, and with them.
     pub experiments: [Box<dyn Memory + 'a>; 2],
-    /// The bindings, schedules and numbers that those point to.
+    /// The bindings, schedules and numbers that `experiments` point to.
     _lists: [Box<dyn Memory + 'a>; 3],
 }
 
 impl<'a> Uploaded<'a> {
     pub fn new(device: &'a dyn Device, all: &Experiments) -> Result<Self> {
         let (mut bindings, mut schedule, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
-        // Their addresses count from the starts of those lists for now.
+        // Until the three lists are uploaded, the addresses in `described` are offsets into those lists.
         let mut described = Vec::new();
         for (index, run) in all.preequilibrations.iter().chain(&all.runs).enumerate() {
             let times = Vec::from_iter(run.times.iter().map(|&time| since_start(run, time)));

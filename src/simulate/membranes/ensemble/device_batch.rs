@@ -88,7 +88,7 @@ impl<'a> DeviceBatch<'a> {
         };
         self.write_statuses(statuses)?;
         self.write_ending_steps(&vec![NEVER; statuses.len()])?;
-        // The size of the last batch's runs is the best guess at that of these.
+        // The size of the last batch's runs is the best guess at the size of this batch's runs.
         let most_tiles = self.counters.most_tiles.max(most_sites as u64);
         self.counters = Counters { most_tiles, ..Counters::zeroed() };
         let (taken, wanted) = (self.pool_bytes(), count * FIRST_BYTES_PER_RUN);

@@ -11,7 +11,7 @@ const DURATIONS: [Duration; 2] = [Duration::from_millis(100), Duration::from_sec
 
 /// Why a batch has been given up. Nothing of it has been reported.
 pub enum Setback {
-    /// Its runs or their results take too much memory together.
+    /// The batch's runs or their results take too much memory together.
     TooLarge,
     /// These runs, by their places in the batch, must be made alone. `outgrown` of them have not failed.
     Alone { runs: Vec<usize>, outgrown: usize },

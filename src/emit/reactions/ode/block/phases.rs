@@ -9,7 +9,7 @@ use super::graph::{Finish, Graph, Value};
 /// What a barrier and the loads after it cost, in products.
 const BARRIER_COST: usize = 18;
 const INVERSION_COST: usize = 5;
-/// The work for one warp in one phase is limited to one of these, whichever gives the shortest time. With more, the
+/// The candidate limits on one warp's work in one phase, of which the schedule takes the fastest. With more work, the
 /// compiler runs out of registers, and no longer overlaps the loads.
 const BUDGETS: [usize; 7] = [12, 20, 30, 45, 70, 100, 140];
 /// A value that cannot be finished yet is worked on only for at least this many products.

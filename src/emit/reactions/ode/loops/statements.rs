@@ -36,7 +36,8 @@ impl Writer<'_> {
         one.shape.operand(column, self.code, &|var| self.index(var), &|_, place| place.to_owned())
     }
 
-    /// Prints a formula of the loop's columns. The variables after those are the locals `CF_part_1` and so on.
+    /// Prints a formula of the loop's columns. Variables numbered beyond the columns are the locals `CF_part_1` and so
+    /// on.
     pub fn print(&self, one: &Loop, expr: &Expr) -> String {
         let var = |Var(column): Var| match column.checked_sub(one.shape.rows[0].operands.len()) {
             None => self.operand(one, column, "x"),
@@ -58,7 +59,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Adds each term to its targets. Those that are slots lie in the array `slots`.
+    /// Adds each term to its targets. A target that is a slot lies in the array named `slots`.
     pub fn sum(&self, one: &Loop, slots: &str) -> Block {
         let targets: Vec<_> = one
             .targets()

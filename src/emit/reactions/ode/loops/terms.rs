@@ -65,7 +65,7 @@ impl Loop {
     }
 }
 
-/// The variable in a column of a row, unless a constant stands there.
+/// The variable in a column of a row, or None if that operand is a constant.
 pub fn variable(row: &Row, column: usize) -> Option<Var> {
     if let Expr::Var(var) = row.operands[column] { Some(var) } else { None }
 }
@@ -80,7 +80,7 @@ pub struct Loops {
     /// The terms of the derivatives.
     pub(super) terms: Vec<Loop>,
     pub(super) denominators: Vec<Loop>,
-    /// The rules that only columns read, and those of them that are compiled on demand.
+    /// The rules that only output columns read. `costly_rules` has such rules that are compiled on demand.
     pub(super) column_rules: Vec<Loop>,
     pub(super) costly_rules: Vec<Loop>,
     pub(super) constants: Vec<Loop>,

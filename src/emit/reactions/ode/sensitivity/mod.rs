@@ -25,14 +25,14 @@ const MAX_NODES: usize = 20_000;
 pub struct Derivatives {
     leaves: HashMap<Var, Leaf>,
     rules: HashSet<Var>,
-    /// Of the slots whose initial tangent is not 0.
+    /// Each slot whose initial tangent is not 0, with that tangent.
     initial: Vec<(Var, Expr)>,
     rates: Vec<Expr>,
-    /// Of the Jacobian's entries, each after its row and column, unless it is 0.
+    /// The row, column and tangent of each entry of the Jacobian whose tangent is not 0.
     jacobian: Vec<(usize, usize, Expr)>,
     events: Vec<EventTangents>,
     thresholds: Thresholds,
-    /// Of the model's variables, or of the outputs of a fitting problem.
+    /// The tangents of the model's variables, or of the outputs of a fitting problem.
     columns: Vec<Expr>,
 }
 
@@ -48,7 +48,8 @@ pub fn unfixed(inputs: &[Var], parameters: &[Parameter]) -> Vec<Var> {
     inputs.iter().copied().chain(parameters.iter().map(|parameter| parameter.origin)).collect()
 }
 
-/// Gives its parameters to a plan that was made with [`unfixed`] in the place of `inputs`.
+/// Gives `plan` its sensitivity parameters and its real `inputs`. The plan must have been made with [`unfixed`] as its
+/// inputs.
 pub fn adapt(plan: &mut Plan, inputs: &[Var], parameters: Vec<Parameter>, findings: &mut Findings) {
     (plan.inputs, plan.parameters) = (inputs.to_vec(), parameters);
     // A `floor` acts on the sensitivities only through its jumps, so none may be stepped over.

@@ -1,7 +1,7 @@
-//! Prints the tangents of a step so that their partial derivatives stand apart.
+//! Prints the tangents of a step with their partial derivatives marked.
 //!
-//! Those depend on the state alone, and cost more than the sums that they go into. So each is printed as
-//! `partial(NUMBER, FORMULA)`, which lets the solver work it out for one group of parameters and keep it for the others.
+//! The partial derivatives depend on the state alone, and cost more than the sums that they go into. So each is printed as
+//! `partial(NUMBER, FORMULA)`, which lets the solver compute it for one group of parameters and reuse it for the others.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

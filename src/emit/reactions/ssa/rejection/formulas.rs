@@ -20,7 +20,8 @@ pub struct Formula {
 }
 
 pub struct Formulas {
-    /// One for each entry of [`Plan::derived`], then the gaps, of which those that read time come last, and then the guards.
+    /// A formula for each entry of [`Plan::derived`], then the gaps, and then the guards. Gaps that read time come after
+    /// the other gaps.
     pub list: Vec<Formula>,
     pub first_timed_gap: usize,
     pub end_of_gaps: usize,

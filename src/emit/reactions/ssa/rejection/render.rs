@@ -144,7 +144,7 @@ fn initial_counts(plan: &Plan, code: &Code) -> (Vec<String>, Vec<Var>) {
     (lines, computed)
 }
 
-/// A row for each channel, and then the rows that continue those with many changes.
+/// A row for each channel, and then continuation rows for the channels whose changes do not fit one row.
 fn rows(plan: &Plan, tree: &Tree, code: &Code, width: usize) -> Vec<String> {
     let (mut rows, mut continuations) = (Vec::new(), Vec::new());
     for (channel, product) in tree.channels().map(|place| &plan.channels[place]) {

@@ -106,7 +106,8 @@ fn merged_terms(plan: &Plan) -> Vec<Term> {
     terms.collect()
 }
 
-/// The factors that firings change, each with the terms in which it stands once. Those with the most terms come first.
+/// The factors that firings change, each with the terms in which it occurs exactly once. The factors with the most terms
+/// come first.
 fn possible_leads(plan: &Plan, terms: &[Option<Term>]) -> Vec<(Var, Vec<usize>)> {
     let steady_laws: FxHashSet<Var> = plan
         .derived
