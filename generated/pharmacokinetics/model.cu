@@ -158,6 +158,8 @@ CF_TABLE u32 SWITCH_FLAGS[STATE_SWITCHES + 1] = {  };
 constexpr bool HAS_ROUNDING_SWITCHES = false;  // whether any switch is a floor, ceiling or quotient
 constexpr u32 CONDITIONS = 0;  // the cases of `jump` after the switches: discontinuities that have no slot
 constexpr u32 FORCINGS = 0, FORCED_COUNT = 0;  // the cases of `forcing` and of `forced_rate`
+CF_TABLE bool IS_MONOTONIC[FORCINGS + 1] = {  };  // true for a forcing that only rises or only falls
+CF_TABLE bool HAS_TIGHT_BOUNDS[FORCINGS + 1] = {  };  // true for a forcing that reads time only once
 CF_TABLE u32 FORCED[FORCED_COUNT + 1] = {  };  // the state variable of each case of `forced_rate`
 CF_TABLE bool IS_CLOCK[STATE_VARIABLES + 1] = {  };  // true for a state variable with a constant derivative
 constexpr bool HAS_STATE_JUMPS = false;  // whether any trigger, switch or condition depends on the state

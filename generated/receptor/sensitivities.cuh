@@ -2,7 +2,7 @@
 // each parameter of a group. `dx` holds the tangents of the slots in `x`, and `time_tangent` says how the time itself moves.
 // `partial(i, value)` is `value`. The solver may keep it under the number `i`, and use it for further groups.
 // Edits of fixed values in model.cu take effect here. Edits of its formulas do not.
-// Made for the formulas with the hash da2e8a2e58d6986a.
+// Made for the formulas with the hash 07c00cdd89e5b9b0.
 #pragma once
 
 // What each stage of a step calls is inlined only where that keeps the tangents in a GPU's registers.

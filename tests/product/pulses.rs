@@ -29,6 +29,21 @@ fn a_smooth_pulse_is_not_stepped_over() {
 }
 
 #[test]
+fn a_pulse_between_two_steep_hill_functions_is_not_stepped_over() {
+    let hill = |half: f64| format!("(divide (power c 100) (plus (power {half} 100) (power c 100)))");
+    let logistic = |half: f64| {
+        let rising = format!("(exp (times 0.7 (minus c {half})))");
+        format!("(power (divide {rising} (plus 1 {rising})) 3)")
+    };
+    // The area between two Hill functions of order n is the distance of their midpoints times (pi / n) / sin(pi / n).
+    let area = 0.02 * (PI / 100.0) / (PI / 100.0).sin();
+    assert_areas(&[
+        (&format!("(minus {} {})", hill(1.7), hill(1.72)), area),
+        (&format!("(minus {} {})", logistic(617.3), logistic(617.4)), 0.1),
+    ]);
+}
+
+#[test]
 fn every_set_of_a_sweep_finds_its_own_pulse_and_the_one_that_all_share() {
     let pulse = |centre: &str| format!("(times height (exp (times -4 (power (minus time {centre}) 2))))");
     for centre in ["centre", "617.3"] {

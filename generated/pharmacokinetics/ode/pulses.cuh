@@ -62,6 +62,12 @@ struct Forcing {
         return false;
     }
 
+    // A size that the function reaches by the time `end`. Interval bounds that may be overestimates would prove nothing.
+    CF_INLINE double size_to_come(double end) const {
+        const bool uses_bounds = model::HAS_TIGHT_BOUNDS[which] && !model::IS_MONOTONIC[which];
+        return finite(uses_bounds ? abs(at(Range{now, end})).hi : abs(at(end)));
+    }
+
     // Whether five samples resolve the function up to `until`: they lie near a cubic, and the function stays near them
     // in between.
     CF_COLD bool is_resolved(double until, double end) const {
@@ -79,8 +85,9 @@ struct Forcing {
         if (!is_finite(fourth_difference)) return origin.x || !(abs(at(Range{now, until})).lo < SATURATED);
         const double size = greatest(abs(lo), abs(hi)), spread = hi - lo + FAINT * size;
         if (abs(fourth_difference) > spread / DIFFERENCE_DIVISOR && size > NEGLIGIBLE && lo < SATURATED) {
-            if (size > FAINT * finite(abs(at(Range{now, end})).hi)) return false;
+            if (size > FAINT * size_to_come(end)) return false;
         }
+        if (model::IS_MONOTONIC[which]) return true;
         CF_ROLLED for (u32 sample = 0; sample < 4; ++sample) {
             const Range times{time_of(sample), time_of(sample + 1)};
             if (may_stray(times, between(samples[sample], samples[sample + 1]), spread / EXCURSION_DIVISOR)) {

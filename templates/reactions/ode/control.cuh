@@ -41,14 +41,16 @@ CF_INLINE double choose_step_size(const Job& job, Run& run, const Solver& solver
         if (const double mapped = mapped_step_size(job, solver.time, h); mapped > 0) return mapped;
         if (!is_first_in_batch && least(solver.time + h, stop) > run.horizon) return 0;
         if (is_first_in_batch && least(solver.time + (STEPS_PER_BATCH + 1) * h / 2, stop) > run.horizon) {
-            constexpr double STEPS_AHEAD = 32;     // how far ahead to search for pulses, in steps
+            // The search looks this many steps ahead, or as far as the widest cell of pulse_map.cuh if that is further.
+            constexpr double STEPS_AHEAD = 32;
             constexpr double STEP_MARGIN = 1.001;  // so that rounding does not make the next step look longer than `h`
             // Passing copies to a function that is not inlined lets `solver` stay in registers.
             const State x = solver.x;
             const AbsoluteTolerances abs_tol = solver.abs_tol;
             Vector dxdt;
             CF_ALL(i) dxdt[i] = solver.dxdt[i];
-            const double lookahead = least(STEPS_AHEAD * h, greatest(2 * run.horizon_distance, h));
+            const double furthest = greatest(STEPS_AHEAD * h, end / (1u << COARSEST_LEVEL));
+            const double lookahead = least(furthest, greatest(2 * run.horizon_distance, h));
             run.horizon =
                 find_horizon(job, x, dxdt, abs_tol, solver.time, h * STEP_MARGIN, least(solver.time + lookahead, stop));
             run.horizon_distance = run.horizon - solver.time;

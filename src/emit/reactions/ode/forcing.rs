@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::plan::Plan;
 use super::signs::constant;
+use super::trends::{Trend, Trends};
 use crate::model::expr::{Expr, Function, Op, Var};
 use crate::model::reactions::Formula;
 
@@ -16,6 +17,8 @@ pub struct Forcings {
     /// The nonlinear functions of time. Nested functions are listed too, because two sigmoids may cancel into
     /// a pulse.
     pub functions: Vec<Formula>,
+    /// The trend of each of the `functions`.
+    pub trends: Vec<Trend>,
     /// State variables with a constant derivative, which a forcing function may read in place of time.
     pub clocks: Vec<Var>,
     /// The state variables whose derivatives depend on time. While interval bounds show that those
@@ -34,9 +37,10 @@ pub fn find(plan: &Plan) -> Forcings {
             && !plan.lowered.implicit.contains(&state_var);
         if is_clock { &mut dependence.on_time } else { &mut dependence.on_solution }.insert(state_var);
     }
-    let clocks =
+    let clocks: Vec<Var> =
         plan.state_variables.iter().copied().filter(|var| dependence.on_time.contains(var)).collect();
-    for var in plan.quantities.reads(plan.rates()) {
+    let read_by_rates = plan.quantities.reads(plan.rates());
+    for &var in &read_by_rates {
         match plan.quantities.rule(var) {
             Some(rule) if dependence.reads_solution(&rule.expr) => dependence.on_solution.insert(var),
             Some(rule) if dependence.reads_time(&rule.expr) => dependence.on_time.insert(var),
@@ -73,7 +77,10 @@ pub fn find(plan: &Plan) -> Forcings {
     };
     let entries = || Some(dependence.entries(plan)).filter(can_bound);
     let bounded = Some(forced.clone()).filter(can_bound).or_else(entries).unwrap_or_default();
-    Forcings { functions: forcings, clocks, forced: bounded }
+    let rules_on_time = read_by_rates.into_iter().filter(|var| dependence.on_time.contains(var));
+    let trends = Trends::new(&plan.quantities, &clocks, rules_on_time);
+    let trends = forcings.iter().map(|forcing| trends.of(&forcing.expr)).collect();
+    Forcings { functions: forcings, trends, clocks, forced: bounded }
 }
 
 #[derive(Default)]

@@ -23,6 +23,7 @@ mod sides;
 mod signs;
 mod sparse;
 pub(super) mod steady;
+mod trends;
 mod tuning;
 
 use super::switches::is_costly;

@@ -29,7 +29,7 @@ const TEMPLATE_NAMES: &str = "Method METHOD STATE_VARIABLES ALGEBRAIC FIRST_SWIT
     present now finite invert exact_sum blend ramp locked_max locked_min clip_noise with_sign signs denominator_signs gap
     forcing STATE_SWITCHES FIRST_LAYER SWITCH_FLAGS IS_ROUNDING MAY_UNLOCK IS_TIE HAS_ROUNDING_SWITCHES FORCINGS FORCED
     FORCED_COUNT IS_CLOCK forced_rate HAS_POLES POLES_NEED_NEGATIVE_SLOT Array Entries no_signs IMPLICIT_COST
-    ENTRY_ROWS ENTRY_COLUMNS";
+    ENTRY_ROWS ENTRY_COLUMNS IS_MONOTONIC HAS_TIGHT_BOUNDS";
 
 /// The further names in the program of a fitting problem.
 const OUTPUT_NAMES: &str = "INPUTS OUTPUTS outputs output_tangents d_output experiments";
@@ -79,6 +79,8 @@ struct TemplateContext {
     switch_flags: String,
     conditions: usize,
     forcings: usize,
+    monotonic_forcings: String,
+    tightly_bounded_forcings: String,
     forced: String,
     forced_count: usize,
     clocks: String,
@@ -276,6 +278,8 @@ fn context(plan: &Plan, code: &Code, source: &Source, loops: Option<&Loops>) -> 
         switch_flags: list(plan.state_switches.iter().map(flags)),
         conditions: plan.conditions.len(),
         forcings: plan.forcings.functions.len(),
+        monotonic_forcings: list(plan.forcings.trends.iter().map(|trend| trend.is_monotonic)),
+        tightly_bounded_forcings: list(plan.forcings.trends.iter().map(|trend| trend.has_tight_bounds())),
         forced: list(plan.forcings.forced.iter().map(|&var| match plan.quantities.rule(var) {
             Some(_) => "STATE_VARIABLES".to_owned(),
             None => code.slot(var),

@@ -162,6 +162,11 @@ static CF_COLD Task serve(const Job& job, u32 number) {
     const Task task = next_task(job, record);
     if (task != Task::Unusual) return task;
     if (!plan_step(job, record.run, solver, true, record.plan)) return Task::Stop;
+    if constexpr (model::FORCINGS > 0) {
+        // Most steps that needed a search for pulses are ordinary after it.
+        solver.h = least(solver.h, record.plan.h_asked);
+        if (next_task(job, record) != Task::Unusual) return method_of(solver);
+    }
     record.handover = Handover::Due;
     return method_of(solver);
 }
