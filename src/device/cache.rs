@@ -53,10 +53,9 @@ impl Cache {
     ) -> Result<Binary> {
         let flags = if opt_level == OptLevel::Quick { quick_flags } else { &[] };
         let Some(folder) = &self.folder else { return Ok(Binary { bytes: compile(flags)?, path: None }) };
-        let mut paths = vec![folder.join(entry_name(toolchain, build))];
-        paths.extend(
-            (!flags.is_empty()).then(|| folder.join(entry_name(&format!("{toolchain} {flags:?}"), build))),
-        );
+        let name = entry_name(toolchain, build);
+        let mut paths = vec![folder.join(&name)];
+        paths.extend((!flags.is_empty()).then(|| folder.join(files::hash(&[name, flags.join(" ")]))));
         for path in &paths {
             if let Some(bytes) = read_sealed(path) {
                 let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));

@@ -1,23 +1,37 @@
 //! Strips comments for the cache's key. They hold a model's line numbers, which move with most edits, and compiled code
 //! does not depend on them.
 
+use memchr::{memchr, memchr_iter, memchr3, memmem};
+
 /// `source` without those `//` comments that are certainly comments. Every line keeps its number.
 pub fn without_comments(source: &str) -> String {
-    // Each of these tokens can change what a later line means, or be spliced into something that does.
-    let is_spliced = |line: &str| line.trim_end().strip_suffix('\\').is_some_and(|rest| !rest.ends_with(' '));
-    if ["/*", "R\"", "??/", "\r"].iter().any(|mark| source.contains(mark)) || source.lines().any(is_spliced) {
+    let bytes = source.as_bytes();
+    let line_start = |at: usize| memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
+    let line_end = |at: usize| memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+    // Each of these marks can change what a later line means. So can a backslash that splices a token across lines.
+    let is_splice =
+        |at: usize| source[at + 1..line_end(at)].trim_end().is_empty() && !source[..at].ends_with(' ');
+    if ["/*", "R\"", "??/", "\r"].iter().any(|mark| memmem::find(bytes, mark.as_bytes()).is_some())
+        || memchr_iter(b'\\', bytes).any(is_splice)
+    {
         return source.to_owned();
     }
-    let (mut kept, mut is_continued) = (String::with_capacity(source.len()), false);
-    for line in source.split('\n') {
-        let continues = line.trim_end().ends_with('\\');
-        let code = line.split_once("//").map(|parts| parts.0);
-        let code = code.filter(|code| !(is_continued || continues || code.contains(['"', '\'', '#', '\\'])));
-        kept.extend([code.map_or(line, |code| code.trim_end_matches(' ')), "\n"]);
-        is_continued = continues;
+    let continues = |end: usize| source[line_start(end)..end].trim_end().ends_with('\\');
+    let (mut kept, mut copied, mut examined) = (String::with_capacity(source.len()), 0, 0);
+    for slashes in memmem::find_iter(bytes, "//") {
+        if slashes < examined {
+            continue;
+        }
+        let start = line_start(slashes);
+        examined = line_end(slashes);
+        let code = &bytes[start..slashes];
+        let may_quote = memchr3(b'"', b'\'', b'#', code).or(memchr(b'\\', code)).is_some();
+        if !(may_quote || continues(examined) || (start > 0 && continues(start - 1))) {
+            kept.push_str(source[copied..slashes].trim_end_matches(' '));
+            copied = examined;
+        }
     }
-    kept.pop();
-    kept
+    kept + &source[copied..]
 }
 
 #[cfg(test)]
