@@ -94,7 +94,7 @@ codes! { CODES:
     pub const PARAMETER: u32 = 2;
 }
 
-/// `STRIPE` in `record/table.cuh`.
+/// A GPU's `STRIPE_RUNS` in `record/table.cuh`.
 pub const STRIPE: u64 = 16;
 /// The size of `Reduced` in `record/reductions.cuh`.
 pub const REDUCED_BYTES: usize = 16;

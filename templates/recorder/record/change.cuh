@@ -62,6 +62,11 @@ CF_INLINE u32 assign_count(const Moment& now, u32 selector, double value, Lots& 
     return GOING;
 }
 
+CF_INLINE void fail_change(const Moment& now, u32 cause, double value) {
+    end_run(now, cause, value);
+    atomic_add(&now.job.counters->ended, u64(1));
+}
+
 CF_INLINE void change_run(const Job& job, u32 run) {
     if (job.endings[run].cause != GOING) return;
     const Moment now{job, run, 0, job.steps[0]};
@@ -71,10 +76,10 @@ CF_INLINE void change_run(const Job& job, u32 run) {
     u64 position = 0;
     Random random{job.key, lots.stream, position};
     const double value = formulas::new_value(job.formula, now, random);
-    if (!(abs(value) < infinity())) return end_run(now, NOT_FINITE, value);
+    if (!(abs(value) < infinity())) return fail_change(now, NOT_FINITE, value);
     if (job.target == COUNT) {
         const u32 cause = assign_count(now, job.target_index, value, lots);
-        if (cause != GOING) end_run(now, cause, value);
+        if (cause != GOING) fail_change(now, cause, value);
     } else if (job.target == REAL) {
         now.cell(job.target_index) = bits_of(value);
     } else {

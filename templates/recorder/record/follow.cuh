@@ -5,11 +5,10 @@
 
 namespace cf {
 
-// Also keeps the model's kernels from taking the run any further.
+// Also keeps the model's kernels from taking the run any further. The caller adds it to `Counters::ended`.
 CF_INLINE void end_run(const Moment& now, u32 cause, double value = 0) {
     const Job& job = now.job;
     job.endings[now.run] = {now.step, value, cause, job.formula, job.window, now.row};
-    atomic_add(&job.counters->ended, u64(1));
     if (job.active_steps) job.active_steps[now.run] = u32(now.step);
     if (!job.faults) return;
     // A PDP run is skipped after the step of its fault, so it gets one with no code. That replaces any fault in the
@@ -20,9 +19,10 @@ CF_INLINE void end_run(const Moment& now, u32 cause, double value = 0) {
     faults[0] = now.step + 1;
 }
 
-CF_INLINE void follow_run(const Job& job, u32 run) {
+// Returns whether the run ends in this window.
+CF_INLINE bool follow_run(const Job& job, u32 run) {
     constexpr u32 COUNT = formulas::REDUCTIONS;
-    if (job.endings[run].cause != GOING) return;
+    if (job.endings[run].cause != GOING) return false;
     Reduced reduced[COUNT + 1] = {};
     Reduced* const saved = job.reduced + u64(run) * COUNT;
     unroll<0, COUNT>([&](auto i) CF_LAMBDA { reduced[i.value] = saved[i.value]; });
@@ -39,10 +39,14 @@ CF_INLINE void follow_run(const Job& job, u32 run) {
         }
     }
     unroll<0, COUNT>([&](auto i) CF_LAMBDA { saved[i.value] = reduced[i.value]; });
+    return job.endings[run].cause != GOING;
 }
 
 CF_KERNEL(follow, Job, THREADS, 1) {
-    CF_EACH(job.runs, [&](u64 run) CF_LAMBDA { follow_run(job, u32(run)); });
+    u64 ended = 0;
+    CF_EACH(job.runs, [&](u64 run) CF_LAMBDA { ended += follow_run(job, u32(run)); });
+    // All threads contend for this counter, so each adds to it once.
+    if (ended) atomic_add(&job.counters->ended, ended);
 }
 
 }  // namespace cf

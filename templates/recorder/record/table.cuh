@@ -5,37 +5,55 @@
 // `reported_rows + 1` more follow. Each of those is over the last values of the runs that have ended after the
 // reported row before it, and by its own. The host carries these values into all later rows.
 #pragma once
+#include "common/bits.cuh"
 #include "common/tally.cuh"
 #include "record/job.cuh"
 #include "record/reductions.cuh"
 
 namespace cf {
 
-// The runs that one thread takes together.
-constexpr u32 STRIPE = 16;
+constexpr u32 REAL_TALLY_WORDS = 201;  // in a cell of `tally_real`
 
-// Some runs of one set, in one cell of the table.
+// The runs and the columns that one thread takes together. Neighbouring GPU threads read neighbouring columns, whereas
+// CPU threads do best with separate runs.
+#ifdef __CUDACC__
+constexpr u32 STRIPE_RUNS = 16, STRIPE_COLUMNS = 1;
+#else
+constexpr u32 STRIPE_RUNS = 64, STRIPE_COLUMNS = 256;
+#endif
+
+// Some runs of one set, and some columns of one row of the table.
 struct Stripe {
-    u32 set, first_run, end_run, row, column;
+    u32 set, first_run, row, first_column, end_column;
+    u64 runs;  // bit i stands for the run first_run + i
+
+    template <class Body> CF_INLINE void each_run(const Body& body) const {
+        for (u64 rest = runs; rest; rest &= rest - 1) body(first_run + lowest_one(rest));
+    }
+
+    // The same stripe with only the runs that pass `test`.
+    template <class Test> CF_INLINE Stripe where(const Test& test) const {
+        u64 kept = 0;
+        each_run([&](u32 run) CF_LAMBDA { kept |= u64(test(run)) << (run - first_run); });
+        return {set, first_run, row, first_column, end_column, kept};
+    }
 };
 
-CF_INLINE u32 stripes_per_set(const Job& job) { return (job.runs_per_set + STRIPE - 1) / STRIPE; }
+CF_INLINE u32 stripes_per_set(const Job& job) { return (job.runs_per_set + STRIPE_RUNS - 1) / STRIPE_RUNS; }
+CF_INLINE u32 stripes_per_row(const Job& job) { return (job.column_count + STRIPE_COLUMNS - 1) / STRIPE_COLUMNS; }
 
 CF_INLINE u64 stripe_count(const Job& job, u32 rows) {
-    return u64(job.runs / job.runs_per_set) * stripes_per_set(job) * rows * job.column_count;
+    return u64(job.runs / job.runs_per_set) * stripes_per_set(job) * rows * stripes_per_row(job);
 }
 
-// The stripes are ordered so that threads which work at the same time seldom add to the same sums.
+// The stripes are ordered by their runs, then by row, and then by column.
 CF_INLINE Stripe stripe_at(const Job& job, u32 rows, u64 item) {
-    const u64 cells = u64(rows) * job.column_count, per_set = stripes_per_set(job), within = item % (cells * per_set);
-#ifdef __CUDACC__
-    const u64 cell = within % cells, stripe = within / cells;
-#else
-    const u64 cell = within / per_set, stripe = within % per_set;
-#endif
-    const u32 set = u32(item / (cells * per_set)), first = u32(stripe) * STRIPE, start = set * job.runs_per_set;
-    return {set, start + first, start + least(first + STRIPE, job.runs_per_set), u32(cell / job.column_count),
-            u32(cell % job.column_count)};
+    const u32 per_row = stripes_per_row(job), per_set = stripes_per_set(job);
+    const u64 places = u64(rows) * per_row, place = item % places;
+    const u32 number = u32(item / places), set = number / per_set, first = number % per_set * STRIPE_RUNS;
+    const u32 column = u32(place % per_row) * STRIPE_COLUMNS, runs = least(STRIPE_RUNS, job.runs_per_set - first);
+    return {set, set * job.runs_per_set + first, u32(place / per_row), column,
+            least(column + STRIPE_COLUMNS, job.column_count), ~u64(0) >> (64 - runs)};
 }
 
 CF_INLINE u64 value_of(const Column& column, const Moment& now) {
@@ -47,37 +65,57 @@ CF_INLINE u64* sums_of(const Job& job, u32 set, u32 row, const Column& column) {
     return job.out + (set * rows + row) * job.row_words + column.first_word;
 }
 
-CF_INLINE void tally(u64* sums, const Column& column, u64 value) {
-    if (column.is_real) {
-        tally_real(sums, from_bits(value));
-    } else {
-        tally_count(sums, value);
+// Adds value(run) for a stripe's runs to the sums of a count. Small counts are summed locally first, which saves atomics.
+template <class Value> CF_INLINE void tally_counts(u64* sums, const Stripe& stripe, const Value& value) {
+    constexpr u64 SMALL_COUNT = 65536;  // its square fits 32 bits
+    u64 sum = 0, squares = 0;
+    stripe.each_run([&](u32 run) CF_LAMBDA {
+        const u64 count = value(run);
+        if (count >= SMALL_COUNT) return tally_count(sums, count);
+        sum += count;
+        squares += count * count;
+    });
+    if (sum == 0) return;
+    atomic_add(sums, sum);
+    atomic_add(sums + 2, squares);
+}
+
+// The same for the bits of doubles. A CPU thread sums those locally too, or all cores would contend for the same words.
+template <class Value> CF_INLINE void tally_reals(u64* sums, const Stripe& stripe, const Value& value) {
+#ifdef __CUDACC__
+    stripe.each_run([&](u32 run) CF_LAMBDA { tally_real(sums, from_bits(value(run))); });
+#else
+    u64 own[REAL_TALLY_WORDS] = {};
+    stripe.each_run([&](u32 run) CF_LAMBDA { tally_real(own, from_bits(value(run))); });
+    for (u32 word = 0; word < REAL_TALLY_WORDS; ++word) {
+        if (own[word]) atomic_add(sums + word, own[word]);
+    }
+#endif
+}
+
+// Reports the values of a stripe's runs at one step, which is this row of the samples. They are added to `summed_row`
+// of the sums, or if the table has each run, written to out + run * run_stride.
+CF_INLINE void report_stripe(const Job& job, const Stripe& stripe, u32 row, u64 step, u32 summed_row, u64* out, u64 run_stride) {
+    for (u32 number = stripe.first_column; number < stripe.end_column; ++number) {
+        const Column column = job.columns[number];
+        const auto value = [&](u32 run) CF_LAMBDA { return value_of(column, {job, run, row, step}); };
+        if (!job.tallies) {
+            stripe.each_run([&](u32 run) CF_LAMBDA { out[run * run_stride + number] = value(run); });
+        } else if (column.is_real) {
+            tally_reals(sums_of(job, stripe.set, summed_row, column), stripe, value);
+        } else {
+            tally_counts(sums_of(job, stripe.set, summed_row, column), stripe, value);
+        }
     }
 }
 
-// Small counts are summed locally first, which saves atomics.
 CF_INLINE void report_going(const Job& job, const Stripe& stripe) {
-    constexpr u64 SMALL_COUNT = 65536;  // its square fits 32 bits
-    const Column column = job.columns[stripe.column];
     const u32 row = u32(job.reported[stripe.row]);
-    const u64 step = job.steps[row];
-    u64 sum = 0, squares = 0;
-    for (u32 run = stripe.first_run; run < stripe.end_run; ++run) {
-        if (job.may_end && job.endings[run].cause != GOING && job.endings[run].step <= step) continue;
-        const u64 value = value_of(column, {job, run, row, step});
-        if (!job.tallies) {
-            job.out[(u64(run) * job.reported_rows + stripe.row) * job.column_count + stripe.column] = value;
-        } else if (!column.is_real && value < SMALL_COUNT) {
-            sum += value;
-            squares += value * value;
-        } else {
-            tally(sums_of(job, stripe.set, stripe.row, column), column, value);
-        }
-    }
-    if (sum == 0) return;
-    u64* const sums = sums_of(job, stripe.set, stripe.row, column);
-    atomic_add(sums, sum);
-    atomic_add(sums + 2, squares);
+    const u64 step = job.steps[row], width = job.column_count;
+    const Stripe going = stripe.where([&](u32 run) CF_LAMBDA {
+        return !job.may_end || job.endings[run].cause == GOING || job.endings[run].step > step;
+    });
+    if (going.runs) report_stripe(job, going, row, step, stripe.row, job.out + stripe.row * width, job.reported_rows * width);
 }
 
 CF_INLINE u32 reported_before(const Job& job, u64 step) {
@@ -93,17 +131,16 @@ CF_INLINE u32 reported_before(const Job& job, u64 step) {
     return low;
 }
 
+// The runs that have ended at the same step of this window are reported together.
 CF_INLINE void report_ended(const Job& job, const Stripe& stripe) {
-    const Column column = job.columns[stripe.column];
-    for (u32 run = stripe.first_run; run < stripe.end_run; ++run) {
-        const Ending ending = job.endings[run];
-        if (ending.cause == GOING || ending.window != job.window) continue;
-        const u64 value = value_of(column, {job, run, ending.row, ending.step});
-        if (job.tallies) {
-            tally(sums_of(job, stripe.set, job.reported_rows + reported_before(job, ending.step), column), column, value);
-        } else {
-            job.finals[u64(run) * job.column_count + stripe.column] = value;
-        }
+    const Ending* endings = job.endings;
+    Stripe left = stripe.where([&](u32 run) CF_LAMBDA { return endings[run].cause != GOING && endings[run].window == job.window; });
+    while (left.runs) {
+        const Ending first = endings[left.first_run + lowest_one(left.runs)];
+        const Stripe alike = left.where([&](u32 run) CF_LAMBDA { return endings[run].step == first.step && endings[run].row == first.row; });
+        const u32 summed_row = job.reported_rows + reported_before(job, first.step);
+        report_stripe(job, alike, first.row, first.step, summed_row, job.finals, job.column_count);
+        left.runs -= alike.runs;
     }
 }
 
@@ -123,12 +160,14 @@ CF_KERNEL(report, Job, THREADS, 1) {
 CF_KERNEL(measure, Job, THREADS, 1) {
     CF_EACH(stripe_count(job, 1), [&](u64 item) CF_LAMBDA {
         const Stripe stripe = stripe_at(job, 1, item);
-        for (u32 run = stripe.first_run; run < stripe.end_run; ++run) {
-            const double value = formulas::measure(stripe.column, job.reduced + u64(run) * formulas::REDUCTIONS, job.numbers);
+        for (u32 column = stripe.first_column; column < stripe.end_column; ++column) {
+            const auto value = [&](u32 run) CF_LAMBDA {
+                return bits_of(formulas::measure(column, job.reduced + u64(run) * formulas::REDUCTIONS, job.numbers));
+            };
             if (job.tallies) {
-                tally_real(job.out + u64(stripe.set) * job.row_words + job.columns[stripe.column].first_word, value);
+                tally_reals(job.out + u64(stripe.set) * job.row_words + job.columns[column].first_word, stripe, value);
             } else {
-                job.out[u64(run) * job.column_count + stripe.column] = bits_of(value);
+                stripe.each_run([&](u32 run) CF_LAMBDA { job.out[u64(run) * job.column_count + column] = value(run); });
             }
         }
     });
