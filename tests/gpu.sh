@@ -28,6 +28,7 @@ cases=(
     "infection | --set generations=11 --set virions=300 --steps 16 --runs 20"
     "life width=20 | --steps 2 --runs 2 --save-state $scratch/agents"
     "$(dirname "$0")/../fuzz/seeds/nested.pli | --trace"
+    "$(dirname "$0")/../fuzz/seeds/nested.pli | --runs 20 --at 2:food=food/2"
     "sat-random variables=24 clauses=60 | --method hybrid"
     "sat-random variables=12 clauses=30 | --method stepwise"
     "snp-sort n=20 | --runs 3 --layout grid"

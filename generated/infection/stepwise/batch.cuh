@@ -43,8 +43,8 @@ struct Chunk {
     u64 bytes;
 };
 
-// What a run's team does next.
-enum Task : u32 { LEAVE, BUILD, PASS, RELOCATE, SAMPLE };
+// What a run's team does next. The last three are parts of a step in which a membrane that holds others divides.
+enum Task : u32 { LEAVE, BUILD, PASS, RELOCATE, SAMPLE, CENSUS, MOVE, SELECT };
 
 struct alignas(64) Run {
     Control control;
@@ -53,6 +53,9 @@ struct alignas(64) Run {
     Chunk slot;                    // what is left of its slot
     Chunk of_sites, arena, spare;  // the tiles move back and forth between the last two
     u64 counted_step;              // the step up to which Counters::steps has this run's steps
+    Chunk of_former_sites;         // see nested_batch.cuh
+    u32 former_site_count;
+    bool is_dividing;  // it has had a CENSUS, and the rest of that step is still to come
     Task task;
 };
 
@@ -75,6 +78,18 @@ struct Batch {
     u32 may_halt;  // otherwise a run without applicable rules waits for a change
     u32 team_threads;
 };
+
+CF_COLD inline Task leave_to_host(const Batch& batch, RunStatus& status, Stage stage) {
+    status.stage = stage;
+    status.good_steps = status.row > 0 ? u32(batch.steps[status.row - 1]) + 1 : 0;
+    atomic_add(&batch.counters->left_to_host, 1);
+    return LEAVE;
+}
+
+CF_INLINE Task leave_unfinished(const Batch& batch) {
+    set_flag(&batch.counters->unfinished);
+    return LEAVE;
+}
 
 // Gives `chunk` at least `least_bytes`, and if it needs new memory for that, `bytes`. Returns false if the pool is
 // exhausted. The pool takes nothing back, but a run's chunks grow by a factor, which bounds the waste.
@@ -116,13 +131,42 @@ CF_INLINE u64 first_tiles_bytes(const Origin& origin) {
     return origin.job.site_count * first_tile_bytes() + origin.entries * FIRST_ENTRY_BYTES;
 }
 
+// The sizes of the arrays that a run has for its sites.
+struct SiteTotals {
+    u64 sites, mailboxes, arrival_words, mark_words;
+
+    CF_INLINE SiteTotals operator+(const SiteTotals& more) const {
+        return {sites + more.sites, mailboxes + more.mailboxes, arrival_words + more.arrival_words, mark_words + more.mark_words};
+    }
+};
+
+// Returns false if the pool is exhausted.
+CF_INLINE bool make_room_for_sites(const Batch& batch, Run& run, const SiteTotals& totals) {
+    const u64 bytes = totals.sites * sizeof(Site) + (totals.arrival_words + totals.mark_words) * sizeof(u64) +
+                      totals.mailboxes * (run.job.offered * sizeof(Offer) + sizeof(u32));
+    return provide(batch, run, run.of_sites, bytes, greatest(bytes, 2 * run.of_sites.bytes));
+}
+
+CF_INLINE void place_sites(Run& run, const SiteTotals& totals) {
+    Job& job = run.job;
+    job.site_count = totals.sites;
+    job.mailbox_count = totals.mailboxes;
+    job.sites = reinterpret_cast<Site*>(run.of_sites.start);
+    job.arrivals = reinterpret_cast<u64*>(job.sites + totals.sites);
+    job.marks = job.arrivals + totals.arrival_words;
+    job.offers = reinterpret_cast<Offer*>(job.marks + totals.mark_words);
+    job.mailboxes = reinterpret_cast<u32*>(job.offers + totals.mailboxes * job.offered);
+}
+
+// The words of the arrivals and of the marks that follow them.
+CF_INLINE u64 mailbox_words(const Job& job) { return reinterpret_cast<u64*>(job.offers) - job.arrivals; }
+
 // Lays out a run's memory for its origin. Returns false if the pool is exhausted.
 CF_INLINE bool open_run(const Batch& batch, Run& run, const RunStatus& status) {
     const Origin& origin = *status.origin;
-    const u64 sites = origin.job.site_count, mailboxes = origin.job.mailbox_count, offers = mailboxes * origin.job.offered;
-    const u64 bytes = sites * sizeof(Site) + (origin.arrival_words + origin.mark_words) * sizeof(u64) +
-                      offers * sizeof(Offer) + mailboxes * sizeof(u32);
-    if (!provide(batch, run, run.of_sites, bytes, greatest(bytes, 2 * run.of_sites.bytes))) return false;
+    const SiteTotals totals{origin.job.site_count, origin.job.mailbox_count, origin.arrival_words, origin.mark_words};
+    run.job = origin.job;
+    if (!make_room_for_sites(batch, run, totals)) return false;
     run.control = {};
     if (!open_arena(batch, run, first_tiles_bytes(origin))) return false;
     Control& c = run.control;
@@ -130,14 +174,10 @@ CF_INLINE bool open_run(const Batch& batch, Run& run, const RunStatus& status) {
     c.step = run.counted_step = origin.step;
     c.passes = origin.passes;
     c.pass = STEP;
-    c.tiles = sites;
-    Job& job = run.job = origin.job;
-    job.control = &c;
-    job.sites = reinterpret_cast<Site*>(run.of_sites.start);
-    job.arrivals = reinterpret_cast<u64*>(job.sites + sites);
-    job.marks = job.arrivals + origin.arrival_words;
-    job.offers = reinterpret_cast<Offer*>(job.marks + origin.mark_words);
-    job.mailboxes = reinterpret_cast<u32*>(job.offers + offers);
+    c.tiles = totals.sites;
+    run.job.control = &c;
+    place_sites(run, totals);
+    run.is_dividing = false;
     run.first_cells = origin.first_cells;
     run.cells = origin.cells;
     return true;

@@ -24,23 +24,11 @@ CF_INLINE u64* sample_of(const Batch& batch, u32 number) {
 
 CF_INLINE bool has_halted(const Control& c) { return !c.active && !c.nested_division; }
 
-CF_COLD inline Task leave_to_host(const Batch& batch, RunStatus& status, Stage stage) {
-    status.stage = stage;
-    status.good_steps = status.row > 0 ? u32(batch.steps[status.row - 1]) + 1 : 0;
-    atomic_add(&batch.counters->left_to_host, 1);
-    return LEAVE;
-}
-
-CF_INLINE Task leave_unfinished(const Batch& batch) {
-    set_flag(&batch.counters->unfinished);
-    return LEAVE;
-}
-
 CF_INLINE Task plan_start(const Batch& batch, u32 number) {
     Run& run = batch.runs[number];
     RunStatus& status = batch.statuses[number];
     if (status.stage == NEW) {
-        run.of_sites = run.arena = run.spare = {};
+        run.of_sites = run.arena = run.spare = run.of_former_sites = {};
         run.slot = {batch.slots + number * batch.slot_bytes, batch.slot_bytes};
     }
     status.stage = RESTARTED;
@@ -66,8 +54,16 @@ CF_INLINE Task plan_step(const Batch& batch, Run& run, RunStatus& status) {
         c.tiles = run.job.site_count;
         return RELOCATE;
     }
+#ifdef CF_NESTED_DIVISION
+    const bool divides_nested = c.nested_division && !c.contested;
+    if (divides_nested && !make_room_for_census(batch, run)) return leave_unfinished(batch);
+    run.is_dividing = divides_nested;
+    // Each round of selection reports a nested division anew.
+    c.nested_division = 0;
+#endif
     plan_pass(c);
-    return c.pass == WAIT || c.tiles > batch.most_tiles ? leave_to_host(batch, status, OUTGROWN) : PASS;
+    if (c.pass == WAIT || c.tiles > batch.most_tiles) return leave_to_host(batch, status, OUTGROWN);
+    return run.is_dividing ? CENSUS : PASS;
 }
 
 // The team's leader takes note of the task that has just been done, and chooses the next.
@@ -90,6 +86,9 @@ CF_INLINE Task next_task(const Batch& batch, u32 number, Task done, bool is_late
     if (status.row == batch.rows) return LEAVE;
     if (is_late) return leave_unfinished(batch);
     if (status.stage != GOING) return plan_start(batch, number);
+#ifdef CF_NESTED_DIVISION
+    if (run.is_dividing) return plan_move(batch, run, status);
+#endif
 
     c.stop = batch.steps[status.row];
     if (has_halted(c)) {
@@ -104,8 +103,7 @@ CF_INLINE void build(const Team& team, const Job& job, const Origin& origin) {
     u32* mailboxes = const_cast<u32*>(job.mailboxes);
     team.by_threads(job.site_count, [&](u64 i) CF_LAMBDA { job.sites[i] = origin.job.sites[i]; });
     team.by_threads(job.mailbox_count, [&](u64 i) CF_LAMBDA { mailboxes[i] = origin.job.mailboxes[i]; });
-    // The marks follow the arrivals.
-    team.by_threads(origin.arrival_words + origin.mark_words, [&](u64 i) CF_LAMBDA { job.arrivals[i] = 0; });
+    team.by_threads(mailbox_words(job), [&](u64 i) CF_LAMBDA { job.arrivals[i] = 0; });
     team.by_groups(job.site_count, [&](u32 i) CF_LAMBDA { build_first_tile(job, i); });
 }
 
@@ -133,17 +131,21 @@ CF_INLINE void take_sample(const Team& team, const Run& run, u64* sample, u32 wi
     });
 }
 
-CF_INLINE void do_task(const Team& team, const Batch& batch, u32 number) {
+CF_INLINE void do_task(const Team& team, const Batch& batch, u32 number, Task task) {
     const Run& run = batch.runs[number];
     const Job& job = run.job;
     const Control& c = run.control;
-    if (run.task == SAMPLE) return take_sample(team, run, sample_of(batch, number), batch.width);
-    if (run.task == RELOCATE) return team.by_groups(c.tiles_before, [&](u32 i) CF_LAMBDA { relocate_tile(job, i); });
-    if (run.task == BUILD) {
+    if (task == SAMPLE) return take_sample(team, run, sample_of(batch, number), batch.width);
+    if (task == RELOCATE) return team.by_groups(c.tiles_before, [&](u32 i) CF_LAMBDA { relocate_tile(job, i); });
+    if (task == BUILD) {
         build(team, job, *batch.statuses[number].origin);
-    } else if (c.pass == STEP) {
+    } else if (c.pass == STEP && task != MOVE && task != SELECT) {
         team.by_groups(c.tiles_before, [&](u32 i) CF_LAMBDA { execute_rules(job, *c.directory[i]); });
     }
+#ifdef CF_NESTED_DIVISION
+    if (task == CENSUS) return take_census(team, run);
+    if (task == MOVE) move_to_copies(team, run);
+#endif
     team.by_groups(job.mailbox_count, [&](u32 i) CF_LAMBDA { serve_mailbox(job, i); });
     team.by_groups(c.tiles, [&](u32 i) CF_LAMBDA { select_rules(job, *c.directory[i]); });
 }
@@ -151,17 +153,17 @@ CF_INLINE void do_task(const Team& team, const Batch& batch, u32 number) {
 // Takes the runs to the end of the window, as far as time and the pool allow.
 CF_KERNEL(advance_runs, Batch, THREADS, RESIDENT) {
     const Team team = CF_TEAM(job);
-    u64 deadline = 0, steps = 0, halted = 0, most_tiles = 0;
+    Deadline deadline;
+    u64 steps = 0, halted = 0, most_tiles = 0;
     for (u32 number = team.first_run; number < team.end_run; number += team.run_stride) {
         Run& run = job.runs[number];
         const bool has_ended = team.thread == 0 && job.ending_steps[number] != NEVER;
         for (Task task = LEAVE;;) {
-            team.on_leader([&]() CF_LAMBDA { run.task = next_task(job, number, task, deadline && Team::now() > deadline); });
+            team.on_leader([&]() CF_LAMBDA { run.task = next_task(job, number, task, deadline.has_passed); });
             task = run.task;
             if (task == LEAVE) break;
-            // The time counts from the first task, so that every launch gets something done.
-            if (!deadline) deadline = Team::now() + job.ticks;
-            do_task(team, job, number);
+            do_task(team, job, number, task);
+            if (team.thread == 0) deadline.note_task(run.control.tiles, job.ticks);
         }
         if (team.thread == 0 && job.statuses[number].stage == GOING) {
             halted += !has_ended && job.ending_steps[number] != NEVER;
@@ -176,7 +178,8 @@ CF_KERNEL(advance_runs, Batch, THREADS, RESIDENT) {
 }
 
 // Lists the membranes of the runs that are going, for a change or a saved state. Each run first counts its listings, and
-// then writes them side by side if there is room.
+// then writes them side by side if there is room. A listing for each site comes first: its `tile` is NONE, its `site`
+// is the site's parent, and its `kind` is the site's label.
 CF_KERNEL(list_runs, Batch, THREADS, RESIDENT) {
     const Team team = CF_TEAM(job);
     for (u32 number = team.first_run; number < team.end_run; number += team.run_stride) {
@@ -186,16 +189,23 @@ CF_KERNEL(list_runs, Batch, THREADS, RESIDENT) {
         const auto list = [&]() CF_LAMBDA {
             team.by_groups(run.control.tiles, [&](u32 i) CF_LAMBDA { list_tile(run.job, i); });
         };
-        team.on_leader([&]() CF_LAMBDA { run.job.most_listings = run.control.listed = 0; });
+        team.on_leader([&]() CF_LAMBDA {
+            run.job.most_listings = 0;
+            run.control.listed = run.job.site_count;
+        });
         list();
         team.on_leader([&]() CF_LAMBDA {
             status.passes = run.control.passes;
             status.listings = run.job.most_listings = run.control.listed;
             status.first_listing = atomic_add(&job.counters->listed, status.listings);
             run.job.listings = job.listings + status.first_listing;
-            run.control.listed = 0;
+            run.control.listed = run.job.site_count;
         });
-        if (status.first_listing + status.listings <= job.most_listings) list();
+        if (status.first_listing + status.listings > job.most_listings) continue;
+        team.by_threads(run.job.site_count, [&](u64 i) CF_LAMBDA {
+            run.job.listings[i] = {0, NONE, 0, run.job.sites[i].parent, 0, run.job.sites[i].label, 0};
+        });
+        list();
     }
 }
 

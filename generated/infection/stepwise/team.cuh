@@ -62,6 +62,25 @@ struct Team {
     }
 };
 
+// The time limit of a launch. It counts from the end of the first task, so that every launch gets something done.
+struct Deadline {
+    // Reading a CPU's clock takes about as long as a pass over a tile, so it is read only once in so many tiles.
+    static constexpr u32 TILES_PER_READING = 64;
+    u64 time = 0;
+    u32 tiles = 0;  // since the last reading
+    bool has_passed = false;
+
+    CF_INLINE void note_task(u64 tiles_of_task, u64 ticks) {
+        if (time == 0) time = Team::now() + ticks;
+        tiles += u32(tiles_of_task);
+#ifndef __CUDACC__
+        if (tiles < TILES_PER_READING) return;
+#endif
+        tiles = 0;
+        has_passed = Team::now() > time;
+    }
+};
+
 #ifdef __CUDACC__
 #define CF_TEAM(batch) Team((batch).team_threads, (batch).count)
 #else

@@ -11,13 +11,19 @@ const TISSUE: &str = "
     @ms(skin) = virus*v; virus []'cell --> +[rna]; +[rna]'cell --> virus*2; +[rna]'cell --> cured -[];
     drug -[]'cell --> [];";
 
-/// With `--templates plain`, a program lacks the kernels for ensembles, as those of the first release do.
-fn with_plain_templates(scratch: Scratch) -> Scratch {
+/// With `--templates FOLDER`, a program lacks the kernels of `header`.
+fn write_templates_without(scratch: &Scratch, folder: &str, header: &str) {
     let template =
         std::fs::read_to_string(repository().join("templates/membranes/stepwise.cu.tera")).unwrap();
-    std::fs::create_dir_all(scratch.path("plain/membranes")).unwrap();
-    scratch.write("plain/membranes/stepwise.cu.tera", template);
-    scratch.edit("plain/membranes/stepwise.cu.tera", "#include \"stepwise/ensemble.cuh\"", "#error");
+    std::fs::create_dir_all(scratch.path(&format!("{folder}/membranes"))).unwrap();
+    let path = format!("{folder}/membranes/stepwise.cu.tera");
+    scratch.write(&path, template);
+    scratch.edit(&path, &format!("#include \"stepwise/{header}\""), "#error");
+}
+
+/// With `--templates plain`, a program lacks the kernels for ensembles, as those of the first release do.
+fn with_plain_templates(scratch: Scratch) -> Scratch {
+    write_templates_without(&scratch, "plain", "ensemble.cuh");
     scratch
 }
 
@@ -114,4 +120,22 @@ fn runs_that_grow_or_leave_garbage_stay_within_their_memory() {
         let table = assert_as_in_turn(&scratch, &options, memory == 3).table();
         assert_eq!(table.last("dead") + table.last("shed"), 128.0 * 192.0);
     }
+}
+
+#[test]
+fn runs_with_nested_division_are_made_together() {
+    // At random, organs and sacs divide, sacs dissolve, and cells divide or compete for the `food` of their sac.
+    let rules = "[d{k}]'organ --> [d{k-1}] [d{k-1}, second] : 1 <= k <= 2; [d{k}]'organ --> waste [] : 1 <= k <= 2;
+                 [d{k}]'sac --> [d{k-1}] [d{k-1}, food] : 1 <= k <= 3; [d{k}]'sac --> d{k-1} : 1 <= k <= 2;
+                 [food]'sac --> waste []; food []'cell --> [e]; [e]'cell --> [e] [old]; [e]'cell --> food [];";
+    let inner = "[d{2} [d{3}, food*2 [e]'cell [e]'cell]'sac [d{1} [e]'cell]'sac]'organ";
+    let scratch = with_plain_templates(super::forms::system(inner, rules));
+    let each = "--runs 40 --steps 8 --each";
+    let together = assert_as_in_turn(&scratch, each, false);
+    assert_as_in_turn(&scratch, "--runs 3 --steps 5 --each", true).ok();
+    assert_as_in_turn(&scratch, "--runs 40 --steps 6 --at 2,4:food=food/2 --save-state saved", false).ok();
+    // No run is left to the kernels for a lone run.
+    write_templates_without(&scratch, "together", "kernels.cuh");
+    let options = format!("{each} --device cpu --threads 3 --templates together");
+    assert_eq!(scratch.run(&format!("run model.pli --seed 5 {options}")).ok().stdout, together.ok().stdout);
 }

@@ -6,7 +6,7 @@ use crate::support::Scratch;
 /// Rules that never apply, but give all these systems one compiled program.
 const SPARE: &str = "@mu(spare) += [s]'core; +[s]'core --> [s] [s]; [s{5}]'spare --> +[s{6}];";
 
-fn system(inner: &str, rules: &str) -> Scratch {
+pub(super) fn system(inner: &str, rules: &str) -> Scratch {
     in_skin(inner, &format!("{SPARE} {rules}"))
 }
 

@@ -213,7 +213,7 @@ fn suits_gpu(task: &Task) -> bool {
     let runs = f64::from(task.runs()) * task.sweep.sets() as f64 / task.threads() as f64;
     let steps = recording::steps(task).map_or(20, |steps| steps.min(1000)) as f64;
     let seconds = runs * steps * outline.sites.len() as f64 * SECONDS_PER_MEMBRANE;
-    let shares_launches = task.program().files.contains_key(ensemble::HEADER) && !outline.divides_nested;
+    let shares_launches = task.program().files.contains_key(ensemble::HEADER);
     is_large || (shares_launches && runs >= LEAST_RUNS_PER_THREAD && seconds > LEAST_CPU_SECONDS)
 }
 

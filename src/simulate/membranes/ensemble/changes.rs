@@ -3,15 +3,20 @@
 
 use bytemuck::cast_slice;
 
+use super::super::abi::Listing;
 use super::super::configuration::{Configuration, kinds_of_column};
 use super::super::stepper::group_by_site;
 use super::abi::{FAILED, NEVER, RESTARTED, RunStatus};
 use super::running::{Attempt, RunningBatch, attempt};
 use super::sizing::Setback;
 use super::{MOST_HELD_WORDS, run_count};
+use crate::emit::membranes::Site;
 use crate::model::step_formulas::Symbol;
 use crate::simulate::part::Part;
 use crate::simulate::recorder::Samples;
+
+/// The `tile` of a listing that describes a site. `list_runs` in `stepwise/ensemble.cuh` writes those first.
+const NO_TILE: u32 = u32::MAX;
 
 impl RunningBatch<'_, '_> {
     /// Takes the runs to `step`, and makes one change there.
@@ -39,12 +44,13 @@ impl RunningBatch<'_, '_> {
                 configurations.push(None);
                 continue;
             }
-            let sites = self.own_sites[run]
-                .as_ref()
-                .unwrap_or(&self.ensemble.systems[self.system_of(run)].outline.sites);
             let own = &listings[status.first_listing as usize..][..status.listings as usize];
+            let (sites, own) = own.split_at(own.partition_point(|listing| listing.tile == NO_TILE));
+            let site =
+                |listing: &Listing| Site { parent: listing.site, region: listing.kind, ..Site::default() };
+            let sites = Vec::from_iter(sites.iter().map(site));
             let configuration =
-                Configuration::of_membranes(sites, group_by_site(own, sites.len()), status.passes);
+                Configuration::of_membranes(&sites, group_by_site(own, sites.len()), status.passes);
             let configuration = configuration.ok().filter(Configuration::is_within_limits);
             runs.extend(configuration.is_none().then_some(run));
             configurations.push(configuration);
@@ -100,9 +106,8 @@ impl RunningBatch<'_, '_> {
         let starts = Vec::from_iter(changed.iter().map(|(run, own)| self.start_from(*run, own, step)));
         let (origins, mut statuses) =
             (self.ensemble.origins.upload(&starts)?, self.ensemble.batch.statuses()?);
-        for ((run, configuration), origin) in changed.into_iter().zip(origins) {
+        for (&(run, _), origin) in changed.iter().zip(origins) {
             statuses[run] = RunStatus { origin, stage: RESTARTED, ..statuses[run] };
-            self.own_sites[run] = Some(configuration.sites);
         }
         self.ensemble.batch.write_statuses(&statuses).map(Ok)
     }

@@ -10,7 +10,6 @@ use super::origins::Start;
 use super::sizing::Setback;
 use super::{Ensemble, MOST_HELD_WORDS, run_count, system_of};
 use crate::diagnostic::Result;
-use crate::emit::membranes::Site;
 use crate::results::summary::{Seconds, timed};
 use crate::simulate::part::{Block, Part};
 use crate::simulate::recorder::{ModelMemory, Samples};
@@ -35,8 +34,6 @@ pub(super) use attempt;
 pub struct RunningBatch<'a, 'b> {
     pub(super) ensemble: &'b mut Ensemble<'a>,
     pub(super) block: &'b Block,
-    /// For each run, the sites from which it has last started, unless they are its system's.
-    pub(super) own_sites: Vec<Option<Vec<Site>>>,
     /// The first run's, if it is wanted.
     pub history: History,
     wants_history: bool,
@@ -46,8 +43,8 @@ pub struct RunningBatch<'a, 'b> {
 
 impl<'a, 'b> RunningBatch<'a, 'b> {
     pub fn new(ensemble: &'b mut Ensemble<'a>, block: &'b Block, wants_history: bool) -> Self {
-        let (own_sites, history, final_states) = Default::default();
-        Self { ensemble, block, own_sites, history, wants_history, final_states }
+        let (history, final_states) = Default::default();
+        Self { ensemble, block, history, wants_history, final_states }
     }
 
     /// The index of the system of the batch's `run`-th run.
@@ -145,8 +142,6 @@ impl<'a, 'b> RunningBatch<'a, 'b> {
         else {
             return Ok(Err(Setback::TooLarge));
         };
-        self.own_sites = saved.into_iter().map(|saved| saved.map(|saved| saved.sites)).collect();
-        self.own_sites.resize(if recording.pauses() { run_count(block) } else { 0 }, None);
         let parameters = recording.starting_parameters(block, part);
         self.ensemble
             .recorder
