@@ -1,12 +1,19 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="antibiotic" name="Antibiotic and dormant bacteria">
+  <model id="antibiotic" name="Antibiotic and dormant bacteria" timeUnits="hour">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         A dose of antibiotic is cleared continuously, by a rate rule. It kills growing bacteria, one at a
         time, but not dormant ones, which may wake once it is gone. Time is in hours, and the drug in mg.
       </p>
     </notes>
+    <listOfUnitDefinitions>
+      <unitDefinition id="hour">
+        <listOfUnits>
+          <unit kind="second" multiplier="3600" scale="0" exponent="1"/>
+        </listOfUnits>
+      </unitDefinition>
+    </listOfUnitDefinitions>
     <listOfCompartments>
       <compartment id="site" size="1" constant="true"/>
     </listOfCompartments>

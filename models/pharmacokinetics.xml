@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="pharmacokinetics" name="A drug taken by mouth">
+  <model id="pharmacokinetics" name="A drug taken by mouth" timeUnits="hour">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         An invented drug is absorbed from the gut into a central volume V, from which it is cleared
@@ -9,6 +9,13 @@
         a dose adds to the amount in the gut. The area under C is the total dose divided by CL.
       </p>
     </notes>
+    <listOfUnitDefinitions>
+      <unitDefinition id="hour">
+        <listOfUnits>
+          <unit kind="second" multiplier="3600" scale="0" exponent="1"/>
+        </listOfUnits>
+      </unitDefinition>
+    </listOfUnitDefinitions>
     <listOfCompartments>
       <compartment id="body" size="1" constant="true"/>
     </listOfCompartments>

@@ -100,7 +100,7 @@ run_examples() {
     for name in $names; do
         mkdir "$name"
         model=$("$1" example "$name" -o "$name" 2>said)
-        read -ra words < <(sed -n 's/^try: cytoforge //p' said)
+        read -ra words < <(sed -n 's/^try: cytoforge //p' said | tr -d "'")
         if ! "$1" "${words[@]}" >table 2>said || [[ ! -s table ]]; then
             cat said >&2
             echo "the example $name does not run" >&2

@@ -14,14 +14,14 @@ namespace cf::model {
 constexpr Method METHOD = Method::Switching;
 
 // Fixed values.
-constexpr double site = 1.0;  // line 11
-constexpr double k_clear = 0.2;  // line 19
-constexpr double k_divide = 0.2;  // line 20
-constexpr double capacity = 1000.0;  // line 21
-constexpr double k_kill = 1.0;  // line 22
-constexpr double EC50 = 1.0;  // line 23
-constexpr double k_sleep = 0.003;  // line 24
-constexpr double k_wake = 0.08;  // line 25
+constexpr double site = 1.0;  // line 18
+constexpr double k_clear = 0.2;  // line 26
+constexpr double k_divide = 0.2;  // line 27
+constexpr double capacity = 1000.0;  // line 28
+constexpr double k_kill = 1.0;  // line 29
+constexpr double EC50 = 1.0;  // line 30
+constexpr double k_sleep = 0.003;  // line 31
+constexpr double k_wake = 0.08;  // line 32
 
 // A run's state is an array `x`. These are its indices, called slots.
 namespace at {
@@ -47,9 +47,9 @@ constexpr u32 NOISE_SLOT = SLOTS;  // the first of two slots that bound the solv
 // Sets the initial state. `inputs` holds the values that are given to each run.
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
-    const double drug = 8.0;  // line 14
-    const double growing = 200.0;  // line 15
-    const double dormant = 5.0;  // line 16
+    const double drug = 8.0;  // line 21
+    const double growing = 200.0;  // line 22
+    const double dormant = 5.0;  // line 23
     x[at::drug] = drug;
     x[at::growing] = growing;
     x[at::dormant] = dormant;
@@ -63,7 +63,7 @@ template <class State, class Time, class Array>
 CF_INLINE void rates(const State& __restrict__ x, Time time, Array rate) {
     const auto drug = x[at::drug];
 
-    rate[at::drug] = -k_clear * drug;  // line 28
+    rate[at::drug] = -k_clear * drug;  // line 35
 }
 
 // A hash of the signs of the denominators in the rates. A step that changes it may have passed a pole.
@@ -82,15 +82,15 @@ CF_TABLE Count COUNT_SLOTS[COUNTS + 1] = {
 
 // What one firing adds to the counts. After an edit, CHANGES_RATES must mark each row that changes what `rates` reads.
 CF_TABLE HybridChannel<2> REACTIONS[CHANNELS + 1] = {
-    // division, line 35: growing -> 2 growing
+    // division, line 42: growing -> 2 growing
     { 0, { {+1, at::growing} } },
-    // crowding, line 48: growing -> nothing
+    // crowding, line 55: growing -> nothing
     { 0, { {-1, at::growing} } },
-    // killing, line 62: growing -> nothing
+    // killing, line 69: growing -> nothing
     { 0, { {-1, at::growing} } },
-    // sleeping, line 79: growing -> dormant
+    // sleeping, line 86: growing -> dormant
     { 0, { {-1, at::growing}, {+1, at::dormant} } },
-    // waking, line 92: dormant -> growing
+    // waking, line 99: dormant -> growing
     { 0, { {+1, at::growing}, {-1, at::dormant} } },
 };
 
@@ -100,7 +100,7 @@ template <class State, class Moving, class Time>
 CF_INLINE void evaluate_drivers([[maybe_unused]] const State& x, [[maybe_unused]] const Moving& moving,
                                 [[maybe_unused]] Time time, [[maybe_unused]] Time* drivers) {
     const Time drug = moving[at::drug];
-    const auto killing_driver = drug / (EC50 + drug);  // line 69
+    const auto killing_driver = drug / (EC50 + drug);  // line 76
     drivers[0] = killing_driver;
 }
 

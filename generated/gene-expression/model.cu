@@ -14,13 +14,13 @@ namespace cf::model {
 using real = double;  // the type of counts and propensities; time and formulas are always double
 
 // Fixed values.
-constexpr double cell = 1.0;  // line 12
-constexpr double k_on = 0.05;  // line 21
-constexpr double k_off = 0.2;  // line 22
-constexpr double k_transcribe = 10.0;  // line 23
-constexpr double k_translate = 2.0;  // line 24
-constexpr double k_mRNA_decay = 0.2;  // line 25
-constexpr double k_protein_decay = 0.05;  // line 26
+constexpr double cell = 1.0;  // line 19
+constexpr double k_on = 0.05;  // line 28
+constexpr double k_off = 0.2;  // line 29
+constexpr double k_transcribe = 10.0;  // line 30
+constexpr double k_translate = 2.0;  // line 31
+constexpr double k_mRNA_decay = 0.2;  // line 32
+constexpr double k_protein_decay = 0.05;  // line 33
 
 // A run's state is an array `x`. These are its indices, called slots.
 namespace at {
@@ -38,10 +38,10 @@ constexpr u32 COUNTS = 4, FIRST_BOUND = 5, SLOTS = 5;
 
 // Sets the initial state. Returns the slot of a count that inputs or random draws made fractional, or 0.
 template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
-    const double gene_off = 1.0;  // line 15
-    const double gene_on = 0.0;  // line 16
-    const double mRNA = 0.0;  // line 17
-    const double protein = 0.0;  // line 18
+    const double gene_off = 1.0;  // line 22
+    const double gene_on = 0.0;  // line 23
+    const double mRNA = 0.0;  // line 24
+    const double protein = 0.0;  // line 25
     x[at::gene_off] = whole(gene_off);
     x[at::gene_on] = whole(gene_on);
     x[at::mRNA] = whole(mRNA);
@@ -57,17 +57,17 @@ using Delta = float;
 template <class... Slots> CF_CONSTEXPR Term product(double k, Slots... x) { return product_of<Term>(k, x...); }
 
 CF_TABLE ChannelOf<Term, Delta, MAX_CHANGES> REACTIONS[GROUPS * GROUP_SIZE] = {
-    // activation, line 29: gene_off -> gene_on
+    // activation, line 36: gene_off -> gene_on
     { product(k_on, at::gene_off), { {-1, at::gene_off}, {+1, at::gene_on} } },
-    // inactivation, line 42: gene_on -> gene_off
+    // inactivation, line 49: gene_on -> gene_off
     { product(k_off, at::gene_on), { {+1, at::gene_off}, {-1, at::gene_on} } },
-    // transcription, line 55: nothing -> mRNA
+    // transcription, line 62: nothing -> mRNA
     { product(k_transcribe, at::gene_on), { {+1, at::mRNA} } },
-    // translation, line 68: nothing -> protein
+    // translation, line 75: nothing -> protein
     { product(k_translate, at::mRNA), { {+1, at::protein} } },
-    // mRNA_decay, line 81: mRNA -> nothing
+    // mRNA_decay, line 88: mRNA -> nothing
     { product(k_mRNA_decay, at::mRNA), { {-1, at::mRNA} } },
-    // protein_decay, line 91: protein -> nothing
+    // protein_decay, line 98: protein -> nothing
     { product(k_protein_decay, at::protein), { {-1, at::protein} } },
 };
 

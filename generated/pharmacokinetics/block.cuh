@@ -25,17 +25,17 @@ template <class State> CF_INLINE void derivatives(Worker worker, const State& x,
     if (worker.leads_no_warp()) {
         // These threads skip the tests below.
     } else if (worker.leads(0)) {
-        const double absorption = ka * x[at::gut];  // line 43
-        const double redistribution = Q / Vp * x[at::peripheral];  // line 79
-        const double clearance = CL / V * x[at::central];  // line 53
-        const double distribution = Q / V * x[at::central];  // line 66
+        const double absorption = ka * x[at::gut];  // line 50
+        const double redistribution = Q / Vp * x[at::peripheral];  // line 86
+        const double clearance = CL / V * x[at::central];  // line 60
+        const double distribution = Q / V * x[at::central];  // line 73
         rate[at::central] = absorption + redistribution - (clearance + distribution);
     } else if (worker.leads(1)) {
-        const double distribution = Q / V * x[at::central];  // line 66
-        const double redistribution = Q / Vp * x[at::peripheral];  // line 79
+        const double distribution = Q / V * x[at::central];  // line 73
+        const double redistribution = Q / Vp * x[at::peripheral];  // line 86
         rate[at::peripheral] = distribution - redistribution;
     } else if (worker.leads(2)) {
-        const double absorption = ka * x[at::gut];  // line 43
+        const double absorption = ka * x[at::gut];  // line 50
         rate[at::gut] = -absorption;
     }
     __syncthreads();

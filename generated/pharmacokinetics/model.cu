@@ -15,12 +15,12 @@ namespace cf::model {
 constexpr Method METHOD = Method::Switching;
 
 // Fixed values.
-constexpr double body = 1.0;  // line 13
-constexpr double ka = 1.0;  // line 21
-constexpr double CL = 4.0;  // line 22
-constexpr double V = 30.0;  // line 23
-constexpr double Q = 6.0;  // line 24
-constexpr double Vp = 50.0;  // line 25
+constexpr double body = 1.0;  // line 20
+constexpr double ka = 1.0;  // line 28
+constexpr double CL = 4.0;  // line 29
+constexpr double V = 30.0;  // line 30
+constexpr double Q = 6.0;  // line 31
+constexpr double Vp = 50.0;  // line 32
 
 // A run's state is an array `x`. These are its indices, called slots.
 namespace at {
@@ -45,9 +45,9 @@ constexpr u32 NOISE_SLOT = SLOTS;  // the first of two slots that bound the solv
 // Sets the initial state. `inputs` holds the values that are given to each run.
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
-    const double gut = 0.0;  // line 16
-    const double central = 0.0;  // line 17
-    const double peripheral = 0.0;  // line 18
+    const double gut = 0.0;  // line 23
+    const double central = 0.0;  // line 24
+    const double peripheral = 0.0;  // line 25
     x[at::gut] = gut;
     x[at::central] = central;
     x[at::peripheral] = peripheral;
@@ -63,14 +63,14 @@ CF_INLINE void rates(const State& __restrict__ x, Time time, Array rate) {
     const auto peripheral = x[at::peripheral];
     const auto central = x[at::central];
 
-    const auto absorption = ka * gut;  // line 43
-    const auto redistribution = Q / Vp * peripheral;  // line 79
-    const auto clearance = CL / V * central;  // line 53
-    const auto distribution = Q / V * central;  // line 66
+    const auto absorption = ka * gut;  // line 50
+    const auto redistribution = Q / Vp * peripheral;  // line 86
+    const auto clearance = CL / V * central;  // line 60
+    const auto distribution = Q / V * central;  // line 73
 
-    rate[at::gut] = -absorption;  // line 16
-    rate[at::central] = absorption + redistribution - (clearance + distribution);  // line 17
-    rate[at::peripheral] = distribution - redistribution;  // line 18
+    rate[at::gut] = -absorption;  // line 23
+    rate[at::central] = absorption + redistribution - (clearance + distribution);  // line 24
+    rate[at::peripheral] = distribution - redistribution;  // line 25
 }
 
 // A hash of the signs of the denominators in the rates. A step that changes it may have passed a pole.

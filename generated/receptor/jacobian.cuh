@@ -12,9 +12,9 @@ constexpr u32 IMPLICIT_COST = 1;  // how many times dearer than usual an implici
 
 template <class State, class Time, class Entries>
 static CF_INLINE void jacobian(const State& __restrict__ x, Time time, Entries m) {
-    const auto d_binding_d_free = x[at::k_bind] * x[at::ligand];  // line 33 of model.xml
-    const auto d_phosphorylation_d_active = x[at::k_phos] * x[at::kinase];  // line 72 of model.xml
-    const auto d_phosphorylation_d_kinase = x[at::k_phos] * x[at::active];  // line 72 of model.xml
+    const auto d_binding_d_free = x[at::k_bind] * x[at::ligand];  // line 40 of model.xml
+    const auto d_phosphorylation_d_active = x[at::k_phos] * x[at::kinase];  // line 79 of model.xml
+    const auto d_phosphorylation_d_kinase = x[at::k_phos] * x[at::active];  // line 79 of model.xml
     m[8] = 0;
     m[0] = -d_binding_d_free;  // free by free
     m[5] = x[at::k_recycle];  // free by internal

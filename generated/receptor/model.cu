@@ -55,11 +55,11 @@ constexpr u32 NOISE_SLOT = SLOTS;  // the first of two slots that bound the solv
 // Sets the initial state. `inputs` holds the estimated parameters, unscaled, and what the experiment's first conditions set.
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
-    const double free = 1.0;  // line 18 of model.xml
-    const double active = 0.0;  // line 19 of model.xml
-    const double internal = 0.0;  // line 20 of model.xml
-    const double kinase = 1.0;  // line 21 of model.xml
-    const double pKinase = 0.0;  // line 22 of model.xml
+    const double free = 1.0;  // line 25 of model.xml
+    const double active = 0.0;  // line 26 of model.xml
+    const double internal = 0.0;  // line 27 of model.xml
+    const double kinase = 1.0;  // line 28 of model.xml
+    const double pKinase = 0.0;  // line 29 of model.xml
     const double ligand = inputs[5];  // line 2 of conditions.tsv
     const double k_bind = inputs[0];  // line 2 of parameters.tsv
     const double k_internalise = inputs[1];  // line 3 of parameters.tsv
@@ -97,17 +97,17 @@ CF_INLINE void rates(const State& __restrict__ x, Time time, Array rate) {
     const auto k_phos = x[at::k_phos];
     const auto kinase = x[at::kinase];
 
-    const auto recycling = k_recycle * internal;  // line 66 of model.xml
-    const auto binding = k_bind * ligand * free;  // line 40 of model.xml
-    const auto internalisation = k_internalise * active;  // line 53 of model.xml
-    const auto dephosphorylation = k_dephos * pKinase;  // line 95 of model.xml
-    const auto phosphorylation = k_phos * active * kinase;  // line 82 of model.xml
+    const auto recycling = k_recycle * internal;  // line 73 of model.xml
+    const auto binding = k_bind * ligand * free;  // line 47 of model.xml
+    const auto internalisation = k_internalise * active;  // line 60 of model.xml
+    const auto dephosphorylation = k_dephos * pKinase;  // line 102 of model.xml
+    const auto phosphorylation = k_phos * active * kinase;  // line 89 of model.xml
 
-    rate[at::free] = recycling - binding;  // line 18 of model.xml
-    rate[at::active] = binding - internalisation;  // line 19 of model.xml
-    rate[at::internal] = internalisation - recycling;  // line 20 of model.xml
-    rate[at::kinase] = dephosphorylation - phosphorylation;  // line 21 of model.xml
-    rate[at::pKinase] = phosphorylation - dephosphorylation;  // line 22 of model.xml
+    rate[at::free] = recycling - binding;  // line 25 of model.xml
+    rate[at::active] = binding - internalisation;  // line 26 of model.xml
+    rate[at::internal] = internalisation - recycling;  // line 27 of model.xml
+    rate[at::kinase] = dephosphorylation - phosphorylation;  // line 28 of model.xml
+    rate[at::pKinase] = phosphorylation - dephosphorylation;  // line 29 of model.xml
 }
 
 // A hash of the signs of the denominators in the rates. A step that changes it may have passed a pole.

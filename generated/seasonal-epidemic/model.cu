@@ -14,13 +14,13 @@ namespace cf::model {
 using real = double;  // the type of counts and propensities; time and formulas are always double
 
 // Fixed values.
-constexpr double town = 1.0;  // line 11
-constexpr double population = 5000.0;  // line 19
-constexpr double beta_mean = 0.25;  // line 20
-constexpr double seasonality = 0.3;  // line 21
-constexpr double k_import = 2e-5;  // line 24
-constexpr double k_recover = 0.14;  // line 25
-constexpr double k_wane = 0.006;  // line 26
+constexpr double town = 1.0;  // line 18
+constexpr double population = 5000.0;  // line 26
+constexpr double beta_mean = 0.25;  // line 27
+constexpr double seasonality = 0.3;  // line 28
+constexpr double k_import = 2e-5;  // line 31
+constexpr double k_recover = 0.14;  // line 32
+constexpr double k_wane = 0.006;  // line 33
 
 // A run's state is an array `x`. These are its indices, called slots.
 namespace at {
@@ -44,10 +44,10 @@ constexpr u32 COUNTS = 3, FIRST_BOUND = 7, SLOTS = 8;
 
 // Sets the initial state. Returns the slot of a count that inputs or random draws made fractional, or 0.
 template <class State, class Random> CF_INLINE u32 initialise(State x, const double* inputs, Random random) {
-    const double susceptible = 4995.0;  // line 14
-    const double infected = 5.0;  // line 15
-    const double recovered = 0.0;  // line 16
-    const double contacts = 1.0;  // line 23
+    const double susceptible = 4995.0;  // line 21
+    const double infected = 5.0;  // line 22
+    const double recovered = 0.0;  // line 23
+    const double contacts = 1.0;  // line 30
     x[at::susceptible] = whole(susceptible);
     x[at::infected] = whole(infected);
     x[at::recovered] = whole(recovered);
@@ -63,29 +63,29 @@ using Delta = float;
 template <class... Slots> CF_CONSTEXPR Term product(double k, Slots... x) { return product_of<Term>(k, x...); }
 
 CF_TABLE ChannelOf<Term, Delta, MAX_CHANGES> REACTIONS[GROUPS * GROUP_SIZE] = {
-    // infection, line 60: susceptible + infected -> 2 infected
+    // infection, line 67: susceptible + infected -> 2 infected
     { product(1.0, at::infection_rate), { {-1, at::susceptible}, {+1, at::infected} } },
-    // imported_case, line 78: susceptible -> infected
+    // imported_case, line 85: susceptible -> infected
     { product(k_import, at::susceptible), { {-1, at::susceptible}, {+1, at::infected} } },
-    // recovery, line 91: infected -> recovered
+    // recovery, line 98: infected -> recovered
     { product(k_recover, at::infected), { {-1, at::infected}, {+1, at::recovered} } },
-    // waning, line 104: recovered -> susceptible
+    // waning, line 111: recovered -> susceptible
     { product(k_wane, at::recovered), { {+1, at::susceptible}, {-1, at::recovered} } },
 };
 
-// A part of the trigger of event lockdown, line 120.
+// A part of the trigger of event lockdown, line 127.
 CF_INLINE double lockdown_watch(double infected) {
     return number(infected > 150.0);
 }
 
-// A part of the trigger of event reopening, line 139.
+// A part of the trigger of event reopening, line 146.
 CF_INLINE double reopening_watch(double infected) {
     return number(infected < 20.0);
 }
 
-// The propensity of susceptible + infected -> 2 infected, line 68.
+// The propensity of susceptible + infected -> 2 infected, line 75.
 template <class Time> CF_INLINE Time infection_rate(double contacts, double susceptible, double infected, Time time) {
-    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
+    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 36
     return zero_if_undefined(contacts * beta * susceptible * infected / population, susceptible < 1.0 || infected < 1.0);
 }
 
@@ -109,8 +109,8 @@ CF_INLINE Time timed_rate(u32 which, const State& x, Time time) {
 template <class State, class Time>
 CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
     switch (which) {
-    case 0: return x[at::lockdown_watch] != 0.0;  // lockdown, line 119
-    case 1: return x[at::reopening_watch] != 0.0;  // reopening, line 138
+    case 0: return x[at::lockdown_watch] != 0.0;  // lockdown, line 126
+    case 1: return x[at::reopening_watch] != 0.0;  // reopening, line 145
     }
     return false;
 }
@@ -119,7 +119,7 @@ CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
 template <class State, class Random>
 CF_INLINE double delay(u32 which, const State& x, double time, Random& random) {
     switch (which) {
-    case 0: return 7.0;  // lockdown, line 119
+    case 0: return 7.0;  // lockdown, line 126
     }
     return 0.0;
 }
@@ -132,11 +132,11 @@ CF_INLINE double priority(u32, const State&, double, Random&) { return 0.0; }
 template <class State, class Random>
 CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, double* values) {
     switch (which) {
-    case 0: {  // lockdown, line 119
+    case 0: {  // lockdown, line 126
         values[0] = 0.4;
         break;
     }
-    case 1: {  // reopening, line 138
+    case 1: {  // reopening, line 145
         values[0] = 1.0;
         break;
     }
@@ -147,11 +147,11 @@ CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, 
 template <class State>
 CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
     switch (which) {
-    case 0: {  // lockdown, line 119
+    case 0: {  // lockdown, line 126
         x[at::contacts] = values[0];
         break;
     }
-    case 1: {  // reopening, line 138
+    case 1: {  // reopening, line 145
         x[at::contacts] = values[0];
         break;
     }
@@ -161,7 +161,7 @@ CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
 // Formulas and fixed values that can be selected as columns. Compiled only if one is selected.
 template <class State>
 CF_COLD double observe_rule(u32 which, const State& x, double time) {
-    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 29
+    const auto beta = beta_mean * (1.0 + seasonality * cos(2.0 * 3.141592653589793 * time / 365.0));  // line 36
     switch (which) {
     case 0: return town;
     case 1: return population;

@@ -23,12 +23,12 @@ constexpr u32 FILL_IN = 11, VALUES = 11;
 // Each warp's derivatives.
 template <class State> CF_INLINE void derivatives(Worker worker, const State& x, double time, double* rate) {
     if (worker.leads(0)) {
-        const double make_B = divide(k_make, 1.0 + power(divide(x[at::A], K * (1.0 + x[at::inducer])), n));  // line 58
-        const double decay_B = k_decay * x[at::B];  // line 98
+        const double make_B = divide(k_make, 1.0 + power(divide(x[at::A], K * (1.0 + x[at::inducer])), n));  // line 65
+        const double decay_B = k_decay * x[at::B];  // line 105
         rate[at::B] = make_B - decay_B;
     } else if (worker.leads(1)) {
-        const double make_A = divide(k_make, 1.0 + power(x[at::B] * (1.0 / K), n));  // line 33
-        const double decay_A = k_decay * x[at::A];  // line 88
+        const double make_A = divide(k_make, 1.0 + power(x[at::B] * (1.0 / K), n));  // line 40
+        const double decay_A = k_decay * x[at::A];  // line 95
         rate[at::A] = make_A - decay_A;
     }
     __syncthreads();
@@ -42,12 +42,12 @@ template <class State> CF_INLINE void rates(Worker worker, const State& x, doubl
 // The Jacobian's entries, by columns.
 template <class State> CF_INLINE void entries(Worker worker, const State& x, double time, double* m) {
     if (worker.leads(0)) {
-        const double make_B_part = divide(k_make, 1.0 + power(divide(x[at::A], K * (1.0 + x[at::inducer])), n));  // line 51
-        const double d_make_B_d_A = finite(divide(-(make_B_part * (n * power(divide(x[at::A], K * (1.0 + x[at::inducer])), n - 1.0) * divide(1.0, K * (1.0 + x[at::inducer])))), 1.0 + power(divide(x[at::A], K * (1.0 + x[at::inducer])), n)));  // line 51
+        const double make_B_part = divide(k_make, 1.0 + power(divide(x[at::A], K * (1.0 + x[at::inducer])), n));  // line 58
+        const double d_make_B_d_A = finite(divide(-(make_B_part * (n * power(divide(x[at::A], K * (1.0 + x[at::inducer])), n - 1.0) * divide(1.0, K * (1.0 + x[at::inducer])))), 1.0 + power(divide(x[at::A], K * (1.0 + x[at::inducer])), n)));  // line 58
         m[0] = -k_decay;  // A by A
         m[3] = d_make_B_d_A;  // B by A
     } else if (worker.leads(1)) {
-        const double d_make_A_d_B = finite(divide(-(divide(k_make, 1.0 + power(x[at::B] * (1.0 / K), n)) * (n * power(x[at::B] * (1.0 / K), n - 1.0) * (1.0 / K))), 1.0 + power(x[at::B] * (1.0 / K), n)));  // line 26
+        const double d_make_A_d_B = finite(divide(-(divide(k_make, 1.0 + power(x[at::B] * (1.0 / K), n)) * (n * power(x[at::B] * (1.0 / K), n - 1.0) * (1.0 / K))), 1.0 + power(x[at::B] * (1.0 / K), n)));  // line 33
         m[1] = -k_decay;  // B by B
         m[2] = d_make_A_d_B;  // A by B
     }

@@ -12,9 +12,9 @@ constexpr u32 IMPLICIT_COST = 1;  // how many times dearer than usual an implici
 
 template <class State, class Time, class Entries>
 static CF_INLINE void jacobian(const State& __restrict__ x, Time time, Entries m) {
-    const auto d_make_A_d_B = finite(-(k_make / (1.0 + power(x[at::B] / K, n)) * (n * power(x[at::B] / K, n - 1.0) * (1.0 / K))) / (1.0 + power(x[at::B] / K, n)));  // line 26
-    const auto make_B_part = k_make / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n));  // line 51
-    const auto d_make_B_d_A = finite(-(make_B_part * (n * power(x[at::A] / (K * (1.0 + x[at::inducer])), n - 1.0) * (1.0 / (K * (1.0 + x[at::inducer]))))) / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n)));  // line 51
+    const auto d_make_A_d_B = finite(-(k_make / (1.0 + power(x[at::B] / K, n)) * (n * power(x[at::B] / K, n - 1.0) * (1.0 / K))) / (1.0 + power(x[at::B] / K, n)));  // line 33
+    const auto make_B_part = k_make / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n));  // line 58
+    const auto d_make_B_d_A = finite(-(make_B_part * (n * power(x[at::A] / (K * (1.0 + x[at::inducer])), n - 1.0) * (1.0 / (K * (1.0 + x[at::inducer]))))) / (1.0 + power(x[at::A] / (K * (1.0 + x[at::inducer])), n)));  // line 58
     m[0] = -k_decay;  // A by A
     m[2] = d_make_A_d_B;  // A by B
     m[3] = d_make_B_d_A;  // B by A

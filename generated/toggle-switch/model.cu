@@ -15,12 +15,12 @@ namespace cf::model {
 constexpr Method METHOD = Method::Switching;
 
 // Fixed values.
-constexpr double cell = 1.0;  // line 11
-constexpr double k_make = 40.0;  // line 18
-constexpr double K = 40.0;  // line 19
-constexpr double n = 2.0;  // line 20
-constexpr double k_decay = 0.2;  // line 21
-constexpr double dose = 50.0;  // line 23
+constexpr double cell = 1.0;  // line 18
+constexpr double k_make = 40.0;  // line 25
+constexpr double K = 40.0;  // line 26
+constexpr double n = 2.0;  // line 27
+constexpr double k_decay = 0.2;  // line 28
+constexpr double dose = 50.0;  // line 30
 
 // A run's state is an array `x`. These are its indices, called slots.
 namespace at {
@@ -46,9 +46,9 @@ constexpr u32 NOISE_SLOT = SLOTS;  // the first of two slots that bound the solv
 // Sets the initial state. `inputs` holds the values that are given to each run.
 template <class State, class Random>
 CF_INLINE void initialise(State& x, const double* inputs, Random random, double time) {
-    const double A = 200.0;  // line 14
-    const double B = 0.0;  // line 15
-    const double inducer = 0.0;  // line 22
+    const double A = 200.0;  // line 21
+    const double B = 0.0;  // line 22
+    const double inducer = 0.0;  // line 29
     x[at::A] = A;
     x[at::B] = B;
     x[at::inducer] = inducer;
@@ -64,13 +64,13 @@ CF_INLINE void rates(const State& __restrict__ x, Time time, Array rate) {
     const auto A = x[at::A];
     const auto inducer = x[at::inducer];
 
-    const auto make_A = k_make / (1.0 + power(B / K, n));  // line 33
-    const auto decay_A = k_decay * A;  // line 88
-    const auto make_B = k_make / (1.0 + power(A / (K * (1.0 + inducer)), n));  // line 58
-    const auto decay_B = k_decay * B;  // line 98
+    const auto make_A = k_make / (1.0 + power(B / K, n));  // line 40
+    const auto decay_A = k_decay * A;  // line 95
+    const auto make_B = k_make / (1.0 + power(A / (K * (1.0 + inducer)), n));  // line 65
+    const auto decay_B = k_decay * B;  // line 105
 
-    rate[at::A] = make_A - decay_A;  // line 14
-    rate[at::B] = make_B - decay_B;  // line 15
+    rate[at::A] = make_A - decay_A;  // line 21
+    rate[at::B] = make_B - decay_B;  // line 22
 }
 
 // A hash of the signs of the denominators in the rates. A step that changes it may have passed a pole.
@@ -98,8 +98,8 @@ CF_INLINE Time forced_rate(u32, const State&, Time) { return 0.0; }
 template <class State, class Time>
 CF_INLINE Condition<Time> trigger(u32 which, const State& x, Time time) {
     switch (which) {
-    case 0: return time >= 80.0;  // add_inducer, line 106
-    case 1: return time >= 120.0;  // wash_out, line 124
+    case 0: return time >= 80.0;  // add_inducer, line 113
+    case 1: return time >= 120.0;  // wash_out, line 131
     }
     return false;
 }
@@ -116,11 +116,11 @@ CF_INLINE double priority(u32, const State&, double, Random&) { return 0.0; }
 template <class State, class Random>
 CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, double* values) {
     switch (which) {
-    case 0: {  // add_inducer, line 106
+    case 0: {  // add_inducer, line 113
         values[0] = dose;
         break;
     }
-    case 1: {  // wash_out, line 124
+    case 1: {  // wash_out, line 131
         values[0] = 0.0;
         break;
     }
@@ -131,11 +131,11 @@ CF_INLINE void evaluate(u32 which, const State& x, double time, Random& random, 
 template <class State>
 CF_INLINE void assign(u32 which, State& x, double time, const double* values) {
     switch (which) {
-    case 0: {  // add_inducer, line 106
+    case 0: {  // add_inducer, line 113
         x[at::inducer] = values[0];
         break;
     }
-    case 1: {  // wash_out, line 124
+    case 1: {  // wash_out, line 131
         x[at::inducer] = values[0];
         break;
     }

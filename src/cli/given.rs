@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::ArgMatches;
@@ -83,6 +83,15 @@ impl Given {
     pub fn without(&self, options: &[&str]) -> Self {
         let typed = self.typed.iter().filter(|given| !options.contains(&&given.0[..])).cloned().collect();
         Self { typed, invocation: self.invocation.clone() }
+    }
+
+    /// The whole command line, for a summary.
+    pub fn command(&self, name: &str, path: &Path) -> Vec<String> {
+        // A path that begins with a hyphen would be taken for an option.
+        let path = Path::new(if path.to_string_lossy().starts_with('-') { "." } else { "" }).join(path);
+        let words =
+            ["cytoforge".into(), name.into(), path.into_os_string()].into_iter().chain(self.words(|_| true));
+        words.map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
     /// Some of the options, as words for another command line.

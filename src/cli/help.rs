@@ -4,18 +4,19 @@ use clap::Command;
 use clap_complete::Shell;
 
 use super::console::print;
+use super::example;
 use crate::diagnostic::Result;
 
 /// For each command, its examples as a description and a command line. The first entry is for `cytoforge --help`.
+/// A command's examples work in their order in an empty folder, once the example models that they name are written.
 const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     (
         "",
         &[
-            ("Write an example model", "example enzyme"),
-            ("See what it holds", "check enzyme.xml"),
+            ("See what a model holds", "check enzyme.xml"),
             (
-                "Simulate it a thousand times",
-                "run enzyme.xml --method ssa --end 100 --runs 1000 -o table.csv",
+                "Simulate it a thousand times, and draw the result on a web page",
+                "run enzyme.xml --method ssa --end 100 --runs 1000 -o table.csv --report page.html",
             ),
         ],
     ),
@@ -41,15 +42,17 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("Solve a network's differential equations", "run enzyme.xml --end 100 --select S,P"),
             (
                 "Means and deviations of stochastic runs",
-                "run enzyme.xml --method ssa --runs 1000 --seed 1 -o table.csv",
+                "run enzyme.xml --method ssa --end 100 --runs 1000 --seed 1 -o table.csv",
             ),
-            ("Sweep a parameter", "run enzyme.xml --sweep k_cat=0.1:1:10 -o sweep.parquet"),
-            ("Look at the result in a browser", "run enzyme.xml --report report.html"),
-            ("Agents", "run circles/XMLModelFile.xml --steps 100 --select 'mean(circle.x)'"),
+            (
+                "Sweep a parameter, and draw the result on a web page",
+                "run enzyme.xml --end 50 --sweep k_cat=0.1:1:10 -o sweep.parquet --report page.html",
+            ),
+            ("Agents", "run circles/XMLModelFile.xml --steps 100 --every 10 --select 'mean(circle.drift)'"),
             ("Draw them", "run circles/XMLModelFile.xml --steps 100 --plot circles.png --plot-figure agents"),
             (
                 "A population dynamics P system",
-                "run two-valleys.pli --steps 140 --every 7 --select 'Hare{*}'",
+                "run two-valleys.pli --steps 140 --every 7 --select 'Hare{*},Lynx{*}' --plot animals.svg --plot-panels --time-unit year=7",
             ),
             ("Active membranes, step by step", "run infection.pli --trace"),
             ("All computations of a spiking system", "run snp-generator.json --method explore --steps 20"),
@@ -59,45 +62,72 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         "sensitivity",
         &[(
             "See how the product depends on a rate and on the enzyme",
-            "sensitivity enzyme.xml --select P --to k_cat,E",
+            "sensitivity enzyme.xml --end 100 --select P --to k_cat,E",
         )],
     ),
     (
         "steady",
         &[
-            ("The state in which a network comes to rest", "steady enzyme.xml"),
-            ("A dose-response curve", "steady enzyme.xml --sweep S=10:1000:20:log --select P -o curve.csv"),
+            ("The state in which a network comes to rest", "steady kinase-switch.xml"),
+            (
+                "A dose-response curve",
+                "steady kinase-switch.xml --sweep signal=0.2:5:20:log --select Rp --plot curve.svg",
+            ),
             ("Every steady state, unstable ones too", "steady toggle-switch.xml --all"),
         ],
     ),
     (
         "fit",
         &[
-            ("Fit a PEtab problem", "fit receptor/problem.yaml --starts 200 -o fit"),
-            ("Fit a model to a table", "fit enzyme.xml --data table.csv --estimate k_cat=0.01:10:log -o fit"),
-            ("Add confidence intervals to a fit", "fit receptor/problem.yaml --from fit --profile -o fit"),
+            ("Fit a PEtab problem", "fit receptor/problem.yaml --starts 20 -o fit"),
+            ("Add confidence intervals to that fit", "fit receptor/problem.yaml --from fit --profile -o fit"),
             ("Evaluate a problem's nominal values", "fit receptor/problem.yaml --starts 0"),
+            (
+                "Simulate a table of data",
+                "run enzyme.xml --method ssa --end 60 --steps 12 --select P --seed 1 -o data.csv",
+            ),
+            (
+                "Fit a model to that table",
+                "fit enzyme.xml --data data.csv --estimate k_cat=0.01:10:log -o enzyme-fit",
+            ),
         ],
     ),
-    ("watch", &[("Run again at each save", "watch enzyme.xml --method ssa --runs 100 -o table.csv")]),
+    (
+        "watch",
+        &[("Run again at each save", "watch enzyme.xml --method ssa --end 100 --runs 100 -o table.csv")],
+    ),
     (
         "report",
         &[
-            ("Make a page of a saved table", "report table.csv -o report.html"),
+            (
+                "Save a table",
+                "run enzyme.xml --method ssa --end 100 --runs 100 -o table.csv --summary summary.json",
+            ),
+            ("Make a web page of it", "report table.csv --summary summary.json -o page.html"),
             ("Plot two of its columns for a paper", "report table.csv --select S,P --plot figure.svg"),
-            ("Draw one of its columns for a paper", "report table.csv --select P --plot product.svg"),
+            ("Give each column a panel of its own", "report table.csv --plot panels.png --plot-panels"),
         ],
     ),
     (
         "merge",
-        &[("Join the results of `run --shard 1/2` and `--shard 2/2`", "merge part1 part2 -o table.csv")],
+        &[
+            (
+                "Do half of a job",
+                "run enzyme.xml --method ssa --end 100 --runs 1000 --seed 1 --shard 1/2 -o part1",
+            ),
+            (
+                "Do the other half",
+                "run enzyme.xml --method ssa --end 100 --runs 1000 --seed 1 --shard 2/2 -o part2",
+            ),
+            ("Join their results", "merge part1 part2 -o table.csv"),
+        ],
     ),
     (
         "submit",
         &[
             (
                 "See the scripts for eight shards",
-                "submit enzyme.xml --method ssa --runs 1000000 --shards 8 -o table.csv --dry-run",
+                "submit enzyme.xml --method ssa --end 100 --runs 1000000 --shards 8 -o table.csv --dry-run",
             ),
             (
                 "Share a fit among ten tasks",
@@ -118,20 +148,34 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         &[
             ("List those of one family", "templates reactions"),
             ("Copy one, to edit it", "templates reactions/ssa.cu.tera -o mine"),
-            ("Use the copy", "run enzyme.xml --method ssa --templates mine"),
+            ("Use the copy", "run enzyme.xml --method ssa --end 100 --templates mine"),
         ],
     ),
     ("doctor", &[("See what models can run on", "doctor")]),
     ("completions", &[("Print the script for bash, which `source` can read", "completions bash")]),
 ];
 
+const USUAL_HELP: &str = "{about-with-newline}\n{usage-heading} {usage}\n\n{all-args}";
+
 /// Adds the examples to the top command, and to each subcommand.
 pub fn with_examples(top: Command) -> Command {
     let add = |command: Command, name: &str| {
         let own = EXAMPLES.iter().filter(|own| own.0 == name).flat_map(|own| own.1);
-        let lines: Vec<_> = own.map(|(about, line)| format!("  # {about}\n  cytoforge {line}")).collect();
+        let is_used = |model: &&str| {
+            let mut words = own.clone().flat_map(|example| example.1.split(' '));
+            words.any(|word| word.strip_prefix(model).is_some_and(|rest| rest.starts_with(['.', '/'])))
+        };
+        let mut lines = Vec::from_iter(
+            example::names().filter(is_used).map(|model| format!("  cytoforge example {model}")),
+        );
+        if !lines.is_empty() {
+            let plural = if lines.len() > 1 { "s" } else { "" };
+            lines.insert(0, format!("  # Write the example model{plural} for what follows"));
+        }
+        lines.extend(own.map(|(about, line)| format!("  # {about}\n  cytoforge {line}")));
         let style = *command.get_styles().get_header();
-        command.after_help(format!("{style}Examples:{style:#}\n{}", lines.join("\n")))
+        // clap would wrap `after_help` to the terminal's width, and so break the commands. It leaves a template as it is.
+        command.help_template(format!("{USUAL_HELP}\n\n{style}Examples:{style:#}\n{}", lines.join("\n")))
     };
     add(top, "").mut_subcommands(|command| {
         let name = command.get_name().to_owned();

@@ -1,6 +1,6 @@
 //! `cytoforge merge`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::console::{Console, as_flag};
 use super::{fit, outputs};
@@ -43,5 +43,13 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     console.end_progress();
     let (mut summary, verdict) = merged?;
     summary.spell_options(as_flag);
+    as_whole_job(&mut summary.detail.origin.command, output.as_deref());
     summary_file.map_or(Ok(()), |file| summary.save(file)).and(verdict)
+}
+
+/// Turns the command of a shard into one that does the whole job.
+fn as_whole_job(command: &mut Vec<String>, output: Option<&Path>) {
+    const OF_A_SHARD: [&str; 5] = ["--shard", "--output", "--summary", "--resume", "--checkpoint"];
+    command.retain(|word| !OF_A_SHARD.contains(&word.split('=').next().unwrap_or(word)));
+    command.extend(output.filter(|_| !command.is_empty()).map(|path| format!("--output={}", path.display())));
 }

@@ -41,7 +41,12 @@ pub struct Parts {
 impl Arguments {
     pub fn request(&self, model: &Path, given: &Given) -> Sharing {
         let gpus = self.gpus.map(|count| (count, share_command(model, given)));
-        Sharing { gpus, typed_options: typed_options(given), ..self.parts.request() }
+        Sharing {
+            gpus,
+            typed_options: typed_options(given),
+            command: given.command("run", model),
+            ..self.parts.request()
+        }
     }
 }
 

@@ -30,11 +30,20 @@ pub struct Program {
     pub data: BTreeMap<String, Vec<u8>>,
     pub options: Options,
     pub interface: Interface,
+    /// The name of the unit of time, if the model declares one.
+    pub time_unit: Option<String>,
 }
 
 impl Program {
     pub fn new(files: BTreeMap<String, String>, options: &Options, interface: Interface) -> Self {
-        Self { format: FORMAT, files, data: BTreeMap::new(), options: options.clone(), interface }
+        Self {
+            format: FORMAT,
+            files,
+            data: BTreeMap::new(),
+            options: options.clone(),
+            interface,
+            time_unit: None,
+        }
     }
 }
 

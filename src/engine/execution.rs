@@ -17,7 +17,7 @@ use crate::results::columns::ColumnTable;
 use crate::results::format::with_table;
 use crate::results::labels::Labelled;
 use crate::results::parts::{Assembly, Axis, JobTotals, ResultChunk, RunTotals, TableSchema};
-use crate::results::summary::{Detail, Seconds, timed};
+use crate::results::summary::{Detail, Origin, Seconds, timed};
 use crate::simulate::{Progress, agents};
 
 /// Where the results go if the request names no output file. By default they stay in memory.
@@ -140,7 +140,13 @@ impl<'a> Execution<'a> {
     ) -> Self {
         let (target, stream) =
             (Target { device, control }, stream.map(|stream| stream as &mut (dyn Write + Send)));
-        let (detail, values, schema, failed_sets, agents) = Default::default();
+        let origin = Origin {
+            command: task.request.sharing.command.clone(),
+            model_hash: task.model.hash().map(str::to_owned),
+            time_unit: task.program().time_unit.clone(),
+        };
+        let detail = Detail { origin, ..Detail::default() };
+        let (values, schema, failed_sets, agents) = Default::default();
         Self {
             task,
             devices,
@@ -173,6 +179,7 @@ impl<'a> Execution<'a> {
     ) -> Result<T> {
         let (task, viewer, detail) = (self.task, self.viewer, self.detail.clone());
         let mut in_memory = self.is_in_memory().then(ColumnTable::default);
+        let mut fingerprint = None;
         let outcome = self.write(|out, name, progress, seconds| {
             let fill = |mut table: Box<dyn Table + '_>| {
                 if let Some(viewer) = viewer {
@@ -185,10 +192,14 @@ impl<'a> Execution<'a> {
                 Some(table) if task.labels.is_empty() => fill(Box::new(table)),
                 Some(table) => fill(Box::new(Labelled::new(Box::new(table), &task.labels.names))),
                 None => {
-                    with_table(out, name.to_owned(), (task.request.output.as_deref(), &task.labels), fill)
+                    let format = (task.request.output.as_deref(), &task.labels);
+                    let (outcome, own) = with_table(out, name.to_owned(), format, fill)?;
+                    fingerprint = Some(own);
+                    Ok(outcome)
                 }
             }
         })?;
+        self.detail.table = fingerprint;
         self.values = in_memory.map_or(Values::Written, Values::Table);
         Ok(outcome)
     }

@@ -38,6 +38,8 @@ struct Manifest {
     #[serde(default)]
     seal: String,
     interface: Interface,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    time_unit: Option<String>,
 }
 
 pub(super) fn seal(interface: &Interface) -> String {
@@ -97,6 +99,7 @@ pub fn write(program: &Program, source: &Source, folder: &Path, force: bool, log
         data: program.data.keys().cloned().collect(),
         seal: seal(&program.interface),
         interface: program.interface.clone(),
+        time_unit: program.time_unit.clone(),
     };
     let json = serde_json::to_string_pretty(&manifest).context(|| format!("cannot write {MANIFEST}"))? + "\n";
     replace(folder, &contents.into_iter().chain([(MANIFEST, json.as_bytes())]).collect::<Vec<_>>())?;
@@ -206,8 +209,8 @@ pub fn open(folder: &Path, log: &FileLog) -> Result<(Program, Option<Source>)> {
         }
         data.insert(path, bytes);
     }
-    let Manifest { format, options, interface, .. } = manifest;
-    Ok((Program { format, files: sources, data, options, interface }, model))
+    let Manifest { format, options, interface, time_unit, .. } = manifest;
+    Ok((Program { format, files: sources, data, options, interface, time_unit }, model))
 }
 
 /// Refuses options that differ from those with which the folder was generated, as it runs just as it stands.

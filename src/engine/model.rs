@@ -37,6 +37,7 @@ pub struct Model {
     /// Whether P-Lingua's `random()` may be called, so that the seed can shape the model.
     may_follow_seed: bool,
     family: OnceLock<Family>,
+    hash: OnceLock<String>,
     /// The most recently used is last.
     programs: PerProcess<Mutex<Vec<Arc<CompiledModel>>>>,
 }
@@ -104,7 +105,7 @@ impl Model {
             plingua::recognises(source.text.trim_start())
                 && source.files().any(|file| file.text.contains("random"))
         });
-        let (family, programs) = Default::default();
+        let (family, hash, programs) = Default::default();
         Self {
             path: path.to_owned(),
             source: source.map(Arc::new),
@@ -112,6 +113,7 @@ impl Model {
             inputs,
             may_follow_seed,
             family,
+            hash,
             programs,
         }
     }
@@ -154,6 +156,12 @@ impl Model {
 
     pub fn source(&self) -> Option<&Source> {
         self.source.as_deref()
+    }
+
+    /// A hash of the text of the model's files, whatever their names. A program folder has that of its model.
+    pub fn hash(&self) -> Option<&str> {
+        let texts = Vec::from_iter(self.source()?.files().map(|file| &file.text));
+        Some(self.hash.get_or_init(|| crate::files::hash(&texts)))
     }
 
     /// The files that were read or looked for while opening the model.

@@ -218,6 +218,8 @@ pub struct Sharing {
     /// The options as the user typed them, by name. Shards and checkpoints record them, so that those of different
     /// jobs are told apart.
     pub typed_options: BTreeMap<String, Vec<String>>,
+    /// The words of the command line, for the summary. Shards record them too.
+    pub command: Vec<String>,
 }
 
 #[derive(Clone, Copy)]

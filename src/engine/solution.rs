@@ -114,6 +114,7 @@ impl Solution {
             with_table(&mut text, String::new(), (None, labels), |mut table| {
                 write(&mut *table).and_then(|()| table.finish())
             })
+            .map(drop)
         };
         match (&self.values, &self.schema) {
             (Values::Answer(answer), _) => return Ok(answer.clone()),

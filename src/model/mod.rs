@@ -19,6 +19,7 @@ pub mod settings;
 pub mod spiking;
 pub mod step_formulas;
 pub mod table;
+pub mod time_units;
 
 #[derive(Clone)]
 pub enum Model {

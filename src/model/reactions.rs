@@ -28,6 +28,8 @@ pub struct Network {
     pub tables: Vec<Arc<Table>>,
     /// Molecules in one unit of reaction extent, if the model's units determine that.
     pub molecules_per_extent: Option<f64>,
+    /// The name of the unit of time, if the model declares one.
+    pub time_unit: Option<String>,
     /// The columns to report when none are selected, if the model names them.
     pub default_columns: Vec<Var>,
     /// The rate laws that take the place of some reactions' own when molecules are counted. In them, a species'

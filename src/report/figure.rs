@@ -30,6 +30,18 @@ pub struct Figure {
     pub panels: Vec<Panel>,
 }
 
+impl Figure {
+    /// Whether the x axes show the time or the step.
+    pub(super) fn has_time_axis(&self) -> bool {
+        matches!(self.id, "courses" | "populations" | "raster" | "trains" | "membranes")
+    }
+
+    /// Whether the figure shows time, on an axis or in its title.
+    pub fn is_in_time(&self) -> bool {
+        self.has_time_axis() || self.title.contains("at time")
+    }
+}
+
 /// Gives the series that `colours` names their own colours, unless colour shows a swept value.
 pub fn recolour(figures: &mut [Figure], colours: &Colours) {
     for panel in
@@ -62,6 +74,9 @@ pub struct Axis {
     pub whole: bool,
     /// The categories that the values 0, 1, ... represent. Empty for a numeric axis.
     pub names: Vec<String>,
+    /// The value of each cell of a heat map, if ticks must stand at those values, or if `names` spell them.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub values: Numbers,
 }
 
 impl Axis {
@@ -141,11 +156,23 @@ pub enum Marks {
         x_edges: Numbers,
         y_edges: Numbers,
         cells: Vec<Numbers>,
+        /// The column and the row of the cells that are marked: those of the least value, and those of the greatest. None
+        /// if the map does not mark its extremes, not even on its colour bar.
+        extremes: Option<[Vec<[usize; 2]>; 2]>,
     },
 }
 
 impl Marks {
     pub fn curves(&self) -> Option<&Curves> {
+        match self {
+            Self::Lines(curves) | Self::Stairs(curves) | Self::Points(curves) | Self::Bars(curves) => {
+                Some(curves)
+            }
+            Self::Map { .. } => None,
+        }
+    }
+
+    pub fn curves_mut(&mut self) -> Option<&mut Curves> {
         match self {
             Self::Lines(curves) | Self::Stairs(curves) | Self::Points(curves) | Self::Bars(curves) => {
                 Some(curves)
@@ -206,7 +233,18 @@ impl Curves {
     /// Adds a series in the next colour.
     pub fn push(&mut self, name: String, curves: Vec<Curve>) {
         let colour = COLOURS[self.series.len() % COLOURS.len()];
-        self.series.push(Series { name, colour, is_dashed: false, curves });
+        self.series.push(Series { name, colour, dashes: Dashes::Solid, curves });
+    }
+
+    /// Gives each series the style that has the number `number(series)`. Styles that share a colour differ in their
+    /// dashes, unless the series are too many to tell apart in any case.
+    pub fn restyle(&mut self, number: &dyn Fn(usize, &Series) -> usize) {
+        let has_dashes = self.series.len() <= STYLES;
+        for (place, series) in self.series.iter_mut().enumerate() {
+            let number = number(place, series) % if has_dashes { STYLES } else { COLOURS.len() };
+            (series.colour, series.dashes) =
+                (COLOURS[number % COLOURS.len()], DASHES[number / COLOURS.len()]);
+        }
     }
 
     pub fn single(name: &str, x: Vec<f64>, y: Vec<f64>) -> Self {
@@ -217,12 +255,24 @@ impl Curves {
     }
 }
 
+/// Its JSON is the name that plotly.js has for it.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dashes {
+    Solid,
+    Dash,
+    Dot,
+}
+
+const DASHES: [Dashes; 3] = [Dashes::Solid, Dashes::Dash, Dashes::Dot];
+/// How many series can be told apart by their colour and their dashes.
+pub const STYLES: usize = COLOURS.len() * DASHES.len();
+
 #[derive(Clone, Serialize)]
 pub struct Series {
     pub name: String,
     pub colour: [u8; 3],
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_dashed: bool,
+    pub dashes: Dashes,
     /// A single curve, or one for each run.
     pub curves: Vec<Curve>,
 }
@@ -267,6 +317,12 @@ impl Curve {
 /// beyond the leading digits that all the values share.
 #[derive(Clone, Default)]
 pub struct Numbers(pub Vec<f64>);
+
+impl Numbers {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl Serialize for Numbers {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,6 +1,7 @@
 //! Reports and plots. A [`Recording`] keeps a result table in bounded memory and chooses its figures, which `page` puts
 //! in an HTML report and `plot` draws as SVG or PNG.
 
+pub mod clock;
 mod courses;
 pub mod figure;
 mod figures;

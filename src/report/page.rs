@@ -33,7 +33,14 @@ const MAX_FACT_CHARS: usize = 400;
 
 /// One module, which defines and exports `drawFigures(element, figures)`.
 pub fn figure_script() -> String {
-    bundle(&[web_file!("dom.js"), web_file!("traces.js"), web_file!("figures.js")])
+    bundle(&[
+        web_file!("dom.js"),
+        web_file!("scales.js"),
+        web_file!("traces.js"),
+        web_file!("zoom.js"),
+        web_file!("saving.js"),
+        web_file!("figures.js"),
+    ])
 }
 
 /// Concatenates JavaScript modules without their imports, as a page opened from a file cannot import.
@@ -86,17 +93,10 @@ impl Page<'_> {
     /// `fit` is what `tiles.js` draws, or null.
     pub(super) fn with_fit(&self, fit: &Value) -> Result<String> {
         let Self { title, summary, figures, warnings, .. } = *self;
-        let command = summary["command"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .map(shell_word)
-            .collect();
         let data = Data {
             title,
             about: about(summary),
-            command,
+            command: command(summary),
             warnings,
             facts: facts(summary),
             figures,
@@ -129,6 +129,25 @@ impl Page<'_> {
         }
         listings
     }
+}
+
+/// The JSON in a page that [`Page::html`] has written. None for any other text.
+pub fn embedded_data(html: &str) -> Option<Value> {
+    let (_, rest) = html.split_once(r#"<script id="report" type="application/json">"#)?;
+    serde_json::from_str(rest.split_once("</script>")?.0).ok()
+}
+
+/// The words of a command that repeats the run, quoted for a shell. It has the seed, even if that was drawn.
+fn command(summary: &Value) -> Vec<String> {
+    /// The options that would keep the command waiting, or have it go on from another run's checkpoint.
+    const LEFT_OUT: [&str; 4] = ["--view", "--port", "--paused", "--resume"];
+    let option = |word: &'_ str| word.split('=').next().unwrap_or_default().to_owned();
+    let words = summary["command"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let mut words = Vec::from_iter(words.filter(|word| !LEFT_OUT.contains(&&option(word)[..])));
+    let seed = summary["seed"].as_u64().map(|seed| format!("--seed={seed}"));
+    let lacks_seed = !words.is_empty() && words.iter().all(|word| option(word) != "--seed");
+    words.extend(seed.as_deref().filter(|_| lacks_seed));
+    words.into_iter().map(shell_word).collect()
 }
 
 /// The page's subtitle: a formula's verdict, the family and the method.

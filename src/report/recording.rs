@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::clock::Clock;
 use super::courses::{TimeCourse, TimeCourses};
 use super::figure::format_label;
 use super::final_values::FinalValues;
@@ -28,6 +29,7 @@ pub struct Recording {
     pub is_exploration: Option<bool>,
     /// The names of the table's measures, if it has no times. Set them before the header.
     pub measures: Vec<String>,
+    pub clock: Clock,
     pub(super) layout: TableLayout,
     pub(super) series_index: SeriesIndex,
     pub(super) courses: TimeCourses,
@@ -61,6 +63,7 @@ impl Recording {
             every: 1,
             has_unknown_steps: false,
             is_exploration: None,
+            clock: Clock::default(),
             layout: TableLayout::default(),
             series_index: SeriesIndex::default(),
             courses: TimeCourses::new(max_points),
@@ -83,6 +86,27 @@ impl Recording {
     /// The live view redraws when this count changes.
     pub fn rows_seen(&self) -> u64 {
         self.rows
+    }
+
+    /// `time` or `step`, or nothing for a table that has neither.
+    pub fn time_column(&self) -> &str {
+        &self.layout.time_column
+    }
+
+    /// Whether the table has a row for each object in each membrane.
+    pub fn has_objects(&self) -> bool {
+        self.layout.is_long
+    }
+
+    pub fn has_steady_states(&self) -> bool {
+        self.measures.ends_with(&VERDICT_COLUMNS.map(str::to_owned))
+    }
+
+    /// The names of the table's columns of values, or of its objects or neurons.
+    pub fn series_names(&self, is_spiking: bool) -> Vec<&str> {
+        let own = self.series_index.all.iter().skip(usize::from(self.is_exploration == Some(true)));
+        own.map(|series| if is_spiking && self.layout.is_long { &series.membrane[..] } else { &series.name })
+            .collect()
     }
 
     /// Whether all runs end at the same step, so that a run whose rows stop early has no objects left. That holds for P

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Table;
 use super::csv::Csv;
+use super::fingerprint::{Fingerprint, Sampled, Sampler};
 use super::labels::{Labelled, Labels};
 use super::output::Output;
 use super::parquet::Parquet;
@@ -60,13 +61,13 @@ pub fn is_parquet(output: Option<&Path>) -> bool {
 }
 
 /// Has `fill` write a table in the format of the file `output`, or as CSV if there is none. `name` is the destination's,
-/// for messages.
+/// for messages. It also gives the table's fingerprint.
 pub fn with_table<T>(
     out: &mut (dyn Write + Send),
     name: String,
     (output, labels): (Option<&Path>, &Labels),
     fill: impl FnOnce(Box<dyn Table + '_>) -> Result<T>,
-) -> Result<T> {
+) -> Result<(T, Fingerprint)> {
     std::thread::scope(|scope| {
         let out = Output::new(scope, out, name);
         let table: Box<dyn Table> = match output.map(extension).as_deref() {
@@ -74,6 +75,9 @@ pub fn with_table<T>(
             Some("tsv" | "tab") => Box::new(Csv::new(out, b'\t')),
             _ => Box::new(Csv::new(out, b',')),
         };
-        fill(if labels.is_empty() { table } else { Box::new(Labelled::new(table, &labels.names)) })
+        let mut table = if labels.is_empty() { table } else { Box::new(Labelled::new(table, &labels.names)) };
+        let mut sampler = Sampler::new(labels.names.len());
+        let outcome = fill(Box::new(Sampled(&mut *table, &mut sampler)))?;
+        Ok((outcome, sampler.fingerprint()))
     })
 }

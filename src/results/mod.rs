@@ -5,6 +5,7 @@ pub mod block;
 pub mod buffers;
 pub mod columns;
 pub mod csv;
+pub mod fingerprint;
 pub mod format;
 pub mod labels;
 pub mod moments;

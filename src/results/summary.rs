@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::fingerprint::Fingerprint;
 use super::parts::{Axis, Columns, TableSchema};
 use super::population::Bars;
 use crate::diagnostic::options::{Spelling, spell};
@@ -30,11 +31,26 @@ pub struct Summary {
     pub detail: Detail,
 }
 
+/// What a job was made from. Shards record it, so that `merge` can put it in the summary.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    /// The words of the command line, if there was one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// A hash of the text of the model's files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model_hash: Option<String>,
+    /// The unit of time that the model declares.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_unit: Option<String>,
+}
+
 /// What `report` needs apart from the table. Fields that are not known are left out of the JSON.
 #[derive(Clone, Default, Serialize)]
 pub struct Detail {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub command: Vec<String>,
+    #[serde(flatten)]
+    pub origin: Origin,
     /// The interval between reported steps, or 0 if they were listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub every: Option<u64>,
@@ -60,6 +76,9 @@ pub struct Detail {
     /// The distribution of each measure, if the table is one row of their statistics.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub histograms: Vec<Bars>,
+    /// Given if the table was written to a file or a stream.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<Fingerprint>,
 }
 
 impl Detail {

@@ -1,5 +1,6 @@
 // Writes the axes' ticks and labels over the agents, and makes a picture with a title and the keys.
 
+import { roundTicks } from "../report/web/scales.js";
 import { cssColour } from "../report/web/traces.js";
 
 const EM = 13;
@@ -12,14 +13,6 @@ function blank(canvas, width, height, ratio) {
   pen.scale(ratio, ratio);
   Object.assign(pen, { font: `${EM}px system-ui, sans-serif`, fillStyle: INK, strokeStyle: INK, textBaseline: "middle" });
   return pen;
-}
-
-/** At most `most` round numbers from `low` to `high`. @param {number} low @param {number} high @param {number} most */
-function ticks(low, high, most, least = 0) {
-  const rough = Math.max((high - low) / most, least);
-  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(rough))).find((own) => own >= rough) ?? rough;
-  const all = Array.from({ length: most + 1 }, (_, at) => Number(((Math.ceil(low / step) + at) * step).toPrecision(12)));
-  return all.filter((value) => value <= high);
 }
 
 /**
@@ -63,7 +56,7 @@ export function drawAxes(canvas, { view, projection }, { box: { low, high }, lab
     };
     let clearance = 0;
     pen.beginPath();
-    for (const value of ticks(low[axis], high[axis], Math.min(Math.ceil(length / (4.5 * EM)), 200), Number(isWhole))) {
+    for (const value of roundTicks(low[axis], high[axis], Math.min(Math.ceil(length / (4.5 * EM)), 200), Number(isWhole))) {
       const [x, y] = moved(edge, axis, value);
       pen.moveTo(x, y);
       pen.lineTo(x + 4 * dx, y + 4 * dy);

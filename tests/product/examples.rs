@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::support::{Scratch, repository};
+use crate::support::{Output, Scratch, repository};
 
 fn contents(folder: &Path, prefix: &str) -> BTreeMap<String, Vec<u8>> {
     let mut files = BTreeMap::new();
@@ -30,12 +30,15 @@ fn names() -> Vec<String> {
 
 #[test]
 #[ignore = "slow"]
+#[cfg(unix)]
 fn every_example_runs_as_it_suggests_without_a_warning() {
     for name in names() {
         let scratch = Scratch::new();
-        let written = scratch.run(&format!("example {name} -o here"));
+        let written = Output::of(scratch.command(&format!("example {name} -o")).arg("my models"));
         assert!(scratch.path(written.ok().stdout.trim()).is_file());
-        let output = scratch.run(written.stderr.trim().strip_prefix("try: cytoforge ").unwrap());
+        let output = Output::of(
+            &mut scratch.shell(written.stderr.lines().next().unwrap().strip_prefix("try: ").unwrap()),
+        );
         assert!(!output.ok().stdout.is_empty());
         assert!(!output.stderr.contains("warning"), "{}", output.stderr);
     }

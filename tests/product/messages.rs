@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Output, Scratch};
+use crate::support::{HAS_NVRTC, Output, Scratch};
 
 #[test]
 fn an_option_that_would_do_nothing_is_refused() {
@@ -102,15 +102,52 @@ fn commands() -> Vec<String> {
     names.filter(|&name| name != "help").map(str::to_owned).collect()
 }
 
+/// The command lines that end a command's `--help`, without the word `cytoforge`. A narrow terminal must not break them.
+fn examples_of(command: &str) -> Vec<String> {
+    let help = Output::of(Scratch::new().command(&format!("{command} --help")).env("COLUMNS", "50"))
+        .ok()
+        .stdout
+        .clone();
+    let examples = help.split_once("Examples:").map_or("", |parts| parts.1);
+    assert!(
+        examples.lines().skip(1).all(|line| line.starts_with("  # ") || line.starts_with("  cytoforge ")),
+        "{examples}"
+    );
+    examples.lines().filter_map(|line| line.strip_prefix("  cytoforge ")).map(str::to_owned).collect()
+}
+
+#[test]
+#[ignore = "slow"]
+#[cfg(unix)]
+fn the_examples_of_each_command_work_in_an_empty_folder() {
+    for command in commands().into_iter().chain([String::new()]) {
+        let scratch = Scratch::new();
+        for example in examples_of(&command).into_iter().filter(|line| *HAS_NVRTC || !line.contains("--ptx"))
+        {
+            // `watch` never ends, and `submit` needs a cluster.
+            let line = match example.split_once(' ') {
+                Some(("watch", rest)) => format!("run {rest}"),
+                Some(("submit", rest)) if !rest.contains("--dry-run") => format!("{example} --dry-run"),
+                _ => example,
+            };
+            // The quick compiler cannot link an agent model.
+            let shell = if line.contains("XMLModelFile") { Scratch::shell } else { Scratch::quick_shell };
+            let output = Output::of(&mut shell(&scratch, &format!("cytoforge {line}")));
+            assert!(
+                output.status == Some(0) && !output.stderr.contains("warning"),
+                "{line}: {}",
+                output.stderr
+            );
+        }
+    }
+}
+
 #[test]
 fn every_command_has_examples_that_parse() {
     let scratch = Scratch::new();
     assert!(commands().len() >= 7);
     for command in commands().into_iter().chain([String::new()]) {
-        let help = scratch.run(&format!("{command} --help")).ok().stdout.clone();
-        let examples = help.split_once("Examples:").map_or("", |parts| parts.1);
-        let examples: Vec<_> =
-            examples.lines().filter_map(|line| line.strip_prefix("  cytoforge ")).collect();
+        let examples = examples_of(&command);
         assert!(examples.iter().any(|line| line.starts_with(&command)), "`{command}` has no example");
         for example in examples {
             // What stands before `--help` is parsed first.

@@ -4,11 +4,19 @@ use std::process::Command;
 
 use crate::support::{HAS_GPU, Model, Output, Scratch, repository};
 
+const COMPILER: &str = "tests/native/quick-c++";
+
 impl Scratch {
     pub fn quick_command(&self, arguments: &str) -> Command {
         let mut command = self.command(arguments);
-        command.env("CXX", repository().join("tests/native/quick-c++"));
+        command.env("CXX", repository().join(COMPILER));
         command
+    }
+
+    pub fn quick_shell(&self, line: &str) -> Command {
+        let mut shell = self.shell(line);
+        shell.env("CXX", repository().join(COMPILER));
+        shell
     }
 
     pub fn quick(&self, arguments: &str) -> Output {

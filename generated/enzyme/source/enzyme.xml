@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="enzyme" name="Enzyme turnover" substanceUnits="item" extentUnits="item">
+  <model id="enzyme" name="Enzyme turnover" substanceUnits="item" extentUnits="item" timeUnits="second">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         An enzyme binds its substrate reversibly and turns it into product. Binding is written

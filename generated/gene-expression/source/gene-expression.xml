@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="gene_expression" name="Bursty gene expression" substanceUnits="item" extentUnits="item">
+  <model id="gene_expression" name="Bursty gene expression" substanceUnits="item" extentUnits="item" timeUnits="minute">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         One gene switches between off and on. While on it is transcribed, and each transcript is
@@ -8,6 +8,13 @@
         than a Poisson distribution has. Time is in minutes.
       </p>
     </notes>
+    <listOfUnitDefinitions>
+      <unitDefinition id="minute">
+        <listOfUnits>
+          <unit kind="second" multiplier="60" scale="0" exponent="1"/>
+        </listOfUnits>
+      </unitDefinition>
+    </listOfUnitDefinitions>
     <listOfCompartments>
       <compartment id="cell" size="1" constant="true"/>
     </listOfCompartments>

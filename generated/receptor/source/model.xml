@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="receptor" name="A receptor that adapts to its ligand">
+  <model id="receptor" name="A receptor that adapts to its ligand" timeUnits="minute">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         A ligand activates a receptor, which phosphorylates a kinase until it is taken into the cell.
@@ -11,6 +11,13 @@
         deviation is 0.015 for active and 0.03 for pKinase.
       </p>
     </notes>
+    <listOfUnitDefinitions>
+      <unitDefinition id="minute">
+        <listOfUnits>
+          <unit kind="second" multiplier="60" scale="0" exponent="1"/>
+        </listOfUnits>
+      </unitDefinition>
+    </listOfUnitDefinitions>
     <listOfCompartments>
       <compartment id="cell" size="1" constant="true"/>
     </listOfCompartments>

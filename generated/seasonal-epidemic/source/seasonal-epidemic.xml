@@ -1,12 +1,19 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="seasonal_epidemic" name="Seasonal epidemic" substanceUnits="item" extentUnits="item">
+  <model id="seasonal_epidemic" name="Seasonal epidemic" substanceUnits="item" extentUnits="item" timeUnits="day">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         An infection with waning immunity spreads faster in winter. A week after cases pass 150
         a lockdown cuts contacts, and it is lifted when they fall below 20. Time is in days.
       </p>
     </notes>
+    <listOfUnitDefinitions>
+      <unitDefinition id="day">
+        <listOfUnits>
+          <unit kind="second" multiplier="86400" scale="0" exponent="1"/>
+        </listOfUnits>
+      </unitDefinition>
+    </listOfUnitDefinitions>
     <listOfCompartments>
       <compartment id="town" size="1" constant="true"/>
     </listOfCompartments>

@@ -1,12 +1,19 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">
-  <model id="toggle_switch" name="Genetic toggle switch" substanceUnits="item" extentUnits="item">
+  <model id="toggle_switch" name="Genetic toggle switch" substanceUnits="item" extentUnits="item" timeUnits="minute">
     <notes>
       <p xmlns="http://www.w3.org/1999/xhtml">
         Two proteins repress each other, so one stays high and the other low. From time 80 to
         120 an inducer disables A, and the switch flips for good. Time is in minutes.
       </p>
     </notes>
+    <listOfUnitDefinitions>
+      <unitDefinition id="minute">
+        <listOfUnits>
+          <unit kind="second" multiplier="60" scale="0" exponent="1"/>
+        </listOfUnits>
+      </unitDefinition>
+    </listOfUnitDefinitions>
     <listOfCompartments>
       <compartment id="cell" size="1" constant="true"/>
     </listOfCompartments>

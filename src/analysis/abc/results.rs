@@ -146,7 +146,8 @@ pub fn fit(
         },
     );
     let mut summary = simulator.batches.summary.expect("the prediction has run");
-    (summary.seed, summary.sets, summary.detail) = (settings.seed, 1, Default::default());
+    let origin = std::mem::take(&mut summary.detail).origin;
+    (summary.seed, summary.sets, summary.detail.origin) = (settings.seed, 1, origin);
     summary.result = json!({
         "abc": {
             "converged": last.has_converged(),

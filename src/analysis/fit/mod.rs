@@ -23,7 +23,7 @@ use crate::engine::{
 };
 use crate::keyword::spelling;
 use crate::results::shards::Shard;
-use crate::results::summary::{Detail, Summary};
+use crate::results::summary::{Detail, Origin, Summary};
 use checkpoint::Checkpoint;
 use folder::Folder;
 use stored::Header;
@@ -219,7 +219,10 @@ impl<'a> Job<'a> {
             sets: 1,
             seconds: usage.seconds,
             result: serde_json::json!({}),
-            detail: Detail::default(),
+            detail: Detail {
+                origin: Origin { time_unit: self.open.time_unit(), ..Origin::default() },
+                ..Detail::default()
+            },
         }
     }
 }

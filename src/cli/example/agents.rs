@@ -20,35 +20,35 @@ pub const EXAMPLES: &[Example] = &[
     Example {
         name: "keratinocyte",
         about: "skin cells that close a scratch wound",
-        options: "--steps 2000 --every 200 --select tick,stem,amplifying,committed,corneocytes",
+        options: "--steps 2000 --every 200 --select stem,amplifying,committed,corneocytes",
         settings: &[("cells", "250"), ("wound", "300"), ("resolutions", "200")],
         make: keratinocyte,
     },
     Example {
         name: "tumour",
         about: "cells that divide, rest or die by the oxygen that diffuses to them",
-        options: "--steps 800 --every 100 --select cell,min(site.oxygen)",
+        options: "--steps 800 --every 100 --select 'cell,min(site.oxygen)'",
         settings: &[],
         make: |_| Ok(project!("tumour").files()),
     },
     Example {
         name: "circles",
         about: "points that push and pull each other into shells",
-        options: "--steps 100 --every 10 --select mean(circle.drift)",
+        options: "--steps 100 --every 10 --select 'mean(circle.drift)'",
         settings: &[("agents", "4096"), ("messages", "spatial")],
         make: circles,
     },
     Example {
         name: "boids",
         about: "a flock in a box",
-        options: "--steps 100 --every 10 --select mean(boid.x),max(boid.vx)",
+        options: "--steps 100 --every 10 --select 'mean(boid.x),max(boid.vx)'",
         settings: &[("agents", "4000"), ("density", "4000"), ("messages", "spatial")],
         make: boids,
     },
     Example {
         name: "life",
         about: "Conway's game of life on a torus",
-        options: "--steps 100 --every 10 --select sum(cell.alive)",
+        options: "--steps 100 --every 10 --select 'sum(cell.alive)'",
         settings: &[("width", "100")],
         make: |settings| {
             Ok(project!("life").with("gpu:bufferSize", settings.whole("width", 3..=1 << 14)?.pow(2)).files())

@@ -72,7 +72,7 @@ const PDP: &[Example] = &[
         "two-valleys",
         ["two-valleys.pli"],
         "hares and lynxes that graze, hunt, breed and cross a pass between two valleys",
-        "--steps 140 --every 7 --runs 100 --select Hare{*},Lynx{*}"
+        "--steps 140 --every 7 --runs 100 --select 'Hare{*},Lynx{*}'"
     ),
     Example {
         name: "pdp-random",

@@ -30,7 +30,7 @@ pub struct Arguments {
 pub struct Example {
     pub name: &'static str,
     pub about: &'static str,
-    /// Options of `run`, or of `fit` for a problem, that show the example well.
+    /// Options of `run`, or of `fit` for a problem, that show the example well. They are quoted for a shell.
     pub options: &'static str,
     /// The keys of the example's settings, with their defaults.
     pub settings: &'static [(&'static str, &'static str)],
@@ -104,6 +104,10 @@ impl Example {
     }
 }
 
+pub fn names() -> impl Iterator<Item = &'static str> {
+    examples().map(|example| example.name)
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
     let Some(name) = arguments.name else {
         return examples().try_for_each(|example| {
@@ -113,7 +117,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         });
     };
     let Some(example) = examples().find(|example| example.name == name) else {
-        let known = list_names(examples().map(|example| example.name));
+        let known = list_names(names());
         let error = Diagnostic::error(format!("there is no example `{name}`"));
         // A word of a name, such as `toggle`, counts as near too.
         let names = || examples().map(|example| example.name);
@@ -128,10 +132,13 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let made = (example.make)(&Settings::of(example, &arguments.settings)?)?;
     let made: Vec<_> = made.into_iter().map(|(path, text)| (arguments.output.join(path), text)).collect();
     write_out(&made, "the example", arguments.force)?;
-    let model = made[0].0.display();
+    let model = made[0].0.display().to_string();
     let command = if made[0].0.extension().is_some_and(|kind| kind == "yaml") { "fit" } else { "run" };
-    say(format!("try: cytoforge {command} {model} {}", example.options).trim_end());
-    print(&model.to_string())
+    say(format!("try: cytoforge {command} {} {}", files::shell_word(&model), example.options).trim_end());
+    if command == "run" {
+        say("     and add `--report page.html` for a page of figures, or `--view` to watch it run");
+    }
+    print(&model)
 }
 
 /// Writes all the files, or none if one would replace other contents. `origin` names what the files are copies of.

@@ -24,7 +24,9 @@ pub fn run(arguments: &Arguments, given: &Given, console: &Console) -> Result<()
     let fit = analysis::fit(&given.invocation.engine(), &model, request, console);
     console.end_progress();
     let folder = arguments.output.as_deref().filter(|_| arguments.parts.shard.is_none());
-    present(fit?, folder.map(|folder| (folder, &*arguments.problem)), summary_file)
+    let mut fit = fit?;
+    fit.summary.detail.origin.command = given.command("fit", &arguments.problem);
+    present(fit, folder.map(|folder| (folder, &*arguments.problem)), summary_file)
 }
 
 /// `cytoforge merge`, for the shards of a fit.

@@ -127,7 +127,7 @@ impl Runner {
             }
         };
         let viewer = RunViewer {
-            style: arguments.tissue.style(),
+            style: arguments.tissue.style(arguments.pictures.clock(compiled.program())),
             capture: Capture::new(plotted_steps.filter(|_| pictures.is_some()), animation.is_some()),
             ..RunViewer::new(compiled.program(), pictures.is_some(), self.view.clone(), self.cancel.clone())
         };
@@ -141,10 +141,6 @@ impl Runner {
         console.end_progress();
 
         let Solution { mut summary, failure, .. } = solution?;
-        let words = ["cytoforge".into(), "run".into(), arguments.model.clone().into_os_string()]
-            .into_iter()
-            .chain(given.words(|_| true));
-        summary.detail.command = words.map(|word| word.to_string_lossy().into_owned()).collect();
         summary.seconds.read += opening;
         summary.spell_options(as_flag);
         self.simulated = Some(summary.seconds.simulate);

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::engine::options::parse;
 use crate::engine::{AgentJob, Axis, Family};
 use crate::files::Replacement;
+use crate::report::clock::Clock;
 use crate::report::plot::{self, Frame, LAST_STEP};
 use crate::report::tissue::{Extent, Limited, Scene, Style};
 use crate::simulate::agents::{Observer, StepView};
@@ -112,7 +113,7 @@ impl Arguments {
         }
     }
 
-    pub fn style(&self) -> Style {
+    pub fn style(&self, clock: Clock) -> Style {
         let Self { radius, grid_extent, camera, .. } = *self;
         Style {
             colour: self.colour.clone(),
@@ -121,6 +122,7 @@ impl Arguments {
             length_unit: self.length_unit.clone(),
             grid_extent,
             camera,
+            clock,
         }
     }
 

@@ -56,6 +56,7 @@ impl Viewer for RunViewer {
             Some(self.method == Method::Explore),
         );
         recording.measures.clone_from(&detail.measures);
+        recording.clock.clone_from(&self.style.clock);
         Box::new(Tee(table, recorder.clone()))
     }
 

@@ -36,7 +36,8 @@ pub const REFUSED: &[&str] = &[
     "grid-extent",
     "camera",
 ];
-const FOR_REPORT: &[&str] = &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size"];
+const FOR_REPORT: &[&str] =
+    &["report", "plot", "plot-figure", "plot-log", "plot-label", "plot-size", "plot-panels", "time-unit"];
 /// Options that the scripts set themselves.
 const SET_BY_SCRIPTS: &[&str] = &["output", "summary", "seed", "device", "resume"];
 /// Options of a fit that only its search takes.

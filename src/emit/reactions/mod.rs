@@ -60,6 +60,7 @@ pub fn program(
     let parameters = ode::sensitivity::parameters(&network, options)?;
     let changes = network.scheduled_events().iter().map(|event| event.name.clone()).collect();
     piecewise::tabulate(&mut network, &ode::sensitivity::unfixed(&inputs, &parameters), is_integrated);
+    let time_unit = network.time_unit.clone();
     let (mut program, warnings) = match options.method.unwrap_or(Method::Ode) {
         method if method.is_stochastic() => ssa::program(network, &inputs, source, options),
         _ => ode::program(network, &inputs, parameters, source, options),
@@ -67,6 +68,7 @@ pub fn program(
     if let super::program::Interface::Reactions(interface) = &mut program.interface {
         (interface.cautions, interface.changes) = (cautions, changes);
     }
+    program.time_unit = time_unit;
     measures::check_emitted(&program)?;
     Ok((program, [unused, assumed, warnings].concat()))
 }

@@ -144,6 +144,11 @@ impl OpenProblem {
         &self.priors
     }
 
+    /// The unit of time that the model declares.
+    pub fn time_unit(&self) -> Option<String> {
+        self.problem.network.time_unit.clone()
+    }
+
     pub fn method(&self) -> Method {
         self.code.interface().method
     }

@@ -60,11 +60,12 @@ pub fn merge(
         })
     };
     let (started, mut histograms) = (std::time::Instant::now(), Vec::new());
-    if schema.columns == Columns::Answer {
+    let table = if schema.columns == Columns::Answer {
         replay(&mut |_, _| Ok(()))?;
         out.write_all(run_totals.answer().as_bytes()).map_err(|error| Failure::of_writing(&name, &error))?;
+        None
     } else {
-        with_table(out, name, (output, &schema.labels), |mut table| {
+        let ((), fingerprint) = with_table(out, name, (output, &schema.labels), |mut table| {
             histograms = with_sobol_indices(schema, &mut *table, &|warnings| call.warn(warnings), |table| {
                 let mut assembly = Assembly::new(schema, table, spare_folder(output));
                 replay(&mut |chunk, check_cancel| assembly.take(chunk, check_cancel))?;
@@ -72,7 +73,8 @@ pub fn merge(
             })?;
             table.finish()
         })?;
-    }
+        Some(fingerprint)
+    };
     call.progress(1.0)?;
     file.map(Replacement::commit).transpose()?;
     run_totals
@@ -86,11 +88,11 @@ pub fn merge(
     call.status(&format!("merged {} with seed {}", count(parts.len(), "shard"), header.job.seed));
     let assignment = literals(run_totals.answer()).unwrap_or_default();
     let Outcome { layouts, result, verdict, .. } = Outcome::of(run_totals, call);
-    let ShardHeader { job, device, device_name, schema, .. } = header;
+    let ShardHeader { job, device, device_name, schema, origin, .. } = header;
     let (version, family, method, seed, runs) =
         (env!("CARGO_PKG_VERSION"), job.family, job.method, job.seed, job.runs);
     let (every, first_step) = schema.axis.spacing();
-    let mut detail = Detail { every, first_step, assignment, histograms, ..Detail::default() };
+    let mut detail = Detail { origin, every, first_step, assignment, histograms, table, ..Detail::default() };
     detail.describe(&schema);
     let summary = Summary {
         version,

@@ -147,6 +147,7 @@ impl Execution<'_> {
                 schema,
                 totals,
                 state: state.clone(),
+                origin: self.detail.origin.clone(),
             })
         };
         let header =

@@ -4,12 +4,13 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::scope::{Binding, Factor, deleted};
-use super::units::Units;
+use super::units::{self, Units};
 use super::xml::Node;
 use super::{Reader, Symbol, annotations, mathml, xml};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::{Formula, Law, Role, Species, Variable};
+use crate::model::time_units;
 
 impl Reader<'_> {
     /// Enters the id of `node` into its model's namespace.
@@ -104,6 +105,7 @@ impl Reader<'_> {
         let units = Units::read(composition, self.instance);
         if self.instance == 0 {
             self.network.molecules_per_extent = units.molecules_per_extent();
+            self.network.time_unit = units::seconds_per_time(model, self.level).map(time_units::name);
         }
         let conversion_factor = (composition.ancestors(self.instance))
             .find_map(|outer| self.conversion_factor(outer, composition.instances[outer].definition.model));

@@ -1,4 +1,4 @@
-//! Finds how many molecules each of the model's units of substance is.
+//! Finds how many molecules each of the model's units of substance is, and how many seconds its unit of time.
 
 use std::collections::HashMap;
 
@@ -51,6 +51,24 @@ impl<'a> Units<'a> {
     fn molecules(&self, unit: &str) -> Option<f64> {
         self.defined.get(unit).copied().unwrap_or_else(|| base(unit))
     }
+}
+
+/// None unless the model itself declares its unit of time. Before Level 3 the default is the second, but many models that
+/// leave it so count in minutes or hours.
+pub fn seconds_per_time(model: Node, level: u32) -> Option<f64> {
+    let name = if level < 3 { "time" } else { text(model, "timeUnits")? };
+    let is_named = |definition: &Node| text(*definition, "id").or(text(*definition, "name")) == Some(name);
+    let Some(definition) = items(model, "listOfUnitDefinitions").find(is_named) else {
+        return (name == "second").then_some(1.0);
+    };
+    let [unit] = Vec::from_iter(items(definition, "listOfUnits"))[..] else { return None };
+    let number = |name, default| text(unit, name).map_or(Some(default), |t| t.parse().ok());
+    let seconds = number("multiplier", 1.0)? * libm::pow(10.0, number("scale", 0.0)?);
+    (text(unit, "kind")? == "second"
+        && number("exponent", 1.0)? == 1.0
+        && seconds.is_normal()
+        && seconds > 0.0)
+        .then_some(seconds)
 }
 
 fn text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {

@@ -1,7 +1,7 @@
 //! The steady states of a sweep: their branches along one parameter, or their number over two.
 
-use super::{cell_axis, figure, is_geometric, map, panel};
-use crate::report::figure::{Axis, Curves, Figure, Marks, Panel, finite_range};
+use super::{figure, is_geometric, map, panel, swept_axis};
+use crate::report::figure::{Axis, Curves, Dashes, Figure, Marks, Panel, finite_range};
 use crate::report::recording::Recording;
 use crate::report::steady::{MAX_DIAGRAMS, SetStates, SteadyRecord, SteadyState};
 
@@ -70,7 +70,7 @@ fn stable_counts(record: &SteadyRecord, swept: &[String], axes: [&(usize, Vec<f6
         let [x, y] = axes.map(|(axis, values)| values.partition_point(|&value| value < set.swept[*axis]));
         cells[y][x] = set.states.iter().filter(|state| state.is_stable).count() as f64;
     }
-    let [x, y] = axes.map(|(axis, values)| cell_axis(&swept[*axis], values));
+    let [x, y] = axes.map(|(axis, values)| swept_axis(&swept[*axis], values));
     map(NAME, NAME, x, y, cells)
 }
 
@@ -174,6 +174,6 @@ fn curves(branches: &[Branch], series: usize) -> Curves {
         let curve = curves.curve(String::new(), x, y, Vec::new());
         curves.push(name.to_owned(), vec![curve]);
     }
-    curves.series[1].is_dashed = true;
+    curves.series[1].dashes = Dashes::Dash;
     curves
 }

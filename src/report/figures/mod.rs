@@ -43,6 +43,7 @@ impl Recording {
         }
         figures.extend(summary::figures(summary, is_exploration));
         figures.retain(|figure| !figure.panels.is_empty());
+        self.clock.apply(&mut figures);
         figures
     }
 
@@ -154,12 +155,19 @@ fn is_geometric(values: &[f64]) -> bool {
 fn cell_axis(label: &str, values: &[f64]) -> (Axis, Vec<f64>) {
     let log = is_geometric(values);
     if values.len() < 3 || !(log || is_even(values.iter().copied())) {
-        return category_axis(label, values.iter().map(|&value| format_label(value)).collect());
+        let (axis, edges) = category_axis(label, values.iter().map(|&value| format_label(value)).collect());
+        return (Axis { values: Numbers(values.to_vec()), ..axis }, edges);
     }
     let [first, last] = [values[0], values[values.len() - 1]].map(|end| if log { end.ln() } else { end });
     let edge = |edge: usize| first + (last - first) * (edge as f64 - 0.5) / (values.len() - 1) as f64;
     let edges = (0..=values.len()).map(edge).map(|edge| if log { edge.exp() } else { edge });
     (Axis { log, whole: values.iter().all(|value| value.fract() == 0.0), ..Axis::of(label) }, edges.collect())
+}
+
+/// The same for a swept parameter, whose ticks stand at its values.
+fn swept_axis(label: &str, values: &[f64]) -> (Axis, Vec<f64>) {
+    let (axis, edges) = cell_axis(label, values);
+    (Axis { values: Numbers(values.to_vec()), ..axis }, edges)
 }
 
 fn category_axis(label: &str, names: Vec<String>) -> (Axis, Vec<f64>) {
@@ -174,6 +182,7 @@ fn map(name: &str, label: &str, x: (Axis, Vec<f64>), y: (Axis, Vec<f64>), cells:
         x_edges: Numbers(x.1),
         y_edges: Numbers(y.1),
         cells: cells.into_iter().map(Numbers).collect(),
+        extremes: None,
     };
     Panel { scale, ..panel(name, x.0, y.0, marks) }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::time::ResultView;
-use super::{cell_axis, figure, format_label, is_geometric, map, note_on_gaps, panel};
-use crate::report::figure::{Axis, Curves, Figure, Marks, Panel};
+use super::{figure, format_label, is_geometric, map, note_on_gaps, panel, swept_axis};
+use crate::report::figure::{Axis, COLOURS, Curves, Figure, Marks, Panel, STYLES, finite_range};
 use crate::report::final_values::SetResult;
 use crate::report::layout::{SeriesName, Spread, TableLayout};
 use crate::report::recording::Recording;
@@ -14,10 +14,14 @@ const MAX_PANELS: usize = 4096;
 const MAX_PARAMETERS: usize = 16;
 /// About the most points in one scatter plot.
 const MAX_POINTS: usize = 10_000;
+/// A heat map marks no cell with its least or its greatest value if more cells than this have that value.
+const MAX_MARKS: usize = 32;
 
 /// One series' final value in each parameter set that is kept.
 struct Response {
     name: String,
+    /// As [`Curves::restyle`] takes it.
+    style: usize,
     y: Vec<f64>,
     /// Empty if they are not known.
     spreads: Vec<Spread>,
@@ -96,13 +100,16 @@ pub fn sweep_figure(view: &ResultView, all_sets: Option<u64>) -> Option<Figure> 
     let title = match recording.runs_end_together()
         || sweep.final_values.iter().all(|result| result.slice.x == last)
     {
-        _ if layout.time_column.is_empty() => "Sweep".to_owned(),
-        true => format!("Sweep, at {} {}", layout.time_column, format_label(last)),
+        _ if recording.has_steady_states() || last.is_infinite() => "Sweep, at the steady state".to_owned(),
+        _ if layout.time_column.is_empty() => "Sweep of the measures".to_owned(),
+        true => format!("Sweep, at {}", recording.clock.moment(&layout.time_column, last)),
         false => format!("Sweep, at the last {} of each set", layout.time_column),
     };
+    let has_maps = panels.iter().any(|panel: &Panel| panel.marks.curves().is_none());
     Some(
         figure("sweep", &title, choice, panels)
             .note(is_mean, &format!("Values are {}s over the runs.", layout.centre()))
+            .note(has_maps, "▲ marks the greatest value and ▼ the least: on the colour bar, and in the map unless many cells have it.")
             .omitting(omissions),
     )
 }
@@ -124,12 +131,46 @@ fn responses(recording: &Recording, final_values: &[&SetResult], last: f64) -> V
         }
     }
     let has_runs = recording.layout.has_statistics || recording.layout.has_run_column;
-    let response = |(series, series_name): (usize, &SeriesName)| {
-        let (y, spreads) = std::mem::take(&mut values[series]);
+    let all = recording.series(recording.series_index.has_environments());
+    let response = |((series, series_name), style): (&(usize, &SeriesName), usize)| {
+        let (y, spreads) = std::mem::take(&mut values[*series]);
         let is_known = has_runs && y.iter().zip(&spreads).all(|(&y, spread)| spread.suits(y));
-        Response { name: full_name(series_name), y, spreads: if is_known { spreads } else { Vec::new() } }
+        Response {
+            name: full_name(series_name),
+            style,
+            y,
+            spreads: if is_known { spreads } else { Vec::new() },
+        }
     };
-    recording.series(recording.series_index.has_environments()).into_iter().map(response).collect()
+    all.iter().zip(styles(&all)).map(response).collect()
+}
+
+/// If there are styles enough, a name has one colour in all environments, and an environment its own dashes.
+fn styles(all: &[(usize, &SeriesName)]) -> Vec<usize> {
+    fn number(known: &mut Vec<String>, name: String) -> usize {
+        known.iter().position(|other| *other == name).unwrap_or_else(|| {
+            known.push(name);
+            known.len() - 1
+        })
+    }
+    let (mut names, mut environments) = (Vec::new(), Vec::new());
+    let style = |(_, series): &(usize, &SeriesName)| {
+        let colour = number(&mut names, series.label());
+        let style = colour + COLOURS.len() * number(&mut environments, series.environment.clone());
+        (colour < COLOURS.len() && style < STYLES).then_some(style)
+    };
+    all.iter().map(style).collect::<Option<_>>().unwrap_or_else(|| (0..all.len()).collect())
+}
+
+/// The column and the row of the cells with the least value, and of those with the greatest.
+fn extremes(cells: &[Vec<f64>]) -> Option<[Vec<[usize; 2]>; 2]> {
+    let (least, greatest) = finite_range(cells.iter().flatten().copied()).filter(|ends| ends.0 < ends.1)?;
+    Some([least, greatest].map(|end| {
+        let places = (0..cells.len()).flat_map(|row| (0..cells[row].len()).map(move |column| [column, row]));
+        let own =
+            Vec::from_iter(places.filter(|&[column, row]| cells[row][column] == end).take(MAX_MARKS + 1));
+        if own.len() > MAX_MARKS { Vec::new() } else { own }
+    }))
 }
 
 impl Sweep<'_> {
@@ -159,12 +200,13 @@ impl Sweep<'_> {
         tiny_sort::stable::sort_by(&mut order, |&a, &b| swept(a).total_cmp(&swept(b)));
         let mut curves = Curves::default();
         let has_bands = responses.iter().all(|response| !response.spreads.is_empty());
-        for Response { name, y, spreads } in responses {
+        for Response { name, y, spreads, .. } in responses {
             let spreads: Vec<_> = order.iter().filter(|_| has_bands).map(|&set| spreads[set]).collect();
             let points = order.iter().map(|&set| (swept(set), y[set])).unzip();
             let curve = curves.banded(String::new(), points, &spreads, self.layout);
             curves.push(name.clone(), vec![curve]);
         }
+        curves.restyle(&|place, _| if responses.len() > 1 { responses[place].style } else { 0 });
         let label = if let [only] = responses { &only.name } else { "value" };
         let y = Axis::of(&self.layout.value_label(label, self.is_mean, has_bands));
         let name = &self.layout.swept[*axis];
@@ -192,8 +234,14 @@ impl Sweep<'_> {
             );
             let name =
                 if rest.is_empty() { response.name.clone() } else { format!("{}, {rest}", response.name) };
-            let [x, y] = [0, 1].map(|at| cell_axis(&self.layout.swept[axes[at].0], &axes[at].1));
-            map(&name, &self.layout.value_label(&response.name, self.is_mean, false), x, y, cells)
+            let [x, y] = [0, 1].map(|at| swept_axis(&self.layout.swept[axes[at].0], &axes[at].1));
+            let marked = extremes(&cells);
+            let mut panel =
+                map(&name, &self.layout.value_label(&response.name, self.is_mean, false), x, y, cells);
+            if let Marks::Map { extremes, .. } = &mut panel.marks {
+                *extremes = marked;
+            }
+            panel
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Figures of values against time: for one run, for many runs, or for the parameter sets of a sweep.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::{figure, format_label, is_geometric, note_on_gaps, panel, sweeps};
@@ -75,7 +77,13 @@ impl<'a> ResultView<'a> {
         let series = self.recording.series(populations);
         let (choice, panels): (_, Vec<_>) = if layout.swept.is_empty() {
             let environments = series.chunk_by(|a, b| a.1.environment == b.1.environment);
-            ("Environment", environments.map(|series| self.environment_panel(series)).collect())
+            // A name has one style in all environments, whichever other series they have.
+            let mut styles = HashMap::new();
+            for (_, series_name) in &series {
+                let next = styles.len();
+                styles.entry(self.name(series_name)).or_insert(next);
+            }
+            ("Environment", environments.map(|series| self.environment_panel(series, &styles)).collect())
         } else {
             (
                 "Series",
@@ -162,7 +170,7 @@ impl<'a> ResultView<'a> {
     }
 
     /// A panel of the series of one environment, each with all its runs.
-    fn environment_panel(&self, series: &[(usize, &SeriesName)]) -> Panel {
+    fn environment_panel(&self, series: &[(usize, &SeriesName)], styles: &HashMap<String, usize>) -> Panel {
         let mut curves = Curves::default();
         for &(series, series_name) in series {
             let runs = self
@@ -174,6 +182,7 @@ impl<'a> ResultView<'a> {
                 .collect();
             curves.push(self.name(series_name), runs);
         }
+        curves.restyle(&|_, series| styles[&series.name]);
         let label = match series {
             [(_, only)] => &self.name(only),
             _ if self.is_spiking => "spikes",
@@ -210,6 +219,9 @@ impl<'a> ResultView<'a> {
             if let Some((series, colour)) = curves.series.last_mut().zip(colour) {
                 series.colour = colour;
             }
+        }
+        if is_labelled {
+            curves.restyle(&|place, _| place);
         }
         let name = sweeps::full_name(series_name);
         Panel {

@@ -36,6 +36,10 @@ pub fn html(subject: &Path, summary: &Summary, tables: &[(String, ColumnTable)])
     ];
     galleries.extend(posterior::galleries(sheets, &parameters));
     galleries.retain(|gallery| !gallery.tiles.is_empty());
+    if let Some(unit) = summary["time_unit"].as_str() {
+        let axes = galleries.iter_mut().flat_map(|gallery| &mut gallery.tiles).map(|tile| &mut tile.x);
+        axes.filter(|axis| axis.label == "time").for_each(|axis| axis.label = format!("time ({unit})"));
+    }
     let fit = json!({"estimates": estimates::table(&parameters, result), "galleries": galleries});
     let warnings = &Vec::<String>::deserialize(&result["warnings"]).unwrap_or_default();
     Page { title, summary, figures: &[], sources: &BTreeMap::new(), warnings }.with_fit(&fit)

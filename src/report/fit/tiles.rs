@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use crate::report::figure::{Axis, Curve, Curves, Numbers, finite_range};
+use crate::report::figure::{Axis, Curve, Curves, Dashes, Numbers, finite_range};
 
 #[derive(Serialize)]
 pub struct Gallery {
@@ -83,7 +83,7 @@ impl Tile {
             .series
             .last_mut()
             .into_iter()
-            .for_each(|own| (own.is_dashed, own.colour) = (true, [120; 3]));
+            .for_each(|own| (own.dashes, own.colour) = (Dashes::Dash, [120; 3]));
     }
 }
 

@@ -44,7 +44,7 @@ impl AxisScale {
             axis_scale.ends = axis_scale.ends.map(|end| end.clamp(f64::MIN / 2.0, f64::MAX / 2.0));
         }
         let most = if axis.names.is_empty() {
-            (length / (1.8 * FONT_SIZE)).clamp(4.0, 10.0)
+            (length / (1.8 * FONT_SIZE)).clamp(4.0, if axis.values.0.is_empty() { 10.0 } else { 12.0 })
         } else {
             length / (1.15 * FONT_SIZE)
         };
@@ -63,6 +63,19 @@ impl AxisScale {
     pub fn only(value: f64, label: String) -> Self {
         let axis_scale = Self::new(&Axis::default(), (value, value), 0.0, 0.0, false);
         Self { ticks: vec![(value, label)], ..axis_scale }
+    }
+
+    /// Adds a tick at each end, whose label has a prefix, in place of the ticks that would touch it.
+    pub fn with_ends(mut self, ends: [(f64, &str); 2], length: f64) -> Self {
+        let is_clear = |value: f64| {
+            let place = f64::from(self.map(&value, (0, length as i32)));
+            place.min(length - place) > 1.3 * FONT_SIZE
+        };
+        let inner = self.ticks.iter().filter(|tick| is_clear(tick.0)).cloned();
+        let error = (ends[1].0 / 200.0 - ends[0].0 / 200.0).abs();
+        let labelled = ends.map(|(value, prefix)| (value, prefix.to_owned() + &short_label(value, error)));
+        self.ticks = inner.chain(labelled).collect();
+        self
     }
 
     /// A value's logarithm on a log scale. On a linear scale it is halved, so that differences cannot overflow.
@@ -87,6 +100,9 @@ impl AxisScale {
             return names
                 .map(|(place, name)| (place as f64, font::truncated(name, FONT_SIZE, MAX_NAME_WIDTH)))
                 .collect();
+        }
+        if !axis.values.0.is_empty() {
+            return ticks_at(&axis.values.0, wanted);
         }
         if self.log {
             let decades = self.ends[0].floor() as i32..=self.ends[1].ceil() as i32;
@@ -134,6 +150,35 @@ impl AxisScale {
             .map(|tick| (tick, label(tick).replace('-', "−")))
             .collect()
     }
+}
+
+/// At most `most` of a heat map's swept values, evenly spread. Those with short labels are preferred, and then those that
+/// include the last value. `templates/report/web/scales.js` chooses in the same way.
+fn ticks_at(values: &[f64], most: usize) -> Vec<(f64, String)> {
+    let tick = |at: usize| {
+        (values[at], short_label(values[at], (values[at] - values[at.abs_diff(1)]).abs() / 100.0))
+    };
+    let least = values.len().div_ceil(most);
+    let strides = least..=if least > 1 { 2 * least } else { 1 };
+    let choices = strides.map(|stride| {
+        let ticks = Vec::from_iter((0..values.len()).step_by(stride).map(tick));
+        let letters =
+            ticks.iter().map(|tick| tick.1.chars().count()).sum::<usize>() as f64 / ticks.len() as f64;
+        let misses_last = f64::from(!(values.len() - 1).is_multiple_of(stride));
+        (letters + misses_last + 2.0 * stride as f64 / least as f64, ticks)
+    });
+    choices.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1).unwrap_or_default()
+}
+
+/// A value with three significant digits, or with as many more as keep it within `error`.
+fn short_label(value: f64, error: f64) -> String {
+    let near = |decimals: usize| format!("{value:.decimals$e}").parse().unwrap_or(value);
+    let is_plain = value == 0.0 || (1e-3..1e6).contains(&value.abs());
+    let whole_digits = if is_plain { value.abs().log10() as usize } else { 0 };
+    let short =
+        (whole_digits.max(2)..17).map(near).find(|short| (short - value).abs() <= error).unwrap_or(value);
+    let decimals = format!("{:e}", short.abs()).find('e').unwrap_or(0).saturating_sub(2);
+    if is_plain { short.to_string() } else { power(short, decimals) }.replace('-', "−")
 }
 
 /// Formats a value in scientific notation, as in 2.5×10⁻⁷.

@@ -1,11 +1,9 @@
 //! One panel of a plot: its axes, its marks and its colour bar.
 
-use std::collections::HashMap;
-
 use plotters::coord::cartesian::Cartesian2d;
 use plotters::prelude::{
     ChartBuilder, ChartContext, Circle, Color, LabelAreaPosition, PathElement, Polygon, RGBColor, Ranged,
-    Rectangle, TRANSPARENT,
+    Rectangle, TRANSPARENT, WHITE,
 };
 use plotters::style::FontTransform;
 use plotters_backend::text_anchor::{HPos, VPos};
@@ -13,7 +11,7 @@ use plotters_backend::text_anchor::{HPos, VPos};
 use super::axes::AxisScale;
 use super::canvas::{Area, Canvas, DrawResult, FONT_SIZE, POINT, Shape, TEXT_COLOUR, text_style};
 use super::font;
-use super::legend::{LineStyle, stroke};
+use super::legend::stroke;
 use crate::report::figure::{Axis, Curve, Curves, Marks, Numbers, Panel, Scale, finite_range, format_label};
 
 const EM: i32 = FONT_SIZE as i32;
@@ -30,7 +28,6 @@ pub struct Chart<'a> {
     pub title: Option<String>,
     pub log: bool,
     pub label: Option<&'a str>,
-    pub line_styles: &'a HashMap<&'a str, LineStyle>,
 }
 
 impl<'s> Chart<'s> {
@@ -49,7 +46,7 @@ impl<'s> Chart<'s> {
         };
         let log = self.log && (y.names.is_empty() || marks.curves().is_none());
         match marks {
-            Marks::Map { x_edges, y_edges, cells } => {
+            Marks::Map { x_edges, y_edges, cells, extremes } => {
                 let Some(Scale { label, colours, .. }) = scale else { return Ok(0) };
                 let own = if self.title.as_ref() == Some(label) { "" } else { label };
                 let label = self.label.unwrap_or(own);
@@ -59,7 +56,7 @@ impl<'s> Chart<'s> {
                     .map(|edges| finite_range(edges.0.iter().copied()).unwrap_or((1.0, 1.0)));
                 self.frame(area, [(x, ends[0], 0.0), (y, ends[1], 0.0)], Some(&scale), |frame| {
                     self.image(frame, &scale, cells);
-                    Ok(())
+                    extremes.iter().try_for_each(|marked| mark_extremes(frame, marked, cells))
                 })?;
             }
             Marks::Lines(curves) | Marks::Stairs(curves) | Marks::Points(curves) | Marks::Bars(curves) => {
@@ -118,7 +115,8 @@ impl<'s> Chart<'s> {
             match scale.least == scale.greatest {
                 true => (scale, AxisScale::only(scale.least, format_label(scale.least))),
                 false => {
-                    (scale, AxisScale::new(&axis, (scale.least, scale.greatest), 0.0, plot_height, false))
+                    let ticks = AxisScale::new(&axis, (scale.least, scale.greatest), 0.0, plot_height, false);
+                    (scale, self.with_extremes(ticks, scale, plot_height))
                 }
             }
         });
@@ -177,6 +175,15 @@ impl<'s> Chart<'s> {
         write(&scale.label, (width as i32 - EM / 2, middle.1), VPos::Bottom, true)
     }
 
+    /// Adds the ends of a colour bar to its ticks, if the panel marks its extremes.
+    fn with_extremes(&self, ticks: AxisScale, scale: &Scale, length: f64) -> AxisScale {
+        let Marks::Map { cells, extremes: Some(_), .. } = &self.panel.marks else { return ticks };
+        // A log scale may have no place for the least value.
+        let has_least =
+            !cells.iter().flat_map(|row| &row.0).any(|&value| value.is_finite() && value < scale.least);
+        ticks.with_ends([(scale.least, if has_least { "▼ " } else { "" }), (scale.greatest, "▲ ")], length)
+    }
+
     fn image(&self, frame: &Frame, scale: &Scale, cells: &[Numbers]) {
         let values = cells.iter().rev().flat_map(|row| &row.0);
         let pixels = values.map(|&value| scale.colour(value).map_or([0; 4], opaque)).collect();
@@ -201,12 +208,7 @@ impl<'s> Chart<'s> {
             .into_iter()
             .flat_map(|is_band| curves.series.iter().map(move |series| (is_band, series)))
         {
-            let line_style = self
-                .line_styles
-                .get(&series.name[..])
-                .copied()
-                .unwrap_or(LineStyle { colour: series.colour, dashes: None });
-            let colour = RGBColor(line_style.colour[0], line_style.colour[1], line_style.colour[2]);
+            let colour = RGBColor(series.colour[0], series.colour[1], series.colour[2]);
             let opacity = (series.curves.len() as f64).powf(-0.35).max(0.25);
             let width = if series.curves.len() > 1 || curves.series.len() > 30 {
                 POINT * 6 / 10
@@ -264,7 +266,7 @@ impl<'s> Chart<'s> {
                                 );
                                 line.push(place);
                             }
-                            stroke(&whole, &line, line_style, opacity, width)?;
+                            stroke(&whole, &line, series, opacity, width)?;
                             if part.len() == 1 || (is_marked && matches!(marks, Marks::Lines(_))) {
                                 dots(width * 3 / 2)?;
                             }
@@ -275,6 +277,25 @@ impl<'s> Chart<'s> {
         }
         Ok(())
     }
+}
+
+/// Draws a triangle in each marked cell: pointing down for the least value, and up for the greatest.
+fn mark_extremes(frame: &Frame, marked: &[Vec<[usize; 2]>; 2], cells: &[Numbers]) -> DrawResult {
+    const REACH: i32 = 5 * POINT / 2;
+    let (area, (xs, ys)) =
+        (frame.plotting_area().use_screen_coord(), frame.plotting_area().get_pixel_range());
+    let middle = |length: usize, cell: usize, cells: usize| (length * (2 * cell + 1) / (2 * cells)) as i32;
+    for (own, up) in marked.iter().zip([-REACH, REACH]) {
+        for &[column, row] in own {
+            let x = xs.start + middle(xs.len(), column, cells[0].0.len());
+            let y = ys.end - middle(ys.len(), row, cells.len());
+            let corners =
+                [(x, y - up), (x + REACH, y + up * 3 / 4), (x - REACH, y + up * 3 / 4), (x, y - up)];
+            area.draw(&Polygon::new(corners, WHITE))?;
+            area.draw(&PathElement::new(corners, TEXT_COLOUR.stroke_width(POINT as u32 / 2)))?;
+        }
+    }
+    Ok(())
 }
 
 fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {

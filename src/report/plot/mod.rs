@@ -13,12 +13,12 @@ mod tissue;
 use std::path::Path;
 
 use plotters::prelude::IntoDrawingArea;
+use plotters_backend::text_anchor::{HPos, VPos};
 
-use super::figure::{Figure, Marks, Panel};
+use super::figure::{Axis, Curves, Figure, Marks, Panel};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
-use crate::model::agents::legend::Colours;
 use crate::read::times;
-use canvas::{Canvas, FONT_SIZE, POINT, Shape};
+use canvas::{Canvas, FONT_SIZE, POINT, Shape, text_style};
 pub use tissue::{Frame, animate};
 
 /// The names that `--plot-figure` takes.
@@ -42,6 +42,8 @@ const FIGURES: [&str; 16] = [
 ];
 const ATTEMPT: &str = "cannot draw the plot";
 const MAX_PANELS: usize = 6;
+/// The same, where each series has its own.
+const MAX_PANELS_OF_SERIES: usize = 12;
 const MAX_STEPS: usize = 12;
 /// Stands for the step at which a run ends.
 pub const LAST_STEP: u64 = u64::MAX;
@@ -104,12 +106,12 @@ pub struct Request<'a> {
     pub choice: Option<&'a Choice>,
     /// Whether values are on a log scale, be they shown by height or by colour.
     pub log: bool,
+    /// Whether each series gets a panel of its own.
+    pub has_panel_each: bool,
     /// A label for the values, to replace the figure's own.
     pub label: Option<&'a str>,
     /// The width and the height in millimetres.
     pub size: Option<(f64, f64)>,
-    /// The series that have colours of their own.
-    pub colours: &'a Colours,
 }
 
 impl Request<'_> {
@@ -129,26 +131,40 @@ impl Request<'_> {
 
     /// Returns the file's bytes, and notes on what the picture leaves out. `figures` must not be empty.
     pub fn draw(&self, figures: &[Figure]) -> Result<(Vec<u8>, Vec<String>)> {
-        let (figure, mut panels) = self.choose(figures)?;
+        let (figure, chosen) = self.choose(figures)?;
         let mut omissions = figure.omissions.clone();
-        if panels.len() > MAX_PANELS {
+        let is_split = self.has_panel_each && chosen.iter().any(|panel| figure.can_split(panel));
+        let parts = chosen.iter().filter(|_| is_split).flat_map(|panel| figure.split(panel));
+        let parts = Vec::from_iter(parts.take(MAX_PANELS_OF_SERIES));
+        let (panels, all, advice) = match is_split {
+            true => {
+                let all = chosen.iter().filter_map(|panel| panel.marks.curves()).map(|own| own.series.len());
+                (Vec::from_iter(&parts), all.sum(), "--select chooses the series".to_owned())
+            }
+            false => {
+                let advice = format!("--plot-figure {}:PANEL chooses one", figure.id);
+                (chosen[..chosen.len().min(MAX_PANELS)].to_vec(), chosen.len(), advice)
+            }
+        };
+        if panels.len() < all {
+            omissions.push(format!("Only {} of {all} panels are shown. {advice}.", panels.len()));
+        }
+        if self.has_panel_each
+            && chosen.iter().any(|panel| panel.has_several_series() && !figure.can_split(panel))
+        {
             omissions.push(format!(
-                "Only {MAX_PANELS} of {} panels are shown. --plot-figure {}:PANEL chooses one.",
-                panels.len(),
+                "The series of `{}` belong together, so --plot-panels has no effect.",
                 figure.id
             ));
-            panels.truncate(MAX_PANELS);
         }
         let columns = if panels.len() > 1 && self.size.is_none_or(|size| size.0 >= 120.0) { 2 } else { 1 };
         let rows = panels.len().div_ceil(columns);
         let height = match (&panels[0].marks, panels[0].y.names.len()) {
-            (_, 0) | (Marks::Map { .. }, 20..) => {
-                if panels.len() > 1 {
-                    62.0
-                } else {
-                    95.0
-                }
-            }
+            (_, 0) | (Marks::Map { .. }, 20..) => match rows {
+                _ if panels.len() == 1 => 95.0,
+                ..=3 => 62.0,
+                _ => 44.0,
+            },
             (_, names) => 36.0 + 3.0 * names as f64,
         };
         let (width, height) = self.size.unwrap_or((WIDTH, height * rows as f64));
@@ -158,25 +174,27 @@ impl Request<'_> {
                 panels.len(),
                 MIN_HEIGHT * rows as f64
             ));
-            return Err(error.help(format!("--plot-figure {}:PANEL chooses one", figure.id)).into());
+            return Err(error.help(advice).into());
         }
         let canvas = canvas_of((width, height));
-        let root = (&canvas).into_drawing_area().margin(4 * POINT, 2 * POINT, 2 * POINT, 2 * POINT);
+        let mut root = (&canvas).into_drawing_area().margin(4 * POINT, 2 * POINT, 2 * POINT, 2 * POINT);
         let attempt = || ATTEMPT.to_owned();
-        let (root, line_styles) =
-            legend::draw(root, &panels, self.colours, &mut omissions).context(attempt)?;
+        // A sweep's axes do not say when its values were taken.
+        if figure.id == "sweep" && figure.title.contains(", at ") {
+            let (width, style) = (root.dim_in_pixel().0, text_style(HPos::Center, VPos::Top));
+            let title = font::truncated(&figure.title, FONT_SIZE, width.into());
+            root.draw_text(&title, &style, (width as i32 / 2, 0)).context(attempt)?;
+            root = root.split_vertically((1.3 * FONT_SIZE) as i32).1;
+        }
+        let root = legend::draw(root, &panels, &mut omissions).context(attempt)?;
         let mut non_positive = 0;
         for (panel, area) in panels.iter().zip(root.split_evenly((rows, columns))) {
-            let title = (figure.panels.len() > 1 && ![&panel.x.label, &panel.y.label].contains(&&panel.name))
-                .then(|| figure.heading(panel));
-            let chart = chart::Chart {
-                canvas: &canvas,
-                panel,
-                title,
-                log: self.log,
-                label: self.label,
-                line_styles: &line_styles,
-            };
+            let values = self.label.unwrap_or(&panel.y.label);
+            let is_named = panel.x.label == panel.name || values.split(" (").next() == Some(&panel.name);
+            let needs_name = is_split || figure.panels.len() > 1 || figure.choice == "Environment";
+            let title = (needs_name && !is_named && !panel.name.is_empty())
+                .then(|| if is_split { panel.name.clone() } else { figure.heading(panel) });
+            let chart = chart::Chart { canvas: &canvas, panel, title, log: self.log, label: self.label };
             non_positive += chart.draw(&area).context(attempt)?;
         }
         omissions.extend((non_positive > 0).then(|| {
@@ -237,5 +255,43 @@ impl Figure {
             "Environment" | "Output" => format!("{} {}", self.choice, panel.name),
             _ => panel.name.clone(),
         }
+    }
+
+    /// Whether a panel's series are different things, and not one thing in several parameter sets or states.
+    /// `templates/report/web/figures.js` has the same rule.
+    fn can_split(&self, panel: &Panel) -> bool {
+        panel.has_several_series()
+            && match self.id {
+                "courses" | "populations" => self.choice == "Environment",
+                id => id == "sweep",
+            }
+    }
+
+    /// A panel for each series of `panel`.
+    fn split<'a>(&'a self, panel: &'a Panel) -> impl Iterator<Item = Panel> + 'a {
+        let all = panel.marks.curves().into_iter();
+        all.flat_map(|curves| curves.series.iter().map(move |series| (curves, series))).map(
+            |(curves, series)| {
+                let own = Curves { xs: curves.xs.clone(), series: vec![series.clone()], bar_spacing: None };
+                let marks = if matches!(panel.marks, Marks::Points(_)) {
+                    Marks::Points(own)
+                } else {
+                    Marks::Lines(own)
+                };
+                let name = match self.choice == "Environment" && !panel.name.is_empty() {
+                    true => format!("{} in {}", series.name, panel.name),
+                    false => series.name.clone(),
+                };
+                let label = panel.y.label.strip_prefix("value").map(|rest| format!("{}{rest}", series.name));
+                let y = Axis { label: label.unwrap_or_else(|| panel.y.label.clone()), ..panel.y.clone() };
+                Panel { name, x: panel.x.clone(), y, scale: None, marks }
+            },
+        )
+    }
+}
+
+impl Panel {
+    fn has_several_series(&self) -> bool {
+        self.marks.curves().is_some_and(|curves| curves.series.len() > 1)
     }
 }

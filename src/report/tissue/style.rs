@@ -1,5 +1,7 @@
 //! The user's choices of how agents are drawn.
 
+use crate::report::clock::Clock;
+
 /// The ranges of x and y that a grid covers.
 pub type Extent = [[f64; 2]; 2];
 
@@ -51,6 +53,7 @@ pub struct Style {
     pub grid_extent: Option<Extent>,
     /// The azimuth and the elevation, in degrees.
     pub camera: Option<[f64; 2]>,
+    pub clock: Clock,
 }
 
 impl Style {

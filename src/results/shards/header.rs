@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Diagnostic;
 use crate::results::parts::{TableSchema, Total};
 use crate::results::states::StateHeader;
+use crate::results::summary::Origin;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ShardHeader {
@@ -29,6 +30,9 @@ pub struct ShardHeader {
     /// Given if the shard also holds the states in which its runs have ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<StateHeader>,
+    /// The first release did not record it.
+    #[serde(default)]
+    pub origin: Origin,
 }
 
 /// All that decides the results, as far as the command line and the program show it.

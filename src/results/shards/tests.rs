@@ -19,6 +19,7 @@ fn assemble(path: &Path) -> Result<()> {
     let header = verify(path).map_err(|error| error.failure(path))?;
     let format = (None, &header.schema.labels);
     with_table(&mut io::sink(), String::new(), format, |mut table| replay_into(path, &header, &mut *table))
+        .map(|written| written.0)
 }
 
 fn replay_into(path: &Path, header: &ShardHeader, table: &mut dyn Table) -> Result<()> {

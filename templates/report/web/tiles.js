@@ -2,7 +2,8 @@
 
 import { make } from "./dom.js";
 import { FigureView, library } from "./figures.js";
-import { cssColour, drawCurves, extent, short } from "./traces.js";
+import { extent } from "./scales.js";
+import { cssColour, drawCurves } from "./traces.js";
 
 /**
  * @typedef {import("./traces.js").Curve} TileCurve
@@ -21,14 +22,8 @@ const MANY_DOTS = 150;
 const SMALL = ["profiles", "posteriors", "pairs"];
 const RULE = { type: "line", layer: "below", line: { color: "#78828c", width: 1, dash: "dash" } };
 
-/** Ticks at 1, 2 and 5 for a log axis that would otherwise get one at every digit. @param {object} axis @param {(number | null)[][]} values */
-function fewerTicks(axis, values) {
-  const [least, greatest] = extent(values.map((list) => list.filter((value) => Number(value) > 0)));
-  return "tickformat" in axis && greatest > 5 * least && { dtick: "D2" };
-}
-
 /**
- * The exponents at the ends of a log axis. It holds the error bars, but follows a line only a little below the dots.
+ * The ends of a log axis. It holds the error bars, but follows a line only a little below the dots.
  * @param {number[] | null} given @param {Series[]} lines @param {Series[]} dots
  */
 function logRange(given, lines, dots) {
@@ -38,18 +33,33 @@ function logRange(given, lines, dots) {
   const [[lowLine, highLine], [lowDot, highDot]] = [lines, dots].map(span);
   const [low, high] = (given ?? [Math.min(lowDot, Math.max(lowLine, lowDot / 30)), Math.max(highLine, highDot)]).map(Math.log10);
   const margin = given ? 0 : (high - low) / 20 || 0.5;
-  return Number.isFinite(high - low) ? [low - margin, high + margin] : null;
+  return Number.isFinite(high - low) ? [10 ** (low - margin), 10 ** (high + margin)] : null;
 }
 
 /** One tile, with the legend and the log scale of any figure. */
 class TileView extends FigureView {
-  /** @param {Tile} tile @param {boolean} isOfData Whether it shows measurements, whose series are conditions. */
-  constructor(tile, isOfData) {
+  /** @param {Tile} tile @param {Gallery} gallery */
+  constructor(tile, gallery) {
     super({ id: "", title: tile.name, notes: [], omissions: [], choice: "", panels: [{ ...tile, kind: "lines", scale: null }] });
     this.element.removeAttribute("id");
     this.element.className = "figure tile";
     this.log.checked = tile.y.log;
-    this.isOfData = isOfData;
+    this.gallery = gallery;
+    /** Whether it shows measurements, whose series are conditions. */
+    this.isOfData = gallery.id === "fit";
+  }
+
+  /** @override */
+  get naming() {
+    const [{ id, title }, { name }] = [this.gallery, this.panel];
+    return { title: name && name !== title ? `${title}: ${name}` : title, words: [id, name] };
+  }
+
+  /** @override @param {Series[]} series */
+  keyed(series) {
+    const { series: all, dots, crosses } = /** @type {Tile} */ (this.panel);
+    const hasDot = (/** @type {number} */ at) => dots[at].length + crosses[at].length > 0;
+    return series.map((one) => ({ ...one, hasLine: one.curves.length > 0, hasDot: hasDot(all.indexOf(one)) }));
   }
 
   /** @override @param {Series[]} shown @param {boolean} log */
@@ -72,24 +82,22 @@ class TileView extends FigureView {
     ].map((trace, at) => ({ ...trace, uid: `trace${at}` }));
 
     const whole = drawCurves(tile, [...lines, ...crosses, ...dots], log);
-    const { xaxis, yaxis } = /** @type {{xaxis: object, yaxis: object}} */ (whole.layout);
-    const { names } = tile.y;
-    const rows = names.length > 0 && { tickvals: names.map((_, at) => at), ticktext: names.map(short) };
+    const [{ xaxis, yaxis }, { names }] = [whole.axes, tile.y];
     const [across, along] = tile.rules.map((values) => values.filter((value) => value !== null));
     const shapes = [
       ...across.map((x) => ({ ...RULE, x0: x, x1: x, yref: "paper", y0: 0, y1: 1 })),
       ...along.filter((y) => !log || y > 0).map((y) => ({ ...RULE, y0: y, y1: y, xref: "paper", x0: 0, x1: 1 })),
     ];
     const range = log ? logRange(tile.y_range, lines, [...dots, ...crosses]) : tile.y_range;
+    xaxis.options.style = { nticks: 7 };
+    yaxis.options = { range: range ?? yaxis.options.range, mostNames: names.length };
     const layout = {
-      height: rows ? 80 + 26 * names.length : tile.x.names.length > 0 ? 330 : 270,
+      height: names.length > 0 ? 80 + 26 * names.length : tile.x.names.length > 0 ? 330 : 270,
       margin: { l: 48, r: 14, t: 22, b: 36 },
       font: { family: "system-ui, sans-serif", size: 11.5, color: "#1c2128" },
-      xaxis: { ...xaxis, nticks: 7, ...fewerTicks(xaxis, tile.xs) },
-      yaxis: { ...yaxis, ...fewerTicks(yaxis, tile.y_range ? [tile.y_range] : [...lines, ...dots].flatMap(({ curves }) => curves.map(({ y }) => y))), ...rows, ...(range && { range }) },
       shapes,
     };
-    return { data, layout, nonPositive: whole.nonPositive };
+    return { ...whole, data, layout };
   }
 
   /** @override */
@@ -99,12 +107,14 @@ class TileView extends FigureView {
     this.scaler.hidden = !this.isOfData && !y.log;
     // Even a lone condition must be named.
     if (this.isOfData && series[0].name) this.legend.hidden = false;
+    this.drawn.notes.unshift(...this.gallery.notes);
     await drawn;
   }
 }
 
 /** A section with a page of tiles, and the means to find others. @param {Element} parent @param {Gallery} gallery */
-function drawGallery(parent, { id, title, notes, tiles }) {
+function drawGallery(parent, gallery) {
+  const { id, title, notes, tiles } = gallery;
   const grid = make("div", { className: tiles.length > 4 && SMALL.includes(id) ? "tiles small" : "tiles" });
   const filter = make("input", { type: "search", placeholder: "Filter by name", ariaLabel: "Filter the figures" });
   const place = make("span", { className: "quiet place" });
@@ -127,7 +137,7 @@ function drawGallery(parent, { id, title, notes, tiles }) {
     place.textContent = page.length > 0 ? `${first + 1} to ${first + page.length} of ${matching.length}` : "None";
     [previous.disabled, next.disabled] = [first === 0, first + page.length >= matching.length];
     for (const view of views) library().purge(view.plot);
-    views = page.map((tile) => new TileView(tile, id === "fit"));
+    views = page.map((tile) => new TileView(tile, gallery));
     grid.replaceChildren(...views.map((view) => view.element));
     await Promise.all(views.map((view) => view.update(view.figure)));
   }

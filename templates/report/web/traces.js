@@ -1,108 +1,40 @@
 // Turns a panel into what plotly.js draws. The types mirror `src/report/figure.rs`.
 
+import { AxisView, colourAxisLayout, escapeText, extent } from "./scales.js";
+
 /**
- * @typedef {(number | null)[]} Numbers A value that is not finite is null.
- * @typedef {{label: string, log: boolean, whole: boolean, names: string[]}} Axis
- * @typedef {{label: string, log: boolean, whole: boolean, least: number, greatest: number, colours: number[][]}} Scale
+ * @typedef {import("./scales.js").Numbers} Numbers
+ * @typedef {import("./scales.js").Axis} Axis
  * @typedef {{label: string, x: number, y: Numbers, sd: Numbers, low: Numbers, high: Numbers, inner?: Numbers[][]}} Curve
- * @typedef {{name: string, colour: number[], is_dashed?: boolean, curves: Curve[]}} Series
- * @typedef {{name: string, x: Axis, y: Axis, scale: Scale | null}} Frame
+ * @typedef {{name: string, colour: number[], dashes: "solid" | "dash" | "dot", curves: Curve[]}} Series
+ * @typedef {{name: string, x: Axis, y: Axis, scale: import("./scales.js").Scale | null}} Frame
  * @typedef {Frame & {kind: "lines" | "stairs" | "points" | "bars", xs: Numbers[], series: Series[], bar_spacing?: number}} Curves
- * @typedef {Frame & {kind: "map", x_edges: number[], y_edges: number[], cells: Numbers[]}} HeatMap
+ * @typedef {Frame & {kind: "map", x_edges: number[], y_edges: number[], cells: Numbers[], extremes: number[][][] | null}} HeatMap
  * @typedef {Curves | HeatMap} Panel
- * @typedef {{data: object[], layout: object, nonPositive: number}} Drawing `nonPositive` counts the values that a log scale leaves out.
+ * @typedef {{data: object[], layout: object, axes: import("./zoom.js").Axes, nonPositive: number}} Drawing
+ *   `nonPositive` counts the values that a log scale leaves out.
  */
 
 /** A curve of at most this many points has a marker on each. */
 const FEW_POINTS = 30;
-const MAX_NAMES = 24;
-const COLOURS = 10;
-const DASHES = ["solid", "dash", "dot"];
+/** The height of a series' own panel, and of the room for its heading, in pixels. */
+const OWN_PANEL = 150;
+const OWN_HEADING = 30;
 
 /** @param {number[]} colour */
-export const cssColour = (colour, opacity = 1) => `rgba(${colour.join(",")},${opacity})`;
-
-/** The dash style of a series. Series that share a colour get different styles, if there are enough. @param {Curves} panel @param {Series} series */
-export function dashes({ series: all, scale }, series) {
-  if (series.is_dashed) return DASHES[1];
-  return scale || all.length > COLOURS * DASHES.length ? DASHES[0] : DASHES[Math.floor(all.indexOf(series) / COLOURS)];
-}
-
-/** Escapes text, in which plotly.js would interpret tags, entities and `%{...}`. @param {string} text */
-const escapeText = (text) => text.replace(/[&<>%$]/g, (letter) => `&#${letter.charCodeAt(0)};`);
-
-/** @param {string} text */
-export const short = (text) => escapeText(text.length > 40 ? `${text.slice(0, 39)}…` : text);
-
-/** @param {Numbers[]} lists */
-export function extent(lists) {
-  let [least, greatest] = [Infinity, -Infinity];
-  for (const list of lists) {
-    for (const value of list) {
-      if (value !== null && value < least) least = value;
-      if (value !== null && value > greatest) greatest = value;
-    }
-  }
-  return [least, greatest];
-}
-
-/**
- * @param {Axis} axis
- * @param {number[]} range The least and the greatest value.
- */
-function axisLayout({ label, log, whole, names }, [least, greatest], most = MAX_NAMES) {
-  const places = names.map((_, place) => place).filter((place) => place % Math.ceil(names.length / most) === 0);
-  return {
-    title: { text: escapeText(label), standoff: 10 },
-    type: log ? "log" : "linear",
-    exponentformat: "power",
-    minexponent: 5,
-    automargin: true,
-    zeroline: false,
-    ticks: "outside",
-    tickcolor: "#9aa4af",
-    linecolor: "#9aa4af",
-    gridcolor: "#eceff2",
-    ...(whole && !log && greatest - least < 8 && { tick0: 0, dtick: 1 }),
-    // Left alone, plotly.js labels the ticks between decades with bare digits.
-    ...(log && (greatest / least > 50 ? { dtick: Math.ceil(Math.log10(greatest / least) / 10) } : { tickformat: "~g" })),
-    ...(names.length > 0 && { tickmode: "array", tickvals: places, ticktext: places.map((at) => short(names[at])) }),
-  };
-}
-
-/** The layout of a colour axis. On a log scale, the values that it maps are logarithms. @param {Scale} scale */
-function colourAxisLayout({ label, log, whole, least, greatest, colours }) {
-  const [cmin, cmax] = [least, greatest].map((end) => (log ? Math.log10(end) : end));
-  const decades = Array.from({ length: log ? Math.floor(cmax) - Math.ceil(cmin) + 1 : 0 }, (_, n) => Math.ceil(cmin) + n);
-  const tickvals = decades.length > 1 ? decades.filter((_, n) => n % Math.ceil(decades.length / 10) === 0) : [cmin, cmax];
-  const ticktext = tickvals.map((at) => (Math.abs(at) > 5 ? (10 ** at).toExponential(2) : `${+(10 ** at).toPrecision(3)}`));
-  const isFlat = cmin === cmax;
-  return {
-    cmin: isFlat ? cmin - Math.abs(cmin || 1) : cmin,
-    cmax: isFlat ? cmax + Math.abs(cmax || 1) : cmax,
-    colorscale: colours.map((colour, place) => [place / (colours.length - 1), `rgb(${colour.join(",")})`]),
-    colorbar: {
-      title: { text: short(label), side: "right" },
-      thickness: 14,
-      outlinewidth: 0,
-      exponentformat: "power",
-      minexponent: 5,
-      ...(whole && greatest - least < 8 && !log && !isFlat && { tick0: 0, dtick: 1 }),
-      ...(isFlat && { tickvals: [cmin] }),
-      ...(log && { tickvals, ticktext }),
-    },
-  };
-}
+export const cssColour = (colour, opacity = 1) => (opacity < 1 ? `rgba(${colour.join(",")},${opacity})` : `rgb(${colour.join(",")})`);
 
 /** @param {HeatMap} panel @param {boolean} log @returns {Drawing} */
-export function drawMap({ x, y, scale, x_edges, y_edges, cells }, log) {
+export function drawMap({ x, y, scale, x_edges, y_edges, cells, extremes }, log) {
   const fit = cells.map((row) => row.map((value) => (value === null || (log && value <= 0) ? null : value)));
   const [least, greatest] = extent(fit);
-  /** @param {Axis} axis @param {number[]} edges @param {number} at */
-  const middle = ({ names, log: isLog }, edges, at) =>
-    names[at] ?? +(isLog ? Math.sqrt(edges[at] * edges[at + 1]) : (edges[at] + edges[at + 1]) / 2).toPrecision(9);
-  const columns = x_edges.slice(1).map((_, at) => escapeText(`${x.label} ${middle(x, x_edges, at)}`));
-  const rows = y_edges.slice(1).map((_, at) => escapeText(`${y.label} ${middle(y, y_edges, at)}`));
+  /** @param {Axis} axis @param {number[]} edges */
+  const middles = ({ log: isLog }, edges) => edges.slice(1).map((end, at) => (isLog ? Math.sqrt(edges[at] * end) : (edges[at] + end) / 2));
+  const [xs, ys] = [middles(x, x_edges), middles(y, y_edges)];
+  /** @param {Axis} axis @param {number[]} places */
+  const captions = ({ label, names, values }, places) =>
+    places.map((place, at) => escapeText(`${label} ${values?.[at] ?? names[at] ?? +place.toPrecision(6)}`));
+  const [columns, rows] = [captions(x, xs), captions(y, ys)];
   const trace = {
     type: "heatmap",
     x: x_edges,
@@ -115,13 +47,24 @@ export function drawMap({ x, y, scale, x_edges, y_edges, cells }, log) {
     xgap: y.names.length > 0 && columns.length <= 120 ? 1 : 0,
     ygap: y.names.length > 0 && rows.length <= 60 ? 2 : 0,
   };
+  const triangles = (extremes ?? []).map((places, end) => ({
+    uid: `extreme${end}`,
+    x: places.map(([column]) => xs[column]),
+    y: places.map(([, row]) => ys[row]),
+    mode: "markers",
+    marker: { symbol: end ? "triangle-up" : "triangle-down", size: 11, color: "#fff", line: { width: 1, color: "#1c2128" } },
+    cliponaxis: false,
+    hoverinfo: "skip",
+  }));
+  const nonPositive = log ? cells.flat().filter((value) => value !== null && value <= 0).length : 0;
+  const marks = extremes ? [nonPositive > 0 ? "" : "▼ ", "▲ "] : undefined;
   const layout = {
-    height: y.names.length > 0 ? Math.min(Math.max(110 + 26 * rows.length, 190), 560) : 480,
-    xaxis: { ...axisLayout(x, extent([x_edges]), 12), showgrid: false },
-    yaxis: { ...axisLayout(y, extent([y_edges])), showgrid: false },
-    ...(scale && least <= greatest && { coloraxis: colourAxisLayout({ ...scale, log, least, greatest }) }),
+    height: y.names.length > 0 && !y.values ? Math.min(Math.max(110 + 26 * rows.length, 190), 560) : 480,
+    ...(scale && least <= greatest && { coloraxis: colourAxisLayout({ ...scale, log, least, greatest }, marks) }),
   };
-  return { data: [trace], layout, nonPositive: log ? cells.flat().filter((value) => value !== null && value <= 0).length : 0 };
+  const [across, up, style] = [extent([x_edges]), extent([y_edges]), { showgrid: false }];
+  const axes = { xaxis: new AxisView(x, across, { range: across, mostNames: 12, style }), yaxis: new AxisView(y, up, { range: up, style }) };
+  return { data: [trace, ...triangles], layout, axes, nonPositive };
 }
 
 /** The lower or the upper edge of a curve's band. It is empty if there is no band. @param {Curve} curve @param {-1 | 1} side */
@@ -202,7 +145,7 @@ export function drawCurves(panel, shown, log) {
         color,
         width: curves.length > 1 || shown.length > 30 ? 1 : 2,
         shape: kind === "stairs" ? "hv" : "linear",
-        dash: dashes(panel, shown[at]),
+        dash: shown[at].dashes,
       },
       marker: { color, opacity: 1, size: isMarked ? (x.length > 100 ? 4 : 7) : sizes, line: { width: 0 } },
       ...(kind === "bars" && { width: 0.8 * (panel.bar_spacing ?? 1) }),
@@ -210,24 +153,41 @@ export function drawCurves(panel, shown, log) {
       ...(hasBand && { customdata: sd.length > 0 ? sd : low.map((end, n) => [end, high[n]]) }),
       ...(hasRuns && { hovertext: curves.flatMap((curve) => Array(curve.y.length + 1).fill(escapeText(curve.label))) }),
       hovertemplate:
-        `<b>%{fullData.name}</b>${hasRuns ? "<br>%{hovertext}" : ""}<br>${panel.x.names.length > 0 ? "" : `${escapeText(panel.x.label)} %{x}<br>`}` +
+        `<b>%{fullData.name}</b>${hasRuns ? "<br>%{hovertext}" : ""}<br>${panel.x.names.length > 0 ? "" : `${escapeText(panel.x.label)} %{x:.7~g}<br>`}` +
         `${panel.y.names.length > 0 ? "%{y}" : "%{y:.7~g}"}${spread}<extra></extra>`,
     });
   });
   if (scale) data.push({ uid: "scale", x: [null], y: [null], mode: "markers", marker: { color: [0], coloraxis: "coloraxis" } });
   const top = Math.max(greatest, extent(bands.map((outline) => outline?.y ?? []))[1]);
-  const [low, high] = [Math.log10(least), Math.log10(top)];
-  const margin = (high - low) / 20 || 0.5;
-  const { names } = panel.y;
-  const layout = {
-    height: names.length > 0 ? 190 : kind === "bars" ? 320 : 440,
-    xaxis: { ...axisLayout(panel.x, extent(xs)), ...(panel.x.names.length > 0 && { range: [-0.5, panel.x.names.length - 0.5] }) },
-    yaxis: {
-      ...axisLayout({ ...panel.y, log }, [kind === "bars" && !log ? 0 : least, top]),
-      ...(log && least <= greatest && kind !== "bars" && { range: [low - margin, high + margin] }),
-      ...(names.length > 0 && { range: [-0.5, names.length - 0.5] }),
-    },
-    ...(scale && { coloraxis: colourAxisLayout(scale) }),
+  const margin = (top / least) ** (1 / 20) > 1 ? (top / least) ** (1 / 20) : 3;
+  const logRange = log && least <= greatest && kind !== "bars" ? [least / margin, top * margin] : null;
+  /** @param {Axis} axis */
+  const ofNames = ({ names }) => (names.length > 0 ? [-0.5, names.length - 0.5] : null);
+  const axes = {
+    xaxis: new AxisView(panel.x, extent(xs, panel.x.log ? 0 : -Infinity), { range: ofNames(panel.x) }),
+    yaxis: new AxisView({ ...panel.y, log }, [kind === "bars" && !log ? 0 : least, top], { range: ofNames(panel.y) ?? logRange }),
   };
-  return { data, layout, nonPositive };
+  const layout = { height: panel.y.names.length > 0 ? 190 : kind === "bars" ? 320 : 440, ...(scale && { coloraxis: colourAxisLayout(scale) }) };
+  return { data, layout, axes, nonPositive };
+}
+
+/** The same with a panel for each series, one below the other. @param {Curves} panel @param {Series[]} shown @param {boolean} log @returns {Drawing} */
+export function drawApart(panel, shown, log) {
+  const height = OWN_PANEL * shown.length;
+  /** @type {Drawing} */
+  const whole = { data: [], layout: {}, axes: {}, nonPositive: 0 };
+  const annotations = shown.map((series, at) => {
+    const { label } = panel.y;
+    const own = label.startsWith("value") ? series.name + label.slice("value".length) : `${series.name}: ${label}`;
+    const { data, axes, nonPositive } = drawCurves({ ...panel, y: { ...panel.y, label: own } }, [series], log);
+    const [number, top] = [at > 0 ? at + 1 : "", 1 - at / shown.length];
+    whole.data.push(...data.map((trace, n) => ({ ...trace, uid: `apart${at}_${n}`, yaxis: `y${number}` })));
+    whole.nonPositive += nonPositive;
+    const domain = [Math.max(top - (OWN_PANEL - OWN_HEADING) / height, 0), top];
+    axes.xaxis.options.style = { anchor: `y${number}` };
+    axes.yaxis.options.style = { domain, title: { text: "" }, nticks: 5 };
+    Object.assign(whole.axes, { xaxis: axes.xaxis, [`yaxis${number}`]: axes.yaxis });
+    return { text: escapeText(own), xref: "paper", x: 0, xanchor: "left", yref: "paper", y: top, yanchor: "bottom", showarrow: false };
+  });
+  return { ...whole, layout: { height: height + 70, annotations } };
 }

@@ -84,6 +84,8 @@ fn a_fit_shows_courses_and_doses_however_many_conditions_it_has() {
 
     let Some(browser) = &mut Browser::open() else { return };
     assert_eq!(show(browser, &scratch, "conditions")[..4], ["fit", "residuals", "starts", "parameters"]);
+    let wanted = ["Data and fit: A", "dose = 0.02", "dose = 0.1"];
+    super::handling::assert_saves(browser, "#gallery-fit .tile", "model-fit-A.svg", &wanted);
     let shown = browser.evaluate(
         "const gallery = part('gallery-fit');
         const one = (selector) => gallery.querySelector(selector);

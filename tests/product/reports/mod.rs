@@ -3,10 +3,13 @@
 mod endings;
 mod families;
 pub mod fits;
+pub mod handling;
+mod labels;
 mod large;
 mod pages;
 mod plots;
 mod populations;
+mod provenance;
 mod saved;
 mod shapes;
 

@@ -20,7 +20,7 @@ pub fn show(browser: &mut Browser, scratch: &Scratch, name: &str) {
 
 /// Does something to a figure, in which `one` and `all` find elements, and gives a value once it is drawn again.
 #[track_caller]
-fn after(browser: &mut Browser, id: &str, action: &str, value: &str) -> Value {
+pub fn after(browser: &mut Browser, id: &str, action: &str, value: &str) -> Value {
     let value = browser.evaluate(&format!(
         "const figure = part('figure-{id}');
         const one = (selector) => figure.querySelector(selector);
@@ -35,7 +35,7 @@ fn after(browser: &mut Browser, id: &str, action: &str, value: &str) -> Value {
     value
 }
 
-fn open(browser: &mut Browser, text: &str, options: &str) {
+pub fn open(browser: &mut Browser, text: &str, options: &str) {
     let scratch = table(text);
     scratch.run(&format!("report table.csv {options}")).ok();
     show(browser, &scratch, "table.html");
@@ -62,7 +62,7 @@ fn courses(browser: &mut Browser) {
     assert_eq!(after("", drawn), json!([3, 2]), "B breaks at its nan");
     assert_eq!(after("all('.legend input')[1].click()", drawn), json!([1, 1]));
     assert_eq!(after("one('.log').click()", drawn), json!([2, 1]), "A breaks at its zero");
-    assert_eq!(after("", "texts('.ytick text').slice(0, 3)"), json!(["1", "10", "10\u{200b}2\u{200b}"]));
+    assert_eq!(after("", "texts('.ytick text').slice(0, 3)"), json!(["1", "10", "100"]));
     let notes = after("", "one('.notes').textContent");
     assert!(
         ["Only 1 of 2 series", "left blank: 1 in all"]
@@ -83,7 +83,7 @@ fn maps(browser: &mut Browser) {
     assert_eq!(after("", "one('.plot').data[0].z[0]"), json!([0, 3, 6]));
     assert_eq!(after("one('.log').click()", "one('.plot').data[0].z[0][0]"), Value::Null);
     assert_eq!(after("enter('select', 'B', 'change')", "one('.plot').data[0].z[1]"), json!([1, 4, 7]));
-    assert_eq!(after("", "texts('.cbaxis text').slice(0, 3)"), json!(["1", "10", "100"]));
+    assert_eq!(after("", "texts('.cbaxis text').slice(0, 3)"), json!(["▼ 1", "10", "100"]));
 }
 
 fn markup(browser: &mut Browser) {
@@ -115,7 +115,7 @@ fn markup(browser: &mut Browser) {
 }
 
 fn source(browser: &mut Browser) {
-    let scratch = table("time,A\n0,1\n1,2\n");
+    let scratch = table("time,S\n0,1\n1,2\n");
     scratch.run("example enzyme").ok();
     scratch.run("generate enzyme.xml -o program").ok();
     let edited = scratch.read("program/model.cu") + "/* </pre><img src=x> */ \"<b>\"\n";

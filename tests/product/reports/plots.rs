@@ -9,7 +9,7 @@ fn number(node: Node, name: &str) -> f64 {
     node.attribute(name).unwrap().parse().unwrap()
 }
 
-fn texts<'a>(svg: &'a Document) -> impl Iterator<Item = Node<'a, 'a>> {
+pub fn texts<'a>(svg: &'a Document) -> impl Iterator<Item = Node<'a, 'a>> {
     svg.descendants().filter(|node| node.has_tag_name("text"))
 }
 
@@ -22,7 +22,7 @@ fn shapes(svg: &Document, tag: &str, paint: &str) -> Vec<Vec<(f64, f64)>> {
     own.map(|node| node.attribute("points").unwrap().split(' ').map(corner).collect()).collect()
 }
 
-fn plot(scratch: &Scratch, options: &str) -> (String, String) {
+pub fn plot(scratch: &Scratch, options: &str) -> (String, String) {
     let output = scratch.run(&format!("report table.csv --plot plot.svg {options}"));
     (output.ok().stderr.clone(), scratch.read("plot.svg"))
 }

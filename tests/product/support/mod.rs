@@ -131,6 +131,15 @@ impl Scratch {
         command
     }
 
+    /// A line as a user would paste it into bash. As in zsh, a pattern that matches no file is an error.
+    pub fn shell(&self, line: &str) -> Command {
+        let (own, mut shell) = (self.command(""), Command::new("bash"));
+        shell.args(["-O", "failglob", "-c", &format!("cytoforge() {{ exec \"$0\" \"$@\"; }}; {line}")]);
+        shell.arg(own.get_program()).current_dir(self.path(""));
+        shell.envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        shell
+    }
+
     pub fn run(&self, arguments: &str) -> Output {
         Output::of(&mut self.command(arguments))
     }

@@ -114,9 +114,9 @@ impl<'a> Picture<'a> {
     fn title(&self, frames: &[&Frame]) -> String {
         let name = self.scene.model.name.trim();
         match frames {
-            [only] if name.is_empty() => self.heading(only, "Step", self.size[0]),
+            [only] if name.is_empty() => self.heading(only, true, self.size[0]),
             [only] => {
-                let heading = self.heading(only, "step", self.size[0] / 2.0);
+                let heading = self.heading(only, false, self.size[0] / 2.0);
                 format!(
                     "{}, {heading}",
                     font::truncated(name, EM, self.size[0] - text_width(&heading) - 2.0 * EM)
@@ -126,9 +126,11 @@ impl<'a> Picture<'a> {
         }
     }
 
-    /// A frame's step, and the number of its agents if that fits `width`.
-    fn heading(&self, frame: &Frame, word: &str, width: f64) -> String {
-        let (step, agents) = (format!("{word} {}", frame.step), count(frame.count, "agent"));
+    /// A frame's step or time, and the number of its agents if that fits `width`.
+    fn heading(&self, frame: &Frame, has_capital: bool, width: f64) -> String {
+        let (mut step, agents) =
+            (self.scene.style.clock.moment("step", frame.step as f64), count(frame.count, "agent"));
+        step[..usize::from(has_capital)].make_ascii_uppercase();
         let whole = match frame.spheres.len() {
             drawn if drawn < frame.count => format!("{step}: {drawn} of {agents}"),
             _ => format!("{step}: {agents}"),
@@ -150,7 +152,7 @@ impl<'a> Picture<'a> {
             let space = self.geometry.space.at([start + column as f64 * pitch + offset[0], top + offset[1]]);
             if frames.len() > 1 {
                 let middle = space.spot(space.bounds.map(|[low, high]| (low + high) / 2.0));
-                sheet.text(&self.heading(frame, "Step", pitch - EM), [middle[0], top - ROW / 2.0], false);
+                sheet.text(&self.heading(frame, true, pitch - EM), [middle[0], top - ROW / 2.0], false);
             }
             space.draw_walls(&mut sheet);
             sheet.shapes.extend(self.ground(frame, &space));
@@ -265,7 +267,8 @@ fn omissions(scene: &Scene, frames: &[&Frame]) -> Vec<String> {
 impl Request<'_> {
     /// Draws a panel for each of one or more frames. Returns the file's bytes, and notes on what it leaves out or assumes.
     pub fn draw_agents(&self, scene: &Scene, frames: &[&Frame]) -> Result<(Vec<u8>, Vec<String>)> {
-        let mut notes = Vec::new();
+        let mut notes =
+            Vec::from_iter(self.has_panel_each.then(|| "--plot-panels has no effect on agents.".to_owned()));
         let picture = Picture::new(scene, frames, frames.len(), self, &mut notes)?;
         let canvas = picture.draw(frames);
         notes.extend(self.note_on_letters(&canvas));
@@ -286,7 +289,7 @@ pub fn animate(
         log: false,
         label: None,
         size: None,
-        colours: &Default::default(),
+        has_panel_each: false,
     };
     let mut notes = Vec::new();
     let picture = Picture::new(scene, frames, 1, &request, &mut notes)?;

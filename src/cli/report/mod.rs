@@ -1,8 +1,11 @@
 //! `cytoforge report`, and the options `--report` and `--plot` of `run`.
 
+mod provenance;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -12,27 +15,34 @@ use super::outputs;
 use super::run::Capture;
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::engine::options::parse::names;
-use crate::engine::{CheckRequest, CompileOptions, Method, Model, Program, Silent, spell};
+use crate::engine::{CheckRequest, CompileOptions, CompiledModel, Method, Model, Program, Silent, spell};
 use crate::files::log::FileLog;
 use crate::files::{Replacement, gzip, overwrites};
 use crate::keyword;
 use crate::model::agents::legend::colours_in;
 use crate::read::text;
-use crate::report::figure::recolour;
+use crate::report::clock::{Clock, TimeUnit};
+use crate::report::figure::{Figure, recolour};
 use crate::report::filters::{Selection, Survey};
 use crate::report::page::Page;
 use crate::report::plot::{self, Format};
 use crate::report::{MAX_PAGE_POINTS, Recorder, Recording, saved};
+use crate::results::Table;
+use crate::results::fingerprint::{Fingerprint, Sampled, Sampler};
 use crate::results::summary::Summary;
+use provenance::foreign_summary;
 
+const TIME_UNIT_HELP: &str = "The unit of time in pictures, as in `h`; `year=7` says that a year is 7 steps, or 7 of the \
+                              model's units [default: the unit that the model declares]";
 const NO_VALUES: &str = "The result has no values to draw.";
+static NO_SOURCES: BTreeMap<String, String> = BTreeMap::new();
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// What `run` wrote: a table as CSV, TSV or Parquet, or the answer to a formula
     #[arg(value_name = "RESULT")]
     table: PathBuf,
-    /// Write the page here [default: beside the result, unless --plot is given]
+    /// Write the page here [default: beside the result, unless --plot is given or a fuller page is there]
     #[arg(short, long, alias = "report", value_name = "FILE")]
     output: Option<PathBuf>,
     /// The run's summary, for its command, seed, device, timings and spike trains
@@ -46,16 +56,21 @@ pub struct Arguments {
     select: Vec<String>,
     #[command(flatten)]
     plotting: Plotting,
+    #[arg(long, value_name = "NAME[=SIZE]", value_parser = TimeUnit::parse, help = TIME_UNIT_HELP)]
+    time_unit: Option<TimeUnit>,
 }
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Pictures")]
+#[command(group = clap::ArgGroup::new("any_picture").args(["report", "plot", "view", "animation"]).multiple(true))]
 pub struct Pictures {
     /// Write a page with figures, the run's facts and the emitted source, which works offline
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     #[command(flatten)]
     pub plotting: Plotting,
+    #[arg(long, value_name = "NAME[=SIZE]", value_parser = TimeUnit::parse, help = TIME_UNIT_HELP, requires = "any_picture")]
+    time_unit: Option<TimeUnit>,
 }
 
 #[derive(Clone, clap::Args)]
@@ -70,6 +85,9 @@ pub struct Plotting {
     /// Plot values on a log scale
     #[arg(long, requires = "plot")]
     plot_log: bool,
+    /// Give each series a panel of its own, which suits series of very different size
+    #[arg(long, requires = "plot")]
+    plot_panels: bool,
     /// What to call the plot's values, as in "molecules"
     #[arg(long, value_name = "TEXT", requires = "plot")]
     plot_label: Option<String>,
@@ -98,6 +116,7 @@ fn plot_size(text: &str) -> Result<(f64, f64), &'static str> {
 /// The files of the pictures, which are opened early so that a wrong path costs no simulation.
 pub struct ReportOutputs<'a> {
     plotting: &'a Plotting,
+    has_time_unit: bool,
     page: Option<Replacement>,
     plot: Option<Replacement>,
 }
@@ -114,12 +133,18 @@ struct Subject<'a> {
 }
 
 impl Pictures {
+    /// The unit of time for the pictures of a run of `program`.
+    pub fn clock(&self, program: &Program) -> Clock {
+        Clock::new(self.time_unit.as_ref(), program.time_unit.as_deref())
+    }
+
     /// Opens the files of the pictures, or gives None if no picture is asked for.
     pub fn open(&self) -> Result<Option<ReportOutputs<'_>>> {
         let open = Replacement::of_option;
         let (page, plot) = (open(&self.report)?, open(&self.plotting.plot)?);
         Ok((page.is_some() || plot.is_some()).then_some(ReportOutputs {
             plotting: &self.plotting,
+            has_time_unit: self.time_unit.is_some(),
             page,
             plot,
         }))
@@ -151,6 +176,11 @@ impl ReportOutputs<'_> {
         let Subject { path, summary, sources, mut warnings, agents } = subject;
         let (mut figures, colours) = (recording.figures(summary), &colours_in(&summary["result"]));
         recolour(&mut figures, colours);
+        if self.has_time_unit && agents.is_none() && !figures.iter().any(Figure::is_in_time) {
+            console.show(&[Diagnostic::warning(
+                "--time-unit has no effect, as no figure of this result shows time",
+            )]);
+        }
         let save = |mut file: Replacement, bytes: &[u8], name: &str| {
             file.write_all(bytes).map_err(|error| Failure::of_writing(name, &error))?;
             file.commit()
@@ -168,15 +198,15 @@ impl ReportOutputs<'_> {
                 "the report",
             )?;
         }
-        let Plotting { plot, plot_figure, plot_log, plot_label, plot_size } = self.plotting;
+        let Plotting { plot, plot_figure, plot_log, plot_panels, plot_label, plot_size } = self.plotting;
         let Some((file, format)) = self.plot.zip(plot.as_deref().and_then(Format::of)) else { return Ok(()) };
         let request = plot::Request {
             format,
             choice: plot_figure.as_ref(),
             log: *plot_log,
+            has_panel_each: *plot_panels,
             label: plot_label.as_deref(),
             size: *plot_size,
-            colours,
         };
         let (bytes, omissions) = match (agents, summary["result"]["satisfiable"].as_bool()) {
             (Some(agents), _) => agents.plot(&request),
@@ -197,13 +227,14 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
 
 /// Gives the paths of the files that it has written.
 pub(super) fn draw(arguments: Arguments, console: &Console) -> Result<Vec<PathBuf>> {
-    let Arguments { table, output, summary, model, select, plotting } = arguments;
+    let Arguments { table, output, summary, model, select, plotting, time_unit } = arguments;
     if plotting.steps_of_agents().is_some() {
         let error = Diagnostic::error("--plot-figure: a table does not hold the agents");
         return Err(error
             .help("draw a snapshot with `run MODEL --state FILE --steps 0` and these options")
             .misuse());
     }
+    let is_named = output.is_some();
     let report = output.or_else(|| {
         plotting.plot.is_none().then(|| table.with_file_name(gzip::inner_name(&table)).with_extension("html"))
     });
@@ -213,36 +244,67 @@ pub(super) fn draw(arguments: Arguments, console: &Console) -> Result<Vec<PathBu
     if answer.is_some() && !select.is_empty() {
         return Err(Failure::usage("--select is for a table, which a formula does not give"));
     }
-    let pictures = Pictures { report, plotting };
+    if provenance::is_of_a_shard(&summary) {
+        let error = Diagnostic::error(format!("the summary is of one shard, and not of {}", table.display()));
+        return Err(error.help("`merge --summary FILE` writes that of the whole job").into());
+    }
+    let (has_summary, pictures) = (!summary.is_null(), Pictures { report, plotting, time_unit });
     let Some(report_outputs) = pictures.open()? else { return Ok(Vec::new()) };
     let mut warnings = Vec::new();
     let opened = model.as_deref().map(|path| Model::open(path, &[], console)).transpose()?;
     inputs.extend(opened.iter().flat_map(Model::inputs).cloned());
-    let sources =
-        opened.map_or(Ok(BTreeMap::new()), |model| sources(&model, &summary, &mut warnings, console))?;
+    let compiled =
+        opened.as_ref().map(|model| program_of(model, &summary, &mut warnings, console)).transpose()?;
+    let program = compiled.as_ref().map(|compiled| compiled.program());
     let written = overwrites::outputs([("--report", &pictures.report), ("--plot", &pictures.plotting.plot)]);
     outputs::check(&written, &inputs)?;
     let mut recording = Recording::new(MAX_PAGE_POINTS);
+    let declared = summary["time_unit"].as_str().or(program.and_then(|program| program.time_unit.as_deref()));
+    recording.clock = Clock::new(pictures.time_unit.as_ref(), declared);
     match answer {
         Some(answer) if summary.is_null() => summary = answer,
-        Some(mut answer) if summary["result"].get("satisfiable") == answer["result"].get("satisfiable") => {
+        Some(mut answer) if is_same_answer(&summary, &answer) => {
             summary["assignment"] = answer["assignment"].take()
         }
-        Some(_) => return Err(foreign_summary(&table)),
+        Some(_) => return Err(foreign_summary(&table, None)),
         None => record(&table, &mut summary, &names(&select), &mut recording)?,
     }
+    if let Some((model, program)) = opened.as_ref().zip(program) {
+        provenance::check_program(model, program, &summary, &recording)?;
+    }
+    if let Some(unit) = pictures.time_unit.as_ref().filter(|unit| unit.is_converted())
+        && (recording.time_column() == "time" && !has_summary && program.is_none())
+    {
+        let warning =
+            Diagnostic::warning(format!("--time-unit: the table's times are taken to be in `{}`", unit.name));
+        console.show(&[warning.help(format!(
+            "with --summary or --model they are converted from the model's own unit; `{}=1` says that they need not be",
+            unit.name
+        ))]);
+    }
+    let replaced = pictures
+        .report
+        .as_deref()
+        .map(|page| provenance::check_replacing((page, is_named), has_summary, program.is_some()));
+    let replaced = replaced.transpose()?.flatten();
     let failed = summary["result"]["failed_count"].as_u64().filter(|&failed| failed > 0);
     let effect = if summary["pooled_sets"].is_null() { "the table has nan there" } else { "gave no values" };
     warnings.extend(failed.map(|failed| format!("{failed} of the parameter sets failed, and {effect}.")));
     let subject = Subject {
         path: model.as_ref().unwrap_or(&table),
         summary: &summary,
-        sources: &sources,
+        sources: program.map_or(&NO_SOURCES, |program| &program.files),
         warnings,
         agents: None,
     };
     report_outputs.draw(&recording, subject, console)?;
+    console.show(replaced.as_slice());
     Ok(written.into_iter().map(|(_, path)| path).collect())
+}
+
+fn is_same_answer(summary: &Value, answer: &Value) -> bool {
+    summary["result"].get("satisfiable") == answer["result"].get("satisfiable")
+        && summary.get("assignment").is_none_or(|literals| *literals == answer["assignment"])
 }
 
 fn read_summary(path: &Path) -> Result<Value> {
@@ -276,24 +338,29 @@ fn record(table: &Path, summary: &mut Value, selected: &[String], recording: &mu
             summary["family"] = "spiking".into();
         }
     }
+    // The first release's summaries have no fingerprint, so only the table's shape can tell against them.
+    let expected = Fingerprint::deserialize(&summary["table"]).ok();
+    let mut sampler = expected.as_ref().map(Sampler::like).unwrap_or_default();
+    let mut replay = |into: &mut dyn Table| saved::replay(table, &measures, &mut Sampled(into, &mut sampler));
     match selected {
-        [] => saved::replay(table, &measures, recording),
-        names => saved::replay(table, &measures, &mut Selection::new(recording, names, &measures)),
+        [] => replay(recording),
+        names => replay(&mut Selection::new(recording, names, &measures)),
     }?;
-    if is_given && !recording.fits(summary) { Err(foreign_summary(table)) } else { Ok(()) }
+    let difference = expected.and_then(|expected| sampler.difference(&expected));
+    match difference.is_some() || is_given && !recording.fits(summary) {
+        true => Err(foreign_summary(table, difference)),
+        false => Ok(()),
+    }
 }
 
-fn foreign_summary(path: &Path) -> Failure {
-    Failure::new(format!("the summary is of another run than {}", path.display()))
-}
-
-/// The files of the run's program.
-fn sources(
+/// The run's program.
+fn program_of(
     model: &Model,
     summary: &Value,
     warnings: &mut Vec<String>,
     console: &Console,
-) -> Result<BTreeMap<String, String>> {
+) -> Result<Arc<CompiledModel>> {
+    provenance::check_files(model, summary)?;
     let mut options = CompileOptions::default();
     if let Some(source) = model.source().filter(|_| !model.is_folder()) {
         options.seed =
@@ -318,5 +385,5 @@ fn sources(
                 .to_owned(),
         );
     }
-    Ok(model.compile(&options, &Silent)?.program().files.clone())
+    model.compile(&options, &Silent)
 }
