@@ -50,7 +50,7 @@ impl Shape {
     }
 
     fn parse(text: Text) -> Result<Self, Diagnostic> {
-        let (target, formula) = text.definition().ok_or_else(|| text.expected("NAME=FORMULA"))?;
+        let (target, formula) = text.assignment()?;
         let mut shape = Self { names: Vec::new(), value: Expr::ZERO, numbers: Vec::new() };
         if !matches!(infix::formula(target, &mut shape)?, Expr::Var(_)) {
             return Err(Diagnostic::error("expected the name of what changes").at(target.span()));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::model::expr::{Expr, Var};
-use crate::read::infix::{Parsed, Text, Vocabulary};
+use crate::read::infix::{BIONETGEN, Grammar, Parsed, Text, Vocabulary};
 
 pub struct Names<'a> {
     /// The parameters, groups and functions.
@@ -15,6 +15,10 @@ pub struct Names<'a> {
 impl Vocabulary for Names<'_> {
     fn name_length(&self, text: &str) -> usize {
         Text::new(text, 0).name().text.len()
+    }
+
+    fn grammar(&self) -> &'static Grammar {
+        &BIONETGEN
     }
 
     fn value(&mut self, name: Text) -> Parsed {

@@ -1,6 +1,6 @@
 //! Reads formula columns, measures and conditions, for any family.
 
-use super::{Parsed, Text, Vocabulary, formula, is_in_word, option, unknown};
+use super::{Parsed, Text, Vocabulary, formula, functions, is_in_word, option, unknown};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::keyword;
 use crate::model::expr::{Expr, Var};
@@ -10,6 +10,33 @@ const REDUCTIONS: [&str; 7] = ["max", "min", "argmax", "argmin", "auc", "final",
 /// A formula is copied into each later formula that names it, so without a limit each formula could be twice the size of
 /// the last.
 const MAX_REUSED_SIZE: usize = 200;
+const ONLY_AS_MEASURE: &str = "that can be taken only by ‹measure›, and not inside another measure";
+
+/// As [`functions::check_name`], with help for a name that stands for a number of the whole run.
+pub(super) fn check_name(name: Text, others: &[&str]) -> Result<(), Diagnostic> {
+    match name.text {
+        "argmax" | "argmin" | "auc" | "final" | "first" => {
+            let message = format!("`{}` is known only once a run has ended", name.text);
+            Err(Diagnostic::error(message).at(name.span()).help(ONLY_AS_MEASURE))
+        }
+        "mean" => functions::check_name(name, &[]).map_err(|fault| {
+            fault.help(
+                "for a mean over time, write ‹measure› with `auc(X)` divided by the time that it covers",
+            )
+        }),
+        _ => functions::check_name(name, others),
+    }
+}
+
+/// As [`functions::call`]. Of one value, `max`, `min` and `avg` would be that value, and not the measure that is meant.
+pub(super) fn call(name: Text, arguments: Vec<Expr>) -> Parsed {
+    let help = match (name.text, arguments.len()) {
+        ("max" | "min", 1) => format!("if you mean the extreme over a run, {ONLY_AS_MEASURE}"),
+        ("avg", 1) => "it is the mean of its arguments, and not a mean over time or over runs".to_owned(),
+        _ => return functions::call(name, arguments),
+    };
+    Err(Diagnostic::error(format!("`{}` needs at least 2 values here", name.text)).at(name.span()).help(help))
+}
 
 /// Reads one item of the option `select`. None if it is a plain selector, and not `NAME=FORMULA`.
 pub fn column(item: &str, vocabulary: &mut dyn Vocabulary) -> Result<Option<(String, Expr)>> {
@@ -81,9 +108,24 @@ struct Reductions<'a> {
 }
 
 impl Reductions<'_> {
+    /// Rewords a fault in a reduction's `argument`, if it lies at the name of an earlier measure.
+    fn explain(&self, fault: Diagnostic, argument: Text) -> Diagnostic {
+        let Some(&(span, _)) = fault.labels.first() else { return fault };
+        let within = |at: usize| at.wrapping_sub(argument.span().start);
+        let name = argument.text.get(within(span.start)..within(span.end)).unwrap_or_default();
+        if !self.measures.columns.iter().any(|known| known.0 == name) {
+            return fault;
+        }
+        let error = Diagnostic::error(format!("the measure `{name}` is known only once a run has ended"));
+        error.at(span).help(
+            "it cannot be inside another measure; find its value with one command, and use that in a second",
+        )
+    }
+
     fn reduce(&mut self, name: Text, argument: Text) -> Parsed {
         let reduction = keyword::find(name.text).expect("each of `REDUCTIONS` is a keyword");
-        let of = if name.text == "first" { truth } else { formula }(argument, self.vocabulary)?;
+        let read = if name.text == "first" { truth } else { formula };
+        let of = read(argument, self.vocabulary).map_err(|fault| self.explain(fault, argument))?;
         let all = &mut self.measures.reduced;
         let place = all.iter().position(|known| known.reduction == reduction && known.of == of);
         Ok(Expr::Var(Var(place.unwrap_or_else(|| {

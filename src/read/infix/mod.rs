@@ -51,13 +51,17 @@ pub struct Grammar {
     pub call: fn(Text, Vec<Expr>) -> Parsed,
 }
 
-/// The grammar of the formulas that users type.
-const TYPED: Grammar = Grammar {
+/// The grammar of BioNetGen's files.
+pub const BIONETGEN: Grammar = Grammar {
     operators: &OPERATORS,
     groups_chains: false,
     check_function: functions::check_name,
     call: functions::call,
 };
+
+/// The grammar of the formulas that users type. It also refuses what looks like a measure but would not be one.
+pub const TYPED: Grammar =
+    Grammar { check_function: measures::check_name, call: measures::call, ..BIONETGEN };
 
 /// The names that a formula may use.
 pub trait Vocabulary {

@@ -65,6 +65,8 @@ fn a_fault_is_shown_at_its_place() {
         ("a=first(order = 1)", "=", "expected an operator", None),
         ("a=first(0<order<1)", "<", "comparisons cannot be chained", None),
         ("a=first(order)", "order", "this is a number, and not a condition", None),
+        ("a=max(max(order)-order)", "max", "`max` needs at least 2 values here", None),
+        ("a=first(order<auc(order))", "auc", "`auc` is known only once a run has ended", None),
         ("a=auc(order", "", "expected `)`", None),
         ("max(order)", "max(order)", "a measure needs a name", None),
     ];

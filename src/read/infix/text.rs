@@ -98,4 +98,14 @@ impl<'a> Text<'a> {
         (!name.text.ends_with(['<', '>', '!', '~']) && !formula.text.starts_with('='))
             .then_some((name, formula))
     }
+
+    /// The two sides of a change, which must be `NAME=FORMULA`.
+    pub fn assignment(self) -> Result<(Self, Self), Diagnostic> {
+        let (name, formula) = self.definition().ok_or_else(|| self.expected("NAME=FORMULA"))?;
+        // A selector may end in `@*`.
+        let target = name.text.strip_suffix(['+', '-', '*', '/']).filter(|target| !target.ends_with('@'));
+        let Some(target) = target else { return Ok((name, formula)) };
+        let error = Diagnostic::error(format!("`{}=` is not supported", &name.text[target.len()..]));
+        Err(error.at(name.span()).help(format!("write `{target}={}({})`", name.text, formula.text)))
+    }
 }

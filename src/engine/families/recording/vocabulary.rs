@@ -154,7 +154,7 @@ impl Names<'_> {
     }
 
     fn assignment(&mut self, text: Text) -> Result<(Symbol, Expr), Diagnostic> {
-        let (name, formula) = text.definition().ok_or_else(|| text.expected("NAME=FORMULA"))?;
+        let (name, formula) = text.assignment()?;
         self.agents_depth += 1;
         let target = infix::formula(name, self);
         self.agents_depth -= 1;
@@ -229,10 +229,7 @@ impl Names<'_> {
             return match name.text {
                 _ if operands.is_empty() => Err(fault("has no arguments")),
                 "min" | "max" | "sum" if self.agents_depth > 0 || !mentions_agents(&operands) => {
-                    Ok(match name.text {
-                        "sum" => Expr::fold(Op::Add, operands),
-                        other => Expr::balanced(if other == "min" { Op::Min } else { Op::Max }, operands),
-                    })
+                    (infix::TYPED.call)(name, operands)
                 }
                 _ => {
                     Err(fault("needs a formula of agents' variables, and perhaps a condition").help(example))
