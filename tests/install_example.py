@@ -14,5 +14,8 @@ keywords: dict[str, Any] = {}
 for word, following in zip(words, [*words[1:], "--"], strict=False):
     if word.startswith("--") and word != "--trace":
         keywords[word[2:].replace("-", "_")] = True if following.startswith("--") else following
+if "set" in keywords:
+    name, value = keywords["set"].split("=")
+    keywords["set"] = {name: float(value)}
 result = cytoforge.load(path).simulate(**keywords)
 assert set(result.status) == {"ok"} and all(result[name].size > 0 for name in result), result

@@ -20,7 +20,7 @@ pub const EXAMPLES: &[Example] = &[
     Example {
         name: "keratinocyte",
         about: "skin cells that close a scratch wound",
-        options: "--steps 2000 --every 200 --select stem,amplifying,committed,corneocytes",
+        options: "--set WOUND=80 --steps 5000 --every 250 --select stem,amplifying,committed,corneocytes",
         settings: &[("cells", "250"), ("wound", "300"), ("resolutions", "200")],
         make: keratinocyte,
     },

@@ -13,7 +13,7 @@ const REACTIONS: &[Example] = &[
         "gene-expression",
         ["gene-expression.xml"],
         "bursts of protein from a gene that switches on and off",
-        "--method ssa --end 200 --runs 1000"
+        "--method ssa --end 400 --steps 400 --runs 3 --each --select protein"
     ),
     fixed!(
         "enzyme",
@@ -31,7 +31,7 @@ const REACTIONS: &[Example] = &[
         "seasonal-epidemic",
         ["seasonal-epidemic.xml"],
         "an epidemic with seasons, and a lockdown that follows the case count",
-        "--method ssa --end 730 --runs 1000"
+        "--method ssa --end 730 --steps 365 --runs 1000 --select infected"
     ),
     fixed!(
         "kinase-switch",

@@ -136,7 +136,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let command = if made[0].0.extension().is_some_and(|kind| kind == "yaml") { "fit" } else { "run" };
     say(format!("try: cytoforge {command} {} {}", files::shell_word(&model), example.options).trim_end());
     if command == "run" {
-        say("     and add `--report page.html` for a page of figures, or `--view` to watch it run");
+        let picture = match agents::EXAMPLES.iter().any(|own| own.name == name) {
+            true => "`--plot agents.png --plot-figure agents` to draw the agents",
+            false => "`--report page.html` for a page of figures",
+        };
+        say(&format!("     add {picture}, or `--view` to watch it run"));
     }
     print(&model)
 }

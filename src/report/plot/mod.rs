@@ -190,7 +190,9 @@ impl Request<'_> {
         let mut non_positive = 0;
         for (panel, area) in panels.iter().zip(root.split_evenly((rows, columns))) {
             let values = self.label.unwrap_or(&panel.y.label);
-            let is_named = panel.x.label == panel.name || values.split(" (").next() == Some(&panel.name);
+            let values = values.split(" (").next().unwrap_or_default();
+            let is_named = [&panel.x.label[..], values, &format!("{values} against {}", panel.x.label)]
+                .contains(&&panel.name[..]);
             let needs_name = is_split || figure.panels.len() > 1 || figure.choice == "Environment";
             let title = (needs_name && !is_named && !panel.name.is_empty())
                 .then(|| if is_split { panel.name.clone() } else { figure.heading(panel) });
