@@ -52,7 +52,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("Draw them", "run circles/XMLModelFile.xml --steps 100 --plot circles.png --plot-figure agents"),
             (
                 "A population dynamics P system",
-                "run two-valleys.pli --steps 140 --every 7 --select 'Hare{*},Lynx{*}' --plot animals.svg --plot-panels --time-unit year=7",
+                "run two-valleys.pli --steps 140 --every 7 --select 'Hare{*},Lynx{*}' --plot animals.svg --plot-panels --time-unit years=7",
             ),
             ("Active membranes, step by step", "run infection.pli --trace"),
             ("All computations of a spiking system", "run snp-generator.json --method explore --steps 20"),

@@ -8,9 +8,9 @@ const UNITS: [(f64, &[&str]); 9] = [
     (1.0, &["s", "sec", "second"]),
     (60.0, &["min", "min", "minute"]),
     (3600.0, &["h", "hr", "hour"]),
-    (86400.0, &["day", "d", "day"]),
-    (604_800.0, &["week", "wk", "week"]),
-    (31_557_600.0, &["year", "y", "yr", "year"]),
+    (86400.0, &["days", "d", "day"]),
+    (604_800.0, &["weeks", "wk", "week"]),
+    (31_557_600.0, &["years", "y", "yr", "year"]),
 ];
 
 /// What a unit of so many seconds is called, as in `min` or `100 s`.

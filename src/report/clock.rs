@@ -14,7 +14,7 @@ pub struct TimeUnit {
 impl TimeUnit {
     /// `NAME` or `NAME=SIZE`, where the size may be a fraction such as `1/24`.
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        const FORM: &str = "expected a name such as `h`, or a name and its length such as `year=7`";
+        const FORM: &str = "expected a name such as `h`, or a name and its length such as `years=7`";
         let (name, size) = text.split_once('=').map_or((text, None), |(name, size)| (name, Some(size)));
         let quotient = |text: &str| {
             let (above, below) = text.split_once('/').unwrap_or((text, "1"));
@@ -45,7 +45,7 @@ impl Clock {
         Self(Some((name.clone(), size.or_else(converted).unwrap_or(1.0))))
     }
 
-    /// A time or a step in words, as in `step 14` or `time 2 year`. `column` is `time` or `step`.
+    /// A time or a step in words, as in `step 14` or `time 2 years`. `column` is `time` or `step`.
     pub fn moment(&self, column: &str, at: f64) -> String {
         match &self.0 {
             Some((name, size)) => format!("time {} {name}", format_label(at / size)),

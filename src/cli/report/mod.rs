@@ -32,7 +32,7 @@ use crate::results::fingerprint::{Fingerprint, Sampled, Sampler};
 use crate::results::summary::Summary;
 use provenance::foreign_summary;
 
-const TIME_UNIT_HELP: &str = "The unit of time in pictures, as in `h`; `year=7` says that a year is 7 steps, or 7 of the \
+const TIME_UNIT_HELP: &str = "The unit of time in pictures, as in `h`; `years=7` says that a year is 7 steps, or 7 of the \
                               model's units [default: the unit that the model declares]";
 const NO_VALUES: &str = "The result has no values to draw.";
 static NO_SOURCES: BTreeMap<String, String> = BTreeMap::new();

@@ -148,7 +148,7 @@ pub fn configurations(recording: &Recording) -> Vec<Figure> {
         .omitting(omissions),
         figure(
             "computations",
-            "Computations that reach each",
+            "Computations that reach each final configuration",
             "",
             vec![panel("", Axis::whole(label), Axis::whole("computations"), bars)],
         )

@@ -101,7 +101,7 @@ fn membranes(summary: &Value, runs: u64) -> Option<Figure> {
     ];
     let marks = Marks::Stairs(Curves::single("membranes", steps, counts));
     let panels = vec![panel("", Axis::whole("step"), Axis::whole("membranes"), marks)];
-    let note = "They are counted at each reported step, with the skin.";
+    let note = "The membranes are counted at each reported step, including the skin.";
     Some(figure("membranes", "Membranes per step", "", panels).note(true, note).omitting(omissions))
 }
 

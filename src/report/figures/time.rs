@@ -98,7 +98,7 @@ impl<'a> ResultView<'a> {
                 format!("Bands reach from the {low}% to the {high}% quantile{}.", String::from_iter(inner))
             }
             [] if all().any(|curve| !curve.low.0.is_empty()) => {
-                "Bands reach one standard deviation to each side, but not below 0 if no mean is; --quantiles shows their true shape.".to_owned()
+                "Bands reach one standard deviation to each side, but stop at 0 unless a mean is negative; --quantiles shows their true shape.".to_owned()
             }
             [] => "Bands reach one standard deviation to each side.".to_owned(),
         };

@@ -188,6 +188,6 @@ pub fn gallery(sheets: Sheets, parameters: &[Parameter]) -> Gallery {
         tile
     };
     Gallery::new("parameters", "Parameters against their bounds", evenly(&bounded, MAX_ROWS).map(tile).collect())
-        .note(true, "Each is placed on its own scale. An estimate or an interval that reaches a bound is limited by that bound, and not by the data.")
-        .note(bounded.len() < parameters.len(), "Those whose range has no end are left out.")
+        .note(true, "Each parameter is placed on its own scale. An estimate or an interval that reaches a bound is limited by that bound, and not by the data.")
+        .note(bounded.len() < parameters.len(), "Parameters whose range has no end are left out.")
 }

@@ -73,7 +73,7 @@ pub fn gallery(all: &[Measurement], is_predictive: bool) -> Gallery {
         .note(!is_predictive, "A residual is a measurement less its simulation, over the standard deviation of its noise.")
         .note(!is_predictive, "If the model and its normal noise are right, 19 in 20 lie between -2 and 2, and they show no trend.")
         .note(is_predictive, "A residual is a measurement less the mean of new runs, over their standard deviation.")
-        .note(is_predictive, "Those of one run are not independent, so they may all lie to one side.")
+        .note(is_predictive, "The residuals of one run are not independent, so they may all lie to one side.")
 }
 
 /// Tukey's lambda approximation, which is within 0.05 up to three standard deviations: close enough for a picture.

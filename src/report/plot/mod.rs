@@ -193,7 +193,10 @@ impl Request<'_> {
             let values = values.split(" (").next().unwrap_or_default();
             let is_named = [&panel.x.label[..], values, &format!("{values} against {}", panel.x.label)]
                 .contains(&&panel.name[..]);
-            let needs_name = is_split || figure.panels.len() > 1 || figure.choice == "Environment";
+            let needs_name = is_split
+                || figure.panels.len() > 1
+                || figure.id == "sobol"
+                || ["Environment", "Output"].contains(&&figure.choice[..]);
             let title = (needs_name && !is_named && !panel.name.is_empty())
                 .then(|| if is_split { panel.name.clone() } else { figure.heading(panel) });
             let chart = chart::Chart { canvas: &canvas, panel, title, log: self.log, label: self.label };

@@ -24,11 +24,11 @@ const SAVED = {
 };
 
 /**
- * A file's name without its extension. It begins with the name of `subject`, a path, and goes on with the words.
+ * A file's name without its extension. It begins with the name of `subject`, a page's heading, and goes on with the words.
  * @param {string} subject @param {string[]} words
  */
 export function fileName(subject, ...words) {
-  const path = subject.replace(/(\.\w+)?(\.gz)?$/, "").split(/[/\\]/).filter((part) => /[^.]/.test(part));
+  const path = subject.replace(/^Fit of |(\.\w+)?(\.gz)?$/g, "").split(/[/\\]/).filter((part) => /[^.]/.test(part));
   // Many models have one of these names, and their folder tells them apart.
   if (path.length > 1 && /^(XMLModelFile|problem|model)$/.test(path[path.length - 1])) path.pop();
   const parts = [path.at(-1), ...words].join(" ").match(/[\p{L}\p{N}_]+(\.\d+)?/gu) ?? ["figure"];

@@ -135,15 +135,15 @@ export class AxisView {
 /**
  * The layout of a colour axis. On a log scale, the values that it maps are logarithms.
  * @param {Scale} scale
- * @param {string[]} [marks] If given, the ends get ticks, whose labels begin with these.
+ * @param {{marks?: string[], most?: number}} options With `marks`, the ends get ticks whose labels begin with those. `most` limits the other ticks.
  */
-export function colourAxisLayout({ label, log, whole, least, greatest, colours }, marks) {
+export function colourAxisLayout({ label, log, whole, least, greatest, colours }, { marks, most = 8 } = {}) {
   const place = log ? Math.log10 : Number;
   const [cmin, cmax] = [least, greatest].map(place);
   const isFlat = cmin === cmax;
   /** @param {number} value */
   const isClear = (value) => !marks || Math.abs((place(value) - cmin) / (cmax - cmin) - 0.5) < 0.44;
-  const round = isFlat ? [least] : (log ? logTicks(least, greatest) : roundTicks(least, greatest, 8, Number(whole))).filter(isClear);
+  const round = isFlat ? [least] : (log ? logTicks(least, greatest) : roundTicks(least, greatest, most, Number(whole))).filter(isClear);
   const ends = (isFlat || !marks ? [] : [least, greatest]).map((value, end) => ({ value, text: marks?.[end] + shortLabel(value, greatest / 200 - least / 200) }));
   const ticks = [...ends.slice(0, 1), ...round.map((value) => ({ value, text: shortLabel(value) })), ...ends.slice(1)];
   return {

@@ -58,9 +58,10 @@ export function drawMap({ x, y, scale, x_edges, y_edges, cells, extremes }, log)
   }));
   const nonPositive = log ? cells.flat().filter((value) => value !== null && value <= 0).length : 0;
   const marks = extremes ? [nonPositive > 0 ? "" : "▼ ", "▲ "] : undefined;
+  const height = y.names.length > 0 && !y.values ? Math.min(Math.max(110 + 26 * rows.length, 190), 560) : 480;
   const layout = {
-    height: y.names.length > 0 && !y.values ? Math.min(Math.max(110 + 26 * rows.length, 190), 560) : 480,
-    ...(scale && least <= greatest && { coloraxis: colourAxisLayout({ ...scale, log, least, greatest }, marks) }),
+    height,
+    ...(scale && least <= greatest && { coloraxis: colourAxisLayout({ ...scale, log, least, greatest }, { marks, most: height < 300 ? 4 : 8 }) }),
   };
   const [across, up, style] = [extent([x_edges]), extent([y_edges]), { showgrid: false }];
   const axes = { xaxis: new AxisView(x, across, { range: across, mostNames: 12, style }), yaxis: new AxisView(y, up, { range: up, style }) };

@@ -8,7 +8,7 @@ use super::labels::{VALLEYS, grid};
 use super::pages::{after, open};
 use super::plots::texts;
 use super::{lines, numbers};
-use crate::support::Browser;
+use crate::support::{Browser, Ongoing, Scratch};
 
 #[test]
 #[ignore = "slow"]
@@ -26,6 +26,7 @@ fn handle(browser: &mut Browser) {
     environments(browser);
     heat_map(browser);
     zoom(browser);
+    view(browser);
 }
 
 /// Clicks the button in `figure` that saves it in `format`, and gives the name and the bytes of the download.
@@ -149,4 +150,19 @@ fn zoom(browser: &mut Browser) {
     let reset =
         "one('[data-title=Autoscale]').click(); await until(() => one('.plot').layout.xaxis.range[0] <= 0)";
     assert_eq!(after(browser, "courses", reset, ranges), whole);
+}
+
+fn view(browser: &mut Browser) {
+    let scratch = Scratch::example("enzyme").0;
+    let command = "watch enzyme.xml --method ssa --end 120 --time-unit min -o table.csv --view --port 0";
+    let mut watch = Ongoing::start(&mut scratch.quick_command(command));
+    let said = watch.until("the view is at http://127.0.0.1:");
+    browser.visit(said.split_whitespace().last().unwrap());
+    browser.evaluate("await until(() => part('figure-courses')?.ariaBusy === 'false')");
+    let wanted = ["Time courses", "enzyme.xml", "time (min)", "ES"];
+    assert_saves(browser, "#figure-courses", "enzyme-courses.svg", &wanted);
+    let (name, bytes) = save(browser, "#figure-courses", "png");
+    assert!(name == "enzyme-courses.png" && tiny_skia::Pixmap::decode_png(&bytes).is_ok());
+    assert_eq!(browser.errors, [""; 0]);
+    watch.interrupt();
 }

@@ -90,5 +90,5 @@ fn time_is_shown_in_the_unit_of_the_model_or_in_one_that_is_asked_for() {
     assert!(plot(&scratch, "--time-unit min").0.contains("the table's times are taken to be in `min`"));
     assert_eq!(axis(&table(VALLEYS), "--time-unit years=7", "east", "Hare@m"), json!(["time (years)", 2.0]));
     assert_has(&words(&table(grid()), "--time-unit h=60"), &["Sweep, at time 0.5 h"]);
-    scratch.run("report table.csv --time-unit year=0").fails(2, &["such as `year=7`"]);
+    scratch.run("report table.csv --time-unit year=0").fails(2, &["such as `years=7`"]);
 }
