@@ -1,10 +1,19 @@
 //! Keeps a modeller's native code from spoiling the table, or ending the process without a word.
 
 use std::fs::File;
+use std::sync::OnceLock;
 
 /// The real standard output, while it is diverted.
 #[cfg(unix)]
 static DIVERTED: std::sync::Mutex<Option<std::os::fd::OwnedFd>> = std::sync::Mutex::new(None);
+
+static ON_CRASH: OnceLock<fn([&str; 2])> = OnceLock::new();
+
+/// Has a crash's message passed on to `tell`, in two parts that need no escaping in JSON. A signal handler calls
+/// `tell`, so it must not allocate.
+pub fn on_crash(tell: fn([&str; 2])) {
+    let _ = ON_CRASH.set(tell);
+}
 
 /// Sends what the model prints to standard error until [`restore_output`], and gives the real standard output.
 #[cfg(unix)]
@@ -46,13 +55,15 @@ pub fn report_crashes() {
             libc::SIGABRT => "it aborted, or an assertion failed",
             _ => "it used a stray pointer or index",
         };
-        for part in ["error: the model's function file crashed: ", cause, "\n"] {
+        let start = "error: the model's function file crashed: ";
+        for part in [start, cause, "\n"] {
             // SAFETY: the bytes are those of the text.
             unsafe { libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len()) };
         }
         // SAFETY: neither call has preconditions. The alarm ends the process if tidying up hangs.
         unsafe {
             libc::alarm(2);
+            ON_CRASH.get().inspect(|tell| tell([start, cause]));
             crate::files::remove_unfinished();
             libc::_exit(1);
         }

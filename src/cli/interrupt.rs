@@ -22,6 +22,8 @@ pub fn install() {
     }
     // Without the handler Ctrl-C still ends the process, only less tidily.
     let _ = ctrlc::set_handler(|| {
+        // The view's pages are told first, as the main thread may exit as soon as it sees the flag.
+        super::view::announce_exit();
         if PRESSED.swap(true, Ordering::Relaxed) {
             exit();
         }

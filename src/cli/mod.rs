@@ -22,6 +22,7 @@ mod report;
 mod run;
 mod sensitivity;
 mod sharing;
+mod stamp;
 mod steady;
 mod submit;
 mod templates;

@@ -4,6 +4,8 @@
 
 /** The tangent of half the angle of view, along the canvas's shorter side. */
 const TAN_HALF_FOV = 0.25;
+/** The pixels that an axis's ticks and label take beside the box. */
+const LABEL_ROOM = 50;
 
 /** @param {number[]} a @param {number[]} b */
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -11,6 +13,7 @@ const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 export class Camera {
   /** @param {HTMLCanvasElement} canvas @param {() => void} onMove */
   constructor(canvas, onMove) {
+    this.canvas = canvas;
     this.yaw = this.pitch = 0;
     this.zoom = 1;
     /** The pan to the right and upwards, in radii of the box's bounding sphere. */
@@ -59,7 +62,8 @@ export class Camera {
     const sides = low.map((least, axis) => high[axis] - least);
     const scale = 2 / (Math.hypot(...sides) || 1);
     // Zoom in on a flat box, which fills less of its bounding sphere. Some room is left for the labels of the axes.
-    const fill = 0.92 + 0.28 * (1 - Math.min(...sides) / (Math.max(...sides) || 1)) ** 2;
+    const flatness = (1 - Math.min(...sides) / (Math.max(...sides) || 1)) ** 2;
+    const fill = Math.min(0.92 + 0.28 * flatness, Math.SQRT2 * (1 - (2 * LABEL_ROOM) / this.canvas.clientHeight));
     const distance = 1.04 / TAN_HALF_FOV;
     const place = [...this.shift, -distance].map((offset, row) => offset - scale * dot(axes[row], centre));
     const view = [...[0, 1, 2].flatMap((column) => [...axes.map((axis) => scale * axis[column]), 0]), ...place, 1];

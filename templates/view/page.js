@@ -1,112 +1,102 @@
-// Follows a run. Each frame is requested once the previous one is drawn, so a slow page skips frames and never lags.
+// Says what the program is doing, and passes the user's commands on to it.
 
-import { drawFigures } from "../report/web/figures.js";
+import { addShortcuts, enable } from "../report/web/controls.js";
+import { stayConnected } from "./connection.js";
+import { Results } from "./results.js";
 import { Stage, byId } from "./stage.js";
 
-/**
- * @typedef {{revision: number, title: string, phase: "preparing" | "running" | "done" | "failed", progress: number,
- *   log: string, isPaused: boolean, pace: number, hasAgents: boolean, satisfiable: boolean | null,
- *   figures: string | null}} State
- */
+/** @typedef {import("./connection.js").State} State */
 
-const PHASES = { preparing: "Compiling", running: "Running", done: "Finished", failed: "Failed" };
+const PHASES = { preparing: "Compiling", running: "Running", done: "Finished", failed: "Failed", stopped: "Stopped" };
 
-/** @param {number} milliseconds */
-const sleep = (milliseconds) => new Promise((go) => setTimeout(go, milliseconds));
 /** @param {string} command */
 const post = (command) => void fetch(command, { method: "POST" }).catch(() => {});
 
-/** @type {State | undefined} */
+/** The last state that the page has heard of. @type {State | undefined} */
 let state;
-let [frameRequest, knownFrame, knownFigures, isPlotting, isFollowing] = [new AbortController(), 0, "", false, false];
+let isConnected = false;
 
-const stage = new Stage(() => {
-  knownFrame = 0;
-  frameRequest.abort();
-});
+const stage = new Stage(() => results.refetchFrame());
+let results = new Results(stage, showState);
+
+/** Replaces a text only if it has changed, as that clears the user's selection. @param {string} id @param {string} text */
+function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
 
 /** @param {State} now */
-function showState(now) {
-  const isOver = now.phase === "done" || now.phase === "failed";
-  document.title = byId("title").textContent = now.title;
-  byId("status").textContent = now.phase === "running" && now.isPaused ? "Paused" : PHASES[now.phase];
-  byId("status").className = now.phase === "failed" ? "fault" : "";
-  byId("progress").hidden = isOver;
-  byId("progress").setAttribute("value", String(now.progress));
-  byId("play").textContent = now.isPaused ? "Play" : "Pause";
-  byId("play").hidden = !now.hasAgents && !now.isPaused;
-  byId("step").hidden = byId("pacing").hidden = !now.hasAgents;
-  byId("step").disabled = now.phase !== "running";
-  if (now.pace !== state?.pace) byId("pace").value = String(now.pace);
+function sentenceOnEdits({ editedSinceRun: since, editedBeforeRun: before }) {
+  const list = (/** @type {string[]} */ names) => new Intl.ListFormat("en").format(names);
+  const sentences = before.length > 0 ? [`The latest run uses the edited ${list(before)}, and writes no files.`] : [];
+  if (since.length > 0 && isConnected) sentences.push(`“Run again” will use the edited ${list(since)}.`);
+  return sentences.join(" ");
+}
+
+function showState() {
+  if (!state) return;
+  const { phase, isPaused, error, log } = state;
+  const [isOver, hasAgents] = [phase !== "preparing" && phase !== "running", state.results?.hasAgents === true];
+  const isFault = phase === "failed" || !(isConnected || isOver);
+  const status = isOver ? PHASES[phase] : !isConnected ? "Disconnected" : phase === "running" && isPaused ? "Paused" : PHASES[phase];
+  setText("title", state.title);
+  setText("status", status);
+  document.title = `${state.title}: ${status}`;
+  byId("status").className = isFault ? "fault" : "";
+  byId("progress").hidden = isOver || !isConnected;
+  byId("progress").setAttribute("value", String(state.progress));
+
+  setText("play", isPaused ? "Play" : "Pause");
+  byId("play").hidden = !hasAgents && !isPaused;
+  byId("step").hidden = byId("pacing").hidden = !hasAgents;
   byId("again").hidden = false;
-  byId("again").disabled = !isOver;
-  // Replace the text only if it has changed, as that clears the user's selection.
-  if (byId("log").textContent !== now.log) byId("log").textContent = now.log;
-  byId("log").hidden = !now.log;
-  byId("log").classList.toggle("failed", now.phase === "failed");
-  byId("answer").hidden = now.satisfiable === null;
-  byId("answer").textContent = now.satisfiable ? "Satisfiable" : "Unsatisfiable";
-  if (now.figures !== null) byId("stage").hidden = !now.hasAgents;
+  enable(byId("play"), isConnected && !isOver);
+  enable(byId("step"), isConnected && phase === "running");
+  enable(byId("pace"), isConnected);
+  enable(byId("again"), isConnected && isOver);
+  stage.enableMenus(isConnected && hasAgents);
+
+  const loss = state.hasExited ? "The program has exited." : "The program does not answer. This page will keep trying to reach it.";
+  const caveat = results.caveat(state, isConnected && (!isOver || state.results?.isComplete === true));
+  setText("notice", [isConnected ? "" : loss, caveat, sentenceOnEdits(state)].filter(Boolean).join(" "));
+  for (const [id, text] of Object.entries({ error, log })) {
+    setText(id, text);
+    byId(id).hidden = !text;
+  }
 }
 
-async function followAgents() {
-  for (isFollowing = true; state?.hasAgents; ) {
-    frameRequest = new AbortController();
-    const { signal } = frameRequest;
-    const query = new URLSearchParams({ ...stage.choices, after: String(knownFrame) });
-    const bytes = await fetch(`agents?${query}`, { signal }).then((reply) => reply.arrayBuffer(), () => {}).catch(() => {});
-    if (signal.aborted) continue;
-    if (!bytes) break;
-    if (bytes.byteLength === 0) continue;
-    const drawn = stage.show(bytes);
-    knownFrame = stage.header?.number ?? 0;
-    await drawn;
+/** @param {State} now */
+function takeState(now) {
+  const earlier = state;
+  [state, isConnected] = [now, !now.hasExited];
+  if (now.session !== earlier?.session) {
+    results.clear();
+    results = new Results(stage, showState);
   }
-  isFollowing = false;
+  if (now.pace !== earlier?.pace) byId("pace").value = String(now.pace);
+  if (isConnected) results.follow(now);
+  // After a crash the program cannot send the last good results again.
+  if (now.phase === "failed" && (now.hasExited || !now.results)) results.showLastGood();
+  showState();
 }
 
-async function followFigures() {
-  for (isPlotting = true; state?.figures && state.figures !== knownFigures; ) {
-    const [version, started] = [state.figures, performance.now()];
-    const figures = await fetch("figures").then((reply) => reply.json()).catch(() => {});
-    if (!figures) break;
-    knownFigures = version;
-    // The previous run's figures, and the user's choices in them, stay until this run has figures.
-    if (figures.length > 0 || state.phase === "done") await drawFigures(byId("figures"), figures);
-    if (state.phase === "running") await sleep(100 + 4 * (performance.now() - started));
-  }
-  isPlotting = false;
+function loseConnection() {
+  isConnected = false;
+  results.disconnect();
+  showState();
 }
 
 byId("play").onclick = () => post(state?.isPaused ? "play" : "pause");
 byId("step").onclick = () => post("step");
 byId("pace").onchange = () => post(`pace?steps=${byId("pace").value}`);
 byId("again").onclick = () => post("again");
-document.onkeydown = (event) => {
-  const button = event.key === " " ? byId("play") : event.key === "." ? byId("step") : undefined;
-  if (!button || button.hidden || event.target !== document.body) return;
-  event.preventDefault();
-  button.click();
-};
+addShortcuts({ " ": [byId("play")], ".": [byId("step")] });
 
-// An open connection tells the server that the page still exists, even while its scripts are busy or suspended.
-let presence = new EventSource("presence");
-addEventListener("pagehide", () => presence.close());
-addEventListener("pageshow", (event) => {
-  if (event.persisted) presence = new EventSource("presence");
+await stayConnected({
+  onState: takeState,
+  onLoss: loseConnection,
+  onExit: (changes) => {
+    // A crash sends only part of a state, which is of use only if the page has the rest from the same connection.
+    if (changes.session !== undefined || isConnected) takeState(/** @type {State} */ ({ ...state, ...changes }));
+    loseConnection();
+  },
 });
-
-for (;;) {
-  /** @type {State | undefined} */
-  const now = await fetch(`state?after=${state?.revision}`).then((reply) => reply.json()).catch(() => {});
-  if (!now) {
-    byId("status").textContent = "Not connected";
-    await sleep(1000);
-    continue;
-  }
-  showState(now);
-  state = now;
-  if (!isFollowing) void followAgents();
-  if (!isPlotting) void followFigures();
-  if (now.phase === "running") await sleep(50);
-}

@@ -1,5 +1,6 @@
 // The view of the agents, with its controls and legend.
 
+import { enable } from "../report/web/controls.js";
 import { make } from "../report/web/dom.js";
 import { Camera } from "./camera.js";
 import { Key } from "./key.js";
@@ -8,9 +9,11 @@ import { Painter } from "./painter.js";
 
 /**
  * @typedef {{agent: string, count: number, drawn: number, width: number | null, key: number}} Group The agents of one state.
- * @typedef {{number: number, run: number, step: number, model: string, groups: Group[], keys: import("./key.js").Shading[],
+ * @typedef {{number: number, run: number, step: number, model: string, subject: string,
+ *   groups: Group[], keys: import("./key.js").Shading[],
  *   variables: string[], axes: string[], labels: string[], radius: number | null, angles: number[],
- *   extent: number[][] | null}} Header `extent` has the ranges of x and y that a grid covers, if they are known.
+ *   extent: number[][] | null}} Header `subject` names the parameter set and the run, if there are several.
+ *   `extent` has the ranges of x and y that a grid covers, if they are known.
  */
 
 const ROLES = ["x", "y", "z", "colour", "ground"];
@@ -70,7 +73,7 @@ export class Stage {
       void this.redraw();
     };
     byId("save").onclick = () => {
-      const title = [this.header?.model, byId("census").textContent?.toLowerCase()].filter(Boolean).join(": ");
+      const title = [this.header?.model, this.header?.subject, byId("census").textContent?.toLowerCase()].filter(Boolean).join(": ");
       this.draw(PICTURE_RATIO);
       make("a", { href: picture(title, this.keys, [this.canvas, this.lettering]), download: `step-${this.header?.step}.png` }).click();
       this.draw();
@@ -85,6 +88,19 @@ export class Stage {
 
   get isFlat() {
     return this.header?.axes[2] === "-none";
+  }
+
+  /** Forgets the agents, and all that the user has chosen for them. */
+  clear() {
+    [this.header, this.choices, this.keys] = [undefined, {}, []];
+    byId("size").value = "0";
+    delete byId("kinds").dataset.names;
+    delete this.canvas.dataset.drawn;
+  }
+
+  /** The menus need the program, which picks the variables out of each frame. @param {boolean} isEnabled */
+  enableMenus(isEnabled) {
+    for (const role of ROLES) enable(byId(role), isEnabled);
   }
 
   /** Shows a frame, and resolves once it is drawn. @param {ArrayBuffer} bytes As `scene.rs` encodes it. */
@@ -156,11 +172,13 @@ export class Stage {
   }
 
   /** @param {Header} header */
-  describe({ step, variables, axes, keys, groups }) {
+  describe({ step, subject, variables, axes, keys, groups }) {
     const sum = (/** @type {"count" | "drawn"} */ key) => groups.reduce((total, group) => total + group[key], 0);
     const [count, drawn] = [sum("count"), sum("drawn")].map((number) => number.toLocaleString("en"));
     const some = drawn === count ? "" : ` (${drawn} drawn)`;
     byId("census").textContent = `Step ${step.toLocaleString("en")}, ${count} agent${count === "1" ? "" : "s"}${some}`;
+    byId("subject").textContent = subject;
+    byId("subject").hidden = !subject;
     axes.forEach((name, axis) => fillMenu(ROLES[axis], ["-none", ...variables], name));
     keys.forEach((key, at) => fillMenu(ROLES[3 + at], ["-type", "-state", ...key.variables], key.name));
     byId("grounding").hidden = keys.length < 2;

@@ -1,4 +1,7 @@
-//! `--view`: its server, and its page in headless Chromium.
+//! `--view`: its server, and its page in a real browser.
+
+mod relay;
+mod states;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -36,6 +39,14 @@ impl Viewed {
         body
     }
 
+    /// The command takes this connection for an open page, and does not exit until it is dropped.
+    fn keep_open(&self) -> TcpStream {
+        let mut page = TcpStream::connect(("127.0.0.1", self.1)).unwrap();
+        page.write_all(b"GET /presence HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        page.read_exact(&mut [0]).unwrap();
+        page
+    }
+
     fn until(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
         for _ in 0..6000 {
             let value = serde_json::from_slice(&self.call(&format!("GET {path}"))).unwrap();
@@ -65,14 +76,14 @@ impl Viewed {
     /// In a small window, as WebGL is drawn by the processor here.
     fn show_in(&self, browser: &mut Browser) {
         browser.resize(700, 540);
-        browser.visit(&format!("http://localhost:{}/", self.1));
+        browser.visit(&format!("http://127.0.0.1:{}/", self.1));
     }
 
     #[track_caller]
     fn assert_quiet(&self, browser: &mut Browser) {
         browser.evaluate("");
         assert!(browser.errors.is_empty(), "{:?}", browser.errors);
-        let own = format!("http://localhost:{}/", self.1);
+        let own = format!("http://127.0.0.1:{}/", self.1);
         assert!(browser.requests.iter().all(|address| address.starts_with(&own)), "{:?}", browser.requests);
         browser.visit("about:blank");
     }
@@ -170,8 +181,8 @@ fn plots_grow_while_a_run_goes_on_and_the_table_is_the_same() {
         } else {
             scratch.quick_command(&command)
         });
-        let first = viewed.until("/figures", |figures| figures[0].is_object());
-        viewed.until("/figures", |figures| *figures != first);
+        let first = viewed.until("/figures", |reply| reply["figures"][0].is_object())["figures"].take();
+        viewed.until("/figures", |reply| reply["figures"] != first);
         if job.ends_with("--runs 100000000") {
             assert!(first[0]["omissions"].to_string().contains("These are the first "), "{}", first[0]);
             let mean = first[0]["panels"][0]["series"][0]["curves"][0]["y"][100].as_f64().unwrap();
@@ -232,8 +243,7 @@ fn a_viewer_that_stops_reading_holds_nothing_up() {
         scratch.command("run life/XMLModelFile.xml --steps 3 --paused --device cpu -o table.csv"),
     );
     viewed.until("/state", |state| state["phase"] == "running");
-    let mut page = TcpStream::connect(("127.0.0.1", viewed.1)).unwrap();
-    page.write_all(b"GET /presence HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    let page = viewed.keep_open();
     // Fifty frames of a megabyte fit no socket's buffer.
     let mut stalled = TcpStream::connect(("127.0.0.1", viewed.1)).unwrap();
     stalled.write_all(&b"GET /agents HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(50)).unwrap();
@@ -271,12 +281,9 @@ fn the_page_draws_agents_and_its_controls_work() {
         assert!(share > 4.0 && (share / area(&start[0], 0) - 1.0).abs() < 0.05, "{share} {start}");
     }
     let written = std::fs::metadata(scratch.path("table.csv")).unwrap().modified().unwrap();
-    let again = page(
-        "part('play').click(); await until(() => part('play').textContent === 'Play');
-        part('again').click(); await drawn('0 alive'); return pixels()",
-    );
+    let again = page("part('again').click(); await drawn('0 alive'); return pixels()");
     assert_eq!(again, start[0]);
-    page("part('play').click(); await drawn('30 alive')");
+    page("await until(() => !part('step').disabled); part('play').click(); await drawn('30 alive')");
     browser.screenshot("view-life");
     viewed.assert_quiet(&mut browser);
     assert_eq!(viewed.0.interrupt(), Some(0));
@@ -402,7 +409,8 @@ fn the_view_of_watch_outlives_a_crash() {
     scratch.edit("life/functions.c", "living = 0", "living = *(volatile int*)16");
     viewed.0.until("the run ended its process");
     // The new worker takes over the view a moment after the terminal has said so.
-    viewed.until("/state", |state| state["phase"] == "failed");
+    let state = viewed.until("/state", |state| state["phase"] == "failed");
+    assert!(state["error"].as_str().unwrap().contains("crashed: it used a stray pointer"), "{state}");
     scratch.edit("life/functions.c", "living = *(volatile int*)16", "living = 0");
     viewed.0.until("done in");
     assert!(scratch.read("page.html").contains("living = 0") && scratch.read("plot.svg").contains("<svg"));

@@ -13,10 +13,10 @@ pub use tissue::{Capture, OPTIONS as TISSUE_OPTIONS};
 
 use super::console::{Console, as_flag};
 use super::given::Given;
-use super::interrupt::{self, Cancel};
-use super::view::View;
+use super::interrupt::Cancel;
+use super::view::{self, View};
 use super::{foreign, outputs};
-use crate::diagnostic::{Failure, Result};
+use crate::diagnostic::Result;
 use crate::engine::{Destination, Engine, Family, Model, OptLevel, Program, RunRequest, Solution};
 use crate::files::log::{FileLog, Listener, Use};
 use crate::files::{Replacement, overwrites};
@@ -47,25 +47,14 @@ type OnProgram = Box<dyn FnMut(&Program)>;
 pub fn run(arguments: &Arguments, given: &Given) -> Result<()> {
     let Some(listener) = arguments.viewing.listen()? else { return Runner::new(given).run(arguments, given) };
     // With a view, only the first run writes anything and gives the exit status.
-    let view = arguments.viewing.serve(listener, &arguments.model, || {})?;
-    let mut runner = Runner { view: Some(view.clone()), ..Runner::new(given) };
-    let mut attempt = || {
-        let mut outcome = runner.run(arguments, given);
-        if let Err(Failure::Faults(faults)) = &mut outcome {
-            interrupt::check()?;
-            Console::default().show(&std::mem::take(faults));
-        }
-        view.end(outcome.is_ok());
+    let view = arguments.viewing.serve(listener, &arguments.model, view::clock(), || {})?;
+    let mut runner =
+        Runner { view: Some(view.clone()), file_listener: Some(view::note_file), ..Runner::new(given) };
+    view.host(&mut || {
+        let outcome = runner.run(arguments, given);
         (runner.seed, runner.discards_outputs) = (view.seed(), true);
         outcome
-    };
-    let outcome = attempt();
-    if view.has_started() && matches!(outcome, Ok(()) | Err(Failure::Faults(_))) {
-        while view.linger() {
-            let _ = attempt();
-        }
-    }
-    outcome
+    })
 }
 
 impl Runner {
@@ -144,7 +133,7 @@ impl Runner {
         summary.seconds.read += opening;
         summary.spell_options(as_flag);
         self.simulated = Some(summary.seconds.simulate);
-        self.view.iter().for_each(|view| view.summarise(serde_json::json!(summary)));
+        self.view.iter().for_each(|view| view.summarise(serde_json::json!(summary), failure.is_some()));
         summary_file.map(|file| summary.save(file)).transpose()?;
         if let Some((pictures, recorder)) = pictures.zip(viewer.recorder) {
             pictures.draw_run(

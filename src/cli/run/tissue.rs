@@ -223,7 +223,7 @@ impl Kept {
 }
 
 impl Observer for Capture {
-    fn observe(&self, &StepView { step, is_last, lists }: &StepView) -> Result<u64> {
+    fn observe(&self, &StepView { step, is_last, lists, .. }: &StepView) -> Result<u64> {
         let kept = &mut *self.lock();
         let is_plotted = kept.wanted.first().is_some_and(|&next| next == step || is_last);
         let is_animated = kept.has_animation && (is_last || kept.next_frame(step) == step);

@@ -18,6 +18,7 @@ pub struct Feed<'a> {
 
 impl<'a> Feed<'a> {
     pub fn new(view: Arc<View>, schema: &'a TableSchema) -> Self {
+        view.lock().upcoming.sets = schema.sets;
         Self { view, schema, flushed: Instant::now() }
     }
 
@@ -44,6 +45,25 @@ impl<'a> Feed<'a> {
             assembly.flush()?;
             self.flushed = Instant::now();
         }
+        if schema.sets > 1 {
+            let mut shared = self.view.lock();
+            let results = shared.current();
+            results.finished_sets = results.finished_sets.max(finished_sets(schema, chunk));
+        }
         Ok(())
+    }
+}
+
+/// How many parameter sets are known to have finished, once this chunk has come. Chunks come in the order of their sets.
+fn finished_sets(schema: &TableSchema, chunk: &ResultChunk) -> u64 {
+    match chunk {
+        ResultChunk::Done(record) => schema.set_of(record.end),
+        ResultChunk::Reals { run, row, rows, .. } => {
+            schema.set_of(run + schema.axis.rows().map_or(0, |per_run| (row + rows) / per_run))
+        }
+        ResultChunk::Counts { run, .. } => schema.set_of(*run),
+        ResultChunk::Sums { set, .. } | ResultChunk::Tallies { set, .. } => *set,
+        ResultChunk::Failed(failed) => failed.set + 1,
+        _ => 0,
     }
 }

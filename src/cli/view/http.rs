@@ -5,9 +5,10 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use crate::device::locked;
 use crate::diagnostic::{Context, Result};
 
 const MAX_CONNECTIONS: usize = 64;
@@ -15,7 +16,13 @@ const MAX_CONNECTIONS: usize = 64;
 /// `localhost`.
 const MAX_HEADER_BYTES: usize = 64 << 10;
 const IO_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long a page that has stopped reading may delay a broadcast.
+const BROADCAST_TIMEOUT: Duration = Duration::from_millis(200);
 
+/// The connections whose responses never end.
+static EVENT_STREAMS: Mutex<Vec<Weak<TcpStream>>> = Mutex::new(Vec::new());
+
+const EVENT_STREAM: &str = "text/event-stream";
 const SECURITY_HEADERS: &str = "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n\
     Cross-Origin-Resource-Policy: same-origin\r\n\
     Content-Security-Policy: default-src 'none'; script-src 'self'; connect-src 'self'; \
@@ -43,7 +50,7 @@ pub struct Response {
     status: &'static str,
     content_type: &'static str,
     body: Cow<'static, [u8]>,
-    /// If set, the response never ends, and this guard is dropped when the browser closes the connection.
+    /// Dropped when the connection closes.
     guard: Option<Box<dyn Any>>,
 }
 
@@ -55,12 +62,27 @@ impl Response {
         Self { content_type, body: body.into(), ..Self::EMPTY }
     }
 
-    pub fn endless(guard: impl Any) -> Self {
-        Self { content_type: "text/event-stream", guard: Some(Box::new(guard)), ..Self::EMPTY }
+    /// A response that never ends, and carries the messages of [`broadcast`].
+    pub fn event_stream() -> Self {
+        // Firefox reports a stream as open only once its body has begun, so it begins with an empty comment.
+        Self::new(EVENT_STREAM, &b":\n\n"[..])
+    }
+
+    /// Keeps `guard` until the browser closes the connection, or the connection has been idle for [`IO_TIMEOUT`].
+    pub fn holding(self, guard: impl Any) -> Self {
+        Self { guard: Some(Box::new(guard)), ..self }
     }
 
     pub fn refusal(status: &'static str) -> Self {
         Self { status, body: status.as_bytes().into(), ..Self::EMPTY }
+    }
+}
+
+/// Sends a message of one line to every event stream. It does not allocate, so a signal handler may call it.
+pub fn broadcast(parts: &[&str]) {
+    for stream in locked(&EVENT_STREAMS).iter().filter_map(Weak::upgrade) {
+        let mut all = ["data: "].iter().chain(parts).chain(&["\n\n"]);
+        let _ = all.try_for_each(|part| (&*stream).write_all(part.as_bytes()));
     }
 }
 
@@ -88,7 +110,7 @@ fn serve_connection(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Response
     stream.set_nodelay(true)?;
     stream.set_read_timeout(Some(IO_TIMEOUT))?;
     stream.set_write_timeout(Some(IO_TIMEOUT))?;
-    let (mut received, mut piece) = (Vec::new(), [0; 4096]);
+    let (mut received, mut piece, mut _guard) = (Vec::new(), [0; 4096], None);
     loop {
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut head = httparse::Request::new(&mut headers);
@@ -103,25 +125,39 @@ fn serve_connection(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Response
                     }
                 }
             }
-            _ => return send(&mut stream, &Response::refusal("400 Bad Request"), true),
+            _ => return send(&stream, &Response::refusal("400 Bad Request"), true),
         };
         if let Some(status) = refusal_status(&head) {
-            return send(&mut stream, &Response::refusal(status), true);
+            return send(&stream, &Response::refusal(status), true);
         }
         let target = head.path.unwrap_or_default();
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let is_last =
             head.version == Some(0) || values(&head, "connection").any(|it| it.eq_ignore_ascii_case("close"));
-        send(
-            &mut stream,
-            &answer(&Request { method: head.method.unwrap_or_default(), path, query }),
-            is_last,
-        )?;
+        let response = answer(&Request { method: head.method.unwrap_or_default(), path, query });
+        if response.content_type == EVENT_STREAM {
+            return serve_events(Arc::new(stream), &response);
+        }
+        send(&stream, &response, is_last)?;
+        _guard = response.guard.or(_guard);
         if is_last {
             return Ok(());
         }
         received.drain(..length);
     }
+}
+
+/// Keeps an event stream open until the browser closes it.
+fn serve_events(stream: Arc<TcpStream>, response: &Response) -> io::Result<()> {
+    stream.set_read_timeout(None)?;
+    stream.set_write_timeout(Some(BROADCAST_TIMEOUT))?;
+    // The lock is held while the head is sent, so a page that has the head gets every later broadcast.
+    let mut streams = locked(&EVENT_STREAMS);
+    send(&stream, response, true)?;
+    streams.retain(|other| other.strong_count() > 0);
+    streams.push(Arc::downgrade(&stream));
+    drop(streams);
+    io::copy(&mut &*stream, &mut io::sink()).map(drop)
 }
 
 fn values<'a>(head: &'a httparse::Request, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> {
@@ -151,17 +187,13 @@ fn refusal_status(head: &httparse::Request) -> Option<&'static str> {
     has_body.then_some("413 Content Too Large")
 }
 
-fn send(stream: &mut TcpStream, response: &Response, is_last: bool) -> io::Result<()> {
-    let Response { status, content_type, body, guard } = response;
-    let length = if guard.is_some() { String::new() } else { format!("Content-Length: {}\r\n", body.len()) };
-    let closing = if is_last || guard.is_some() { "Connection: close\r\n" } else { "" };
+fn send(mut stream: &TcpStream, response: &Response, is_last: bool) -> io::Result<()> {
+    let Response { status, content_type, body, .. } = response;
+    let is_endless = *content_type == EVENT_STREAM;
+    let length = if is_endless { String::new() } else { format!("Content-Length: {}\r\n", body.len()) };
+    let closing = if is_last { "Connection: close\r\n" } else { "" };
     let head = format!(
         "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\n{length}{SECURITY_HEADERS}{closing}\r\n"
     );
-    stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(body))?;
-    if guard.is_some() {
-        stream.set_read_timeout(None)?;
-        io::copy(stream, &mut io::sink())?;
-    }
-    Ok(())
+    stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(body))
 }

@@ -2,9 +2,11 @@
 //!
 //! The page requests each frame when it is ready for one, and the run copies its agents only then.
 
+mod edits;
 mod feed;
 mod http;
 mod observer;
+mod results;
 mod routes;
 mod scene;
 mod state;
@@ -12,11 +14,13 @@ mod state;
 use std::io::IsTerminal;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
-use super::console::{echo_to, say};
-use super::interrupt;
-use crate::diagnostic::{Context, Diagnostic, Result};
+use super::console::{Console, echo_to, render, say};
+use super::{foreign, interrupt};
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, list_names};
+pub use edits::note as note_file;
 pub use feed::Feed;
 pub use observer::ViewObserver;
 pub use state::View;
@@ -26,6 +30,12 @@ const PORTS: std::ops::Range<u16> = 8642..8662;
 
 /// About the most points in the view's plots.
 pub const MAX_VIEW_POINTS: usize = 200_000;
+
+/// The most errors and warnings that the page shows for a failed run.
+const MAX_FAULTS: usize = 50;
+
+/// The view that this process serves.
+static SERVED: OnceLock<Arc<View>> = OnceLock::new();
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Pictures")]
@@ -66,9 +76,16 @@ impl Arguments {
         Ok(Some(listener))
     }
 
-    /// Starts the server. `on_again` is called when a page asks for another run.
-    pub fn serve(&self, listener: TcpListener, model: &Path, on_again: fn()) -> Result<Arc<View>> {
-        let view = Arc::new(View::new(model.display().to_string(), self.paused, on_again));
+    /// Starts the server. `session` identifies the command, and `on_again` is called when a page asks for another run.
+    pub fn serve(
+        &self,
+        listener: TcpListener,
+        model: &Path,
+        session: u64,
+        on_again: fn(),
+    ) -> Result<Arc<View>> {
+        let view = Arc::new(View::new(model.display().to_string(), session, self.paused, on_again));
+        let _ = SERVED.set(view.clone());
         let logged = view.clone();
         echo_to(Box::new(move |line| logged.log(line)));
         let shown = view.clone();
@@ -77,20 +94,77 @@ impl Arguments {
     }
 }
 
+/// The microseconds since 1970, from which sessions and revisions are numbered.
+pub fn clock() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64)
+}
+
+/// The faults as the terminal shows them, without colours.
+pub fn error_text(faults: &[Diagnostic]) -> String {
+    let shown: Vec<_> = Diagnostic::most_important(faults, MAX_FAULTS).map(render).collect();
+    anstream::adapter::strip_str(&shown.join("\n\n")).to_string()
+}
+
+/// Sends the open pages the last state, in which a run that has not ended is stopped. The pages need not ask for it,
+/// so the process may exit at once.
+pub fn announce_exit() {
+    let Some(view) = SERVED.get() else { return };
+    view.change(|shared| shared.has_exited = true);
+    http::broadcast(&[&view.describe(view.lock()).to_string()]);
+}
+
+fn announce_crash([start, cause]: [&str; 2]) {
+    http::broadcast(&[r#"{"phase":"failed","hasExited":true,"error":""#, start, cause, r#""}"#]);
+}
+
 impl View {
     /// The seed of the last run that started.
     pub fn seed(&self) -> Option<u64> {
         self.lock().seed
     }
 
-    pub fn has_started(&self) -> bool {
-        self.lock().recorder.is_some()
+    /// Makes the run of the `run` command, and then those that pages ask for. The first gives the outcome.
+    pub fn host(&self, run: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        foreign::on_crash(announce_crash);
+        let outcome = self.attempt(run);
+        if matches!(outcome, Ok(()) | Err(Failure::Faults(_))) {
+            while self.linger() {
+                match self.attempt(run) {
+                    Err(Failure::Usage(fault)) => Console::default().show(&[fault]),
+                    Err(Failure::Interrupted) => break,
+                    _ => {}
+                }
+            }
+        }
+        announce_exit();
+        outcome
+    }
+
+    /// Makes one run, and tells the pages how it has ended. Its faults are printed here, as the command may stay long.
+    fn attempt(&self, run: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let edited = edits::begin_run();
+        if !edited.is_empty() {
+            say(&format!("running again with the edited {}; this run writes no files", list_names(&edited)));
+        }
+        self.lock().edited = edited;
+        let mut outcome = run();
+        match &mut outcome {
+            Ok(()) => self.end(None),
+            Err(Failure::Faults(faults)) => {
+                interrupt::check()?;
+                self.end(Some(error_text(faults)));
+                Console::default().show(&std::mem::take(faults));
+            }
+            Err(Failure::Usage(fault)) => self.end(Some(error_text(std::slice::from_ref(fault)))),
+            Err(Failure::Interrupted | Failure::PipeClosed) => {}
+        }
+        outcome
     }
 
     /// Keeps serving the result while any page shows it, and returns whether a page has asked for another run. At a
-    /// terminal it also waits for the first page to open.
-    pub fn linger(&self) -> bool {
-        let awaits_first = std::io::stderr().is_terminal();
+    /// terminal it also waits for the first page to open, unless the model has failed before its run could start.
+    fn linger(&self) -> bool {
+        let awaits_first = std::io::stderr().is_terminal() && self.seed().is_some();
         say(match awaits_first {
             true => "the view stays until its page is closed, or until Ctrl-C",
             false => "the view stays while a page shows it",

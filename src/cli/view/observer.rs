@@ -10,6 +10,7 @@ use super::state::{POLL_INTERVAL, View};
 use crate::cli::interrupt::Cancel;
 use crate::diagnostic::Result;
 use crate::model::agents::legend::Colours;
+use crate::report::figure::format_label;
 use crate::report::tissue::Scene;
 use crate::simulate::agents::{Observer, StepView};
 
@@ -29,19 +30,39 @@ pub struct ViewObserver {
 impl ViewObserver {
     /// `colours` are those of the table's columns.
     pub fn new(view: Arc<View>, scene: Arc<Scene>, colours: Colours, cancel: Cancel) -> Self {
-        view.lock().colours = colours;
+        view.lock().upcoming.colours = colours;
         Self { view, scene, cancel, next_copy: Cell::new(None), released: Cell::new(Instant::now()) }
     }
 
     fn copy(&self, sight: &StepView) -> Result<()> {
         let (started, lists) = (Instant::now(), (sight.lists)()?);
+        let (scene, subject, step) = (self.scene.clone(), subject(sight), sight.step);
         self.view.change(|shared| {
-            let (scene, number, run, step) = (self.scene.clone(), shared.revision, shared.run, sight.step);
-            (shared.frame, shared.wants_frame) =
-                (Some(Arc::new(Frame { scene, number, run, step, lists })), false);
+            let (number, results) = (shared.revision, shared.current());
+            results.frame = Some(Arc::new(Frame { scene, number, run: results.run, subject, step, lists }));
+            shared.wants_frame = false;
         });
         self.next_copy.set(Some(started + COPY_TIME_RATIO * started.elapsed()));
         Ok(())
+    }
+}
+
+/// Names the parameter set and the run, as in `Set 2 of 3 (k = 0.5), run 1 of 4`. It is empty for a job of one run.
+fn subject(&StepView { schema, sweep, set, run, .. }: &StepView) -> String {
+    const MAX_VALUES: usize = 8;
+    let labels = schema.labels.of(set, schema.sets).iter().filter(|label| !label.is_empty()).cloned();
+    let values = sweep.set(set).into_iter().map(|(name, value)| format!("{name} = {}", format_label(value)));
+    let mut words: Vec<_> = labels.chain(values).collect();
+    if words.len() > MAX_VALUES {
+        words.truncate(MAX_VALUES);
+        words.push("…".to_owned());
+    }
+    let of_set = format!("Set {} of {} ({})", set + 1, schema.sets, words.join(", "));
+    match (words.is_empty(), schema.runs) {
+        (true, 1) => String::new(),
+        (true, runs) => format!("Run {} of {runs}", run + 1),
+        (false, 1) => of_set,
+        (false, runs) => format!("{of_set}, run {} of {runs}", run + 1),
     }
 }
 

@@ -3,11 +3,9 @@
 use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
+use super::edits;
 use super::http::{Request, Response};
 use super::state::{OpenRequest, Phase, SharedState, View};
-use crate::report::figure::recolour;
 use crate::report::page::{BASE_STYLE, FIGURE_STYLE, PLOTLY_JS, bundle, figure_script};
 
 macro_rules! view_file {
@@ -29,7 +27,8 @@ pub fn answer(view: &Arc<View>, request: &Request) -> Response {
         Response::EMPTY
     };
     match (request.method, request.path) {
-        ("GET", "/") => Response::new("text/html; charset=utf-8", view_file!("page.html").as_bytes()),
+        ("GET", "/") => Response::new("text/html; charset=utf-8", view_file!("page.html").as_bytes())
+            .holding(view.lock().begin_loading()),
         ("GET", "/page.css") => Response::new(
             "text/css; charset=utf-8",
             [BASE_STYLE, FIGURE_STYLE, view_file!("page.css")].concat().into_bytes(),
@@ -37,17 +36,27 @@ pub fn answer(view: &Arc<View>, request: &Request) -> Response {
         ("GET", "/plotly.js") => Response::new(SCRIPT, PLOTLY_JS.as_bytes()),
         ("GET", "/page.js") => {
             let modules = [
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/templates/report/web/controls.js")),
                 view_file!("camera.js"),
                 view_file!("painter.js"),
                 view_file!("key.js"),
                 view_file!("lettering.js"),
                 view_file!("stage.js"),
+                view_file!("connection.js"),
+                view_file!("results.js"),
                 view_file!("page.js"),
             ];
             Response::new(SCRIPT, (figure_script() + &bundle(&modules)).into_bytes())
         }
-        ("GET", "/presence") => Response::endless(open_request),
+        ("GET", "/presence") => {
+            view.lock().end_loading();
+            Response::event_stream().holding(open_request)
+        }
         ("GET", "/state") => state(view, request.number("after")),
+        // The page has not yet learnt that another command serves this address.
+        _ if request.number("session").is_some_and(|session| session != view.session) => {
+            Response::refusal("410 Gone")
+        }
         ("GET", "/agents") => agents(view, request),
         ("GET", "/figures") => figures(view),
         ("POST", "/pause") => control(&|shared| shared.is_paused = true),
@@ -59,16 +68,20 @@ pub fn answer(view: &Arc<View>, request: &Request) -> Response {
             control(&|shared| shared.steps_per_second = request.number("steps").unwrap_or(0))
         }
         ("POST", "/again") => {
+            let response = control(&|shared| {
+                shared.wants_again = shared.is_over();
+                shared.is_paused |= shared.is_over() && view.starts_paused;
+            });
             (view.on_again)();
-            control(&|shared| shared.wants_again = matches!(shared.phase, Phase::Done | Phase::Failed))
+            response
         }
         _ => Response::refusal("404 Not Found"),
     }
 }
 
-fn as_json(value: &impl serde::Serialize) -> Response {
+fn as_json(json: serde_json::Result<Vec<u8>>) -> Response {
     let failed = |_| Response::refusal("500 Internal Server Error");
-    serde_json::to_vec(value).map_or_else(failed, |json| Response::new("application/json", json))
+    json.map_or_else(failed, |json| Response::new("application/json", json))
 }
 
 fn wait_while(
@@ -87,27 +100,21 @@ fn wait_while(
 fn state(view: &View, known: Option<u64>) -> Response {
     let timeout = if view.lock().phase == Phase::Running { RUNNING_POLL_TIMEOUT } else { IDLE_POLL_TIMEOUT };
     let shared = wait_while(view, timeout, |shared| Some(shared.revision) == known);
-    let mut state = json!({
-        "revision": shared.revision, "title": view.title, "phase": shared.phase, "progress": shared.progress,
-        "log": shared.log, "isPaused": shared.is_paused, "pace": shared.steps_per_second, "hasAgents": shared.has_agents,
-        "satisfiable": shared.summary["result"].get("satisfiable"),
-    });
-    let (figures_revision, recorder) = (shared.figures_revision, shared.recorder.clone());
-    drop(shared);
-    // A version string, which changes whenever the figures do.
-    state["figures"] =
-        recorder.map(|recorder| format!("{figures_revision} {}", recorder.lock().rows_seen())).into();
-    as_json(&state)
+    let is_over = shared.is_over();
+    let mut state = view.describe(shared);
+    if is_over {
+        state["editedSinceRun"] = edits::since_run().into();
+    }
+    as_json(serde_json::to_vec(&state))
 }
 
 /// Responds with a frame that the page does not have yet, or with an empty body after a timeout.
 fn agents(view: &View, request: &Request) -> Response {
     let known = request.number("after");
-    let is_stale =
-        |shared: &SharedState| shared.frame.as_ref().is_none_or(|frame| Some(frame.number) == known);
+    let is_stale = |shared: &SharedState| shared.frame().is_none_or(|frame| Some(frame.number) == known);
     view.lock().wants_frame = true;
     let shared = wait_while(view, IDLE_POLL_TIMEOUT, is_stale);
-    let frame = shared.frame.clone().filter(|_| !is_stale(&shared));
+    let frame = shared.frame().cloned().filter(|_| !is_stale(&shared));
     drop(shared);
     frame.map_or(Response::EMPTY, |frame| {
         Response::new("application/octet-stream", frame.encode(|role| request.text(role)))
@@ -115,20 +122,6 @@ fn agents(view: &View, request: &Request) -> Response {
 }
 
 fn figures(view: &View) -> Response {
-    let shared = view.lock();
-    let (recorder, preview, summary, colours) =
-        (shared.recorder.clone(), shared.preview.clone(), shared.summary.clone(), shared.colours.clone());
-    drop(shared);
-    let Some(recording) = recorder.map(|recorder| recorder.lock().clone()) else {
-        return as_json(&Value::Array(Vec::new()));
-    };
-    let preview = preview.filter(|_| recording.rows_seen() == 0);
-    let mut figures = preview.as_ref().map_or(&recording, |preview| &preview.1).figures(&summary);
-    if let Some((runs, _)) = preview {
-        figures
-            .iter_mut()
-            .for_each(|figure| figure.omissions.push(format!("These are the first {runs} runs.")));
-    }
-    recolour(&mut figures, &colours);
-    as_json(&figures)
+    let results = view.lock().results.clone();
+    as_json(results.unwrap_or_default().figures())
 }

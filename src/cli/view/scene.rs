@@ -16,6 +16,8 @@ pub struct Frame {
     pub scene: Arc<Scene>,
     pub number: u64,
     pub run: u64,
+    /// Names the parameter set and the run, if the job has several.
+    pub subject: String,
     pub step: u64,
     /// The agents' rows, for each list of one type and state.
     pub lists: Vec<Vec<u8>>,
@@ -77,7 +79,8 @@ impl Frame {
         keys.extend(scene.ground.iter().map(|ground| describe(&scene, ground, true, &occurs[1])));
         let width = model.agents.iter().filter(|agent| scene.draws(agent)).find_map(|agent| agent.width);
         let header = json!({
-            "number": self.number, "run": self.run, "step": self.step, "model": model.name, "groups": groups, "keys": keys,
+            "number": self.number, "run": self.run, "step": self.step, "model": model.name, "subject": self.subject,
+            "groups": groups, "keys": keys,
             "variables": variable_names(model.agents.iter().filter(|agent| agent.width.is_none())),
             "axes": scene.axes, "labels": scene.labels(),
             "radius": style.radius, "angles": style.angles(),

@@ -1,15 +1,15 @@
 //! The state that the simulation and the HTTP server share.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::results::Results;
 use super::scene::Frame;
 use crate::cli::interrupt::Cancel;
 use crate::diagnostic::Result;
-use crate::model::agents::legend::Colours;
 use crate::report::{Recorder, Recording};
 
 /// How long a page may be gone, as it is during a reload, before it counts as closed.
@@ -27,10 +27,15 @@ pub enum Phase {
     Running,
     Done,
     Failed,
+    /// The command was ended while its run was under way.
+    Stopped,
 }
 
 pub struct View {
-    pub(super) title: String,
+    title: String,
+    /// Identifies the command, so that a page drops the results of an earlier one.
+    pub(super) session: u64,
+    pub(super) starts_paused: bool,
     pub(super) on_again: fn(),
     shared: Mutex<SharedState>,
     changed: Condvar,
@@ -41,11 +46,17 @@ pub(super) struct SharedState {
     /// Counts the changes that a page should learn of at once. Runs and frames are numbered by the revision that made
     /// them.
     pub revision: u64,
-    pub run: u64,
+    run: u64,
     pub seed: Option<u64>,
     pub phase: Phase,
-    pub progress: f64,
-    pub log: String,
+    pub has_exited: bool,
+    progress: f64,
+    log: String,
+    error: String,
+    /// The files that had changed between the command's first run and this one.
+    pub edited: Vec<String>,
+    /// A token for each page that has been sent, but whose script has not yet reported. Its connection owns the token.
+    loading_pages: Vec<Weak<()>>,
     /// How many HTTP requests are open.
     open_requests: usize,
     /// When the latest request ended.
@@ -58,25 +69,48 @@ pub(super) struct SharedState {
     pub steps_per_second: u64,
     pub wants_again: bool,
 
-    pub has_agents: bool,
-    pub frame: Option<Arc<Frame>>,
     pub wants_frame: bool,
-    /// The colours of an agent model's columns, which agree with the key.
-    pub colours: Colours,
 
-    pub recorder: Option<Recorder>,
-    /// A number of finished runs and their statistics, shown until the table has its first row.
-    pub preview: Option<(u32, Recording)>,
-    /// The run's summary, as far as it is known.
-    pub summary: Value,
-    /// The revision at which `recorder`, `preview` or `summary` was last replaced.
-    pub figures_revision: u64,
+    /// What the page shows. None until a run has started.
+    pub results: Option<Results>,
+    /// What is known of the next results while their run is being prepared.
+    pub upcoming: Results,
+    /// The last complete results, which come back if a later run fails.
+    last_good: Option<Results>,
 }
 
 impl SharedState {
     pub fn is_watched(&self) -> bool {
         self.open_requests > 0
             || self.last_request.is_some_and(|last_request| last_request.elapsed() < RELOAD_TIMEOUT)
+            || self.loading_pages.iter().any(|token| token.strong_count() > 0)
+    }
+
+    /// A page counts as watching from now until [`Self::end_loading`], however slow its link is, unless the token is
+    /// dropped.
+    pub fn begin_loading(&mut self) -> Arc<()> {
+        let token = Arc::new(());
+        self.loading_pages.retain(|other| other.strong_count() > 0);
+        self.loading_pages.push(Arc::downgrade(&token));
+        token
+    }
+
+    pub fn end_loading(&mut self) {
+        self.loading_pages.retain(|token| token.strong_count() > 0);
+        self.loading_pages.pop();
+    }
+
+    pub fn is_over(&self) -> bool {
+        !matches!(self.phase, Phase::Preparing | Phase::Running)
+    }
+
+    pub fn frame(&self) -> Option<&Arc<Frame>> {
+        self.results.as_ref()?.frame.as_ref()
+    }
+
+    /// The results of the run that is under way.
+    pub fn current(&mut self) -> &mut Results {
+        self.results.get_or_insert_default()
     }
 }
 
@@ -98,12 +132,27 @@ impl Drop for OpenRequest {
 }
 
 impl View {
-    pub(super) fn new(title: String, is_paused: bool, on_again: fn()) -> Self {
+    pub(super) fn new(title: String, session: u64, is_paused: bool, on_again: fn()) -> Self {
         // Revisions start from the clock, because a page may outlive this process and must not mistake the next
         // process's revisions for ones that it has seen.
-        let revision = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64);
-        let shared = Mutex::new(SharedState { revision, is_paused, ..SharedState::default() });
-        Self { title, on_again, shared, changed: Condvar::new() }
+        let revision = super::clock();
+        let shared = Mutex::new(SharedState { revision, run: revision, is_paused, ..SharedState::default() });
+        Self { title, session, starts_paused: is_paused, on_again, shared, changed: Condvar::new() }
+    }
+
+    /// The `State` of `templates/view/connection.js`.
+    pub(super) fn describe(&self, shared: MutexGuard<SharedState>) -> Value {
+        let phase = if shared.has_exited && !shared.is_over() { Phase::Stopped } else { shared.phase };
+        let mut state = json!({
+            "session": self.session, "revision": shared.revision, "title": self.title, "run": shared.run,
+            "phase": phase, "hasExited": shared.has_exited, "progress": shared.progress, "log": shared.log,
+            "error": shared.error, "isPaused": shared.is_paused, "pace": shared.steps_per_second,
+            "editedBeforeRun": shared.edited, "editedSinceRun": [],
+        });
+        let results = shared.results.clone();
+        drop(shared);
+        state["results"] = results.map(|results| results.describe()).into();
+        state
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, SharedState> {
@@ -126,8 +175,13 @@ impl View {
         self.changed.notify_all();
     }
 
-    pub fn log(&self, text: &str) {
-        self.change(|SharedState { log, .. }| {
+    /// Adds to the messages of the run that is under way.
+    pub(super) fn log(&self, text: &str) {
+        self.change(|shared| {
+            if shared.is_over() {
+                return;
+            }
+            let log = &mut shared.log;
             log.extend(anstream::adapter::strip_str(text).chain(["\n"]));
             if log.len() > 2 * LOG_BYTES {
                 log.drain(..log.floor_char_boundary(log.len() - LOG_BYTES));
@@ -135,11 +189,12 @@ impl View {
         });
     }
 
-    /// Begins a new run. The previous run's figures stay until this run has figures of its own.
+    /// Begins a new run. The previous run's results stay until this run starts.
     pub fn prepare(&self) {
         self.change(|shared| {
-            (shared.phase, shared.progress, shared.steps_requested) = (Phase::Preparing, 0.0, 0);
-            shared.log.clear();
+            (shared.phase, shared.run) = (Phase::Preparing, shared.revision);
+            (shared.progress, shared.steps_requested, shared.log, shared.error, shared.upcoming) =
+                Default::default();
         });
     }
 
@@ -150,16 +205,23 @@ impl View {
         recorder: Option<Recorder>,
         cancel: &Cancel,
     ) -> Result<()> {
+        let has_agents = family == "agents";
         self.change(|shared| {
-            (shared.phase, shared.has_agents, shared.seed) = (Phase::Running, family == "agents", Some(seed));
-            (shared.run, shared.figures_revision) = (shared.revision, shared.revision);
-            (shared.recorder, shared.preview, shared.summary) = (recorder, None, json!({"family": family}));
-            if !shared.has_agents {
-                (shared.frame, shared.colours) = Default::default();
+            (shared.phase, shared.seed) = (Phase::Running, Some(seed));
+            let results = Results {
+                run: shared.run,
+                revision: shared.revision,
+                has_agents,
+                recorder,
+                summary: json!({"family": family}),
+                ..std::mem::take(&mut shared.upcoming)
+            };
+            if let Some(earlier) = shared.results.replace(results).filter(|earlier| earlier.is_complete) {
+                shared.last_good = Some(earlier);
             }
         });
         let mut shared = self.lock();
-        while shared.is_paused && !shared.has_agents {
+        while shared.is_paused && !has_agents {
             cancel.check()?;
             shared = self.wait(shared, POLL_INTERVAL);
         }
@@ -177,15 +239,33 @@ impl View {
 
     pub fn preview(&self, runs: u32, recording: Recording) {
         self.change(|shared| {
-            (shared.preview, shared.figures_revision) = (Some((runs, recording)), shared.revision)
+            (shared.current().preview, shared.current().revision) =
+                (Some((runs, Arc::new(recording))), shared.revision)
         });
     }
 
-    pub fn summarise(&self, summary: Value) {
-        self.change(|shared| (shared.summary, shared.figures_revision) = (summary, shared.revision));
+    /// Takes the summary of a run that has come to its end. A sweep in which only some sets have failed counts as
+    /// complete.
+    pub fn summarise(&self, summary: Value, has_failed: bool) {
+        let failed_sets = summary["result"]["failed_count"].as_u64();
+        let is_complete =
+            !has_failed || failed_sets.is_some_and(|failed| Some(failed) < summary["sets"].as_u64());
+        self.change(|shared| {
+            let (revision, results) = (shared.revision, shared.current());
+            (results.summary, results.revision, results.is_complete) = (summary, revision, is_complete);
+        });
     }
 
-    pub fn end(&self, has_succeeded: bool) {
-        self.change(|shared| shared.phase = if has_succeeded { Phase::Done } else { Phase::Failed });
+    /// Ends the run, with its error if it has failed.
+    pub fn end(&self, error: Option<String>) {
+        self.change(|shared| {
+            shared.phase = if error.is_some() { Phase::Failed } else { Phase::Done };
+            shared.error = error.unwrap_or_default();
+            if let Some(good) = shared.last_good.take()
+                && !shared.current().is_complete
+            {
+                shared.results = Some(good);
+            }
+        });
     }
 }

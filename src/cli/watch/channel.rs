@@ -13,8 +13,8 @@ use std::sync::mpsc::{self, Receiver};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::stamp::Stamp;
 use crate::cli::given::Invocation;
+use crate::cli::stamp::Stamp;
 use crate::diagnostic::{Context, Result};
 use crate::files::log::Use;
 
@@ -27,8 +27,10 @@ pub struct WorkerConfig {
     pub seed: u64,
     /// The view's socket. `watch` holds it too, so that a page outlives a worker.
     pub listener: Option<RawFd>,
-    /// Whether this worker replaces one that has died.
-    pub is_replacement: bool,
+    /// Tells a page that all workers belong to one command.
+    pub session: u64,
+    /// Why the last run failed, if this worker replaces one that has died and no other run is waiting.
+    pub last_error: Option<String>,
 }
 
 /// A message from `watch` to the worker.
@@ -48,6 +50,8 @@ pub enum WorkerEvent {
     Uses(OsString, Use, Stamp),
     Emitted(BTreeMap<String, String>),
     Ended(RunOutcome),
+    /// The error after which the worker exits, for the next worker's view.
+    LastError(String),
     /// The view asks for another run.
     Again,
 }

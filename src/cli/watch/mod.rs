@@ -6,7 +6,6 @@
 mod changes;
 mod channel;
 mod inputs;
-mod stamp;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -16,7 +15,7 @@ use std::time::Instant;
 
 use super::console::say;
 use super::given::{Given, Invocation};
-use super::{interrupt, run};
+use super::{interrupt, run, view};
 use crate::diagnostic::{Failure, Result, count, list_names};
 use channel::{RunOutcome, Worker, WorkerCommand, WorkerConfig, WorkerEvent};
 use inputs::Inputs;
@@ -44,8 +43,12 @@ pub fn run(arguments: &run::Arguments, given: &Given) -> Result<()> {
     }
     let (seed, listener) =
         (arguments.seed.map_or_else(crate::engine::draw_seed, Ok)?, arguments.viewing.listen()?);
-    let config =
-        WorkerConfig { seed, listener: listener.as_ref().map(AsRawFd::as_raw_fd), is_replacement: false };
+    let config = WorkerConfig {
+        seed,
+        listener: listener.as_ref().map(AsRawFd::as_raw_fd),
+        session: view::clock(),
+        last_error: None,
+    };
     let worker = Worker::start(&config, &given.invocation)?;
     let mut watch = Watch {
         invocation: given.invocation.clone(),
@@ -84,6 +87,7 @@ struct Watch {
 impl Watch {
     fn request_run(&mut self) {
         self.inputs.forget();
+        self.config.last_error = None;
         self.runs += 1;
         self.started = Some(Instant::now());
         self.worker.send_command(&WorkerCommand::Run(self.runs));
@@ -105,7 +109,8 @@ impl Watch {
             WorkerEvent::Again => self.request_run(),
             WorkerEvent::Began(run) => self.worker.run = run,
             _ if self.worker.run != self.runs => {}
-            WorkerEvent::Uses(path, how, stamp) => self.inputs.add(path.into(), how, stamp),
+            WorkerEvent::Uses(path, how, stamp) => self.inputs.stamps.add(path.into(), how, stamp),
+            WorkerEvent::LastError(error) => self.config.last_error = Some(error),
             WorkerEvent::Ended(RunOutcome::Done) => self.report_end("done in"),
             WorkerEvent::Ended(RunOutcome::Misused) if self.runs == 1 => {
                 return Err(Failure::usage("nothing is watched, as the command line is wrong"));
@@ -127,7 +132,10 @@ impl Watch {
         if !self.worker.has_answered {
             return Err(Failure::new(format!("the process that makes the runs cannot start ({status})")));
         }
-        self.config.is_replacement = true;
+        if self.started.is_none() || run == self.runs {
+            let error = format!("error: the process that makes the runs has ended ({status})");
+            self.config.last_error.get_or_insert(error);
+        }
         self.worker = Worker::start(&self.config, &self.invocation)?;
         self.source
             .iter()

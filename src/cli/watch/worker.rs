@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::rc::Rc;
@@ -12,11 +13,12 @@ use std::time::{Duration, Instant};
 
 use super::changes;
 use super::channel::{self, RunOutcome, WorkerCommand, WorkerConfig, WorkerEvent};
-use super::stamp::Stamp;
 use crate::cli::console::{Console, say};
 use crate::cli::given::Given;
 use crate::cli::interrupt::{self, Cancel};
 use crate::cli::run::{self, Runner};
+use crate::cli::stamp::Stamp;
+use crate::cli::{foreign, view};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 use crate::emit::program::Program;
 use crate::engine::OptLevel;
@@ -41,6 +43,16 @@ fn send_file_use(path: &Path, how: Use) {
     send_event(&WorkerEvent::Uses(path.into(), how, Stamp::of(path, how)));
 }
 
+/// Sends [`WorkerEvent::LastError`] without allocating, as a signal handler calls this.
+fn send_crash([start, cause]: [&str; 2]) {
+    if let Some(socket) = SOCKET.get() {
+        let mut socket = socket.lock().unwrap_or_else(PoisonError::into_inner);
+        let _ = [r#"{"LastError":""#, start, cause, "\"}\n"]
+            .iter()
+            .try_for_each(|part| socket.write_all(part.as_bytes()));
+    }
+}
+
 pub fn serve(
     config: WorkerConfig,
     socket: UnixStream,
@@ -52,13 +64,16 @@ pub fn serve(
     std::thread::Builder::new().spawn(move || listen(reader, &sender)).context(attempt)?;
     let _ = SOCKET.set(Mutex::new(socket));
     let listener = config.listener.map(channel::adopt).transpose().context(attempt)?;
-    let open =
-        |listener| arguments.viewing.serve(listener, &arguments.model, || send_event(&WorkerEvent::Again));
+    let open = |listener| {
+        arguments
+            .viewing
+            .serve(listener, &arguments.model, config.session, || send_event(&WorkerEvent::Again))
+    };
     let view = listener.map(open).transpose()?;
-    if let Some(view) = view.as_ref().filter(|_| config.is_replacement) {
-        view.log("The last run ended its process. The terminal says why.");
-        view.end(false);
+    if let Some(view) = view.as_ref().filter(|_| config.last_error.is_some()) {
+        view.end(config.last_error);
     }
+    foreign::on_crash(send_crash);
     send_event(&WorkerEvent::Ready);
 
     let emitted = Rc::new(RefCell::new(None));
@@ -99,6 +114,7 @@ fn listen(socket: UnixStream, commands: &Sender<(WorkerCommand, Cancel)>) {
             if matches!(command, WorkerCommand::Run(_)) { latest.clone() } else { Cancel::default() };
         let _ = commands.send((command, cancel));
     }
+    view::announce_exit();
     cancel_and_wait(latest);
     exit_now();
 }
@@ -157,8 +173,16 @@ fn run_once(arguments: &run::Arguments, given: &Given, runner: &mut Runner) -> b
             Diagnostic::warning("that has spoilt the GPU's context, so the next run opens a new one")
         }),
     );
+    let error = matches!(ending, RunOutcome::Failed | RunOutcome::Misused).then(|| view::error_text(&faults));
+    if let Some(error) = error.as_ref().filter(|_| !is_usable) {
+        send_event(&WorkerEvent::LastError(error.clone()));
+    }
+    runner
+        .view
+        .iter()
+        .filter(|_| !matches!(ending, RunOutcome::PipeClosed))
+        .for_each(|view| view.end(error.clone()));
     console.show(&faults);
-    runner.view.iter().for_each(|view| view.end(matches!(ending, RunOutcome::Done)));
     send_event(&WorkerEvent::Ended(ending));
     is_usable
 }

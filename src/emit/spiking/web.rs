@@ -51,9 +51,15 @@ pub fn page(mut system: System, source: &Source, options: &Options) -> Result<St
         "spikes": narrow(tables.spikes.iter().copied(), "a neuron starts with")?,
         "tables": words,
     });
-    let web_file = |name: &str| options.templates.file(&format!("spiking/web/{name}")).unwrap_or_default();
+    let template = |path: &str| options.templates.file(path).unwrap_or_default();
+    let web_file = |name: &str| template(&format!("spiking/web/{name}"));
     // The modules are concatenated, as a page that is opened from a file cannot import any.
-    let modules = [web_file("engine.js"), web_file("raster.js"), web_file("page.js")];
+    let modules = [
+        template("report/web/controls.js"),
+        web_file("engine.js"),
+        web_file("raster.js"),
+        web_file("page.js"),
+    ];
     let script = modules
         .iter()
         .flat_map(|module| module.split_inclusive('\n'))
@@ -64,7 +70,7 @@ pub fn page(mut system: System, source: &Source, options: &Options) -> Result<St
         "constants": constants,
         "shader": web_file("step.wgsl"),
         "script": script.collect::<String>(),
-        "style": options.templates.file("report/web/base.css").unwrap_or_default() + &web_file("page.css"),
+        "style": template("report/web/base.css") + &web_file("page.css"),
     });
     let text = options.templates.text_of("spiking", "page.tera", &view)?;
     Ok(format!("{text}{SEAL}{} -->\n", files::hash(&[&text])))

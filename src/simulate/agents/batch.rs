@@ -133,7 +133,7 @@ impl Batch<'_> {
             let may_end = self.runs.iter().any(|run| run.is_going && run.host.exits_early);
             let bounds = [
                 stride,
-                self.show(now, false, seconds)?,
+                self.show(now, false, part, seconds)?,
                 request.steps - done,
                 LOG_STEPS - done % LOG_STEPS,
                 if reads_agents { request.reported.next_step(now + 1) - now } else { u64::MAX },
@@ -162,17 +162,20 @@ impl Batch<'_> {
             part.progress(self.runs.len() as f64 * done as f64 / request.steps as f64)?;
         }
         if self.runs[0].failure.is_none() {
-            self.show(first + done, true, seconds)?;
+            self.show(first + done, true, part, seconds)?;
         }
         Ok(())
     }
 
     /// Shows the run to the observer, if there is one. Returns how many steps may pass before the next call.
-    fn show(&self, step: u64, is_last: bool, seconds: &mut Seconds) -> Result<u64> {
+    fn show(&self, step: u64, is_last: bool, part: &Part, seconds: &mut Seconds) -> Result<u64> {
         let Some(observer) = self.simulation.observer else { return Ok(u64::MAX) };
-        let device_state = &self.runs[0].host.device_state;
+        let Run { set, run, host, .. } = &self.runs[0];
+        let (device_state, sweep) = (&host.device_state, &self.simulation.request.sweep);
         let lists = || (0..device_state.lists.len()).map(|list| device_state.download(list)).collect();
-        timed(&mut seconds.write, || observer.observe(&StepView { step, is_last, lists: &lists }))
+        let view =
+            StepView { schema: part.schema, sweep, set: *set, run: *run, step, is_last, lists: &lists };
+        timed(&mut seconds.write, || observer.observe(&view))
     }
 
     /// Takes any step, reported or not, and stops the runs that end there.

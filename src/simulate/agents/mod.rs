@@ -42,7 +42,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::emit::agents::{Interface, Side, prepare};
 use crate::emit::program::{MAIN_FILE, Program};
 use crate::model::agents::{AgentModel, State};
-use crate::results::parts::{Axis, Total};
+use crate::results::parts::{Axis, TableSchema, Total};
 use crate::results::snapshots;
 use crate::results::summary::Seconds;
 use batch::Worker;
@@ -134,6 +134,11 @@ pub struct Simulation<'a> {
 
 /// A view of a run between two steps.
 pub struct StepView<'a> {
+    pub schema: &'a TableSchema,
+    pub sweep: &'a Sweep,
+    /// The parameter set, and the run's number within that set. Both count from 0.
+    pub set: u64,
+    pub run: u32,
     pub step: u64,
     pub is_last: bool,
     /// Copies the rows of each list.

@@ -22,9 +22,10 @@ export class Engine {
    * @param {string} code
    */
   static async open(system, code) {
-    const adapter = await navigator.gpu?.requestAdapter();
+    // Some browsers that have no WebGPU reject the request.
+    const adapter = await navigator.gpu?.requestAdapter().catch(() => null);
     if (!adapter) {
-      throw new Error("This browser has no WebGPU, or it is turned off, so the system cannot run here. `cytoforge run` needs no browser.");
+      throw new Error("This browser has no WebGPU, or it is turned off, so the system cannot run here. The command “cytoforge run” needs no browser.");
     }
     const device = await adapter.requestDevice();
     const module = device.createShaderModule({ code });

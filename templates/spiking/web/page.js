@@ -1,9 +1,11 @@
 // The controls and the results.
+import { addShortcuts, enable } from "../../report/web/controls.js";
 import { Engine, Run, Search } from "./engine.js";
 import { Raster } from "./raster.js";
 
-/** The most rows of a table that are shown. The JSON has them all. */
+/** The most rows of a table, and entries of a train, that are shown. The JSON has them all. */
 const MOST_ROWS = 200;
+const MOST_ENTRIES = 100;
 
 /**
  * @template {HTMLElement} T
@@ -17,6 +19,7 @@ function element(id, kind) {
 }
 
 const part = (/** @type {string} */ id) => element(id, HTMLElement);
+const button = (/** @type {string} */ id) => element(id, HTMLButtonElement);
 const plural = (/** @type {number | bigint} */ n, /** @type {string} */ noun) => `${n} ${noun}${Number(n) === 1 ? "" : "s"}`;
 
 /**
@@ -55,6 +58,7 @@ function show(section, status, summary) {
   Object.assign(part("status"), { textContent: status, className: section ? "" : "fault" });
   const exact = (/** @type {string} */ _, /** @type {unknown} */ value) =>
     typeof value !== "bigint" ? value : value <= Number.MAX_SAFE_INTEGER ? Number(value) : `${value}`;
+  part("json").hidden = !summary;
   part("summary").textContent = summary ? JSON.stringify(summary, exact) : "";
 }
 
@@ -62,8 +66,10 @@ class Page {
   /** @param {Engine} engine */
   constructor(engine) {
     this.engine = engine;
-    /** @type {{ run: Run, raster: Raster } | undefined} */
-    this.current = undefined;
+    /** @type {Run | undefined} */
+    this.run = undefined;
+    const { names, outputs } = engine.system;
+    this.raster = new Raster(element("raster", HTMLCanvasElement), names, outputs.map(([neuron]) => neuron));
     this.isStopped = false;
   }
 
@@ -75,18 +81,19 @@ class Page {
 
   /** @param {(steps: number) => number} end The step to reach, from the steps taken. */
   async simulate(end) {
-    const { names, outputs } = this.engine.system;
+    const { outputs } = this.engine.system;
     const seed = whole("seed", 2n ** 64n - 1n);
     const ports = outputs.map(([neuron]) => neuron);
-    if (this.current?.run.seed !== seed) {
-      this.current = { run: new Run(this.engine, seed), raster: new Raster(element("raster", HTMLCanvasElement), names, ports) };
+    if (this.run?.seed !== seed) {
+      this.run = new Run(this.engine, seed);
+      this.raster.clear();
     }
-    const { run, raster } = this.current;
+    const { run, raster } = this;
     const last = end(run.steps);
     do {
       const rows = await run.advance(Math.max(0, last - run.steps));
       const spikes = this.held(this.engine.counts(run.neurons)).filter(({ neuron }) => !ports.includes(neuron));
-      show("simulation", `${run.halted ? "Halted" : "Not halted"} after ${plural(run.steps, "step")}.`, {
+      show("simulation", `${run.halted ? "Halted" : this.isStopped ? "Stopped" : "Not halted"} after ${plural(run.steps, "step")}.`, {
         halted: run.halted,
         steps: run.steps,
         outputs: Object.fromEntries(outputs.map(([, name], output) => [name, run.trains[output]])),
@@ -96,7 +103,8 @@ class Page {
       fill("spikes", ["Neuron", "Spikes"], spikes.map(({ name, count }) => [name, count]));
       fill("outputs", ["Output", "Spikes", "First gap", "Train"], run.trains.map((train, output) => {
         const [first, second] = train.flatMap((count, step) => (count ? [step] : []));
-        return [outputs[output][1], train.reduce((sum, count) => sum + count, 0), second ? second - first : "", train.join()];
+        const entries = train.slice(0, MOST_ENTRIES).join() + (train.length > MOST_ENTRIES ? ` and ${train.length - MOST_ENTRIES} more` : "");
+        return [outputs[output][1], train.reduce((sum, count) => sum + count, 0), second ? second - first : "", entries];
       }));
     } while (!run.halted && run.steps < last && !this.isStopped);
   }
@@ -128,24 +136,29 @@ class Page {
   }
 }
 
+/** Enables or disables all controls but Stop. @param {boolean} isEnabled */
+function enableControls(isEnabled) {
+  for (const id of ["run", "step", "reset", "explore"]) enable(button(id), isEnabled);
+  for (const id of ["seed", "limit"]) enable(element(id, HTMLInputElement), isEnabled);
+}
+
 /**
  * Locks the controls during some work, and shows its failure. They stay locked if the first work fails.
  * @param {() => Promise<void>} work
  * @param {boolean} isFirst
  */
 async function busy(work, isFirst) {
-  const controls = element("controls", HTMLFieldSetElement);
-  controls.disabled = true;
-  part("stop").hidden = isFirst;
+  enableControls(false);
+  enable(button("stop"), !isFirst);
   document.body.ariaBusy = "true";
   try {
     await work();
-    controls.disabled = false;
+    enableControls(true);
   } catch (fault) {
     show("", fault instanceof Error ? fault.message : `${fault}`);
-    controls.disabled = isFirst;
+    enableControls(!isFirst);
   }
-  part("stop").hidden = true;
+  enable(button("stop"), false);
   document.body.ariaBusy = "false";
 }
 
@@ -160,7 +173,7 @@ busy(async () => {
     run: () => page.simulate(limit),
     step: () => page.simulate((steps) => steps + 1),
     reset: () => {
-      page.current = undefined;
+      page.run = undefined;
       return page.simulate(() => 0);
     },
     explore: () => page.explore(limit()),
@@ -172,5 +185,6 @@ busy(async () => {
     };
   }
   part("stop").onclick = () => (page.isStopped = true);
+  addShortcuts({ " ": [button("run"), button("stop")], ".": [button("step")] });
   await actions.reset();
 }, true);

@@ -3,6 +3,8 @@
 /** Beyond these, neighbouring neurons share a line, and the oldest steps scroll out. */
 const MOST_LINES = 256;
 const MOST_STEPS = 400;
+/** The height of the axis of steps, in pixels. */
+const FOOT = 22;
 
 export class Raster {
   /**
@@ -19,6 +21,15 @@ export class Raster {
     /** @type {Uint8Array[]} For each step and line: 1 if a neuron sends, 2 if an output receives. */
     this.columns = [];
     this.steps = 0;
+    this.lineHeight = Math.max(2, Math.min(20, Math.floor(512 / this.lines)));
+    canvas.style.height = `${this.lines * this.lineHeight + FOOT}px`;
+    // A canvas keeps its pixels, so it must be drawn again for a new width or colour of text.
+    new ResizeObserver(() => this.draw()).observe(canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
+  }
+
+  clear() {
+    [this.columns, this.steps] = [[], 0];
   }
 
   /** @param {Uint32Array[]} rows What each neuron sent or received, for each new step. */
@@ -36,10 +47,9 @@ export class Raster {
   }
 
   draw() {
-    const { canvas, columns, lines } = this;
-    const [left, foot, type] = [110, 22, 12];
-    const height = Math.max(2, Math.min(20, Math.floor(512 / lines)));
-    const [across, down] = [Math.max(canvas.clientWidth, 2 * left), lines * height + foot];
+    const { canvas, columns, lines, lineHeight: height } = this;
+    const [left, type] = [110, 12];
+    const [across, down] = [Math.max(canvas.clientWidth, 2 * left), lines * height + FOOT];
     const width = (across - left) / Math.max(columns.length, 24);
     canvas.width = across * devicePixelRatio;
     canvas.height = down * devicePixelRatio;
@@ -52,9 +62,14 @@ export class Raster {
     for (let line = 0; line < lines; line += Math.ceil((type + 2) / height)) {
       pen.fillText(this.names[line * this.share], 0, line * height + Math.max(height, type) / 2, left - 8);
     }
-    const [first, stride] = [this.steps - columns.length + 1, Math.ceil(48 / width)];
-    pen.fillText("step", 0, down - foot / 2);
-    for (let place = 0; place < columns.length; place += stride) pen.fillText(`${first + place}`, left + place * width, down - foot / 2);
+    const first = this.steps - columns.length + 1;
+    const stride = [1, 2, 5, 10, 20, 50, 100].find((steps) => steps * width >= 48) ?? 200;
+    pen.fillText("step", 0, down - FOOT / 2);
+    for (let step = Math.ceil(first / stride) * stride; step <= this.steps; step += stride) {
+      const [centre, length] = [left + (step - first + 0.4) * width, pen.measureText(`${step}`).width];
+      pen.fillRect(centre - 0.5, down - FOOT, 1, 3);
+      pen.fillText(`${step}`, Math.min(centre - length / 2, across - length), down - FOOT / 2);
+    }
     pen.fillStyle = "#8882";
     pen.fillRect(left, 0, across - left, lines * height);
     columns.forEach((column, place) => {

@@ -70,15 +70,17 @@ fn the_page_agrees_with_the_native_program() {
     for seed in [1, 2, 3, u64::MAX - 5] {
         browser.assert_run(&generator, "", seed, 100);
     }
-    browser.0.screenshot("spiking-web");
+    browser.0.screenshots("spiking-web");
     browser.0.assert_quiet();
 
     let subset_sum = example("snp-subset-sum n=9");
     browser.show(&subset_sum, "");
     browser.assert_search(&subset_sum, "", 100);
+    browser.0.screenshots("spiking-search");
     let sorter = example("snp-bitonic n=64");
     browser.show(&sorter, "");
     browser.assert_run(&sorter, "", 1, 1000);
+    browser.0.screenshots("spiking-large");
 
     let mut dice = Dice(4);
     for (options, mode) in [("", 0), ("--semantics websnapse-v2", 0), ("", 3)] {
@@ -110,19 +112,73 @@ fn in_firefox_the_page_runs_or_says_that_it_has_no_webgpu() {
     let Some(mut browser) = Browser::firefox().map(Page) else { return };
     let generator = example("snp-generator");
     let status = browser.show(&generator, "");
-    if browser.0.evaluate("return !!(await navigator.gpu?.requestAdapter())") == true {
+    if browser.0.evaluate("return !!(await navigator.gpu?.requestAdapter().catch(() => null))") == true {
         browser.assert_run(&generator, "", 1, 100);
     } else {
         assert!(status.contains("no WebGPU"), "{status}");
+        let live =
+            "return document.querySelectorAll('button:enabled, input:enabled, .card:not([hidden])').length";
+        assert_eq!(browser.0.evaluate(live), 0);
     }
-    browser.0.screenshot("spiking-web");
-    browser.0.resize(700, 540);
-    browser.0.set_dark(true);
-    browser.0.click("summary");
-    browser.0.press('\n');
-    assert_eq!(browser.0.evaluate("return document.querySelector('details').open"), false);
-    browser.0.screenshot("spiking-web-dark");
+    browser.0.screenshots("spiking-web");
     browser.0.assert_quiet();
+}
+
+#[test]
+fn keys_and_focus_survive_a_click_and_the_raster_follows_the_window() {
+    let Some(mut page) = Browser::open().map(Page) else { return };
+    // This system never halts.
+    let scratch = system(sketch(&["ping 1 a->a", "pong 0 a->a", "out >"], "ping>pong pong>ping ping>out"));
+    page.show(&scratch, "");
+    page.0.screenshots("spiking-start");
+    let assert_state = |page: &mut Page, status: &str, focused: &str| {
+        assert_eq!(page.perform("").0, status);
+        assert_eq!(page.0.evaluate("return document.activeElement.id"), focused);
+    };
+    page.0.click("#step");
+    assert_state(&mut page, "Not halted after 1 step.", "step");
+    for (key, steps) in [('\n', 2), ('.', 3), (' ', 1000)] {
+        page.0.press(key);
+        assert_state(&mut page, &format!("Not halted after {steps} steps."), "step");
+    }
+    page.0.screenshots("spiking-long");
+    // A button that was reached with Tab keeps the space bar, and a field keeps the full stop.
+    page.0.press('\t');
+    page.0.press(' ');
+    assert_state(&mut page, "Not halted after 0 steps.", "reset");
+    page.0.click("#limit");
+    page.0.press('.');
+    assert_state(&mut page, "Not halted after 0 steps.", "limit");
+    assert!(page.perform("part('run').click()").0.contains("must be a whole number"));
+    page.0.screenshots("spiking-fault");
+
+    page.0.evaluate("part('limit').value = 100000");
+    page.0.click("#run");
+    page.0.press(' ');
+    let (status, results) = page.perform("");
+    assert_state(&mut page, &format!("Stopped after {} steps.", results["steps"]), "run");
+    assert!(results["steps"].as_u64() < Some(100_000), "{status}");
+
+    page.perform("part('reset').click()");
+    page.perform("part('limit').value = 9; part('run').click()");
+    // The names at the raster's left are light on a dark page, and are not stretched.
+    let follows = |is_dark: bool| {
+        format!(
+            "const raster = part('raster');
+            await until(() => {{
+                const {{ data }} = raster.getContext('2d').getImageData(0, 0, 100, raster.height);
+                const ink = data.findIndex((alpha, at) => at % 4 === 3 && alpha > 128);
+                return raster.width === raster.clientWidth && ink > 0 && data[ink - 1] > 128 === {is_dark};
+            }})"
+        )
+    };
+    page.0.evaluate(&follows(false));
+    page.0.resize(600, 540);
+    page.0.evaluate(&follows(false));
+    page.0.set_dark(true);
+    page.0.evaluate(&follows(true));
+    page.0.screenshots("spiking-narrow");
+    page.0.assert_quiet();
 }
 
 #[test]

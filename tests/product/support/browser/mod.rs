@@ -170,6 +170,17 @@ impl Browser {
         assert!(self.errors.is_empty() && self.requests.len() == 1, "{:?} {:?}", self.errors, self.requests);
     }
 
+    /// Saves the page as [`Self::screenshot`] does, dark as `<name>-dark` and then light.
+    pub fn screenshots(&mut self, name: &str) {
+        if std::env::var_os("CYTOFORGE_TEST_SCREENSHOTS").is_some() {
+            for (is_dark, suffix) in [(true, "-dark"), (false, "")] {
+                self.set_dark(is_dark);
+                self.evaluate("await new Promise(requestAnimationFrame)");
+                self.screenshot(&format!("{name}{suffix}"));
+            }
+        }
+    }
+
     /// Saves the whole page as `<name>.png` or `firefox-<name>.png`, if `CYTOFORGE_TEST_SCREENSHOTS` names a folder.
     pub fn screenshot(&mut self, name: &str) {
         let Some(folder) = std::env::var_os("CYTOFORGE_TEST_SCREENSHOTS") else { return };

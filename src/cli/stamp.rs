@@ -1,5 +1,6 @@
-//! What `watch` compares to notice that a file has been saved.
+//! What `watch` and the view compare to notice that a file has been saved.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -36,6 +37,37 @@ impl Stamp {
     /// Whether it looks as a file does in the middle of a save.
     pub fn is_void(&self) -> bool {
         matches!(self, Self::Missing | Self::File { bytes: 0, .. })
+    }
+}
+
+/// The state of each input just before a run read it.
+#[derive(Default, PartialEq)]
+pub struct Stamps(pub BTreeMap<(PathBuf, Use), Stamp>);
+
+impl Stamps {
+    pub const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// A file that the run writes is no input.
+    pub fn add(&mut self, path: PathBuf, how: Use, stamp: Stamp) {
+        if how == Use::Write {
+            let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+            let is_same =
+                |other: &Path| other.file_name() == path.file_name() && place(other) == place(&path);
+            return self.0.retain(|(other, _), _| !is_same(other));
+        }
+        self.0.entry((path, how)).or_insert(stamp);
+    }
+
+    /// The inputs that have changed, in their present state.
+    pub fn changed(&self) -> Self {
+        let now = self.0.iter().map(|(key, before)| (key, before, Stamp::of(&key.0, key.1)));
+        Self(now.filter(|(_, before, now)| *before != now).map(|(key, _, now)| (key.clone(), now)).collect())
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0.keys().map(|(path, _)| path.display().to_string()).collect()
     }
 }
 
