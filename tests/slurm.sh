@@ -41,8 +41,17 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
+MaxArraySize=11
+GresTypes=gpu,lscratch
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=100 Gres=gpu:a100:2,lscratch:100
 PartitionName=only Nodes=localhost Default=YES State=UP
+PartitionName=other Nodes=localhost State=UP
+END
+# Two empty files stand in for the cards, which can be asked for but not used.
+touch "$folder"/card{0,1}
+cat >"$folder/gres.conf" <<END
+Name=gpu Type=a100 File=$folder/card[0-1]
+Name=lscratch Count=100 Flags=CountOnly
 END
 
 mungekey --create --keyfile="$folder/munge.key"

@@ -41,7 +41,7 @@ fn a_dry_run_prints_what_is_asked_of_slurm_and_writes_nothing() {
         submit("--gpus 2 --threads 4 --partition a --time 9 --at-once 3 --merge-sbatch --partition=b"),
         [
             "gpu",
-            "--cpus-per-task=4 --gres=gpu:2 --partition=a --time=9 --array=1-8%3",
+            "--gres=gpu:2 --cpus-per-task=4 --partition=a --time=9 --array=1-8%3",
             &format!("--partition=a --time=9 --partition=b {AFTER}")
         ]
     );
@@ -298,4 +298,50 @@ fn experiments_give_the_same_files_through_slurm() {
     {
         assert!(scratch.read(&format!("{plot}.svg")).contains(label), "{plot}");
     }
+}
+
+#[test]
+#[ignore = "slow"]
+fn slurm_is_asked_for_what_was_typed_whatever_its_variables_say() {
+    let Some(slurm) = Slurm::start() else { return };
+    let (scratch, model) = Scratch::example("enzyme");
+    let submit = |variables: &str, options: &str| {
+        let mut command = scratch.command(&format!("submit {model} --sbatch --hold {options}"));
+        slurm.serve(command.envs(variables.split(' ').filter_map(|setting| setting.split_once('='))))
+    };
+    // The variables, the options, and then what Slurm has noted of a task and of the merge, apart from its defaults.
+    let cases = [
+        ("", "--device gpu --sbatch --gres=lscratch:10", "gpu:1,lscratch:10", "lscratch:10"),
+        ("", "--device gpu --sbatch --gres-flags=enforce-binding", "gpu:1", ""),
+        ("", "--device gpu --sbatch --gpu-bind=closest", "gpu:1", ""),
+        ("", "--sbatch --gpu-freq=high", "gpu:1", ""),
+        ("", "--sbatch --gres=gpu:a100:2 --sbatch --gres=lscratch:5", "gpu:a100:2,lscratch:5", "lscratch:5"),
+        ("", "--device gpu --sbatch --gpus=2", "gpu:2", ""),
+        ("", "--device gpu --threads 2 --sbatch --cpus-per-gpu=2", "gpu:1 gpu:2", ""),
+        ("SBATCH_PARTITION=other SBATCH_TIMELIMIT=3", "--partition only --time 9", "9:00", "9:00"),
+        ("SBATCH_PARTITION=other SBATCH_MEM_PER_CPU=5", "--sbatch --mem=7", "other 7M", "other 7M"),
+        ("SBATCH_GRES=gpu:a100:2,lscratch:5", "", "gpu:a100:2,lscratch:5", "lscratch:5"),
+        ("SBATCH_GRES=gpu:2,lscratch:5", "--device cpu", "lscratch:5", "lscratch:5"),
+        ("SBATCH_GRES=lscratch:5 SBATCH_GPUS=2", "--gpus 1", "lscratch:5,gpu:1", "lscratch:5"),
+        ("SBATCH_CPUS_PER_GPU=3 SBATCH_ARRAY_INX=1-5", "--device gpu --threads 2", "gpu:1 2", ""),
+    ];
+    for (number, (variables, options, task, merge)) in cases.into_iter().enumerate() {
+        let output = submit(variables, &format!("{options} --shards 1 -o {number}.csv"));
+        let id: u64 = output.ok().stdout.trim().parse().unwrap();
+        let noted = [id - 1, id].map(|id| {
+            let fields =
+                "tres-per-node:60,tres-per-job,cpus-per-tres,cpus-per-task,partition,timelimit,minmemory";
+            let line = slurm
+                .ask("squeue", &format!("--noheader --jobs={id} --Format={fields}"))
+                .replace("gres:", "");
+            let is_default = |word: &&str| ["N/A", "1", "only", "UNLIMITED", "0"].contains(word);
+            line.split_whitespace().filter(|word| !is_default(word)).collect::<Vec<_>>().join(" ")
+        });
+        assert_eq!(noted, [task, merge], "{variables} {options}");
+        assert_eq!(output.stderr.contains("on GPUs"), task.contains("gpu"), "{variables} {options}");
+    }
+
+    submit("", "--shards 11 -o many.csv").fails(2, &["its MaxArraySize is 11", "`--shards 10` or fewer"]);
+    assert!(!scratch.path("many.csv.shards").exists());
+    submit("", "--shards 10 -o many.csv").ok();
 }

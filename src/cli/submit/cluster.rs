@@ -1,5 +1,6 @@
 //! The options of `submit` that say what to ask of the cluster.
 
+use super::resources::{Needs, Resources, name_of};
 use crate::engine::MAX_SHARDS;
 
 /// The long names of these options.
@@ -39,10 +40,6 @@ pub struct Arguments {
     merge_sbatch: Vec<String>,
 }
 
-fn name_of(option: &str) -> &str {
-    option.trim_start_matches('-').split('=').next().unwrap_or_default()
-}
-
 fn sbatch_option(text: &str) -> Result<String, String> {
     let name = name_of(text);
     if name.len() < 2 || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
@@ -54,42 +51,26 @@ fn sbatch_option(text: &str) -> Result<String, String> {
     }
 }
 
-fn is_for_gpus(option: &str) -> bool {
-    let name = name_of(option);
-    name.contains("gpu")
-        || name == "gres-flags"
-        || (name == "gres" || name.starts_with("tres-")) && option.contains("gpu")
-}
-
 impl Arguments {
-    pub fn asks_for_gpus(&self) -> bool {
-        self.sbatch.iter().any(|option| is_for_gpus(option))
-    }
-
-    fn common(&self) -> impl Iterator<Item = String> {
+    fn resources(&self) -> Resources {
         let named = [("partition", &self.partition), ("time", &self.time)];
         let named =
             named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
-        ["--nodes=1".to_owned(), "--ntasks=1".to_owned()].into_iter().chain(named).chain(self.sbatch.clone())
+        let one_process = ["--nodes=1".to_owned(), "--ntasks=1".to_owned()];
+        Resources::new(one_process.into_iter().chain(named).chain(self.sbatch.clone()))
     }
 
-    /// The `sbatch` options of the job array. It requests `gpus` GPUs, unless the user's own options request GPUs.
-    pub fn for_array(&self, threads: Option<u16>, gpus: Option<usize>) -> Vec<String> {
-        let counts_gpus = |option: &String| is_for_gpus(option) && !name_of(option).ends_with("-gpu");
-        let gpus =
-            gpus.filter(|_| !self.sbatch.iter().any(counts_gpus)).map(|count| format!("--gres=gpu:{count}"));
-        threads
-            .map(|count| format!("--cpus-per-task={count}"))
-            .into_iter()
-            .chain(gpus)
-            .chain(self.common())
-            .collect()
+    pub fn asks_for_gpus(&self) -> bool {
+        self.resources().imply_gpus()
+    }
+
+    /// The `sbatch` options of the job array.
+    pub fn for_array(&self, needs: Needs) -> Vec<String> {
+        self.resources().of_task(needs)
     }
 
     /// `like_task` has the options of the job array if the merge goes on to simulate, and so needs what a task does.
     pub fn for_merge(&self, like_task: Option<Vec<String>>) -> Vec<String> {
-        let shared =
-            like_task.unwrap_or_else(|| self.common().filter(|option| !is_for_gpus(option)).collect());
-        [shared, self.merge_sbatch.clone()].concat()
+        [like_task.unwrap_or_else(|| self.resources().of_merge()), self.merge_sbatch.clone()].concat()
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::cluster;
 use super::inputs::Inputs;
+use super::resources::Needs;
 use super::scripts::Scripts;
 use crate::analysis;
 use crate::cli::console::Console;
@@ -121,7 +122,7 @@ impl Job {
             DevicePreference::Auto => gpus.is_some() || cluster.asks_for_gpus(),
             named => named == DevicePreference::Gpu,
         };
-        let array_options = cluster.for_array(run.processor.threads, on_gpu.then_some(gpus.unwrap_or(1)));
+        let array_options = cluster.for_array(Needs { on_gpu, gpus, threads: run.processor.threads });
         let inputs = Inputs::of(&run.model, &given, job.program(), model.source())?;
         let program = own_program(&given)?;
         Ok(Self {
@@ -182,7 +183,7 @@ impl Job {
             given,
             on_gpu,
             seed,
-            array_options: cluster.for_array(fit.processor.threads, on_gpu.then_some(1)),
+            array_options: cluster.for_array(Needs { on_gpu, gpus: None, threads: fit.processor.threads }),
         })
     }
 

@@ -7,6 +7,7 @@ mod cluster;
 pub mod fit;
 mod inputs;
 mod job;
+mod resources;
 mod scripts;
 mod slurm;
 mod submissions;
@@ -21,7 +22,7 @@ use crate::diagnostic::{Result, count};
 use crate::files;
 use crate::results::shards::{self, Shard};
 use job::{COPIES, Job, REFUSED};
-use scripts::Scripts;
+use scripts::{Script, Scripts};
 use slurm::{Queued, ids};
 use submissions::{ARRAY_SCRIPT, Submissions};
 
@@ -48,6 +49,9 @@ pub fn run_fit(arguments: fit::Arguments, given: &Given, console: &Console) -> R
 }
 
 fn submit(job: &Job, cluster: &cluster::Arguments, given: &Given) -> Result<()> {
+    if !cluster.dry_run {
+        slurm::check_array_size(cluster.shards)?;
+    }
     let all = Submissions::at(&cluster.folder.clone().unwrap_or(job.output.with_added_extension("shards")))?;
     let _lock = (!cluster.dry_run).then(|| all.lock()).transpose()?;
     let (key, earlier) = (job.key(cluster.shards), all.list());
@@ -80,12 +84,20 @@ fn submit(job: &Job, cluster: &cluster::Arguments, given: &Given) -> Result<()> 
     // Build the merge script now, so that an error in it comes before the array is submitted.
     let merge = scripts.for_merge(&awaited)?;
     if cluster.dry_run {
-        return print(array.into_iter().chain([merge]).collect::<Vec<_>>().join("\n").trim_end());
+        return print(
+            array
+                .into_iter()
+                .chain([merge])
+                .map(|script| script.text)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim_end(),
+        );
     }
     job.inputs.save(&scripts.folder.join(COPIES))?;
-    let submit = |file: &str, script: String| {
+    let submit = |file: &str, script: Script| {
         let path = scripts.folder.join(file);
-        files::save(&path, script.as_bytes()).and_then(|()| slurm::submit(&path))
+        files::save(&path, script.text.as_bytes()).and_then(|()| slurm::submit(&path, &script.options))
     };
     if let Some(script) = array {
         let id = submit(ARRAY_SCRIPT, script)?;

@@ -28,6 +28,18 @@ pub struct Scripts {
     pub sequel: Option<Vec<OsString>>,
 }
 
+pub struct Script {
+    /// The options of `sbatch`, which `text` has too.
+    pub options: Vec<String>,
+    pub text: String,
+}
+
+impl Script {
+    fn then(self, lines: &str) -> Self {
+        Self { text: self.text + lines, ..self }
+    }
+}
+
 pub fn merge_name(name: &str) -> String {
     format!("{name}-merge")
 }
@@ -70,7 +82,7 @@ impl Scripts {
     }
 
     /// The script of the job array. A task that is restarted resumes from its checkpoint.
-    pub fn for_array(&self, tasks: &[u64]) -> Result<String> {
+    pub fn for_array(&self, tasks: &[u64]) -> Result<Script> {
         let limit = self.at_once.map_or(String::new(), |most| format!("%{most}"));
         let own = [format!("--job-name={}", self.name), format!("--array={}{limit}", ranges(tasks))];
         let threads = self.threads();
@@ -79,15 +91,13 @@ impl Scripts {
             r#"{name} --shard="$SLURM_ARRAY_TASK_ID/{shards}" --resume{threads} \
     --output={folder}/"$SLURM_ARRAY_TASK_ID.shard""#
         );
-        Ok(self.preamble("%a", &self.array.0, &own)?
-            + "exec "
-            + &command(&self.program, &task, &self.array.1)?
-            + "\n")
+        let task = command(&self.program, &task, &self.array.1)?;
+        Ok(self.preamble("%a", &self.array.0, &own)?.then(&format!("exec {task}\n")))
     }
 
     /// The script of the merge. It starts once the arrays have ended for any reason, so after a failed task it fails,
     /// and does not wait for ever.
-    pub fn for_merge(&self, arrays: &[String]) -> Result<String> {
+    pub fn for_merge(&self, arrays: &[String]) -> Result<Script> {
         let mut own = vec![format!("--job-name={}", merge_name(&self.name))];
         own.extend((!arrays.is_empty()).then(|| format!("--dependency=afterany:{}", arrays.join(":"))));
         let shards = format!("merge {}/{{1..{}}}.shard", quoted(&self.folder)?, self.shards);
@@ -95,19 +105,19 @@ impl Scripts {
             (self.preamble("merge", &self.merge.0, &own)?, command(&self.program, &shards, &self.merge.1)?);
         if let Some(words) = &self.sequel {
             let fit = command(&self.program, &format!("fit --resume{}", self.threads()), words)?;
-            return Ok(format!("{preamble}{merge} || exit\nexec {fit}\n"));
+            return Ok(preamble.then(&format!("{merge} || exit\nexec {fit}\n")));
         }
-        let Some(table) = self.report.last() else { return Ok(preamble + &merge + "\n") };
+        let Some(table) = self.report.last() else { return Ok(preamble.then(&(merge + "\n"))) };
         // A sweep in which some sets fail has a table too, and so gets its pictures.
         let (began, table) = (quoted(self.folder.join("merge.began"))?, quoted(table)?);
         let report = command(&self.program, "report", &self.report)?;
-        Ok(format!(
-            "{preamble}touch {began}\n{merge}\nstatus=$?\n\
+        Ok(preamble.then(&format!(
+            "touch {began}\n{merge}\nstatus=$?\n\
              [[ {began} -nt {table} ]] || {report} || exit\nexit $status\n"
-        ))
+        )))
     }
 
-    fn preamble(&self, log: &str, options: &[String], own: &[String]) -> Result<String> {
+    fn preamble(&self, log: &str, options: &[String], own: &[String]) -> Result<Script> {
         let folder = text(self.folder.as_os_str())?;
         if folder.contains('\\') {
             return Err(Failure::usage(format!(
@@ -116,13 +126,13 @@ impl Scripts {
         }
         let logs =
             [format!("--output={}/{log}.log", folder.replace('%', "%%")), "--open-mode=append".to_owned()];
-        let directives = logs.iter().chain(options).chain(own).map(|option| directive(option));
+        let options = [&logs, options, own].concat();
+        let directives = options.iter().map(|option| directive(option)).collect::<Result<String>>()?;
         let here = std::env::current_dir().context(|| "cannot find the current folder".to_owned())?;
-        Ok(format!(
-            "#!/usr/bin/env bash\n{}\ncd {} || exit\n",
-            directives.collect::<Result<String>>()?,
-            quoted(here)?
-        ))
+        Ok(Script {
+            text: format!("#!/usr/bin/env bash\n{directives}\ncd {} || exit\n", quoted(here)?),
+            options,
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use super::resources::adopted_variables;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 
 /// A job, or a task of an array, that waits or runs.
@@ -14,14 +15,17 @@ pub struct Queued {
     pub task: Option<u64>,
 }
 
-/// Variables that would override a script's lines, or hide jobs from the listing.
-const OVERRIDING: [&str; 5] =
-    ["SBATCH_JOB_NAME", "SBATCH_ARRAY_INX", "SBATCH_OUTPUT", "SBATCH_WAIT", "SQUEUE_"];
+/// Whether a variable would make an array of the merge, keep `sbatch` waiting or hide jobs, or is in the scripts already.
+fn is_withheld(variable: &str) -> bool {
+    ["SBATCH_ARRAY_INX", "SBATCH_WAIT"].contains(&variable)
+        || ["SQUEUE_", "SCANCEL_"].iter().any(|start| variable.starts_with(start))
+        || adopted_variables().any(|adopted| adopted.0 == variable)
+}
 
 fn output_of(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     for (variable, _) in std::env::vars_os() {
-        if OVERRIDING.iter().any(|start| variable.to_string_lossy().starts_with(start)) {
+        if variable.to_str().is_some_and(is_withheld) {
             command.env_remove(variable);
         }
     }
@@ -61,9 +65,36 @@ pub fn queued(names: &[String]) -> Result<Vec<Queued>> {
     Ok(listing.lines().filter_map(job).collect())
 }
 
-/// Submits a script, and returns its job id.
-pub fn submit(script: &Path) -> Result<u64> {
-    let answer = output_of(Command::new("sbatch").arg("--parsable").arg(script))?;
+/// Refuses more shards than an array may have on this cluster. If that cannot be learnt, `sbatch` is left to judge.
+pub fn check_array_size(shards: u64) -> Result<()> {
+    let settings = output_of(Command::new("scontrol").args(["show", "config"])).unwrap_or_default();
+    let setting = |name: &'static str| {
+        let value = settings.split_once(name)?.1.trim_start_matches([' ', '=']);
+        Some((name, value.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u64>().ok()?))
+    };
+    // The tasks are numbered from 1, and their numbers must stay below MaxArraySize.
+    let limits = [("MaxArraySize", 1), ("max_array_tasks", 0)]
+        .map(|(name, spare)| setting(name).map(|(name, value)| (value.saturating_sub(spare), name, value)));
+    let Some((most, name, value)) = limits.into_iter().flatten().min().filter(|limit| shards > limit.0)
+    else {
+        return Ok(());
+    };
+    let error = Diagnostic::error(format!(
+        "--shards {shards} is more than this cluster allows, as its {name} is {value}"
+    ));
+    Err(Failure::Usage(
+        error.help(match most {
+            0 => "it takes no job arrays; submit a job with `run --shard` for each shard, and `merge` them"
+                .to_owned(),
+            _ => format!("give `--shards {most}` or fewer; the results do not depend on that number"),
+        }),
+    ))
+}
+
+/// Submits a script, and returns its job id. An `SBATCH_*` variable beats a script's lines but not the command line, so
+/// the script's `options` are given there too.
+pub fn submit(script: &Path, options: &[String]) -> Result<u64> {
+    let answer = output_of(Command::new("sbatch").arg("--parsable").args(options).arg(script))?;
     // A site's wrapper may print more, and a federation adds `;cluster`.
     let id =
         answer.lines().rev().find_map(|line| line.split(';').next()?.split_whitespace().last()?.parse().ok());
