@@ -19,6 +19,7 @@ pub mod shards;
 pub mod snapshots;
 pub mod states;
 pub mod summary;
+mod vtk;
 
 use crate::diagnostic::Result;
 use block::Block;

@@ -53,7 +53,7 @@ impl Destination<'_> {
             self.save(&self.format.file_name(kind, self.number), |out| match self.format {
                 Format::Xml => xml(model, state, out),
                 Format::Csv => csv(model, state, out),
-                Format::Vtk => vtk(model, agent, state, out),
+                Format::Vtk => super::vtk::write(model, agent, state, out),
             })
         })
     }
@@ -80,7 +80,12 @@ fn save(
 
 /// Appends a variable's numbers. `between` separates numbers, and `between_vectors` the elements of an array of
 /// vectors.
-fn numbers(variable: &Variable, bytes: &[u8], [between, between_vectors]: [char; 2], text: &mut String) {
+pub(super) fn numbers(
+    variable: &Variable,
+    bytes: &[u8],
+    [between, between_vectors]: [char; 2],
+    text: &mut String,
+) {
     let (scalar, lanes) = (variable.kind.scalar, variable.kind.lanes);
     for (part, bytes) in bytes[..variable.bytes()].chunks(scalar.bytes()).enumerate() {
         if part > 0 {
@@ -190,50 +195,8 @@ fn csv(model: &AgentModel, state: &State, out: &mut dyn Write) -> io::Result<()>
 }
 
 /// The type and the offset in a row of the number that `name` names.
-fn place(variables: &[Variable], name: &str) -> Option<(Scalar, usize)> {
+pub(super) fn place(variables: &[Variable], name: &str) -> Option<(Scalar, usize)> {
     let (variable, part) = find_part(variables, name)?;
     let scalar = variables[variable].kind.scalar;
     Some((scalar, Row::of(variables).offsets[variable] + part * scalar.bytes()))
-}
-
-/// Writes the agents as points with a field for each variable. A point is the agent's grid cell, its `x`, `y` and `z`,
-/// or a vector variable with a name such as `position`.
-fn vtk(model: &AgentModel, agent: usize, state: &State, out: &mut dyn Write) -> io::Result<()> {
-    let Agent { name, variables, width, .. } = &model.agents[agent];
-    let (rows, offsets) = (state.rows(model, agent), Row::of(variables).offsets);
-    let count = rows.clone().count();
-    let stems = ["", "position.", "pos.", "location.", "position_", "pos_", "location_"];
-    let stem = stems.into_iter().find(|stem| place(variables, &format!("{stem}x")).is_some()).unwrap_or("");
-    let axes = ["x", "y", "z"].map(|axis| place(variables, &format!("{stem}{axis}")));
-    writeln!(out, "# vtk DataFile Version 3.0\n{name}\nASCII\nDATASET POLYDATA\nPOINTS {count} double")?;
-    for (index, (_, row)) in (0u32..).zip(rows.clone()) {
-        let own = axes.map(|axis| axis.map_or(0.0, |(scalar, at)| scalar.get(&row[at..]).real()));
-        let [x, y, z] = width.map_or(own, |width| [index % width, index / width, 0].map(f64::from));
-        writeln!(out, "{x:?} {y:?} {z:?}")?;
-    }
-    // VTK's reader refuses an empty list of cells.
-    if count > 0 {
-        writeln!(out, "VERTICES {count} {}", 2 * count)?;
-    }
-    (0..count).try_for_each(|point| writeln!(out, "1 {point}"))?;
-    writeln!(out, "POINT_DATA {count}\nFIELD variables {}\nagent.state 1 {count} int", variables.len() + 1)?;
-    rows.clone().try_for_each(|(state, _)| writeln!(out, "{state}"))?;
-    let mut text = String::new();
-    for (variable, &at) in variables.iter().zip(&offsets) {
-        let kind = match variable.kind.scalar {
-            Scalar::F32 => "float",
-            Scalar::F64 => "double",
-            Scalar::U32 => "unsigned_int",
-            Scalar::I64 => "vtktypeint64",
-            Scalar::U64 => "vtktypeuint64",
-            _ => "int",
-        };
-        writeln!(out, "{} {} {count} {kind}", variable.name, variable.elements() * variable.kind.lanes)?;
-        for (_, row) in rows.clone() {
-            text.clear();
-            numbers(variable, &row[at..], [' '; 2], &mut text);
-            writeln!(out, "{text}")?;
-        }
-    }
-    Ok(())
 }

@@ -105,6 +105,19 @@ fn state_files_are_read_as_people_save_them() {
         .run("run model.xml --state none.csv --steps 0 --snapshots out --snapshot-format vtk --device cpu")
         .ok();
     assert!(scratch.read("out/dot_0.vtk").contains("POINTS 0 double\nPOINT_DATA 0\n"));
+    // VTK reads `inf` and `nan` only from a binary file.
+    scratch.write("odd.csv", "id,x,v.y\n7,0.5,-inf\n");
+    scratch
+        .run("run model.xml --state odd.csv --steps 0 --snapshots out --snapshot-format vtk --device cpu")
+        .ok();
+    let vtk = std::fs::read(scratch.path("out/dot_0.vtk")).unwrap();
+    let points =
+        [&b"BINARY\nDATASET POLYDATA\nPOINTS 1 double\n"[..], &0.5f64.to_be_bytes(), &[0; 16]].concat();
+    let cells = b"\nVERTICES 1 2\n\0\0\0\x01\0\0\0\0\nPOINT_DATA 1\n";
+    for part in [&[&points[..], cells].concat()[..], b"\nid 1 1 int\n\0\0\0\x07\n"] {
+        assert!(vtk.windows(part.len()).any(|window| window == part), "{}", vtk.escape_ascii());
+    }
+    assert!(vtk.ends_with(b"\nv 2 1 float\n\0\0\0\0\xff\x80\0\0\n"), "{}", vtk.escape_ascii());
     // Snapshots may go beside the state file, which stays as it is.
     let before = std::fs::read(scratch.path("0.xml")).unwrap();
     scratch
