@@ -18,14 +18,25 @@ pub fn run(package_folders: &[std::path::PathBuf]) -> Result<()> {
     report(
         "GPU",
         card.as_ref().map(|card| {
-            let (capability, (major, minor)) = (f64::from(card.architecture) / 10.0, card.driver);
+            let (major, minor) = card.cuda_version;
             format!(
-                "{}, {} MiB, compute capability {capability:.1}, driver for CUDA {major}.{minor}",
+                "{}, {} MiB, compute capability {}, driver for CUDA {major}.{minor}",
                 card.name,
-                card.memory >> 20
+                card.memory >> 20,
+                card.capability()
             )
         }),
     )?;
+    if let Ok(card) = &card {
+        report("", Ok(format!("{} KiB of shared memory for a block", card.shared_bytes_a_block >> 10)))?;
+        if card.has_watchdog {
+            report(
+                "",
+                Ok("it drives a display, whose watchdog ends work that takes a few seconds at once"
+                    .to_owned()),
+            )?;
+        }
+    }
     report(
         "NVRTC",
         nvrtc
@@ -39,6 +50,13 @@ pub fn run(package_folders: &[std::path::PathBuf]) -> Result<()> {
             .as_ref()
             .map(|compiler| format!("{}, version {}", compiler.path.display(), compiler.version)),
     )?;
+    if let Ok(compiler) = &compiler {
+        report("C++ flags", Ok(compiler.arguments.join(" ".as_ref()).display().to_string()))?;
+        if !compiler.left_out.is_empty() {
+            report("", Ok(format!("left out, as they can change results: {}", compiler.left_out.join(" "))))?;
+        }
+        report("Arithmetic", Ok(compiler.arithmetic.clone()))?;
+    }
     report(
         "Cache",
         uncached.as_ref().map_or_else(|| Ok(cache.folder.unwrap_or_default().display().to_string()), Err),

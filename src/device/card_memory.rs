@@ -2,9 +2,9 @@
 
 use std::sync::Mutex;
 
-use cudarc::driver::{DriverError, result, sys};
-
-use super::gpu::{Context, checked, synchronize};
+use super::driver::{Status, written};
+use super::fallback::card_is_full;
+use super::gpu::Context;
 use super::staging::{LEAST_STAGED_BYTES, Staging};
 use super::{Memory, locked};
 use crate::diagnostic::Result;
@@ -18,7 +18,7 @@ pub(super) struct Allocator {
     context: Context,
     staging: Staging,
     /// The address and the size of each block that is kept.
-    spare: Mutex<Vec<(sys::CUdeviceptr, usize)>>,
+    spare: Mutex<Vec<(u64, usize)>>,
     max_spare_bytes: usize,
 }
 
@@ -30,26 +30,26 @@ impl Allocator {
 
     pub fn free_memory(&self) -> Result<usize> {
         let spare_bytes: usize = locked(&self.spare).iter().map(|block| block.1).sum();
-        Ok(checked("tell its free memory", result::mem_get_info())?.0 + spare_bytes)
+        Ok(self.context.driver.free_memory()? + spare_bytes)
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<CardMemory<'_>> {
-        const OUT_OF_MEMORY: DriverError = DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+        let driver = self.context.driver;
         let kept = {
             let mut spare = locked(&self.spare);
             spare.iter().rposition(|block| block.1 == bytes).map(|place| spare.remove(place).0)
         };
         // SAFETY: the memory is cleared before anything reads it.
-        let ask_driver = || unsafe { result::malloc_sync(bytes.max(1)) };
+        let ask_driver = || written(|address| unsafe { (driver.allocate)(address, bytes.max(1)) });
         let mut address = kept.map_or_else(ask_driver, Ok);
-        if address == Err(OUT_OF_MEMORY) {
+        if address == Err(Status::OUT_OF_MEMORY) {
             self.trim(0);
             address = ask_driver();
         }
-        if address == Err(OUT_OF_MEMORY) {
-            return Err(super::card_is_full(bytes, self.free_memory()?));
+        if address == Err(Status::OUT_OF_MEMORY) {
+            return Err(card_is_full(bytes, self.free_memory()?));
         }
-        let address = checked(&format!("allocate {} MiB", bytes >> 20), address)?;
+        let address = driver.checked(&format!("allocate {} MiB", bytes >> 20), address)?;
         let mut memory = CardMemory { address, bytes, allocator: self };
         // The default stream clears a kept block only after the launches that have used it.
         memory.clear().map(|()| memory)
@@ -60,7 +60,7 @@ impl Allocator {
         let mut spare = locked(&self.spare);
         while spare.len() > count || spare.iter().map(|block| block.1).sum::<usize>() > self.max_spare_bytes {
             // SAFETY: the block has no owner, and freeing waits for the launches that may still use it.
-            let _ = unsafe { result::free_sync(spare.remove(0).0) };
+            unsafe { (self.context.driver.free)(spare.remove(0).0) };
         }
     }
 }
@@ -72,7 +72,7 @@ impl Drop for Allocator {
 }
 
 pub(super) struct CardMemory<'a> {
-    address: sys::CUdeviceptr,
+    address: u64,
     bytes: usize,
     allocator: &'a Allocator,
 }
@@ -83,13 +83,16 @@ impl Memory for CardMemory<'_> {
     }
 
     fn read_bytes(&self, offset: usize, into: &mut [u8]) -> Result<()> {
+        let driver = self.allocator.context.driver;
         if into.len() >= LEAST_STAGED_BYTES {
-            checked("run the program", synchronize())?;
+            driver.checked("run the program", driver.synchronize())?;
             return self.read_finished(offset, into);
         }
         assert!(offset + into.len() <= self.bytes);
         // SAFETY: the range lies within the allocation.
-        checked("send results", unsafe { result::memcpy_dtoh_sync(into, self.address + offset as u64) })
+        let copied =
+            unsafe { (driver.download)(into.as_mut_ptr(), self.address + offset as u64, into.len()) };
+        driver.checked("send results", copied.result())
     }
 
     fn read_finished(&self, offset: usize, into: &mut [u8]) -> Result<()> {
@@ -100,13 +103,16 @@ impl Memory for CardMemory<'_> {
 
     fn write_at(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
         assert!(offset + bytes.len() <= self.bytes);
+        let driver = self.allocator.context.driver;
         // SAFETY: the range lies within the allocation.
-        checked("receive data", unsafe { result::memcpy_htod_sync(self.address + offset as u64, bytes) })
+        let copied = unsafe { (driver.upload)(self.address + offset as u64, bytes.as_ptr(), bytes.len()) };
+        driver.checked("receive data", copied.result())
     }
 
     fn clear(&mut self) -> Result<()> {
+        let driver = self.allocator.context.driver;
         // SAFETY: the range is the allocation.
-        checked("clear memory", unsafe { result::memset_d8_sync(self.address, 0, self.bytes) })
+        driver.checked("clear memory", unsafe { (driver.fill)(self.address, 0, self.bytes) }.result())
     }
 }
 

@@ -7,12 +7,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::cache::Cache;
 use super::card::Card;
 use super::cpu::Cpu;
+use super::fallback::{self, fault_of_card, lacks_memory};
 use super::gpu::{Context, Gpu};
 use super::nvrtc::Nvrtc;
 use super::per_process::PerProcess;
 use super::{Device, locked};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::keyword::{EnumMessage, VariantArray};
+
+/// With fewer bytes free than these, `auto` takes a card to be full.
+const LEAST_FREE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -31,6 +35,13 @@ pub struct Choice {
     pub warnings: Vec<Diagnostic>,
 }
 
+impl Choice {
+    /// Whether `auto` has taken the GPU, so that the CPU may take its place.
+    pub fn is_gpu_by_auto(&self) -> bool {
+        self.device.is_gpu() && self.reason.is_some()
+    }
+}
+
 /// Shared between threads, and safe to use after `fork`.
 #[derive(Default)]
 pub struct Devices {
@@ -46,7 +57,7 @@ struct Opened {
     cache: OnceLock<(Cache, Option<Diagnostic>)>,
     cpu: Mutex<Option<Arc<Cpu>>>,
     gpu: Mutex<Option<Arc<dyn Device>>>,
-    /// Why the GPU could not be used, so that `auto` does not search again in every call.
+    /// Why there is no usable GPU, so that `auto` does not search again in every call.
     no_gpu: OnceLock<NoGpu>,
 }
 
@@ -57,6 +68,19 @@ struct NoGpu {
     /// For a job that takes the CPU in its place.
     reason: &'static str,
     warning: Option<Diagnostic>,
+    /// False if the card is busy or full, which it may no longer be at the next call.
+    is_lasting: bool,
+}
+
+impl NoGpu {
+    fn unusable(card: &str, error: Diagnostic, reason: &'static str) -> Box<Self> {
+        Box::new(Self { warning: Some(fallback::warning(card, &error)), error, reason, is_lasting: true })
+    }
+
+    fn busy(card: &str, failure: Failure) -> Box<Self> {
+        let error = failure.diagnostics()[0].clone();
+        Box::new(Self { is_lasting: false, ..*Self::unusable(card, error, "the GPU is not available") })
+    }
 }
 
 impl Devices {
@@ -69,7 +93,7 @@ impl Devices {
             DevicePreference::Gpu => (self.demanded_gpu()?, None),
             DevicePreference::Auto => match needed.is_none().then(|| self.cpu()) {
                 Some(Ok(device)) => (device, Some("the job is too small to gain from a GPU")),
-                _ => match self.gpu_if_any()? {
+                _ => match self.gpu_if_any() {
                     Ok(gpu) if needed.is_some_and(|needed| gpu.double_speed() >= needed) => {
                         (gpu, Some("it should finish first"))
                     }
@@ -77,15 +101,30 @@ impl Devices {
                         Ok(cpu) => (cpu, Some("the GPU is too slow in double precision")),
                         Err(_) => (gpu, Some("no C++ compiler was found")),
                     },
-                    Err(NoGpu { reason, warning, .. }) => {
-                        warnings.extend(warning);
-                        (self.cpu()?, Some(reason))
+                    Err(missing) => {
+                        warnings.extend(missing.warning);
+                        (self.cpu()?, Some(missing.reason))
                     }
                 },
             },
         };
         device.make_current()?;
+        warnings.extend(self.cpu_warning(&*device));
         Ok(Choice { device, reason, warnings })
+    }
+
+    /// The CPU, for a job that `auto` has given to the card named `gpu`, and that has failed there through a fault of the card.
+    /// Any other failure is given back.
+    pub fn cpu_after(&self, gpu: &str, failure: Failure) -> Result<Choice> {
+        let Some((fault, Ok(cpu))) = fault_of_card(&failure).map(|fault| (fault, self.cpu())) else {
+            return Err(failure);
+        };
+        let warnings = [fallback::warning(gpu, fault)].into_iter().chain(cpu.warning()).collect();
+        Ok(Choice { device: cpu, reason: Some("the GPU could not take the job"), warnings })
+    }
+
+    fn cpu_warning(&self, chosen: &dyn Device) -> Option<Diagnostic> {
+        locked(&self.opened.get().cpu).as_ref().filter(|_| !chosen.is_gpu())?.warning()
     }
 
     /// False once a kernel has faulted: the GPU's context then refuses all work for as long as the process lives.
@@ -112,54 +151,76 @@ impl Devices {
         {
             *unopened = Some(Arc::new(emulated));
         }
-        Ok(self.open_gpu()?.map_err(|missing| missing.error)?)
+        Ok(self.open_gpu(None).map_err(|missing| missing.error)?)
     }
 
-    fn gpu_if_any(&self) -> Result<Result<Arc<dyn Device>, NoGpu>> {
+    fn gpu_if_any(&self) -> Result<Arc<dyn Device>, Box<NoGpu>> {
         let opened = self.opened.get();
         if let Some(missing) = opened.no_gpu.get().filter(|_| locked(&opened.gpu).is_none()) {
-            return Ok(Err(missing.clone()));
+            return Err(Box::new(missing.clone()));
         }
-        Ok(self.open_gpu()?.map_err(|missing| opened.no_gpu.get_or_init(|| missing).clone()))
-    }
-
-    fn open_gpu(&self) -> Result<Result<Arc<dyn Device>, NoGpu>> {
-        let mut gpu = locked(&self.opened.get().gpu);
-        if let Some(gpu) = &*gpu {
-            return Ok(Ok(gpu.clone()));
-        }
-        Ok(match self.find_gpu() {
-            Ok((card, nvrtc)) => {
-                Ok(gpu.insert(Arc::new(Gpu::open(card, nvrtc, self.cache().0.clone())?)).clone())
+        self.open_gpu(Some(LEAST_FREE_BYTES)).inspect_err(|missing| {
+            if missing.is_lasting {
+                opened.no_gpu.get_or_init(|| (**missing).clone());
             }
-            Err(missing) => Err(*missing),
         })
     }
 
-    fn find_gpu(&self) -> Result<(Card, Nvrtc), Box<NoGpu>> {
-        let unusable = |name: &str, error: Diagnostic, reason| {
-            let message = format!("the {name} cannot be used, so the CPU runs this: {}", error.message);
-            let warning = Some(Diagnostic { help: error.help.clone(), ..Diagnostic::warning(message) });
-            NoGpu { error, reason, warning }
+    /// Fails if the card has fewer than `least_free` bytes free.
+    fn open_gpu(&self, least_free: Option<usize>) -> Result<Arc<dyn Device>, Box<NoGpu>> {
+        let check_room = |card: &str, free: &dyn Fn() -> Result<usize>| {
+            let check = |least| match free()? {
+                free if free >= least => Ok(()),
+                free => Err(lacks_memory(format!("only {} MiB of its memory are free", free >> 20)).into()),
+            };
+            least_free.map_or(Ok(()), check).map_err(|failure| NoGpu::busy(card, failure))
         };
+        let mut opened = locked(&self.opened.get().gpu);
+        if let Some(gpu) = &*opened {
+            check_room(&gpu.name(), &|| gpu.make_current().and_then(|()| gpu.free_memory()))?;
+            return Ok(gpu.clone());
+        }
+        let card = self.find_card()?;
+        // Making the card's context takes long, and so does loading NVRTC.
+        let (context, nvrtc) = std::thread::scope(|scope| {
+            let starting = std::thread::Builder::new().spawn_scoped(scope, || Context::of(&card));
+            let nvrtc = Nvrtc::find(Some(&card), &self.package_folders);
+            let started = starting.ok().and_then(|thread| thread.join().ok());
+            (started.unwrap_or_else(|| Context::of(&card)), nvrtc)
+        });
+        let nvrtc = nvrtc.map_err(|error| NoGpu::unusable(&card.name, error, "there is no usable NVRTC"));
+        let context = match context {
+            Ok(context) => context,
+            Err(failure) => return Err(nvrtc.err().unwrap_or_else(|| NoGpu::busy(&card.name, failure))),
+        };
+        let free = || context.make_current().and_then(|()| card.driver.free_memory());
+        match nvrtc.and_then(|nvrtc| check_room(&card.name, &free).map(|()| nvrtc)) {
+            Ok(nvrtc) => {
+                Ok(opened.insert(Arc::new(Gpu::new(card, context, nvrtc, self.cache().0.clone()))).clone())
+            }
+            Err(missing) => {
+                // SAFETY: nothing else has the context.
+                unsafe { context.release(&card) };
+                Err(missing)
+            }
+        }
+    }
+
+    fn find_card(&self) -> Result<Card, Box<NoGpu>> {
         if ![0, std::process::id()].contains(&self.driver_owner.load(Ordering::Relaxed)) {
             let error = Diagnostic::error(
                 "CUDA does not work in a process that was forked after its parent used the GPU",
             )
             .help("start the processes with `spawn` or `forkserver`, use threads, or pass `‹device cpu›`");
-            return Err(unusable("GPU", error, "the GPU belongs to the parent process").into());
+            return Err(NoGpu::unusable("GPU", error, "the GPU belongs to the parent process"));
         }
-        let card =
-            Card::find().map_err(|error| NoGpu { error, reason: "no GPU was found", warning: None })?;
+        let card = Card::find().map_err(|error| NoGpu {
+            error,
+            reason: "no GPU was found",
+            warning: None,
+            is_lasting: true,
+        })?;
         self.driver_owner.store(std::process::id(), Ordering::Relaxed);
-        // Making the card's context takes long, and so does loading NVRTC. `Gpu::open` reports a failure of the first.
-        let nvrtc = std::thread::scope(|scope| {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, || Context::of(&card).is_ok());
-            Nvrtc::find(Some(&card), &self.package_folders)
-        });
-        match nvrtc {
-            Ok(nvrtc) => Ok((card, nvrtc)),
-            Err(error) => Err(unusable(&card.name, error, "there is no usable NVRTC").into()),
-        }
+        Ok(card)
     }
 }

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use super::build_dir::BuildDir;
-use super::{Build, OptLevel, compile_error};
+use super::{Build, OptLevel, compile_error, flags};
 use crate::diagnostic::{Context, Diagnostic, Failure, Result};
 
-/// Contraction is off so that only the source's own `fused` calls round once, as on the GPU.
+/// Contraction is off so that only the source's own `fused` calls round once, as on the GPU. An agent's `char`
+/// is signed, which Arm's compilers do not assume.
 const FLAGS: &str = "-std=c++17 -O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
-                     -fno-exceptions -fno-rtti -fvisibility=hidden -fPIC -shared -w -I.";
+                     -fsigned-char -fno-exceptions -fno-rtti -fvisibility=hidden -fPIC -shared -w -I.";
 
 /// A modeller's code may throw, and may rely on what `nvcc` tolerates.
 const FOREIGN_FLAGS: &str = "-fexceptions -frtti -fpermissive -fno-strict-aliasing -fwrapv -Wno-narrowing";
@@ -36,7 +37,11 @@ const KILLED: [&str; 2] = ["Killed signal terminated", "command: Killed"];
 pub struct Compiler {
     pub path: PathBuf,
     pub version: String,
-    arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
+    /// The environment's flags that the compiler is not given.
+    pub left_out: Vec<String>,
+    /// See [`Device::arithmetic`](super::Device::arithmetic).
+    pub arithmetic: String,
     /// The compiler's predefined macros, which show its version and the processor's features.
     macros: String,
 }
@@ -67,14 +72,15 @@ impl Compiler {
         }
         let command = tool.to_command();
         let path = PathBuf::from(command.get_program());
+        let (wrapped, theirs): (Vec<_>, Vec<_>) =
+            command.get_args().map(OsString::from).partition(|argument| argument == tool.path().as_os_str());
+        let (mut theirs, left_out) = flags::sort_out(theirs);
+        theirs.extend(flags::own());
         let mut cause = String::new();
         for tuning in TUNINGS {
-            // The user's CXXFLAGS come last, so that they win.
+            // The user's flags come last, so that they win.
             let ours = FLAGS.split_whitespace().chain(tuning.split_whitespace()).map(OsString::from);
-            let theirs = command.get_args().map(OsString::from);
-            let (wrapped, theirs): (Vec<_>, Vec<_>) =
-                theirs.partition(|argument| argument == tool.path().as_os_str());
-            let arguments: Vec<_> = wrapped.into_iter().chain(ours).chain(theirs).collect();
+            let arguments: Vec<_> = wrapped.iter().cloned().chain(ours).chain(theirs.clone()).collect();
             let probe = Command::new(&path)
                 .args(&arguments)
                 .args(["-E", "-dM", "-x", "c++", "-"])
@@ -86,7 +92,8 @@ impl Compiler {
             if probe.status.success() && macros.contains("__cplusplus") {
                 let version = macros.lines().find_map(|line| line.strip_prefix("#define __VERSION__ "));
                 let version = version.unwrap_or_default().trim_matches('"').to_owned();
-                return Ok(Self { path, version, arguments, macros });
+                let arithmetic = flags::arithmetic(&macros, &theirs);
+                return Ok(Self { path, version, arguments, left_out, arithmetic, macros });
             }
             cause = String::from_utf8_lossy(&probe.stderr)
                 .lines()

@@ -37,6 +37,11 @@ impl Cpu {
         Ok(Self { compiler: Compiler::find()?, cache, name: processor_name(), free_memory, opening })
     }
 
+    /// Names the flags that the user may have meant for Cytoforge, and that the compiler is not given.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        super::flags::warning(&self.compiler.left_out)
+    }
+
     /// Loads a library whose variables are fresh, and are shared with no other run.
     pub fn open_library(&self, binary: &Binary) -> Result<Library> {
         let _turn = locked(&self.opening);
@@ -139,6 +144,10 @@ impl Device for Cpu {
 
     fn name(&self) -> String {
         self.name.clone()
+    }
+
+    fn arithmetic(&self) -> Option<String> {
+        Some(self.compiler.arithmetic.clone())
     }
 
     fn units(&self) -> usize {

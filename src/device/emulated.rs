@@ -101,7 +101,7 @@ impl Device for Emulated {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory + '_>> {
         let memory = self.cpu.allocate(bytes)?;
         let taken = self.free_bytes.try_update(Relaxed, Relaxed, |free| free.checked_sub(bytes));
-        taken.map_err(|free| super::card_is_full(bytes, free))?;
+        taken.map_err(|free| super::fallback::card_is_full(bytes, free))?;
         Ok(Box::new(Counted { memory, bytes, free: &self.free_bytes }))
     }
 }

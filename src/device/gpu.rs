@@ -1,21 +1,26 @@
-//! An NVIDIA GPU, through the CUDA driver. The driver is loaded at run time, and only functions
-//! that CUDA 12 and 13 share are called.
+//! An NVIDIA GPU, through the CUDA driver.
 
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CString, c_int};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-
-use cudarc::driver::{DriverError, result, sys};
 
 use super::cache::{Binary, Cache};
 use super::card::{Card, double_speed};
 use super::card_memory::Allocator;
+use super::driver::{DEFAULT_STREAM, Driver, Handle, Status, written};
+use super::fallback::card_is_full;
 use super::graph::{self, Graph};
 use super::nvrtc::Nvrtc;
 use super::{Build, CompileControl, Device, Kernel, Launch, Memory, Module, Sequence, Shape, cpu, locked};
 use crate::diagnostic::{Context as _, Result};
 
 const WARP: usize = 32;
+
+// The values of `CUfunction_attribute` and `CUlimit` that are used.
+const SHARED_SIZE_BYTES: c_int = 1;
+const LOCAL_SIZE_BYTES: c_int = 3;
+const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+const STACK_SIZE: c_int = 0;
 
 pub struct Gpu {
     card: Arc<Card>,
@@ -27,9 +32,12 @@ pub struct Gpu {
     sizing_stack: Arc<Mutex<()>>,
 }
 
-/// The card's primary context, which is kept until the process ends.
+/// The card's primary context, which is kept until the process ends once a [`Gpu`] has it.
 #[derive(Clone, Copy)]
-pub(super) struct Context(sys::CUcontext);
+pub(super) struct Context {
+    pub driver: &'static Driver,
+    handle: Handle,
+}
 
 // SAFETY: the driver lets any thread make a context current, also several at once.
 unsafe impl Send for Context {}
@@ -38,32 +46,34 @@ unsafe impl Sync for Context {}
 
 impl Context {
     pub(super) fn of(card: &Card) -> Result<Self> {
-        // SAFETY: the handle came from the driver.
-        checked("start", unsafe { result::primary_ctx::retain(card.handle) }).map(Self)
+        let driver = card.driver;
+        // SAFETY: the card's handle came from the driver.
+        let handle = written(|handle| unsafe { (driver.retain_context)(handle, card.handle) });
+        driver.checked("start", handle).map(|handle| Self { driver, handle })
     }
 
     pub(super) fn make_current(self) -> Result<()> {
-        // SAFETY: the context is never released.
-        checked("start", unsafe { result::ctx::set_current(self.0) })
+        // SAFETY: the context has not been released.
+        self.driver.checked("start", unsafe { (self.driver.set_context)(self.handle) }.result())
+    }
+
+    /// Gives the context's memory back to the card's other users.
+    ///
+    /// # Safety
+    /// No copy of the context may be used afterwards.
+    pub(super) unsafe fn release(self, card: &Card) {
+        // SAFETY: this undoes the one retention that `of` has made.
+        unsafe {
+            (self.driver.set_context)(std::ptr::null_mut());
+            (self.driver.release_context)(card.handle);
+        }
     }
 }
 
-pub(super) fn checked<T>(attempt: &str, outcome: Result<T, DriverError>) -> Result<T> {
-    outcome.map_err(|error| format!("{:?}", error.0)).context(|| format!("the GPU could not {attempt}"))
-}
-
-/// Waits for the default stream, which takes all launches and copies. Waiting for the whole context would fail while
-/// another call is capturing a graph.
-pub(super) fn synchronize() -> Result<(), DriverError> {
-    // SAFETY: the default stream always exists.
-    unsafe { result::stream::synchronize(result::stream::null()) }
-}
-
 impl Gpu {
-    pub fn open(card: Card, nvrtc: Nvrtc, cache: Cache) -> Result<Self> {
-        let context = Context::of(&card)?;
+    pub(super) fn new(card: Card, context: Context, nvrtc: Nvrtc, cache: Cache) -> Self {
         let (allocator, sizing_stack) = (Arc::new(Allocator::new(context, card.memory)), Arc::default());
-        Ok(Self { card: Arc::new(card), context, nvrtc, cache, allocator, sizing_stack })
+        Self { card: Arc::new(card), context, nvrtc, cache, allocator, sizing_stack }
     }
 }
 
@@ -105,9 +115,10 @@ impl Device for Gpu {
     }
 
     fn load(&self, binary: &Binary) -> Result<Box<dyn Module>> {
+        let driver = self.card.driver;
         // SAFETY: the bytes are a cubin for this card.
-        let handle =
-            checked("load the program", unsafe { result::module::load_data(binary.bytes.as_ptr().cast()) })?;
+        let handle = written(|module| unsafe { (driver.load_module)(module, binary.bytes.as_ptr()) });
+        let handle = driver.checked("load the program", handle)?;
         Ok(Box::new(Loaded {
             handle,
             context: self.context,
@@ -122,12 +133,12 @@ impl Device for Gpu {
     }
 
     fn wait(&self) -> Result<()> {
-        checked("run the program", synchronize())
+        self.card.driver.checked("run the program", self.card.driver.synchronize())
     }
 }
 
 struct Loaded {
-    handle: sys::CUmodule,
+    handle: Handle,
     context: Context,
     card: Arc<Card>,
     allocator: Arc<Allocator>,
@@ -141,25 +152,27 @@ unsafe impl Sync for Loaded {}
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        let _ = self.context.make_current().map(|()| synchronize());
+        let _ = self.context.make_current().map(|()| self.card.driver.synchronize());
         // SAFETY: its kernels borrow it, so none is left, and none is running.
-        let _ = unsafe { result::module::unload(self.handle) };
+        unsafe { (self.card.driver.unload_module)(self.handle) };
     }
 }
 
 impl Loaded {
     /// A kernel that may be launched with up to `shared_bytes` of shared memory.
-    fn function(&self, name: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
+    fn function(&self, name: &str, shared_bytes: usize) -> Result<Handle> {
         const WITHOUT_ASKING: usize = 16 << 10;
-        let attempt = format!("prepare the kernel `{name}`");
+        let (driver, attempt) = (self.card.driver, format!("prepare the kernel `{name}`"));
         let name = CString::new(name).context(|| attempt.clone())?;
         // SAFETY: the module is loaded.
-        let handle = checked(&attempt, unsafe { result::module::get_function(self.handle, name) })?;
+        let handle = written(|handle| unsafe { (driver.function)(handle, self.handle, name.as_ptr()) });
+        let handle = driver.checked(&attempt, handle)?;
         if shared_bytes > WITHOUT_ASKING {
-            let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            let room = checked(&attempt, self.shared_room(handle))?;
+            let room = driver.checked(&attempt, self.shared_room(handle))?;
             // SAFETY: the handle came from the driver.
-            checked(&attempt, unsafe { result::function::set_function_attribute(handle, most, room) })?;
+            let allowed =
+                unsafe { (driver.set_function_attribute)(handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, room) };
+            driver.checked(&attempt, allowed.result())?;
         }
         self.reserve_stack(handle)?;
         Ok(handle)
@@ -167,38 +180,34 @@ impl Loaded {
 
     /// A launch reserves its kernel's stack for every thread that the card can hold, which may come to gigabytes.
     /// Reserving that now lets batches be sized by the memory that is left.
-    fn reserve_stack(&self, handle: sys::CUfunction) -> Result<()> {
-        const STACK: sys::CUlimit = sys::CUlimit::CU_LIMIT_STACK_SIZE;
-        let attempt = "make room for a kernel's stack";
-        let (mut needed, mut reserved, _turn) = (0, 0, locked(&self.sizing_stack));
-        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
-        // SAFETY: the handle came from the driver, and both variables are places to write to.
-        checked(attempt, unsafe {
-            (sys::cuFuncGetAttribute(&mut needed, attribute, handle).result())
-                .and_then(|()| sys::cuCtxGetLimit(&mut reserved, STACK).result())
-        })?;
-        let needed = needed as usize;
+    fn reserve_stack(&self, function: Handle) -> Result<()> {
+        let (driver, attempt) = (self.card.driver, "make room for a kernel's stack");
+        let _turn = locked(&self.sizing_stack);
+        let needed = driver.checked(attempt, self.attribute(function, LOCAL_SIZE_BYTES))? as usize;
+        // SAFETY: the context is current.
+        let reserved =
+            driver.checked(attempt, written(|bytes| unsafe { (driver.limit)(bytes, STACK_SIZE) }))?;
         if needed <= reserved {
             return Ok(());
         }
         self.allocator.trim(0);
         // SAFETY: the context is current.
-        match unsafe { sys::cuCtxSetLimit(STACK, needed) }.result() {
-            Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
-                let free = checked(attempt, result::mem_get_info())?.0;
-                Err(super::card_is_full((needed - reserved) * self.card.threads, free))
+        match unsafe { (driver.set_limit)(STACK_SIZE, needed) } {
+            Status::OUT_OF_MEMORY => {
+                Err(card_is_full((needed - reserved) * self.card.threads, driver.free_memory()?))
             }
-            outcome => checked(attempt, outcome),
+            status => driver.checked(attempt, status.result()),
         }
     }
 
+    fn attribute(&self, function: Handle, which: c_int) -> Result<c_int, Status> {
+        // SAFETY: the handle came from the driver.
+        written(|value| unsafe { (self.card.driver.function_attribute)(value, which, function) })
+    }
+
     /// The shared memory that a block may have beside what its kernel declares.
-    fn shared_room(&self, handle: sys::CUfunction) -> Result<c_int, DriverError> {
-        let mut declared = 0;
-        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
-        // SAFETY: the handle came from the driver, and `declared` is a place to write to.
-        unsafe { sys::cuFuncGetAttribute(&mut declared, attribute, handle) }.result()?;
-        Ok(self.card.shared_bytes_a_block as c_int - declared)
+    fn shared_room(&self, function: Handle) -> Result<c_int, Status> {
+        Ok(self.card.shared_bytes_a_block as c_int - self.attribute(function, SHARED_SIZE_BYTES)?)
     }
 }
 
@@ -208,7 +217,7 @@ impl Module for Loaded {
         let mut function =
             Function { handle, shape, card: &self.card, runs_a_block: 0, runs_a_multiprocessor: 0 };
         let fitted = self.shared_room(handle).and_then(|room| function.fit(room as usize));
-        checked(&format!("prepare the kernel `{name}`"), fitted)?;
+        self.card.driver.checked(&format!("prepare the kernel `{name}`"), fitted)?;
         Ok(Box::new(function))
     }
 
@@ -216,32 +225,34 @@ impl Module for Loaded {
         let functions = launches.iter().map(|one| self.function(&one.kernel, one.shared_bytes as usize));
         let functions = functions.collect::<Result<Vec<_>>>()?;
         // Older cards cannot overlap launches, and older drivers cannot record an overlap in a graph.
-        let can_overlap = self.card.architecture >= 90 && self.card.driver >= (12, 3);
-        Ok(Box::new(checked("record the launches", Graph::record(&functions, launches, can_overlap))?))
+        let can_overlap = self.card.architecture >= 90 && self.card.cuda_version >= (12, 3);
+        let graph = Graph::record(self.card.driver, &functions, launches, can_overlap);
+        Ok(Box::new(self.card.driver.checked("record the launches", graph)?))
     }
 
     unsafe fn start(&self, launch: &Launch) -> Result<()> {
         let function = self.function(&launch.kernel, launch.shared_bytes as usize)?;
         // SAFETY: the caller vouches for the job.
-        checked("run the program", unsafe { graph::enqueue(function, launch, result::stream::null()) })
+        let started = unsafe { graph::enqueue(self.card.driver, function, launch, DEFAULT_STREAM, false) };
+        self.card.driver.checked("run the program", started)
     }
 
     fn write_global(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let attempt = format!("set `{name}`");
+        let (driver, attempt) = (self.card.driver, format!("set `{name}`"));
         let symbol = CString::new(name).context(|| attempt.clone())?;
         let (mut address, mut size) = (0, 0);
         // SAFETY: the module is loaded, and the copy is of the variable's size.
         unsafe {
-            let found = sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.handle, symbol.as_ptr());
-            checked(&attempt, found.result())?;
+            let found = (driver.global)(&mut address, &mut size, self.handle, symbol.as_ptr());
+            driver.checked(&attempt, found.result())?;
             cpu::check_size(name, size, bytes)?;
-            checked(&attempt, result::memcpy_htod_sync(address, bytes))
+            driver.checked(&attempt, (driver.upload)(address, bytes.as_ptr(), size).result())
         }
     }
 }
 
 struct Function<'a> {
-    handle: sys::CUfunction,
+    handle: Handle,
     shape: Shape,
     card: &'a Card,
     runs_a_block: usize,
@@ -260,31 +271,28 @@ impl Function<'_> {
 
     /// # Safety
     /// As for [`Kernel::launch`], until the launch has finished.
-    unsafe fn start(&self, runs: usize, job: &[u64]) -> Result<(), DriverError> {
+    unsafe fn start(&self, runs: usize, job: &[u64]) -> Result<(), Status> {
         // A small number of runs is spread over all the multiprocessors.
         let spread = runs.div_ceil(self.card.multiprocessors).next_multiple_of(self.granule());
         let runs_a_block = spread.min(self.runs_a_block);
-        let grid = (runs.div_ceil(runs_a_block) as u32, 1, 1);
-        let block = (runs_a_block as u32 * self.shape.threads_a_run as u32, 1, 1);
-        let shared = self.shared_bytes(runs_a_block) as u32;
-        let mut arguments = [job.as_ptr() as *mut c_void];
-        // SAFETY: the caller vouches for the job, which the driver only reads.
-        unsafe {
-            result::launch_kernel(self.handle, grid, block, shared, result::stream::null(), &mut arguments)
-        }
+        let (blocks, threads) =
+            (runs.div_ceil(runs_a_block), runs_a_block * self.shape.threads_a_run as usize);
+        let sizes = [blocks, threads, self.shared_bytes(runs_a_block)].map(|size| size as u32);
+        // SAFETY: the caller vouches for the job.
+        unsafe { self.card.driver.enqueue(self.handle, sizes, job, DEFAULT_STREAM) }
     }
 
     /// Finds the block size with the highest occupancy, counted in runs.
-    fn fit(&mut self, limit: usize) -> Result<(), DriverError> {
+    fn fit(&mut self, limit: usize) -> Result<(), Status> {
         for runs in (self.granule()..=self.shape.runs_a_block as usize).step_by(self.granule()) {
             let (threads, shared) = (runs * self.shape.threads_a_run as usize, self.shared_bytes(runs));
             if shared > limit {
                 break;
             }
             // SAFETY: the handle came from the driver.
-            let blocks = unsafe {
-                result::occupancy::max_active_block_per_multiprocessor(self.handle, threads as c_int, shared)
-            }?;
+            let blocks = written(|blocks| unsafe {
+                (self.card.driver.resident_blocks)(blocks, self.handle, threads as c_int, shared)
+            })?;
             if runs * blocks as usize >= self.runs_a_multiprocessor {
                 (self.runs_a_block, self.runs_a_multiprocessor) = (runs, runs * blocks as usize);
             }
@@ -299,8 +307,10 @@ impl Kernel for Function<'_> {
     }
 
     unsafe fn launch(&self, runs: usize, job: &[u64]) -> Result<()> {
+        let driver = self.card.driver;
         // SAFETY: the caller vouches for the job.
-        checked("run the program", unsafe { self.start(runs, job) }.and_then(|()| synchronize()))
+        driver
+            .checked("run the program", unsafe { self.start(runs, job) }.and_then(|()| driver.synchronize()))
     }
 
     unsafe fn launch_beside(
@@ -309,32 +319,40 @@ impl Kernel for Function<'_> {
         job: &[u64],
         work: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Duration> {
-        let (started, attempt) = (Instant::now(), "run the program");
-        let before = checked(attempt, Event::record())?;
+        let (driver, started, attempt) = (self.card.driver, Instant::now(), "run the program");
+        let before = driver.checked(attempt, Event::record(driver))?;
         // SAFETY: the caller vouches for the job.
-        let after = checked(attempt, unsafe { self.start(runs, job) }.and_then(|()| Event::record()))?;
+        let after =
+            driver.checked(attempt, unsafe { self.start(runs, job) }.and_then(|()| Event::record(driver)))?;
         let worked = work().map(|()| started.elapsed());
-        // SAFETY: both events exist, and have happened once the stream is idle.
-        let milliseconds = synchronize().and_then(|()| unsafe { result::event::elapsed(before.0, after.0) });
-        let launch = Duration::from_secs_f32(checked(attempt, milliseconds)?.max(0.0) / 1e3);
+        let milliseconds = driver.synchronize().and_then(|()| {
+            // SAFETY: both events exist, and have happened now that the stream is idle.
+            written(|time| unsafe { (driver.milliseconds_between)(time, before.handle, after.handle) })
+        });
+        let launch = Duration::from_secs_f32(driver.checked(attempt, milliseconds)?.max(0.0) / 1e3);
         Ok(worked?.saturating_sub(launch))
     }
 }
 
 /// A point in the default stream, whose time the card notes.
-struct Event(sys::CUevent);
+struct Event<'a> {
+    driver: &'a Driver,
+    handle: Handle,
+}
 
-impl Event {
-    fn record() -> Result<Self, DriverError> {
-        let event = Self(result::event::create(sys::CUevent_flags::CU_EVENT_DEFAULT)?);
-        // SAFETY: the event and the default stream exist.
-        unsafe { result::event::record(event.0, result::stream::null()) }.map(|()| event)
+impl<'a> Event<'a> {
+    fn record(driver: &'a Driver) -> Result<Self, Status> {
+        // SAFETY: the driver makes the event, and the default stream exists.
+        unsafe {
+            let event = Self { driver, handle: written(|handle| (driver.create_event)(handle, 0))? };
+            (driver.record_event)(event.handle, DEFAULT_STREAM).result().map(|()| event)
+        }
     }
 }
 
-impl Drop for Event {
+impl Drop for Event<'_> {
     fn drop(&mut self) {
         // SAFETY: it is destroyed once.
-        let _ = unsafe { result::event::destroy(self.0) };
+        unsafe { (self.driver.destroy_event)(self.handle) };
     }
 }

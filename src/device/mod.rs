@@ -10,10 +10,13 @@ mod comments;
 pub mod compiler;
 pub mod cpu;
 mod draft;
+mod driver;
 #[cfg(any(test, debug_assertions))]
 pub mod emulated;
+pub mod fallback;
 #[cfg(any(test, debug_assertions))]
 mod features;
+mod flags;
 pub mod gpu;
 mod graph;
 mod loader;
@@ -43,8 +46,7 @@ pub fn visible_gpus() -> usize {
     if let Ok(emulated) = std::env::var("CYTOFORGE_EMULATE_GPU") {
         return emulated.parse().unwrap_or(1);
     }
-    card::Card::find().ok().and_then(|_| cudarc::driver::result::device::get_count().ok()).unwrap_or(0)
-        as usize
+    card::Card::find().map_or(0, |card| card.visible)
 }
 
 /// What to compile: the text of each file by its path, the main file, and macros to define.
@@ -131,6 +133,10 @@ pub trait Device: Send + Sync {
     }
     fn is_gpu(&self) -> bool;
     fn name(&self) -> String;
+    /// What decides the last digits of a CPU's results, in words. It is the same on all GPUs.
+    fn arithmetic(&self) -> Option<String> {
+        None
+    }
     /// The number of the GPU's multiprocessors, or of the call's CPU threads.
     fn units(&self) -> usize;
     /// A GPU's speed on simulations in double precision, where an H100 has 1.
@@ -275,16 +281,6 @@ impl dyn Device + '_ {
 /// Locks a mutex whose data stays valid even if a thread has panicked while holding it.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The error for an allocation that a card has refused.
-fn card_is_full(bytes: usize, free: usize) -> Failure {
-    let (wanted, free) = (bytes.div_ceil(1 << 20), free >> 20);
-    Diagnostic::error(format!(
-        "the GPU has too little memory: {wanted} MiB more are needed, and {free} MiB are free"
-    ))
-    .help("end what else uses the card, or run with `‹device cpu›`")
-    .into()
 }
 
 fn compile_error(compiler: &str, build: &Build, log: &str) -> Failure {

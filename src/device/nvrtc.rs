@@ -1,7 +1,6 @@
 //! NVRTC, which compiles a program to a cubin.
 //!
-//! It is loaded here and not through `cudarc`, which takes the first library with a fitting name.
-//! A machine often has several, and only some suit its driver and its card.
+//! A machine often has several such libraries, and only some suit its driver and its card.
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
@@ -18,6 +17,8 @@ const LESS_OPTIMISED: &str = "--Ofast-compile=mid";
 /// A build with this macro is fully optimised, however large it is. That changes none of its results.
 pub const FULLY_OPTIMISED: &str = "CF_FULLY_OPTIMISED";
 const ALL_THREADS: &str = "--split-compile=0";
+/// NVRTC's `char` is that of the host, which on Arm is unsigned. An agent's `char` is signed.
+const SIGNED_CHAR: &str = "-Xcudafe=--signed_chars";
 const OLDEST: c_int = 12;
 
 type Handle = *mut c_void;
@@ -65,31 +66,25 @@ impl Nvrtc {
             };
             passed_over.get_or_insert(format!("the NVRTC at {} {problem}", path.display()));
         }
-        let (package, major) = match card.filter(|card| card.driver.0 < 13 || card.architecture < 75) {
-            Some(_) => ("nvidia-cuda-nvrtc-cu12", 12),
-            None => ("'nvidia-cuda-nvrtc==13.*'", 13),
-        };
         Err(Diagnostic::error(
             passed_over.unwrap_or("NVRTC, NVIDIA's run-time compiler, was not found".to_owned()),
         )
-        .help(format!(
-            "run `pip install {package}` or `conda install -c conda-forge cuda-nvrtc={major}`, \
-             or set CUDA_HOME to a CUDA {major} toolkit, or CYTOFORGE_NVRTC to the library"
-        )))
+        .help(how_to_get(card)))
     }
 
     fn unfit_for(&self, card: Option<&Card>) -> Option<String> {
-        let major = self.version.0;
-        match card {
-            _ if major < OLDEST => Some(format!("is version {major}, and {OLDEST} or later is needed")),
-            Some(card) if major > card.driver.0 => {
-                Some(format!("is version {major}, but the driver runs CUDA {}", card.driver.0))
+        let (major, minor) = self.version;
+        let problem = match card {
+            _ if major < OLDEST => format!("and {OLDEST} or later is needed"),
+            Some(card) if major > card.cuda_version.0 => {
+                format!("but the driver runs CUDA {}", card.cuda_version.0)
             }
             Some(card) if !self.architectures.contains(&card.architecture) => {
-                Some(format!("cannot compile for compute capability {}", f64::from(card.architecture) / 10.0))
+                format!("which cannot compile for compute capability {}", card.capability())
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(format!("is version {major}.{minor}, {problem}"))
     }
 
     fn load(path: &Path) -> Result<Self, libloading::Error> {
@@ -241,6 +236,7 @@ impl Nvrtc {
         options.push(format!("--gpu-architecture=sm_{architecture}"));
         // In our own code only the `fused` calls round once, as on the CPU.
         options.push(format!("--fmad={}", build.foreign));
+        options.extend((c_char::MIN == 0).then(|| SIGNED_CHAR.to_owned()));
         if self.version >= (12, 9)
             && is_large(build)
             && !build.defines.iter().any(|name| name == FULLY_OPTIMISED)
@@ -292,6 +288,33 @@ impl Nvrtc {
     }
 }
 
+/// The first NVRTC that compiles for a compute capability, if that is known.
+fn first_version_for(architecture: c_int) -> Option<(c_int, c_int)> {
+    match architecture {
+        88 | 110 => Some((13, 0)),
+        ..=90 => Some((OLDEST, 0)),
+        100 | 101 | 120 => Some((12, 8)),
+        103 | 121 => Some((12, 9)),
+        _ => None,
+    }
+}
+
+/// How to get an NVRTC that suits the card. The commands name versions, so that they replace one that is too old.
+fn how_to_get(card: Option<&Card>) -> String {
+    let (architecture, driver) = card.map_or((90, 13), |card| (card.architecture, card.cuda_version.0));
+    // NVRTC 13 has dropped the cards before Turing. A driver knows its card, so the NVRTC of its own version does too.
+    let newest = if architecture < 75 { OLDEST } else { driver };
+    let first = first_version_for(architecture).or(card.map(|card| card.cuda_version)).unwrap_or_default();
+    let (major, minor) = first.max((newest, 0));
+    let package = if major == OLDEST { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
+    let versions = format!(">={major}.{minor},<{}", major + 1);
+    format!(
+        "get NVRTC {major}.{minor} or a later {major}.x: run `pip install '{package}{versions}'` or \
+         `conda install -c conda-forge 'cuda-nvrtc{versions}'`, or set CUDA_HOME to such a toolkit, or \
+         CYTOFORGE_NVRTC to the library"
+    )
+}
+
 /// A program that defines `CF_LARGE` would take minutes at full optimisation, and the layout `block` of a model in loops
 /// half a minute.
 pub fn is_large(build: &Build) -> bool {
@@ -299,3 +322,6 @@ pub fn is_large(build: &Build) -> bool {
         (&build.files[build.main], build.defines.iter().any(|name| name == "CF_LAYOUT_block"));
     main.contains("\n#define CF_LARGE\n") || is_block && main.contains("\n#define CF_IN_LOOPS ")
 }
+
+#[cfg(test)]
+mod tests;

@@ -7,10 +7,10 @@
 use std::ptr::NonNull;
 use std::sync::Mutex;
 
-use cudarc::driver::{result, sys};
 use rayon::prelude::*;
 
-use super::gpu::{Context, checked};
+use super::driver::{Driver, Handle, written};
+use super::gpu::Context;
 use super::locked;
 use crate::diagnostic::Result;
 
@@ -27,7 +27,7 @@ pub struct Staging {
 struct Channel {
     context: Context,
     /// It does not wait for the default stream, which takes the launches.
-    stream: sys::CUstream,
+    stream: Handle,
     /// [`BUFFER_BYTES`] of page-locked host memory, once a large copy has needed them.
     buffer: Option<NonNull<u8>>,
 }
@@ -42,17 +42,18 @@ impl Staging {
 
     /// # Safety
     /// The card must have `into.len()` bytes allocated at `address`.
-    pub unsafe fn download(&self, address: sys::CUdeviceptr, into: &mut [u8]) -> Result<()> {
+    pub unsafe fn download(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        let driver = self.context.driver;
         if into.len() < LEAST_STAGED_BYTES {
             // SAFETY: the caller vouches for the range.
-            return self.with_channel(|channel| unsafe { copy(channel.stream, address, into) });
+            return self.with_channel(|channel| unsafe { copy(driver, channel.stream, address, into) });
         }
         into.par_chunks_mut(BUFFER_BYTES).enumerate().try_for_each(|(number, chunk)| {
             self.context.make_current()?;
             self.with_channel(|channel| {
                 let (stream, staged) = (channel.stream, &mut channel.buffer()?[..chunk.len()]);
                 // SAFETY: the caller vouches for the whole range, of which this is a part.
-                unsafe { copy(stream, address + (number * BUFFER_BYTES) as u64, staged) }?;
+                unsafe { copy(driver, stream, address + (number * BUFFER_BYTES) as u64, staged) }?;
                 chunk.copy_from_slice(staged);
                 Ok(())
             })
@@ -68,29 +69,31 @@ impl Staging {
 
 /// # Safety
 /// The stream must exist, and the card must have `into.len()` bytes allocated at `address`.
-unsafe fn copy(stream: sys::CUstream, address: sys::CUdeviceptr, into: &mut [u8]) -> Result<()> {
+unsafe fn copy(driver: &Driver, stream: Handle, address: u64, into: &mut [u8]) -> Result<()> {
     // SAFETY: the caller vouches for both, and the copy ends before `into` is given back.
-    checked("send results", unsafe {
-        result::memcpy_dtoh_async(into, address, stream).and_then(|()| result::stream::synchronize(stream))
+    driver.checked("send results", unsafe {
+        let started = (driver.download_in_stream)(into.as_mut_ptr(), address, into.len(), stream);
+        started.result().and_then(|()| (driver.await_stream)(stream).result())
     })
 }
 
 impl Channel {
     fn new(context: Context) -> Result<Self> {
-        let stream =
-            checked("send results", result::stream::create(result::stream::StreamKind::NonBlocking))?;
+        let stream = context.driver.checked("send results", context.driver.side_stream())?;
         Ok(Self { context, stream, buffer: None })
     }
 
     fn buffer(&mut self) -> Result<&mut [u8]> {
+        let driver = self.context.driver;
         // SAFETY: the memory is zeroed, within its size, before anything reads it, and is this channel's alone.
         unsafe {
             let start = match self.buffer {
                 Some(start) => start,
                 None => {
-                    let start = checked("lock memory on the host", result::malloc_host(BUFFER_BYTES, 0))?;
-                    start.cast::<u8>().write_bytes(0, BUFFER_BYTES);
-                    *self.buffer.insert(NonNull::new_unchecked(start.cast()))
+                    let start = written(|start| (driver.allocate_on_host)(start, BUFFER_BYTES, 0));
+                    let start = driver.checked("lock memory on the host", start)?;
+                    start.write_bytes(0, BUFFER_BYTES);
+                    *self.buffer.insert(NonNull::new_unchecked(start))
                 }
             };
             Ok(std::slice::from_raw_parts_mut(start.as_ptr(), BUFFER_BYTES))
@@ -102,8 +105,8 @@ impl Drop for Channel {
     fn drop(&mut self) {
         // SAFETY: the driver made both, and no copy is under way.
         let _ = self.context.make_current().map(|()| unsafe {
-            let _ = self.buffer.map(|start| result::free_host(start.as_ptr().cast()));
-            result::stream::destroy(self.stream)
+            let _ = self.buffer.map(|start| (self.context.driver.free_on_host)(start.as_ptr()));
+            (self.context.driver.destroy_stream)(self.stream)
         });
     }
 }

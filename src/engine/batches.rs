@@ -40,6 +40,7 @@ pub(crate) struct BatchPlan<'a> {
 }
 
 /// Parameter sets with one run each, and a random stream for each run.
+#[derive(Clone)]
 pub(crate) struct Batch<'a> {
     /// A row for each set, end to end.
     pub values: Vec<f64>,
@@ -61,6 +62,8 @@ pub(crate) struct Batches<'a> {
     plan: BatchPlan<'a>,
     control: &'a dyn RunControl,
     device: DevicePreference,
+    /// The name of the card that `auto` has taken, for as long as the CPU may take its place: until a batch has run.
+    untried_card: Option<String>,
     warnings: Mutex<HashSet<String>>,
     /// The device, and why it was chosen.
     pub place: String,
@@ -108,15 +111,27 @@ impl<'a> Batches<'a> {
         let relay = Relay { control, warnings: &warnings, progress: usual.progress };
         let request = RunRequest { other_outputs: outputs, ..plan.request(usual, device) };
         let job = plan.engine.prepare(plan.model, request, &relay)?;
+        let mut untried_card = None;
         if plan.opens_device {
             let choice = job.choose_device(&plan.engine.devices)?;
             relay.diagnostics(&choice.warnings);
             device = if choice.device.is_gpu() { DevicePreference::Gpu } else { DevicePreference::Cpu };
             place = job.place(&choice);
+            untried_card = choice.is_gpu_by_auto().then(|| choice.device.name());
         }
         let compiled = job.compiled();
         drop(job);
-        Ok(Self { plan, control, device, warnings, compiled, place, summary: None, first_failure: None })
+        Ok(Self {
+            plan,
+            control,
+            device,
+            untried_card,
+            warnings,
+            compiled,
+            place,
+            summary: None,
+            first_failure: None,
+        })
     }
 
     /// Whether the model takes only whole numbers for one of the plan's names.
@@ -136,8 +151,16 @@ impl<'a> Batches<'a> {
         self.control.poll();
         let (sets, times) = (batch.values.len() / self.plan.names.len(), batch.times.len());
         let relay = Relay { control: self.control, warnings: &self.warnings, progress: batch.progress };
-        let solution =
-            self.plan.engine.run(self.plan.model, self.plan.request(batch, self.device), &relay)?;
+        let BatchPlan { engine, model, .. } = self.plan;
+        let run = |batch, device| engine.run(model, self.plan.request(batch, device), &relay);
+        let solution = match self.untried_card.take() {
+            Some(card) => run(batch.clone(), self.device).or_else(|failure| {
+                relay.diagnostics(&engine.devices.cpu_after(&card, failure)?.warnings);
+                self.device = DevicePreference::Cpu;
+                run(batch, self.device)
+            }),
+            None => run(batch, self.device),
+        }?;
         let values = numbers(&solution, [sets, times, self.plan.select.len()])?;
         let Solution { mut summary, failure, .. } = solution;
         let failed = summary.result["failed"].as_array().into_iter().flatten();

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Once};
 
+use super::restart::Restart;
 use crate::device::SLOW_COMPILE;
 use crate::diagnostic::{Diagnostic, Failure, Result, Source};
 use crate::files::log::{FileLog, Listener};
@@ -58,6 +59,7 @@ pub(super) struct Call<'a> {
     /// The model's files, into which diagnostics point unless they name another.
     pub source: Option<Arc<Source>>,
     pub slow_compile_notice: Once,
+    pub restart: Restart,
 }
 
 impl<'a> Call<'a> {
@@ -67,6 +69,7 @@ impl<'a> Call<'a> {
             files: FileLog::new(control.file_listener()),
             source: None,
             slow_compile_notice: Once::new(),
+            restart: Restart::default(),
         }
     }
 

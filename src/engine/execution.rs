@@ -7,7 +7,7 @@ use super::compiled::CompiledModel;
 use super::solution::Values;
 use super::task::Task;
 use crate::device::{CompileControl, Device, DevicePreference, Devices, Loader};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Failure, Result};
 use crate::files::Replacement;
 use crate::model::agents::AgentModel;
 use crate::model::agents::legend::Legend;
@@ -68,13 +68,14 @@ pub(super) struct Plan {
     pub simulate: Simulate,
 }
 
-type Simulate = Box<dyn FnOnce(&mut Execution) -> Result<Outcome> + Send>;
+/// It is called a second time if the CPU takes the job over from the GPU.
+type Simulate = Box<dyn Fn(&mut Execution) -> Result<Outcome> + Send>;
 
 impl Plan {
     pub fn new(
         implied_device: Option<DevicePreference>,
         suits_gpu: bool,
-        simulate: impl FnOnce(&mut Execution) -> Result<Outcome> + Send + 'static,
+        simulate: impl Fn(&mut Execution) -> Result<Outcome> + Send + 'static,
     ) -> Self {
         Self { implied_device, suits_gpu, double_speed_needed: 0.0, simulate: Box::new(simulate) }
     }
@@ -221,7 +222,9 @@ impl<'a> Execution<'a> {
             (None, Some(stream)) => stream,
             (None, None) => &mut text,
         };
-        let outcome = simulate(out, &name, &mut |fraction| call.progress(fraction), &mut self.seconds)?;
+        let mut out = call.restart.withhold(out);
+        let outcome = simulate(&mut out, &name, &mut |fraction| call.progress(fraction), &mut self.seconds)?;
+        out.release().map_err(|error| Failure::of_writing(&name, &error))?;
         call.check_cancelled()?;
         self.output.take().map(Replacement::commit).transpose()?;
         if self.is_in_memory() {

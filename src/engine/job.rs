@@ -1,5 +1,7 @@
 //! A job from its request to its solution: it is prepared, given a device, and executed by its family.
 
+use std::io::Write;
+
 use super::call::RunControl;
 use super::execution::{Destination, Execution, Outcome, Plan};
 use super::model::Model;
@@ -11,7 +13,7 @@ use super::{families, population, problem, sharing};
 use crate::device::{Choice, DevicePreference, Devices};
 use crate::diagnostic::{Result, count};
 use crate::emit::program::Program;
-use crate::files::overwrites;
+use crate::files::{Replacement, overwrites};
 use crate::keyword::spelling;
 use crate::results::format::Content;
 use crate::results::summary::{Seconds, Summary};
@@ -76,12 +78,34 @@ impl<'a> Job<'a> {
         self.simulate(devices, destination).map_err(|failure| model.locate(failure))
     }
 
-    fn simulate(self, devices: &Devices, destination: Destination) -> Result<Solution> {
+    fn simulate(mut self, devices: &Devices, destination: Destination) -> Result<Solution> {
         // The output is opened first, so that a wrong path does not cost a whole simulation.
-        let output = crate::files::Replacement::of_option(&self.task.request.output)?;
-        let choice = self.choose_device(devices)?;
-        self.announce(&choice);
-        let Self { task, plan, seconds } = self;
+        let mut output = Replacement::of_option(&self.task.request.output)?;
+        let Destination { mut stream, viewer } = destination;
+        let mut choice = self.choose_device(devices)?;
+        choice.is_gpu_by_auto().then(|| self.task.call.restart.allow());
+        loop {
+            let stream = stream.as_mut().map(|stream| &mut **stream as &mut (dyn Write + Send));
+            match self.attempt((devices, &choice), &mut output, Destination { stream, viewer }) {
+                Err(failure) if self.task.call.restart.is_possible() => {
+                    self.task.call.restart.rule_out();
+                    choice = devices.cpu_after(&choice.device.name(), failure)?;
+                    self.control().begin_stage();
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Runs the job on one device. After a failure, `output` is still there.
+    fn attempt(
+        &mut self,
+        (devices, choice): (&Devices, &Choice),
+        output: &mut Option<Replacement>,
+        destination: Destination,
+    ) -> Result<Solution> {
+        self.announce(choice);
+        let (task, seconds) = (&self.task, std::mem::take(&mut self.seconds));
         let (device, is_cancelled, on_slow) =
             (&*choice.device, || task.call.control.is_cancelled(), || task.call.notice_slow_compile());
         let compile = crate::device::CompileControl {
@@ -89,9 +113,13 @@ impl<'a> Job<'a> {
             is_cancelled: &is_cancelled,
             on_slow: &on_slow,
         };
-        let mut execution = Execution::new(&task, (devices, device, compile), output, destination, seconds);
-        let Outcome { layouts, result, verdict, .. } = (plan.simulate)(&mut execution)?;
-        let Execution { seconds, detail, values, schema, failed_sets, mut agents, .. } = execution;
+        let mut execution =
+            Execution::new(task, (devices, device, compile), output.take(), destination, seconds);
+        let outcome = (self.plan.simulate)(&mut execution);
+        let Execution { seconds, detail, values, schema, failed_sets, mut agents, output: unwritten, .. } =
+            execution;
+        (*output, self.seconds) = (unwritten, Seconds { ..seconds });
+        let Outcome { layouts, result, verdict, .. } = outcome?;
         agents.iter_mut().for_each(|table| table.add_names(&task.legend.variables));
         let summary = Summary {
             version: env!("CARGO_PKG_VERSION"),

@@ -27,6 +27,7 @@ mod problem;
 mod protocol;
 mod ptx;
 mod request;
+mod restart;
 mod sets;
 mod sharing;
 mod solution;

@@ -79,6 +79,9 @@ pub struct Detail {
     /// Given if the table was written to a file or a stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table: Option<Fingerprint>,
+    /// What has decided the last digits of a fit on the CPU, for the headers of its shard and checkpoint.
+    #[serde(skip)]
+    pub arithmetic: Option<String>,
 }
 
 impl Detail {

@@ -10,6 +10,7 @@ use super::Progress;
 use super::checkpoint_policy::CheckpointPolicy;
 use super::reducer::Reducer;
 use super::sweep::{Streams, Sweep};
+use crate::device::fallback::fault_of_card;
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::results::parts::{
@@ -62,6 +63,8 @@ pub struct Hooks<'a> {
     pub should_salvage: &'a dyn Fn() -> bool,
     /// Tells the sink where the chunks that follow go.
     pub redirect: &'a dyn Fn(Recipients),
+    /// Called before an effect beside the results, which the CPU would repeat if it took the job over from the GPU.
+    pub rule_out_restart: &'a dyn Fn(),
 }
 
 pub struct Part<'a> {
@@ -112,7 +115,12 @@ impl<'a> Part<'a> {
         let (start, left, open_sums, failed) = (runs.start, runs, None, None);
         let (buffered_numbers, seconds_recorded) = (0, 0.0);
         Self {
-            hooks: Hooks { status: &|_| {}, should_salvage: &|| false, redirect: &|_| {} },
+            hooks: Hooks {
+                status: &|_| {},
+                should_salvage: &|| false,
+                redirect: &|_| {},
+                rule_out_restart: &|| {},
+            },
             trajectories: None,
             checkpoint_end: None,
             reducer: None,
@@ -366,9 +374,10 @@ impl<'a> Part<'a> {
     }
 
     /// Like [`Part::fail`], for a failure whose message does not name the set. Only errors of the model let a sweep go
-    /// on; any other failure, such as an interruption, is returned.
+    /// on; any other failure, such as an interruption or a full card, is returned.
     pub fn fail_with(&mut self, set: u64, run: u32, step: Option<u64>, failure: Failure) -> Result<()> {
         let mut error = match failure {
+            _ if fault_of_card(&failure).is_some() => return Err(failure),
             Failure::Faults(faults) if !self.sweep.is_empty() && faults.iter().any(Diagnostic::is_error) => {
                 faults.into_iter().find(Diagnostic::is_error).expect("there is one")
             }

@@ -6,9 +6,13 @@ mod agents;
 mod bad_input;
 mod bionetgen;
 mod block;
+#[cfg(target_os = "linux")]
+mod cards;
 mod cases;
 mod cautions;
 mod commands;
+#[cfg(unix)]
+mod compiler_flags;
 mod composition;
 mod conformance;
 mod continuous;

@@ -35,7 +35,13 @@ impl Checkpoint {
         let (version, method, model) =
             (env!("CARGO_PKG_VERSION").to_owned(), "abc".to_owned(), Some(job(model, run, inputs)?));
         let job = Job { version, family, method, seed, runs, options, program, inputs: sets, model };
-        let header = Header { job, shard: Shard::WHOLE, device: String::new(), device_name: String::new() };
+        let header = Header {
+            job,
+            shard: Shard::WHOLE,
+            device: String::new(),
+            device_name: String::new(),
+            arithmetic: None,
+        };
         let (name, mut state) =
             (path.as_ref().map_or(String::new(), |path| path.display().to_string()), None::<State>);
         if let Some((earlier, mut frames)) = saved {

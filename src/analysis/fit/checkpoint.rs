@@ -88,6 +88,10 @@ impl<'a> Checkpoint<'a> {
         let (name, mut search) = (path.display(), None);
         if let Some((earlier, mut frames)) = saved(self.request)? {
             refuse_other(&path, &earlier, &header)?;
+            earlier
+                .mixes_devices(&header)
+                .into_iter()
+                .for_each(|warning| self.control.diagnostics(&[warning]));
             search = Search::read(&mut frames, parameters).ok();
         }
         match &search {

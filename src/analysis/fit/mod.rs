@@ -221,6 +221,7 @@ impl<'a> Job<'a> {
             result: serde_json::json!({}),
             detail: Detail {
                 origin: Origin { time_unit: self.open.time_unit(), ..Origin::default() },
+                arithmetic: usage.arithmetic,
                 ..Detail::default()
             },
         }

@@ -91,7 +91,7 @@ pub fn merge(paths: &[PathBuf], folder: Option<&Path>, control: &dyn RunControl)
 /// The fits of the shards. Everything that is wrong with the files is reported at once.
 fn gather(paths: &[PathBuf], control: &dyn RunControl) -> Result<Vec<Fit>> {
     let (mut faults, mut parts, mut files) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<&Path>>::new());
-    let mut first: Option<(Header, &Path)> = None;
+    let (mut first, mut mixture) = (None::<(Header, &Path)>, None);
     for path in paths {
         let Ok((header, fit)) = read(path).map_err(|error| {
             faults.push(match error {
@@ -111,6 +111,7 @@ fn gather(paths: &[PathBuf], control: &dyn RunControl) -> Result<Vec<Fit>> {
                 faults.push(shards::foreign(path, example, &why));
                 continue;
             }
+            mixture = mixture.or(header.mixes_devices(known));
         }
         first.get_or_insert((header, path));
         files.entry(index).or_default().push(path);
@@ -120,9 +121,7 @@ fn gather(paths: &[PathBuf], control: &dyn RunControl) -> Result<Vec<Fit>> {
     if !faults.is_empty() {
         return Err(Failure::Faults(faults));
     }
-    if parts.iter().any(|part| part.summary.device != parts[0].summary.device) {
-        control.diagnostics(&[shards::mixed_devices()]);
-    }
+    mixture.into_iter().for_each(|warning| control.diagnostics(&[warning]));
     Ok(parts)
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Job;
 use crate::diagnostic::numbers::number;
-use crate::diagnostic::{Context, Result};
+use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::files::{Replacement, gzip, hash};
 use crate::results::shards::frames::{FrameReader, FrameWriter};
 use crate::results::shards::{self, ReadError, Shard, records};
@@ -29,6 +29,9 @@ pub struct Header {
     /// `device` and `device_name` are as in the summary.
     pub device: String,
     pub device_name: String,
+    /// What decides the last digits of a CPU's results, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arithmetic: Option<String>,
 }
 
 impl Header {
@@ -80,7 +83,13 @@ impl Header {
             shard: Shard::WHOLE,
             device: summary.device.clone(),
             device_name: summary.device_name.clone(),
+            arithmetic: summary.detail.arithmetic.clone(),
         }
+    }
+
+    /// A warning if this header's results and those of `other` were computed in ways that round differently.
+    pub fn mixes_devices(&self, other: &Self) -> Option<Diagnostic> {
+        shards::mixed_devices([self, other].map(|header| (&header.device[..], header.arithmetic.as_deref())))
     }
 
     /// A hash of all that decides the objective, apart from the accuracy of its simulations.

@@ -139,6 +139,7 @@ fn decide(execution: &mut Execution, outline: &Outline, search: &Search) -> Resu
     let solver = solver(task, device, &*searching, search);
     // A picture shows the membranes of every step, so the driver must pause at each.
     let (is_drawn, mut literals) = (execution.viewer.is_some_and(|viewer| viewer.draws()), None);
+    task.call.restart.rule_out();
     let solutions = execution.write(|out, name, progress, seconds| {
         let mut write =
             |text: &str| out.write_all(text.as_bytes()).map_err(|error| Failure::of_writing(name, &error));

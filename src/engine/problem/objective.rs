@@ -59,6 +59,8 @@ pub struct Usage {
     /// `cpu` or `gpu`.
     pub device: &'static str,
     pub device_name: String,
+    /// What decides the last digits of a CPU's results.
+    pub arithmetic: Option<String>,
     /// Why `auto` took this device.
     pub reason: Option<&'static str>,
     pub layouts: Vec<String>,
@@ -70,17 +72,18 @@ pub struct Usage {
 
 impl Engine {
     /// Does `work` with the problem's objective, on the engine's threads. `vectors` is the number of vectors that the
-    /// whole job can give at a time, by which `auto` chooses the device.
+    /// whole job can give at a time, by which `auto` chooses the device. If that is a card which then cannot evaluate
+    /// a single vector, `work` is done again on the CPU.
     pub fn with_objective<T: Send>(
         &self,
         open: &OpenProblem,
         vectors: usize,
         control: &dyn RunControl,
-        work: impl FnOnce(&ProblemObjective) -> Result<T> + Send,
+        mut work: impl FnMut(&ProblemObjective) -> Result<T> + Send,
     ) -> Result<T> {
-        let (mut work, mut value) = (Some(work), None);
+        let mut value = None;
         self.with_erased_objective(open, vectors, control, &mut |objective| {
-            value = work.take().map(|work| work(objective)).transpose()?;
+            value = Some(work(objective)?);
             Ok(())
         })?;
         Ok(value.expect("the work has succeeded"))
@@ -94,14 +97,7 @@ impl Engine {
         work: &mut (dyn FnMut(&ProblemObjective) -> Result<()> + Send),
     ) -> Result<()> {
         let call = Call { source: Some(open.source.clone()), ..Call::new(control) };
-        let outcome = self.workers.run(open.threads, control, || {
-            let (runs, threads) = (
-                vectors.saturating_mul(open.code.experiments.runs.len()),
-                self.workers.threads(open.threads),
-            );
-            let needed = ensemble::gpu_speed_needed(open.code.interface(), runs.max(1), threads);
-            let Choice { device, reason, warnings } =
-                self.devices.choose(open.device, (needed < 1.0).then_some(needed))?;
+        let mut attempt = |Choice { device, reason, warnings }| {
             call.warn(&warnings);
             let idle = {
                 let mut idle = locked(open.idle.get());
@@ -129,10 +125,26 @@ impl Engine {
                     evaluations: 0,
                 }),
             };
-            work(&objective)?;
+            work(&objective).inspect_err(|_| {
+                (locked(&objective.state).evaluations > 0).then(|| call.restart.rule_out());
+            })?;
             let resident = objective.state.into_inner().ok().map(|state| state.resident);
             locked(open.idle.get()).extend(resident.filter(|resident| resident.bytes <= MAX_IDLE_BYTES));
             Ok(())
+        };
+        let outcome = self.workers.run(open.threads, control, || {
+            let (runs, threads) = (
+                vectors.saturating_mul(open.code.experiments.runs.len()),
+                self.workers.threads(open.threads),
+            );
+            let needed = ensemble::gpu_speed_needed(open.code.interface(), runs.max(1), threads);
+            let choice = self.devices.choose(open.device, (needed < 1.0).then_some(needed))?;
+            choice.is_gpu_by_auto().then(|| call.restart.allow());
+            let name = choice.device.name();
+            attempt(choice).or_else(|failure| match call.restart.is_possible() {
+                true => attempt(self.devices.cpu_after(&name, failure)?),
+                false => Err(failure),
+            })
         });
         outcome.map_err(|failure| with_source(&call.source, failure))
     }
@@ -197,6 +209,7 @@ impl ProblemObjective<'_> {
         Usage {
             device: if self.device.is_gpu() { "gpu" } else { "cpu" },
             device_name: self.device.name(),
+            arithmetic: self.device.arithmetic(),
             reason: self.reason,
             layouts: state.resident.simulator().layouts().into_iter().map(spelling).collect(),
             seconds: Seconds { ..state.seconds },

@@ -136,12 +136,14 @@ impl Execution<'_> {
         let describe = || {
             let (job, device_name, schema, totals) =
                 (identity::job(task)?, device.name(), schema.clone(), totals.clone());
+            let arithmetic = device.arithmetic();
             let device = if device.is_gpu() { "gpu" } else { "cpu" }.to_owned();
             Result::<_>::Ok(ShardHeader {
                 job,
                 shard,
                 device,
                 device_name,
+                arithmetic,
                 layout,
                 attachments,
                 schema,
@@ -153,6 +155,9 @@ impl Execution<'_> {
         let header =
             (path.is_some() || sharing.shard.is_some() || cards.len() > 1).then(describe).transpose()?;
         let mut feed = self.viewer.and_then(|viewer| viewer.live_feed(&schema));
+        if feed.is_some() || request.trace || saved.is_some() {
+            task.call.restart.rule_out();
+        }
         let mut gatherer = Gatherer {
             schema: &schema,
             sweep: &task.sweep,
@@ -295,7 +300,9 @@ impl Gatherer<'_> {
         let end = self.header.map_or(Ok(self.runs.end), |header| self.helpers.start(header, start))?;
         let (recipients, checkpoint_end) =
             (Cell::new(Recipients::Both), self.checkpoint.as_ref().map(|_| self.runs.end));
+        let restart = &self.call.restart;
         let mut sink = |chunk: ResultChunk, check_cancel: CancelCheck| {
+            restart.rule_out();
             let checkpoint = self.checkpoint.as_mut().filter(|_| recipients.get() != Recipients::Output);
             self.call.warn(checkpoint.and_then(|checkpoint| checkpoint.record(&chunk)).as_slice());
             if recipients.get() == Recipients::Checkpoint {
@@ -308,6 +315,7 @@ impl Gatherer<'_> {
             status: &|line| control.status(line),
             should_salvage: &|| may_salvage && control.should_salvage(),
             redirect: &|next| recipients.set(next),
+            rule_out_restart: &|| restart.rule_out(),
         };
         // A driver reports every run of a table that is made from tallies.
         let of_runs = self.schema.pooling.as_ref().map(|_| TableSchema {

@@ -13,9 +13,17 @@ pub fn foreign(path: &Path, example: &Path, why: &str) -> Diagnostic {
         .help("all shards come from one command, with only ‹shard› and ‹output› changed")
 }
 
-pub fn mixed_devices() -> Diagnostic {
-    Diagnostic::warning("some runs were made on a GPU, and some on the CPU")
-        .help("all are valid, but need not match one device's to the last digit; ‹device› picks one")
+/// A warning if two devices round differently. Each is given as its kind, with its arithmetic if that is known.
+pub fn mixed_devices([(kind, own), (other_kind, their)]: [(&str, Option<&str>); 2]) -> Option<Diagnostic> {
+    if kind != other_kind {
+        let help = "all are valid, but need not match one device's to the last digit; ‹device› picks one";
+        return Some(Diagnostic::warning("some runs were made on a GPU, and some on the CPU").help(help));
+    }
+    own.zip(their).filter(|(own, their)| own != their).map(|(own, their)| {
+        Diagnostic::warning(format!("some runs were compiled {own}, and some {their}")).help(
+            "all are valid, but need not match one machine's to the last digit; `cytoforge doctor` shows a machine's flags",
+        )
+    })
 }
 
 /// `files` has the files of a job's `count` shards, by their numbers.

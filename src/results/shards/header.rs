@@ -18,6 +18,9 @@ pub struct ShardHeader {
     /// `device` and `device_name` are as in the summary.
     pub device: String,
     pub device_name: String,
+    /// What decides the last digits of a CPU's results, in words. The first release did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arithmetic: Option<String>,
     /// The kernel layout, where another would round differently, as for ODEs. The first release did not record it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layout: Option<String>,
@@ -166,10 +169,12 @@ impl ShardHeader {
         })
     }
 
-    /// A warning if this shard and `other` ran on different kinds of device, or on unlike devices in different layouts.
+    /// A warning if this shard and `other` ran on different kinds of device, with unlike arithmetic, or on unlike devices
+    /// in different layouts.
     pub fn mixes_devices(&self, other: &ShardHeader) -> Option<Diagnostic> {
-        if self.device != other.device {
-            return Some(super::mixed_devices());
+        let devices = [self, other].map(|header| (&header.device[..], header.arithmetic.as_deref()));
+        if let Some(warning) = super::mixed_devices(devices) {
+            return Some(warning);
         }
         self.other_layout(other).map(|(own, their)| {
             Diagnostic::warning(format!("some runs were made with {own}, and some with {their}"))

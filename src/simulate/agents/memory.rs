@@ -138,13 +138,13 @@ impl<'a> BatchMemory<'a> {
             controls,
             constants,
         };
+        // A card's own advice stays at the end, where `auto` looks for it.
+        let advise = |fault: Diagnostic| {
+            let of_device = fault.help.as_ref().map_or(String::new(), |help| format!(", {help}"));
+            fault.help(format!("the model's buffers do not fit; lower a <gpu:bufferSize>{of_device}"))
+        };
         memory.allocate_all().map_err(|failure| match failure {
-            Failure::Faults(faults) => Failure::Faults(
-                faults
-                    .into_iter()
-                    .map(|fault| fault.help("the model's buffers do not fit; lower a <gpu:bufferSize>"))
-                    .collect(),
-            ),
+            Failure::Faults(faults) => Failure::Faults(faults.into_iter().map(advise).collect()),
             other => other,
         })?;
         Ok(memory)

@@ -64,6 +64,8 @@ impl<'a> Run<'a> {
         (set, run): (u64, u32),
         part: &Part,
     ) -> Self {
+        // Host functions may print or append to files, and pictures keep the steps that they see.
+        (part.hooks.rule_out_restart)();
         let stream = part.stream(set, run);
         let seed = if stream == 0 { request.seed } else { mix(request.seed, stream.into()) };
         let folder = request.snapshot_folder(set, run);

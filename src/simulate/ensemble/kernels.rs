@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::Request;
 use super::abi::{self, Description};
 use crate::abi::with_checks;
+use crate::device::fallback::TAKE_THE_CPU;
 use crate::device::nvrtc::{FULLY_OPTIMISED, is_large};
 use crate::device::{Build, Device, Kernel, Loader, Module, OptLevel, Shape, Sources};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names};
@@ -131,7 +132,7 @@ impl<'a> Kernels<'a> {
             true => vec![loader.provisional_module((part, main), files, variants.remove(0))?],
             false => loader.modules(Sources { part, main, files: &files }, variants)?,
         };
-        let mut all = Vec::new();
+        let (mut all, mut too_large) = (Vec::new(), None);
         for (layout, module) in layouts.into_iter().zip(modules) {
             let memory = device.allocate(size_of::<Description>())?;
             // SAFETY: `describe` takes the address of one `Description`.
@@ -140,14 +141,23 @@ impl<'a> Kernels<'a> {
             let compiled = Compiled { layout, module, description };
             if compiled.advance(device)?.capacity() > 0 {
                 all.push(compiled);
+            } else {
+                too_large = Some(description);
             }
         }
         if all.is_empty() {
+            let sizes = too_large.map_or(String::new(), |Description { shape, slots, .. }| {
+                let needed = (shape.shared_bytes + shape.shared_bytes_a_run).div_ceil(1 << 10);
+                format!(
+                    ": it needs {needed} KiB for {slots} slots, and a block has {} KiB",
+                    device.shared_bytes() >> 10
+                )
+            });
             return Err(Diagnostic::error(format!(
-                "a run of this model does not fit the shared memory of the {}",
+                "a run of this model does not fit the shared memory of the {}{sizes}",
                 device.name()
             ))
-            .help(if request.layout.is_some() { "leave out ‹layout›" } else { "pass `‹device cpu›`" })
+            .help(if request.layout.is_some() { "leave out ‹layout›" } else { TAKE_THE_CPU })
             .into());
         }
         Ok(Self(all, loader))

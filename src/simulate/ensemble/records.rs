@@ -1,6 +1,7 @@
 //! The device's memory for the runs in progress.
 
 use super::abi::{Control, Description, Fault, Job};
+use crate::device::fallback::lacks_memory;
 use crate::device::{Device, Memory};
 use crate::diagnostic::{Failure, Result};
 
@@ -69,8 +70,8 @@ impl RecordSizes {
     pub fn allocate<'a>(&self, device: &'a dyn Device, wanted: usize) -> Result<Records<'a>> {
         let count = wanted.min(self.affordable());
         if count == 0 {
-            let name = device.name();
-            return Err(Failure::new(format!("too little memory is free on the {name} for one run")));
+            let message = format!("too little memory is free on the {} for one run", device.name());
+            return Err(if device.is_gpu() { lacks_memory(message).into() } else { Failure::new(message) });
         }
         let [records, queues, workspace, first, second] =
             self.bytes().map(|bytes| device.allocate(count * bytes));

@@ -318,14 +318,7 @@ fn emulated_threads_integrate_like_the_cpu() {
 
 #[test]
 fn nvrtc_compiles_every_layout() {
-    let Ok(nvrtc) = Nvrtc::find(None, &[]) else {
-        assert!(std::env::var_os("CYTOFORGE_REQUIRE_ALL").is_none(), "NVRTC is missing");
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: compiling the GPU layouts needs NVRTC\n",
-        );
-        return;
-    };
+    let Some(nvrtc) = Nvrtc::for_test() else { return };
     let awkward = sbml::AWKWARD_IDS.iter().fold(sbml::Model::default(), |model, id| {
         model.species(id, 1.0).reaction(
             &format!("use_{id}"),

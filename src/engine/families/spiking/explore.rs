@@ -34,6 +34,7 @@ fn explore(execution: &mut Execution, columns: &Columns, limit: u32) -> Result<O
         LoadedProgram::new(loader, task.program(), interface, Layout::Thread, false)
     })?;
     let representatives = finals::representatives(task.program(), &loaded)?;
+    task.call.restart.rule_out();
     let found = execution.write_table(|table, progress, seconds| {
         let search = timed(&mut seconds.read, || Search::new(&loaded, &representatives, limit, budget))?;
         let found = timed(&mut seconds.simulate, || search.run(progress))?;
