@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::abi::LOG_STEPS;
 use super::columns::Column;
-use super::library::{HostLibrary, release_output};
+use super::held_output::Overflow;
+use super::library::HostLibrary;
 use super::memory::BatchMemory;
 use super::run::{Ending, Run, in_run};
 use super::{Simulation, StepView};
@@ -30,11 +31,12 @@ pub struct Worker<'a> {
     feed: Option<Feed<'a>>,
     module: Option<Box<dyn Module>>,
     library: Option<Rc<HostLibrary>>,
+    overflow: Rc<Overflow>,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(simulation: Simulation<'a>, feed: Option<Feed<'a>>) -> Self {
-        Self { simulation, feed, module: None, library: None }
+        Self { simulation, feed, module: None, library: None, overflow: Rc::default() }
     }
 
     /// Simulates the part's next runs, and reports them. Returns the endings of those that have succeeded.
@@ -97,17 +99,26 @@ impl<'a> Worker<'a> {
             Rc::new(BatchMemory::new(simulation.device, module, simulation.interface, block.count())?);
         let mut runs = Vec::new();
         for (set, run) in block.sets.clone().flat_map(|set| block.runs.clone().map(move |run| (set, run))) {
-            runs.push(Run::start(
+            let mut run = Run::start(
                 simulation.request,
                 (memory.clone(), runs.len()),
                 self.library()?,
                 (set, run),
                 part,
-            ));
+            );
+            run.host.output.spill(&self.overflow)?;
+            runs.push(run);
         }
         self.feed.iter_mut().try_for_each(|feed| feed.begin_block(block, part))?;
         let key_seed = (simulation.format < 2).then(|| runs[0].host.device_state.seed);
-        Ok(Batch { simulation, block, step: memory.record_step(key_seed)?, memory, runs })
+        Ok(Batch {
+            simulation,
+            block,
+            step: memory.record_step(key_seed)?,
+            memory,
+            runs,
+            overflow: self.overflow.clone(),
+        })
     }
 }
 
@@ -117,6 +128,7 @@ struct Batch<'a> {
     step: Box<dyn Sequence + 'a>,
     memory: Rc<BatchMemory<'a>>,
     runs: Vec<Run<'a>>,
+    overflow: Rc<Overflow>,
 }
 
 impl Batch<'_> {
@@ -148,6 +160,7 @@ impl Batch<'_> {
                 .clamp(1.0, STRIDE_GROWTH * stride.min(LOG_STEPS) as f64) as u64;
             for run in &mut self.runs {
                 run.attempt(|run| run.after_steps(size));
+                run.host.output.spill(&self.overflow)?;
             }
             // After a single step, the runs have the counts that their step functions have left.
             let logged = if size > 1 { self.memory.logged(done..done + size)? } else { Vec::new() };
@@ -229,12 +242,12 @@ impl Batch<'_> {
                 (feed.as_ref().and_then(|feed| feed.recorder.fault(index)), Vec::new());
             for run in runs {
                 // Exit functions may also print in ways that are not held back.
-                release(run, part)?;
+                release(run, &self.overflow, part)?;
                 let ending = run.finish().and_then(|ending| match &fault {
                     Some((failed, _, fault)) if *failed == run.run => Err(fault.clone().into()),
                     _ => Ok(ending),
                 });
-                release(run, part)?;
+                release(run, &self.overflow, part)?;
                 let mut ending = match ending {
                     Ok(ending) => ending,
                     Err(failure) => {
@@ -261,13 +274,11 @@ impl Batch<'_> {
 }
 
 /// Prints what a run's host functions have printed so far, if that has been held back.
-fn release(run: &mut Run, part: &mut Part) -> Result<()> {
-    let text = std::mem::take(&mut run.host.output);
+fn release(run: &mut Run, overflow: &Overflow, part: &mut Part) -> Result<()> {
+    let mut text = std::mem::take(&mut run.host.output);
     if text.is_empty() {
         return Ok(());
     }
-    part.in_order(Box::new(move |_| {
-        release_output(&text);
-        Ok(())
-    }))
+    text.spill(overflow)?;
+    part.in_order(Box::new(move |_| text.release()))
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::device_state::DeviceState;
 use super::faults;
+use super::held_output::HeldOutput;
 use super::library::HostLibrary;
 use crate::abi::codes;
 use crate::diagnostic::{Diagnostic, Failure, Result, Span};
@@ -44,7 +45,7 @@ pub struct Host<'a> {
     pub device_state: DeviceState<'a>,
     library: Option<Rc<HostLibrary>>,
     /// What the functions have printed, if that is held back.
-    pub output: Vec<u8>,
+    pub output: HeldOutput,
     /// The user's values, which init functions cannot change.
     pub overrides: Vec<ConstantOverride>,
     /// For each constant, the last init function that set it, and the bytes that it gave.
@@ -103,7 +104,7 @@ impl<'a> Host<'a> {
             initialised: vec![None; device_state.model.constants.len()],
             device_state,
             library,
-            output: Vec::new(),
+            output: HeldOutput::default(),
             overrides: Vec::new(),
             folder,
             bounds: [[0.0; 3]; 2],
@@ -145,7 +146,7 @@ impl<'a> Host<'a> {
             let link = Link { host: self, ask };
             // SAFETY: the function takes a link, whose host outlives the call.
             let status = unsafe { library.function(name)(std::ptr::from_ref(&link).cast()) };
-            library.take_output(&mut self.output);
+            library.take_output(&mut self.output.latest);
             let when = || match self.iteration {
                 0 => "before the first step".to_owned(),
                 step => format!("at step {step}"),

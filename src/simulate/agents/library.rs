@@ -92,14 +92,3 @@ impl HostLibrary {
         }
     }
 }
-
-/// Writes held output where the model's `printf` would have written it.
-pub fn release_output(mut text: &[u8]) {
-    #[cfg(unix)]
-    while !text.is_empty() {
-        // SAFETY: the pointer and the length are those of a slice.
-        let written = unsafe { libc::write(libc::STDOUT_FILENO, text.as_ptr().cast(), text.len()) };
-        let Ok(written @ 1..) = usize::try_from(written) else { return };
-        text = &text[written..];
-    }
-}

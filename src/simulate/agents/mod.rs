@@ -6,6 +6,7 @@ mod columns;
 mod device_choice;
 mod device_state;
 mod faults;
+mod held_output;
 mod host;
 mod library;
 mod memory;
