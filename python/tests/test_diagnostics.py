@@ -110,6 +110,7 @@ def test_the_keywords_are_the_options_of_the_command() -> None:
         "axes",
         "radius",
         "length-unit",
+        "time-unit",
         "grid-extent",
         "camera",
         "shard",

@@ -123,7 +123,7 @@ pub fn gallery(sheets: Sheets, all: &[Measurement]) -> Gallery {
     tiles.extend(later);
     Gallery::new("fit", "Data and fit", tiles)
         .note(!is_predictive, "Dots are measurements, with a bar of one standard deviation of their noise to each side.")
-        .note(!is_predictive, "Lines and crosses are the simulation with the best parameters.")
+        .note(!is_predictive, "Lines and crosses are the simulation with the fit's parameters.")
         .note(is_predictive, "Dots are measurements. Lines and crosses are the median of new runs with parameters from the posterior, and bands their interval.")
 }
 

@@ -125,7 +125,7 @@ fn histogram(parameter: &Parameter, values: &[f64], weights: &[f64]) -> Tile {
     let edges = (0..=bars).map(|at| if is_logarithmic { libm::exp10(edge(at)) } else { edge(at) });
     let heights =
         Vec::from_iter([0.0].into_iter().chain(shares.iter().flat_map(|&share| [share; 2])).chain([0.0]));
-    let x = Axis { log: is_logarithmic, whole: is_whole, ..Axis::of("") };
+    let x = Axis { log: is_logarithmic, whole: is_whole, ..Axis::of(&parameter.name) };
     let mut tile = Tile::new(&parameter.name, x, Axis::of("probability"));
     tile.rules[0] = parameter.credible.to_vec();
     let outline = tile.series(&parameter.name).add(

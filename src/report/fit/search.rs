@@ -49,8 +49,8 @@ pub fn profiles(sheets: Sheets, parameters: &[Parameter], result: &Value) -> Gal
     let threshold = result["profile"]["threshold"].as_f64().unwrap_or(f64::NAN);
     let tile = |rows: Vec<usize>| {
         let own = parameters.iter().find(|own| own.name == names[rows[0]])?;
-        let x = Axis { label: String::new(), ..own.axis() };
-        let mut tile = Tile::new(&format!("{}: {}", own.name, own.verdict), x, Axis::of("objective - best"));
+        let mut tile =
+            Tile::new(&format!("{}: {}", own.name, own.verdict), own.axis(), Axis::of("objective - best"));
         let rises = pick(&rows, &|row| objectives[row] - best);
         let lowest = rises.iter().copied().fold(0.0, f64::min);
         (tile.rules[1], tile.y_range) = (vec![threshold], Some([lowest - 0.1 * threshold, 2.0 * threshold]));

@@ -46,7 +46,7 @@ function logTicks(low, high) {
     powers.flatMap((power) => factors.map((factor) => Number(`${factor}e${power}`))).filter((value) => low <= value && value <= high);
   const whole = within([1], decades.filter((power) => power % Math.ceil(decades.length / 10) === 0));
   const parts = within([1, 2, 5], decades);
-  return whole.length >= 3 ? whole : parts.length >= 3 ? parts : roundTicks(low, high, 8).filter((value) => value > 0);
+  return whole.length >= 3 ? whole : parts.length >= 3 ? parts : roundTicks(low, high, 6).filter((value) => value > 0);
 }
 
 /** A value with three significant digits, or with as many more as keep it within `error`. @param {number} value */
