@@ -15,7 +15,7 @@ const TISSUE: &str = "
 fn write_templates_without(scratch: &Scratch, folder: &str, header: &str) {
     let template =
         std::fs::read_to_string(repository().join("templates/membranes/stepwise.cu.tera")).unwrap();
-    std::fs::create_dir_all(scratch.path(&format!("{folder}/membranes"))).unwrap();
+    std::fs::create_dir_all(scratch.path(format!("{folder}/membranes"))).unwrap();
     let path = format!("{folder}/membranes/stepwise.cu.tera");
     scratch.write(&path, template);
     scratch.edit(&path, &format!("#include \"stepwise/{header}\""), "#error");
