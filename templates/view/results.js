@@ -145,6 +145,7 @@ export class Results {
     if (earlier.length > 0) {
       const isAll = earlier.length === 2 || !shown.frame || !shown.figures;
       const subject = isAll ? "results" : earlier[0] === "frame" ? "agents" : "figures";
+      if (mayGrow && results?.isComplete && results.run === run) return `The ${subject} below are from an earlier run. The new ones are loading.`;
       const isGood = earlier.every((part) => shown[part] === good[part]);
       return `The ${subject} below are from ${isGood ? "the last good run" : "a run that did not finish"}.`;
     }

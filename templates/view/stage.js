@@ -2,6 +2,7 @@
 
 import { enable } from "../report/web/controls.js";
 import { make } from "../report/web/dom.js";
+import { fileName } from "../report/web/saving.js";
 import { Camera } from "./camera.js";
 import { Key } from "./key.js";
 import { drawAxes, picture } from "./lettering.js";
@@ -74,8 +75,9 @@ export class Stage {
     };
     byId("save").onclick = () => {
       const title = [this.header?.model, this.header?.subject, byId("census").textContent?.toLowerCase()].filter(Boolean).join(": ");
+      const name = fileName(byId("title").textContent, this.header?.subject.replaceAll(/ of \d+| \(.*\)/g, "").toLowerCase() ?? "", `step ${this.header?.step}`);
       this.draw(PICTURE_RATIO);
-      make("a", { href: picture(title, this.keys, [this.canvas, this.lettering]), download: `step-${this.header?.step}.png` }).click();
+      make("a", { href: picture(title, this.keys, [this.canvas, this.lettering]), download: `${name}.png` }).click();
       this.draw();
     };
     new ResizeObserver(() => void this.redraw()).observe(this.canvas);

@@ -174,6 +174,9 @@ fn step_through_a_sweep_of_agents(browser: &mut Browser) {
     assert_at(browser, "Finished", "Set 2 of 2 (RISE = 2), run 2 of 2", 3);
     assert_eq!(when(browser, "Finished", "", "curve() && live()"), "pace again colour ground x y z");
     browser.screenshots("view-agents-finished");
+    let save = "let name; HTMLAnchorElement.prototype.click = function () { name = this.download; };
+        part('save').click(); return name";
+    assert_eq!(browser.evaluate(save), "model-set-2-run-2-step-3.png");
     browser.click("#again");
     let at_start = format!("text('subject') === '{first}' && text('census').startsWith('Step 0,')");
     when(browser, "Paused", "The figures below are from the last good run.", &at_start);
