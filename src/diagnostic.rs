@@ -273,6 +273,17 @@ fn join_names(mut names: Vec<String>) -> String {
     }
 }
 
+/// Lines in which the cells of each column are aligned.
+pub fn aligned(rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows[0].len()).map(width));
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
 /// "1 run", "2 runs".
 pub fn count(n: usize, noun: &str) -> String {
     if n == 1 || noun.ends_with('s') { format!("{n} {noun}") } else { format!("{n} {noun}s") }

@@ -3,6 +3,7 @@
 pub mod gzip;
 pub mod log;
 pub mod overwrites;
+pub mod sealed;
 mod temporary;
 
 use std::fs::File;

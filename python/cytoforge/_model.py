@@ -407,6 +407,15 @@ class Model:
         keywords |= {name: value for name, value in formulas.items() if value is not None}
         self._native.generate(Listener(self._warnings), as_options(keywords), list(listed(vary)), folder, force)
 
+    def to_sbml(self, *, set: Mapping[str, float] | None = None) -> str:
+        """A reaction network as the text of one flat model of SBML Level 3.
+
+        Args:
+            set: Values that replace the model's, beside any that `load` was given.
+        """
+        keywords = merge({"set": self._keywords.get("set", {})}, {"set": set or {}})
+        return self._native.to_sbml(Listener(self._warnings), as_options(keywords))
+
     def __repr__(self) -> str:
         return _display.as_text(*self._summary())
 

@@ -35,6 +35,14 @@ def test_a_bionetgen_network_reports_its_groups() -> None:
     assert_allclose(result["Sites"], exact(0.5, result["time"]), rtol=1e-5)
 
 
+def test_a_model_in_antimony_runs_and_gives_its_sbml() -> None:
+    model = cytoforge.loads("loss: A => ; k*A\nA = 100; k = 2", set={"k": 0.5})
+    again = cytoforge.loads(model.to_sbml(set={"A": 30}))
+    for one, start in [(model, 100), (again, 30)]:
+        result = one.simulate(end=4, steps=8, select="A")
+        assert_allclose(result["A"], exact(0.5, result["time"], start), rtol=1e-5)
+
+
 def test_the_model_lists_its_values(decay: Model) -> None:
     assert (decay.family, decay.title) == ("reactions", "Decay")
     assert decay.values.items() >= {"cell": 1, "A": 100, "B": 0, "k": 0.5}.items()

@@ -12,8 +12,8 @@ use crate::engine::{CompileOptions, Engine, Formulas, GenerateRequest, Model, Ta
 pub struct Arguments {
     /// The model file
     model: PathBuf,
-    /// The folder to write [default: generated/<the model's name>]
-    #[arg(short, long, value_name = "DIR")]
+    /// The folder to write, or the file for `--target web` or `sbml` [default: generated/<the model's name>]
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Overwrite hand edits
     #[arg(long)]

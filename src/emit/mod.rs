@@ -11,6 +11,7 @@ mod print;
 pub mod program;
 pub mod reactions;
 pub mod recorder;
+pub mod sbml;
 pub mod spiking;
 pub mod templates;
 

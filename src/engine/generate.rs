@@ -1,4 +1,6 @@
-//! Writes a model's program folder, or a spiking system's web page.
+//! Writes a model's program folder, a spiking system's web page, or a reaction network's SBML.
+
+mod sbml;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +15,7 @@ use super::{folder, problem, ptx};
 use crate::diagnostic::{Failure, Result};
 use crate::emit::program::{Interface, MAIN_FILE, Options};
 use crate::emit::spiking::web;
-use crate::files::{gzip, overwrites};
+use crate::files::{gzip, overwrites, sealed};
 use crate::model::measures::Formulas;
 use crate::simulate::sweep::Sweep;
 use crate::{emit, model, read};
@@ -48,6 +50,9 @@ fn generate(
         return Err(Failure::usage("‹arch› needs ‹ptx›"));
     }
     let given = Given::of(request, request.compile.method, false);
+    if request.target == Target::Sbml {
+        return write_sbml(model, request, &given, call);
+    }
     let mut options = Options { vary: request.vary.clone(), ..resolve(&request.compile, call)? };
     if read::petab::recognises(&model.text()?.text) {
         let output = request.output.clone().unwrap_or_else(|| default_folder_of_problem(model.path()));
@@ -80,7 +85,7 @@ fn generate(
         let is_page = output.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("html"));
         let path = if is_page { output } else { output.join("index.html") };
         overwrites::refuse(&[("‹output›", path.clone())], &call.files)?;
-        web::write(&web::page(*system, source, &options)?, &path, request.force)?;
+        sealed::save(&path, &web::page(*system, source, &options)?, request.force)?;
         call.warn(&options.templates.overrides().warnings());
         return Ok(path);
     }
@@ -99,6 +104,22 @@ fn generate(
     call.check_cancelled()?;
     folder::write(&program, source, &output, request.force, &call.files)?;
     Ok(output.join(MAIN_FILE))
+}
+
+fn write_sbml(model: &Model, request: &GenerateRequest, given: &Given, call: &Call) -> Result<PathBuf> {
+    let text = sbml::text(model, &request.compile, given, call)?;
+    let name = gzip::inner_name(model.path()).with_extension("xml");
+    let path = match &request.output {
+        Some(path) if gzip::has_extension(path) => {
+            return Err(Failure::usage("‹target sbml› writes plain text, so ‹output› cannot end in `.gz`"));
+        }
+        Some(file) if file.extension().is_some() && !file.is_dir() => file.clone(),
+        folder => {
+            folder.as_deref().unwrap_or(Path::new("generated")).join(name.file_name().unwrap_or_default())
+        }
+    };
+    overwrites::refuse(&[("‹output›", path.clone())], &call.files)?;
+    sealed::save(&path, &text, request.force).map(|()| path)
 }
 
 /// A model that takes steps keeps its formulas for the runs of its folder, so they are checked as a run would. Names of the

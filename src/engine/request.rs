@@ -61,7 +61,7 @@ pub struct CheckRequest {
 #[derive(Clone, Debug, Default)]
 pub struct GenerateRequest {
     pub compile: CompileOptions,
-    /// The folder, or a page that ends in `.html`. By default it is named after the model, under `generated`.
+    /// The folder, or the file of a page or of SBML. By default it is named after the model, under `generated`.
     pub output: Option<PathBuf>,
     /// Whether hand edits are overwritten.
     pub force: bool,
@@ -82,6 +82,8 @@ pub enum Target {
     Cuda,
     /// For a spiking system, one page that runs it in the browser
     Web,
+    /// For a reaction network, the model as one file of SBML
+    Sbml,
 }
 
 #[derive(Default)]

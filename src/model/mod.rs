@@ -6,6 +6,7 @@ pub mod charge;
 pub mod data;
 mod eval;
 pub mod expr;
+pub mod markup;
 pub mod measures;
 pub mod membranes;
 pub mod multiset;

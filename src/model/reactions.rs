@@ -12,6 +12,9 @@ use super::order::{self, Order};
 use super::table::Table;
 use crate::diagnostic::Span;
 
+/// The SI value, which converts moles to molecules.
+pub const AVOGADRO: f64 = 6.022_140_76e23;
+
 #[derive(Clone, Debug, Default)]
 pub struct Network {
     pub title: String,

@@ -1,5 +1,6 @@
 //! Text to checked models. The format is recognised from the content.
 
+pub mod antimony;
 mod bionetgen;
 mod cells;
 pub mod changes;
@@ -57,7 +58,8 @@ pub fn import(source: &mut Source, folders: &[std::path::PathBuf], log: &FileLog
     if xmml::recognises(&source.text) {
         return xmml::import(source, folders, log);
     }
-    if bionetgen::recognises(&source.text) || dimacs::recognises(&source.text) {
+    if antimony::recognises(source) || bionetgen::recognises(&source.text) || dimacs::recognises(&source.text)
+    {
         return Ok(());
     }
     if plingua::recognises(source.text.trim_start()) {
@@ -97,6 +99,10 @@ fn as_written(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagno
         let error = Diagnostic::error(format!("{name} is a PEtab problem, not a model"));
         return Err(error.help("fit it, or name the SBML file that it lists").into());
     }
+    if antimony::recognises(source) {
+        return antimony::read(source, settings)
+            .map(|(network, warnings)| (Model::Reactions(network), warnings));
+    }
     if bionetgen::recognises(text) {
         return bionetgen::read(source).map(|(network, warnings)| (Model::Reactions(network), warnings));
     }
@@ -111,7 +117,7 @@ fn as_written(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagno
     }
     if !text.starts_with('<') {
         return Err(Diagnostic::error(format!("{name} is not a model in a known format"))
-            .help("Cytoforge reads SBML, BioNetGen's .net, XMML, P-Lingua, PDP XML, DIMACS CNF, and WebSnapse's and CuSNP's files")
+            .help("Cytoforge reads SBML, Antimony, BioNetGen's .net, XMML, P-Lingua, PDP XML, DIMACS CNF, and WebSnapse's and CuSNP's files")
             .into());
     }
     if xmml::recognises(text) {
@@ -139,20 +145,30 @@ fn as_written(source: &Source, settings: &Settings) -> Result<(Model, Vec<Diagno
     }
 }
 
+/// Asks `question` of the SBML of a reaction network that [`model`] has accepted. BioNetGen's networks have none.
+fn of_sbml<T: Default>(source: &Source, question: fn(&Source, &[xml::Document]) -> Result<T>) -> Result<T> {
+    if antimony::recognises(source) {
+        question(source, &[xml::parse_translation(&antimony::to_sbml(source, &[])?)])
+    } else if bionetgen::recognises(&source.text) {
+        Ok(T::default())
+    } else {
+        question(source, &source.files().map(xml::parse).collect::<Result<Vec<_>>>()?)
+    }
+}
+
 /// The warnings about the units of a reaction network that [`model`] has accepted.
 pub fn unit_warnings(source: &Source) -> Result<Vec<Diagnostic>> {
-    if bionetgen::recognises(&source.text) {
-        return Ok(Vec::new());
-    }
-    sbml::check_units(source, &source.files().map(xml::parse).collect::<Result<Vec<_>>>()?)
+    of_sbml(source, sbml::check_units)
 }
 
 /// The units of a reaction network that [`model`] has accepted, by the names of its values.
 pub fn units(source: &Source) -> Result<HashMap<String, String>> {
-    if bionetgen::recognises(&source.text) {
-        return Ok(HashMap::new());
-    }
-    sbml::declared_units(source, &source.files().map(xml::parse).collect::<Result<Vec<_>>>()?)
+    of_sbml(source, sbml::declared_units)
+}
+
+/// The display names of a reaction network that [`model`] has accepted, by the names of its values.
+pub fn display_names(source: &Source) -> Result<HashMap<String, String>> {
+    of_sbml(source, sbml::display_names)
 }
 
 /// The name and value of each parameter of a P system in P-Lingua or PDP XML that [`model`] has accepted.
@@ -165,7 +181,7 @@ pub fn parameters(source: &Source, settings: &Settings) -> Result<Vec<(String, f
 
 /// Whether a model can be told to be a reaction network without parsing it.
 pub fn is_plainly_a_network(source: &Source) -> bool {
-    bionetgen::recognises(&source.text) || has_root(source, &["sbml"])
+    antimony::recognises(source) || bionetgen::recognises(&source.text) || has_root(source, &["sbml"])
 }
 
 /// Whether a file can be told to be a model of a family that takes steps without parsing it.

@@ -6,6 +6,7 @@ use quick_xml::events::Event;
 use roxmltree::{Error, NodeId, ParsingOptions};
 
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::model::markup::Markup;
 
 /// How deep elements, and the formulas made from them, may nest.
 pub const MAX_DEPTH: usize = 2000;
@@ -15,26 +16,44 @@ const MAX_ATTRIBUTES: usize = 1000;
 
 pub struct Document<'i> {
     tree: roxmltree::Document<'i>,
-    start: usize,
+    origin: Origin<'i>,
 }
 
-/// A node that knows where its file starts among a model's files.
-#[derive(Clone, Copy, PartialEq)]
+/// Where the bytes of a document lie among a model's files.
+#[derive(Clone, Copy)]
+enum Origin<'i> {
+    /// The document is the file that starts at this position.
+    File(usize),
+    /// The document is the translation of a file in another language.
+    Translation(&'i Markup),
+}
+
+/// A node that knows where it lies among a model's files.
+#[derive(Clone, Copy)]
 pub struct Node<'a, 'i> {
     node: roxmltree::Node<'a, 'i>,
-    start: usize,
+    origin: Origin<'i>,
+}
+
+impl PartialEq for Node<'_, '_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.node == other.node
+    }
 }
 
 impl<'i> Document<'i> {
     pub fn root(&self) -> Node<'_, 'i> {
-        Node { node: self.tree.root_element(), start: self.start }
+        Node { node: self.tree.root_element(), origin: self.origin }
     }
 }
 
 impl Node<'_, '_> {
     /// Converts a range of bytes in the node's file to a span.
     pub fn span(self, bytes: Range<usize>) -> Span {
-        shifted(self.start, bytes)
+        match self.origin {
+            Origin::File(start) => shifted(start, bytes),
+            Origin::Translation(markup) => markup.origin(bytes.start),
+        }
     }
 
     pub fn in_same_file(self, id: NodeId) -> Self {
@@ -58,7 +77,7 @@ pub fn parse(source: &Source) -> Result<Document<'_>> {
     let options = ParsingOptions { allow_dtd: true, ..Default::default() };
     let start = source.start();
     let parsed = roxmltree::Document::parse_with_options(&source.text, options);
-    parsed.map(|tree| Document { tree, start }).map_err(|error| {
+    parsed.map(|tree| Document { tree, origin: Origin::File(start) }).map_err(|error| {
         let text = &source.text;
         let position = error.pos();
         let at = source.offset(position.row as usize, position.col as usize);
@@ -76,6 +95,12 @@ pub fn parse(source: &Source) -> Result<Document<'_>> {
             .label(shifted(start, at..at), cause)
             .into()
     })
+}
+
+/// Parses the XML that a reader has made of another language. Its spans are those of the original file.
+pub fn parse_translation(markup: &Markup) -> Document<'_> {
+    let tree = roxmltree::Document::parse(&markup.text).expect("a translation is well-formed");
+    Document { tree, origin: Origin::Translation(markup) }
 }
 
 /// Whether the text starts as HTML, which need not be well-formed XML.

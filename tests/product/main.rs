@@ -3,6 +3,7 @@
 
 mod abc;
 mod agents;
+mod antimony;
 mod bad_input;
 mod bionetgen;
 mod block;
@@ -37,6 +38,7 @@ mod layers;
 mod leniency;
 mod library;
 mod likelihood;
+mod listing;
 mod long_runs;
 mod manual;
 mod master_equation;

@@ -94,6 +94,10 @@ impl Model {
         Ok(values.into_iter().map(|named| (named.name, named.value, named.unit)).collect())
     }
 
+    fn to_sbml(&self, listener: &Bound<PyAny>, options: Options) -> PyResult<String> {
+        gateway::call(listener, |control| self.0.to_sbml(&compile_options(&options)?, control))
+    }
+
     /// The text of the program's files, by path.
     fn files(&self, listener: &Bound<PyAny>, options: Options) -> PyResult<BTreeMap<String, String>> {
         gateway::call(listener, |control| {

@@ -19,7 +19,7 @@ mod switches;
 use serde::{Deserialize, Serialize};
 
 pub use cautions::Cautions;
-pub use inputs::settable;
+pub use inputs::{apply as apply_inputs, settable};
 pub use interface::{Interface, Observable};
 pub use layout::Layout;
 pub use ode::allow_for_edits;
@@ -73,12 +73,16 @@ pub fn program(
     Ok((program, [unused, assumed, warnings].concat()))
 }
 
-/// The name of each variable, with the value at which a program with these options starts it.
-pub fn initial_values(mut network: Network, options: &Options) -> Result<Vec<(String, f64)>> {
-    inputs::apply(&mut network, options)?;
-    inputs::assume_missing(&mut network);
-    let values = network.initial_values();
-    Ok(network.variables.into_iter().map(|variable| variable.name).zip(values).collect())
+/// For each variable, the value at which a program with these options starts it, and whether an option can set that.
+/// A value that only a run can solve for is NaN.
+pub fn initial_values(network: &mut Network, options: &Options) -> Result<Vec<(f64, bool)>> {
+    inputs::apply(network, options)?;
+    inputs::assume_missing(network);
+    let solved =
+        (!network.algebraic_rules.is_empty()).then(|| ode::with_algebraic_rules_solved(network.clone()));
+    let solved = solved.as_ref().unwrap_or(network);
+    let is_settable = |var: Var| network[var].role != Role::Rate && solved.own_rule(var).is_none();
+    Ok(network.vars().zip(solved.initial_values()).map(|(var, value)| (value, is_settable(var))).collect())
 }
 
 /// A random draw has a meaning only in a formula that is evaluated at single instants, such as an event

@@ -155,7 +155,7 @@ impl Quantities {
             findings.push(match role {
                 Role::Rate => Diagnostic::error(format!("reaction `{name}` has no rate law"))
                     .at(*span)
-                    .help("give it a <kineticLaw>"),
+                    .help("give it a <kineticLaw>, or in Antimony a formula after its `;`"),
                 _ => Diagnostic::error(format!("{} `{name}` has no initial value", role.noun()))
                     .at(*span)
                     .help(format!("give it one in the model, or with ‹set {name}=VALUE›")),

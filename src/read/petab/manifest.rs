@@ -176,7 +176,9 @@ fn named_models(node: &Node, findings: &mut Findings) -> Vec<(Option<String>, Fi
     let mut models = Vec::new();
     for (id, entry) in entries {
         let language = entry.field("language").and_then(|node| Some((text(node)?, node.span)));
-        if let Some((language, span)) = language.filter(|found| !found.0.eq_ignore_ascii_case("sbml")) {
+        let is_known =
+            |language: &str| ["sbml", "antimony"].iter().any(|known| known.eq_ignore_ascii_case(language));
+        if let Some((language, span)) = language.filter(|found| !is_known(found.0)) {
             let error =
                 Diagnostic::error(format!("a problem whose model is in `{language}` is not supported"));
             findings.push(error.at(span).help("export the model as SBML"));

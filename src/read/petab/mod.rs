@@ -1,4 +1,4 @@
-//! Fitting problems in PEtab, formats 1 and 2, with SBML models.
+//! Fitting problems in PEtab, formats 1 and 2, with models in SBML or Antimony.
 //!
 //! A problem is one [`Source`]: its YAML file, then its tables, and last its model with all that the model imports.
 //! Faults are collected and reading goes on, so that all are reported together.
@@ -21,7 +21,7 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Settings, estimated, sbml, table, text, xml};
+use super::{Settings, antimony, estimated, sbml, table, text, xml};
 use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source, Span};
 use crate::files::log::FileLog;
 use crate::model::expr::Var;
@@ -155,6 +155,20 @@ pub fn problem(source: &Source, settings: &Settings) -> Result<(Problem, Vec<Dia
 }
 
 fn network(model: &Source, manifest: &Manifest, settings: &Settings) -> Result<(Network, Vec<Diagnostic>)> {
+    let (mut network, warnings) = match antimony::recognises(model) {
+        true => antimony::read(model, settings)?,
+        false => sbml_network(model, manifest, settings)?,
+    };
+    // Cells that stand for a value of the model must see the values that the user has set.
+    estimated::apply_set(&mut network, settings);
+    Ok((network, warnings))
+}
+
+fn sbml_network(
+    model: &Source,
+    manifest: &Manifest,
+    settings: &Settings,
+) -> Result<(Network, Vec<Diagnostic>)> {
     let not_sbml = || {
         let error = Diagnostic::error(format!("{} is not an SBML file", model.name));
         Failure::from(error.label(manifest.model.span, "the problem's model"))
@@ -166,10 +180,7 @@ fn network(model: &Source, manifest: &Manifest, settings: &Settings) -> Result<(
     if xml::name(documents[0].root()) != "sbml" {
         return Err(not_sbml());
     }
-    let (mut network, warnings) = sbml::read(model, &documents, settings)?;
-    // Cells that stand for a value of the model must see the values that the user has set.
-    estimated::apply_set(&mut network, settings);
-    Ok((network, warnings))
+    sbml::read(model, &documents, settings)
 }
 
 /// Accepts a second row for one id only if it repeats the first.

@@ -43,9 +43,10 @@ use system::System;
 /// Whether the text is meant as P-Lingua.
 pub fn recognises(text: &str) -> bool {
     let has = |word: &str| {
-        text.match_indices('@').any(|(at, _)| {
-            text[at + 1..].get(..word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word))
-        })
+        // An `@` straight after a letter belongs to an e-mail address.
+        text.match_indices('@').filter(|&(at, _)| !text[..at].ends_with(char::is_alphanumeric)).any(
+            |(at, _)| text[at + 1..].get(..word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word)),
+        )
     };
     !text.starts_with(['<', '{']) && (has("model") || has("variant") || text.contains("def main"))
 }

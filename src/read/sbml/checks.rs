@@ -140,7 +140,7 @@ impl Reader<'_> {
                         variable.name
                     ))
                     .at(variable.span)
-                    .help("give it a `size`: results depend on that"),
+                    .help("give it a size: results depend on that"),
                 );
             }
         }

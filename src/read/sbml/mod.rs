@@ -9,6 +9,7 @@ mod checks;
 mod comp;
 mod declare;
 mod dimensions;
+mod display_names;
 mod events;
 mod infix;
 mod leniency;
@@ -32,7 +33,8 @@ use crate::model::expr::Var;
 use crate::model::reactions::Network;
 use comp::{Composition, ElementRef};
 pub use comp::{import, import_with};
-pub use dimensions::{check as check_units, declared_units};
+pub use dimensions::{check as check_units, declared_units, unit_kinds};
+pub use display_names::display_names;
 use scope::{Binding, Factor, Namespace, Symbol};
 
 struct Reader<'c> {

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use super::comp::{Composition, Definition, ElementRef};
 use super::xml::Node;
 use super::{items, xml};
+use crate::model::reactions::AVOGADRO;
 
-/// The SI value, which converts moles to molecules.
-const AVOGADRO: f64 = 6.022_140_76e23;
 /// The older value that SBML fixes for its `avogadro` symbol and unit.
 pub const SBML_AVOGADRO: f64 = 6.022_141_79e23;
 

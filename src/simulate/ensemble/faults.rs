@@ -95,7 +95,7 @@ fn explain(interface: &Interface, fault: Fault) -> (String, &'static str, Option
         ),
         Fault::BAD_PROPENSITY if fault.value < 0.0 => (
             format!("the propensity of {name} is negative ({value})"),
-            "if the reaction also runs backward, give it reversible=\"true\" or write it as two reactions",
+            "if the reaction also runs backward, give it reversible=\"true\" (`->` in Antimony) or write it as two reactions",
         ),
         Fault::BAD_PROPENSITY => (
             format!("the propensity of {name} overflows ({value})"),

@@ -1,16 +1,10 @@
 //! Numbers, names and tables as the lines about profiles and samples show them.
 
-use crate::diagnostic::numbers::rounded;
+use crate::diagnostic::{self, numbers::rounded};
 
-/// Lines in which the cells of each column are aligned.
+/// The indented lines of a table.
 pub fn aligned(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths = Vec::from_iter((0..rows[0].len()).map(width));
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}"));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect()
+    diagnostic::aligned(rows).iter().map(|line| format!("  {line}")).collect()
 }
 
 pub fn percent(fraction: f64) -> String {

@@ -80,7 +80,7 @@ pub fn solve(network: &mut Network, findings: &mut Findings) -> Vec<Var> {
                     "this algebraic rule is solved for `{chosen}`, but could be meant for `{other}`"
                 ))
                 .at(rule.span)
-                .help("declare the one that keeps its value as constant=\"true\""),
+                .help("declare the one that keeps its value as constant=\"true\" (`const` in Antimony)"),
             );
         }
         guesses.push(network[var].initial.take().unwrap_or(Formula { expr: Expr::ONE, span: rule.span }));

@@ -44,6 +44,17 @@ pub fn lower(network: &mut Network, findings: &mut Findings) -> Lowered {
     Lowered { implicit, slow, delayed, event_count }
 }
 
+/// The network with each linear algebraic rule as an assignment. The unknown of any other rule gets no initial value.
+/// Faults are left for [`lower`] to report.
+pub fn with_algebraic_rules_solved(mut network: Network) -> Network {
+    let mut findings = Findings::default();
+    reactions_to_rates(&mut network, &mut findings);
+    for var in algebraic::solve(&mut network, &mut findings) {
+        network[var].initial = None;
+    }
+    network
+}
+
 fn add(network: &mut Network, name: String, span: Span, law: Law) -> Var {
     network.add(Variable { name, role: Role::Parameter, span, constant: false, initial: None, law })
 }

@@ -32,7 +32,7 @@ use crate::diagnostic::{Diagnostic, Failure, Findings, Result, Source};
 use crate::emit::program::{self, MAIN_FILE, Method, Options, Precision, Program, spelling};
 use crate::model::expr::{Expr, Var};
 use crate::model::reactions::Network;
-pub(super) use lower::keep_amounts;
+pub(super) use lower::{keep_amounts, with_algebraic_rules_solved};
 pub(super) use plan::Outputs;
 use plan::Plan;
 pub use tuning::tuned_inputs;

@@ -151,7 +151,7 @@ fn directions(laws: Laws, reaction: &Reaction, findings: &mut Findings) -> Vec<(
         findings.push(
             Diagnostic::error(format!("`{}` cannot simulate the reversible reaction `{name}`", laws.method))
                 .label(law.span, "this law does not split into a forward minus a backward rate")
-                .help("write it as two irreversible reactions, or give it reversible=\"false\" if it only runs forward"),
+                .help("write it as two irreversible reactions, or give it reversible=\"false\" (`=>` in Antimony) if it only runs forward"),
         );
         return Vec::new();
     };
@@ -170,7 +170,7 @@ fn directions(laws: Laws, reaction: &Reaction, findings: &mut Findings) -> Vec<(
                 "reaction `{name}` is split in two, but its backward rate reads none of its products"
             ))
             .at(law.span)
-            .help("if it only runs forward, give it reversible=\"false\""),
+            .help("if it only runs forward, give it reversible=\"false\" (`=>` in Antimony)"),
         );
     }
     let forward = forward.map(|law| (Direction::Forward, law));

@@ -77,7 +77,7 @@ fn refuse_doubly_resized(plan: &Plan, findings: &mut Findings) {
                 "`{}` cannot simulate the rate rule for `{}`, as both reactions and events resize its compartment",
                 plan.method, network[species.amount].name
             );
-            let help = "write the rule for the amount, with hasOnlySubstanceUnits=\"true\"";
+            let help = "write the rule for the amount, with hasOnlySubstanceUnits=\"true\" (`substanceOnly` in Antimony)";
             findings.push(Diagnostic::error(message).at(rule.span).help(help));
         }
     }

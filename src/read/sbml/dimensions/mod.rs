@@ -19,6 +19,11 @@ use infer::{Inference, Mismatch, require};
 pub use listing::declared_units;
 use unit::Unit;
 
+/// The names of SBML's base units.
+pub fn unit_kinds<'a>() -> impl Iterator<Item = &'a str> {
+    Unit::kinds()
+}
+
 /// Returns at most one warning for each formula, in file order. Each model of a hierarchy is checked once, in
 /// its own units.
 pub fn check(source: &Source, documents: &[Document]) -> Result<Vec<Diagnostic>> {
