@@ -24,6 +24,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         "check",
         &[
             ("Validate a model", "check enzyme.xml"),
+            ("List the names to set and to select", "check enzyme.xml --list"),
             ("Make sure that a method can simulate it", "check enzyme.xml --method ssa"),
             ("Give an editor the errors and warnings", "check enzyme.xml --json"),
         ],
@@ -33,6 +34,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         &[
             ("Write generated/enzyme/model.cu", "generate enzyme.xml --method ssa"),
             ("Leave a value for `run --set` to change", "generate enzyme.xml --vary k_cat -o program"),
+            ("Write a model in Antimony as SBML", "generate repressilator.ant --target sbml"),
             ("See the PTX, registers and spills on an A100", "generate enzyme.xml --ptx --arch sm_80"),
         ],
     ),

@@ -22,6 +22,12 @@ const REACTIONS: &[Example] = &[
         "--method ssa --end 100 --runs 1000"
     ),
     fixed!(
+        "repressilator",
+        ["repressilator.ant"],
+        "three genes in a ring that oscillate, written as text in Antimony",
+        "--end 600 --steps 300 --select A,B,C"
+    ),
+    fixed!(
         "toggle-switch",
         ["toggle-switch.xml"],
         "two genes that repress each other, flipped by a pulse of inducer",
