@@ -18,29 +18,99 @@ fn with_stored(names: &[&str]) -> Scratch {
     scratch
 }
 
-fn with_programs() -> Scratch {
-    let scratch = with_stored(&["programs.tar.gz"]);
+fn unpacked(archive: &str) -> Scratch {
+    let scratch = with_stored(&[archive]);
     let mut tar = std::process::Command::new("tar");
-    Output::of(tar.args(["-xzf", "programs.tar.gz"]).current_dir(scratch.path(""))).ok();
+    Output::of(tar.args(["-xf", archive]).current_dir(scratch.path(""))).ok();
     scratch
+}
+
+fn with_programs() -> Scratch {
+    unpacked("programs.tar.gz")
+}
+
+/// Runs a line of `programs.txt` or `jobs.txt`. An agent model's code cannot be compiled in the quick way.
+fn run_line(scratch: &Scratch, line: &str) -> Output {
+    let command = format!("run {line} --seed 1 --device cpu");
+    if line.contains("--state") { scratch.run(&command) } else { scratch.quick(&command) }
+}
+
+/// The last digits of an ODE's solution depend on the compiler and the processor.
+#[track_caller]
+fn assert_same_table(name: &str, output: &Output, expected: &str) {
+    if !name.starts_with("ode") && name != "euler" {
+        return assert_eq!(output.ok().stdout, expected, "{name}");
+    }
+    let (found, expected) = (output.table(), Table::parse(expected));
+    assert_eq!((&found.header, found.rows.len()), (&expected.header, expected.rows.len()));
+    for (found, expected) in found.rows.concat().into_iter().zip(expected.rows.concat()) {
+        assert!((found - expected).abs() <= 1e-7 * expected, "{found}, expected {expected}");
+    }
 }
 
 #[test]
 fn program_folders_give_the_stored_results() {
     let scratch = with_programs();
     for line in stored_text("programs.txt").lines() {
-        let (name, command) = (line.split(' ').next().unwrap(), format!("run {line} --seed 1 --device cpu"));
-        let output = if name == "agents" { scratch.run(&command) } else { scratch.quick(&command) };
-        let expected = stored_text(&format!("tables/{name}"));
-        if name != "ode" {
-            assert_eq!(output.ok().stdout, expected, "{name}");
-            continue;
-        }
-        // The last digits of a solution depend on the compiler and the processor.
-        let (found, expected) = (output.table(), Table::parse(&expected));
-        assert_eq!((&found.header, found.rows.len()), (&expected.header, expected.rows.len()));
-        for (found, expected) in found.rows.concat().into_iter().zip(expected.rows.concat()) {
-            assert!((found - expected).abs() <= 1e-7 * expected, "{found}, expected {expected}");
+        let name = line.split(' ').next().unwrap();
+        assert_same_table(name, &run_line(&scratch, line), &stored_text(&format!("tables/{name}")));
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_folders_of_other_methods_run_and_their_checkpoints_resume() {
+    let scratch = unpacked("jobs.tar.gz");
+    let result = |name: &str| scratch.read(&format!("results/{name}"));
+    for line in stored_text("jobs.txt").lines() {
+        let name = line.split(' ').next().unwrap();
+        assert_same_table(name, &run_line(&scratch, line), &result(&format!("{name}.csv")));
+    }
+    for line in [
+        "tau --sweep k_cat=0.2:0.4:3 --runs 300 --steps 1 --layout scalar",
+        "objects --runs 20000 --steps 2 --every 2",
+        "trains --runs 300000 --steps 3 --every 3",
+    ] {
+        let name = line.split(' ').next().unwrap();
+        std::fs::copy(scratch.path(format!("results/{name}.checkpoint")), scratch.path("out.checkpoint"))
+            .unwrap();
+        run_line(&scratch, &format!("{line} -o out --resume")).ok().says(&["resuming after"]);
+        assert_eq!(scratch.read("out"), result(&format!("{name}.resumed")), "{name}");
+    }
+    run_line(&scratch, "ants --state snapshot.csv --steps 0 --snapshots again --snapshot-format csv").ok();
+    assert_eq!(scratch.read("again/0.csv"), scratch.read("snapshot.csv"));
+}
+
+#[test]
+fn pdp_xml_gives_the_stored_results() {
+    let scratch = unpacked("jobs.tar.gz");
+    for (line, name) in [
+        ("objects/source/formulas.xml --runs 2 --each --every 3", "objects"),
+        ("pdp-random.xml --steps 3 --runs 2", "pdp-random"),
+    ] {
+        assert_same_table(name, &run_line(&scratch, line), &scratch.read(&format!("results/{name}.csv")));
+    }
+}
+
+#[test]
+fn the_shards_of_every_family_merge_and_their_tables_are_reported() {
+    let scratch = unpacked("jobs.tar.gz");
+    for name in stored_text("jobs.txt").lines().filter_map(|line| line.split(' ').next()) {
+        let stem = format!("results/{name}");
+        let plot = |format: &str| {
+            let inputs = format!("{stem}.{format} --summary {stem}.json --model {name}");
+            scratch.run(&format!("report {inputs} --plot {name}-{format}.svg")).ok();
+            scratch.read(&format!("{name}-{format}.svg"))
+        };
+        // A formula's answer is no table, and a search is not cut into shards.
+        let of_csv = plot("csv");
+        assert!(name == "stepwise" || plot("parquet") == of_csv, "{name}");
+        if !["stepwise", "explore"].contains(&name) {
+            let merged = scratch.run(&format!("merge {stem}.2 {stem}.1 --summary merged.json"));
+            assert_eq!(merged.ok().stdout, scratch.read(&format!("{stem}.csv")), "{name}");
+            let [found, expected] = ["merged", &stem].map(|stem| scratch.read(&format!("{stem}.json")));
+            let [found, expected] = [found, expected].map(|text| text.parse::<Value>().unwrap());
+            assert_holds(&found["result"], &expected["result"], &[]);
         }
     }
 }
