@@ -2,32 +2,13 @@
 
 use std::f64::consts::TAU;
 
-use crate::lanes::{
-    assert_column, assert_layout, assert_mixed_closed_forms, mixed_model, mixed_sets, rows_by_set,
-};
-use crate::support::{Model, Output, Scratch};
-
-fn sweep(scratch: &Scratch, sets: &[String]) -> Output {
-    scratch.write("sets.csv", format!("k,decay,growth\n{}\n", sets.join("\n")));
-    scratch.on_gpu(
-        "run model.xml --params sets.csv --select y,z,w,u --end 10 --steps 7 --layout block --max-work 20000",
-    )
-}
+use crate::lanes::{assert_column, assert_layout, assert_mixed_sets_on_gpu};
+use crate::support::{Model, Scratch};
 
 #[test]
 #[ignore = "slow"]
 fn sets_follow_their_closed_forms_whatever_their_lanes_and_neighbours() {
-    let (scratch, sets) = (mixed_model(), mixed_sets());
-    let output = sweep(&scratch, &sets);
-    assert_mixed_closed_forms(&output.table());
-    let expected = rows_by_set(&output);
-    // Every third set fails, and the others must not notice.
-    let mut others: Vec<_> = sets[..40].iter().rev().cloned().collect();
-    others.iter_mut().step_by(3).for_each(|set| *set = "1000,1,0.5".to_owned());
-    let output = sweep(&scratch, &others);
-    assert_eq!(output.says(&["14 of 40", "`u`"]).status, Some(1));
-    let found = rows_by_set(&output);
-    assert!((0..40).all(|set| set % 3 == 0 || found[set] == expected[39 - set]));
+    assert_mixed_sets_on_gpu("block");
 }
 
 /// Matter starts at one site of a ring, and hops to the sites at these distances either way, at these rates.

@@ -6,7 +6,7 @@ const SETS: usize = 131;
 
 /// `y` follows `cos(time)` at the rate `k`, and is stiff for large `k`. `z` decays, and is put back to 1 whenever it
 /// reaches a half. `w` slides along 1. `u` blows up at time `1 / growth`.
-pub fn mixed_model() -> Scratch {
+fn mixed_model() -> Scratch {
     let model = Model::default()
         .parameter("k", 1.0)
         .parameter("decay", 1.0)
@@ -20,7 +20,7 @@ pub fn mixed_model() -> Scratch {
 }
 
 /// Lines of `k,decay,growth`, in which stiff and mild sets alternate.
-pub fn mixed_sets() -> Vec<String> {
+fn mixed_sets() -> Vec<String> {
     let set = |i: usize| format!("{},{},0.0{}", 10f64.powi(i as i32 * 5 % 7), 0.05 + i as f64 / 173.0, i % 9);
     (0..SETS).map(set).collect()
 }
@@ -32,7 +32,7 @@ fn sweep(scratch: &Scratch, sets: &[String], options: &str) -> Output {
 }
 
 /// Each set's rows, as text.
-pub fn rows_by_set(output: &Output) -> Vec<Vec<String>> {
+fn rows_by_set(output: &Output) -> Vec<Vec<String>> {
     let rows: Vec<_> = output.stdout.lines().skip(1).map(str::to_owned).collect();
     rows.chunks(8).map(<[String]>::to_vec).collect()
 }
@@ -60,12 +60,32 @@ pub fn assert_column<const N: usize>(
     }
 }
 
-pub fn assert_mixed_closed_forms(table: &Table) {
+fn assert_mixed_closed_forms(table: &Table) {
     assert_eq!(table.rows.len(), SETS * 8);
     assert_column(table, "y", ["time"], |[time]| time.cos());
     assert_column(table, "z", ["time", "decay"], |[time, decay]| (-(decay * time % 2f64.ln())).exp());
     assert_column(table, "w", ["time", "decay"], |[time, decay]| (decay * time).min(1.0));
     assert_column(table, "u", ["time", "growth"], |[time, growth]| 1.0 / (1.0 - growth * time));
+}
+
+/// Holds the mixed sets to their closed forms in a layout of the GPU, whichever sets run beside them.
+pub fn assert_mixed_sets_on_gpu(layout: &str) {
+    let (scratch, sets) = (mixed_model(), mixed_sets());
+    let sweep = |sets: &[String]| {
+        scratch.write("sets.csv", format!("k,decay,growth\n{}\n", sets.join("\n")));
+        let options = "--select y,z,w,u --end 10 --steps 7 --max-work 20000";
+        scratch.on_gpu(&format!("run model.xml --params sets.csv {options} --layout {layout}"))
+    };
+    let output = sweep(&sets);
+    assert_mixed_closed_forms(&output.table());
+    let expected = rows_by_set(&output);
+    // Every third set fails, and the others must not notice.
+    let mut others: Vec<_> = sets[..40].iter().rev().cloned().collect();
+    others.iter_mut().step_by(3).for_each(|set| *set = "1000,1,0.5".to_owned());
+    let output = sweep(&others);
+    assert_eq!(output.says(&["14 of 40", "`u`"]).status, Some(1));
+    let found = rows_by_set(&output);
+    assert!((0..40).all(|set| set % 3 == 0 || found[set] == expected[39 - set]));
 }
 
 #[test]

@@ -3,11 +3,7 @@
 
 use std::f64::consts::PI;
 
-use crate::support::{Model, Scratch, Table, sbml, when};
-
-fn binomial(n: f64, p: f64) -> (f64, f64) {
-    (n * p, n * p * (1.0 - p))
-}
+use crate::support::{Model, Scratch, Table, binomial, sbml, when};
 
 /// Receptors in a ring of states, which bind a scarce kinase, pair up, and convert by several kinds of law.
 fn receptors(states: usize, kinase: f64, each: f64) -> Model {

@@ -2,17 +2,9 @@
 
 use std::f64::consts::PI;
 
-use crate::support::{Model, Scratch, sbml};
+use crate::support::{Model, Scratch, binomial, poisson, sbml};
 
 const RUNS: usize = 20_000;
-
-fn poisson(mean: f64) -> (f64, f64) {
-    (mean, mean)
-}
-
-fn binomial(n: f64, p: f64) -> (f64, f64) {
-    (n * p, n * p * (1.0 - p))
-}
 
 fn source(law: &str) -> Model {
     Model::default().species("A", 0.0).reaction("make", "-> A", law)

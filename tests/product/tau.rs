@@ -1,6 +1,6 @@
 //! Tau-leaping against closed forms and the exact method.
 
-use crate::support::{Model, Output, Scratch, Table, when};
+use crate::support::{Model, Output, Scratch, Table, binomial, when};
 
 /// The table, and the summary's `result`.
 fn simulate(model: &Model, method: &str, options: &str) -> (Table, serde_json::Value) {
@@ -29,10 +29,6 @@ fn assert_near(found: f64, expected: f64, part: f64) {
 
 fn decay(amount: f64) -> Model {
     Model::default().species("A", amount).reaction("decay", "A ->", "A")
-}
-
-fn binomial(n: f64, p: f64) -> (f64, f64) {
-    (n * p, n * p * (1.0 - p))
 }
 
 #[test]

@@ -1,27 +1,12 @@
 //! Small ODE models in the GPU's layout `thread`, on a GPU or under its emulation.
 
-use crate::lanes::{assert_column, assert_mixed_closed_forms, mixed_model, mixed_sets, rows_by_set};
+use crate::lanes::{assert_column, assert_mixed_sets_on_gpu};
 use crate::support::{HAS_GPU, Model, Scratch};
 
 #[test]
 #[ignore = "slow"]
 fn sets_follow_their_closed_forms_whatever_the_rest_of_their_warp_needs() {
-    let (scratch, sets) = (mixed_model(), mixed_sets());
-    let sweep = |sets: &[String]| {
-        scratch.write("sets.csv", format!("k,decay,growth\n{}\n", sets.join("\n")));
-        let options = "--select y,z,w,u --end 10 --steps 7 --layout thread --max-work 20000";
-        scratch.on_gpu(&format!("run model.xml --params sets.csv {options}"))
-    };
-    let output = sweep(&sets);
-    assert_mixed_closed_forms(&output.table());
-    let expected = rows_by_set(&output);
-    // Every third set fails, and the others must not notice.
-    let mut others: Vec<_> = sets[..40].iter().rev().cloned().collect();
-    others.iter_mut().step_by(3).for_each(|set| *set = "1000,1,0.5".to_owned());
-    let output = sweep(&others);
-    assert_eq!(output.says(&["14 of 40", "`u`"]).status, Some(1));
-    let found = rows_by_set(&output);
-    assert!((0..40).all(|set| set % 3 == 0 || found[set] == expected[39 - set]));
+    assert_mixed_sets_on_gpu("thread");
 }
 
 /// `S` runs out beside a pole, and is stiff from then on. The sets get there at different steps.

@@ -1,7 +1,7 @@
 //! Hybrid runs against distributions that are known exactly.
 
-use super::{binomial, command, on_each_device, poisson};
-use crate::support::{Model, Scratch, sbml, when};
+use super::{command, on_each_device};
+use crate::support::{Model, Scratch, binomial, poisson, sbml, when};
 
 const RUNS: usize = 10_000;
 

@@ -1,8 +1,8 @@
 //! Changes, saved states, measures and quantiles in hybrid runs.
 
 use super::closed_forms::telegraph;
-use super::{binomial, command, on_each_device};
-use crate::support::Scratch;
+use super::{command, on_each_device};
+use crate::support::{Scratch, binomial};
 
 #[test]
 fn changes_and_a_saved_state_carry_both_kinds_of_variable() {

@@ -17,11 +17,3 @@ fn on_each_device(scratch: &Scratch, options: &str) -> Vec<Output> {
 fn command(options: &str) -> String {
     format!("run model.xml --method ssa --seed 1 {options}")
 }
-
-fn poisson(mean: f64) -> (f64, f64) {
-    (mean, mean)
-}
-
-fn binomial(n: f64, p: f64) -> (f64, f64) {
-    (n * p, n * p * (1.0 - p))
-}

@@ -18,7 +18,7 @@ pub use browser::Browser;
 #[cfg(unix)]
 pub use ongoing::Ongoing;
 pub use sbml::{Event, Model, when};
-pub use table::Table;
+pub use table::{Table, binomial, poisson};
 
 /// A path that can be overridden, to run these tests on another machine than built them.
 fn path(variable: &str, default: &str) -> PathBuf {

@@ -63,3 +63,13 @@ impl Table {
         );
     }
 }
+
+/// The mean and the variance of a Poisson distribution, for [`Table::assert_mean`].
+pub fn poisson(mean: f64) -> (f64, f64) {
+    (mean, mean)
+}
+
+/// The mean and the variance of a binomial distribution.
+pub fn binomial(n: f64, p: f64) -> (f64, f64) {
+    (n * p, n * p * (1.0 - p))
+}
