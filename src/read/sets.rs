@@ -329,7 +329,9 @@ fn find_header(text: &str) -> Option<(u8, usize)> {
         let place = later.filter(|&later| is_note && rows[later].cells != rows[place].cells).unwrap_or(place);
         let (header, first) = (&rows[place], &rows[place + 1]);
         let has_row_names = filled(first) == 2 && (first.starts_quoted || header.cells[0].is_empty());
-        Some((separator, place, filled(header) == 1 && !has_row_names))
+        // Spaces in the heading of a lone column, as in `Sampling times`, separate nothing.
+        let is_single = filled(header) == 1 && !has_row_names || separator == b' ' && filled(first) == 1;
+        Some((separator, place, is_single))
     });
     found.min_by_key(|&(.., is_single)| is_single).map(|(separator, place, _)| (separator, place))
 }

@@ -14,6 +14,9 @@ pub(super) const SEPARATORS: [u8; 5] = *b"\t;|, ";
 pub(super) const MAX_TITLE_ROWS: usize = 200;
 /// How R, pandas and spreadsheets write a missing number.
 pub(super) const MISSING: [&str; 5] = ["NA", "N/A", "#N/A", "NaN", "nan"];
+/// Headings of a first column that make it the column of times, besides `time`.
+pub(super) const TIME_WORDS: [&str; 11] =
+    ["t", "timepoint", "sec", "second", "min", "minute", "hour", "day", "week", "month", "year"];
 
 pub(super) struct Row {
     pub(super) line: u64,
@@ -40,6 +43,12 @@ pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         let cells = splitter.cells(text)?.iter().map(|cell| cell.to_string()).collect();
         Some(Row { line, cells, starts_quoted: text.starts_with('"') })
     })
+}
+
+/// The line number and the cells of each row of a table whose first row is its header, and so shows the separator.
+pub fn headed_rows(text: &str) -> impl Iterator<Item = (u64, Vec<String>)> {
+    let splits = |&separator: &u8| rows(text, separator).next().is_some_and(|row| row.cells.len() > 1);
+    rows(text, SEPARATORS.into_iter().find(splits).unwrap_or(b'\t')).map(|row| (row.line, row.cells))
 }
 
 /// Splits lines into cells. Each line is parsed on its own: no cell spans lines, and a stray quote in a title must not
@@ -138,6 +147,13 @@ pub(super) fn is_name(cell: &str) -> bool {
     !is_numeric(cell) && !cell.bytes().any(separates)
 }
 
+/// Whether a heading is one of the words or its plural, in any case.
+pub(super) fn is_among(text: &str, words: &[&str]) -> bool {
+    [text, text.trim_end_matches('s')]
+        .iter()
+        .any(|text| words.iter().any(|word| word.eq_ignore_ascii_case(text)))
+}
+
 /// Whether `cell` is meant as a number, even a malformed or a missing one.
 pub(super) fn is_numeric(cell: &str) -> bool {
     if MISSING.contains(&cell) {
@@ -148,8 +164,13 @@ pub(super) fn is_numeric(cell: &str) -> bool {
         && !digits.contains(|c: char| c.is_alphabetic() && !"eE".contains(c))
 }
 
+/// A cell with a point for its decimal comma, and a hyphen for its typographic minus sign.
+pub fn in_plain_notation(cell: &str) -> String {
+    cell.replace(',', ".").replace('−', "-")
+}
+
 pub(super) fn number(cell: &str) -> Option<f64> {
-    let value = cell.parse().or_else(|_| cell.replace(',', ".").replace('−', "-").parse());
+    let value = cell.parse().or_else(|_| in_plain_notation(cell).parse());
     value.ok().filter(|value: &f64| value.is_finite())
 }
 

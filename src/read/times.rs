@@ -1,13 +1,15 @@
 //! Reads lists of times: those that are typed, as in `0,0.5,1..24/1`, and those in a file.
 
 use super::sets;
-use super::table::{self, DecimalMarks, SEPARATORS};
+use super::table::{self, DecimalMarks, SEPARATORS, TIME_WORDS, is_among};
 use crate::diagnostic::numbers::{as_decimal, number};
 use crate::diagnostic::{Diagnostic, Failure, Result, Source, list_names};
 
 const MAX_TIMES: usize = 10_000_001;
 /// The headings under which a table with several columns may have its times.
 const HEADINGS: [&str; 5] = ["time", "times", "t", "step", "steps"];
+/// Units that may head the only column. Beside other columns they could be the names of species.
+const UNITS: [&str; 5] = ["ms", "s", "h", "hr", "d"];
 
 /// A list of numbers and ranges `FIRST..LAST/INTERVAL`. The times ascend from 0 or more, and the last may be infinite.
 pub fn list(text: &str) -> Result<Vec<f64>, String> {
@@ -117,9 +119,17 @@ fn heads_times(heading: &str) -> bool {
     HEADINGS.iter().any(|known| word.eq_ignore_ascii_case(known))
 }
 
+/// Whether text above a lone column speaks of time, as `Sampling times` or `(min)` does. Any other text, such as `0 h`
+/// or `n/a`, may be a first time that is badly written, and must not be passed over as a heading.
+fn speaks_of_time(heading: &str) -> bool {
+    let is_time = |word| [&HEADINGS[..], &TIME_WORDS, &UNITS].iter().any(|words| is_among(word, words));
+    !heading.contains(char::is_numeric) && heading.split([' ', '_', '(', ')', '[', ']']).any(is_time)
+}
+
 fn column(table: sets::Sets) -> Result<Vec<f64>, String> {
-    match table.names.len() {
-        1 => Ok(table.values),
+    match &table.names[..] {
+        [name] if heads_times(name) || speaks_of_time(name) => Ok(table.values),
+        [name] => Err(format!("`{name}` is neither a number nor a heading such as `time`")),
         _ => Err(format!("one column must be headed `time`, and there are {}", list_names(&table.names))),
     }
 }
@@ -150,6 +160,8 @@ mod tests {
             "0\r\n0,5\r\n2\r\n",
             "# hours\n0;0,5;2",
             "hours\n0\n0.5\n2",
+            "Sampling times\n0\n0.5\n2",
+            "time\n(h)\n0\n0.5\n2",
             "C,Time (h),who\nNA,0,a\n,0.5,a\n<0.1,2,b\n",
         ];
         for text in texts {
@@ -157,6 +169,11 @@ mod tests {
         }
         for wrong in ["", "1\n0\n", "a,b\n1,2\n", "time,C\n0,1\nsoon,2\n", "0\n1,500\n", "0\t1\n2\t3\n"] {
             assert_eq!(read(wrong), None, "{wrong}");
+        }
+        for first in ["0 h", "about 0", "n/a", "n/d", "#DIV/0!", "O", "０"] {
+            for heading in ["", "time\n"] {
+                assert_eq!(read(&format!("{heading}{first}\n0.5\n2\n")), None, "{heading}{first}");
+            }
         }
     }
 }

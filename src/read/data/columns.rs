@@ -5,10 +5,8 @@ use crate::diagnostic::{Diagnostic, Findings, list_names};
 use crate::model::data::{Data, Heading};
 use crate::read::cells::Line;
 use crate::read::infix::Text;
+use crate::read::table::{TIME_WORDS, is_among};
 
-/// Headings of the first column that also make it the column of times.
-const TIME_WORDS: [&str; 11] =
-    ["t", "timepoint", "sec", "second", "min", "minute", "hour", "day", "week", "month", "year"];
 /// Headings of a column that says which rows belong to one replicate.
 const RUN_WORDS: [&str; 4] = ["run", "replicate", "rep", "id"];
 /// Headings of columns that are for people. `set` numbers the parameter sets in the tables that `run` writes.
@@ -32,12 +30,6 @@ pub struct Measured {
     pub index: usize,
     pub values: usize,
     pub deviations: Option<usize>,
-}
-
-fn is_among(text: &str, words: &[&str]) -> bool {
-    [text, text.trim_end_matches('s')]
-        .iter()
-        .any(|text| words.iter().any(|word| word.eq_ignore_ascii_case(text)))
 }
 
 /// The column of times or steps, if `cells` is a header.

@@ -5,7 +5,7 @@ use crate::diagnostic::{Diagnostic, Findings, Source, Span, count};
 use crate::model::problem::{Format, TextTable};
 use crate::read::cells::{self, Line};
 use crate::read::infix::Text;
-use crate::read::table::{self, DecimalMarks, SEPARATORS};
+use crate::read::table::{self, DecimalMarks, MAX_TITLE_ROWS, SEPARATORS};
 
 pub struct Sheet<'a> {
     pub kind: Kind,
@@ -74,6 +74,16 @@ fn columns(kind: Kind, format: Format) -> Columns {
     Columns { required, optional, foreign }
 }
 
+/// The heading of the first required column, if other rows stand above it. A title need not show the table's separator.
+fn late_heading(file: &Source, columns: Columns) -> Option<Text<'_>> {
+    let name = columns.required.split(' ').next()?;
+    let found = SEPARATORS[..4].iter().filter_map(|&separator| {
+        let mut lines = cells::lines(file, separator).take(MAX_TITLE_ROWS).enumerate();
+        lines.find_map(|(row, line)| Some((row, line.cells.into_iter().find(|cell| cell.text == name)?)))
+    });
+    found.min_by_key(|found| found.0).filter(|found| found.0 > 0).map(|found| found.1)
+}
+
 impl<'a> Sheet<'a> {
     pub fn read(file: &'a Source, kind: Kind, format: Format, findings: &mut Findings) -> Self {
         // PEtab asks for tabs, but a spreadsheet may have saved the table with another separator.
@@ -85,6 +95,10 @@ impl<'a> Sheet<'a> {
         let sheet = Self { kind, header, lines: lines.collect() };
         if sheet.header.is_empty() {
             findings.push(Diagnostic::error(format!("{} is empty", file.name)));
+        } else if let Some(heading) = late_heading(file, columns(kind, format)) {
+            let error = Diagnostic::error(format!("the header of {} is not its first row", file.name));
+            findings
+                .push(error.at(heading.span()).help("PEtab allows no title or other row above the header"));
         } else {
             sheet.check_header(file, format, findings);
             sheet.check_lines(file, format, separator, findings);

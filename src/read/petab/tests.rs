@@ -202,6 +202,11 @@ fn each_fault_is_named_at_its_cell() {
             "\tnominalValue\testimated",
             "p.tsv has no column `estimate`; did you mean",
         ),
+        (
+            "==> p.tsv\n",
+            "==> p.tsv\nParameters, May\n\n",
+            "p.tsv:3:1 the header of p.tsv is not its first row",
+        ),
         ("Name\tdose", "Name\tk_turn", "c.tsv:1:27 both a condition and the parameter table set `k_turn`"),
         ("\tA\toffset", "\tAa\toffset", "c.tsv:1:32 the model has no `Aa`"),
         ("10\t3\tgain", "10\tB\tgain", "c.tsv:4:10 `B` has no value yet when an experiment starts"),

@@ -6,7 +6,7 @@ use std::io::{BufRead, Read};
 use super::state::{Loader, MAX_TOKEN_BYTES, Place};
 use crate::diagnostic::{Diagnostic, Failure, Result, list_names, near};
 use crate::model::agents::{AgentModel, SUGGESTED_PARTS, find_part};
-use crate::read::table::{DecimalMarks, MAX_TITLE_ROWS, MISSING, SEPARATORS, is_numeric};
+use crate::read::table::{DecimalMarks, MAX_TITLE_ROWS, MISSING, SEPARATORS, in_plain_notation, is_numeric};
 
 /// Headings for an agent's type and its state. Snapshots write the first of each list. The others are accepted
 /// unless they name a variable.
@@ -171,7 +171,7 @@ pub fn read(mut reader: impl BufRead, loader: &mut Loader) -> Result<()> {
             let Some((variable, part)) = *part else { continue };
             let scalar = model.agents[agent].variables[variable].kind.scalar;
             let place = &mut row[layout.row.offsets[variable] + part * scalar.bytes()..];
-            let text = cell.replace(',', ".").replace('−', "-");
+            let text = in_plain_notation(cell);
             // A table's whole numbers are decimal, and a spreadsheet may write them as `1E+06`.
             let outcome = match text.parse::<f64>() {
                 Ok(value) if !scalar.is_real() && value.abs() < EXACT_IN_DOUBLE && !cell.contains(',') => {
