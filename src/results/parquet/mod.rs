@@ -24,7 +24,7 @@ use crate::diagnostic::Result;
 use codes::{MAGIC, OPTIONAL, REQUIRED, UINT_64, UTF8};
 use column::Column;
 use pages::ColumnChunk;
-use thrift::{List, Struct, Type};
+use thrift::{List, Struct};
 
 /// The limits of a row group. They decide the file's bytes, and so depend on nothing but the table.
 const MAX_GROUP_ROWS: usize = 1 << 18;
@@ -105,7 +105,7 @@ impl<'scope, 'env> Parquet<'scope, 'env> {
                     self.out.write_buffer(page.compressed)?;
                 }
             }
-            let entry = Struct::default().list(1, Type::Struct, entries).i64(2, uncompressed_bytes);
+            let entry = Struct::default().list(1, thrift::STRUCT, entries).i64(2, uncompressed_bytes);
             self.groups.push(entry.i64(3, rows).i64(5, start).i64(6, self.written_bytes - start));
             self.written_rows += rows;
             group.iter_mut().for_each(Column::clear);
@@ -128,10 +128,10 @@ impl<'scope, 'env> Parquet<'scope, 'env> {
             // The statistics follow the natural order of the column's type.
             orders.push(Struct::default().nested(1, Struct::default()));
         }
-        (Struct::default().i32(1, 1).list(2, Type::Struct, schema).i64(3, self.written_rows))
-            .list(4, Type::Struct, std::mem::take(&mut self.groups))
+        (Struct::default().i32(1, 1).list(2, thrift::STRUCT, schema).i64(3, self.written_rows))
+            .list(4, thrift::STRUCT, std::mem::take(&mut self.groups))
             .binary(6, concat!("cytoforge version ", env!("CARGO_PKG_VERSION")).as_bytes())
-            .list(7, Type::Struct, orders)
+            .list(7, thrift::STRUCT, orders)
             .end()
     }
 }

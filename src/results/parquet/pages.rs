@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::codes::*;
 use super::column::Column;
 use super::hybrid;
-use super::thrift::{List, Struct, Type};
+use super::thrift::{self, List, Struct};
 use crate::results::Kind;
 use crate::results::output::Buffers;
 
@@ -90,8 +90,8 @@ impl ColumnChunk {
         let has_dictionary = self.pages.len() > 1;
         let encodings = &[PLAIN, RLE, RLE_DICTIONARY][..2 + usize::from(has_dictionary)];
         let mut metadata = (Struct::default().i32(1, physical_type(self.kind)))
-            .list(2, Type::I32, List::of_integers(encodings))
-            .list(3, Type::Binary, List::of_one_text(name))
+            .list(2, thrift::I32, List::of_integers(encodings))
+            .list(3, thrift::BINARY, List::of_one_text(name))
             .i32(4, SNAPPY)
             .i64(5, self.rows as u64)
             .i64(6, self.uncompressed_bytes())

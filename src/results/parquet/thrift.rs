@@ -1,13 +1,20 @@
 //! Thrift's compact protocol, in which Parquet stores its page headers and its footer.
 
-#[derive(Clone, Copy)]
-pub enum Type {
-    I32 = 5,
-    I64 = 6,
-    Binary = 8,
-    List = 9,
-    Struct = 12,
-}
+// The protocol's types. A field that is true or false has no bytes besides its type.
+pub const TRUE: u8 = 1;
+pub const FALSE: u8 = 2;
+pub const BYTE: u8 = 3;
+pub const I16: u8 = 4;
+pub const I32: u8 = 5;
+pub const I64: u8 = 6;
+pub const DOUBLE: u8 = 7;
+pub const BINARY: u8 = 8;
+pub const LIST: u8 = 9;
+pub const SET: u8 = 10;
+pub const STRUCT: u8 = 12;
+
+/// In the head of a list, this length says that the true one follows.
+pub const LONG: u8 = 15;
 
 /// The fields of a struct. Their ids must ascend, in steps of at most 15.
 #[derive(Default)]
@@ -24,34 +31,33 @@ pub struct List {
 }
 
 impl Struct {
-    fn field(mut self, id: u8, kind: Type, write: impl FnOnce(&mut Vec<u8>)) -> Self {
-        self.bytes.push((id - self.last_id) << 4 | kind as u8);
+    fn field(mut self, id: u8, kind: u8, write: impl FnOnce(&mut Vec<u8>)) -> Self {
+        self.bytes.push((id - self.last_id) << 4 | kind);
         self.last_id = id;
         write(&mut self.bytes);
         self
     }
 
     pub fn i32(self, id: u8, value: usize) -> Self {
-        self.field(id, Type::I32, |bytes| push_integer(bytes, value as u64))
+        self.field(id, I32, |bytes| push_integer(bytes, value as u64))
     }
 
     pub fn i64(self, id: u8, value: u64) -> Self {
-        self.field(id, Type::I64, |bytes| push_integer(bytes, value))
+        self.field(id, I64, |bytes| push_integer(bytes, value))
     }
 
     pub fn binary(self, id: u8, value: &[u8]) -> Self {
-        self.field(id, Type::Binary, |bytes| push_binary(bytes, value))
+        self.field(id, BINARY, |bytes| push_binary(bytes, value))
     }
 
     pub fn nested(self, id: u8, value: Struct) -> Self {
-        self.field(id, Type::Struct, |bytes| bytes.extend(value.end()))
+        self.field(id, STRUCT, |bytes| bytes.extend(value.end()))
     }
 
-    pub fn list(self, id: u8, elements: Type, list: List) -> Self {
-        const LONG: u64 = 15;
-        self.field(id, Type::List, |bytes| {
-            bytes.push((list.length.min(LONG) as u8) << 4 | elements as u8);
-            if list.length >= LONG {
+    pub fn list(self, id: u8, elements: u8, list: List) -> Self {
+        self.field(id, LIST, |bytes| {
+            bytes.push((list.length.min(LONG.into()) as u8) << 4 | elements);
+            if list.length >= LONG.into() {
                 push_varint(bytes, list.length);
             }
             bytes.extend(list.bytes);

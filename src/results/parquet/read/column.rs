@@ -21,6 +21,8 @@ enum Type {
     #[default]
     F64,
     Text,
+    /// Such as booleans or dates. The column can be read only as far as it holds nulls.
+    Other,
 }
 
 #[derive(Default)]
@@ -49,7 +51,7 @@ impl Type {
         match self {
             Self::I32 | Self::U32 | Self::F32 => Some(4),
             Self::I64 | Self::U64 | Self::F64 => Some(8),
-            Self::Text => None,
+            Self::Text | Self::Other => None,
         }
     }
 
@@ -65,7 +67,7 @@ impl Type {
             Self::F32 => f32::from_le_bytes(*bytes.first_chunk()?).into(),
             Self::I64 => i64::from_le_bytes(*bytes.first_chunk()?) as f64,
             Self::U64 => u64::from_le_bytes(*bytes.first_chunk()?) as f64,
-            Self::F64 | Self::Text => f64::from_le_bytes(*bytes.first_chunk()?),
+            _ => f64::from_le_bytes(*bytes.first_chunk()?),
         }))
     }
 }
@@ -74,7 +76,8 @@ impl ColumnReader {
     /// `element` is the column's entry in the schema.
     pub fn new(element: &Node) -> io::Result<Self> {
         let name = element.text(4).ok_or_else(damaged)?.to_owned();
-        let is_single = matches!(element.number(3), Some(REQUIRED | OPTIONAL));
+        let is_optional = element.number(3) == Some(OPTIONAL);
+        let is_single = is_optional || element.number(3) == Some(REQUIRED);
         let kind = match (element.number(1).filter(|_| is_single), element.number(6)) {
             (Some(INT32), None | Some(INT_8..=INT_64)) => Type::I32,
             (Some(INT64), None | Some(INT_8..=INT_64)) => Type::I64,
@@ -83,9 +86,10 @@ impl ColumnReader {
             (Some(FLOAT), _) => Type::F32,
             (Some(DOUBLE), _) => Type::F64,
             (Some(BYTE_ARRAY), None | Some(UTF8)) => Type::Text,
-            _ => return Err(io::Error::other(format!("the column `{name}` holds neither numbers nor text"))),
+            (Some(_), _) if is_optional => Type::Other,
+            _ => return Err(of_other_type(&name)),
         };
-        Ok(Self { name, kind, is_optional: element.number(3) == Some(OPTIONAL), ..Self::default() })
+        Ok(Self { name, kind, is_optional, ..Self::default() })
     }
 
     pub fn holds_text(&self) -> bool {
@@ -119,6 +123,7 @@ impl ColumnReader {
         let stored = bytes(&mut rest, header.number(3)? as u64)?;
         self.pages.start = self.pages.end - rest.limit();
         match header.number(1)? {
+            DICTIONARY_PAGE if self.kind == Type::Other => Some(()),
             DICTIONARY_PAGE => self.set_dictionary(header.field(7)?.number(1)?, stored),
             DATA_PAGE => {
                 let (header, data) = (header.field(5)?, decompress(stored, self.is_compressed)?);
@@ -153,6 +158,7 @@ impl ColumnReader {
     fn set_page(&mut self, rows: usize, levels: &[u8], encoding: usize, values: &[u8]) -> Option<()> {
         (self.rows_left_in_page, self.levels, self.next_plain) = (rows, Hybrid::new(levels, 1)?, 0);
         (self.indexes, self.plain) = match (encoding, values) {
+            _ if self.kind == Type::Other => (None, Vec::new()),
             (PLAIN_DICTIONARY | RLE_DICTIONARY, [bits, indexes @ ..]) => {
                 (Some(Hybrid::new(indexes, *bits)?), Vec::new())
             }
@@ -162,11 +168,18 @@ impl ColumnReader {
     }
 
     /// The page must have a row left.
-    pub fn next_cell(&mut self) -> Option<Value<'_>> {
+    pub fn next_cell(&mut self) -> io::Result<Value<'_>> {
         self.rows_left_in_page -= 1;
-        if self.is_optional && self.levels.next()? == 0 {
-            return Some(if self.holds_text() { Value::Text("") } else { Value::Real(f64::NAN) });
+        if self.is_optional && self.levels.next().ok_or_else(damaged)? == 0 {
+            Ok(if self.holds_text() { Value::Text("") } else { Value::Real(f64::NAN) })
+        } else if self.kind == Type::Other {
+            Err(of_other_type(&self.name))
+        } else {
+            self.next_value().ok_or_else(damaged)
         }
+    }
+
+    fn next_value(&mut self) -> Option<Value<'_>> {
         if let Some(indexes) = &mut self.indexes {
             return self.kind.split(&mut self.dictionary.get(*self.entries.get(indexes.next()?)?..)?);
         }
@@ -175,6 +188,10 @@ impl ColumnReader {
         self.next_plain = self.plain.len() - rest.len();
         cell
     }
+}
+
+fn of_other_type(column: &str) -> io::Error {
+    io::Error::other(format!("the column `{column}` holds neither numbers nor text"))
 }
 
 fn decompress(stored: Vec<u8>, is_compressed: bool) -> Option<Vec<u8>> {

@@ -57,7 +57,7 @@ impl<R: BufRead + Seek> Reader<R> {
             while column.rows_left_in_page == 0 {
                 column.read_page(&mut self.file).ok_or_else(damaged)?;
             }
-            cells.push(column.next_cell().ok_or_else(damaged)?);
+            cells.push(column.next_cell()?);
         }
         Ok(Some(cells))
     }

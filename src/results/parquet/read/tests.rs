@@ -60,6 +60,7 @@ fn file(schema: &str, groups: &[std::ops::Range<u64>], properties: WriterPropert
                 ColumnWriter::ByteArrayColumnWriter(writer) => {
                     put!(writer, |word| ByteArray::from(&text(word)[..]))
                 }
+                ColumnWriter::BoolColumnWriter(writer) => put!(writer, |word| word % 2 == 0),
                 _ => unreachable!("the schema has no other type"),
             };
             column.close().unwrap();
@@ -131,6 +132,19 @@ fn other_types_are_refused_by_name() {
     ] {
         let bytes = file(&format!("message table {{ {column} }}"), &[], WriterProperties::builder());
         assert_eq!(rows(&bytes).unwrap_err().to_string(), "the column `odd` holds neither numbers nor text");
+    }
+}
+
+#[test]
+fn a_column_of_another_type_is_read_if_it_holds_only_nulls() {
+    for column in ["optional boolean odd;", "optional int32 odd (DATE);"] {
+        for way in ways_to_write().into_iter().step_by(3) {
+            let rows_of =
+                |group| rows(&file(&format!("message table {{ {column} }}"), &[group], way.clone()));
+            assert_eq!(rows_of(500..900).unwrap(), vec!["[Real(NaN)]"; 400]);
+            let refusal = rows_of(500..901).unwrap_err().to_string();
+            assert_eq!(refusal, "the column `odd` holds neither numbers nor text");
+        }
     }
 }
 

@@ -2,20 +2,10 @@
 
 use std::io::Read;
 
+use crate::results::parquet::thrift::{BINARY, BYTE, DOUBLE, FALSE, I16, I64, LIST, LONG, SET, STRUCT, TRUE};
+
 /// Parquet's structs are nested a few levels deep.
 const MAX_DEPTH: usize = 32;
-
-// The protocol's types. A field that is true or false has no bytes besides its type.
-const TRUE: u8 = 1;
-const FALSE: u8 = 2;
-const BYTE: u8 = 3;
-const I16: u8 = 4;
-const I64: u8 = 6;
-const DOUBLE: u8 = 7;
-const BINARY: u8 = 8;
-const LIST: u8 = 9;
-const SET: u8 = 10;
-const STRUCT: u8 = 12;
 
 pub enum Node {
     /// An integer of any width, or a boolean as 0 or 1.
@@ -62,7 +52,6 @@ fn value(input: &mut dyn Read, kind: u8, depth: usize) -> Option<Node> {
         DOUBLE => Node::Bytes(bytes(input, 8)?),
         BINARY => Node::Bytes(varint(input).and_then(|length| bytes(input, length))?),
         LIST | SET => {
-            const LONG: u8 = 15;
             let (head, mut elements) = (byte(input)?, Vec::new());
             for _ in 0..if head >> 4 == LONG { varint(input)? } else { (head >> 4).into() } {
                 elements.push(value(input, head & 15, depth + 1)?);
