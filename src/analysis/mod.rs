@@ -8,6 +8,7 @@ pub mod fit;
 pub mod optimiser;
 pub mod random;
 pub mod search;
+mod statistics;
 pub mod uncertainty;
 
 pub use fit::{Fit, fit};

@@ -1,6 +1,6 @@
 //! Random numbers for the host's part of a fit.
 
-use crate::simulate::random::mix;
+use crate::simulate::random::{mix, unit};
 
 /// A sequence that follows from a seed and some keys alone, such as a purpose and the number of a start.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ impl Stream {
 
     /// A number strictly between 0 and 1.
     pub fn uniform(&mut self) -> f64 {
-        ((self.bits() >> 12) as f64 + 0.5) * f64::EPSILON
+        unit(self.bits())
     }
 
     /// A standard normal number, by Box and Muller's method.

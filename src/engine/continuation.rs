@@ -17,6 +17,7 @@ use crate::files::log::Use;
 use crate::keyword::spelling;
 use crate::model::Family;
 use crate::model::protocol::Change;
+use crate::model::random::GOLDEN_STEP;
 use crate::results::format::Content;
 use crate::results::labels::Labels;
 use crate::results::states::{MAX_RUNS, SavedState, StateHeader, StateLayout};
@@ -172,9 +173,7 @@ impl Task<'_> {
     /// The seed of the runs' random streams. It differs from leg to leg, so that a continued run does not draw the
     /// numbers of its own past again.
     pub fn stream_seed(&self) -> u64 {
-        /// 2^64 divided by the golden ratio, whose multiples lie far apart.
-        const SPACING: u64 = 0x9e37_79b9_7f4a_7c15;
-        self.seed.wrapping_add(self.earlier_legs().wrapping_mul(SPACING))
+        self.seed.wrapping_add(self.earlier_legs().wrapping_mul(GOLDEN_STEP))
     }
 
     pub fn state_header(&self, layout: StateLayout) -> Result<StateHeader> {

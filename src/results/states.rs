@@ -1,8 +1,7 @@
 //! The file of `save-state`: the state in which each run of a job has ended. `docs/protocols.md` gives the format. Later
 //! releases must open such files, so any change needs a new [`FORMAT`], with the old one still readable.
 
-use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
+use std::io::Write;
 use std::path::Path;
 
 use bytemuck::cast_slice;
@@ -10,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::labels::Labels;
 use super::parts::{ResultChunk, TableSchema};
-use super::shards::frames::{FrameReader, FrameWriter};
-use super::shards::records;
+use super::shards::frames::FrameWriter;
+use super::shards::{self, Frames, ReadError, records};
 use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::files::{Replacement, gzip};
+use crate::files::Replacement;
 
 const FORMAT: u64 = 1;
 /// A file's first line is this text followed by the format's number.
@@ -150,36 +149,25 @@ impl SavedState {
 
     /// None if the file is of another kind, as the state files of FLAME are.
     pub fn open(path: &Path) -> Result<Option<Self>> {
-        let name = path.display();
-        let unreadable = |error| Failure::new(format!("cannot read {name}: {error}"));
-        let (mut file, mut line) = (File::open(path).and_then(gzip::reader).map_err(unreadable)?, Vec::new());
-        file.by_ref().take(64).read_until(b'\n', &mut line).map_err(unreadable)?;
-        let line = String::from_utf8_lossy(&line);
-        let Some(format) = line.strip_prefix(NAME) else { return Ok(None) };
-        if let Some(later) = format.trim().parse::<u64>().ok().filter(|&format| format > FORMAT) {
-            let error = Diagnostic::error(format!("{name} has format {later}, from a later Cytoforge"));
-            return Err(error.help("upgrade this one to read it").into());
-        }
-        match Self::read(FrameReader::new(file, &line)) {
-            Ok(Some(state)) => Ok(Some(state)),
-            Err(error)
-                if !matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidData) =>
-            {
-                Err(unreadable(error))
+        match shards::open(path, NAME, FORMAT).and_then(Self::read) {
+            Ok(state) => Ok(Some(state)),
+            Err(ReadError::OtherKind | ReadError::Unnamed) => Ok(None),
+            Err(ReadError::CutShort | ReadError::Damaged) => {
+                let error =
+                    Diagnostic::error(format!("{} is damaged: it is not as it was written", path.display()));
+                Err(error.help("copy it again, or repeat the run that saved it").into())
             }
-            _ => Err(Diagnostic::error(format!("{name} is damaged: it is not as it was written"))
-                .help("copy it again, or repeat the run that saved it")
-                .into()),
+            Err(error) => Err(error.failure(path)),
         }
     }
 
-    fn read(mut frames: FrameReader<Box<dyn BufRead>>) -> io::Result<Option<Self>> {
+    fn read(mut frames: Frames) -> Result<Self, ReadError> {
         let source = &mut frames;
         let kind: u8 = records::take(source)?;
         let (header, extent) = (records::json(source)?, records::json(source)?);
         let (values, ends, words) = (records::list(source)?, records::list(source)?, records::list(source)?);
         let state = Self { header, extent, values, passes: 1, ends, words };
-        Ok((kind == b'E' && state.is_valid() && frames.is_at_end()?).then_some(state))
+        (kind == b'E' && state.is_valid() && frames.is_at_end()?).then_some(state).ok_or(ReadError::Damaged)
     }
 
     fn is_valid(&self) -> bool {

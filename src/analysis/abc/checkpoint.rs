@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::sampler::State;
 use super::setup::Inputs;
-use crate::analysis::fit::checkpoint::{path, saved};
+use crate::analysis::fit::checkpoint::{path, saved, unused};
 use crate::analysis::fit::stored::{self, CHECKPOINT, Header};
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::engine::{CompileOptions, FitRequest, Model, RunControl, RunRequest, draw_seed};
@@ -53,14 +53,14 @@ impl Checkpoint {
                     .into());
             }
             state = records::numbers(&mut frames, b'A').and_then(|[]| records::json(&mut frames)).ok();
+            state = state.filter(|state| state.fits(inputs.estimates.len(), inputs.particles, inputs.budget));
         }
         match &state {
             Some(state) => control
                 .status(&format!("resuming from {name}, in generation {}", state.generations.len() + 1)),
-            None if !path.as_ref().is_some_and(|path| path.exists()) => {}
             None => {
-                let why = if run.sharing.resume { "is damaged" } else { "is not used without ‹resume›" };
-                control.diagnostics(&[Diagnostic::warning(format!("{name} {why}, so this fit starts anew"))]);
+                let left = path.iter().filter(|path| path.exists());
+                left.for_each(|path| control.diagnostics(&[unused(path, request)]));
             }
         }
         let policy = CheckpointPolicy::new(run.sharing.checkpoint, false);

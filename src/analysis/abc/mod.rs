@@ -20,6 +20,7 @@ pub use setup::applies;
 
 use super::fit::folder::Folder;
 use super::fit::{Fit, shards};
+use super::statistics::{DEFAULT_LEVEL, order_by, sort};
 use crate::diagnostic::{Failure, Result, count};
 use crate::engine::{CompiledModel, Engine, FitRequest, Model, RunControl};
 use crate::files::Replacement;
@@ -27,8 +28,6 @@ use checkpoint::Checkpoint;
 use design::Design;
 use sampler::{Sampler, Settings};
 use setup::Inputs;
-
-const DEFAULT_LEVEL: f64 = 0.95;
 
 /// What a random stream is for.
 #[derive(Clone, Copy)]
@@ -92,15 +91,4 @@ pub(super) fn fit(
     folder.map(|folder| folder.save(&mut fit, &inputs.files)).transpose()?;
     checkpoint.discard();
     Ok(fit)
-}
-
-fn sort(values: &mut [f64]) {
-    values.sort_by(f64::total_cmp);
-}
-
-/// The places of the keys in ascending order. Equal keys keep their order.
-fn order_by(keys: Vec<f64>) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..keys.len());
-    order.sort_unstable_by(|&a, &b| keys[a].total_cmp(&keys[b]).then(a.cmp(&b)));
-    order
 }

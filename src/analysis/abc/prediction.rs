@@ -2,8 +2,8 @@
 
 use super::population::{Particle, resample};
 use super::simulator::{Call, Simulator};
-use super::sort;
 use crate::analysis::random::Stream;
+use crate::analysis::statistics::{mean, sort, variance};
 use crate::diagnostic::Result;
 use crate::diagnostic::numbers::as_decimal;
 
@@ -81,8 +81,7 @@ pub fn predict(
                 let count = sample.len() as f64;
                 let quantiles = probabilities
                     .map(|share| sample.get((share * count) as usize).copied().unwrap_or(f64::NAN));
-                let mean = sample.iter().sum::<f64>() / count;
-                let variance = sample.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+                let (mean, variance) = (mean(&sample), variance(&sample));
                 bands.push(Band { setting, measured, time, quantiles, mean, variance });
             }
         }

@@ -82,6 +82,20 @@ impl State {
     pub fn simulations(&self) -> u64 {
         self.generations.iter().map(|generation| generation.simulations).sum()
     }
+
+    /// Whether a fit with this many estimated parameters, particles and simulations can have reached the state. A state
+    /// from a file may be any other.
+    pub fn fits(&self, dimensions: usize, particles: u64, budget: u64) -> bool {
+        let is_share = |share: &f64| (0.0..=1.0).contains(share);
+        let is_point = |point: &[f64]| point.len() == dimensions && point.iter().all(is_share);
+        let counts = self.generations.iter().flat_map(|one| [one.simulations, one.failed, one.choice]);
+        let Tally { batches, succeeded, failed } = self.tally;
+        counts.chain([batches, succeeded, failed]).all(|count| count <= budget)
+            && self.population.len() as u64 == if self.generations.is_empty() { 0 } else { particles }
+            && self.population.iter().all(|one| is_point(&one.point) && is_share(&one.weight))
+            && self.candidates.iter().all(|one| is_point(&one.point))
+            && self.candidates.windows(2).all(|pair| pair[0].offsets.len() == pair[1].offsets.len())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -274,5 +288,29 @@ impl Sampler<'_, '_> {
         });
         (state.population, state.tally, state.candidates) = (population, Tally::default(), Vec::new());
         Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::State;
+
+    #[test]
+    fn a_saved_state_must_fit_the_parameters_the_particles_and_the_budget() {
+        let saved = r#"{
+            "generations": [{"simulations": 90, "failed": 0, "choice": 60, "threshold": 1, "narrowing": 0,
+                "effective_size": 1, "unmatched": []}],
+            "population": [{"point": [0.5, 0.25], "weight": 1, "distance": 1}],
+            "tally": {"batches": 1, "succeeded": 2, "failed": 0},
+            "candidates": [{"point": [0.1, 0.2], "distance": 1, "offsets": [3]},
+                {"point": [0.3, 0.4], "distance": 1, "offsets": [4]}]}"#;
+        let fits =
+            |text: &str, particles| serde_json::from_str::<State>(text).unwrap().fits(2, particles, 100);
+        assert!(fits(saved, 1) && !fits(saved, 2));
+        let edits =
+            [("0.5, ", ""), ("0.5", "64"), ("0.1, ", ""), ("[4]", "[]"), ("90", "101"), (": 2,", ": 101,")];
+        for (from, to) in edits {
+            assert!(!fits(&saved.replace(from, to), 1), "{from}");
+        }
     }
 }

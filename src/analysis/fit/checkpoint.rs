@@ -1,11 +1,10 @@
 //! The checkpoint of a search. It holds every start as it stands, so that resuming repeats no step.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::stored::{self, CHECKPOINT, Frames, Header};
-use crate::analysis::search::Search;
+use crate::analysis::search::{Search, Size};
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::engine::{FitRequest, RunControl};
 use crate::files::Replacement;
@@ -28,14 +27,13 @@ pub fn saved(request: &FitRequest) -> Result<Option<(Header, Frames)>> {
 /// The same for a file of any `kind`.
 pub fn saved_at(path: &Path, kind: &str, request: &FitRequest) -> Result<Option<(Header, Frames)>> {
     match stored::open(path, kind) {
-        Err(ReadError::NotAShard) => {
+        Err(ReadError::OtherKind) => {
             Err(Failure::new(format!("{} is not the checkpoint of a fit", path.display())))
         }
         _ if !request.run.sharing.resume => Ok(None),
         Ok(saved) => Ok(Some(saved)),
-        Err(ReadError::Unreadable(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(ReadError::CutShort | ReadError::Damaged) => Ok(None),
-        Err(error) => Err(error.diagnostic(path).into()),
+        Err(error) if error.is_absence_or_damage() => Ok(None),
+        Err(error) => Err(error.failure(path)),
     }
 }
 
@@ -83,7 +81,7 @@ impl<'a> Checkpoint<'a> {
     }
 
     /// Gives the search from which the request resumes.
-    pub fn begin(&mut self, header: Header, parameters: usize) -> Result<Option<Search>> {
+    pub fn begin(&mut self, header: Header, size: Size, bounds: &[[f64; 2]]) -> Result<Option<Search>> {
         let Some(path) = path(self.request) else { return Ok(None) };
         let (name, mut search) = (path.display(), None);
         if let Some((earlier, mut frames)) = saved(self.request)? {
@@ -92,7 +90,7 @@ impl<'a> Checkpoint<'a> {
                 .mixes_devices(&header)
                 .into_iter()
                 .for_each(|warning| self.control.diagnostics(&[warning]));
-            search = Search::read(&mut frames, parameters).ok();
+            search = Search::read(&mut frames, size, bounds).ok();
         }
         match &search {
             Some(search) => {

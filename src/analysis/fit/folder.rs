@@ -12,7 +12,7 @@ use crate::files::{self, Replacement};
 use crate::results::csv::petab_table;
 use crate::results::summary::timed;
 
-pub(super) const SUMMARY: &str = "summary.json";
+const SUMMARY: &str = "summary.json";
 /// The fronts draw this, once the rest is saved.
 pub const REPORT: &str = "report.html";
 /// The key of the summary's result that lists the folder's tables.
@@ -48,8 +48,7 @@ impl<'a> Folder<'a> {
                 .try_for_each(|(name, table)| files::save(&self.path.join(name), &petab_table(table)))
         })?;
 
-        let earlier = std::fs::read(self.path.join(SUMMARY)).unwrap_or_default();
-        let earlier: serde_json::Value = serde_json::from_slice(&earlier).unwrap_or_default();
+        let earlier = earlier_summary(self.path);
         for name in
             earlier["result"][LISTING].as_array().into_iter().flatten().filter_map(|name| name.as_str())
         {
@@ -72,6 +71,12 @@ impl Drop for Folder<'_> {
             let _ = std::fs::remove_dir(self.path);
         }
     }
+}
+
+/// The summary of the fit that is in a folder. It is null if there is none that can be read.
+pub(super) fn earlier_summary(folder: &Path) -> serde_json::Value {
+    let file = crate::read::text::load(&folder.join(SUMMARY), &FileLog::default());
+    file.ok().and_then(|file| file.text.parse().ok()).unwrap_or_default()
 }
 
 fn files_in(folder: &Path, tables: &[&str]) -> Vec<Output> {

@@ -193,7 +193,8 @@ impl<'a> Job<'a> {
         let mut plan = Plan::new(&self.request.search, self.seed, &quantile);
         plan.first_point = self.request.search.nominal.then(|| self.open.nominal());
 
-        let saved = checkpoint.begin(Header::of(self, &self.summary(objective)), parameters)?;
+        let header = Header::of(self, &self.summary(objective));
+        let saved = checkpoint.begin(header, self.size, objective.bounds())?;
         let mut search = saved.unwrap_or_else(|| Search::new(self.size, self.shard));
         let searched = search.run(objective, &plan, &mut |search| {
             checkpoint.save_if_due(search);

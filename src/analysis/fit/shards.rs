@@ -41,7 +41,10 @@ pub fn save_whole(fit: &Fit, file: Replacement) -> Result<()> {
 
 /// Whether the file begins as the shard of a fit does.
 pub fn is_shard(path: &Path) -> bool {
-    !matches!(stored::open(path, SHARD), Err(ReadError::NotAShard | ReadError::Unreadable(_)))
+    !matches!(
+        stored::open(path, SHARD),
+        Err(ReadError::OtherKind | ReadError::Unnamed | ReadError::Unreadable(_))
+    )
 }
 
 /// Which shard of a fit the file is, if it is complete and undamaged.
@@ -95,7 +98,7 @@ fn gather(paths: &[PathBuf], control: &dyn RunControl) -> Result<Vec<Fit>> {
     for path in paths {
         let Ok((header, fit)) = read(path).map_err(|error| {
             faults.push(match error {
-                ReadError::NotAShard => {
+                ReadError::OtherKind => {
                     Diagnostic::error(format!("{} is not the shard of a fit", path.display()))
                 }
                 error => error.diagnostic(path),

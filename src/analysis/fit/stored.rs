@@ -2,8 +2,7 @@
 //! the contents. `docs/clusters.md` describes frames. Any change to one of these files needs a new [`FORMAT`].
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::Job;
 use crate::diagnostic::numbers::number;
 use crate::diagnostic::{Context, Diagnostic, Result};
-use crate::files::{Replacement, gzip, hash};
-use crate::results::shards::frames::{FrameReader, FrameWriter};
+use crate::files::{Replacement, hash};
+pub use crate::results::shards::Frames;
+use crate::results::shards::frames::FrameWriter;
 use crate::results::shards::{self, ReadError, Shard, records};
 use crate::results::summary::Summary;
 
@@ -131,22 +131,9 @@ pub fn write(
         .commit()
 }
 
-pub type Frames = FrameReader<Box<dyn BufRead>>;
-
 /// Gives the header, and the frames after it.
 pub fn open(path: &Path, kind: &str) -> Result<(Header, Frames), ReadError> {
-    if !std::fs::metadata(path).map_err(ReadError::Unreadable)?.is_file() {
-        return Err(ReadError::Unreadable(io::Error::other("it is not a plain file")));
-    }
-    let (mut file, mut line) = (gzip::reader(File::open(path)?)?, Vec::new());
-    file.by_ref().take(64).read_until(b'\n', &mut line)?;
-    let line = String::from_utf8_lossy(&line);
-    match line.strip_prefix(kind).ok_or(ReadError::NotAShard)?.trim().parse() {
-        Ok(FORMAT) => {}
-        Ok(format) if format > FORMAT => return Err(ReadError::LaterFormat(format)),
-        _ => return Err(ReadError::Damaged),
-    }
-    let mut frames = FrameReader::new(file, &line);
+    let mut frames = shards::open(path, kind, FORMAT)?;
     let [] = records::numbers(&mut frames, b'H')?;
     let header: Header = records::json(&mut frames)?;
     if header.shard.is_valid() { Ok((header, frames)) } else { Err(ReadError::Damaged) }

@@ -103,9 +103,9 @@ pub(super) fn add_best(fit: &mut Fit, open: &OpenProblem, point: &[f64], simulat
     ]);
 }
 
-/// The heading of a parameter in `starts.tsv`. It gets an underscore if the table has a column of its own by that name.
-pub fn heading(id: &str) -> String {
-    if OF_STARTS.contains(&id) { format!("{id}_") } else { id.to_owned() }
+/// The heading of a parameter. It gets an underscore if one of its table's `own` columns has that name.
+pub fn heading(id: &str, own: &[&str]) -> String {
+    if own.contains(&id) { format!("{id}_") } else { id.to_owned() }
 }
 
 /// Starts and groups are numbered from 1, and a start that was drawn has the parent 0.
@@ -123,7 +123,7 @@ pub(super) fn add_starts(fit: &mut Fit, open: &OpenProblem, outcomes: &[Outcome]
     ];
     let points = Vec::from_iter(optima().map(|optimum| open.unscaled(&optimum.point)));
     for (index, parameter) in open.problem().estimated().enumerate() {
-        columns.push(reals(&heading(&parameter.id), points.iter().map(|point| point[index])));
+        columns.push(reals(&heading(&parameter.id, &OF_STARTS), points.iter().map(|point| point[index])));
     }
     fit.tables.push((STARTS.to_owned(), table(columns)));
 }

@@ -289,7 +289,8 @@ impl Descent {
         records::put(out, b'D', &numbers, &lists.map(|list| cast_slice(list)))
     }
 
-    pub fn read(source: &mut impl Read, n: usize) -> io::Result<Self> {
+    pub fn read(source: &mut impl Read, bounds: &[[f64; 2]]) -> io::Result<Self> {
+        let n = bounds.len();
         let [] = records::numbers(source, b'D')?;
         let (state, strength): (State, f64) = (records::take(source)?, records::take(source)?);
         let known = if state.value.is_finite() { n } else { 0 };
@@ -299,6 +300,14 @@ impl Descent {
         };
         let (point, gradient, gauss_newton) = (list(n)?, list(known)?, list(known * n)?);
         let (correction, units, trial, centre) = (list(known * n)?, list(n)?, list(n)?, list(n)?);
+        let is_possible = usize::from(state.stop) <= Stop::ALL.len()
+            && state.iterations < u32::MAX
+            && strength.is_finite()
+            && is_within(&point, bounds)
+            && is_within(&trial, bounds);
+        if !is_possible {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
         Ok(Self {
             point,
             gradient,
@@ -310,4 +319,10 @@ impl Descent {
             state,
         })
     }
+}
+
+/// Whether a point has one value for each pair of bounds, and each value lies between its pair.
+pub fn is_within(point: &[f64], bounds: &[[f64; 2]]) -> bool {
+    point.len() == bounds.len()
+        && point.iter().zip(bounds).all(|(value, [lower, upper])| (lower..=upper).contains(&value))
 }

@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-pub(super) use descent::Descent;
+pub(super) use descent::{Descent, is_within};
 
 use crate::diagnostic::Result;
 use crate::engine::{Evaluations, Objective, Order};

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 
 use super::offspring::{self, Beginning, Parent};
-use super::{Outcome, Plan, read_outcomes, write_outcomes};
+use super::{Outcome, Plan, Size, read_outcomes, write_outcomes};
 use crate::analysis::optimiser::{Descent, Start, Stop};
 use crate::results::shards::records;
 
@@ -148,6 +148,18 @@ impl Group {
         self.runners.extend(begun);
     }
 
+    /// Whether all the group's starts are among those that `size` gives it. A group from a file may have others.
+    pub fn fits(&self, size: Size) -> bool {
+        let starts = size.first_start(self.number)..size.first_start(self.number.saturating_add(1));
+        let is_own =
+            |runner: &Runner| [runner.start].iter().chain(&runner.parent).all(|start| starts.contains(start));
+        self.number < size.groups
+            && self.waiting.end == starts.end
+            && (starts.start..=starts.end).contains(&self.waiting.start)
+            && self.runners.iter().all(|runner| is_own(runner) && runner.failures < MOST_ATTEMPTS)
+            && self.outcomes.iter().all(|outcome| outcome.fits(size))
+    }
+
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let numbers = [self.number, self.waiting.start, self.waiting.end, self.runners.len() as u32];
         records::put(out, b'G', &numbers.map(u64::from), &[])?;
@@ -159,15 +171,15 @@ impl Group {
         write_outcomes(out, &self.outcomes)
     }
 
-    pub fn read(source: &mut impl Read, parameters: usize) -> io::Result<Self> {
+    pub fn read(source: &mut impl Read, bounds: &[[f64; 2]]) -> io::Result<Self> {
         let [number, first, end, runners] = records::numbers(source, b'G')?.map(|number| number as u32);
         let runner = |_| {
             let [start, parent, failures, mark] = records::numbers(source, b'R')?;
             let (parent, mark) = ((parent != start).then_some(parent as u32), f64::from_bits(mark));
-            let descent = Descent::read(source, parameters)?;
+            let descent = Descent::read(source, bounds)?;
             Ok(Runner { start: start as u32, parent, failures: failures as u32, mark, descent })
         };
         let runners = (0..runners).map(runner).collect::<io::Result<_>>()?;
-        Ok(Self { number, waiting: first..end, runners, outcomes: read_outcomes(source, parameters)? })
+        Ok(Self { number, waiting: first..end, runners, outcomes: read_outcomes(source, bounds)? })
     }
 }

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use super::optimiser::{Optimum, Stepper, Stop};
+use super::optimiser::{Optimum, Stepper, Stop, is_within};
 use super::random::Stream;
 use crate::diagnostic::Result;
 use crate::engine::{Objective, Order, SearchRequest};
@@ -92,6 +92,12 @@ pub struct Outcome {
     pub optimum: Optimum,
 }
 
+impl Outcome {
+    fn fits(&self, size: Size) -> bool {
+        self.group < size.groups && self.start.max(self.parent.unwrap_or(0)) < size.starts
+    }
+}
+
 pub struct Search {
     /// The groups that have not begun.
     waiting: Range<u32>,
@@ -157,10 +163,17 @@ impl Search {
         write_outcomes(out, &self.outcomes)
     }
 
-    pub fn read(source: &mut impl Read, parameters: usize) -> io::Result<Self> {
+    /// Refuses a search that has starts or groups beyond `size`, or points beyond the bounds.
+    pub fn read(source: &mut impl Read, size: Size, bounds: &[[f64; 2]]) -> io::Result<Self> {
         let [first, end, open] = records::numbers(source, b'S')?;
-        let open = (0..open).map(|_| Group::read(source, parameters)).collect::<io::Result<_>>()?;
-        Ok(Self { waiting: first as u32..end as u32, open, outcomes: read_outcomes(source, parameters)? })
+        let open: Vec<_> = (0..open).map(|_| Group::read(source, bounds)).collect::<io::Result<_>>()?;
+        let outcomes = read_outcomes(source, bounds)?;
+        let fits = first <= end
+            && end <= size.groups.into()
+            && open.iter().all(|group| group.fits(size))
+            && outcomes.iter().all(|outcome| outcome.fits(size));
+        let search = Self { waiting: first as u32..end as u32, open, outcomes };
+        fits.then_some(search).ok_or(io::ErrorKind::InvalidData.into())
     }
 }
 
@@ -181,12 +194,12 @@ fn write_outcomes(out: &mut impl Write, outcomes: &[Outcome]) -> io::Result<()> 
     })
 }
 
-fn read_outcomes(source: &mut impl Read, parameters: usize) -> io::Result<Vec<Outcome>> {
+fn read_outcomes(source: &mut impl Read, bounds: &[[f64; 2]]) -> io::Result<Vec<Outcome>> {
     let [count] = records::numbers(source, b'L')?;
     let read = |_| {
         let [start, group, parent, iterations, stop, value, initial_value] = records::numbers(source, b'O')?;
         let point: Vec<f64> = records::list(source)?;
-        let stop = Stop::ALL.get(stop as usize).filter(|_| point.len() == parameters);
+        let stop = Stop::ALL.get(stop as usize).filter(|_| is_within(&point, bounds));
         let (value, initial_value) = (f64::from_bits(value), f64::from_bits(initial_value));
         let stop = *stop.ok_or(io::ErrorKind::InvalidData)?;
         let optimum = Optimum { point, value, initial_value, iterations: iterations as u32, stop };

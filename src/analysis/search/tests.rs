@@ -3,6 +3,7 @@
 use super::*;
 use crate::analysis::optimiser::tests::Squares;
 use crate::diagnostic::Failure;
+use crate::engine::Evaluations;
 
 const PARAMETERS: usize = 6;
 
@@ -62,9 +63,52 @@ fn results_depend_on_neither_batches_nor_shards_nor_interruptions() {
     while resumed.run(&egg_box(4), &plan, &mut |_| Err(Failure::Interrupted)).is_err() {
         let mut bytes = Vec::new();
         resumed.write(&mut bytes).unwrap();
-        resumed = Search::read(&mut &bytes[..], PARAMETERS).unwrap();
+        resumed = Search::read(&mut &bytes[..], plan.size, &egg_box(4).bounds).unwrap();
     }
     assert_eq!(resumed.outcomes(), whole);
+}
+
+/// Ends the search at a point that is not a number, to which a changed gradient can lead.
+struct Tolerant(Squares);
+
+impl Objective for Tolerant {
+    fn bounds(&self) -> &[[f64; 2]] {
+        self.0.bounds()
+    }
+
+    fn batch_size(&self, order: Order) -> usize {
+        self.0.batch_size(order)
+    }
+
+    fn evaluate(&self, points: &[f64], order: Order, results: &mut Evaluations) -> Result<()> {
+        if points.iter().any(|value| value.is_nan()) {
+            return Err(Failure::Interrupted);
+        }
+        self.0.evaluate(points, order, results)
+    }
+}
+
+#[test]
+fn a_checkpoint_with_any_word_changed_is_refused_or_goes_on_with_its_own_starts() {
+    let (objective, plan) = (Tolerant(Squares { bounds: vec![[-1.0, 1.0]], ..egg_box(1) }), plan(6, 2));
+    let (mut search, mut bytes) = (Search::new(plan.size, Shard::WHOLE), Vec::new());
+    let stop_after =
+        |ended| move |search: &Search| (search.ended() < ended).then_some(()).ok_or(Failure::Interrupted);
+    assert!(search.run(&objective, &plan, &mut stop_after(3)).is_err());
+    search.write(&mut bytes).unwrap();
+    let mut refusals = 0;
+    for at in 0..=bytes.len() - 8 {
+        for word in [9, u32::MAX.into(), f64::INFINITY.to_bits(), u64::MAX] {
+            let changed = [&bytes[..at], &word.to_le_bytes(), &bytes[at + 8..]].concat();
+            let Ok(mut search) = Search::read(&mut &changed[..], plan.size, objective.bounds()) else {
+                refusals += 1;
+                continue;
+            };
+            let _ = search.run(&objective, &plan, &mut stop_after(5));
+            assert!(search.outcomes().iter().all(|outcome| outcome.start < 6 && outcome.group < 3), "{at}");
+        }
+    }
+    assert!(refusals > 0 && refusals < 3 * bytes.len(), "{refusals}");
 }
 
 #[test]

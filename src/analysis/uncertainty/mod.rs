@@ -6,7 +6,6 @@ pub mod sample;
 #[cfg(test)]
 mod tests;
 
-use super::search::ranking;
 use crate::diagnostic::Result;
 
 /// Where the parameters are looked for, on their scales.
@@ -20,16 +19,11 @@ pub struct Space {
 /// Keeps the results of costly steps. Profiles and samples are deterministic, so they resume by running again from the
 /// beginning, with each step that an earlier process has made taken from its journal.
 pub trait Journal {
-    /// The numbers that an earlier process has recorded under this key.
+    /// The numbers that an earlier process has recorded under this key. They come from a file, and may be of any length.
     fn recall(&mut self, key: u64) -> Option<Vec<f64>>;
 
     fn record(&mut self, key: u64, numbers: &[f64]);
 
     /// Takes an estimate of the fraction done, before each step. An error ends the work.
     fn progress(&mut self, fraction: f64) -> Result<()>;
-}
-
-/// The numbers below `count` by ascending key.
-fn sorted_by(count: usize, key: &dyn Fn(usize) -> f64) -> Vec<usize> {
-    ranking((0..count).map(|at| (key(at), at as u64))).collect()
 }

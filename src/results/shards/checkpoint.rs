@@ -25,9 +25,8 @@ impl SavedCheckpoint {
     pub fn find(path: &Path) -> Result<Option<Self>> {
         match Reader::open(path) {
             Ok(reader) => Ok(Some(Self { header: reader.header, path: path.to_owned() })),
-            Err(ReadError::Unreadable(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(ReadError::CutShort | ReadError::Damaged) => Ok(None),
-            Err(ReadError::NotAShard) => Err(Failure::new(format!("{} is not a checkpoint", path.display()))),
+            Err(error) if error.is_absence_or_damage() => Ok(None),
+            Err(ReadError::OtherKind) => Err(Failure::new(format!("{} is not a checkpoint", path.display()))),
             Err(error) => Err(error.failure(path)),
         }
     }
@@ -169,7 +168,7 @@ fn remove(path: &Path) -> io::Result<()> {
     match Reader::open(path) {
         Err(ReadError::Unreadable(error)) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         Err(ReadError::Unreadable(error)) => return Err(error),
-        Err(ReadError::NotAShard) => return Err(io::Error::other("another file has that name")),
+        Err(ReadError::OtherKind) => return Err(io::Error::other("another file has that name")),
         _ => {}
     }
     match File::options().append(true).open(path)?.try_lock() {

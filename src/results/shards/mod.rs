@@ -5,22 +5,22 @@ mod checkpoint;
 mod faults;
 pub mod frames;
 mod header;
+mod opening;
 pub mod records;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
 use super::parts::ResultChunk;
-use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::files::gzip;
+use crate::diagnostic::{Failure, Result};
 pub use checkpoint::{Checkpoint, SavedCheckpoint};
 pub use faults::{foreign, mixed_devices, repeated_and_missing};
-use frames::{FramePosition, FrameReader, FrameWriter};
+use frames::{FramePosition, FrameWriter};
 pub use header::{Job, Shard, ShardHeader};
+pub use opening::{Frames, ReadError, open};
 
 /// The latest format. A file has the earliest that can hold its table.
 const FORMAT: u64 = 2;
@@ -29,45 +29,6 @@ const NAME: &str = "cytoforge shard ";
 
 fn first_line(format: u64) -> String {
     format!("{NAME}{format}\n")
-}
-
-/// Why a file cannot be used.
-pub enum ReadError {
-    Unreadable(io::Error),
-    NotAShard,
-    LaterFormat(u64),
-    CutShort,
-    Damaged,
-}
-
-impl From<io::Error> for ReadError {
-    fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::UnexpectedEof => Self::CutShort,
-            io::ErrorKind::InvalidData => Self::Damaged,
-            _ => Self::Unreadable(error),
-        }
-    }
-}
-
-impl ReadError {
-    pub fn diagnostic(&self, path: &Path) -> Diagnostic {
-        let (path, again) = (path.display(), "copy it again, or run that shard again");
-        let (message, help) = match self {
-            Self::Unreadable(error) => return Diagnostic::error(format!("cannot read {path}: {error}")),
-            Self::NotAShard => (format!("{path} is not a shard"), "a run with `‹shard I/N›` writes one"),
-            Self::LaterFormat(format) => {
-                (format!("{path} has format {format}, from a later Cytoforge"), "upgrade this one to read it")
-            }
-            Self::CutShort => (format!("{path} is damaged: it ends before its last run"), again),
-            Self::Damaged => (format!("{path} is damaged: it is not as it was written"), again),
-        };
-        Diagnostic::error(message).help(help)
-    }
-
-    fn failure(&self, path: &Path) -> Failure {
-        self.diagnostic(path).into()
-    }
 }
 
 pub struct Writer<W: Write>(FrameWriter<W>);
@@ -87,7 +48,7 @@ impl<W: Write> Writer<W> {
 
 struct Reader {
     header: ShardHeader,
-    frames: FrameReader<Box<dyn BufRead>>,
+    frames: Frames,
     /// The runs that the file has still to cover.
     left: Range<u64>,
     /// Whether the latest chunk was a checkpoint record.
@@ -96,22 +57,7 @@ struct Reader {
 
 impl Reader {
     fn open(path: &Path) -> Result<Self, ReadError> {
-        // A shard is read twice, which a pipe does not allow.
-        if !std::fs::metadata(path).map_err(ReadError::Unreadable)?.is_file() {
-            return Err(ReadError::Unreadable(io::Error::other("it is not a plain file")));
-        }
-        let (mut file, mut line) = (gzip::reader(File::open(path)?)?, Vec::new());
-        file.by_ref().take(64).read_until(b'\n', &mut line)?;
-        let line = String::from_utf8_lossy(&line);
-        if (1..=FORMAT).all(|format| line != first_line(format)) {
-            return Err(match line.strip_prefix(NAME).map(|number| number.trim().parse()) {
-                _ if (1..=FORMAT).any(|format| first_line(format).starts_with(&*line)) => ReadError::CutShort,
-                Some(Ok(format)) if format > FORMAT => ReadError::LaterFormat(format),
-                Some(_) => ReadError::Damaged,
-                None => ReadError::NotAShard,
-            });
-        }
-        let mut frames = FrameReader::new(file, &line);
+        let mut frames = open(path, NAME, FORMAT)?;
         let header = records::read_header(&mut frames)?;
         if !header.schema.is_valid() || !header.shard.is_valid() {
             return Err(ReadError::Damaged);

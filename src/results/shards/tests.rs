@@ -1,5 +1,9 @@
 //! Shards whose checksums are right, but whose records are wrong.
 
+use std::fs::File;
+use std::io::Read;
+
+use super::frames::FrameReader;
 use super::*;
 use crate::model::random::Random;
 use crate::results::Table;

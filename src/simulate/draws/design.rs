@@ -5,6 +5,8 @@ use sobol_burley::parts::{owen_scramble_rev, sobol_rev};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::keyword::{EnumMessage, VariantArray};
+use crate::model::random::scramble;
+use crate::simulate::random::{mix, unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -82,23 +84,11 @@ impl Coordinate {
 
 /// The random key of a name's coordinate in one sample. It does not depend on which other names are drawn.
 pub(super) fn key(seed: u64, name: &str, sample: u64) -> u64 {
-    name.bytes().fold(hash(mix(seed), sample), |key, byte| hash(key, byte.into()))
-}
-
-/// The output function of SplitMix64 (Steele, Lea and Flood, 2014).
-fn mix(mut bits: u64) -> u64 {
-    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
+    name.bytes().fold(hash(scramble(seed), sample), |key, byte| hash(key, byte.into()))
 }
 
 fn hash(key: u64, number: u64) -> u64 {
-    mix(key ^ mix(number.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
-}
-
-/// The middle of the interval of width 2^-52 that the leading bits name.
-fn unit(bits: u64) -> f64 {
-    ((bits >> 12) as f64 + 0.5) * f64::EPSILON
+    scramble(key ^ mix(0, number))
 }
 
 /// A random permutation of the numbers below `count`: a Feistel network, repeated until its result is one of them.
@@ -110,7 +100,7 @@ fn permute(mut number: u64, count: u64, key: u64) -> u64 {
     loop {
         let (mut left, mut right) = (number >> half, number & mask);
         for round in 0..ROUNDS {
-            (left, right) = (right, left ^ mix(key ^ (round << 32 | right)) & mask);
+            (left, right) = (right, left ^ scramble(key ^ (round << 32 | right)) & mask);
         }
         number = left << half | right;
         if number < count {

@@ -1,14 +1,17 @@
 //! The folder of a finished fit, from which profiles and samples go on without a new search.
 
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
 
 use super::Section;
-use crate::analysis::fit::folder::SUMMARY;
+use crate::analysis::fit::folder::earlier_summary;
 use crate::analysis::fit::tables::{OF_STARTS, STARTS, heading, reals, table, texts};
 use crate::analysis::optimiser::{Optimum, Stop};
 use crate::analysis::search::Outcome;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::engine::{OpenProblem, RunControl};
+use crate::files::log::FileLog;
+use crate::read;
 use crate::results::Value;
 use crate::results::columns::{Cells, ColumnTable};
 
@@ -26,9 +29,12 @@ pub struct EarlierFit {
 
 impl EarlierFit {
     pub fn read(folder: &Path, open: &OpenProblem) -> Result<Self> {
-        let (path, ids) = (folder.join(STARTS), Vec::from_iter(super::ids(open).into_iter().map(heading)));
+        let (path, ids) = (
+            folder.join(STARTS),
+            Vec::from_iter(super::ids(open).into_iter().map(|id| heading(id, &OF_STARTS))),
+        );
         let starts = read_table(&path).map_err(|cause| {
-            let error = Diagnostic::error(format!("‹from›: cannot read {}: {cause}", path.display()));
+            let error = Diagnostic::error(format!("‹from›: {cause}"));
             error.help("name the folder that ‹output› had in a fit that has finished")
         })?;
         let names = Vec::from_iter(starts.columns.iter().map(|column| &column.name[..]));
@@ -66,9 +72,7 @@ impl EarlierFit {
         if !outcomes.first().is_some_and(|best| best.optimum.value.is_finite()) {
             return Err(refusal(folder, "it has no starts"));
         }
-        let summary = serde_json::from_slice(&std::fs::read(folder.join(SUMMARY)).unwrap_or_default())
-            .unwrap_or_default();
-        Ok(Self { folder: folder.to_owned(), summary, outcomes })
+        Ok(Self { folder: folder.to_owned(), summary: earlier_summary(folder), outcomes })
     }
 
     pub fn seed(&self) -> Option<u64> {
@@ -139,17 +143,22 @@ pub fn scaled(open: &OpenProblem, values: &[f64]) -> Vec<f64> {
 
 /// Reads a table that a fit has written. A column holds text if its first cell is no number.
 fn read_table(path: &Path) -> Result<ColumnTable, String> {
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(b'\t').from_path(path).map_err(|error| error.to_string())?;
-    let names = reader.headers().map_err(|error| error.to_string())?;
-    let mut columns = Vec::from_iter(names.iter().map(|name| reals(name, [])));
-    for (number, row) in reader.into_records().enumerate() {
-        for (column, cell) in columns.iter_mut().zip(&row.map_err(|error| error.to_string())?) {
-            match (cell.parse(), &column.cells) {
+    let cause =
+        |failure: Failure| String::from_iter(failure.diagnostics().iter().map(|one| &one.message[..]));
+    let file = read::table::load(path, &FileLog::default()).map_err(cause)?.0;
+    let mut rows = read::table::headed_rows(&file.text);
+    let mut columns = Vec::from_iter(rows.next().unwrap_or_default().1.iter().map(|name| reals(name, [])));
+    for (index, (line, cells)) in rows.enumerate() {
+        let fault = |what: String| Err(format!("cannot read {}: {what}", file.name));
+        if cells.len() > columns.len() {
+            return fault(format!("line {line} has more cells than the header"));
+        }
+        for (column, cell) in columns.iter_mut().zip(cells.iter().map(String::as_str).chain(repeat(""))) {
+            match (cell.parse().or_else(|_| read::table::in_plain_notation(cell).parse()), &column.cells) {
                 (Ok(real), Cells::Reals(_)) => column.cells.push(Value::Real(real)),
                 (_, Cells::Text(_)) => column.cells.push(Value::Text(cell)),
-                _ if number == 0 => *column = texts(&column.name, std::iter::once(cell)),
-                _ => return Err(format!("`{cell}` in line {} is not a number", number + 2)),
+                _ if index == 0 => *column = texts(&column.name, std::iter::once(cell)),
+                _ => return fault(format!("`{cell}` in line {line} is not a number")),
             }
         }
     }

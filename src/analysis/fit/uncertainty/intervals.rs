@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::text::{aligned, brief, heading, listed, percent};
+use super::text::{aligned, brief, listed, percent};
 use super::{Section, ids};
-use crate::analysis::fit::tables::{reals, table, texts, wholes};
+use crate::analysis::fit::tables::{heading, reals, table, texts, wholes};
 use crate::analysis::uncertainty::profile::{End, Profile, Profiles, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::engine::OpenProblem;

@@ -18,6 +18,7 @@ use super::{Fit, Job};
 use crate::analysis::algebra::dot;
 use crate::analysis::optimiser::{Optimum, Settings};
 use crate::analysis::search::Outcome;
+use crate::analysis::statistics::DEFAULT_LEVEL;
 use crate::analysis::uncertainty::sample::Plan;
 use crate::analysis::uncertainty::{Space, profile, sample};
 use crate::diagnostic::{Result, count};
@@ -29,8 +30,6 @@ use crate::results::columns::ColumnTable;
 use crate::simulate::draws::special::{Tails, normal_quantile};
 use journal::FileJournal;
 use options::{plan, profiled};
-
-const DEFAULT_LEVEL: f64 = 0.95;
 
 /// What the profiles or the sample add to a fit.
 pub(super) struct Section {

@@ -5,10 +5,10 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::text::{aligned, brief, heading, listed, percent};
+use super::text::{aligned, brief, listed, percent};
 use super::{Section, ids};
 use crate::analysis::fit::Fit;
-use crate::analysis::fit::tables::{reals, table, texts, wholes};
+use crate::analysis::fit::tables::{heading, reals, table, texts, wholes};
 use crate::analysis::uncertainty::sample::diagnostics::Statistics;
 use crate::analysis::uncertainty::sample::{Plan, Sample};
 use crate::diagnostic::{Diagnostic, Result, count};

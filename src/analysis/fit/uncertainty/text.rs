@@ -24,8 +24,3 @@ pub fn listed(names: &[&str]) -> String {
         all => format!("{} and {} more", names[..MOST - 1].join(", "), all - (MOST - 1)),
     }
 }
-
-/// The heading of a parameter. It gets an underscore if its table has a column of its own by that name.
-pub fn heading(id: &str, own: &[&str]) -> String {
-    if own.contains(&id) { format!("{id}_") } else { id.to_owned() }
-}

@@ -28,8 +28,10 @@ impl<'a> Queue<'a> {
         let key = start.point.iter().fold(fixed, |key, value| mix(key, value.to_bits()));
         if let Some([value, initial_value, iterations, stop, point @ ..]) =
             self.journal.recall(key).as_deref()
+            && let Some(&stop) = Stop::ALL.get(*stop as usize)
+            && point.len() == start.point.len()
         {
-            let (point, iterations, stop) = (point.to_vec(), *iterations as u32, Stop::ALL[*stop as usize]);
+            let (point, iterations) = (point.to_vec(), *iterations as u32);
             self.recalled.push((
                 id,
                 Optimum { point, value: *value, initial_value: *initial_value, iterations, stop },

@@ -22,6 +22,18 @@ fn all_profiles(objective: &Squares, optima: &[&[f64]]) -> Profiles {
     try_profiles(objective, optima, &mut Memory::default()).unwrap()
 }
 
+#[test]
+fn a_record_of_the_journal_that_is_no_optimum_is_computed_again() {
+    let (objective, mut journal) = (squares(&[[-5.0, 5.0]; 2], <[f64]>::to_vec), Memory::default());
+    try_profiles(&objective, &[&[0.0, 0.0]], &mut journal).unwrap();
+    let damages: [fn(&mut Vec<f64>); 2] = [|record| record[3] = 99.0, |record| record.truncate(4)];
+    for damage in damages {
+        journal.entries.values_mut().for_each(damage);
+        let found = try_profiles(&objective, &[&[0.0, 0.0]], &mut journal).unwrap();
+        assert_interval(&found.each[0], [-Z, Z], Verdict::Identified);
+    }
+}
+
 #[track_caller]
 fn assert_interval(profile: &Profile, expected: [f64; 2], verdict: Verdict) {
     let tolerance = 5e-4 * (expected[1] - expected[0]);

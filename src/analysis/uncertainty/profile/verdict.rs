@@ -4,8 +4,8 @@ use super::Job;
 use super::path::{End, Path, Threshold};
 use crate::analysis::algebra::quadratic_form;
 use crate::analysis::optimiser::Optimum;
+use crate::analysis::statistics::order_by;
 use crate::analysis::uncertainty::curvature::Curvature;
-use crate::analysis::uncertainty::sorted_by;
 use crate::diagnostic::Result;
 
 /// A profile is level where it has risen by less than this part of the threshold.
@@ -70,7 +70,7 @@ pub fn outermost(paths: &[Path], parameter: usize, direction: f64) -> (usize, &P
 pub fn ranges(paths: &[Path], parameter: usize) -> Vec<[f64; 2]> {
     let all = Vec::from_iter(paths.iter().filter(|path| path.parameter == parameter).map(Path::range));
     let mut merged: Vec<[f64; 2]> = Vec::new();
-    for at in sorted_by(all.len(), &|at| all[at][0]) {
+    for at in order_by(all.iter().map(|one| one[0]).collect()) {
         match merged.last_mut().filter(|last| all[at][0] <= last[1]) {
             Some(last) => last[1] = last[1].max(all[at][1]),
             None => merged.push(all[at]),
@@ -178,7 +178,7 @@ fn envelope(paths: &[Path], parameter: usize, threshold: Threshold) -> Vec<Optim
     };
     let all = own.iter().flat_map(|path| path.inside.iter().chain(&path.beyond));
     let kept = Vec::from_iter(all.filter(|known| known.value.is_finite() && !is_undercut(known)));
-    let ascending = sorted_by(kept.len(), &|at| kept[at].point[parameter]);
+    let ascending = order_by(kept.iter().map(|one| one.point[parameter]).collect());
     let mut points = Vec::from_iter(ascending.into_iter().map(|at| kept[at].clone()));
     points.dedup_by(|later, earlier| later.point[parameter] == earlier.point[parameter]);
     points

@@ -1,7 +1,7 @@
 //! The statistics of one parameter's draws. R-hat and the effective sample sizes are those of Vehtari, Gelman, Simpson,
 //! Carpenter and Bürkner (2021), with ArviZ's conventions.
 
-use crate::analysis::uncertainty::sorted_by;
+use crate::analysis::statistics::{mean, order_by, sort, variance};
 use crate::simulate::draws::special::{Tails, normal_quantile};
 
 pub struct Statistics {
@@ -44,7 +44,9 @@ impl Statistics {
 }
 
 fn ascending(values: &[f64]) -> Vec<f64> {
-    sorted_by(values.len(), &|at| values[at]).into_iter().map(|at| values[at]).collect()
+    let mut values = values.to_vec();
+    sort(&mut values);
+    values
 }
 
 fn quantile(sorted: &[f64], probability: f64) -> f64 {
@@ -53,19 +55,10 @@ fn quantile(sorted: &[f64], probability: f64) -> f64 {
     below + place.fract() * (above - below)
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn variance(values: &[f64]) -> f64 {
-    let mean = mean(values);
-    values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (values.len() - 1) as f64
-}
-
 /// Replaces each value with the normal quantile of its rank. Equal values share the mean of their ranks.
 fn normal_scores(values: &[f64]) -> Vec<f64> {
     let (mut scores, mut before, count) = (vec![0.0; values.len()], 0.0, values.len() as f64);
-    for equal in sorted_by(values.len(), &|at| values[at]).chunk_by(|&a, &b| values[a] == values[b]) {
+    for equal in order_by(values.to_vec()).chunk_by(|&a, &b| values[a] == values[b]) {
         let rank = before + (equal.len() + 1) as f64 / 2.0;
         let [below, above] = [rank, count + 1.0 - rank].map(|rank| (rank - 0.375) / (count + 0.25));
         let score = normal_quantile(Tails { below, above });

@@ -14,9 +14,10 @@ mod tests;
 use rayon::prelude::*;
 
 use super::curvature::Curvature;
-use super::{Journal, Space, sorted_by};
+use super::{Journal, Space};
 use crate::analysis::optimiser::Optimum;
 use crate::analysis::random::Stream;
+use crate::analysis::statistics::order_by;
 use crate::diagnostic::{Failure, Result};
 use crate::engine::{Evaluations, Objective, Order};
 use crate::simulate::random::mix;
@@ -270,8 +271,9 @@ impl<'a> Sampler<'a> {
             .flat_map(|proposal| &proposal.point)
             .for_each(|point| self.points.extend_from_slice(point));
         let key = self.points.iter().fold(mix(STREAM, self.steps), |key, value| mix(key, value.to_bits()));
-        if let Some(mut numbers) = journal.recall(key) {
-            self.results.priors = numbers.split_off(numbers.len() / 2);
+        let count = proposals.iter().flat_map(|proposal| &proposal.point).count();
+        if let Some(mut numbers) = journal.recall(key).filter(|numbers| numbers.len() == 2 * count) {
+            self.results.priors = numbers.split_off(count);
             self.results.values = numbers;
         } else if !self.points.is_empty() {
             self.job.objective.evaluate(&self.points, Order::Value, &mut self.results)?;
@@ -304,7 +306,7 @@ fn modes(job: &Job, optima: &[Optimum]) -> Result<Vec<(Walker, Curvature)>> {
             modes.push((log_weight, Some((walker, curvature))));
         }
     }
-    let order = sorted_by(modes.len(), &|at| -modes[at].0);
+    let order = order_by(modes.iter().map(|mode| -mode.0).collect());
     let greatest =
         modes[*order.first().ok_or_else(|| Failure::new("no optimum of the fit can be simulated"))?].0;
     let weighty = |at: usize| {

@@ -78,7 +78,11 @@ fn an_interrupted_sample_goes_on_to_the_same_draws() {
     journal.patience = None;
     let resumed = try_sample(&objective, &[&[2.0, 1.0]], plan, &mut journal).unwrap();
     let whole = try_sample(&objective, &[&[2.0, 1.0]], plan, &mut Memory::default()).unwrap();
-    assert_eq!((resumed.points, journal.recalled), (whole.points, 70));
+    assert_eq!((&resumed.points, journal.recalled), (&whole.points, 70));
+
+    // A record of the wrong length is computed again.
+    journal.entries.values_mut().for_each(|numbers| numbers.truncate(1));
+    assert_eq!(try_sample(&objective, &[&[2.0, 1.0]], plan, &mut journal).unwrap().points, whole.points);
 }
 
 /// Autoregressive chains with ties, which are shifted apart by `offset`.
