@@ -3,6 +3,7 @@
 //! `readers.txt` names each reader and its seeds. The bytes come from libFuzzer, which `fuzz/run` starts, or
 //! from the seeded mutations that `cargo test` makes.
 
+mod commands;
 mod damage;
 mod libfuzzer;
 #[cfg(test)]
@@ -10,25 +11,31 @@ mod mutations;
 
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
-
-use super::console::{Console, render};
-use super::{Arguments, Command, report};
-use crate::diagnostic::{Diagnostic, Failure, Result, Source};
+use super::console::render;
+use crate::diagnostic::{Context, Diagnostic, Failure, Result, Source};
 use crate::emit;
 use crate::emit::program::{Method, Options};
-use crate::engine::folder;
 use crate::files::log::FileLog;
 use crate::model::Model;
 use crate::model::agents::AgentModel;
 use crate::model::problem::Problem;
-use crate::read::{self, data, petab, plingua, table, xmml};
+use crate::read::{self, data, petab, plingua, table, times, xmml};
+use crate::results::parquet;
+use commands::Commands;
 
 const MODEL: &str = "XMLModelFile.xml";
-const PROJECT: [(&str, &str); 3] = [
+const PROJECT: [(&str, &str); 11] = [
     (MODEL, include_str!("seeds/agents/XMLModelFile.xml")),
     ("functions.c", include_str!("seeds/agents/functions.c")),
+    ("roads.json", include_str!("seeds/agents/roads.json")),
+    ("0.xml", include_str!("seeds/agents/0.xml")),
     ("model.cu", ""),
+    ("model.xml", petab::bundle::MODEL),
+    ("measured.csv", include_str!("seeds/fitting/measured.csv")),
+    ("events.xml", include_str!("seeds/events.xml")),
+    ("seasons.xml", include_str!("seeds/seasons.xml")),
+    ("nested.pli", include_str!("seeds/nested.pli")),
+    ("spiking.pli", include_str!("seeds/spiking.pli")),
 ];
 
 /// A reader, and a folder with the files that go with its input.
@@ -36,6 +43,7 @@ struct Subject {
     reader: String,
     folder: tempfile::TempDir,
     agent_model: AgentModel,
+    commands: Commands,
 }
 
 impl Subject {
@@ -47,7 +55,8 @@ impl Subject {
         let model = load(&folder.path().join(MODEL), &mut None)
             .and_then(|source| read::model(source, &Default::default()));
         let Ok((Model::Agents(agent_model), _)) = model else { panic!("the seed is no agent model") };
-        Self { reader: reader.to_owned(), folder, agent_model: *agent_model }
+        let commands = Commands::new(folder.path());
+        Self { reader: reader.to_owned(), folder, agent_model: *agent_model, commands }
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -89,14 +98,20 @@ impl Subject {
             "functions" => return model(&self.path(MODEL), source),
             "state" => return Ok(xmml::state::read(path, &self.agent_model)?.1),
             "graph" => return Ok(xmml::graph::read(&self.agent_model.graphs[0], Some(path))?.1),
-            "folder" => drop(folder::open(self.folder.path(), &FileLog::default())?),
-            "result" => {
-                let words = ["cytoforge", "report", "--plot"].map(PathBuf::from);
-                let words = words.into_iter().chain([self.path("plot.svg"), path.to_owned()]);
-                let Command::Report(arguments) = Arguments::parse_from(words).command else { unreachable!() };
-                report::draw(arguments, &Console::keeping())?;
+            "folder" => self.commands.run_folder()?,
+            "result" => self.commands.report("./input")?,
+            "summary" => self.commands.report_with_summary(&text(path)?)?,
+            "formulas" | "step-formulas" | "estimates" => self.commands.prepare(&text(path)?)?,
+            "saved-state" => self.commands.continue_state(path)?,
+            "shard" | "fit-shard" => self.commands.merge(path)?,
+            "fit-folder" => self.commands.continue_fit(&text(path)?)?,
+            "fit-checkpoint" => self.commands.resume_fit(path)?,
+            "parquet" => parquet_rows(path).context(|| "cannot read it".to_owned())?,
+            "times" => {
+                let source = table::load(path, &FileLog::default())?.0;
+                times::list(&source.text).or_else(|_| times::file(&source))?;
             }
-            "tables" => {
+            "tables" | "xlsx" => {
                 let source = table::load(path, &FileLog::default())?.0;
                 match plingua::parameters::is_table(&source, &source) {
                     true => drop(plingua::parameters::table(&source)?),
@@ -104,7 +119,7 @@ impl Subject {
                 }
             }
             "petab" => {
-                let source = petab::bundle::load(&read::text::load(path, &FileLog::default())?.text, source)?;
+                let source = petab::bundle::load(&text(path)?, source)?;
                 return problem(petab::problem(source, &Default::default())?, source);
             }
             "data" => {
@@ -157,4 +172,14 @@ fn problem((problem, mut messages): (Problem, Vec<Diagnostic>), source: &Source)
 fn load<'a>(path: &Path, source: &'a mut Option<Source>) -> Result<&'a Source> {
     let source = source.insert(read::load(path, &FileLog::default())?);
     read::import(source, &[], &FileLog::default()).map(|()| &*source)
+}
+
+fn text(path: &Path) -> Result<String> {
+    read::text::load(path, &FileLog::default()).map(|source| source.text)
+}
+
+/// A few bytes can rightly stand for billions of rows, so only the first are read.
+fn parquet_rows(path: &Path) -> std::io::Result<()> {
+    let mut reader = parquet::read::Reader::open(std::io::Cursor::new(std::fs::read(path)?))?;
+    (0..2000).try_for_each(|_| reader.next_row().map(drop))
 }

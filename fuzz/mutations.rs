@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use super::Subject;
-use super::damage::mutate;
+use super::damage::damage;
 use crate::engine::DEEP_STACK_BYTES;
 use crate::model::random::Random;
 
@@ -39,6 +39,12 @@ fn files(pattern: &str) -> Vec<Vec<u8>> {
     paths.map(|path| std::fs::read(path.unwrap()).unwrap()).collect()
 }
 
+fn scramble(bytes: &[u8], random: &mut Random) -> Vec<u8> {
+    let (mut bytes, place) = (bytes.to_vec(), random.below(bytes.len().max(1) as u64) as usize);
+    bytes.iter_mut().skip(place).take(1).for_each(|byte| *byte ^= 1 << random.below(8));
+    bytes
+}
+
 fn readers() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("readers.txt").lines().filter_map(|line| line.split_once(' '))
 }
@@ -54,7 +60,7 @@ fn no_damage_makes_a_reader_panic_or_hang() {
         );
         let mut random = Random::new(1);
         let mutants = seeds.iter().cycle().take(cases as usize);
-        let mutants = mutants.map(|seed| mutate(str::from_utf8(seed).unwrap(), &mut random).into_bytes());
+        let mutants = mutants.map(|seed| damage(seed, &mut random, &scramble));
         let outcomes = outcomes(reader, &mutants.collect::<Vec<_>>());
         assert!(
             outcomes.contains(&true) && outcomes.contains(&false),
