@@ -66,6 +66,21 @@ def test_an_agent_model_has_nan_after_it_has_ended(tmp_path: Path) -> None:
     assert_array_equal(ended["step"], [0, 2, 3])
 
 
+def test_strict_refuses_an_agent_model_that_otherwise_gets_a_warning(tmp_path: Path) -> None:
+    command("example", "circles", "agents=64", cwd=tmp_path)
+    path = tmp_path / "circles/XMLModelFile.xml"
+    cytoforge.load(path, strict=True)
+    layer = "<layer><gpu:layerFunction><name>gone</name></gpu:layerFunction></layer>"
+    path.write_text(path.read_text().replace("</layers>", f"{layer}</layers>"))
+    with pytest.raises(cytoforge.CytoforgeError, match="no function `gone`"):
+        cytoforge.load(path, strict=True)
+    with pytest.warns(cytoforge.CytoforgeWarning, match="no function `gone`"):
+        model = cytoforge.load(path)
+    with pytest.raises(cytoforge.CytoforgeError, match="no function `gone`"):
+        model.simulate(steps=1, strict=True)
+    assert_array_equal(model.simulate(steps=1)["circle"], [64, 64])
+
+
 def test_a_snapshot_goes_on_numbering_its_steps(life: cytoforge.Model, tmp_path: Path) -> None:
     whole = life.simulate(steps=9, seed=1, select="sum(cell.alive)", snapshots=tmp_path)
     rest = life.simulate(
