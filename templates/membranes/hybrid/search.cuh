@@ -13,7 +13,7 @@ constexpr u32 INNER = least(LEVELS, MAX_INNER), OUTER = LEVELS - INNER;
 constexpr u32 CHUNK_BITS = OUTER - least(OUTER, MAX_CHUNKS_LOG2);
 constexpr u32 THREADS = 128, RESIDENT = 4;
 // A warp claims this many chunks at once. If the chunks are many and small, the one counter would set the pace.
-constexpr u32 CLAIM = PIECES == 1 && OUTER >= 15 ? 4 : 1;
+constexpr u32 CLAIM = PIECES == 1 && OUTER >= 15 && CHUNK_BITS == 0 ? 4 : 1;
 
 // The host divides a search into SLICES equal ranges of membranes. A chunk belongs to the slice in which it
 // starts.

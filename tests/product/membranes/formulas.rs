@@ -124,14 +124,15 @@ fn a_formula_too_long_to_compile_is_decided() {
 #[test]
 fn independent_parts_multiply_their_counts_and_the_first_solution_is_always_the_same() {
     let (mut dice, mut clauses, mut solutions) = (Dice(3), Clauses::new(), 1 << 4);
-    for part in 0..3 {
+    // With 36 variables in use, a GPU's warps claim several chunks at once.
+    for part in 0..4 {
         let own = random_clauses(&mut dice, 9, 24, 3..4);
         solutions *= brute_force(9, &own);
         clauses.extend(own.iter().map(|clause| clause.iter().map(|l| l + l.signum() * 9 * part).collect()));
     }
-    let scratch = formula(31, &clauses);
+    let scratch = formula(40, &clauses);
     let all = scratch.on_both("run f.cnf --summary summary.json");
-    assert_answer(&all, 31, &clauses, true);
+    assert_answer(&all, 40, &clauses, true);
     assert_eq!(scratch.summary()["result"]["solutions"], solutions);
     assert_eq!(scratch.on_gpu("run f.cnf --summary summary.json").ok().stdout, all.stdout);
     assert_eq!(scratch.summary()["result"]["solutions"], solutions);
