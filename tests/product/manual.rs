@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{HAS_NVRTC, Output, Scratch, repository};
+use crate::support::{HAS_NVRTC, Output, Scratch, Table, repository, shared_data};
 
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -53,44 +53,68 @@ fn replay(scratch: &Scratch, block: &str) -> Result<(), String> {
     Ok(())
 }
 
+/// Runs the `sh` and `console` blocks of a page in order, and gives the outcome of each.
+fn follow(scratch: &Scratch, blocks: Vec<(String, String)>) -> Vec<Result<(), String>> {
+    let is_command = |line: &str| line.trim_start_matches(['$', ' ']).starts_with("cytoforge ");
+    let run = |(language, block): (String, String)| match &language[..] {
+        "sh" | "bash" => Some(match shell(scratch, &block) {
+            Output { status: Some(0), .. } => Ok(()),
+            Output { stdout, .. } => {
+                let lines = Vec::from_iter(stdout.lines());
+                Err(format!("{block}{}", lines[lines.len().saturating_sub(12)..].join("\n")))
+            }
+        }),
+        "console" => Some(replay(scratch, &block)),
+        _ => block.lines().any(is_command).then(|| Err(format!("{block}is neither `sh` nor `console`"))),
+    };
+    blocks.into_iter().filter_map(run).collect()
+}
+
+/// The page that needs other people's models, and so has a test of its own.
+const THESIS: &str = "docs/thesis.md";
+
 /// Each page starts in an empty folder, and README.md in one with the checkout's `models`.
 #[test]
 #[ignore = "slow"]
 #[cfg(unix)]
 fn every_command_in_the_manual_runs() {
     let (mut faults, mut blocks_run) = (Vec::new(), 0);
-    for page in pages() {
+    for page in pages().into_iter().filter(|page| !page.ends_with(THESIS)) {
         let scratch = Scratch::new();
         if page.ends_with("README.md") {
             std::os::unix::fs::symlink(repository().join("models"), scratch.path("models")).unwrap();
         }
-        for (language, block) in parts(&page).0 {
-            let outcome = match &language[..] {
-                "sh" | "bash" => match shell(&scratch, &block) {
-                    Output { status: Some(0), .. } => Ok(()),
-                    Output { stdout, .. } => Err(format!(
-                        "{block}{}",
-                        stdout
-                            .lines()
-                            .rev()
-                            .take(12)
-                            .fold(String::new(), |tail, line| format!("{line}\n{tail}"))
-                    )),
-                },
-                "console" => replay(&scratch, &block),
-                _ if block
-                    .lines()
-                    .any(|line| line.trim_start_matches(['$', ' ']).starts_with("cytoforge ")) =>
-                {
-                    Err(format!("{block}is neither `sh` nor `console`"))
-                }
-                _ => continue,
-            };
+        for outcome in follow(&scratch, parts(&page).0) {
             blocks_run += 1;
             faults.extend(outcome.err().map(|fault| format!("{}:\n{fault}", page.display())));
         }
     }
     assert!(faults.is_empty() && blocks_run > 10, "{}", faults.join("\n\n"));
+}
+
+/// This makes 2 runs where the page has 128. `conformance.rs` compares a full sample of the first model with COPASI.
+#[test]
+#[ignore = "conformance"]
+#[cfg(unix)]
+fn the_recipe_for_the_thesis_runs() {
+    let Some(data) = shared_data() else { return };
+    let scratch = Scratch::new();
+    for name in ["BIOMD0000000091.xml", "BIOMD0000000634.xml"] {
+        scratch.write(name, std::fs::read(data.join("sbml/biomodels").join(name)).unwrap());
+    }
+    let mut blocks = parts(&repository().join(THESIS)).0;
+    blocks.iter_mut().for_each(|block| block.1 = block.1.replace("--runs 128", "--runs 2"));
+    follow(&scratch, blocks)
+        .into_iter()
+        .for_each(|outcome| outcome.unwrap_or_else(|fault| panic!("{fault}")));
+
+    let chaperones = Table::parse(&scratch.read("chaperones.csv"));
+    let (free, bound) = (chaperones.column("Hsp90-mean"), chaperones.column("MCom-mean"));
+    let crossing = chaperones.column("time")[free.iter().zip(&bound).position(|(a, b)| a < b).unwrap()];
+    assert!((17.0..19.5).contains(&crossing), "the page says 18 s, but the curves cross at {crossing}");
+    let alzheimer = Table::parse(&scratch.read("alzheimer.csv"));
+    assert_eq!((alzheimer.column("p53-mean")[0], alzheimer.last("time")), (5.0, 100_000.0));
+    assert!(scratch.read("alzheimer.svg").contains("Mdm2"));
 }
 
 /// Commands in running text are parsed, and each option that the text names is some command's.
