@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::fitting::numbers;
 use crate::support::{HAS_NVRTC, Output, Scratch, Table, repository, shared_data};
 
 fn pages() -> Vec<PathBuf> {
@@ -70,7 +71,13 @@ fn follow(scratch: &Scratch, blocks: Vec<(String, String)>) -> Vec<Result<(), St
     blocks.into_iter().filter_map(run).collect()
 }
 
-/// The page that needs other people's models, and so has a test of its own.
+fn follow_without_fault(scratch: &Scratch, blocks: Vec<(String, String)>) {
+    let faults = Vec::from_iter(follow(scratch, blocks).into_iter().filter_map(Result::err));
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+// These two pages have tests of their own, which also check the results.
+const TUTORIAL: &str = "docs/tutorial.md";
 const THESIS: &str = "docs/thesis.md";
 
 /// Each page starts in an empty folder, and README.md in one with the checkout's `models`.
@@ -79,7 +86,7 @@ const THESIS: &str = "docs/thesis.md";
 #[cfg(unix)]
 fn every_command_in_the_manual_runs() {
     let (mut faults, mut blocks_run) = (Vec::new(), 0);
-    for page in pages().into_iter().filter(|page| !page.ends_with(THESIS)) {
+    for page in pages().into_iter().filter(|page| !page.ends_with(TUTORIAL) && !page.ends_with(THESIS)) {
         let scratch = Scratch::new();
         if page.ends_with("README.md") {
             std::os::unix::fs::symlink(repository().join("models"), scratch.path("models")).unwrap();
@@ -90,6 +97,36 @@ fn every_command_in_the_manual_runs() {
         }
     }
     assert!(faults.is_empty() && blocks_run > 10, "{}", faults.join("\n\n"));
+}
+
+#[test]
+#[ignore = "slow"]
+#[cfg(unix)]
+fn the_tutorial_gives_the_results_that_it_describes() {
+    let scratch = Scratch::new();
+    follow_without_fault(&scratch, parts(&repository().join(TUTORIAL)).0);
+    let table = |name| Table::parse(&scratch.read(name));
+
+    // The model is linear, so its means and its steady variance have closed forms.
+    let protein = |time: f64| 100.0 - (400.0 * (-0.05 * time).exp() - 100.0 * (-0.2 * time).exp()) / 3.0;
+    table("course.csv").assert_follows("[protein]", 1e-3, protein);
+    for row in table("response.csv").rows {
+        assert!((row[1] - 200.0 * row[0] / (10.0 + row[0])).abs() < 1e-9, "{row:?}");
+    }
+    let cells = table("cells.csv");
+    assert!((cells.last("protein-mean") - protein(120.0)).abs() < 4.5 * (500.0f64 / 1000.0).sqrt());
+    cells.assert_variance("protein", 1000, 500.0);
+
+    // The optimum is from SciPy's `least_squares` on that closed form. The data were simulated with the true values.
+    let [estimates, lower, upper] =
+        ["estimate", "lower", "upper"].map(|name| numbers(&scratch, "fit/intervals.tsv", name));
+    for (at, (optimum, truth)) in
+        [(25.51136, 25.0), (1.424932, 1.5), (0.0271325, 0.03)].into_iter().enumerate()
+    {
+        assert!((estimates[at] / optimum - 1.0).abs() < 1e-4, "{estimates:?}");
+        assert!(lower[at] < truth && truth < upper[at], "{lower:?} to {upper:?}");
+    }
+    scratch.run("check gene.xml").ok();
 }
 
 /// This makes 2 runs where the page has 128. `conformance.rs` compares a full sample of the first model with COPASI.
@@ -104,9 +141,7 @@ fn the_recipe_for_the_thesis_runs() {
     }
     let mut blocks = parts(&repository().join(THESIS)).0;
     blocks.iter_mut().for_each(|block| block.1 = block.1.replace("--runs 128", "--runs 2"));
-    follow(&scratch, blocks)
-        .into_iter()
-        .for_each(|outcome| outcome.unwrap_or_else(|fault| panic!("{fault}")));
+    follow_without_fault(&scratch, blocks);
 
     let chaperones = Table::parse(&scratch.read("chaperones.csv"));
     let (free, bound) = (chaperones.column("Hsp90-mean"), chaperones.column("MCom-mean"));
