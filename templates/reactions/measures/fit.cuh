@@ -27,6 +27,12 @@ template <class Real> struct Fit {
         return all_of(side * start > 0, on_side(side, 1) > 0, on_side(side, 2) > 0, on_side(side, 3) > 0, on_side(side, 4) > 0);
     }
 
+    // A quicker test of the same, which fails near 0. The factors of d1 to d3 are at most 1/4.
+    CF_INLINE auto stays_far_on(Real side) const {
+        const Real bulge = 0.25 * (abs(d[1]) + abs(d[2]) + abs(d[3]));
+        return all_of(side * start > bulge, side * (start + d[0]) > bulge);
+    }
+
     CF_INLINE auto is_zero() const { return all_of(start == 0, d[0] == 0, d[1] == 0, d[2] == 0, d[3] == 0); }
 
     // Whether the quartic surely goes from `side` to the other, and crosses 0 only once. Its coefficients then do so too.

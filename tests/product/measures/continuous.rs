@@ -22,9 +22,10 @@ fn drug(k: f64, time: f64) -> f64 {
 }
 
 const MEASURES: &str = "peak=max(B), tmax=argmax(B), area=auc(B), last=final(B), half=first(A<=0.5), rises=first(B>0),
-    low=min(x), tlow=argmin(x*time), square=auc(x^2), above=auc(x>0.5), size=auc(abs(x)), equal=first(x==-0.5),
+    low=min(x), tlow=argmin(x*time), square=auc(x^2), enters=first(x>0.5), above=auc(x>0.5), size=auc(abs(x)), equal=first(x==-0.5),
     grazes=first(x>0.9999), never=first(x>1.01), top=max(V), spike=first(V>2.5), saw=auc(V), swing=max(x)-low,
-    wave=auc(sin(40*time)^2), stairs=auc(floor(time)), least=min(A), end=final(time)";
+    wave=auc(sin(40*time)^2), stairs=auc(floor(time)), least=min(A), end=final(time),
+    overflows=auc(1/(1+exp(1000*x)))";
 
 fn assert_closed_forms(table: &Table) {
     let check = |name, tolerance, truth: &dyn Fn(f64) -> f64| assert_near(table, name, tolerance, "k", truth);
@@ -40,6 +41,8 @@ fn assert_closed_forms(table: &Table) {
         // The second root of tan(t) = -t.
         ("tlow", 1e-5, 4.913180439434884),
         ("square", 1e-5, 3.0 - 12f64.sin() / 4.0),
+        ("enters", 1e-5, FRAC_PI_6),
+        ("overflows", 1e-5, 6.0 - PI + LN_2 / 1000.0),
         ("above", 1e-5, 2.0 * PI / 3.0),
         ("size", 1e-5, 3.0 + 6f64.cos()),
         ("equal", 1e-5, PI + FRAC_PI_6),

@@ -173,9 +173,15 @@ impl<'a> Tracks<'a> {
         }
     }
 
+    /// A gap that is followed throughout serves first passages too, so that each crossing is located once.
     fn sign(&mut self, gap: Expr, about: &str, first: Option<usize>) -> Expr {
-        let known =
-            self.gaps.iter().find(|known| known.expr == gap && known.place(Reduction::First) == first);
+        let serves = |known: &Track| {
+            first.is_none() || known.place(Reduction::First).is_none_or(|own| Some(own) == first)
+        };
+        let mut known = self.gaps.iter_mut().find(|known| known.expr == gap && serves(known));
+        if let (Some(known), None) = (&mut known, first) {
+            known.kept.clear();
+        }
         let place = known.and_then(|known| known.level).unwrap_or_else(|| {
             let (level, course) =
                 (self.add_total("sign", &(self.gaps.len() + 1).to_string()), self.course(&gap));
