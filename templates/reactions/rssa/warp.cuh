@@ -3,6 +3,7 @@
 #pragma once
 #include "common/warp.cuh"
 #include "rssa/prepare.cuh"
+#include "rssa/turn_totals.cuh"
 
 namespace cf {
 
@@ -13,6 +14,7 @@ constexpr bool STATE_IS_SHARED = SLOTS * sizeof(real) <= MAX_SHARED_STATE_BYTES;
 struct WarpMemory {
     double waiting[2 * LANES];  // zeros, and then each lane's waiting time
     real slots[STATE_IS_SHARED ? SLOTS : 1];
+    Rectangle rectangles[CAN_MEASURE_TURNS_TOGETHER ? LANES : 1];
 };
 
 CF_INLINE WarpMemory& warp_memory() { return *static_cast<WarpMemory*>(shared_memory()); }
@@ -31,7 +33,9 @@ CF_INLINE double start_of_wait(double time, double waiting, u32 count) {
 }
 
 // The lanes from `first` to `end` - 1 judge and fire their candidates in turn, until one needs new bounds or the run
-// ends. Returns the next lane in turn. The other lanes keep their `outcome`. All lanes take the measures, in `cursor`.
+// ends. Returns the next lane in turn. The other lanes keep their `outcome`. All lanes take the measures, in `cursor`:
+// of all turns TOGETHER, or of each in its turn.
+template <bool TOGETHER>
 CF_INLINE u32 take_turns(const Job& job, Cursor& cursor, Candidate candidate, const Bounds& bounds, Slots x, double time,
                          u32 first, u32 end, Outcome& outcome) {
     const Firing firing = firing_of(bounds, candidate.channel);
@@ -42,12 +46,16 @@ CF_INLINE u32 take_turns(const Job& job, Cursor& cursor, Candidate candidate, co
         __syncwarp();
     }
     u32 turn = first, wait = threadIdx.x - first;
+    const bool is_own_seen = is_measured(firing);
 #ifdef CF_MEASURES
-    const u32 seen = team::ballot(is_measured(firing));
+    const u32 seen = TOGETHER ? 0 : team::ballot(is_own_seen);
 #else
     constexpr u32 seen = 0;
 #endif
-    for (bool must_mend = false; turn < end && !must_mend && !has_ended(cursor); ++turn) {
+    TurnLevels<TOGETHER> levels;
+    // This is `x`, at an address that the compiler cannot work out anew in each turn, and so keeps in a register.
+    const Slots pinned_x{x.first + (firing.slots[0] >> 31)};
+    for (bool must_leave = false; turn < end && !must_leave && (TOGETHER || !has_ended(cursor)); ++turn) {
         const bool is_seen = seen >> turn & 1;
         const double seen_at = is_seen ? team::from(turn, time) : 0;
         if (is_seen) {
@@ -58,11 +66,13 @@ CF_INLINE u32 take_turns(const Job& job, Cursor& cursor, Candidate candidate, co
         if (wait-- == 0) {
             outcome = judge(candidate, bounds, x, time);
             if (outcome == Outcome::Fired) outcome = fire(firing, bounds, x);
+            levels.note(is_own_seen, pinned_x, time);
         }
         __syncwarp();
         if (is_seen) measure_change(cursor, x, seen_at), __syncwarp();
-        must_mend = team::any(needs_new_bounds(outcome));
+        must_leave = team::any(needs_new_bounds(outcome) || levels.ends_run());
     }
+    levels.add_to(cursor, is_own_seen && first <= threadIdx.x && threadIdx.x < turn, time, warp_memory().rectangles);
     return turn;
 }
 
@@ -89,7 +99,10 @@ CF_INLINE void take_steps(const Job& job, Run& run, Cursor& cursor, Slots x, u32
         unroll<0, DEPTH>([&](auto depth) { descend<DEPTH - decltype(depth)::value>(bounds, descent); });
         const Candidate candidate = candidate_at(bounds, descent.node, descent.remainder);
         Outcome outcome = Outcome::Fired;
-        const u32 turn = take_turns(job, cursor, candidate, bounds, x, own.time, first, reached, outcome);
+        const bool is_together = CAN_MEASURE_TURNS_TOGETHER && !team::any(passes_start_of_measures(cursor, own.time));
+        const u32 turn =
+            is_together ? take_turns<CAN_MEASURE_TURNS_TOGETHER>(job, cursor, candidate, bounds, x, own.time, first, reached, outcome)
+                        : take_turns<false>(job, cursor, candidate, bounds, x, own.time, first, reached, outcome);
         const bool must_mend = team::any(needs_new_bounds(outcome));
         unfired += count_ones(team::ballot(outcome == Outcome::Rejected));
         searches = must_mend ? greatest(searches / 2, 4u) : least(2 * searches, LANES);

@@ -101,9 +101,15 @@ fn lanes_measure_as_single_runs_do() {
 #[test]
 fn the_rejection_method_measures_alike_on_both_devices() {
     let scratch = Scratch::with(model().xml());
-    let options =
-        format!("--method rssa --seed 1 --end 2 --runs 30 --each --stop-when Y>=9 {}", measure(MEASURES));
-    let table = scratch.on_both(&format!("run model.xml {options}")).table();
+    let run = |options: &str| {
+        let measures = format!("--stop-when Y>=limit {}", measure(&format!("{MEASURES}, stock=auc(Y)")));
+        scratch.on_both(&format!("run model.xml --method rssa --seed 1 --each {measures} {options}")).table()
+    };
+    // The measures begin among the first turns of a warp's lanes, which then take many rounds of turns.
+    let long = run("--start 0.7 --end 40 --runs 5 --sweep limit=100:1000:2");
+    assert_eq!(long.column("most")[..5], [100.0; 5]);
+    assert_eq!(long.column("end")[5..], [40.0; 5]);
+    let table = run("--end 2 --runs 30 --sweep limit=9:9:1");
     assert_identities(&table, false);
     let ends = table.column("made").into_iter().zip(table.column("end"));
     assert!(
