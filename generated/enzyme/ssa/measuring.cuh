@@ -29,7 +29,14 @@ CF_INLINE double time_of_row(const Job& job, const Cursor& cursor, u32 row) {
 
 // Takes in the time up to `until`, for which the state has been `x`. Returns false if the run has ended by then.
 template <u32 STRIDE> CF_INLINE bool measure_until(const Job& job, Cursor& cursor, State<STRIDE> x, double until) {
-    if (measures::FORMULAS == 0 || !(until > cursor.measured_time)) return true;
+    const bool advances = measures::FORMULAS > 0 && until > cursor.measured_time;
+    // This is what `follow` comes to at most firings, in a form for which a GPU needs only one branch.
+    if (measures::CURVES == 0 && !(until > cursor.totals[measures::BEGINS_AT])) {
+        if (advances) measures::add_flat_areas(cursor.totals, until - cursor.measured_time);
+        cursor.measured_time = advances ? until : cursor.measured_time;
+        return true;
+    }
+    if (!advances) return true;
     measures::follow(job, cursor.totals, CountsPath<STRIDE>{x}, cursor.measured_time, until);
     cursor.measured_time = until;
     return measures::CURVES == 0 || heed_end(cursor);

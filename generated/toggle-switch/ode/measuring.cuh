@@ -69,15 +69,17 @@ CF_INLINE bool measure_part(const Job& job, StepControl& solver, const Step& ste
     return true;
 }
 
-// Takes in a whole accepted step that ends in the state `x1`, if that is easy. Returns whether it has.
-template <class X> CF_INLINE bool measure_at_once(const Job& job, StepControl& solver, const Step& step, const X& x1) {
+// Takes in a whole accepted step that ends in the state `x1`, if that is easy. Returns whether it has. `complete` gives the
+// step its `undershoot`.
+template <class X, class Complete>
+CF_INLINE bool measure_at_once(const Job& job, StepControl& solver, const Step& step, const X& x1, Complete complete) {
     measures::Totals totals = solver.totals;
-    return measures::follow_whole_step(job, totals, step, x1) && (solver.totals = totals, true);
+    return measures::follow_whole_step(job, totals, step, x1, complete) && (solver.totals = totals, true);
 }
 
 // The same by any means. The step must have its `undershoot`.
 template <class X> CF_INLINE void measure_whole_step(const Job& job, StepControl& solver, const Step& step, const X& x1, double until) {
-    if (!measure_at_once(job, solver, step, x1)) measure_part(job, solver, step, solver.time, until);
+    if (!measure_at_once(job, solver, step, x1, [] {})) measure_part(job, solver, step, solver.time, until);
 }
 
 // `measure_part` from the step's start, for a run in registers. All that the solver still needs waits in memory meanwhile.
@@ -98,10 +100,9 @@ CF_INLINE bool measure_from_memory(const Job& job, Solver& solver, Attempt& atte
 
 // `measure_at_once` for an attempt.
 CF_INLINE bool measure_easy_step(const Job& job, Solver& solver, Attempt& attempt) {
-    if constexpr (measures::HAS_CURVED) {
+    return !MEASURES_STEPS || measure_at_once(job, solver, attempt.step, attempt.x1, [&]() CF_LAMBDA {
         CF_ALL(i) attempt.step.undershoot[i] = attempt.undershoot(i, job.rtol, solver.abs_tol);
-    }
-    return !MEASURES_STEPS || measure_at_once(job, solver, attempt.step, attempt.x1);
+    });
 }
 
 // Takes in an accepted attempt up to `until`. Returns false if the run has failed, or has stopped at the step's start.
@@ -114,7 +115,7 @@ CF_INLINE bool measure_step(const Job& job, Solver& solver, Attempt& attempt, do
             }
         };
         if (measures::HAS_CURVED) complete();
-        if (is_whole && measure_at_once(job, solver, attempt.step, attempt.x1)) return true;
+        if (is_whole && measure_at_once(job, solver, attempt.step, attempt.x1, [] {})) return true;
         if (!measures::HAS_CURVED) complete();
         const bool has_worked = CF_IN_REGISTERS ? measure_from_memory(job, solver, attempt, until)
                                                 : measure_part(job, solver, attempt.step, solver.time, until);

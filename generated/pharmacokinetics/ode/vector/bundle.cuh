@@ -169,7 +169,7 @@ struct Bundle {
     CF_INLINE void measure(const Job& job, LaneSet accepted) {
         if constexpr (measures::HAS_CURVED) set_undershoot(job);
         measures::TotalsOf<Lanes> next = totals;
-        const LaneSet done = accepted & lanes_where(measures::follow_whole_step(job, next, attempt.step, attempt.x1));
+        const LaneSet done = accepted & lanes_where(measures::follow_whole_step(job, next, attempt.step, attempt.x1, [] {}));
         const LaneTruth is_done = true_in(done);
         unroll<0, measures::TOTALS>([&](auto i) CF_LAMBDA { totals[i.value] = is_done ? next[i.value] : totals[i.value]; });
         CF_LANES_IN(accepted & ~done, lane) measure_lane(job, lane);
