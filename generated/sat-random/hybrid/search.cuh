@@ -12,8 +12,6 @@ constexpr u32 MAX_INNER = 10, MAX_CHUNKS_LOG2 = 18;
 constexpr u32 INNER = least(LEVELS, MAX_INNER), OUTER = LEVELS - INNER;
 constexpr u32 CHUNK_BITS = OUTER - least(OUTER, MAX_CHUNKS_LOG2);
 constexpr u32 THREADS = 128, RESIDENT = 4;
-// A warp claims this many chunks at once. If the chunks are many and small, the one counter would set the pace.
-constexpr u32 CLAIM = PIECES == 1 && OUTER >= 15 && CHUNK_BITS == 0 ? 4 : 1;
 
 // The host divides a search into SLICES equal ranges of membranes. A chunk belongs to the slice in which it
 // starts.
@@ -141,9 +139,9 @@ CF_KERNEL(search, Job, THREADS, RESIDENT) {
     bool finished = false;
     while (search.words < job.words) {
         if (cursor.next >= cursor.end) {
-            const u64 chunk = first_chunk(job.from) + from_leader(leads ? atomic_add(&tally.claimed, CLAIM) : 0);
-            const u64 last = least(chunk + CLAIM, first_chunk(job.to)) - 1;
-            cursor = {chunk / PIECES << CHUNK_BITS, (last / PIECES + 1) << CHUNK_BITS, chunk % PIECES};
+            const u64 chunk = first_chunk(job.from) + from_leader(leads ? atomic_add(&tally.claimed, 1) : 0);
+            const u64 range = chunk / PIECES;
+            cursor = {range << CHUNK_BITS, (range + 1) << CHUNK_BITS, chunk % PIECES};
             finished = chunk >= first_chunk(job.to) || is_too_late();
             if (finished) break;
         }

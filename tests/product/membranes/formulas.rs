@@ -124,7 +124,6 @@ fn a_formula_too_long_to_compile_is_decided() {
 #[test]
 fn independent_parts_multiply_their_counts_and_the_first_solution_is_always_the_same() {
     let (mut dice, mut clauses, mut solutions) = (Dice(3), Clauses::new(), 1 << 4);
-    // With 36 variables in use, a GPU's warps claim several chunks at once.
     for part in 0..4 {
         let own = random_clauses(&mut dice, 9, 24, 3..4);
         solutions *= brute_force(9, &own);
