@@ -1,7 +1,7 @@
 // Phases 1 and 2 of DCBA's selection stage, which decide how often each rule block is applied. They also remove
 // the consumed objects from the state.
 #pragma once
-#include "dcba/environment.cuh"
+#include "dcba/left_sides.cuh"
 
 namespace cf {
 
@@ -25,11 +25,10 @@ CF_INLINE bool has_probability(Environment& env, u32 slot) {
 CF_INLINE u32 filter(Environment& env) {
     u32 last_flags = NONE;
     return env.group.compact(env.slots(), env.work.lists.applicable, [&](u32 slot) CF_LAMBDA {
-        const Block* at = env.block_at(slot);
-        const Block block = fetch(at);
+        const Block block = fetch(env.block_at(slot));
         if (env.counts[block.first_place] == 0) return NONE;
         if (HAS_CHARGES && env.counts[PLACES + block.region()] != block.before()) return NONE;
-        if (!env.has_objects(at)) return NONE;
+        if (!left_side(env, {slot, block.needs, fetch(&env.block_at(slot)[1].needs)}).is_present(env)) return NONE;
         if (HAS_FORMULAS && block.flags & VARIES && !has_probability(env, slot)) return NONE;
         if (HAS_CONFLICTS && block.flags & CONFLICTS && block.flags != last_flags) {
             group_or(env.work.sums.new_charges + block.region(), 1u << block.after());
@@ -69,30 +68,37 @@ CF_INLINE void check_consistency(Environment& env, u32 applicable) {
 CF_INLINE bool is_wide(Term need) { return WIDE_PLACES > 0 && need.place < WIDE_PLACES; }
 
 // Adds a block's weights to the sums of the places that it competes for.
-CF_INLINE void add_weights(const Environment& env, const Block* block) {
-    env.each_need(block, [&](Term need) CF_LAMBDA {
+CF_INLINE void add_weights(const Environment& env, const LeftSide& left) {
+    left.each_need(env, [&](Term need) CF_LAMBDA {
         if (need.weight == 0) return;
         group_add(env.work.sums.sums + (is_wide(need) ? need.weight : need.place), is_wide(need) ? 1u : need.weight);
     });
 }
 
-// With this many competitors, clearing all the sums is quicker than clearing only the sums that they use.
-CF_INLINE bool should_clear_all(u32 competitors) { return competitors > SUMS / 8; }
+// Whether clearing all the sums is quicker than clearing only those that so many competitors use. A GPU thread clears
+// some dozens of words in the time that it waits for one block's needs.
+CF_INLINE bool should_clear_all(u32 competitors) {
+    return competitors > SUMS / 8 || (ThreadGroup::SIZE > 1 && SUMS <= 32 * ThreadGroup::SIZE);
+}
+
 CF_INLINE void clear_sums(Sums& sums) {
-    each(SUMS, [&](u32 i) CF_LAMBDA { sums.sums[i] = 0; });
+    for (u32 i = ThreadGroup::rank(); i < SUMS; i += ThreadGroup::SIZE) sums.sums[i] = 0;
+    ThreadGroup::sync();
 }
 
 // Applies each consistent block that has no competitor maximally. Lists the other blocks, and sums their weights.
 CF_INLINE u32 find_competitors(Environment& env, u32 applicable) {
+    LeftSides lefts(env, env.work.lists.applicable, applicable);
     const auto competitor = [&](u32 i) CF_LAMBDA {
-        const u32 slot = env.work.lists.applicable[i];
+        const LeftSide left = lefts.take(i);
+        const u32 slot = left.slot;
         const Block* block = env.block_at(slot);
         const bool is_inconsistent = HAS_CONFLICTS && block->flags & CONFLICTS &&
                             env.work.sums.new_charges[block->region()] != 1u << block->after();
         const bool competes = COMPETITORS > 0 && block->flags & COMPETES;
-        env.work.applications.times[slot] = is_inconsistent || competes ? 0 : env.apply_maximally(block);
+        env.work.applications.times[slot] = is_inconsistent || competes ? 0 : left.apply_maximally(env);
         if (is_inconsistent || !competes) return NONE;
-        add_weights(env, block);
+        add_weights(env, left);
         return slot;
     };
     if constexpr (COMPETITORS > 0) return env.group.compact(applicable, env.work.lists.competitors[0], competitor);
@@ -112,60 +118,40 @@ CF_INLINE u64 share_of(const Environment& env, Term need) {
                       env.tables.wide_weights + u64(first) * LIMBS, kinds, need.weight - CONTESTED_PLACES - first);
 }
 
+// A block of GPU threads mostly has these counts in global memory, where an atomic addition spares it a load.
+CF_INLINE void add_applications(const Environment& env, u32 slot, u64 more) {
+    if constexpr (ThreadGroup::IS_BLOCK) {
+        group_add(env.work.applications.times + slot, more);
+    } else {
+        env.work.applications.times[slot] += more;
+    }
+}
+
 // The competing blocks that are still applicable. Two lists alternate: each round compacts one into the other.
 struct Competitors {
     u32 count, list;
 
     CF_INLINE Slot* slots(const Environment& env) const { return env.work.lists.competitors[list]; }
 
-    // Drops the blocks whose left-hand side is no longer present, and calls visit(block, whether it stays) for
-    // each block.
+    // Drops the blocks whose left-hand side is no longer present, and calls visit(left-hand side, whether it stays)
+    // for each block.
     template <class Visit> CF_INLINE void filter(Environment& env, const Visit& visit) {
-        const Slot* before = slots(env);
+        LeftSides lefts(env, slots(env), count);
         list ^= 1;
         count = env.group.compact(count, slots(env), [&](u32 i) CF_LAMBDA {
-            const u32 slot = before[i];
-            const bool stays = env.has_objects(env.block_at(slot));
-            visit(env.block_at(slot), stays);
-            return stays ? slot : NONE;
+            const LeftSide left = lefts.take(i);
+            const bool stays = left.is_present(env);
+            visit(left, stays);
+            return stays ? left.slot : NONE;
         });
+    }
+
+    // Calls body(position in the list, left-hand side) for each block.
+    template <class Body> CF_INLINE void each_block(const Environment& env, const Body& body) const {
+        LeftSides lefts(env, slots(env), count);
+        each(count, [&](u32 i) CF_LAMBDA { body(i, lefts.take(i)); });
     }
 };
-
-// Phase 1, distribution: in each round, objects are shared proportionally among the blocks that compete for them.
-template <bool IN_SHARED> CF_INLINE void distribute(Environment& env, Competitors& competitors) {
-    u64* shares = env.work.applications.shares;
-    for (u32 rounds = env.job.accuracy; rounds > 0 && competitors.count > 0;) {
-        const Slot* slots = competitors.slots(env);
-        bool moved = false;
-        each(competitors.count, [&](u32 i) CF_LAMBDA {
-            u64 share = ~u64(0);
-            env.each_need(env.block_at(slots[i]), [&](Term need) CF_LAMBDA {
-                if (share != 0) share = least(share, share_of(env, need));
-            });
-            shares[i] = share;
-            moved |= share != 0;
-        });
-        const bool clears_all = should_clear_all(competitors.count);
-        if (clears_all) clear_sums(env.work.sums);
-        each(competitors.count, [&](u32 i) CF_LAMBDA {
-            const u64 share = shares[i];
-            if (share == 0 && clears_all) return;
-            if (share != 0) env.work.applications.times[slots[i]] += share;
-            env.each_need(env.block_at(slots[i]), [&](Term need) CF_LAMBDA {
-                if (share != 0) take_count<IN_SHARED>(env.counts + need.place, share * need.copies);
-                if (need.weight != 0 && !clears_all) {
-                    group_clear(env.work.sums.sums + (is_wide(need) ? need.weight : need.place));
-                }
-            });
-        });
-        if (!ThreadGroup::any(moved)) return;
-        --rounds;
-        competitors.filter(env, [&](const Block* block, bool stays) CF_LAMBDA {
-            if (stays && rounds > 0) add_weights(env, block);
-        });
-    }
-}
 
 // A random order of the slots: a keyed permutation of 32 bits, so no two blocks tie.
 struct RandomOrder {
@@ -180,6 +166,58 @@ struct RandomOrder {
         return mix(mix(slot, keys.second, 0xC2B2AE35u), keys.second >> 32, 0x27D4EB2Fu);
     }
 };
+
+// For phase 2: each contested place keeps the highest priority of the blocks that need it.
+CF_INLINE void claim_places(const Environment& env, const LeftSide& left, const RandomOrder& order) {
+    const u32 priority = order.priority(left.slot);
+    left.each_need(env, [&](Term need) CF_LAMBDA {
+        if (need.weight != 0) group_max(env.work.sums.sums + need.place, priority);
+    });
+}
+
+CF_INLINE void clear_claims(const Environment& env, const Competitors& competitors) {
+    if (should_clear_all(competitors.count)) return clear_sums(env.work.sums);
+    competitors.each_block(env, [&](u32, const LeftSide& left) CF_LAMBDA {
+        left.each_need(env, [&](Term need) CF_LAMBDA {
+            if (need.weight != 0) group_clear(env.work.sums.sums + need.place);
+        });
+    });
+}
+
+// Phase 1, distribution: in each round, objects are shared proportionally among the blocks that compete for them.
+// The blocks that are still applicable afterwards have claimed their places.
+template <bool IN_SHARED> CF_INLINE void distribute(Environment& env, Competitors& competitors, const RandomOrder& order) {
+    u64* shares = env.work.applications.shares;
+    for (u32 rounds = env.job.accuracy; rounds > 0 && competitors.count > 0;) {
+        bool moved = false;
+        competitors.each_block(env, [&](u32 i, const LeftSide& left) CF_LAMBDA {
+            u64 share = ~u64(0);
+            left.each_need(env, [&](Term need) CF_LAMBDA {
+                if (share != 0) share = least(share, share_of(env, need));
+            });
+            shares[i] = share;
+            moved |= share != 0;
+        });
+        const bool clears_all = should_clear_all(competitors.count);
+        if (clears_all) clear_sums(env.work.sums);
+        competitors.each_block(env, [&](u32 i, const LeftSide& left) CF_LAMBDA {
+            const u64 share = shares[i];
+            if (share == 0 && clears_all) return;
+            if (share != 0) add_applications(env, left.slot, share);
+            left.each_need(env, [&](Term need) CF_LAMBDA {
+                if (share != 0) take_count<IN_SHARED>(env.counts + need.place, share * need.copies);
+                if (need.weight != 0 && !clears_all) {
+                    group_clear(env.work.sums.sums + (is_wide(need) ? need.weight : need.place));
+                }
+            });
+        });
+        rounds = ThreadGroup::any(moved) ? rounds - 1 : 0;
+        competitors.filter(env, [&](const LeftSide& left, bool stays) CF_LAMBDA {
+            if (stays && rounds > 0) add_weights(env, left);
+            if (stays && rounds == 0) claim_places(env, left, order);
+        });
+    }
+}
 
 // Sorts the competitors by priority with a bitonic network. One thread then applies each maximally, in that order.
 CF_INLINE void apply_in_order(Environment& env, const Competitors& competitors, const RandomOrder& order) {
@@ -198,7 +236,7 @@ CF_INLINE void apply_in_order(Environment& env, const Competitors& competitors, 
     }
     each(1, [&](u32) CF_LAMBDA {
         CF_ROLLED for (u32 i = 0; i < competitors.count; ++i) {
-            env.work.applications.times[slots[i]] += env.apply_maximally(env.block_at(slots[i]));
+            env.work.applications.times[slots[i]] += left_side(env, need_range(env, slots[i])).apply_maximally(env);
         }
     });
 }
@@ -206,41 +244,30 @@ CF_INLINE void apply_in_order(Environment& env, const Competitors& competitors, 
 // Phase 2, maximality: the competitors are applied maximally, in a random order. Each round applies in parallel
 // every block that has the highest priority for all its objects, which gives the same result as applying them one
 // by one.
-CF_INLINE void maximise(Environment& env, Competitors& competitors) {
+CF_INLINE void maximise(Environment& env, Competitors& competitors, const RandomOrder& order) {
     // A round is slow if it settles under one block in SLOW_ROUND. A round costs about as much as
     // applying ROUND_COST blocks one by one, plus PASS_COST for each pass of the threads over the list.
     constexpr u32 SLOW_ROUND = 8, ROUND_COST = 8, PASS_COST = 4;
-    const RandomOrder order{env.random_stream(SLOTS)()};
-    u32* claims = env.work.sums.sums;
+    const u32* claims = env.work.sums.sums;
     while (competitors.count > 0) {
-        const Slot* slots = competitors.slots(env);
         const u32 before = competitors.count;
-        each(before, [&](u32 i) CF_LAMBDA {
-            const u32 priority = order.priority(slots[i]);
-            env.each_need(env.block_at(slots[i]), [&](Term need) CF_LAMBDA {
-                if (need.weight != 0) group_max(claims + need.place, priority);
-            });
-        });
-        each(before, [&](u32 i) CF_LAMBDA {
-            const u32 slot = slots[i], priority = order.priority(slot);
+        competitors.each_block(env, [&](u32, const LeftSide& left) CF_LAMBDA {
+            const u32 priority = order.priority(left.slot);
             bool wins = true;
-            env.each_need(env.block_at(slot), [&](Term need) CF_LAMBDA {
+            left.each_need(env, [&](Term need) CF_LAMBDA {
                 wins &= need.weight == 0 || claims[need.place] == priority;
             });
-            if (wins) env.work.applications.times[slot] += env.apply_maximally(env.block_at(slot));
+            if (wins) add_applications(env, left.slot, left.apply_maximally(env));
         });
-        const bool clears_all = should_clear_all(before);
-        if (clears_all) clear_sums(env.work.sums);
-        competitors.filter(env, [&](const Block* block, bool) CF_LAMBDA {
-            if (clears_all) return;
-            env.each_need(block, [&](Term need) CF_LAMBDA {
-                if (need.weight != 0) group_clear(claims + need.place);
-            });
+        clear_claims(env, competitors);
+        competitors.filter(env, [&](const LeftSide& left, bool stays) CF_LAMBDA {
+            if (stays) claim_places(env, left, order);
         });
         // If all blocks compete for one plentiful object, a round removes only one block, and sorting is quicker.
         const u32 settled = before - competitors.count;
         if (settled == 0 ||
             (settled < before / SLOW_ROUND && settled < ROUND_COST + before / ThreadGroup::SIZE * PASS_COST)) {
+            clear_claims(env, competitors);
             return apply_in_order(env, competitors, order);
         }
     }

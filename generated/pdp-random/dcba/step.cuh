@@ -89,10 +89,16 @@ template <bool IN_SHARED> CF_INLINE void take_step(Environment& env) {
     u32 applicable = filter(env);
     if constexpr (HAS_CONFLICTS) check_consistency(env, applicable);
     Competitors competitors{find_competitors(env, applicable), 0};
-    if constexpr (COMPETITORS > 0) distribute<IN_SHARED>(env, competitors);
+    if constexpr (COMPETITORS > 0) {
+        if (competitors.count > 0) {
+            const RandomOrder order{env.random_stream(SLOTS)()};
+            distribute<IN_SHARED>(env, competitors, order);
+            stopwatch.lap(env.job, 0);
+            maximise(env, competitors, order);
+            stopwatch.lap(env.job, 1);
+        }
+    }
     stopwatch.lap(env.job, 0);
-    if (COMPETITORS > 0 && competitors.count > 0) maximise(env, competitors);
-    stopwatch.lap(env.job, 1);
     // If most blocks compete, many get no application. Dropping them keeps the lanes of a warp busy.
     if constexpr (ThreadGroup::SIZE > 1 && 2 * COMPETITORS >= SLOTS) {
         Slot* applied = reinterpret_cast<Slot*>(env.work.lists.competitors);

@@ -74,27 +74,6 @@ struct Environment {
         log_fault(job.log, faults_of(job, run_slot), step, environment, kind, subject, other);
         failed = true;
     }
-
-    template <class Body> CF_INLINE void each_need(const Block* block, const Body& body) const {
-        u32 need = fetch(&block->needs);
-        const u32 end = fetch(&block[1].needs);
-        CF_ROLLED for (; need < end; ++need) body(fetch(tables.needs + need));
-    }
-
-    CF_INLINE bool has_objects(const Block* block) const {
-        bool enough = true;
-        each_need(block, [&](Term need) CF_LAMBDA { enough &= counts[need.place] >= need.copies; });
-        return enough;
-    }
-
-    // Consumes a block's left-hand side as often as possible, and returns how often. No other thread may use its
-    // places meanwhile.
-    CF_INLINE u64 apply_maximally(const Block* block) const {
-        u64 times = ~u64(0);
-        each_need(block, [&](Term need) CF_LAMBDA { times = least(times, quotient(counts[need.place], need.copies)); });
-        each_need(block, [&](Term need) CF_LAMBDA { counts[need.place] -= times * need.copies; });
-        return times;
-    }
 };
 
 // How far the total of a block's probabilities may be from 1, and how far one probability may lie outside 0 to 1.

@@ -13,6 +13,7 @@ namespace cf {
 
 struct ThreadGroup {
     static constexpr u32 SIZE = 1;
+    static constexpr bool IS_BLOCK = false;
     static u32 rank() { return 0; }
     static void sync() {}
     static bool any(bool vote) { return vote; }
@@ -76,6 +77,7 @@ struct ThreadGroup {
         return total;
     }
 #endif
+    static constexpr bool IS_BLOCK = SIZE > LANES;
     u32 listed = 0;
 
     static CF_INLINE u32 rank() { return threadIdx.x % SIZE; }
