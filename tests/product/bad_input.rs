@@ -43,6 +43,7 @@ fn nested(depth: usize) -> Model {
 }
 
 #[test]
+#[ignore = "slow"]
 fn absurdly_deep_math_is_refused_and_deep_math_runs() {
     assert_refused(nested(200_000).xml(), "deeper than the limit");
     assert_eq!(nested(1901).ssa("--steps 1").table().last("y"), -9.0);

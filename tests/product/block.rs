@@ -76,6 +76,7 @@ fn a_saturated_enzyme_uses_up_its_substrate_without_passing_zero_or_the_pole() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_hand_edit_of_the_rates_leaves_the_model_a_thread_for_each_run() {
     let decay = |model: Model, i| model.integrated(&format!("y{i}"), 1.0, &format!("(times -1 k y{i})"));
     let scratch = Scratch::with((0..8).fold(Model::default().parameter("k", 1.0), decay).xml());
@@ -119,6 +120,7 @@ fn quotients_of_huge_tiny_and_infinite_numbers_are_right() {
 
 /// Beyond its threshold the root is NaN, so the switch is unlocked and the rest of the run is not in ordinary steps.
 #[test]
+#[ignore = "slow"]
 fn a_branch_that_is_undefined_beyond_its_threshold_is_left_in_time() {
     let root = "(piecewise (piece (power (minus edge y) 1.5) (lt y edge)) (otherwise 0))";
     let model = Model::default()

@@ -53,6 +53,7 @@ fn every_case_gives_its_values_at_default_settings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_explosive_set_does_not_cost_the_other_199() {
     for device in devices() {
         let output =

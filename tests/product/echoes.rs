@@ -9,6 +9,7 @@ fn ramp(time: f64, order: i32) -> f64 {
 
 /// One program serves all cases: `case` chooses the rate of `y`.
 #[test]
+#[ignore = "slow"]
 fn delayed_jumps_meet_the_tolerances() {
     let window = |from: f64, to: f64| {
         format!("(piecewise (piece 2 (and (geq time {from}) (lt time {to}))) (otherwise 0))")

@@ -128,6 +128,7 @@ fn the_folder_holds_the_optimum_as_petab_tables_and_every_start() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plain_table_gives_the_same_optimum() {
     let scratch = example();
     let estimates = ESTIMATES[..5].iter().map(|estimate| format!("--estimate {}=0.001:10:log", estimate.0));

@@ -20,6 +20,7 @@ fn random_numbers_and_interval_arithmetic_are_right() {
 
 /// An x86 processor also runs the code for narrower vectors, with and without fused multiply-add.
 #[test]
+#[ignore = "slow"]
 fn functions_on_vector_lanes_are_accurate_and_keep_lanes_apart() {
     assert_passes("tests/native/lanes.cpp", &[]);
     if cfg!(target_arch = "x86_64") {

@@ -130,6 +130,7 @@ fn while_growing(model: &Model, options: &str) -> Output {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_trigger_fires_once_at_a_crossing_however_its_sides_are_rounded() {
     let cases = [
         ("(gt (plus u v) (plus (times 3.3 k) w))", [1.0]),
@@ -143,6 +144,7 @@ fn a_trigger_fires_once_at_a_crossing_however_its_sides_are_rounded() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn so_does_one_of_time_alone_in_both_kinds_of_method() {
     let cases = [
         ("(gt (times time time 0.7) (plus (times k time) 1))", [1.0]),

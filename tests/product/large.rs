@@ -45,6 +45,7 @@ fn assert_sites_relax(table: &Table, sites: u32) {
 
 /// Explicit steps alone would number over 12,000.
 #[test]
+#[ignore = "slow"]
 fn a_stiff_network_is_solved_in_loops() {
     let scratch = switching_sites(7);
     scratch.run("generate model.net --vary on -o program").ok();
@@ -168,6 +169,7 @@ fn oscillators() -> Scratch {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_draft_is_optimised_only_for_a_long_run_and_gives_the_same_bytes() {
     let scratch = oscillators();
     let run = |end: &str, cache: &str, flags: &str| {

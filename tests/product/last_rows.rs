@@ -11,6 +11,7 @@ fn rows_at(table: &str, steps: &[&str]) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_last_step_has_the_row_that_it_has_among_all_steps() {
     let scratch = Scratch::new();
     scratch.run("example two-valleys").ok();

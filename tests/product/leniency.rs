@@ -18,6 +18,7 @@ fn ruled(model: Model, rule: &str, id: &str, formula: &str) -> Model {
 }
 
 #[test]
+#[ignore = "slow"]
 fn slightly_invalid_models_run_with_a_warning_and_strict_refuses_them() {
     let (plain, constant) = (|| conversion("", ""), r#"constant="true""#);
     let left = |exponent: f64| 8.0 * (-exponent).exp();

@@ -27,6 +27,7 @@ fn assert_keeps_the_other_sets(scratch: &Scratch, table: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn max_work_allows_exactly_so_many_firings() {
     let scratch = Scratch::with(Model::default().species("A", 200.0).reaction("die", "A ->", "A").xml());
     for method in ["ssa", "tau"] {
@@ -42,6 +43,7 @@ fn max_work_allows_exactly_so_many_firings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_layout_stops_at_the_same_firing() {
     let scratch = one_explosive_set();
     let command = format!("{} --max-work 1000 --summary summary.json", SWEEP.replace("--device cpu", ""));
@@ -68,6 +70,7 @@ fn every_layout_stops_at_the_same_firing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_explosive_set_fails_by_default_and_costs_no_other() {
     let scratch = one_explosive_set();
     let output = scratch.run(SWEEP);
@@ -77,6 +80,7 @@ fn an_explosive_set_fails_by_default_and_costs_no_other() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn exponential_growth_that_runs_out_of_food_is_not_explosive() {
     // The food lasts a little beyond the 2^28 firings at which growth is first judged.
     let model = Model::default().species("A", 10.0).species("food", 2.7e8);

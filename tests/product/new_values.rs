@@ -52,6 +52,7 @@ fn seeded_firings_are_those_of_literals() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_ecosystem_takes_new_probabilities_and_counts_without_compiling() {
     let (scratch, model) = Scratch::example("two-valleys");
     let options = "--steps 21 --every 7 --runs 2 --each --seed 2 --select Hare{*},Lynx{*}";

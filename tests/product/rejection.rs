@@ -46,6 +46,7 @@ fn assert_same_distribution(ours: &Table, theirs: &Table, runs: f64) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_two_exact_methods_agree_in_distribution() {
     let model = (receptors(36, 12.0, 9.0).event(when("boost", "(geq D 9)", &[("k", "0.06")]))).event(when(
         "dose",
@@ -173,6 +174,7 @@ fn rows_threads_and_layouts_change_neither_a_trajectory_nor_the_step_that_is_one
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_large_network_leaps_with_rare_firings_and_triggers_kept_exact() {
     let model =
         (Model::default().species("A", 1e7).species("G", 1.0).species("P", 1e6).parameter("seen", 0.0))

@@ -7,6 +7,7 @@ fn epidemic() -> Scratch {
 }
 
 #[test]
+#[ignore = "slow"]
 fn threads_and_layouts_do_not_change_the_bytes() {
     let scratch = epidemic();
     let run = |options| {

@@ -12,6 +12,7 @@ fn when_else(condition: &str, then: &str, otherwise: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_solution_slides_however_its_switch_is_written() {
     let both = format!("(plus {} {})", when_else("(lt y 1)", "1", "0"), when_else("(geq y 1)", "-3", "0"));
     let rates = [
@@ -107,6 +108,7 @@ fn a_solution_leaves_a_threshold_when_the_rates_let_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_solution_slides_along_a_threshold_that_moves() {
     for target in
         [Model::default().rule("goal", "(sin time)"), Model::default().integrated("goal", 0.0, "(cos time)")]

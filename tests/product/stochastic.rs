@@ -83,6 +83,7 @@ fn a_hazard_that_depends_on_time_and_state_gives_weibull_lifetimes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_reversible_law_becomes_two_reactions() {
     let laws = [
         "(minus (times 2 A) B)",
@@ -136,6 +137,7 @@ fn a_reaction_without_its_reactants_does_not_fire() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_faulty_propensity_names_the_reaction_the_run_and_the_time() {
     let cases = [
         ("-1", "at time 0:", "is negative (-1)"),

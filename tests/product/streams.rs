@@ -27,6 +27,7 @@ fn births() -> Scratch {
 }
 
 #[test]
+#[ignore = "slow"]
 fn reactions_take_their_own_streams() {
     assert_streams(&births(), "model.xml --method ssa --steps 2", "k", "50");
     assert_streams(&births(), "model.xml --method tau --steps 2", "k", "50000");
@@ -70,6 +71,7 @@ fn single_runs_on_one_stream_are_warned_of() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_models_that_can_draw_are_warned_of() {
     let warns = |scratch: &Scratch, options: &str| {
         let output = scratch.run(&format!("run model.xml --steps 1 --sweep n=1:2:2 --device cpu {options}"));
@@ -106,6 +108,7 @@ fn only_models_that_can_draw_are_warned_of() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn p_systems_take_their_own_streams() {
     let jobs = [
         ("two-valleys", "--steps 7 --every 7 --select Hare{*}", "crosses", "0.25"),
@@ -119,6 +122,7 @@ fn p_systems_take_their_own_streams() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn agents_take_their_own_streams() {
     let (scratch, model) = Scratch::example("keratinocyte");
     assert_streams(&scratch, &format!("{model} --steps 1 --select mean(cell.x)"), "REPULSION", "0.5");

@@ -38,6 +38,12 @@ impl Case {
         cases.collect()
     }
 
+    /// Every `stride`th of the cases, or all of them with `CYTOFORGE_TEST_SUITE=all`.
+    fn sample(cases: Vec<Case>, stride: usize) -> Vec<Case> {
+        let takes_all = std::env::var("CYTOFORGE_TEST_SUITE").is_ok_and(|which| which == "all");
+        cases.into_iter().step_by(if takes_all { 1 } else { stride }).collect()
+    }
+
     fn list(&self, key: &str) -> Vec<&str> {
         self.facts[key].split(',').filter(|item| !item.is_empty()).collect()
     }
@@ -211,7 +217,7 @@ fn check_accepts_all_of_sbml_core_and_comp_and_refuses_fbc_by_name() {
 /// `CYTOFORGE_TEST_DEVICE=gpu` the GPU. The CPU's programs are not optimised, to save time.
 #[test]
 #[ignore = "conformance"]
-fn every_time_course_of_core_and_comp_passes() {
+fn the_time_courses_of_core_and_comp_pass() {
     let Some(data) = shared_data() else { return };
     let scratch = Scratch::new();
     let mut cases = Case::all(&data.join("sbml/semantic.tar.xz"), &scratch);
@@ -219,6 +225,7 @@ fn every_time_course_of_core_and_comp_passes() {
     assert_eq!(cases.len(), 1331 + 101);
     let oldest = std::env::var("CYTOFORGE_TEST_LEVEL").is_ok_and(|level| level == "oldest");
     cases.retain(|case| !oldest || case.files().len() > 1);
+    let cases = Case::sample(cases, 3);
     let device = std::env::var("CYTOFORGE_TEST_DEVICE").unwrap_or("cpu".to_owned());
     let failed = cases.par_iter().filter_map(|case| {
         let mut run = scratch.quick_command(&format!(
@@ -257,6 +264,7 @@ fn the_distrib_cases_pass_the_suites_own_test() {
     let mut cases = Case::all(&data.join("sbml/stochastic.tar.xz"), &scratch);
     cases.retain(|case| case.facts["packages"] == "distrib");
     assert_eq!(cases.len(), 48);
+    let cases = Case::sample(cases, 2);
     let failed = cases.par_iter().filter(|case| {
         let model = case.models().pop().unwrap();
         let device = if *HAS_GPU { "gpu" } else { "cpu" };

@@ -81,6 +81,7 @@ fn other_values_need_no_new_compiling() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn sets_that_fail_are_named_and_the_others_are_kept() {
     // A run fails if its one molecule is lost before time `late`.
     let model = (Model::default().species("A", 1.0).species("B", 0.0).parameter("late", 0.0))

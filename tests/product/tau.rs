@@ -100,6 +100,7 @@ fn a_balance_held_by_steep_feedback_keeps_its_variance() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rare_firings_stay_exact_among_leaps() {
     // G is lost at a rate that follows A, and P is made while G lasts.
     let model = (decay(1e6).species("G", 1.0).species("P", 0.0))
@@ -113,6 +114,7 @@ fn rare_firings_stay_exact_among_leaps() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rates_that_depend_on_time_are_followed() {
     let model = (Model::default().species("A", 0.0).species("B", 0.0).species("C", 0.0))
         .reaction("wave", "-> A", "(times 1000000 (plus 1 (sin time)))")

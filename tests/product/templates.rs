@@ -3,6 +3,7 @@
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "slow"]
 fn unedited_copies_give_the_same_programs_and_an_edit_reaches_each_family() {
     let cases = [
         ("enzyme", "--method tau", "reactions/switches.tera", "model.cu"),

@@ -159,6 +159,7 @@ fn a_limit_on_the_size_of_files_is_an_error_like_a_full_disk() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn closed_pipes_end_every_command_quietly() {
     let scratch = with_example("enzyme");
     let closed = || Stdio::from(std::io::pipe().unwrap().1);

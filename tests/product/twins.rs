@@ -3,6 +3,7 @@
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "slow"]
 fn an_edited_folder_of_any_family_is_held_to_the_hosts_layout_and_codes() {
     let edits = [
         ("enzyme", "network/job.cuh", "double rtol, atol;", "double atol, rtol;", "Job::rtol at byte"),

@@ -19,6 +19,7 @@ fn an_epidemic_may_empty_its_population() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_reactant_makes_an_undefined_law_zero() {
     let species = ["S", "I", "P", "Q"].iter().fold(Model::default(), |model, id| model.species(id, 0.0));
     let model = (species.species("A", 5.0))

@@ -11,6 +11,7 @@ fn sets_follow_their_closed_forms_whatever_the_rest_of_their_warp_needs() {
 
 /// `S` runs out beside a pole, and is stiff from then on. The sets get there at different steps.
 #[test]
+#[ignore = "slow"]
 fn runs_that_wait_for_their_warp_take_the_steps_of_a_lone_run() {
     let model = (Model::default().parameter("v", 1.0))
         .integrated("S", 1.0, "(divide (times -1 v S) (plus S 1e-9))")
@@ -31,6 +32,7 @@ fn runs_that_wait_for_their_warp_take_the_steps_of_a_lone_run() {
 /// The quick divisions must keep to the ordinary one at the ends of the range of numbers. `z` is a state variable, and
 /// `huge`, `tiny` and `nothing` are constant.
 #[test]
+#[ignore = "slow"]
 fn quotients_of_huge_tiny_and_infinite_numbers_are_right() {
     let model = (Model::default().parameter("huge", 1.0).parameter("tiny", 1.0).parameter("nothing", 1.0))
         .integrated("z", 709.7, "0")

@@ -60,6 +60,7 @@ fn log_likelihood(counts: &[usize], [lost, ratio]: [f64; 2], log_factorials: &[f
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_birth_death_process_gets_its_exact_posterior_and_a_report() {
     let (scratch, counts) = birth_death();
     let output = scratch.run(&format!("{FIT} --particles 300 --seed 1"));

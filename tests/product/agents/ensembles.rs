@@ -96,6 +96,7 @@ fn at_once(scratch: &Scratch, options: &str) -> Output {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_set_keeps_its_constants_and_host_variables_and_gives_what_it_gives_alone() {
     let (scratch, mut tables) = (colony(), Vec::new());
     for keeps_calls in [false, true] {

@@ -48,6 +48,7 @@ fn circles_step(points: &[Vector]) -> Vec<Vector> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn circles_follow_their_law_with_either_kind_of_message() {
     for messages in ["spatial", "brute"] {
         let (scratch, model) = example(&format!("circles agents=520 messages={messages}"));

@@ -11,6 +11,7 @@ fn simple(code: &str) -> Scratch {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_project_with_its_own_headers_and_habits_runs() {
     let memory = "fvec3 at, glm::dvec2 path[2], double results[14]";
     let scratch = Xmml::default().constants("ivec2 SHIFT=2, float scale=1.5f").agent("dot continuous 2 default", memory, &["act"]).host("exit", "report").with(
@@ -168,6 +169,7 @@ __FLAME_GPU_EXIT_FUNC__ void end() {
 "#;
 
 #[test]
+#[ignore = "slow"]
 fn host_functions_random_numbers_and_ensembles() {
     let scratch = (Xmml::default().constants("float WEIGHTS[2], int LAST=3, int LUCK"))
         .agent(

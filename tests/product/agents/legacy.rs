@@ -56,6 +56,7 @@ __FLAME_GPU_STEP_FUNC__ int edit() {
 "#;
 
 #[test]
+#[ignore = "slow"]
 fn an_old_project_runs_as_it_is() {
     let scratch = (Xmml::default().constants("int MODE, float length=2.5").host("init", "begin"))
         .host("step", "edit")

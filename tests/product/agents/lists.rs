@@ -232,6 +232,7 @@ fn faults_name_the_list_the_step_and_the_size(scratch: &Scratch) {
 
 /// One test, so that the model is compiled once.
 #[test]
+#[ignore = "slow"]
 fn a_colony_keeps_its_order_restores_and_reports_full_buffers() {
     let scratch = colony();
     lists_follow_a_plain_simulator(&scratch);

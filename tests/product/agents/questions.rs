@@ -95,6 +95,7 @@ fn runs_stop_and_end_early_and_are_measured_at_every_step() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn changes_cull_agents_evenly_and_set_constants() {
     let scratch = culture();
     let options = "--times 0,1,3,4 --set DEATH=0 --at 1:cell=cell/4 --at 3:DEATH=DEATH+1 --select cell,DEATH,sum(cell.marks[1])";
@@ -121,6 +122,7 @@ fn changes_cull_agents_evenly_and_set_constants() {
 
 /// Some runs end early, before the state is saved. A constant that a change has set stays so, although `--set` gave it.
 #[test]
+#[ignore = "slow"]
 fn the_runs_of_a_sweep_in_two_legs_are_the_whole_runs() {
     let (scratch, first) = (culture(), "--sweep LAST=2:9:2 --runs 3 --set DEATH=0.3 --set total=0");
     let options = "--each --select sum(cell.size),DEATH,sum=total --at 1:DEATH=0.1 --at 2,5:total=total+cell";

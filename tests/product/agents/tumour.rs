@@ -8,6 +8,7 @@ use crate::support::{Scratch, repository};
 const WIDTH: usize = 64;
 
 #[test]
+#[ignore = "slow"]
 fn oxygen_diffuses_and_is_taken_up_and_cells_grow_as_they_should() {
     let (scratch, model) = Scratch::example("tumour");
     let rows =

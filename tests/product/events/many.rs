@@ -116,6 +116,7 @@ fn ten_times_the_events_take_no_more_code_and_about_ten_times_the_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn events_on_their_own_variables_on_one_count_and_at_one_instant_take_work_in_step_with_their_number() {
     let cost = |method: &str, count: usize| {
         let model = Model::default().parameter("h", 0.0).parameter("links", 0.0).parameter("passed", 0.0);

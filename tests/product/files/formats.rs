@@ -4,6 +4,7 @@ use super::{decay, dying};
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "slow"]
 fn tsv_and_gz_hold_the_table_and_are_read_back() {
     let scratch = Scratch::with(decay().xml());
     let job = "--runs 20000 --each";

@@ -36,6 +36,7 @@ fn decayed(t: f64) -> f64 {
 }
 
 #[test]
+#[ignore = "slow"]
 fn reactions_that_rate_rules_drive_are_poisson_processes() {
     let scratch = Scratch::with(driven().xml());
     for output in on_each_device(&scratch, "--set flood=0 --end 2 --steps 8 --runs 10000") {

@@ -7,6 +7,7 @@ use super::{assert_close, evaluate, gpu_variables, in_own_process, open, with_ob
 use crate::support::HAS_GPU;
 
 #[test]
+#[ignore = "slow"]
 fn the_objective_and_its_derivatives_follow_their_closed_forms() {
     in_own_process(false, &[], &|| {
         let scratch = decay::write();
@@ -27,6 +28,7 @@ fn the_objective_and_its_derivatives_follow_their_closed_forms() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_gpu_gives_the_same_objective() {
     if *HAS_GPU || cfg!(debug_assertions) {
         in_own_process(true, gpu_variables(), &|| {

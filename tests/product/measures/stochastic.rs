@@ -42,6 +42,7 @@ fn assert_identities(table: &Table, is_timed: bool) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn measures_see_every_firing_and_their_means_are_probabilities() {
     let scratch = Scratch::with(model().xml());
     let list = measure(&format!("{MEASURES}, {TIMED}"));

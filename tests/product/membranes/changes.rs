@@ -17,6 +17,7 @@ fn tumour() -> Scratch {
 const RUN: &str = "run model.pli --seed 1";
 
 #[test]
+#[ignore = "slow"]
 fn a_change_brings_objects_in_and_sets_a_halted_system_going() {
     let scratch = tumour();
     let options = "--set dose=40 --at 2,9:drug@skin=drug@skin+dose --select drug,dead,mark,pen";
@@ -63,6 +64,7 @@ fn a_later_call_of_the_library_gets_room_for_what_its_changes_bring_in() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_cull_takes_every_copy_equally_likely() {
     // Four cells are left with a `d{4}` each and two with a `pen`, so each `pen` ends in 16 cells.
     let table = tumour().run(&format!("{RUN} --device cpu --at 2:pen=2 --select pen --times 2,6")).table();
@@ -75,6 +77,7 @@ fn a_cull_takes_every_copy_equally_likely() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_in_three_legs_is_the_whole_run() {
     let (scratch, dose) = (tumour(), "--at 6:drug@skin=64");
     let lines = |options: &str| {

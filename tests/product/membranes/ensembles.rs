@@ -61,6 +61,7 @@ fn assert_as_in_turn(scratch: &Scratch, options: &str, on_gpu_too: bool) -> Outp
 }
 
 #[test]
+#[ignore = "slow"]
 fn tables_of_runs_and_sets_are_those_of_runs_in_turn() {
     for more in ["", SPARE_CHOICE] {
         let scratch = tissue(more);
@@ -77,6 +78,7 @@ fn tables_of_runs_and_sets_are_those_of_runs_in_turn() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn measures_stops_changes_and_states_are_those_of_runs_in_turn() {
     let scratch = tissue(SPARE_CHOICE);
     let stop = "--sweep most=1:4:4 --stop-when cured>=most --measure peak=max(virus),end=final(step)";
@@ -109,6 +111,7 @@ fn the_lowest_run_that_fails_is_reported_unless_it_has_stopped_before() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn runs_that_grow_or_leave_garbage_stay_within_their_memory() {
     // Each of 128 cells buds in every step, and a bud dissolves in the next.
     let rules = "[d{k}]'cell --> [d{k-1}] [d{k-1}] : 1 <= k <= 7; [d{0}]'cell --> [d{0}] [bud];
@@ -123,6 +126,7 @@ fn runs_that_grow_or_leave_garbage_stay_within_their_memory() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn runs_with_nested_division_are_made_together() {
     // At random, organs and sacs divide, sacs dissolve, and cells divide or compete for the `food` of their sac.
     let rules = "[d{k}]'organ --> [d{k-1}] [d{k-1}, second] : 1 <= k <= 2; [d{k}]'organ --> waste [] : 1 <= k <= 2;

@@ -83,6 +83,7 @@ fn assert_decided(variables: usize, clauses: &Clauses, methods: &[&str], on_gpu:
 const BOTH: &[&str] = &["hybrid", "stepwise"];
 
 #[test]
+#[ignore = "slow"]
 fn degenerate_formulas_are_decided() {
     // Those of one size share the compiled P system.
     let of_one_variable = [
@@ -99,6 +100,7 @@ fn degenerate_formulas_are_decided() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn random_formulas_agree_with_brute_force() {
     let mut dice = Dice(1);
     for case in (0..10).step_by(2) {

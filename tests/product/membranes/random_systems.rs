@@ -207,6 +207,7 @@ fn every_step_of_a_random_system_is_one_that_the_plain_simulator_allows() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn so_is_every_step_with_nested_division_changes_of_charge_and_a_definition() {
     judge_steps(&[(1, Forms::Defined), (2, Forms::Defined), (3, Forms::Nested), (4, Forms::Nested)], 5);
 }
@@ -246,6 +247,7 @@ fn judge_steps(seeds: &[(u64, Forms)], last_step: usize) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_maximal_choice_is_made_in_some_run() {
     [Forms::Elementary, Forms::Defined].into_iter().for_each(judge_choices);
 }

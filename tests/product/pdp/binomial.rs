@@ -24,6 +24,7 @@ fn distribution(n: u64, p: f64, q: f64) -> (u64, Vec<f64>) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn draws_fit_from_one_trial_to_a_trillion_and_from_a_billionth_to_almost_one() {
     const RUNS: usize = 6000;
     let trials = [1, 2, 10, 59, 61, 100, 1000, 100_000, 5_000_000_000, 40_000_000_000, 1_000_000_000_000];

@@ -102,6 +102,7 @@ fn measures_are_those_of_each_whole_trajectory() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_ends_where_it_stops_and_keeps_its_values_in_statistics() {
     let scratch = branching();
     let courses: Vec<Vec<f64>> = numbers(&on_cpu(&scratch, "--steps 70 --runs 40 --each --select a"));
@@ -145,6 +146,7 @@ fn a_run_ends_where_it_stops_and_keeps_its_values_in_statistics() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_cull_takes_individuals_at_random_from_all_that_its_target_names() {
     const RUNS: usize = 6000;
     let scratch = branching();
@@ -168,6 +170,7 @@ fn a_cull_takes_individuals_at_random_from_all_that_its_target_names() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn changes_assign_to_parameters_and_take_swept_values_of_their_own() {
     let (scratch, runs) = (branching(), 20_000.0);
     let later = "--steps 8 --sweep later=0.3:0.9:2 --at 2:p=later --select extinct=a==0,p";

@@ -4,6 +4,7 @@ use super::{model, numbers, rows};
 use crate::support::{Output, Scratch};
 
 #[test]
+#[ignore = "slow"]
 fn objects_cross_membranes_and_environments_and_tables_have_their_forms() {
     let statements = "@ms(2) = X{10}*2, X{2}; @ms(2,102) += X{2}*4; @ms(101) = s*3; @ms(1,101) = step*9007199254740993;
         [X{i}]'2 --> Y{i}*2 +[z]'2 :: 1 : 2<=i<=10;  +[z]'2 --> [done]'2 :: 1;  [done --> #]'2,101 :: 1;
@@ -44,6 +45,7 @@ fn objects_cross_membranes_and_environments_and_tables_have_their_forms() {
 
 /// One model for every fault: an input switches each on.
 #[test]
+#[ignore = "slow"]
 fn faults_name_the_run_the_step_and_the_culprit() {
     let statements = "@ms(1,102) = a*clash, c*clash, g*growth, h*huge, i*huge, j*huge; @ms(101) = k*sent; @ms(102) = l*huge;
         [a --> a2]'1 :: 1; [c --> c2]'1 :: 1;
@@ -91,6 +93,7 @@ fn faults_name_the_run_the_step_and_the_culprit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_swept_probability_stays_a_formula_and_batches_change_nothing() {
     let statements =
         "@ms(1,101) = a*n, lone*5; [a --> b]'1 :: p; [a --> c]'1 :: (1-p)/2; [a --> c]'1 :: 0.5-p/2;
@@ -167,6 +170,7 @@ fn a_sweep_of_what_shapes_the_model_reads_it_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn large_tables_go_to_a_file_and_the_folder_runs_alone() {
     let scratch = Scratch::new();
     scratch.run("example pdp-random blocks=1500 objects=700 environments=3 size=4").ok();

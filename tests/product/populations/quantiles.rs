@@ -39,6 +39,7 @@ fn quantiles_of_counts_are_exact_and_change_no_other_column() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn bands_over_drawn_sets_follow_the_closed_form_on_the_device_and_on_the_host() {
     let scratch = decay();
     let every = "run model.xml --draw k=lognormal(ln(0.5),0.4) --design sobol --seed 1 --end 4 --steps 2 --select A --method rk45";

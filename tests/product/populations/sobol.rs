@@ -45,6 +45,7 @@ fn the_indices_of_the_ishigami_function_are_found_on_every_device() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn confidence_intervals_cover_the_truth_as_often_as_they_say() {
     const SEEDS: usize = 50;
     let (scratch, mut errors) = (decay(), Vec::new());

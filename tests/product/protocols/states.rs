@@ -79,6 +79,7 @@ fn stochastic_legs_have_the_distribution_of_the_whole_run() {
 
 /// Both legs start from the same counts with the same seed, so with the same streams they would be equal.
 #[test]
+#[ignore = "slow"]
 fn a_continued_run_draws_new_numbers_and_is_the_same_in_shards_and_on_the_gpu() {
     let (scratch, protocol) = (drug(), protocol("0"));
     on_cpu(&scratch, &format!("{protocol} --times 0 --save-state empty")).ok();

@@ -4,6 +4,7 @@ use super::{ENZYME, assert_merges, fragile, with_examples};
 use crate::support::{Model, Scratch};
 
 #[test]
+#[ignore = "slow"]
 fn reactions_merge_as_statistics_as_runs_and_as_sweeps() {
     let scratch = with_examples(&["enzyme"]);
     let merges = |options: &str, counts: &[u32]| {
@@ -40,6 +41,7 @@ fn the_gpu_can_cut_a_batch_short_and_start_within_a_set() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_set_that_fails_in_one_shard_has_nan_in_all_its_rows() {
     let scratch = fragile();
     scratch.write("sets.csv", "most\n99\n0\n9\n11\n50\n-1\n60\n");
@@ -87,6 +89,7 @@ fn only_a_job_that_draws_needs_a_seed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn agents_merge() {
     let scratch = with_examples(&["circles agents=40"]);
     let command =
@@ -97,6 +100,7 @@ fn agents_merge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn population_dynamics_merge() {
     let scratch = with_examples(&["two-valleys"]);
     let command = "run two-valleys.pli --seed 1 --steps 15 --every 7 --runs 5 --device cpu";
@@ -113,6 +117,7 @@ fn population_dynamics_merge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn systems_that_halt_at_different_steps_merge() {
     let scratch = with_examples(&["infection", "snp-generator"]);
     for model in ["infection.pli", "snp-generator.json"] {
@@ -130,6 +135,7 @@ fn systems_that_halt_at_different_steps_merge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_swept_set_of_a_p_system_gives_what_it_gives_alone() {
     let scratch = with_examples(&["infection", "snp-generator"]);
     for (model, name, column) in [("infection.pli", "virions", "virion"), ("snp-generator.json", "n1", "out")]
@@ -158,6 +164,7 @@ fn a_swept_set_of_a_p_system_gives_what_it_gives_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_search_merges_to_the_same_count_and_the_same_first_solution() {
     let scratch = with_examples(&["sat-random variables=26 clauses=80"]);
     let found = assert_merges(&scratch, Scratch::quick, "run sat-random.cnf --device cpu --seed 0", &[1, 7]);

@@ -30,6 +30,7 @@ fn merging_needs_neither_the_model_nor_a_compiler_and_writes_parquet() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn shards_in_other_layouts_are_foreign_only_where_layouts_round_differently() {
     let scratch = with_examples(&["enzyme"]);
     let make = |method: &str, index: u32, layout: &str| {

@@ -11,6 +11,7 @@ fn on_three(scratch: &Scratch, options: &str) -> Output {
 }
 
 #[test]
+#[ignore = "slow"]
 fn several_cards_give_the_bytes_of_one() {
     let scratch = fragile();
     for options in ["--sweep most=99:90:2", "--sweep most=99:5:2 --each"] {

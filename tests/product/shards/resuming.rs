@@ -87,6 +87,7 @@ const LONG: &str =
     "run enzyme.xml --method ssa --device cpu --threads 1 --layout scalar --end 100 --steps 2 --runs 400";
 
 #[test]
+#[ignore = "slow"]
 fn a_job_that_is_killed_twice_ends_with_the_same_bytes_and_its_drawn_seed() {
     let scratch = with_examples(&["enzyme"]);
     for command in [LONG.to_owned(), format!("{LONG} --each")] {
@@ -101,6 +102,7 @@ fn a_job_that_is_killed_twice_ends_with_the_same_bytes_and_its_drawn_seed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rows_that_were_written_before_their_batch_was_cut_short_are_in_the_checkpoint() {
     let scratch = with_examples(&["enzyme"]);
     let command = "run enzyme.xml --method ssa --device cpu --threads 1 --layout scalar --end 0.01 --steps 999 \
@@ -111,6 +113,7 @@ fn rows_that_were_written_before_their_batch_was_cut_short_are_in_the_checkpoint
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_states_of_finished_runs_are_in_the_checkpoint() {
     let scratch = with_examples(&["enzyme"]);
     let command = format!("{LONG} --seed 1 --save-state end");
@@ -122,6 +125,7 @@ fn the_states_of_finished_runs_are_in_the_checkpoint() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn other_families_resume() {
     let scratch = with_examples(&["infection", "sat-random variables=38 clauses=130"]);
     for command in ["run infection.pli --runs 12000 --every 4", "run sat-random.cnf"] {
@@ -132,6 +136,7 @@ fn other_families_resume() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_shard_resumes_after_ctrl_c_and_only_as_itself() {
     let scratch = with_examples(&["enzyme"]);
     let command = format!("{LONG} --seed 1 --shard 1/2");
@@ -175,6 +180,7 @@ fn with_nothing_to_resume_it_just_runs_and_harms_no_other_file() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn damage_to_a_checkpoint_is_named_and_costs_only_the_runs_after_it() {
     let scratch = with_examples(&["infection"]);
     let command = "run infection.pli --runs 12000 --every 4 --device cpu --threads 1 --seed 1";

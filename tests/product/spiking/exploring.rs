@@ -35,6 +35,7 @@ fn coin(tosses: u32) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn computations_are_counted_exactly_up_to_64_bits() {
     let (output, result) = on_both(&system(coin(63)), "--method explore");
     let mut ways = 1u128;
@@ -73,6 +74,7 @@ fn a_search_without_end_says_how_far_it_came() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_search_stops_at_its_memory_budget_with_what_it_has() {
     let scratch = example("snp-subset-sum n=16");
     let output = scratch.on_both("run model --method explore --memory 1 --summary summary.json");

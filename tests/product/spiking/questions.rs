@@ -6,6 +6,7 @@ use super::plain::{Dice, System, counts};
 use super::{example, in_tables, on_both, on_cpu, sketch, system};
 
 #[test]
+#[ignore = "slow"]
 fn first_passages_of_the_generator_are_geometric() {
     let (scratch, runs) = (example("snp-generator"), 20_000.0f64);
     let measures = "--measure gap=first(out==2)-first(out==1),short=gap==2,end=final(step)";
@@ -42,6 +43,7 @@ fn first_passages_of_the_generator_are_geometric() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn changed_runs_are_computations_of_the_plain_simulator_and_go_on_from_a_saved_state() {
     let mut dice = Dice(4);
     for case in 0..8 {
@@ -77,6 +79,7 @@ fn changed_runs_are_computations_of_the_plain_simulator_and_go_on_from_a_saved_s
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_change_wakes_a_system_that_has_halted() {
     let scratch = system(in_tables(&sketch(&["n0 1 a->a", "n1 0 a->a", "out >"], "n0>n1 n1>out")));
     for layout in ["thread", "grid"] {

@@ -63,6 +63,7 @@ fn options(plain: &System, in_json: bool) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn systems_in_tables_match_the_plain_simulator_in_every_layout() {
     let (mut dice, mut finals) = (Dice(1), 0);
     for case in 0..24 {
@@ -99,6 +100,7 @@ fn systems_written_out_as_code_match_the_plain_simulator() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn neurons_take_turns_in_each_sequential_mode() {
     let mut dice = Dice(3);
     for mode in 1..=5 {

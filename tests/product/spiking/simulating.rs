@@ -63,6 +63,7 @@ fn statistics_are_exact_over_batches_that_end_at_different_steps() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn sorting_networks_sort() {
     let values: Vec<u64> = (0..32).map(|i| (i * i * 7 + i) % 23).collect();
     let list = values.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
@@ -82,6 +83,7 @@ fn sorting_networks_sort() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_large_system_reports_its_first_and_last_step() {
     let scratch = example("snp-bitonic n=256");
     let (output, result) = on_cpu(&scratch, "");

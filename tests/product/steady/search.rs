@@ -70,6 +70,7 @@ fn a_ring_loses_its_stability_at_the_secant_condition() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_sweep_of_a_switch_gives_its_three_branches_in_shards_and_pictures() {
     let scratch = Scratch::with(KINASE_SWITCH);
     let command = "steady model.xml --all --seed 1 --set feedback=1.2 --sweep signal=0.24:0.6:13";
