@@ -19,9 +19,11 @@ const ACROSS: usize = 500;
 pub struct Fingerprint {
     rows: u64,
     columns: usize,
-    /// For some columns, the numbers in the rows 1, 2, 3, 4, 6, 8, 12, 16 and so on and in the last row, between spaces.
+    /// Sampled values of some columns, by column name and separated by spaces. The sampled rows are 1, 2, 3, 4, 6, 8,
+    /// 12, 16 and so on, and the last row.
     sample: BTreeMap<String, String>,
-    /// The numbers of the last of the rows 1, 2, 3, 4, 6 and so on, from right to left, if `sample` lacks some columns.
+    /// If `sample` leaves out some columns, the values across one row, from right to left. That row is the last one
+    /// that the series 1, 2, 3, 4, 6 and so on reaches.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     across: String,
 }
@@ -103,7 +105,7 @@ impl Sampler {
             (own != their)
                 .then(|| format!("it has {}, and that run wrote {their}", count(own as usize, noun)))
         };
-        // A spreadsheet may have replaced the letters that its encoding lacks.
+        // Only a column with an ASCII name counts as missing, since a spreadsheet may have replaced other letters.
         let missing =
             self.names.iter().zip(&self.places).find(|(name, place)| place.is_none() && name.is_ascii());
         let other_number = |name: &str, found: f64, written: &str| {
@@ -172,7 +174,7 @@ impl Table for Sampler {
     }
 
     fn block(&mut self, block: &Block) -> Result<()> {
-        // Only its cells tell which rows of such a block are written.
+        // If runs can end early, only a block's cells tell which of its rows are written.
         if block.schema.ends_early() {
             return block.expand_into(self);
         }
